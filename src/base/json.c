@@ -1,0 +1,177 @@
+#include "base/json.h"
+
+#include <stdlib.h>
+
+json_t *json_at(const json_t *root, const char *path)
+{
+    while (root && *path) {
+        size_t length = strcspn(path, ".");
+        root = json_object_getn(root, path, length);
+        path += length + (path[length] == '.');
+    }
+    return json_is_null(root) ? NULL : (json_t *)root;
+}
+
+const char *json_text(const json_t *root, const char *path)
+{
+    return json_string_value(json_at(root, path)) ?: "";
+}
+
+const char *json_text_or(const json_t *root, const char *path, const char *if_empty)
+{
+    const char *text = json_text(root, path);
+    return *text ? text : if_empty;
+}
+
+int64_t json_int(const json_t *root, const char *path)
+{
+    return json_integer_value(json_at(root, path));
+}
+
+bool json_flag(const json_t *root, const char *path)
+{
+    const json_t *value = json_at(root, path);
+    return json_is_true(value);
+}
+
+bool json_text_is(const json_t *root, const char *path, const char *text)
+{
+    return g_str_equal(json_text(root, path), text);
+}
+
+void json_put(json_t *root, const char *path, json_t *value)
+{
+    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+        size_t length = (size_t)(dot - path);
+        json_t *child = json_object_getn(root, path, length);
+        if (!json_is_object(child)) {
+            if (!value)
+                return;
+            child = json_object();
+            json_object_setn_new(root, path, length, child);
+        }
+        root = child;
+    }
+    if (value)
+        json_object_set_new(root, path, value);
+    else
+        json_object_del(root, path);
+}
+
+static json_t *ensure(json_t *object, const char *key, json_type type)
+{
+    json_t *member = json_object_get(object, key);
+    if (member && json_typeof(member) == type)
+        return member;
+    json_object_set_new(object, key, type == JSON_ARRAY ? json_array() : json_object());
+    return json_object_get(object, key);
+}
+
+json_t *json_ensure_array(json_t *object, const char *key)
+{
+    return ensure(object, key, JSON_ARRAY);
+}
+
+json_t *json_ensure_object(json_t *object, const char *key)
+{
+    return ensure(object, key, JSON_OBJECT);
+}
+
+bool json_same(const json_t *a, const json_t *b)
+{
+    return a == b || json_equal(a, b);
+}
+
+bool json_is_blank(const json_t *value)
+{
+    switch (value ? json_typeof(value) : JSON_NULL) {
+    case JSON_OBJECT:
+        return json_object_size(value) == 0;
+    case JSON_ARRAY:
+        return json_array_size(value) == 0;
+    case JSON_STRING:
+        return json_string_length(value) == 0;
+    case JSON_INTEGER:
+    case JSON_REAL:
+        return json_number_value(value) == 0;
+    case JSON_TRUE:
+        return false;
+    default:
+        return true;
+    }
+}
+
+bool json_has_text(const json_t *array, const char *text)
+{
+    JSON_EACH (item, array)
+        if (json_text_is(item, "", text))
+            return true;
+    return false;
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static json_t *sorted_set_of(GPtrArray *texts)
+{
+    g_ptr_array_sort(texts, compare_texts);
+    json_t *set = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        if (i == 0 || !g_str_equal(texts->pdata[i], texts->pdata[i - 1]))
+            json_array_append_new(set, json_string(texts->pdata[i]));
+    return set;
+}
+
+json_t *json_sorted_set(const json_t *array)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    JSON_EACH (item, array)
+        g_ptr_array_add(texts, (char *)json_text(item, ""));
+    return sorted_set_of(texts);
+}
+
+json_t *json_sorted_keys(const json_t *object)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    JSON_EACH_MEMBER (key, value, object)
+        g_ptr_array_add(texts, (char *)key);
+    return sorted_set_of(texts);
+}
+
+json_t *json_from_strv(char *const *strings)
+{
+    json_t *array = json_array();
+    for (; strings && *strings; strings++)
+        json_array_append_new(array, json_string(*strings));
+    return array;
+}
+
+char *json_join(const json_t *array, const char *separator)
+{
+    GString *joined = g_string_new(NULL);
+    JSON_EACH (item, array)
+        g_string_append_printf(joined, "%s%s", item_index ? separator : "", json_text(item, ""));
+    return g_string_free(joined, FALSE);
+}
+
+static int append_chunk(const char *chunk, size_t size, void *text)
+{
+    g_string_append_len(text, chunk, (gssize)size);
+    return 0;
+}
+
+char *json_format(const json_t *value, size_t flags)
+{
+    GString *text = g_string_new(NULL);
+    /* At 17 digits, jansson's default, 0.1 is written as 0.10000000000000001. */
+    json_dump_callback(value ?: json_null(), append_chunk, text,
+                       flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    return g_string_free(text, FALSE);
+}
+
+void json_release(void *value)
+{
+    json_decref(value);
+}

@@ -1,0 +1,12 @@
+library_sources += files(
+  'bytes.c',
+  'diagnostics.c',
+  'error.c',
+  'file.c',
+  'fingerprint.c',
+  'json.c',
+  'origins.c',
+  'process.c',
+  'units.c',
+  'words.c',
+)

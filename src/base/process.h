@@ -1,0 +1,23 @@
+/* Running a helper program to its end. No shell is involved, so arguments stay text. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char *const *argv; /* ends with NULL; argv[0] is looked up in PATH */
+    const char *input;       /* for its stdin; may be NULL */
+    int64_t timeout;         /* nanoseconds; past it, the program is killed */
+} Command;
+
+typedef struct {
+    bool succeeded;
+    GString *out, *err;
+} Outcome;
+
+void outcome_clear(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+
+/* Fails only if the program could not be started, or did not end in time. */
+bool process_run(const Command *command, Outcome *outcome, GError **error);

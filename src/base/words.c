@@ -1,0 +1,61 @@
+#include "base/words.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { LONGEST_GUESSED_WORD = 64 };
+
+const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+char *words_either(const char *const *words)
+{
+    GString *text = g_string_new(words[0]);
+    for (size_t i = 1; words[i - 1] && words[i]; i++)
+        g_string_append_printf(text, "%s%s", words[i + 1] ? ", " : " or ", words[i]);
+    return g_string_free(text, FALSE);
+}
+
+static bool same_letter(char a, char b)
+{
+    return g_ascii_tolower(a) == g_ascii_tolower(b) || (strchr("-_", a) && strchr("-_", b));
+}
+
+/* Insertions, deletions, changes and swaps of neighbours cost one each. */
+static size_t edit_distance(const char *a, size_t rows, const char *b, size_t columns)
+{
+    guint8 cost[LONGEST_GUESSED_WORD + 1][LONGEST_GUESSED_WORD + 1] = {0};
+    for (size_t i = 0; i <= rows; i++)
+        for (size_t j = 0; j <= columns; j++) {
+            size_t least = i + j;
+            if (i && j) {
+                least = MIN(cost[i - 1][j], cost[i][j - 1]) + 1U;
+                least = MIN(least, cost[i - 1][j - 1] + (size_t)!same_letter(a[i - 1], b[j - 1]));
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                least = MIN(least, cost[i - 2][j - 2] + 1U);
+            cost[i][j] = (guint8)least;
+        }
+    return cost[rows][columns];
+}
+
+void guess_consider(Guess *guess, const char *candidate)
+{
+    size_t written = strlen(guess->written), length = strlen(candidate);
+    if (written > LONGEST_GUESSED_WORD || length > LONGEST_GUESSED_WORD)
+        return;
+    size_t distance = edit_distance(guess->written, written, candidate, length);
+    bool close = distance <= MAX(written / 3, 1) ||
+                 (written >= 3 && g_str_has_prefix(candidate, guess->written));
+    if (close && (!guess->best || distance < guess->distance)) {
+        guess->best = candidate;
+        guess->distance = distance;
+    }
+}
+
+char *guess_hint(const Guess *guess)
+{
+    return guess->best ? g_strdup_printf("; did you mean \"%s\"?", guess->best) : g_strdup("");
+}

@@ -1,0 +1,26 @@
+/* Putting messages into words. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A list of words that ends with NULL. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* "s" unless `count` is 1. */
+const char *plural(int64_t count);
+
+/* "a, b or c", from a list that ends with NULL. */
+char *words_either(const char *const *words);
+
+/* Finds the candidate that a misspelt word most likely stands for. */
+typedef struct {
+    const char *written;
+    const char *best; /* NULL while nothing is close */
+    size_t distance;
+} Guess;
+
+void guess_consider(Guess *guess, const char *candidate);
+
+/* `; did you mean "best"?`, or "". */
+char *guess_hint(const Guess *guess);

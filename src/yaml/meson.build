@@ -1,0 +1,5 @@
+library_sources += files(
+  'emit.c',
+  'scalar.c',
+  'tree.c',
+)
