@@ -1,0 +1,48 @@
+/*
+ * What is wanted: a stack's objects as Engine API specs.
+ *
+ * Nothing here depends on a cluster. Specs refer to networks, configs and secrets by name, images
+ * are not pinned, and a config or secret goes by its logical name, whatever version will hold it.
+ */
+#pragma once
+
+#include "base/origins.h"
+#include "spec/object.h"
+
+typedef struct {
+    Kind kind;
+    json_t *spec;
+    Position position;
+    bool external; /* must exist, and is never touched */
+
+    /* Configs and secrets. */
+    GBytes *data;    /* NULL where a driver supplies it */
+    bool fixed_name; /* the user named it, so it can have no other version */
+
+    /* Services. */
+    json_t *platform; /* the declared one, or NULL */
+    json_t *ignored;  /* stack-file keys whose fields are left to others */
+} Wanted;
+
+typedef struct {
+    char *stack;
+    GPtrArray *objects[KINDS]; /* of Wanted */
+    GHashTable *by_name[KINDS];
+    json_t *dormant[KINDS]; /* as keys, the names of what only inactive profiles use */
+    Origins *origins;       /* of the values in the specs */
+} Desired;
+
+/* Takes over `origins`, which may be NULL. */
+Desired *desired_new(const char *stack, Origins *origins);
+void desired_free(Desired *desired);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Desired, desired_free)
+
+/* Takes over `spec`. */
+Wanted *desired_add(Desired *desired, Kind kind, json_t *spec, Position position);
+
+Wanted *desired_find(const Desired *desired, Kind kind, const char *name);
+
+/* Where the user wrote the value at `path` of a spec, or else the object itself. */
+Position desired_position(const Desired *desired, const Wanted *wanted, const char *path);
+
+const char *wanted_name(const Wanted *wanted);

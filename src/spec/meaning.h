@@ -1,0 +1,15 @@
+/*
+ * What a field means, whatever its spelling.
+ *
+ * Two specs agree on a field exactly when its meanings are equal JSON. Defaults are filled in,
+ * blanks are dropped, and a field of entries becomes an object, so that order plays no part.
+ */
+#pragma once
+
+#include "spec/field.h"
+
+/* NULL if the field is not set and has no default. */
+json_t *field_meaning(const Field *field, const json_t *spec);
+
+/* "CAP_NET_ADMIN" from "net_admin". "ALL" stays as it is. */
+char *capability_normalize(const char *name);

@@ -1,0 +1,33 @@
+/*
+ * Platforms, in the two languages that Swarm mixes.
+ *
+ * Images say "linux/arm/v7" and "linux/386". Nodes report what `uname -m` prints: "armv7l", "i686".
+ * The scheduler translates only amd64 and arm64, so a service's list must hold the nodes'
+ * spellings. Such a list is the Engine API's: [{"OS": ..., "Architecture": ...}].
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* "linux/arm/v7", from any spelling of "[OS/]ARCH[/VARIANT]". NULL for an unknown CPU. */
+char *platform_parse(const char *text, GError **error);
+
+/* An entry of an image index in the same form, or NULL for an "unknown" one. */
+char *platform_of_image(const json_t *entry);
+
+/* "linux/aarch64", as the node reports it. */
+char *platform_of_node(const json_t *node);
+
+/* Whether an image's `platform` is one that a service's `declared` platform asks for. */
+bool platform_satisfies(const char *platform, const char *declared);
+
+/* The list for a service, from an array of platforms: every spelling of a node that runs one. */
+json_t *platforms_for_swarm(const json_t *platforms);
+
+/* The scheduler's own test. An empty list, or a blank in it, admits anything. */
+bool platforms_admit(const json_t *list, const char *os, const char *architecture);
+bool platforms_admit_node(const json_t *list, const json_t *node);
+
+/* Whether two lists name the same CPUs, however spelled, and admit the same of `nodes`. */
+bool platforms_equivalent(const json_t *a, const json_t *b, const json_t *nodes);
