@@ -1,0 +1,171 @@
+#include "compose/loader.h"
+
+#include "base/file.h"
+#include "compose/marks.h"
+#include "yaml/tree.h"
+
+static void tree_free(void *tree)
+{
+    yaml_tree_free(tree);
+}
+
+static void loader_clear(Loader *loader)
+{
+    g_hash_table_unref(loader->environment);
+    g_hash_table_unref(loader->trees);
+    json_decref(loader->profiles);
+    json_decref(loader->including);
+    json_decref(loader->included);
+    origins_free(loader->origins);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
+
+static json_t *active_profiles(const ComposeInput *input, const Variables *variables)
+{
+    if (input->profiles && *input->profiles)
+        return json_from_strv(input->profiles);
+    g_auto(GStrv) listed = g_strsplit(variables_get(variables, "COMPOSE_PROFILES") ?: "", ",", -1);
+    for (char **profile = listed; *profile; profile++)
+        g_strstrip(*profile);
+    return json_from_strv(listed);
+}
+
+static char *name_from_directory(const char *directory)
+{
+    g_autofree char *base = g_path_get_basename(directory);
+    GString *name = g_string_new(NULL);
+    for (const char *c = base; *c && name->len < 32; c++)
+        if (g_ascii_isalnum(*c) || (name->len && strchr("-_", *c)))
+            g_string_append_c(name, g_ascii_tolower(*c));
+    return g_string_free(name->len ? name : g_string_assign(name, "stack"), FALSE);
+}
+
+/* Always gives a name, so that the rest of the file is checked too. */
+static char *stack_name(Loader *loader, const FileSet *set)
+{
+    json_auto_t *written = documents_name(loader, set);
+    const char *name =
+        loader->input->stack ?: variables_get(set->variables, "COMPOSE_PROJECT_NAME");
+    Position position = NOWHERE;
+    if (!name || (!*name && !loader->input->stack)) {
+        name = *json_text(written, "") ? json_text(written, "") : NULL;
+        position = origins_of(loader->origins, written);
+    }
+
+    g_autofree char *sample = g_strconcat(name ?: "a", "_a", NULL);
+    g_autofree char *fault = kind_name_fault(KIND_SERVICE, sample);
+    if (name && fault)
+        diagnose_error(
+            loader->diagnostics, position,
+            "\"%s\" cannot name a stack: use up to 61 letters, digits, \"-\" and \"_\"%s", name,
+            strchr(name, '.') ? "; a file is given with -c" : "");
+    /* A directory's name would make a second stack of the same files checked out elsewhere. */
+    if (!name && !loader->input->name_by_directory && !loader->incomplete)
+        diagnose_error(
+            loader->diagnostics, NOWHERE,
+            "the stack has no name: give one as an argument, or as \"name\" in the file");
+    return name && !fault ? g_strdup(name) : name_from_directory(set->directory);
+}
+
+static void note_dormant(Desired *desired, const json_t *aside)
+{
+    JSON_EACH_MEMBER (key, service, json_at(aside, "services")) {
+        g_autofree char *name = g_strconcat(desired->stack, "_", key, NULL);
+        json_object_set(desired->dormant[KIND_SERVICE], name, json_true());
+    }
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
+        JSON_EACH_MEMBER (key, definition, json_at(aside, kind_plural(kind)))
+            json_object_set(desired->dormant[kind], json_text(definition, "name"), json_true());
+}
+
+static void convert(Loader *loader, Project *project, const json_t *paths)
+{
+    Desired *desired = project->desired;
+    names_resolve(loader, project->model, desired->stack);
+    json_auto_t *aside = profiles_set_aside(loader, project->model);
+    note_dormant(desired, aside);
+
+    json_auto_t *uses = json_object();
+    Advice advice = {loader->origins, uses};
+    project->model = marks_strip(project->model, &advice);
+    advice_report(&advice, loader->diagnostics);
+    json_put(project->model, "name", json_string(desired->stack));
+    json_put(project->model, "version", NULL);
+
+    JSON_EACH_MEMBER (key, service, json_at(project->model, "services"))
+        service_convert(loader, project->model, key, desired);
+    objects_convert(loader, project->model, desired);
+
+    /* With --prune, an empty or cut-off file would take the whole stack down. */
+    bool empty = true;
+    for (Kind kind = 0; kind < KINDS; kind++)
+        empty &= !desired->objects[kind]->len && json_is_blank(desired->dormant[kind]);
+    g_autofree char *file = file_display_name(json_text(json_array_get(paths, 0), ""));
+    if (empty && !loader->diagnostics->errors)
+        diagnose_error(loader->diagnostics, position_in_text(file, "", 0),
+                       "the file has no services; to remove a stack, use berth destroy");
+}
+
+static json_t *paths_from(char *const *arguments)
+{
+    json_t *paths = json_array();
+    for (; arguments && *arguments; arguments++)
+        json_array_append_new(paths, json_string_nocheck(*arguments));
+    return paths;
+}
+
+static json_t *stack_files(Loader *loader, const json_t *env_files)
+{
+    if (loader->input->files && *loader->input->files)
+        return paths_from(loader->input->files);
+    g_autoptr(Variables) variables = files_variables(loader, loader->environment, env_files, ".");
+    return files_discover(loader, variables);
+}
+
+Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
+{
+    g_auto(Loader) loader = {
+        .input = input,
+        .environment = variables_new(input->environment),
+        .trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tree_free),
+        .including = json_array(),
+        .included = json_object(),
+        .origins = origins_new(),
+        .diagnostics = diagnostics,
+    };
+    json_auto_t *env_files = paths_from(input->env_files);
+    json_auto_t *paths = stack_files(&loader, env_files);
+    if (json_array_size(paths) == 0)
+        return NULL;
+
+    g_autofree char *first = g_canonicalize_filename(json_text(json_array_get(paths, 0), ""), NULL);
+    /* `-c <(command)` has no directory of its own. */
+    g_autofree char *directory =
+        g_str_has_prefix(first, "/dev/fd/") || g_str_equal(first, "/dev/stdin")
+            ? g_get_current_dir()
+            : g_path_get_dirname(first);
+    g_autoptr(Variables) variables =
+        files_variables(&loader, loader.environment, env_files, directory);
+    loader.profiles = active_profiles(input, variables);
+
+    const FileSet set = {paths, directory, variables};
+    g_autofree char *stack = stack_name(&loader, &set);
+    variables_set(variables, "COMPOSE_PROJECT_NAME", stack);
+
+    g_autoptr(Project) project = g_new(Project, 1);
+    *project = (Project){documents_load(&loader, &set), desired_new(stack, NULL)};
+    if (!loader.incomplete)
+        convert(&loader, project, paths);
+    project->desired->origins = g_steal_pointer(&loader.origins);
+    diagnostics_sort(diagnostics);
+    return diagnostics->errors ? NULL : g_steal_pointer(&project);
+}
+
+void project_free(Project *project)
+{
+    if (!project)
+        return;
+    json_decref(project->model);
+    desired_free(project->desired);
+    g_free(project);
+}

@@ -1,0 +1,28 @@
+/* Stack files, from the command line's names for them to the objects that they ask for. */
+#pragma once
+
+#include "spec/desired.h"
+
+/* The lists end with NULL, and may be NULL themselves. */
+typedef struct {
+    const char *stack;  /* NULL takes COMPOSE_PROJECT_NAME, or the file's `name` */
+    char *const *files; /* none looks for the usual names */
+    char *const *env_files;
+    char *const *profiles;
+    char *const *environment; /* as in environ */
+    bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
+} ComposeInput;
+
+typedef struct {
+    json_t *model; /* the merged files, in long forms */
+    Desired *desired;
+} Project;
+
+/* Reads no cluster. Every fault goes into `diagnostics`; if one is an error, the result is NULL. */
+Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics);
+
+void project_free(Project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+
+/* The model as a stack file, in the shape of `docker compose config --format json`. */
+json_t *project_export(const Project *project);

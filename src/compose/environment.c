@@ -1,0 +1,94 @@
+/* What a model takes from env files and from variables, besides interpolation. */
+#include "compose/loader.h"
+
+#include "base/bytes.h"
+#include "base/words.h"
+#include "compose/envfile.h"
+
+/* No user's key starts with a control character. */
+#define CAPTURED_KEY "\001captured"
+
+/* Gives `map` the assignments that it lacks: what is written in the stack file wins. */
+static void add_missing(Loader *loader, json_t *map, const Variables *assignments,
+                        Position position)
+{
+    GHashTableIter iter;
+    void *name = NULL, *value = NULL;
+    g_hash_table_iter_init(&iter, (Variables *)assignments);
+    while (g_hash_table_iter_next(&iter, &name, &value))
+        if (!json_object_get(map, name))
+            json_object_set_new(map, name,
+                                origins_note(loader->origins, json_string(value), position));
+}
+
+static void read_env_file(Loader *loader, const json_t *file, const Variables *variables,
+                          Variables *into)
+{
+    const char *path = json_text(file, json_is_string(file) ? "" : "path");
+    bool optional = json_at(file, "required") && !json_flag(file, "required");
+    if (!*path || (optional && !g_file_test(path, G_FILE_TEST_EXISTS)))
+        return;
+    EnvFormat format = json_text_is(file, "format", "docker") ? ENV_DOCKER
+                       : json_text_is(file, "format", "raw")  ? ENV_RAW
+                                                              : ENV_DOTENV;
+    envfile_read(path, origins_of(loader->origins, file), format, variables, into,
+                 loader->diagnostics);
+}
+
+static void work_in_files(Loader *loader, json_t *service, const char *list_key,
+                          const char *map_key, const Variables *variables)
+{
+    const json_t *files = json_at(service, list_key);
+    if (!files)
+        return;
+    g_autoptr(Variables) assignments = variables_new(NULL);
+    JSON_EACH (file, files)
+        read_env_file(loader, file, variables, assignments);
+    add_missing(loader, json_ensure_object(service, map_key), assignments,
+                origins_of(loader->origins, files));
+    json_object_del(service, list_key);
+}
+
+void environment_resolve(Loader *loader, json_t *service, const Variables *variables)
+{
+    work_in_files(loader, service, "env_file", "environment", variables);
+    work_in_files(loader, service, "label_file", "labels", variables);
+
+    json_t *environment = json_at(service, "environment");
+    JSON_EACH_MEMBER (name, value, environment) {
+        if (!json_is_blank(value))
+            continue;
+        const char *found =
+            variables_get(json_is_null(value) ? variables : loader->environment, name);
+        if (!found || (!*found && !json_is_null(value)))
+            continue;
+        if (!json_is_null(value))
+            report_warning(
+                loader, value, "",
+                "%s is empty here, so it takes its value from your shell, as with docker "
+                "stack deploy; unset it there to keep it empty",
+                name);
+        if (json_object_set_new(environment, name, json_string(found)) != 0)
+            report_error(loader, environment, "", "the value of %s is not UTF-8 text", name);
+    }
+}
+
+void environment_capture(json_t *model, const Variables *variables)
+{
+    for (const char *const *section = WORDS("configs", "secrets"); *section; section++)
+        JSON_EACH_MEMBER (key, definition, json_at(model, *section)) {
+            const char *value = variables_get(variables, json_text(definition, "environment"));
+            if (!value)
+                continue;
+            g_autofree char *encoded = g_base64_encode((const guchar *)value, strlen(value));
+            json_object_set_new(definition, CAPTURED_KEY, json_string(encoded));
+        }
+}
+
+GBytes *environment_take(json_t *definition)
+{
+    const char *encoded = json_string_value(json_object_get(definition, CAPTURED_KEY));
+    GBytes *data = encoded ? bytes_from_base64(encoded) : NULL;
+    json_object_del(definition, CAPTURED_KEY);
+    return data;
+}

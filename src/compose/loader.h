@@ -1,0 +1,98 @@
+/* What the passes of compose_load() share. Private to this folder. */
+#pragma once
+
+#include "compose/compose.h"
+#include "compose/variables.h"
+
+#define INCLUDE_DEPTH_LIMIT 100 /* also of `extends` */
+
+typedef struct {
+    const ComposeInput *input;
+    Variables *environment; /* of the process alone */
+    json_t *profiles;       /* the active ones */
+    GHashTable *trees;      /* YamlTrees by path, so that each file is parsed once */
+    json_t *including;      /* the paths of the projects being loaded, outermost first */
+    json_t *included;       /* the models of finished ones, by their `include` entry */
+    bool incomplete;        /* a file could not be parsed, so what seems missing may not be */
+    Origins *origins;
+    Diagnostics *diagnostics;
+} Loader;
+
+/* A set of files that merge into one model, with a directory and variables of their own. */
+typedef struct {
+    const json_t *paths;
+    const char *directory;
+    Variables *variables;
+} FileSet;
+
+/* files.c: the files to use when none is named. Empty, with a diagnostic, if there are none. */
+json_t *files_discover(Loader *loader, const Variables *variables);
+
+/* files.c: `outer`, with what the env files add. With none, `directory`'s .env is used if it
+ * exists. */
+Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
+                           const char *directory);
+
+/* documents.c: the last `name` in the files, or NULL. */
+json_t *documents_name(Loader *loader, const FileSet *set);
+
+/* documents.c: the files merged, with `include`, `extends` and env files worked in. */
+json_t *documents_load(Loader *loader, const FileSet *set);
+
+/* environment.c: works env files and label files into a service, and fills in variables. */
+void environment_resolve(Loader *loader, json_t *service, const Variables *variables);
+
+/* environment.c: reads the variable behind each config and secret that has `environment`. */
+void environment_capture(json_t *model, const Variables *variables);
+
+/* environment.c: what was captured for a definition, or NULL. Leaves no trace of it in the model.
+ */
+GBytes *environment_take(json_t *definition);
+
+/* profiles.c */
+bool profiles_enable(const Loader *loader, const json_t *service);
+
+/* profiles.c: takes inactive services, and what only they use, out of `model`, and returns them. */
+json_t *profiles_set_aside(const Loader *loader, json_t *model);
+
+/* names.c: gives each network, volume, config and secret its name in the swarm. */
+void names_resolve(Loader *loader, json_t *model, const char *stack);
+
+/* names.c: whether the user wrote the `name` of a definition. */
+bool name_is_fixed(const Loader *loader, const json_t *definition);
+
+/* objects.c: adds the model's networks, configs and secrets. */
+void objects_convert(Loader *loader, json_t *model, Desired *desired);
+
+/* service.c: adds one of the model's services. */
+void service_convert(Loader *loader, const json_t *model, const char *key, Desired *desired);
+
+/* objects.c: copies the fields whose stack-file key and value need no more than a change of unit.
+ */
+void fields_convert(const Loader *loader, Kind kind, const json_t *definition, json_t *spec);
+
+/* objects.c: adds a spec to `desired`, having checked its name and given it the stack's label. */
+Wanted *object_add(Loader *loader, Desired *desired, Kind kind, json_t *spec,
+                   const json_t *definition);
+
+/* A service on its way into a spec. */
+typedef struct {
+    Loader *loader;
+    const json_t *model;
+    const char *stack, *key;
+    const json_t *service;
+    json_t *spec;
+} Conversion;
+
+/* references.c: the parts of a service that name top-level definitions. */
+void convert_networks(const Conversion *conversion);
+void convert_mounts(const Conversion *conversion);
+void convert_files(const Conversion *conversion);
+void check_dependencies(const Conversion *conversion);
+
+/* Reports at a value of the model, or at its member `path`. */
+#define report_error(loader, value, path, ...)                                                     \
+    diagnose_error((loader)->diagnostics, origins_find((loader)->origins, value, path), __VA_ARGS__)
+#define report_warning(loader, value, path, ...)                                                   \
+    diagnose_warning((loader)->diagnostics, origins_find((loader)->origins, value, path),          \
+                     __VA_ARGS__)

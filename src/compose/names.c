@@ -1,0 +1,47 @@
+/* The names that definitions have in the swarm, which are those that Docker gives them. */
+#include "compose/loader.h"
+
+#include "base/words.h"
+
+static void resolve_name(Loader *loader, json_t *definition, const char *key, const char *stack)
+{
+    /* `external: {name: x}` is the old spelling of `external: true` with `name: x`. */
+    json_t *old_style = json_at(definition, "external.name");
+    if (old_style && json_at(definition, "name") &&
+        !json_same(old_style, json_at(definition, "name")))
+        report_error(loader, old_style, "", "external.name and name differ; keep only name");
+    if (old_style)
+        json_object_set(definition, "name", old_style);
+    if (json_is_object(json_at(definition, "external")))
+        json_put(definition, "external", json_true());
+
+    if (!*json_text(definition, "name"))
+        json_put(definition, "name",
+                 json_flag(definition, "external") ? json_string(key)
+                                                   : json_sprintf("%s_%s", stack, key));
+}
+
+static void add_default_network(json_t *model, json_t *service)
+{
+    if (json_object_size(json_at(service, "networks")) == 0)
+        json_put(service, "networks", json_pack("{s{}}", "default"));
+    if (json_at(service, "networks.default") && !json_at(model, "networks.default"))
+        json_put(model, "networks.default", json_object());
+}
+
+void names_resolve(Loader *loader, json_t *model, const char *stack)
+{
+    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
+        if (json_is_object(service))
+            add_default_network(model, service);
+    for (const char *const *section = WORDS("networks", "volumes", "configs", "secrets"); *section;
+         section++)
+        JSON_EACH_MEMBER (key, definition, json_at(model, *section))
+            if (json_is_object(definition))
+                resolve_name(loader, definition, key, stack);
+}
+
+bool name_is_fixed(const Loader *loader, const json_t *definition)
+{
+    return origins_of(loader->origins, json_at(definition, "name")).file != NULL;
+}

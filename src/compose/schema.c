@@ -1,0 +1,348 @@
+#include "compose/schema.h"
+
+#include "base/words.h"
+#include "compose/forms.h"
+#include "compose/merge.h"
+#include "compose/scalars.h"
+
+/* clang-format off */
+#define KEYS(...) .keys = (const Key[]){__VA_ARGS__, {0}}
+#define BLOCK(...) (&(const Shape){KEYS(__VA_ARGS__)})
+#define LIST_OF(shape, ...) (&(const Shape){.item = (shape), __VA_ARGS__})
+#define MAP_OF(shape, ...) (&(const Shape){.entry = (shape), __VA_ARGS__})
+#define SYNONYMS(...) .synonyms = (const Synonym[]){__VA_ARGS__, {0}}
+/* The first choice is the default, which an empty value stands for. */
+#define CHOICE(words, ...) (&(const Shape){"one word", parse_choice, .choices = (words), __VA_ARGS__})
+
+#define NO_EQUIVALENT "Swarm has no equivalent, so remove it"
+#define USE_CPUS "use deploy.resources.limits.cpus"
+#define USE_MEMORY "use deploy.resources.limits.memory"
+#define USE_GENERIC "advertise the device on its nodes, and use deploy.resources.reservations.generic_resources"
+#define USE_ALIASES "tasks get their addresses from Swarm; reach them by service name, or by aliases"
+#define USE_JOB "use a service with deploy.mode: replicated-job, or the image's entrypoint"
+#define FOR_DEVELOPMENT "it is for docker compose alone; keep it in a separate file"
+
+/* Single values */
+
+static const Shape text = {"text", parse_text};
+static const Shape boolean = {"true or false", parse_boolean};
+static const Shape path = {"a path", parse_path};
+static const Shape duration = {"a duration such as 10s or 1m30s", parse_duration};
+static const Shape size = {"a size such as 512M or 2G", parse_size};
+static const Shape cpus = {"a number of CPUs such as 0.5", parse_cpus};
+static const Shape count = {"a whole number from 0", parse_integer, .most = INT32_MAX};
+static const Shape limit = {"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT64_MAX};
+static const Shape file_mode = {"an octal mode such as 0440", parse_file_mode, .read = read_file_mode};
+
+static const Shape texts = {.item = &text};
+static const Shape paths = {"a path or a list of paths", .item = &path};
+static const Shape assignments = {.read = read_assignments};
+static const Shape command = {"a command, as text or a list", parse_command, .item = &text, .replaced_whole = true};
+
+static const Shape berth_options = {KEYS(
+    {"ignore", LIST_OF(&((const Shape){"a key such as deploy.replicas", parse_ignored_key}))}
+)};
+
+/* Parts of a service */
+
+static const Shape port = {
+    "PUBLISHED:TARGET or a mapping", parse_port,
+    KEYS(
+        {"mode", CHOICE(WORDS("ingress", "host"))},
+        {"target", &(const Shape){"a port from 1 to 65535", parse_integer, .least = 1, .most = 65535}},
+        {"published", &(const Shape){"a port up to 65535, or a range", parse_published}},
+        {"protocol", CHOICE(WORDS("tcp", "udp", "sctp"))},
+        {"host_ip", &text},
+        {"name", &text},
+        {"app_protocol", &text}
+    ),
+    .required = "target",
+    .defaults = "{\"mode\": \"ingress\", \"protocol\": \"tcp\"}",
+};
+
+static const Shape mount = {
+    "[SOURCE:]TARGET[:OPTIONS] or a mapping", parse_mount,
+    KEYS(
+        {"type", CHOICE(WORDS("volume", "bind", "tmpfs", "npipe", "cluster"))},
+        {"source", &text},
+        {"target", &text},
+        {"read_only", &boolean},
+        {"consistency", &text},
+        {"bind", BLOCK(
+            {"propagation", CHOICE(WORDS("rprivate", "private", "rshared", "shared", "rslave", "slave"))},
+            {"recursive", CHOICE(WORDS("enabled", "disabled"))},
+            {"create_host_path", &boolean, "make the path on each node first"},
+            {"selinux", &text, "set the label on each node"}
+        )},
+        {"volume", BLOCK({"nocopy", &boolean}, {"subpath", &text}, {"labels", &assignments})},
+        {"tmpfs", BLOCK({"size", &size}, {"mode", &file_mode})}
+    ),
+    .read = read_mount,
+    .required = "target",
+    .defaults = "{\"type\": \"volume\"}",
+};
+
+static const Shape file_reference = {
+    "a name or a mapping", parse_as_required_key,
+    KEYS({"source", &text}, {"target", &text}, {"uid", &text}, {"gid", &text}, {"mode", &file_mode}),
+    .required = "source",
+};
+static const Shape file_references = {.item = &file_reference, .supersedes = same_source_or_target};
+
+static const Shape env_file = {
+    "a path or a mapping", parse_env_file,
+    KEYS({"path", &path}, {"required", &boolean}, {"format", CHOICE(WORDS("dotenv", "raw"))}),
+    .required = "path",
+};
+
+static const Shape attachment = {KEYS(
+    {"aliases", &texts},
+    {"driver_opts", &assignments},
+    {"ipv4_address", NULL, USE_ALIASES},
+    {"ipv6_address", NULL, USE_ALIASES},
+    {"link_local_ips", NULL, USE_ALIASES},
+    {"mac_address", NULL, NO_EQUIVALENT},
+    {"interface_name", NULL, NO_EQUIVALENT},
+    {"priority", NULL, NO_EQUIVALENT},
+    {"gw_priority", NULL, NO_EQUIVALENT}
+)};
+
+static const Shape dependency = {KEYS(
+    {"condition", CHOICE(WORDS("service_started", "service_healthy", "service_completed_successfully"))},
+    {"required", &boolean},
+    {"restart", &boolean, "a service restarts only when its own settings change"}
+)};
+
+static const Shape healthcheck = {KEYS(
+    {"test", &(const Shape){"a command, as text or a list", parse_shell_test, .item = &text, .replaced_whole = true}},
+    {"interval", &duration},
+    {"timeout", &duration},
+    {"retries", &count},
+    {"start_period", &duration},
+    {"start_interval", &duration},
+    {"disable", &boolean}
+)};
+
+static const Shape ulimit = {
+    "a whole number, or soft and hard", parse_integer, KEYS({"soft", &limit}, {"hard", &limit}),
+    .least = -1, .most = INT64_MAX,
+};
+
+#define ROLLOUT(...) BLOCK( \
+    {"parallelism", &count}, \
+    {"delay", &duration}, \
+    {"failure_action", CHOICE(WORDS(__VA_ARGS__))}, \
+    {"monitor", &duration}, \
+    {"max_failure_ratio", &(const Shape){"a number from 0 to 1", parse_ratio}}, \
+    {"order", CHOICE(WORDS("stop-first", "start-first"))})
+
+static const Shape deploy = {KEYS(
+    {"mode", CHOICE(WORDS("replicated", "global", "replicated-job", "global-job"),
+                    SYNONYMS({"job", "replicated-job"}, {"replicas", "replicated"}))},
+    {"replicas", &count},
+    {"endpoint_mode", CHOICE(WORDS("vip", "dnsrr"))},
+    {"labels", &assignments},
+    {"update_config", ROLLOUT("pause", "continue", "rollback")},
+    {"rollback_config", ROLLOUT("pause", "continue", "rollback")},
+    {"resources", BLOCK(
+        {"limits", BLOCK({"cpus", &cpus}, {"memory", &size}, {"pids", &limit})},
+        {"reservations", BLOCK(
+            {"cpus", &cpus},
+            {"memory", &size},
+            {"generic_resources", LIST_OF(BLOCK(
+                {"discrete_resource_spec", BLOCK({"kind", &text}, {"value", &count})}
+            ))},
+            {"devices", NULL, USE_GENERIC}
+        )}
+    )},
+    {"restart_policy", BLOCK(
+        {"condition", CHOICE(WORDS("any", "on-failure", "none"),
+                             SYNONYMS({"always", "any"}, {"unless-stopped", "any"}, {"no", "none"},
+                                      {"never", "none"}, {"false", "none"}))},
+        {"delay", &duration},
+        {"max_attempts", &count},
+        {"window", &duration}
+    )},
+    {"placement", BLOCK(
+        {"constraints", LIST_OF(&((const Shape){"a constraint such as node.role==manager", parse_constraint}))},
+        {"preferences", LIST_OF(BLOCK({"spread", &text}))},
+        {"max_replicas_per_node", &count}
+    )}
+)};
+
+static const Shape service = {KEYS(
+    {"image", &(const Shape){"an image reference such as nginx:1.27", parse_image}},
+    {"platform", &(const Shape){"a platform such as linux/arm64", parse_platform}},
+    {"command", &command},
+    {"entrypoint", &command},
+    {"environment", &(const Shape){.read = read_environment}},
+    {"env_file", LIST_OF(&env_file)},
+    {"labels", &assignments},
+    {"label_file", &paths},
+    {"deploy", &deploy},
+    {"healthcheck", &healthcheck},
+    {"ports", LIST_OF(&port, .supersedes = same_port)},
+    {"volumes", LIST_OF(&mount, .supersedes = same_target)},
+    {"configs", &file_references},
+    {"secrets", &file_references},
+    {"networks", MAP_OF(&attachment, .read = read_named)},
+    {"depends_on", MAP_OF(&dependency, .read = read_named)},
+    {"profiles", &texts},
+    {"extends", &(const Shape){"a service's name or a mapping", parse_as_required_key,
+                               KEYS({"service", &text}, {"file", &path}), .required = "service"}},
+    {"logging", &(const Shape){KEYS({"driver", &text}, {"options", &assignments}),
+                               .make_room = drop_options_of_other_driver}},
+    {"cap_add", &texts},
+    {"cap_drop", &texts},
+    {"credential_spec", &(const Shape){KEYS({"config", &text}, {"file", &text}, {"registry", &text}),
+                                       .replaced_whole = true}},
+    {"dns", &texts},
+    {"dns_opt", &texts},
+    {"dns_search", &texts},
+    {"extra_hosts", &(const Shape){.read = read_hosts, .supersedes = same_host}},
+    {"group_add", &texts},
+    {"hostname", &text},
+    {"init", &boolean},
+    {"isolation", CHOICE(WORDS("default", "process", "hyperv"))},
+    {"oom_score_adj", &(const Shape){"a number from -1000 to 1000", parse_integer, .least = -1000, .most = 1000}},
+    {"read_only", &boolean},
+    {"stdin_open", &boolean},
+    {"stop_grace_period", &duration},
+    {"stop_signal", &text},
+    {"sysctls", &assignments},
+    {"tty", &boolean},
+    {"ulimits", MAP_OF(&ulimit)},
+    {"user", &text},
+    {"working_dir", &text},
+    {"x-berth", &berth_options},
+
+    /* Compose's other spellings of what deploy can say. */
+    {"scale", &count},
+    {"cpus", &cpus},
+    {"mem_limit", &size},
+    {"mem_reservation", &size},
+    {"pids_limit", &limit},
+
+    {"annotations", NULL, "use labels"},
+    {"attach", NULL, FOR_DEVELOPMENT},
+    {"blkio_config", NULL, NO_EQUIVALENT},
+    {"build", NULL, "build and push the image first, and name it under image"},
+    {"cgroup", NULL, NO_EQUIVALENT},
+    {"cgroup_parent", NULL, NO_EQUIVALENT},
+    {"cgroupns_mode", NULL, NO_EQUIVALENT},
+    {"container_name", NULL, "use the service's name, or aliases under networks, to reach it"},
+    {"cpu_count", NULL, USE_CPUS},
+    {"cpu_percent", NULL, USE_CPUS},
+    {"cpu_period", NULL, USE_CPUS},
+    {"cpu_quota", NULL, USE_CPUS},
+    {"cpu_rt_period", NULL, NO_EQUIVALENT},
+    {"cpu_rt_runtime", NULL, NO_EQUIVALENT},
+    {"cpu_shares", NULL, "use deploy.resources.reservations.cpus"},
+    {"cpuset", NULL, USE_CPUS},
+    {"develop", NULL, FOR_DEVELOPMENT},
+    {"device_cgroup_rules", NULL, NO_EQUIVALENT},
+    {"devices", NULL, USE_GENERIC},
+    {"domainname", NULL, "use hostname and dns_search"},
+    {"expose", NULL, "services on one network reach all of each other's ports; use ports to publish one"},
+    {"external_links", NULL, "use networks, with one that is external"},
+    {"gpus", NULL, USE_GENERIC},
+    {"ipc", NULL, NO_EQUIVALENT},
+    {"links", NULL, "use networks: services on one network reach each other by name, or by aliases"},
+    {"mac_address", NULL, NO_EQUIVALENT},
+    {"mem_swappiness", NULL, USE_MEMORY},
+    {"memswap_limit", NULL, USE_MEMORY},
+    {"models", NULL, FOR_DEVELOPMENT},
+    {"network_mode", NULL, "use networks; for the node's own, declare {external: true, name: host}"},
+    {"oom_kill_disable", NULL, "use oom_score_adj"},
+    {"pid", NULL, NO_EQUIVALENT},
+    {"post_start", NULL, USE_JOB},
+    {"pre_start", NULL, USE_JOB},
+    {"pre_stop", NULL, "use stop_signal and stop_grace_period"},
+    {"privileged", NULL, "use cap_add"},
+    {"provider", NULL, FOR_DEVELOPMENT},
+    {"pull_policy", NULL, "use --resolve-image"},
+    {"pull_refresh_after", NULL, "use --resolve-image"},
+    {"restart", &text, "use deploy.restart_policy (only \"on-failure\" carries over; with any other value, tasks always restart)"},
+    {"runtime", NULL, "set the default runtime on the nodes"},
+    {"security_opt", NULL, "use cap_drop, read_only and user, or the nodes' daemon settings"},
+    {"shm_size", NULL, "use volumes, with type: tmpfs and target: /dev/shm"},
+    {"storage_opt", NULL, NO_EQUIVALENT},
+    {"tmpfs", &texts, "use volumes, with type: tmpfs"},
+    {"use_api_socket", NULL, "mount /var/run/docker.sock under volumes"},
+    {"userns_mode", NULL, NO_EQUIVALENT},
+    {"uts", NULL, "use hostname: \"{{.Node.Hostname}}\""},
+    {"volume_driver", NULL, "set driver on a top-level volume"},
+    {"volumes_from", NULL, "mount the same named volume in both services"}
+)};
+
+/* The top level */
+
+static const Shape external = {"true or false", parse_boolean, KEYS({"name", &text})};
+
+static const Shape network = {KEYS(
+    {"name", &text},
+    {"external", &external},
+    {"driver", &text},
+    {"driver_opts", &assignments},
+    {"attachable", &boolean},
+    {"internal", &boolean},
+    {"enable_ipv4", &boolean},
+    {"enable_ipv6", &boolean},
+    {"labels", &assignments},
+    {"ipam", BLOCK(
+        {"driver", &text},
+        {"options", &assignments},
+        {"config", LIST_OF(BLOCK(
+            {"subnet", &text},
+            {"ip_range", &text},
+            {"gateway", &text},
+            {"aux_addresses", NULL, "use ip_range to keep addresses free"}
+        ), .supersedes = same_subnet)}
+    )}
+)};
+
+static const Shape volume = {KEYS(
+    {"name", &text},
+    {"external", &external},
+    {"driver", &text},
+    {"driver_opts", &assignments},
+    {"labels", &assignments}
+)};
+
+#define FILE_KEYS \
+    {"name", &text}, {"external", &external}, {"file", &path}, {"environment", &text}, \
+    {"labels", &assignments}, {"template_driver", &text}
+
+static const Shape config = {KEYS(FILE_KEYS, {"content", &text}), .make_room = drop_other_content};
+static const Shape secret = {KEYS(FILE_KEYS, {"driver", &text}, {"driver_opts", &assignments}),
+                             .make_room = drop_other_content};
+
+static const Shape include = {
+    "a path or a mapping", parse_as_required_key,
+    KEYS({"path", &paths}, {"env_file", &paths}, {"project_directory", &path}),
+    .required = "path",
+};
+
+static const Shape file = {KEYS(
+    {"name", &text},
+    {"version", &text},
+    {"include", LIST_OF(&include)},
+    {"services", MAP_OF(&service)},
+    {"networks", MAP_OF(&network)},
+    {"volumes", MAP_OF(&volume)},
+    {"configs", MAP_OF(&config)},
+    {"secrets", MAP_OF(&secret)},
+    {"models", NULL, FOR_DEVELOPMENT},
+    {"x-berth", &berth_options}
+)};
+/* clang-format on */
+
+const Shape *schema_of_file(void)
+{
+    return &file;
+}
+
+const Shape *schema_of_service(void)
+{
+    return &service;
+}

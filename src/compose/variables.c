@@ -1,0 +1,177 @@
+#include "compose/variables.h"
+
+#include "base/file.h"
+
+Variables *variables_new(char *const *assignments)
+{
+    Variables *variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (; assignments && *assignments; assignments++) {
+        const char *equals = strchr(*assignments, '=');
+        if (equals)
+            g_hash_table_insert(variables, g_strndup(*assignments, (size_t)(equals - *assignments)),
+                                g_strdup(equals + 1));
+    }
+    return variables;
+}
+
+void variables_set(Variables *variables, const char *name, const char *value)
+{
+    g_hash_table_insert(variables, g_strdup(name), g_strdup(value));
+}
+
+const char *variables_get(const Variables *variables, const char *name)
+{
+    return variables ? g_hash_table_lookup((Variables *)variables, name) : NULL;
+}
+
+void variables_add_missing(Variables *variables, const Variables *others)
+{
+    GHashTableIter iter;
+    void *name = NULL, *value = NULL;
+    g_hash_table_iter_init(&iter, (Variables *)others);
+    while (g_hash_table_iter_next(&iter, &name, &value))
+        if (!g_hash_table_contains(variables, name))
+            variables_set(variables, name, value);
+}
+
+typedef struct {
+    const Scope *scope;
+    GString *out;
+    unsigned depth;
+    bool failed;
+} Expansion;
+
+static void expand(Expansion *expansion, const char *text, const char *end);
+
+G_GNUC_PRINTF(2, 3) static void refuse(Expansion *expansion, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    diagnose_error(expansion->scope->diagnostics, expansion->scope->position, "%s", message);
+    expansion->failed = true;
+}
+
+static const char *name_end(const char *text, const char *end)
+{
+    const char *cursor = text;
+    while (cursor < end && (g_ascii_isalpha(*cursor) || *cursor == '_' ||
+                            (cursor > text && g_ascii_isdigit(*cursor))))
+        cursor++;
+    return cursor;
+}
+
+static const char *look_up(const Expansion *expansion, const char *name)
+{
+    const Scope *scope = expansion->scope;
+    return variables_get(scope->variables, name) ?: variables_get(scope->fallback, name);
+}
+
+static void insert(Expansion *expansion, const char *name)
+{
+    const char *value = look_up(expansion, name);
+    if (!value)
+        diagnose_warning(expansion->scope->diagnostics, expansion->scope->position,
+                         "%s is not set, so it is empty; write ${%s:-} if that is meant, or $$%s "
+                         "to leave it for the container",
+                         name, name, name);
+    else if (!g_utf8_validate(value, -1, NULL))
+        refuse(expansion, "the value of %s is not UTF-8 text", name);
+    else if (expansion->out->len + strlen(value) > TEXT_FILE_LIMIT)
+        refuse(expansion, "with %s put in, the text passes the limit of 16 MiB", name);
+    else
+        g_string_append(expansion->out, value);
+}
+
+/* Braces pair up, so that a default can hold {{.Task.Slot}}. If they do not, the first closes. */
+static const char *closing_brace(const char *open, const char *end)
+{
+    int depth = 0;
+    for (const char *cursor = open; cursor < end; cursor++) {
+        depth += (*cursor == '{') - (*cursor == '}');
+        if (depth == 0)
+            return cursor;
+    }
+    return memchr(open, '}', (size_t)(end - open));
+}
+
+static void require(Expansion *expansion, const char *name, const char *reason, const char *end)
+{
+    size_t start = expansion->out->len;
+    expand(expansion, reason, end);
+    reason = expansion->out->str + start;
+    refuse(expansion, "%s is required, but %s%s%s", name,
+           look_up(expansion, name) ? "empty" : "not set", *reason ? ": " : "", reason);
+}
+
+/* Expands what stands between "${" and "}". */
+static void expand_braced(Expansion *expansion, const char *text, const char *end)
+{
+    const char *modifier = name_end(text, end);
+    g_autofree char *name = g_strndup(text, (size_t)(modifier - text));
+    bool empty_is_unset = *modifier == ':';
+    const char *sign = modifier + empty_is_unset;
+    if (!*name || (modifier < end && (sign == end || !strchr("-+?", *sign)))) {
+        refuse(expansion,
+               "\"${%s\" is followed by none of }, :-, -, :?, ?, :+ and +; write $$ for a "
+               "dollar sign",
+               name);
+        return;
+    }
+
+    const char *value = look_up(expansion, name);
+    bool is_set = value && (*value || !empty_is_unset);
+    if (modifier == end || (is_set && *sign != '+'))
+        insert(expansion, name);
+    else if (*sign == '?')
+        require(expansion, name, sign + 1, end);
+    else if (*sign == '-' || is_set)
+        expand(expansion, sign + 1, end);
+}
+
+/* Expands what follows a "$", and returns where the text goes on. */
+static const char *expand_dollar(Expansion *expansion, const char *text, const char *end)
+{
+    if (text < end && *text == '{') {
+        const char *close = closing_brace(text, end);
+        if (!close) {
+            refuse(expansion, "\"${\" is not closed; write $$ for a dollar sign");
+            return end;
+        }
+        expand_braced(expansion, text + 1, close);
+        return close + 1;
+    }
+    const char *after = name_end(text, end);
+    if (after == text) {
+        g_string_append_c(expansion->out, '$');
+        return text + (text < end && *text == '$');
+    }
+    g_autofree char *name = g_strndup(text, (size_t)(after - text));
+    insert(expansion, name);
+    return after;
+}
+
+static void expand(Expansion *expansion, const char *text, const char *end)
+{
+    if (expansion->depth == INTERPOLATION_DEPTH_LIMIT) {
+        refuse(expansion, "${} is nested deeper than the limit of %d", INTERPOLATION_DEPTH_LIMIT);
+        return;
+    }
+    expansion->depth++;
+    while (text < end) {
+        const char *dollar = memchr(text, '$', (size_t)(end - text)) ?: end;
+        g_string_append_len(expansion->out, text, dollar - text);
+        text = dollar < end ? expand_dollar(expansion, dollar + 1, end) : end;
+    }
+    expansion->depth--;
+}
+
+char *interpolate(const char *text, const Scope *scope)
+{
+    if (!strchr(text, '$'))
+        return g_strdup(text);
+    Expansion expansion = {scope, g_string_new(NULL)};
+    expand(&expansion, text, text + strlen(text));
+    return g_string_free(expansion.out, expansion.failed);
+}

@@ -1,0 +1,29 @@
+/* Variables, and the Compose Specification's $NAME and ${NAME:-default} interpolation. */
+#pragma once
+
+#include "base/diagnostics.h"
+
+#define INTERPOLATION_DEPTH_LIMIT 100
+
+/* Names to values; both are owned. */
+typedef GHashTable Variables;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, g_hash_table_unref)
+
+/* From "NAME=VALUE" strings, as in environ. NULL gives none. */
+Variables *variables_new(char *const *assignments);
+
+void variables_set(Variables *variables, const char *name, const char *value);
+const char *variables_get(const Variables *variables, const char *name);
+
+/* Adds those of `others` that are not set yet. */
+void variables_add_missing(Variables *variables, const Variables *others);
+
+typedef struct {
+    const Variables *variables;
+    const Variables *fallback; /* for names that `variables` lacks; may be NULL */
+    Position position;
+    Diagnostics *diagnostics;
+} Scope;
+
+/* NULL after an error. A variable that is not set gives a warning, and stands for "". */
+char *interpolate(const char *text, const Scope *scope);
