@@ -1,0 +1,11 @@
+/* The user's registry credentials, from Docker's config.json and its credential helpers. */
+#pragma once
+
+#include "engine/settings.h"
+
+/*
+ * Sets `auth` to the value of an X-Registry-Auth header for `registry`, or to NULL if the user has
+ * no credentials for it. Fails if a helper is missing or broken.
+ */
+bool credentials_find(const DockerSettings *settings, const char *registry, char **auth,
+                      GError **error);

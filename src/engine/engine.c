@@ -1,0 +1,219 @@
+#include "engine/engine.h"
+
+#include <errno.h>
+
+enum { MESSAGE_LIMIT = 1000 };
+
+struct Engine {
+    HttpClient *http;
+    char *name;
+    int api;
+    const Cancel *cancel;
+};
+
+typedef struct {
+    const Engine *engine;
+    bool raw;
+    EngineDone *done;
+    void *data;
+} Call;
+
+static const struct {
+    const char *phrase, *advice;
+} swarm_faults[] = {
+    {"Worker nodes can't", "is a worker; point berth at a manager, with -H or DOCKER_HOST"},
+    {"not a swarm manager", "is not a swarm manager; run \"docker swarm init\" there, or point "
+                            "berth at a manager, with -H or DOCKER_HOST"},
+    {"needs to be unlocked", "is locked; run \"docker swarm unlock\" there"},
+    {"does not have a leader",
+     "has no leader; bring more than half of the swarm's managers back online"},
+};
+
+bool engine_nonsense(const Engine *engine, const char *what, GError **error)
+{
+    return fail(error, ERROR_NONSENSE,
+                "%s does not answer like a Docker engine (%s); check the address, and any proxy on "
+                "the way",
+                engine->name, what);
+}
+
+static void explain_silence(const Engine *engine, const GError *cause, GError **error)
+{
+    const char *advice = "check that Docker runs there, or choose another engine with -H";
+    if (strstr(cause->message, g_strerror(EACCES)) && g_str_has_prefix(engine->name, "unix:"))
+        advice = "join the group that owns the socket, or run as root";
+    else if (g_str_has_prefix(engine->name, "ssh:"))
+        advice = "check that ssh can log in there, and that docker runs for that user";
+    else if (strstr(cause->message, "SSL") || strstr(cause->message, "certificate") ||
+             strstr(cause->message, "key"))
+        advice = "check the TLS settings and the files in DOCKER_CERT_PATH";
+
+    if (cause->code == ERROR_CANCELLED)
+        g_propagate_error(error, g_error_copy(cause));
+    else if (cause->code == ERROR_NONSENSE)
+        engine_nonsense(engine, cause->message, error);
+    else
+        fail(error, (ErrorCode)cause->code, "cannot reach the Docker engine at %s (%s); %s",
+             engine->name, cause->message, advice);
+}
+
+static void explain_refusal(const Engine *engine, const HttpReply *reply, const json_t *json,
+                            GError **error)
+{
+    const char *message = json_text(json, "message");
+    for (size_t i = 0; i < G_N_ELEMENTS(swarm_faults); i++)
+        if (strstr(message, swarm_faults[i].phrase)) {
+            fail(error, ERROR_UNREACHABLE, "the engine at %s %s", engine->name,
+                 swarm_faults[i].advice);
+            return;
+        }
+
+    if (*message) {
+        const char *plain =
+            g_str_has_prefix(message, "rpc error:") ? strstr(message, "desc = ") : NULL;
+        g_autofree char *shown =
+            g_strndup(plain ? plain + strlen("desc = ") : message, MESSAGE_LIMIT);
+        fail(error, reply->status == 404 ? ERROR_NOT_FOUND : ERROR_REFUSED, "%s", shown);
+    } else if (strstr(reply->body->str, "HTTP request to an HTTPS server")) {
+        fail(error, ERROR_UNREACHABLE,
+             "the engine at %s needs TLS; set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",
+             engine->name);
+    } else {
+        g_autofree char *status = g_strdup_printf("HTTP status %ld", reply->status);
+        engine_nonsense(engine, status, error);
+    }
+}
+
+static void on_reply(const HttpReply *http, void *data)
+{
+    g_autofree Call *call = data;
+    g_autoptr(GError) error = NULL;
+    json_auto_t *json = json_loadb(http->body->str, http->body->len, 0, NULL);
+    if (http->error)
+        explain_silence(call->engine, http->error, &error);
+    else if (http->status >= 300)
+        explain_refusal(call->engine, http, json, &error);
+    else if (!json && !call->raw && http->body->len)
+        engine_nonsense(call->engine, "its reply is not JSON", &error);
+
+    const EngineReply reply = {error, http->status, json, http->body, http->time};
+    call->done(&reply, call->data);
+}
+
+void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data)
+{
+    g_autofree char *path =
+        g_strdup_printf("/v%d.%d%s", engine->api / 100, engine->api % 100, request->path);
+    g_autofree char *body = request->body ? json_format(request->body, JSON_COMPACT) : NULL;
+    g_autofree char *auth = request->registry_auth
+                                ? g_strconcat("X-Registry-Auth: ", request->registry_auth, NULL)
+                                : NULL;
+    const char *const headers[] = {"Content-Type: application/json", auth, NULL};
+    const Call call = {engine, request->raw, done, data};
+    http_send(engine->http,
+              &(HttpRequest){request->method, path, body, headers + !body, request->delay},
+              on_reply, g_memdup2(&call, sizeof call));
+}
+
+void engine_run(Engine *engine)
+{
+    http_run(engine->http);
+}
+
+/* 0 if `text` is no version. */
+static int api_parse(const char *text)
+{
+    guint64 minor = 0;
+    text += *text == 'v';
+    bool valid = g_str_has_prefix(text, "1.") &&
+                 g_ascii_string_to_unsigned(text + 2, 10, 0, 99, &minor, NULL);
+    return valid ? 100 + (int)minor : 0;
+}
+
+typedef struct {
+    Engine *engine;
+    GError *error;
+} Ping;
+
+static void on_ping(const HttpReply *reply, void *data)
+{
+    Ping *ping = data;
+    ping->engine->api = api_parse(g_hash_table_lookup(reply->headers, "api-version") ?: "");
+    json_auto_t *json = json_loadb(reply->body->str, reply->body->len, 0, NULL);
+    if (reply->error)
+        explain_silence(ping->engine, reply->error, &ping->error);
+    else if (reply->status >= 300)
+        explain_refusal(ping->engine, reply, ping->engine->api ? json : NULL, &ping->error);
+    else if (!ping->engine->api)
+        engine_nonsense(ping->engine, "it names no API version", &ping->error);
+}
+
+static bool negotiate(Engine *engine, const char *chosen, GError **error)
+{
+    Ping ping = {engine};
+    http_send(engine->http, &(HttpRequest){.path = "/_ping"}, on_ping, &ping);
+    http_run(engine->http);
+    if (ping.error) {
+        g_propagate_error(error, ping.error);
+        return false;
+    }
+    if (engine->api < OLDEST_API)
+        return fail(
+            error, ERROR_REFUSED,
+            "the engine at %s speaks API 1.%d; upgrade it to Docker 20.10 (API 1.41) or later",
+            engine->name, engine->api % 100);
+    if (chosen && (api_parse(chosen) < OLDEST_API || api_parse(chosen) > engine->api))
+        return fail(error, ERROR_INVALID,
+                    "DOCKER_API_VERSION is %s, and must be from 1.41 to 1.%d here; it can be unset",
+                    chosen, engine->api % 100);
+    engine->api = chosen ? api_parse(chosen) : engine->api;
+    return true;
+}
+
+Engine *engine_connect(const EngineChoice *choice, const DockerSettings *settings, int64_t timeout,
+                       const Cancel *cancel, GError **error)
+{
+    g_auto(HttpTarget) target = {0};
+    if (!engine_address(choice, settings, &target, error))
+        return NULL;
+    g_autoptr(Engine) engine = g_new0(Engine, 1);
+    engine->name = g_str_has_prefix(target.url, "http")
+                       ? g_strconcat("tcp", strchr(target.url, ':'), NULL)
+                       : g_strdup(target.url);
+    engine->cancel = cancel;
+    engine->http = http_client_new(&target, timeout, cancel, error);
+    if (!engine->http ||
+        !negotiate(engine, docker_settings_getenv(settings, "DOCKER_API_VERSION"), error))
+        return NULL;
+    return g_steal_pointer(&engine);
+}
+
+void engine_free(Engine *engine)
+{
+    if (!engine)
+        return;
+    http_client_free(engine->http);
+    g_free(engine->name);
+    g_free(engine);
+}
+
+int engine_api(const Engine *engine)
+{
+    return engine->api;
+}
+
+const char *engine_name(const Engine *engine)
+{
+    return engine->name;
+}
+
+bool engine_check_cancel(const Engine *engine, GError **error)
+{
+    return !cancel_requested(engine->cancel) || fail(error, ERROR_CANCELLED, "interrupted");
+}
+
+char *engine_path(const char *collection, const char *name, const char *suffix)
+{
+    g_autofree char *escaped = g_uri_escape_string(name, "/:@", FALSE);
+    return g_strconcat("/", collection, "/", escaped, suffix, NULL);
+}

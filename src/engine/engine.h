@@ -1,0 +1,56 @@
+/* A connection to one Docker engine: JSON requests, and errors that say what to do. */
+#pragma once
+
+#include "base/units.h"
+#include "engine/address.h"
+
+#define OLDEST_API 141
+#define DEFAULT_REQUEST_TIMEOUT (30 * SECOND)
+
+typedef struct Engine Engine;
+
+/*
+ * Speaks the engine's own API version, or DOCKER_API_VERSION. An older one would have the engine
+ * strip its newer fields from each spec that berth sends back.
+ */
+Engine *engine_connect(const EngineChoice *choice, const DockerSettings *settings, int64_t timeout,
+                       const Cancel *cancel, GError **error);
+void engine_free(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+/* 141 for 1.41. */
+int engine_api(const Engine *engine);
+
+const char *engine_name(const Engine *engine);
+
+/* Fails if the Cancel that the engine was given has been requested. */
+bool engine_check_cancel(const Engine *engine, GError **error);
+
+typedef struct {
+    const char *method; /* NULL is GET */
+    const char *path;   /* without the version; parts from outside must be escaped */
+    const json_t *body;
+    const char *registry_auth;
+    int64_t delay; /* nanoseconds before it is sent */
+    bool raw;      /* the reply is not JSON */
+} EngineRequest;
+
+typedef struct {
+    const GError *error; /* also for a status of 400 and up */
+    long status;         /* 0 if no reply came */
+    json_t *json;
+    const GString *body;
+    int64_t time; /* as in HttpReply */
+} EngineReply;
+
+typedef void EngineDone(const EngineReply *reply, void *data);
+
+/* As http_send() and http_run(). */
+void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data);
+void engine_run(Engine *engine);
+
+/* Sets the error for a reply that parses, but is not what was asked for. Returns false. */
+bool engine_nonsense(const Engine *engine, const char *what, GError **error);
+
+/* "/COLLECTION/NAME" and `suffix`, with NAME escaped. */
+char *engine_path(const char *collection, const char *name, const char *suffix);

@@ -1,0 +1,190 @@
+#include "engine/read.h"
+
+#include "spec/image.h"
+#include "spec/platform.h"
+
+typedef struct {
+    Engine *engine;
+    const Reading *reading;
+    Snapshot *snapshot;
+    GError *error; /* the first */
+} Reader;
+
+typedef struct {
+    Reader *reader;
+    const char *name;
+    ReadParts part;
+} List;
+
+static bool is_list_of_objects(const json_t *list, ReadParts part)
+{
+    JSON_EACH (item, list) {
+        bool named =
+            part >= READ_NODES || *json_text(item, part == READ_NETWORKS ? "Name" : "Spec.Name");
+        if (!named || !*json_text(item, part == READ_NETWORKS ? "Id" : "ID"))
+            return false;
+    }
+    return json_is_array(list);
+}
+
+static void take_list(const List *list, const EngineReply *reply)
+{
+    Snapshot *snapshot = list->reader->snapshot;
+    const Reading *reading = list->reader->reading;
+    if (list->part == READ_NODES) {
+        json_array_extend(snapshot->nodes, reply->json);
+    } else if (list->part == READ_ATTACHMENTS) {
+        snapshot_add_attachments(snapshot, reply->json);
+    } else if (list->part == READ_TASKS) {
+        snapshot_add_tasks(snapshot, reply->json);
+        snapshot->time = reply->time;
+    } else {
+        snapshot_add(snapshot, (Kind)g_bit_nth_lsf(list->part, -1), reply->json);
+    }
+    if (list->part == READ_SECRETS && reading->on_secrets)
+        reading->on_secrets(snapshot, reading->data);
+}
+
+static void on_list(const EngineReply *reply, void *data)
+{
+    const List *list = data;
+    Reader *reader = list->reader;
+    if (reader->error)
+        return;
+    if (reply->error) {
+        reader->error = g_error_copy(reply->error);
+        if (reply->error->code == ERROR_REFUSED || reply->error->code == ERROR_NOT_FOUND)
+            g_prefix_error(&reader->error,
+                           "the engine at %s does not list its %s; check its health and its log: ",
+                           engine_name(reader->engine), list->name);
+    } else if (!is_list_of_objects(reply->json, list->part)) {
+        g_autofree char *what = g_strdup_printf("its list of %s is not one", list->name);
+        engine_nonsense(reader->engine, what, &reader->error);
+    } else {
+        take_list(list, reply);
+    }
+}
+
+static char *filtered_path(const char *collection, const char *filter, const char *value)
+{
+    json_auto_t *filters = json_pack("{s[s]}", filter, value);
+    g_autofree char *text = json_format(filters, JSON_COMPACT);
+    g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
+    return g_strconcat("/", collection, "?filters=", escaped, NULL);
+}
+
+char *engine_stack_path(const char *collection, const char *stack)
+{
+    g_autofree char *label = g_strconcat(LABEL_STACK "=", stack, NULL);
+    return filtered_path(collection, "label", label);
+}
+
+static void ask_list(List *list)
+{
+    const Reading *reading = list->reader->reading;
+    bool own = list->part == READ_TASKS || (list->part == READ_SERVICES && reading->own_services);
+    g_autofree char *path = own ? engine_stack_path(list->name, reading->stack)
+                            : list->part == READ_ATTACHMENTS
+                                ? filtered_path(list->name, "runtime", "attachment")
+                                : g_strconcat("/", list->name, NULL);
+    engine_send(list->reader->engine, &(EngineRequest){.path = path, .delay = reading->delay},
+                on_list, list);
+}
+
+static void on_network(const EngineReply *reply, void *snapshot)
+{
+    json_auto_t *list = json_pack("[O*]", reply->error ? NULL : reply->json);
+    if (is_list_of_objects(list, READ_NETWORKS))
+        snapshot_add(snapshot, KIND_NETWORK, list);
+}
+
+/* The swarm's own "host" and "bridge" are in no list, so each costs a request if it is used. */
+static void name_networks(Engine *engine, Snapshot *snapshot)
+{
+    json_auto_t *unknown = snapshot_name_networks(snapshot);
+    if (json_is_blank(unknown))
+        return;
+    JSON_EACH_MEMBER (id, value, unknown) {
+        g_autofree char *path = engine_path("networks", id, NULL);
+        engine_send(engine, &(EngineRequest){.path = path}, on_network, snapshot);
+    }
+    engine_run(engine);
+    json_decref(snapshot_name_networks(snapshot));
+}
+
+bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GError **error)
+{
+    Reader reader = {engine, reading, snapshot};
+    /* Secrets go first, for on_secrets. */
+    List lists[] = {
+        {&reader, "secrets", READ_SECRETS},   {&reader, "services", READ_SERVICES},
+        {&reader, "tasks", READ_TASKS},       {&reader, "networks", READ_NETWORKS},
+        {&reader, "configs", READ_CONFIGS},   {&reader, "nodes", READ_NODES},
+        {&reader, "tasks", READ_ATTACHMENTS},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (reading->parts & lists[i].part)
+            ask_list(&lists[i]);
+    engine_run(engine);
+    if (reader.error) {
+        g_propagate_error(error, reader.error);
+        return false;
+    }
+    if (reading->parts & READ_NETWORKS)
+        name_networks(engine, snapshot);
+    return engine_check_cancel(engine, error);
+}
+
+static void on_image(const EngineReply *reply, void *data)
+{
+    json_auto_t *facts = data;
+    const char *digest = json_text(reply->json, "Descriptor.digest");
+    if (reply->error || !image_digest_is_valid(digest)) {
+        g_autofree char *cause =
+            g_utf8_make_valid(reply->error ? reply->error->message : "the reply has no digest", -1);
+        json_put(facts, "Error", json_string(g_strstrip(g_strdelimit(cause, "\n", ' '))));
+        json_put(facts, "Missing", json_boolean(reply->status == 404 && reply->json));
+        return;
+    }
+    json_t *platforms = json_ensure_array(facts, "Platforms");
+    JSON_EACH (entry, json_at(reply->json, "Platforms")) {
+        g_autofree char *platform = platform_of_image(entry);
+        if (platform && !json_has_text(platforms, platform))
+            json_array_append_new(platforms, json_string(platform));
+    }
+    json_put(facts, "Digest", json_string(digest));
+}
+
+void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
+                      Snapshot *snapshot)
+{
+    g_autofree char *path = engine_path("distribution", reference, "/json");
+    engine_send(engine, &(EngineRequest){.path = path, .registry_auth = registry_auth}, on_image,
+                json_incref(json_ensure_object(snapshot->images, reference)));
+}
+
+/* Without a terminal, each piece of output follows a header: a stream, three zeros and a size. */
+static void on_logs(const EngineReply *reply, void *lines)
+{
+    enum { HEADER = 8 };
+    const char *cursor = reply->body->str, *end = cursor + (reply->error ? 0 : reply->body->len);
+    while (cursor < end) {
+        size_t size = (size_t)(end - cursor);
+        if (size >= HEADER && (guint8)cursor[0] <= 3 && memcmp(cursor + 1, "\0\0\0", 3) == 0) {
+            guint32 announced = 0;
+            memcpy(&announced, cursor + 4, sizeof announced);
+            size = MIN(GUINT32_FROM_BE(announced), size - HEADER);
+            cursor += HEADER;
+        }
+        g_autofree char *text = g_utf8_make_valid(cursor, (gssize)size);
+        g_string_append(lines, text);
+        cursor += size;
+    }
+}
+
+void engine_ask_logs(Engine *engine, const json_t *task, unsigned count, GString *lines)
+{
+    g_autofree char *query = g_strdup_printf("/logs?stdout=1&stderr=1&tail=%u", count);
+    g_autofree char *path = engine_path("tasks", object_id(task), query);
+    engine_send(engine, &(EngineRequest){.path = path, .raw = true}, on_logs, lines);
+}

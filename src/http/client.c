@@ -1,0 +1,298 @@
+#include "http/client.h"
+
+#include "base/units.h"
+#include "http/ssh.h"
+
+#include <curl/curl.h>
+
+#define REPLY_LIMIT (512 * MIB)
+#define RETRY_DELAY (100 * MILLISECOND)
+
+enum {
+    PARALLEL_REQUESTS = 16,
+    PARALLEL_OVER_SSH = 8, /* sshd allows 10 sessions on a connection by default */
+    READ_ATTEMPTS = 3,
+    LONGEST_SLEEP_MS = 100, /* so that a cancellation is noticed */
+};
+
+struct HttpClient {
+    CURLM *multi;
+    CURL *prototype; /* holds the options that all requests share */
+    char *origin;
+    SshBridge *ssh;
+    GQueue waiting; /* of Transfer, by start time */
+    GQueue running;
+    int64_t timeout;
+    const Cancel *cancel;
+};
+
+typedef struct {
+    CURL *handle; /* only while it runs */
+    char *method, *url, *body;
+    struct curl_slist *headers;
+    int64_t start;
+    int attempts;
+    char detail[CURL_ERROR_SIZE];
+    HttpReply reply;
+    HttpDone *done;
+    void *data;
+} Transfer;
+
+void http_target_clear(HttpTarget *target)
+{
+    g_free(target->url);
+    g_free(target->ca_file);
+    g_free(target->cert_file);
+    g_free(target->key_file);
+    *target = (HttpTarget){0};
+}
+
+static size_t take_body(char *chunk, size_t size, size_t count, void *data)
+{
+    GString *body = data;
+    if (body->len > REPLY_LIMIT)
+        return 0;
+    g_string_append_len(body, chunk, (gssize)(size * count));
+    return size * count;
+}
+
+static size_t take_header(char *line, size_t size, size_t count, void *headers)
+{
+    const char *colon = memchr(line, ':', size * count);
+    if (colon)
+        g_hash_table_insert(
+            headers, g_ascii_strdown(line, colon - line),
+            g_strstrip(g_strndup(colon + 1, size * count - (size_t)(colon + 1 - line))));
+    return size * count;
+}
+
+static void configure(HttpClient *client, const HttpTarget *target)
+{
+    CURL *handle = client->prototype;
+    const char *socket = client->ssh ? ssh_bridge_socket(client->ssh)
+                         : g_str_has_prefix(target->url, "unix://")
+                             ? target->url + strlen("unix://")
+                             : NULL;
+    client->origin = g_strdup(socket ? "http://localhost" : target->url);
+    if (socket) {
+        curl_easy_setopt(handle, CURLOPT_UNIX_SOCKET_PATH, socket);
+        curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    } else {
+        curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+    }
+    if (target->ca_file) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, target->ca_file);
+        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
+    }
+    curl_easy_setopt(handle, CURLOPT_SSLCERT, target->cert_file);
+    curl_easy_setopt(handle, CURLOPT_SSLKEY, target->key_file);
+    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, target->skip_verify ? 0L : 1L);
+    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, target->skip_verify ? 0L : 2L);
+    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "berth/" BERTH_VERSION);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(client->timeout / MILLISECOND, 1));
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
+}
+
+HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
+                            GError **error)
+{
+    SshBridge *ssh = NULL;
+    if (g_str_has_prefix(target->url, "ssh://")) {
+        ssh = ssh_bridge_new(target->url, error);
+        if (!ssh)
+            return NULL;
+    }
+    HttpClient *client = g_new(HttpClient, 1);
+    CURL *prototype = curl_easy_init(); /* first, since it also sets up the library */
+    *client = (HttpClient){curl_multi_init(), prototype, .ssh = ssh, .timeout = timeout,
+                           .cancel = cancel};
+    if (!client->multi || !client->prototype)
+        g_error("libcurl cannot start");
+    curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)PARALLEL_REQUESTS);
+    configure(client, target);
+    return client;
+}
+
+void http_client_free(HttpClient *client)
+{
+    if (!client)
+        return;
+    g_assert(!client->waiting.length && !client->running.length);
+    curl_multi_cleanup(client->multi);
+    curl_easy_cleanup(client->prototype);
+    ssh_bridge_free(client->ssh);
+    g_free(client->origin);
+    g_free(client);
+}
+
+static void enqueue(HttpClient *client, Transfer *transfer, int64_t delay)
+{
+    transfer->start = clock_now() + delay;
+    GList *before = client->waiting.tail;
+    while (before && ((Transfer *)before->data)->start > transfer->start)
+        before = before->prev;
+    g_queue_insert_after(&client->waiting, before, transfer);
+}
+
+void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, void *data)
+{
+    Transfer *transfer = g_new(Transfer, 1);
+    *transfer = (Transfer){
+        .method = g_strdup(request->method),
+        .url = g_strconcat(client->origin, request->path, NULL),
+        .body = g_strdup(request->body),
+        .headers = curl_slist_append(NULL, "Expect:"),
+        .reply.body = g_string_new(NULL),
+        .reply.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .done = done,
+        .data = data,
+    };
+    for (const char *const *header = request->headers; header && *header; header++)
+        transfer->headers = curl_slist_append(transfer->headers, *header);
+    enqueue(client, transfer, request->delay);
+}
+
+static void start(HttpClient *client, Transfer *transfer)
+{
+    CURL *handle = transfer->handle = curl_easy_duphandle(client->prototype);
+    transfer->attempts++;
+    g_string_truncate(transfer->reply.body, 0);
+    curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
+    if (transfer->body)
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer->reply.body);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer->reply.headers);
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
+    curl_multi_add_handle(client->multi, handle);
+    g_queue_push_tail(&client->running, transfer);
+}
+
+static void stop(HttpClient *client, Transfer *transfer)
+{
+    g_queue_remove(&client->running, transfer);
+    curl_multi_remove_handle(client->multi, transfer->handle);
+    curl_easy_cleanup(g_steal_pointer(&transfer->handle));
+}
+
+static void deliver(Transfer *transfer)
+{
+    transfer->done(&transfer->reply, transfer->data);
+    g_clear_error(&transfer->reply.error);
+    g_string_free(transfer->reply.body, TRUE);
+    g_hash_table_unref(transfer->reply.headers);
+    curl_slist_free_all(transfer->headers);
+    g_free(transfer->method);
+    g_free(transfer->url);
+    g_free(transfer->body);
+    g_free(transfer);
+}
+
+static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
+{
+    GError **error = &transfer->reply.error;
+    long system_error = 0;
+    curl_easy_getinfo(transfer->handle, CURLINFO_OS_ERRNO, &system_error);
+    g_autofree char *complaint = client->ssh ? ssh_bridge_complaint(client->ssh) : NULL;
+    g_autofree char *limit = duration_format(client->timeout);
+
+    if (code == CURLE_OPERATION_TIMEDOUT)
+        fail(error, ERROR_TIMED_OUT, "no answer in %s", limit);
+    else if (complaint && *complaint)
+        fail(error, ERROR_UNREACHABLE, "%s", complaint);
+    else if (code == CURLE_COULDNT_CONNECT && system_error)
+        fail(error, ERROR_UNREACHABLE, "%s", g_strerror((int)system_error));
+    else if (code == CURLE_WRITE_ERROR)
+        fail(error, ERROR_NONSENSE, "the reply is larger than %d MiB", (int)(REPLY_LIMIT / MIB));
+    else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
+        fail(error, ERROR_NONSENSE, "the reply is not HTTP");
+    else
+        fail(error, ERROR_UNREACHABLE, "%s",
+             *transfer->detail ? transfer->detail : curl_easy_strerror(code));
+}
+
+static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
+{
+    bool broke = code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
+                 code == CURLE_SEND_ERROR || code == CURLE_PARTIAL_FILE;
+    /* Over SSH, another try would be another login, and perhaps another password prompt. */
+    bool again = broke && !transfer->method && !client->ssh && transfer->attempts < READ_ATTEMPTS;
+    if (code == CURLE_OK)
+        curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
+    else if (!again)
+        explain(client, transfer, code);
+    const char *date = g_hash_table_lookup(transfer->reply.headers, "date");
+    transfer->reply.time = date ? MAX(curl_getdate(date, NULL), 0) : 0;
+    stop(client, transfer);
+    if (again)
+        enqueue(client, transfer, RETRY_DELAY);
+    else
+        deliver(transfer);
+}
+
+static void drop_cancelled(HttpClient *client)
+{
+    for (GList *link = client->running.head, *next; link; link = next) {
+        next = link->next;
+        Transfer *transfer = link->data;
+        if (!transfer->method) {
+            stop(client, transfer);
+            g_queue_push_tail(&client->waiting, transfer);
+        }
+    }
+    for (Transfer *transfer; (transfer = g_queue_pop_head(&client->waiting));) {
+        fail(&transfer->reply.error, ERROR_CANCELLED, "interrupted");
+        deliver(transfer);
+    }
+}
+
+/* Starts what is due, and returns how many milliseconds may pass before the next is. */
+static int start_due(HttpClient *client)
+{
+    guint limit = client->ssh ? PARALLEL_OVER_SSH : PARALLEL_REQUESTS;
+    while (client->waiting.length && client->running.length < limit) {
+        const Transfer *next = g_queue_peek_head(&client->waiting);
+        int64_t wait = next->start - clock_now();
+        if (wait > 0)
+            return (int)MIN(wait / MILLISECOND + 1, LONGEST_SLEEP_MS);
+        start(client, g_queue_pop_head(&client->waiting));
+    }
+    return LONGEST_SLEEP_MS;
+}
+
+static bool finish_ended(HttpClient *client)
+{
+    bool any = false;
+    int left = 0;
+    for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &left));) {
+        char *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        finish(client, (Transfer *)transfer, message->data.result);
+        any = true;
+    }
+    return any;
+}
+
+void http_run(HttpClient *client)
+{
+    while (client->waiting.length || client->running.length) {
+        if (cancel_requested(client->cancel))
+            drop_cancelled(client);
+        int sleep_ms = start_due(client), active = 0;
+        curl_multi_perform(client->multi, &active);
+        if (finish_ended(client) || !(client->waiting.length || client->running.length))
+            continue;
+
+        struct curl_waitfd listener = {client->ssh ? ssh_bridge_listener(client->ssh) : -1,
+                                       CURL_WAIT_POLLIN};
+        curl_multi_poll(client->multi, &listener, client->ssh ? 1 : 0, sleep_ms, NULL);
+        if (listener.revents)
+            ssh_bridge_accept(client->ssh);
+    }
+}

@@ -1,0 +1,55 @@
+/*
+ * Concurrent HTTP requests to one server, over a unix socket, TCP, TLS or SSH.
+ *
+ * Requests are queued with http_send() and carried out by http_run(), on the calling thread. Each
+ * has a deadline, and its callback is called exactly once; it may queue more.
+ */
+#pragma once
+
+#include "base/cancel.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct {
+    char *url;     /* unix://PATH, http://HOST:PORT, https://HOST:PORT or ssh://... */
+    char *ca_file; /* for https; NULL trusts the system's authorities */
+    char *cert_file, *key_file;
+    bool skip_verify;
+} HttpTarget;
+
+void http_target_clear(HttpTarget *target);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpTarget, http_target_clear)
+
+typedef struct {
+    const char *method; /* NULL is GET, which is tried again if the connection breaks */
+    const char *path;
+    const char *body;
+    const char *const *headers; /* "Name: value", up to a NULL */
+    int64_t delay;              /* nanoseconds before it starts */
+} HttpRequest;
+
+typedef struct {
+    GError *error; /* set if no reply came */
+    long status;
+    GString *body;
+    GHashTable *headers; /* by name in lower case */
+    int64_t time;        /* Unix seconds by the server's clock, or 0 */
+} HttpReply;
+
+typedef void HttpDone(const HttpReply *reply, void *data);
+
+typedef struct HttpClient HttpClient;
+
+/*
+ * Once `cancel` is requested, requests end with ERROR_CANCELLED, but for writes that have started:
+ * their outcome is worth knowing.
+ */
+HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
+                            GError **error);
+void http_client_free(HttpClient *client);
+
+void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, void *data);
+
+/* Returns when every request, including those that callbacks add, has ended. */
+void http_run(HttpClient *client);

@@ -1,0 +1,4 @@
+library_sources += files(
+  'client.c',
+  'ssh.c',
+)

@@ -1,0 +1,173 @@
+#include "http/ssh.h"
+
+#include "base/process.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+/* ssh adds 17 characters to its control path, and a socket's address holds about 104. */
+enum { LONGEST_TEMPORARY_DIRECTORY = 56, COMPLAINT_LIMIT = 600 };
+
+struct SshBridge {
+    char *directory, *socket, *control, *log;
+    char *host;
+    GPtrArray *argv;
+    GArray *children; /* of GPid */
+    int listener, log_fd;
+};
+
+static bool is_plain_word(const char *text, const char *punctuation)
+{
+    for (const char *c = text; *c; c++)
+        if (!g_ascii_isalnum(*c) && !strchr(punctuation, *c))
+            return false;
+    return *text && *text != '-';
+}
+
+static bool build_command(SshBridge *bridge, const char *url, GError **error)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    if (uri && g_uri_get_password(uri))
+        return fail(error, ERROR_INVALID, "an ssh:// address cannot hold a password; use a key");
+    const char *user = uri ? g_uri_get_user(uri) : NULL;
+    /* ssh may put the host and the user into a ProxyCommand, which a shell runs. */
+    if (!uri || !is_plain_word(g_uri_get_host(uri) ?: "", "-_.:") ||
+        (user && !is_plain_word(user, "-_.@+")) || g_uri_get_query(uri))
+        return fail(error, ERROR_INVALID, "an SSH address is ssh://[USER@]HOST[:PORT][/SOCKET]");
+    bridge->host = g_strdup(g_uri_get_host(uri));
+
+    GPtrArray *argv = bridge->argv;
+    /* Should berth be killed, ControlPersist ends the shared connection soon after. */
+    static const char *const fixed[] = {"ssh", "-T", "-oControlMaster=auto", "-oControlPersist=10"};
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        g_ptr_array_add(argv, g_strdup(fixed[i]));
+    g_ptr_array_add(argv, g_strconcat("-S", bridge->control, NULL));
+    if (user)
+        g_ptr_array_add(argv, g_strconcat("-l", user, NULL));
+    if (g_uri_get_port(uri) > 0)
+        g_ptr_array_add(argv, g_strdup_printf("-p%d", g_uri_get_port(uri)));
+    g_ptr_array_add(argv, g_strdup("--"));
+    g_ptr_array_add(argv, g_strdup(bridge->host));
+
+    const char *path = g_uri_get_path(uri);
+    g_autofree char *quoted = g_shell_quote(path);
+    g_ptr_array_add(argv, strlen(path) > 1
+                              ? g_strdup_printf("docker --host unix://%s system dial-stdio", quoted)
+                              : g_strdup("docker system dial-stdio"));
+    g_ptr_array_add(argv, NULL);
+    return true;
+}
+
+static bool start_listening(SshBridge *bridge, GError **error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, bridge->socket, sizeof address.sun_path);
+    bridge->log_fd = open(bridge->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    bridge->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bridge->log_fd < 0 || bridge->listener < 0 ||
+        bind(bridge->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(bridge->listener, SOMAXCONN) != 0)
+        return fail(error, ERROR_UNREACHABLE, "cannot listen on %s: %s", bridge->socket,
+                    g_strerror(errno));
+    return true;
+}
+
+SshBridge *ssh_bridge_new(const char *url, GError **error)
+{
+    const char *parent = g_get_tmp_dir();
+    g_autofree char *directory = g_build_filename(
+        strlen(parent) <= LONGEST_TEMPORARY_DIRECTORY ? parent : "/tmp", "berth-XXXXXX", NULL);
+    if (!g_mkdtemp(directory)) {
+        fail(error, ERROR_UNREACHABLE, "cannot make %s: %s", directory, g_strerror(errno));
+        return NULL;
+    }
+    SshBridge *bridge = g_new(SshBridge, 1);
+    *bridge = (SshBridge){
+        .directory = g_strdup(directory),
+        .socket = g_build_filename(directory, "engine", NULL),
+        .control = g_build_filename(directory, "control", NULL),
+        .log = g_build_filename(directory, "log", NULL),
+        .argv = g_ptr_array_new_with_free_func(g_free),
+        .children = g_array_new(FALSE, FALSE, sizeof(GPid)),
+        .listener = -1,
+        .log_fd = -1,
+    };
+    if (build_command(bridge, url, error) && start_listening(bridge, error))
+        return bridge;
+    ssh_bridge_free(bridge);
+    return NULL;
+}
+
+static void disconnect(const SshBridge *bridge)
+{
+    for (guint i = 0; i < bridge->children->len; i++) {
+        GPid pid = g_array_index(bridge->children, GPid, i);
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+    }
+    if (!g_file_test(bridge->control, G_FILE_TEST_EXISTS))
+        return;
+    const char *const argv[] = {"ssh", "-S", bridge->control, "-Oexit", "--", bridge->host, NULL};
+    g_auto(Outcome) outcome = {0};
+    (void)process_run(&(Command){argv, .timeout = 2 * SECOND}, &outcome, NULL);
+}
+
+void ssh_bridge_free(SshBridge *bridge)
+{
+    if (!bridge)
+        return;
+    disconnect(bridge);
+    if (bridge->listener >= 0)
+        close(bridge->listener);
+    if (bridge->log_fd >= 0)
+        close(bridge->log_fd);
+    char *paths[] = {bridge->socket, bridge->control, bridge->log, bridge->directory};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        (void)g_remove(paths[i]);
+        g_free(paths[i]);
+    }
+    g_ptr_array_unref(bridge->argv);
+    g_array_unref(bridge->children);
+    g_free(bridge->host);
+    g_free(bridge);
+}
+
+const char *ssh_bridge_socket(const SshBridge *bridge)
+{
+    return bridge->socket;
+}
+
+int ssh_bridge_listener(const SshBridge *bridge)
+{
+    return bridge->listener;
+}
+
+void ssh_bridge_accept(SshBridge *bridge)
+{
+    for (int fd; (fd = accept4(bridge->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(fd)) {
+        g_autoptr(GError) error = NULL;
+        GPid pid = 0;
+        if (g_spawn_async_with_fds(NULL, (char **)bridge->argv->pdata, NULL,
+                                   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
+                                   &pid, fd, fd, bridge->log_fd, &error))
+            g_array_append_val(bridge->children, pid);
+        else
+            dprintf(bridge->log_fd, "%s\n", error->message);
+    }
+}
+
+char *ssh_bridge_complaint(const SshBridge *bridge)
+{
+    g_autofree char *log = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(bridge->log, &log, &size, NULL))
+        return g_strdup("");
+    char *tail = log + (size > COMPLAINT_LIMIT ? size - COMPLAINT_LIMIT : 0);
+    return g_utf8_make_valid(g_strstrip(g_strdelimit(tail, "\r\n", ' ')), -1);
+}
