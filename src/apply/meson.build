@@ -1,0 +1,5 @@
+library_sources += files(
+  'apply.c',
+  'steps.c',
+  'watch.c',
+)

@@ -1,0 +1,247 @@
+/* The requests behind one step. A write whose outcome is in doubt is checked, then repeated. */
+#include "apply/run.h"
+
+#include "base/bytes.h"
+#include "engine/read.h"
+#include "spec/image.h"
+#include "spec/service.h"
+
+#include <inttypes.h>
+
+/* For the engine to let go of a port or a network that it was told to. */
+#define RELEASE_PATIENCE (20 * SECOND)
+
+enum { WRITE_ATTEMPTS = 4 };
+
+static void send_write(Job *job, int64_t delay);
+
+static void finish_with(Job *job, ErrorCode code, const char *message)
+{
+    g_autoptr(GError) error = g_error_new_literal(BERTH_ERROR, (int)code, message);
+    job_finish(job, error);
+}
+
+static void announce_wait(Job *job, const char *what)
+{
+    const Observer *observer = &job->run->options->observer;
+    if (!job->announced && observer->waiting_for && clock_now() - job->started > SECOND) {
+        job->announced = true;
+        observer->waiting_for(what, observer->data);
+    }
+}
+
+static bool has_patience(const Job *job)
+{
+    return clock_now() < MIN(job->started + RELEASE_PATIENCE, job->run->deadline);
+}
+
+/* A copy of a service's spec that refers to objects by the IDs that they have now. */
+static json_t *with_ids(const Run *run, const json_t *spec)
+{
+    json_t *bound = json_deep_copy(spec);
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
+        const Reference *reference = service_reference(kind);
+        JSON_EACH (use, json_at(bound, reference->list))
+            json_object_set(use, reference->id,
+                            json_object_get(run->ids[kind], json_text(use, reference->name)));
+    }
+    json_t *config =
+        json_object_get(run->ids[KIND_CONFIG], json_text(bound, PATH_CREDENTIAL_CONFIG));
+    if (config)
+        json_put(bound, PATH_CREDENTIAL_CONFIG, json_incref(config));
+    return bound;
+}
+
+static json_t *body_of(const Job *job)
+{
+    const Step *step = job->step;
+    if (step->kind == KIND_SERVICE)
+        return with_ids(job->run, step->spec);
+    json_t *body = json_deep_copy(step->spec);
+    if (step->kind == KIND_NETWORK) {
+        json_put(body, "Scope", json_string("swarm"));
+        json_put(body, "CheckDuplicate", json_true());
+    }
+    g_autofree char *data = step->data ? bytes_to_base64(step->data) : NULL;
+    json_put(body, "Data", json_string(data));
+    return body;
+}
+
+static void note_success(Job *job, const json_t *reply)
+{
+    const Step *step = job->step;
+    if (step->type == STEP_CREATE)
+        json_object_set(job->run->ids[step->kind], step_name(step),
+                        json_at(reply, "ID") ?: json_at(reply, "Id"));
+    if (step->kind == KIND_SERVICE && step->type == STEP_REMOVE)
+        json_object_set(job->run->removed, object_id(step->live), json_true());
+    else if (step->kind == KIND_SERVICE)
+        json_object_set(job->run->written, step_name(step), step->spec);
+}
+
+static void ask_about_object(Job *job, EngineDone *done, int64_t delay)
+{
+    const Step *step = job->step;
+    g_autofree char *path = engine_path(kind_plural(step->kind),
+                                        step->live ? object_id(step->live) : step_name(step), NULL);
+    engine_send(job->run->engine, &(EngineRequest){.path = path, .delay = delay}, done, job);
+}
+
+/* The manager forgets a network at once. Until this node has too, its name cannot be used again. */
+static void on_fading_network(const EngineReply *reply, void *data)
+{
+    Job *job = data;
+    if (reply->error || !has_patience(job)) {
+        job_finish(job, NULL);
+        return;
+    }
+    announce_wait(job, "a removed network to go");
+    ask_about_object(job, on_fading_network, POLL_INTERVAL / 4);
+}
+
+static void succeed(Job *job, const json_t *reply)
+{
+    note_success(job, reply);
+    if (job->step->type == STEP_REMOVE && job->step->kind == KIND_NETWORK)
+        ask_about_object(job, on_fading_network, 0);
+    else
+        job_finish(job, NULL);
+}
+
+static bool has_spec(const Job *job, const json_t *object, const json_t *spec)
+{
+    Kind kind = job->step->kind;
+    const json_t *found = kind == KIND_NETWORK ? object : json_at(object, "Spec");
+    if (kind != KIND_SERVICE) {
+        json_auto_t *body = body_of(job);
+        return json_same(json_at(found, "Labels"), json_at(spec, "Labels")) &&
+               (kind != KIND_CONFIG || !job->step->data ||
+                json_same(json_at(found, "Data"), json_at(body, "Data")));
+    }
+    json_auto_t *bound = with_ids(job->run, spec);
+    g_autoptr(GPtrArray) differences = spec_diff(kind, found, bound);
+    return !differences->len &&
+           json_int(found, PATH_FORCE_UPDATE) == json_int(spec, PATH_FORCE_UPDATE);
+}
+
+static void on_check(const EngineReply *reply, void *data)
+{
+    Job *job = data;
+    const Step *step = job->step;
+    bool absent = reply->status == 404,
+         answered = absent || (!reply->error && json_is_object(reply->json));
+    const json_t *before =
+        (step->kind == KIND_SERVICE ? json_object_get(job->run->written, step_name(step)) : NULL)
+            ?: json_at(step->live, "Spec");
+
+    /* A rollout moves a service's version by itself, which is no reason to refuse. */
+    bool untouched = step->type == STEP_CREATE   ? absent
+                     : step->type == STEP_REMOVE ? !absent
+                                                 : !absent && has_spec(job, reply->json, before);
+    if (!answered || (untouched && job->attempts >= WRITE_ATTEMPTS)) {
+        job_finish(job, job->last_error);
+    } else if (untouched) {
+        job->version = object_version(reply->json);
+        send_write(job, (job->attempts - 1) * POLL_INTERVAL);
+    } else if (step->type == STEP_REMOVE || (!absent && has_spec(job, reply->json, step->spec))) {
+        succeed(job, reply->json);
+    } else {
+        finish_with(job, ERROR_REFUSED,
+                    "someone else has changed it since the plan was made; plan again");
+    }
+}
+
+/* Whether the refusal is one that goes away as earlier steps take effect. */
+static bool is_not_yet(const Step *step, const char *message)
+{
+    if (step->type == STEP_REMOVE)
+        return step->kind == KIND_NETWORK && strstr(message, "is in use by task");
+    return step->claims_port && strstr(message, "is already in use");
+}
+
+static void on_write(const EngineReply *reply, void *data)
+{
+    Job *job = data;
+    const Step *step = job->step;
+    g_autoptr(GError) error = reply->error ? g_error_copy(reply->error) : NULL;
+    if (!error && step->type == STEP_CREATE &&
+        !*json_text_or(reply->json, "ID", json_text(reply->json, "Id")))
+        engine_nonsense(job->run->engine, "its reply has no ID", &error);
+
+    if (!error || (step->type == STEP_REMOVE && reply->status == 404)) {
+        succeed(job, reply->json);
+    } else if (is_not_yet(step, error->message) &&
+               (step->type == STEP_REMOVE ? clock_now() < job->run->deadline : has_patience(job))) {
+        announce_wait(job,
+                      step->claims_port ? "a port to be released" : "tasks to leave a network");
+        send_write(job, POLL_INTERVAL);
+    } else if (reply->status >= 400 && reply->status < 500 && reply->status != 409) {
+        job_finish(job, error);
+    } else {
+        job->attempts++;
+        g_clear_error(&job->last_error);
+        job->last_error = g_steal_pointer(&error);
+        ask_about_object(job, on_check, 0);
+    }
+}
+
+static const char *registry_auth_for(const Job *job)
+{
+    g_autoptr(Image) image = image_parse(json_text(job->step->spec, PATH_IMAGE), NULL);
+    return image ? json_string_value(
+                       json_object_get(job->run->options->registry_auth, image->registry))
+                 : NULL;
+}
+
+static void send_write(Job *job, int64_t delay)
+{
+    const Step *step = job->step;
+    const char *collection = kind_plural(step->kind);
+    g_autofree char *update = g_strdup_printf("/update?version=%" PRId64, job->version);
+    g_autofree char *path = step->type == STEP_CREATE
+                                ? engine_path(collection, "create", NULL)
+                                : engine_path(collection, object_id(step->live),
+                                              step->type == STEP_UPDATE ? update : NULL);
+    json_auto_t *body = step->spec ? body_of(job) : NULL;
+    const EngineRequest request = {body ? "POST" : "DELETE", path, body, registry_auth_for(job),
+                                   delay};
+    engine_send(job->run->engine, &request, on_write, job);
+}
+
+static void ask_about_tasks(Job *job, int64_t delay);
+
+static void on_tasks(const EngineReply *reply, void *data)
+{
+    Job *job = data;
+    const Run *run = job->run;
+    bool lingering = false;
+    JSON_EACH (task, reply->json)
+        lingering |= json_object_get(run->removed, json_text(task, "ServiceID")) &&
+                     snapshot_task_lingers(run->plan->snapshot, task);
+
+    if (reply->error &&
+        (reply->error->code == ERROR_CANCELLED || ++job->attempts >= WRITE_ATTEMPTS)) {
+        job_finish(job, reply->error);
+    } else if (!reply->error && !lingering) {
+        job_finish(job, NULL);
+    } else if (clock_now() >= run->deadline) {
+        finish_with(job, ERROR_TIMED_OUT, "the time limit passed before the old tasks had stopped");
+    } else {
+        announce_wait(job, "the old tasks to stop");
+        ask_about_tasks(job, POLL_INTERVAL);
+    }
+}
+
+static void ask_about_tasks(Job *job, int64_t delay)
+{
+    g_autofree char *path = engine_stack_path("tasks", job->run->plan->desired->stack);
+    engine_send(job->run->engine, &(EngineRequest){.path = path, .delay = delay}, on_tasks, job);
+}
+
+void job_start(Job *job)
+{
+    if (job->step->type == STEP_AWAIT_TASKS)
+        ask_about_tasks(job, 0);
+    else
+        send_write(job, 0);
+}

@@ -1,0 +1,139 @@
+/* Watching all of a plan's services at once, until each has settled or failed. */
+#include "apply/run.h"
+
+#include "engine/read.h"
+#include "spec/service.h"
+
+/* Long enough for the managers to elect a new leader. */
+#define OUTAGE_PATIENCE (30 * SECOND)
+
+enum { LOG_LINES = 10 };
+
+typedef struct {
+    Run *run;
+    GPtrArray *rollouts;
+    GHashTable *reported;
+    Snapshot *snapshot; /* the latest */
+} Watch;
+
+static void append_logs(const Watch *watch, const json_t *task, GString *message)
+{
+    const json_t *node = snapshot_node(watch->snapshot, json_text(task, "NodeID"));
+    if (!*json_text(task, "Status.ContainerStatus.ContainerID") || !node_is_up(node))
+        return;
+    g_autoptr(GString) logs = g_string_new(NULL);
+    engine_ask_logs(watch->run->engine, task, LOG_LINES, logs);
+    engine_run(watch->run->engine);
+
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(logs->str), "\n", -1);
+    if (*lines)
+        g_string_append(message, "\nits last log lines:");
+    for (char **line = lines; *line; line++)
+        g_string_append_printf(message, "\n| %s", g_strchomp(*line));
+}
+
+static void report(const Watch *watch, const Rollout *rollout, const char *preface)
+{
+    if (!g_hash_table_add(watch->reported, (Rollout *)rollout))
+        return;
+    g_autoptr(GString) message = g_string_new(preface);
+    g_string_append(message, rollout->summary);
+    if (rollout->culprit) {
+        g_autofree char *trouble = task_describe_trouble(watch->snapshot, rollout->culprit);
+        g_string_append_printf(message, ": %s", trouble);
+        append_logs(watch, rollout->culprit, message);
+    }
+    const Wanted *wanted = desired_find(watch->run->plan->desired, KIND_SERVICE, rollout->name);
+    diagnose(watch->run->failures, SEVERITY_ERROR, wanted->position, rollout->name, "%s",
+             message->str);
+}
+
+/* Reads until the engine answers, or has been silent for too long. */
+static bool look(Watch *watch, int64_t delay)
+{
+    const Run *run = watch->run;
+    int64_t give_up = MIN(clock_now() + OUTAGE_PATIENCE, run->deadline);
+    for (;; delay = SECOND) {
+        const Reading reading = {READ_SERVICES | READ_TASKS | READ_NODES, run->plan->desired->stack,
+                                 .own_services = true, .delay = delay};
+        g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(run->engine));
+        g_autoptr(GError) error = NULL;
+        if (engine_read(run->engine, &reading, snapshot, &error)) {
+            snapshot_free(watch->snapshot);
+            watch->snapshot = g_steal_pointer(&snapshot);
+            return true;
+        }
+        if (error->code == ERROR_CANCELLED || clock_now() >= give_up) {
+            diagnose_error(run->failures, NOWHERE,
+                           "%s; Swarm goes on with the rollout, and apply would watch it again",
+                           error->message);
+            return false;
+        }
+    }
+}
+
+/* Returns whether there is more to wait for. */
+static bool judge(const Watch *watch, int64_t now)
+{
+    bool waiting = false, moving = false, failed = false;
+    int64_t last_start = 0;
+    EACH (Rollout, rollout, watch->rollouts) {
+        rollout_observe(rollout, watch->snapshot, now);
+        waiting |= rollout->state == ROLLOUT_WAITING;
+        moving |= rollout->state == ROLLOUT_WAITING && rollout->moving;
+        failed |= rollout->state == ROLLOUT_FAILED;
+        last_start = MAX(last_start, rollout->last_start);
+    }
+    int64_t watch_left =
+        last_start && !waiting && !failed ? MAX(last_start + STABILITY_WATCH - now, 0) : 0;
+    const Observer *observer = &watch->run->options->observer;
+    if (observer->observed)
+        observer->observed(watch->rollouts, watch_left, observer->data);
+
+    /* At once, since Swarm soon removes an old task, and its log with it. */
+    EACH (const Rollout, rollout, watch->rollouts)
+        if (rollout->state == ROLLOUT_FAILED)
+            report(watch, rollout, "");
+
+    /* After a failure the verdict is known, but an update or a rollback is seen to its end. */
+    return failed ? moving : waiting || watch_left;
+}
+
+static void report_time_limit(const Watch *watch)
+{
+    g_autofree char *limit = duration_format(watch->run->options->timeout);
+    g_autofree char *preface = g_strdup_printf("the time limit of %s passed, and ", limit);
+    EACH (const Rollout, rollout, watch->rollouts)
+        if (rollout->state == ROLLOUT_WAITING)
+            report(watch, rollout, preface);
+    if (!watch->run->failures->errors)
+        diagnose_error(watch->run->failures, NOWHERE,
+                       "%sthe new tasks had not yet been seen to stay up", preface);
+}
+
+static void rollout_release(void *rollout)
+{
+    rollout_free(rollout);
+}
+
+void watch_rollout(Run *run)
+{
+    g_autoptr(GPtrArray) rollouts = g_ptr_array_new_with_free_func(rollout_release);
+    JSON_EACH_MEMBER (name, written, run->plan->watched)
+        g_ptr_array_add(rollouts, rollout_new(run->plan->snapshot, name, json_is_true(written)));
+    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+    Watch watch = {run, rollouts, reported};
+
+    for (int64_t delay = 0; rollouts->len;) {
+        int64_t asked = clock_now() + delay;
+        if (!look(&watch, delay) || !judge(&watch, clock_now()))
+            break;
+        if (clock_now() >= run->deadline) {
+            report_time_limit(&watch);
+            break;
+        }
+        /* A large stack takes long to list, and the manager has its rollout to attend to. */
+        delay = CLAMP(2 * (clock_now() - asked), POLL_INTERVAL, 2 * SECOND);
+    }
+    snapshot_free(watch.snapshot);
+}

@@ -1,0 +1,74 @@
+/* Checks on the stack as a whole, once its changes are known. */
+#include "plan/planner.h"
+
+#include "plan/rollout.h"
+
+static void check_port(Planner *planner, const Wanted *wanted, const json_t *port,
+                       const json_t *publishers)
+{
+    JSON_EACH (publisher, publishers) {
+        const char *other = json_text(publisher, "service");
+        if (g_str_equal(other, wanted_name(wanted)) ||
+            !ports_conflict(port, json_at(publisher, "port")))
+            continue;
+        const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, other);
+        bool left_over = !desired_find(planner->desired, KIND_SERVICE, other) &&
+                         object_in_stack(live, planner->desired->stack);
+        g_autofree char *number = port_key(port);
+        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_PORTS,
+                        "port %s is also published by %s; %s", number, other,
+                        left_over ? "--prune removes that service first" : "choose another");
+    }
+}
+
+void plan_check_ports(Planner *planner)
+{
+    json_auto_t *publishers = json_object();
+    JSON_EACH_MEMBER (name, spec, planner->outcome) {
+        /* A service that is left alone also holds the ports that the engine chose for it. */
+        const json_t *live = planner_find(planner, KIND_SERVICE, name)
+                                 ? NULL
+                                 : snapshot_find(planner->snapshot, KIND_SERVICE, name);
+        service_index_ports(name, json_at(spec, PATH_PORTS), publishers);
+        service_index_ports(name, json_at(live, "Endpoint.Ports"), publishers);
+    }
+    EACH (const Change, change, planner->plan->changes)
+        JSON_EACH (port, json_at(change->spec, PATH_PORTS)) {
+            g_autofree char *key = port_key(port);
+            check_port(planner, change->wanted, port, json_object_get(publishers, key));
+        }
+}
+
+/* Equal specs are not enough: a service that is left alone may be rolling, paused or failing. */
+static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live)
+{
+    Plan *plan = planner->plan;
+    g_autoptr(Rollout) rollout = rollout_new(planner->snapshot, wanted_name(wanted), false);
+    rollout_observe(rollout, planner->snapshot, 0);
+    if (rollout->state == ROLLOUT_SETTLED && !rollout->unproven)
+        return;
+
+    /* Next to other changes, its trouble must not fail the apply that fixes something else. */
+    bool alone = plan->changes->len == 0;
+    if (rollout_is_paused(planner->snapshot, live))
+        planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, "",
+                        "its rollout is paused (%s); fix the service, or try again with --resume",
+                        rollout->summary);
+    else if (rollout->state != ROLLOUT_SETTLED)
+        planner_problem(planner, SEVERITY_WARNING, wanted, "", "it is as the file says, but %s",
+                        rollout->summary);
+    if (alone || rollout->moving)
+        json_object_set(plan->watched, wanted_name(wanted), json_false());
+}
+
+void plan_check_health(Planner *planner)
+{
+    EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
+        const char *name = wanted_name(wanted);
+        const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
+        if (planner_find(planner, KIND_SERVICE, name))
+            json_object_set(planner->plan->watched, name, json_true());
+        else if (object_in_stack(live, planner->desired->stack))
+            check_untouched(planner, wanted, live);
+    }
+}

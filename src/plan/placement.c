@@ -1,0 +1,163 @@
+/* Images, and the CPUs that a service may run on. */
+#include "plan/planner.h"
+
+#include "spec/constraint.h"
+#include "spec/image.h"
+#include "spec/platform.h"
+
+static const char *written_image(const Wanted *wanted)
+{
+    return json_text(wanted->spec, PATH_IMAGE);
+}
+
+static const json_t *facts_about(const Planner *planner, const Wanted *wanted)
+{
+    return json_object_get(planner->snapshot->images, written_image(wanted));
+}
+
+static char *pinned_image(const json_t *facts, const Wanted *wanted, const json_t *live)
+{
+    const char *running = json_text(live, "Spec." PATH_IMAGE);
+    if (json_at(facts, "Digest"))
+        return image_pin(written_image(wanted), json_text(facts, "Digest"));
+    return live && image_came_from(running, written_image(wanted))
+               ? g_strdup(running)
+               : image_normalize(written_image(wanted));
+}
+
+static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live)
+{
+    json_t *current = json_at(live, "Spec." PATH_PLATFORMS);
+    json_auto_t *named = wanted->platform
+                             ? json_pack("[O]", wanted->platform)
+                             : json_incref(json_at(facts_about(planner, wanted), "Platforms"));
+    json_auto_t *list = platforms_for_swarm(named);
+    bool keep =
+        json_is_blank(list) || platforms_equivalent(current, list, planner->snapshot->nodes);
+    return json_deep_copy(keep ? current : list);
+}
+
+/* Whether any entry of the list has this value under a constraint's key. */
+static bool platforms_have(const json_t *list, const char *key, const char *value)
+{
+    bool by_os = g_str_equal(key, CONSTRAINT_OS);
+    JSON_EACH (entry, list)
+        if (platforms_admit(list, by_os ? value : json_text(entry, "OS"),
+                            by_os ? json_text(entry, "Architecture") : value))
+            return true;
+    return json_is_blank(list);
+}
+
+static void exclude(json_t *spec, const char *key, const char *value)
+{
+    if (!*value || platforms_have(json_at(spec, PATH_PLATFORMS), key, value))
+        return;
+    g_autofree char *constraint = g_strconcat(key, "!=", value, NULL);
+    json_t *list = json_ensure_array(json_at(spec, "TaskTemplate.Placement"), "Constraints");
+    if (!json_has_text(list, constraint))
+        json_array_append_new(list, json_string(constraint));
+}
+
+/*
+ * Swarm gives a global service a task on each node that meets its constraints, whatever its
+ * platforms say. On the wrong CPU that task is pending for ever, and updates hang on it.
+ */
+static void exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec)
+{
+    JSON_EACH (node, planner->snapshot->nodes) {
+        exclude(spec, CONSTRAINT_OS, json_text(node, "Description.Platform.OS"));
+        exclude(spec, CONSTRAINT_ARCH, json_text(node, "Description.Platform.Architecture"));
+    }
+    /* That the last node of some CPU has left is no change. */
+    JSON_EACH (text, json_at(live, "Spec." PATH_CONSTRAINTS)) {
+        g_autoptr(Constraint) constraint = constraint_parse(json_text(text, ""), NULL);
+        if (constraint && !constraint->equal && g_str_has_prefix(constraint->key, "node.platform."))
+            exclude(spec, constraint->key, constraint->value);
+    }
+}
+
+void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec)
+{
+    g_autofree char *image = pinned_image(facts_about(planner, wanted), wanted, live);
+    json_put(spec, PATH_IMAGE, json_string(image));
+    json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live));
+    if (service_is_global(spec))
+        exclude_other_cpus(planner, live, spec);
+}
+
+static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *spec)
+{
+    const json_t *facts = facts_about(planner, wanted);
+    const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, wanted_name(wanted));
+    const char *image = written_image(wanted), *cause = json_text(facts, "Error");
+    bool unchanged = json_same(json_at(live, "Spec." PATH_IMAGE), json_at(spec, PATH_IMAGE));
+
+    if (json_flag(facts, "Missing") && !unchanged)
+        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_IMAGE,
+                        "the registry has no image %s; check the tag and push it, or, if the nodes "
+                        "already have it, use --resolve-image never",
+                        image);
+    else if (*cause)
+        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
+                        "cannot look up %s (%s), so %s", image, cause,
+                        unchanged ? "it is left as it is"
+                                  : "it is not pinned, and its CPUs are not checked");
+    else if (json_at(facts, "Digest") && json_is_blank(json_at(spec, PATH_PLATFORMS)))
+        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
+                        "the engine cannot tell which CPUs %s is for, so any node may get it; say "
+                        "which with \"platform\"",
+                        image);
+}
+
+static bool offers_declared(const json_t *offered, const Wanted *wanted)
+{
+    JSON_EACH (platform, offered)
+        if (platform_satisfies(json_text(platform, ""), json_text(wanted->platform, "")))
+            return true;
+    return !wanted->platform || json_is_blank(offered);
+}
+
+void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec)
+{
+    check_lookup(planner, wanted, spec);
+
+    bool touched = planner_find(planner, KIND_SERVICE, wanted_name(wanted));
+    Severity severity = touched ? SEVERITY_ERROR : SEVERITY_WARNING;
+    const json_t *offered = json_at(facts_about(planner, wanted), "Platforms");
+    g_autofree char *listed = json_join(offered, ", ");
+    if (!offers_declared(offered, wanted)) {
+        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_IMAGE,
+                        "the platform is %s, but the image has only %s",
+                        json_text(wanted->platform, ""), listed);
+        return;
+    }
+
+    json_auto_t *present = json_array();
+    JSON_EACH (node, planner->snapshot->nodes) {
+        if (platforms_admit_node(json_at(spec, PATH_PLATFORMS), node))
+            return;
+        g_autofree char *platform = platform_of_node(node);
+        json_array_append_new(present, json_string(platform));
+    }
+    json_auto_t *distinct = json_sorted_set(present);
+    g_autofree char *nodes = json_join(distinct, ", ");
+    if (service_is_global(spec) || service_task_count(spec, NULL) > 0)
+        planner_problem(planner, severity, wanted, PATH_IMAGE,
+                        "no node has a CPU that can run it: it is for %s, and the nodes are %s",
+                        wanted->platform ? json_text(wanted->platform, "")
+                        : *listed        ? listed
+                                         : "the platforms that it had before",
+                        nodes);
+}
+
+int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec)
+{
+    int64_t count = 0;
+    JSON_EACH (task, snapshot_tasks(planner->snapshot, live)) {
+        const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
+        count += node && task_is_wanted(task) &&
+                 !platforms_admit_node(json_at(spec, PATH_PLATFORMS), node) &&
+                 !task_is_outdated(task, spec, node);
+    }
+    return count;
+}

@@ -1,0 +1,60 @@
+/* What the passes of plan_new() share. Private to this folder. */
+#pragma once
+
+#include "base/each.h"
+#include "plan/plan.h"
+#include "plan/record.h"
+#include "spec/service.h"
+
+typedef struct {
+    Plan *plan;
+    const Desired *desired;
+    const Snapshot *snapshot;
+    History *history;
+    GHashTable *changes[KINDS]; /* by name */
+
+    /* By logical name, the name of the version of each config and secret that services will use. */
+    json_t *chosen[KINDS];
+    json_t *unverified; /* as keys, the secrets that are only assumed to hold what is wanted */
+    json_t *to_label;   /* secrets found to hold it, which get a fingerprint: specs by name */
+
+    /* By name, the spec that each service of the swarm will have. */
+    json_t *outcome;
+} Planner;
+
+/* Takes over `spec`. */
+Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wanted,
+                    const json_t *live, json_t *spec);
+Change *planner_find(const Planner *planner, Kind kind, const char *name);
+
+G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
+
+/* A problem with a wanted object, at the place in the user's file that gave `path` of its spec. */
+#define planner_problem(planner, severity, wanted, path, ...)                                      \
+    diagnose((planner)->plan->problems, severity,                                                  \
+             desired_position((planner)->desired, wanted, path), wanted_name(wanted), __VA_ARGS__)
+
+/* Refuses a name that is taken by an object of another stack, or of none. */
+void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *live,
+                          const char *advice);
+
+/* The passes, in order. */
+void plan_networks(Planner *planner);
+void plan_files(Planner *planner, Kind kind);
+void plan_services(Planner *planner);
+void plan_removals(Planner *planner);
+void plan_check_ports(Planner *planner);
+void plan_check_health(Planner *planner);
+void plan_order(Planner *planner);
+
+/* placement.c: pins the image of `spec`, and keeps the service on the CPUs that can run it. */
+void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec);
+
+/* placement.c: what is wrong with the image. Errors are warnings if the service is left alone. */
+void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec);
+
+/* placement.c: how many of a service's tasks are on a CPU that `spec` does not admit. */
+int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec);
+
+/* restarts.c: says what a change does to the tasks of its service. */
+void plan_restarts(const Planner *planner, Change *change);

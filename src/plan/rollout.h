@@ -1,0 +1,53 @@
+/*
+ * Whether a service has become what its spec says, judged from one snapshot after another.
+ *
+ * It does no I/O: plan asks once, and apply keeps asking until the answer is final.
+ */
+#pragma once
+
+#include "base/units.h"
+#include "spec/snapshot.h"
+
+#define STABILITY_WATCH (5 * SECOND)
+
+/* How long a task may find no node, or a slot stay dead, before the manager is taken at its word.
+ */
+#define PLACEMENT_PATIENCE (5 * SECOND)
+#define RESTART_PATIENCE (2 * SECOND)
+
+/* This many failures of one replica are a crash loop. Fewer may be a wait for a database. */
+#define CRASH_LOOP_FAILURES 3
+
+typedef enum { ROLLOUT_WAITING, ROLLOUT_SETTLED, ROLLOUT_FAILED } RolloutState;
+
+typedef struct {
+    char *name;
+    RolloutState state;
+    int64_t ready, wanted; /* tasks that run, or have completed */
+    char *summary;         /* a phrase: "2 of 3 tasks are running" */
+    json_t *culprit;       /* the task that explains a failure or a delay; may be NULL */
+    bool moving;           /* Swarm is updating it, or rolling it back */
+    bool unproven;         /* a task runs again after a failure, but only just */
+    int64_t last_start;    /* when a task was last seen to be newly running; 0 for never */
+
+    /* Memory from one snapshot to the next. */
+    bool written;
+    bool expects_rollback;
+    json_t *seen;     /* as keys, the IDs of tasks that ran, or had ended, and are counted */
+    json_t *failures; /* counts by slot */
+    int64_t stuck_since;
+} Rollout;
+
+/* `before` is the cluster before any write. `written` says that the service is then written. */
+Rollout *rollout_new(const Snapshot *before, const char *name, bool written);
+void rollout_free(Rollout *rollout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rollout, rollout_free)
+
+/* `now` is in nanoseconds on any clock, and 0 for a single look. A failure is final. */
+void rollout_observe(Rollout *rollout, const Snapshot *snapshot, int64_t now);
+
+/* Swarm also pauses when a task exits with 0. If the service is meant to, that is not counted. */
+bool rollout_is_paused(const Snapshot *snapshot, const json_t *service);
+
+/* "task: non-zero exit (1), on node1" */
+char *task_describe_trouble(const Snapshot *snapshot, const json_t *task);

@@ -1,0 +1,4 @@
+library_sources += files(
+  'secrets.c',
+  'stack.c',
+)

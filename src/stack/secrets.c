@@ -1,0 +1,148 @@
+#include "stack/secrets.h"
+
+#include "base/bytes.h"
+#include "base/each.h"
+#include "base/fingerprint.h"
+
+/* Shorter lines turn up by chance, and blanking them out would only garble the text. */
+enum { SHORTEST_BLANKED = 4 };
+
+typedef struct {
+    const Wanted *secret;
+    char *like, *result;
+} Task;
+
+struct Fingerprinting {
+    GThreadPool *pool;
+    GPtrArray *tasks;
+};
+
+static void task_free(void *data)
+{
+    Task *task = data;
+    g_free(task->like);
+    g_free(task->result);
+    g_free(task);
+}
+
+static void compute(void *data, G_GNUC_UNUSED void *pool_data)
+{
+    Task *task = data;
+    task->result = fingerprint_new(task->secret->data, task->like);
+}
+
+/* The live objects that may be versions of `secret`. */
+static json_t *candidates(const Snapshot *snapshot, const json_t *versions, const Wanted *secret)
+{
+    json_t *namesake = snapshot_find(snapshot, KIND_SECRET, wanted_name(secret));
+    return secret->fixed_name && namesake
+               ? json_pack("[O]", namesake)
+               : json_incref(json_object_get(versions, wanted_name(secret)));
+}
+
+/* All versions of a secret share a salt, so that one computation is compared with each. */
+static const char *newest_fingerprint(const json_t *versions)
+{
+    const json_t *newest = NULL;
+    JSON_EACH (version, versions)
+        if (*object_label(version, LABEL_FINGERPRINT) &&
+            object_version(version) >= object_version(newest))
+            newest = version;
+    return object_label(newest, LABEL_FINGERPRINT);
+}
+
+Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *snapshot)
+{
+    Fingerprinting *work = g_new(Fingerprinting, 1);
+    work->tasks = g_ptr_array_new_with_free_func(task_free);
+    work->pool = g_thread_pool_new(compute, NULL, (int)g_get_num_processors(), FALSE, NULL);
+    json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
+    EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
+        if (!secret->data)
+            continue;
+        json_auto_t *versions = candidates(snapshot, all, secret);
+        Task *task = g_new(Task, 1);
+        *task = (Task){secret, g_strdup(newest_fingerprint(versions))};
+        g_ptr_array_add(work->tasks, task);
+        g_thread_pool_push(work->pool, task, NULL);
+    }
+    return work;
+}
+
+bool fingerprinting_finish(Fingerprinting *work, Snapshot *snapshot, GError **error)
+{
+    if (!work)
+        return true;
+    g_thread_pool_free(work->pool, FALSE, TRUE);
+    bool complete = true;
+    EACH (const Task, task, work->tasks)
+        complete &= json_object_set_new(snapshot->fingerprints, wanted_name(task->secret),
+                                        json_string(task->result)) == 0;
+    g_ptr_array_unref(work->tasks);
+    g_free(work);
+    return complete ||
+           fail(error, ERROR_INVALID, "OpenSSL cannot compute scrypt here, which secrets need");
+}
+
+typedef struct {
+    const json_t *secret;
+    Snapshot *snapshot;
+    GError **error;
+} Probe;
+
+/*
+ * The manager checks an update's data before its version. So against version 0, which nothing has,
+ * it always refuses, and its reason tells whether the data is the same.
+ */
+static void on_probe(const EngineReply *reply, void *data)
+{
+    g_autofree Probe *probe = data;
+    const char *reason = reply->error ? reply->error->message : "it accepted a stale update";
+    bool same = strstr(reason, "out of sequence");
+    if (same || strstr(reason, "only updates to Labels"))
+        json_object_set_new(probe->snapshot->secret_matches, object_id(probe->secret),
+                            json_boolean(same));
+    else if (!*probe->error)
+        fail(probe->error, ERROR_REFUSED, "the engine does not compare the secret %s: %s",
+             object_name(probe->secret), reason);
+}
+
+bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error)
+{
+    GError *first = NULL;
+    json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
+    EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
+        json_auto_t *versions = candidates(snapshot, all, secret);
+        const json_t *live = json_array_get(versions, 0);
+        if (!secret->data || json_array_size(versions) != 1 ||
+            *object_label(live, LABEL_FINGERPRINT))
+            continue;
+        g_autofree char *data = bytes_to_base64(secret->data);
+        json_auto_t *body = json_deep_copy(json_at(live, "Spec"));
+        json_put(body, "Data", json_string(data));
+        g_autofree char *path = engine_path("secrets", object_id(live), "/update?version=0");
+        const Probe probe = {live, snapshot, &first};
+        engine_send(engine, &(EngineRequest){"POST", path, body}, on_probe,
+                    g_memdup2(&probe, sizeof probe));
+    }
+    engine_run(engine);
+    if (first)
+        g_propagate_error(error, first);
+    return !first;
+}
+
+char *secrets_blank_out(const Desired *desired, const char *text)
+{
+    GString *result = g_string_new(text);
+    EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
+        if (!secret->data)
+            continue;
+        g_autofree char *content =
+            g_strndup(g_bytes_get_data(secret->data, NULL), g_bytes_get_size(secret->data));
+        g_auto(GStrv) lines = g_strsplit(content, "\n", -1);
+        for (char **line = lines; *line; line++)
+            if (strlen(g_strstrip(*line)) >= SHORTEST_BLANKED)
+                g_string_replace(result, *line, "(secret)", 0);
+    }
+    return g_string_free(result, FALSE);
+}
