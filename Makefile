@@ -1,0 +1,64 @@
+# A thin layer over Meson. Each target installs what it is missing first.
+
+BUILD ?= build
+DAEMONS ?= $(BUILD)/daemons
+SANITIZED = $(BUILD)/sanitized
+
+# The distribution's own Python, which is the one that has the distribution's pytest.
+PYTHON ?= /usr/bin/python3
+WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin"
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
+
+.PHONY: all sanitized lab demo test unit blackbox corpus bench lint format clean
+.NOTPARALLEL:
+
+all: $(BUILD)/build.ninja
+	@ninja -C $(BUILD) berth
+
+$(BUILD)/build.ninja:
+	@scripts/install-packages build
+	meson setup $(BUILD)
+
+sanitized: $(SANITIZED)/build.ninja
+	@ninja -C $(SANITIZED)
+
+$(SANITIZED)/build.ninja:
+	@scripts/install-packages build
+	meson setup $(SANITIZED) -Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true
+
+lab:
+	@scripts/install-packages lab
+	@scripts/unpack-daemons $(DAEMONS)
+
+demo: all lab
+	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth
+
+test: unit blackbox
+
+unit: sanitized
+	meson test -C $(SANITIZED) --print-errorlogs
+
+# PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
+blackbox: sanitized lab
+	@scripts/install-packages test
+	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+corpus: all lab
+	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }
+	@scripts/install-packages test
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/corpus.py "$(DIR)"
+
+bench: all lab
+	@scripts/install-packages test
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py
+
+lint: $(BUILD)/build.ninja
+	@scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+format:
+	@scripts/install-packages lint
+	find src tests -name '*.[ch]' -exec clang-format -i {} +
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,44 @@
+project(
+  'berth', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DBERTH_VERSION="@0@"'.format(meson.project_version()),
+  compiler.get_supported_arguments(
+    '-fstack-protector-strong',
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wimplicit-fallthrough',
+    '-Wmissing-prototypes',
+    '-Wpointer-arith',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    '-Wwrite-strings',
+    # Tables leave out the columns that are zero.
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+libraries = [
+  dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
+  dependency('jansson', version: '>= 2.14'),
+  dependency('libcrypto'),
+  dependency('libcurl', version: '>= 7.68'),
+  dependency('threads'),
+  dependency('yaml-0.1'),
+  dependency('zlib'),
+]
+
+subdir('src')
+executable('berth', cli_sources, dependencies: core, install: true)
+
+subdir('tests/unit')

@@ -1,0 +1,22 @@
+#include "cli/deployment.h"
+#include "yaml/emit.h"
+
+ExitStatus verb_config(const Invocation *invocation)
+{
+    ComposeInput input = deployment_input(invocation);
+    input.name_by_directory = true;
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(Project) project = compose_load(&input, diagnostics);
+    console_print_diagnostics(&invocation->err, diagnostics);
+    if (!project)
+        return EXIT_FAILED;
+
+    json_auto_t *file = project_export(project);
+    if (invocation->options->json) {
+        console_print_json(&invocation->out, file);
+    } else {
+        g_autofree char *text = yaml_format(file);
+        fputs(text, invocation->out.file);
+    }
+    return EXIT_DONE;
+}

@@ -1,0 +1,31 @@
+/* Printing. Text from files, engines and logs cannot send control sequences through here. */
+#pragma once
+
+#include "base/diagnostics.h"
+#include "base/json.h"
+
+#include <stdio.h>
+
+typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW } Style;
+
+typedef struct {
+    FILE *file;
+    bool colour;
+    bool terminal; /* one that can move its cursor */
+} Console;
+
+/* `colour` is "always", "never", or NULL to go by the stream and NO_COLOR. */
+Console console_open(FILE *file, const char *colour);
+
+/* Control characters come out escaped, line ends too. Returns the number of columns used. */
+G_GNUC_PRINTF(3, 4) int console_print(const Console *console, Style style, const char *format, ...);
+
+void console_end_line(const Console *console);
+
+/* Spaces from column `from` to column `to`, and at least two. Returns the column reached. */
+int console_pad(const Console *console, int from, int to);
+
+void console_print_json(const Console *console, const json_t *value);
+
+/* As "file:line:column: error: name: message". */
+void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics);

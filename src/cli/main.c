@@ -1,0 +1,153 @@
+#include "base/words.h"
+#include "cli/verbs.h"
+
+#include <errno.h>
+#include <signal.h>
+
+typedef struct {
+    const char *name;
+    ExitStatus (*run)(const Invocation *invocation);
+    OptionGroups groups;
+    const char *operand, *summary, *example;
+} Verb;
+
+#define PLANNING (OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_ENGINE)
+
+static const Verb verbs[] = {
+    {"config", verb_config, OPTIONS_FILES, "[STACK]",
+     "Print the stack's files merged, with variables put in", "-c stack.yml -c production.yml"},
+    {"plan", verb_plan, PLANNING | OPTIONS_EXIT_CODE, "[STACK]",
+     "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
+    {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH, "[STACK]",
+     "Make the swarm match the stack's files, and wait until it does",
+     "-c stack.yml --prune --yes shop"},
+    {"destroy", verb_destroy, OPTIONS_ENGINE | OPTIONS_WRITING, "STACK",
+     "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
+};
+
+/* The one global, since a signal handler has no other way to reach it. */
+static Cancel interruption;
+
+static void on_signal(int number)
+{
+    if (number != SIGPIPE)
+        cancel_request(&interruption);
+}
+
+/* The first interrupt lets writes in flight finish; a second one ends the program. */
+static void handle_signals(void)
+{
+    const struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    /* A closed pipe must not end an apply halfway. Unlike SIG_IGN, a handler is not inherited. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+}
+
+static void print_overview(const Console *console)
+{
+    fputs("berth deploys container services to clusters of mixed CPU architectures.\n\n"
+          "Usage: berth VERB [OPTION]... [STACK]\n\n",
+          console->file);
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        fprintf(console->file, "  %-9s %s\n", verbs[i].name, verbs[i].summary);
+    fputs("\nSee \"berth VERB --help\" for its options, and \"berth --version\".\n", console->file);
+}
+
+static void print_help(const Console *console, const Verb *verb)
+{
+    fprintf(console->file, "%s.\n\nUsage:   berth %s [OPTION]... %s\nExample: berth %s %s\n\n",
+            verb->summary, verb->name, verb->operand, verb->name, verb->example);
+    options_print_help(console, verb->groups | OPTIONS_COMMON);
+}
+
+static const Verb *find_verb(const char *name, GError **error)
+{
+    static const struct {
+        const char *docker, *berth;
+    } habits[] = {{"deploy", "apply"},
+                  {"up", "apply"},
+                  {"diff", "plan"},
+                  {"rm", "destroy"},
+                  {"down", "destroy"}};
+
+    Guess guess = {.written = name};
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (g_str_equal(verbs[i].name, name))
+            return &verbs[i];
+        guess_consider(&guess, verbs[i].name);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
+        if (g_str_equal(habits[i].docker, name))
+            guess.best = habits[i].berth;
+    g_autofree char *hint = guess_hint(&guess);
+    fail(error, ERROR_INVALID, "unknown verb \"%s\"%s", name, *hint ? hint : "; see berth --help");
+    return NULL;
+}
+
+static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments, GError **error)
+{
+    if (!options_parse(options, verb->groups | OPTIONS_COMMON, false, arguments, error))
+        return EXIT_FAILED;
+    const char *colour = g_strcmp0(options->color, "auto") == 0 ? NULL : options->color;
+    char **operands = *arguments + 1;
+    operands += g_strcmp0(*operands, "--") == 0;
+    const Invocation invocation = {options, *operands, console_open(stdout, colour),
+                                   console_open(stderr, colour), &interruption};
+    if (options->help) {
+        print_help(&invocation.out, verb);
+        return EXIT_DONE;
+    }
+    if (g_strv_length(operands) > 1 || (*operands ? !**operands : *verb->operand != '[')) {
+        fail(error, ERROR_INVALID, "%s takes one stack's name: berth %s [OPTION]... %s", verb->name,
+             verb->name, verb->operand);
+        return EXIT_FAILED;
+    }
+    return verb->run(&invocation);
+}
+
+static ExitStatus run(char **argv, GError **error)
+{
+    if (g_strcmp0(argv[1], "--version") == 0 || g_strcmp0(argv[1], "version") == 0) {
+        puts("berth " BERTH_VERSION);
+        return EXIT_DONE;
+    }
+
+    /* As with Docker, the engine's options may also stand before the verb. */
+    g_auto(Options) options = {0};
+    g_auto(GStrv) leading = g_strdupv(argv);
+    if (!options_parse(&options, OPTIONS_COMMON | OPTIONS_ENGINE, true, &leading, error))
+        return EXIT_FAILED;
+    bool asks_help = g_strcmp0(leading[1], "help") == 0;
+    options.help |= asks_help;
+
+    g_auto(GStrv) arguments = g_strdupv(leading + 1 + asks_help);
+    if (!*arguments) {
+        const Console console = console_open(options.help ? stdout : stderr, NULL);
+        print_overview(&console);
+        return options.help ? EXIT_DONE : EXIT_FAILED;
+    }
+    const Verb *verb = find_verb(*arguments, error);
+    return verb ? run_verb(verb, &options, &arguments, error) : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 1)
+        return EXIT_FAILED;
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    handle_signals();
+
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = run(argv, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !error && errno != EPIPE)
+        fail(&error, ERROR_INVALID, "cannot write the output: %s", g_strerror(errno));
+    if (!error)
+        return (int)status;
+
+    const Console console = console_open(stderr, NULL);
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    diagnose_failure(diagnostics, NOWHERE, error);
+    console_print_diagnostics(&console, diagnostics);
+    return EXIT_FAILED;
+}

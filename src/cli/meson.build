@@ -1,0 +1,12 @@
+cli_sources = files(
+  'apply.c',
+  'config.c',
+  'console.c',
+  'deployment.c',
+  'destroy.c',
+  'main.c',
+  'options.c',
+  'plan.c',
+  'progress.c',
+  'render.c',
+)

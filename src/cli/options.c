@@ -1,0 +1,163 @@
+#include "cli/options.h"
+
+#include "base/units.h"
+#include "base/words.h"
+
+typedef enum { FLAG, TEXT, LIST, DURATION, CHOICE } OptionType;
+
+typedef struct {
+    OptionGroups group;
+    char letter;
+    const char *name;
+    OptionType type;
+    size_t offset;
+    const char *argument; /* for a CHOICE, the choices with "|" between */
+    const char *help;
+} Option;
+
+#define AT(member) offsetof(Options, member)
+
+/* clang-format off */
+static const Option table[] = {
+    {OPTIONS_FILES, 'c', "compose-file", LIST, AT(files), "FILE", "a stack file, or - for stdin; later ones are merged in"},
+    {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},
+    {OPTIONS_FILES, 0, "profile", LIST, AT(profiles), "NAME", "switch on the services of a profile"},
+
+    {OPTIONS_PLANNING, 0, "prune", FLAG, AT(prune), NULL, "remove what the file no longer has, but never volumes"},
+    {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
+    {OPTIONS_PLANNING, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
+    {OPTIONS_PLANNING, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
+    {OPTIONS_PLANNING, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
+    {OPTIONS_EXIT_CODE, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
+
+    {OPTIONS_WRITING, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
+    {OPTIONS_DETACH, 'd', "detach", FLAG, AT(detach), NULL, "do not wait for the tasks"},
+    {OPTIONS_WRITING, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
+
+    {OPTIONS_COMMON, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
+    {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
+    {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},
+
+    {OPTIONS_ENGINE, 'H', "host", TEXT, AT(host), "ADDRESS", "the engine: unix://, tcp:// or ssh://"},
+    {OPTIONS_ENGINE, 0, "context", TEXT, AT(context), "NAME", "the engine of a Docker context"},
+    {OPTIONS_ENGINE, 0, "tlsverify", FLAG, AT(tls_verify), NULL, "use TLS, and verify the engine"},
+    {OPTIONS_ENGINE, 0, "tls", FLAG, AT(tls), NULL, "use TLS without verifying it"},
+    {OPTIONS_ENGINE, 0, "tlscacert", TEXT, AT(ca_file), "FILE", "the authority to trust"},
+    {OPTIONS_ENGINE, 0, "tlscert", TEXT, AT(cert_file), "FILE", "your certificate"},
+    {OPTIONS_ENGINE, 0, "tlskey", TEXT, AT(key_file), "FILE", "your key"},
+    {OPTIONS_ENGINE, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
+};
+/* clang-format on */
+
+#define EACH_OPTION(option)                                                                        \
+    for (const Option *(option) = table; (option) < table + G_N_ELEMENTS(table); (option)++)
+
+static void *member(Options *options, const Option *option)
+{
+    return (char *)options + option->offset;
+}
+
+void options_clear(Options *options)
+{
+    EACH_OPTION (option) {
+        if (option->type == LIST)
+            g_strfreev(*(char ***)member(options, option));
+        else if (option->type != FLAG)
+            g_free(*(char **)member(options, option));
+    }
+}
+
+static bool check_value(Options *options, const Option *option, GError **error)
+{
+    const char *value = option->type >= DURATION ? *(char **)member(options, option) : NULL;
+    int64_t nanoseconds = 0;
+    if (value && option->type == DURATION && !duration_parse(value, &nanoseconds))
+        return fail(error, ERROR_INVALID, "--%s takes a duration such as 90s or 5m, not \"%s\"",
+                    option->name, value);
+    if (!value || option->type != CHOICE)
+        return true;
+    g_auto(GStrv) choices = g_strsplit(option->argument, "|", -1);
+    g_autofree char *listed = words_either((const char *const *)choices);
+    return g_strv_contains((const char *const *)choices, value) ||
+           fail(error, ERROR_INVALID, "--%s takes %s, not \"%s\"", option->name, listed, value);
+}
+
+/* GLib's message ends with the word that it does not know. */
+static bool refuse_unknown(const GError *cause, OptionGroups groups, GError **error)
+{
+    const char *word = strstr(cause->message, " -");
+    if (cause->code != G_OPTION_ERROR_UNKNOWN_OPTION || !word)
+        return fail(error, ERROR_INVALID, "%s", cause->message);
+
+    word++;
+    g_autofree char *written = g_strndup(word, strcspn(word, "="));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    Guess guess = {.written = written};
+    EACH_OPTION (option)
+        if (option->group & groups) {
+            g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
+            guess_consider(&guess, names->pdata[names->len - 1]);
+        }
+    if (g_strcmp0(guess.best, written) == 0)
+        return fail(error, ERROR_INVALID, "%s takes no value", written);
+    if (g_str_equal(written, "-f") && (groups & OPTIONS_FILES))
+        guess.best = "-c";
+    g_autofree char *hint = guess_hint(&guess);
+    return fail(error, ERROR_INVALID, "unknown option %s%s", written,
+                *hint ? hint : "; see --help");
+}
+
+bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, char ***arguments,
+                   GError **error)
+{
+    /* As file names, values pass through whatever the locale is. */
+    static const GOptionArg kinds[] = {[FLAG] = G_OPTION_ARG_NONE,
+                                       [TEXT] = G_OPTION_ARG_FILENAME,
+                                       [LIST] = G_OPTION_ARG_FILENAME_ARRAY,
+                                       [DURATION] = G_OPTION_ARG_FILENAME,
+                                       [CHOICE] = G_OPTION_ARG_FILENAME};
+    GOptionEntry entries[G_N_ELEMENTS(table) + 1] = {0}, *entry = entries;
+    EACH_OPTION (option)
+        if (option->group & groups)
+            *entry++ = (GOptionEntry){option->name, option->letter, 0, kinds[option->type],
+                                      member(options, option)};
+
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_strict_posix(context, stop_at_operand);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, arguments, &cause))
+        return refuse_unknown(cause, groups, error);
+
+    EACH_OPTION (option)
+        if (!check_value(options, option, error))
+            return false;
+    return true;
+}
+
+void options_print_help(const Console *console, OptionGroups groups)
+{
+    enum { HELP_COLUMN = 32 };
+    EACH_OPTION (option) {
+        if (!(option->group & groups))
+            continue;
+        int column = option->letter ? console_print(console, STYLE_PLAIN, "  -%c, ", option->letter)
+                                    : console_print(console, STYLE_PLAIN, "      ");
+        column += console_print(console, STYLE_PLAIN, "--%s%s%s", option->name,
+                                option->argument ? " " : "", option->argument ?: "");
+        if (column + 2 > HELP_COLUMN) {
+            console_end_line(console);
+            column = 0;
+        }
+        console_pad(console, column, HELP_COLUMN);
+        console_print(console, STYLE_PLAIN, "%s", option->help);
+        console_end_line(console);
+    }
+}
+
+int64_t options_duration(const char *text, int64_t otherwise)
+{
+    int64_t nanoseconds = otherwise;
+    return text && duration_parse(text, &nanoseconds) ? nanoseconds : otherwise;
+}

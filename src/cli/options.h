@@ -1,0 +1,49 @@
+/* The command line: one table of options gives the parser and the help. */
+#pragma once
+
+#include "base/error.h"
+#include "cli/console.h"
+
+/* A verb names the groups that it takes. */
+typedef enum {
+    OPTIONS_COMMON = 1 << 0,
+    OPTIONS_FILES = 1 << 1,
+    OPTIONS_PLANNING = 1 << 2,
+    OPTIONS_EXIT_CODE = 1 << 3,
+    OPTIONS_WRITING = 1 << 4,
+    OPTIONS_DETACH = 1 << 5,
+    OPTIONS_ENGINE = 1 << 6,
+} OptionGroups;
+
+typedef struct {
+    gboolean help, json;
+    char *color;
+
+    char **files, **env_files, **profiles;
+
+    gboolean prune, resume, with_registry_auth, show_env;
+    char *resolve_image;
+    gboolean detailed_exitcode;
+
+    gboolean yes, detach;
+    char *timeout;
+
+    char *host, *context, *request_timeout;
+    gboolean tls, tls_verify;
+    char *ca_file, *cert_file, *key_file;
+} Options;
+
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+/*
+ * Takes the options out of `arguments`, which starts with a name as argv does, and checks their
+ * values. With `stop_at_operand`, leaves all from the first operand on.
+ */
+bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, char ***arguments,
+                   GError **error);
+
+void options_print_help(const Console *console, OptionGroups groups);
+
+/* The value of a duration option that options_parse() has checked. */
+int64_t options_duration(const char *text, int64_t otherwise);

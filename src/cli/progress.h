@@ -1,0 +1,12 @@
+/* How an apply is going: lines that are redrawn on a terminal, and one line per event elsewhere. */
+#pragma once
+
+#include "apply/apply.h"
+#include "cli/console.h"
+
+typedef struct Progress Progress;
+
+Progress *progress_new(const Console *console);
+void progress_free(Progress *progress);
+
+Observer progress_observer(Progress *progress);

@@ -1,0 +1,121 @@
+#include "cli/render.h"
+
+#include "base/each.h"
+#include "base/words.h"
+#include "spec/describe.h"
+
+enum { INDENT = 4, NOTE_COLUMN = 44, NARROWEST_TITLE = 11 };
+
+static const struct {
+    const char *sign;
+    Style style;
+} actions[] = {
+    [ACTION_CREATE] = {"+", STYLE_GREEN},
+    [ACTION_UPDATE] = {"~", STYLE_YELLOW},
+    [ACTION_REPLACE] = {"±", STYLE_RED},
+    [ACTION_REMOVE] = {"-", STYLE_RED},
+};
+
+static int render_values(const Console *console, const char *before, const char *after)
+{
+    int columns = console_print(console, STYLE_RED, "%s", *before ? before : "(no value)");
+    columns += console_print(console, STYLE_PLAIN, " -> ");
+    return columns + console_print(console, STYLE_GREEN, "%s", *after ? after : "(no value)");
+}
+
+static int render_entry(const Console *console, const char *entry, const char *before,
+                        const char *after, bool is_new)
+{
+    if (before && after) {
+        int columns = console_print(console, STYLE_YELLOW, "~ %s: ", entry);
+        return columns + render_values(console, before, after);
+    }
+    const char *value = before ?: after;
+    return console_print(console,
+                         is_new   ? STYLE_PLAIN
+                         : before ? STYLE_RED
+                                  : STYLE_GREEN,
+                         "%s%s%s%s",
+                         is_new   ? ""
+                         : before ? "- "
+                                  : "+ ",
+                         entry, *value ? ": " : "", value);
+}
+
+static void render_difference(const Console *console, const Difference *difference, int column,
+                              bool is_new, bool reveal)
+{
+    g_autofree char *before = field_describe(difference->field, difference->before, reveal);
+    g_autofree char *after = field_describe(difference->field, difference->after, reveal);
+    if (difference->entry)
+        column += render_entry(console, difference->entry, before, after, is_new);
+    else if (is_new)
+        column += console_print(console, STYLE_PLAIN, "%s", after);
+    else
+        column += render_values(console, before ?: "(not set)", after ?: "(not set)");
+
+    if (difference->drifted) {
+        console_pad(console, column, NOTE_COLUMN);
+        console_print(console, STYLE_YELLOW, "changed outside berth");
+    }
+    console_end_line(console);
+}
+
+static void render_differences(const Console *console, const Change *change, bool reveal)
+{
+    int width = NARROWEST_TITLE;
+    EACH (const Difference, difference, change->differences)
+        width = MAX(width, (int)strlen(field_title(difference->field)));
+
+    const Field *previous = NULL;
+    EACH (const Difference, difference, change->differences) {
+        if (!difference_is_shown(difference, !change->live))
+            continue;
+        const char *title = difference->field == previous ? "" : field_title(difference->field);
+        previous = difference->field;
+        int column = console_print(console, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
+        render_difference(console, difference, column, !change->live, reveal);
+    }
+}
+
+void render_changes(const Console *console, const Plan *plan, bool reveal)
+{
+    EACH (const Change, change, plan->changes) {
+        int column = console_print(console, actions[change->action].style, "%s %-7s ",
+                                   actions[change->action].sign, kind_name(change->kind));
+        column += console_print(console, STYLE_BOLD, "%s", change->name);
+        if (change->notes->len)
+            console_pad(console, column, NOTE_COLUMN);
+        EACH (const char, note, change->notes)
+            console_print(console, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW,
+                          "%s%s", note_index ? "; " : "", note);
+        console_end_line(console);
+        render_differences(console, change, reveal);
+    }
+    if (plan->changes->len)
+        console_end_line(console);
+}
+
+void render_summary(const Console *console, const Plan *plan, const Diagnostics *problems)
+{
+    unsigned counts[G_N_ELEMENTS(actions)] = {0};
+    EACH (const Change, change, plan->changes)
+        counts[change->action]++;
+
+    if (plan->changes->len || problems->errors) {
+        console_print(console, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
+                      counts[ACTION_UPDATE]);
+        if (counts[ACTION_REPLACE])
+            console_print(console, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
+        console_print(console, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
+    } else if (plan->options.destroy) {
+        console_print(console, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
+                      plan->desired->stack, problems->items->len ? " that can go" : "");
+    } else {
+        console_print(console, STYLE_GREEN, "No changes.");
+    }
+    if (problems->errors)
+        console_print(console, STYLE_RED, " %u problem%s: nothing will be applied.",
+                      problems->errors, plural(problems->errors));
+    console_end_line(console);
+}

@@ -1,0 +1,19 @@
+/* The verbs, one file each. They return the exit status. */
+#pragma once
+
+#include "base/cancel.h"
+#include "cli/options.h"
+
+typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_CHANGES } ExitStatus;
+
+typedef struct {
+    const Options *options;
+    const char *stack; /* the operand; may be NULL */
+    Console out, err;
+    const Cancel *cancel;
+} Invocation;
+
+ExitStatus verb_config(const Invocation *invocation);
+ExitStatus verb_plan(const Invocation *invocation);
+ExitStatus verb_apply(const Invocation *invocation);
+ExitStatus verb_destroy(const Invocation *invocation);

@@ -1,0 +1,25 @@
+# In the order of docs/architecture.md: a folder uses only those above it.
+folders = [
+  'base',
+  'yaml',
+  'spec',
+  'compose',
+  'plan',
+  'http',
+  'engine',
+  'apply',
+  'stack',
+]
+
+library_sources = []
+foreach folder : folders
+  subdir(folder)
+endforeach
+
+core = declare_dependency(
+  include_directories: '.',
+  dependencies: libraries,
+  link_with: static_library('berth', library_sources, dependencies: libraries),
+)
+
+subdir('cli')
