@@ -1,0 +1,43 @@
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.berth import Berth, Stack  # noqa: E402
+from harness.lab import Lab  # noqa: E402
+from harness.needs import need_lab  # noqa: E402
+from harness.proxy import Proxy  # noqa: E402
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if skipped:
+        terminalreporter.write_sep("!", f"{len(skipped)} TESTS DID NOT RUN", red=True, bold=True)
+        for reason in sorted({report.longrepr[2] for report in skipped}):
+            terminalreporter.write_line(reason, red=True)
+
+
+@pytest.fixture
+def berth(tmp_path):
+    """The program, with no engine."""
+    return Berth(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def lab():
+    """A swarm of one node. Its tests run one at a time, so each has all of its ports."""
+    need_lab()
+    with Lab() as started:
+        yield started
+
+
+@pytest.fixture
+def stack(tmp_path, lab):
+    stack = Stack(tmp_path, lab)
+    yield stack
+    lab.clear(stack.name)
+
+
+@pytest.fixture
+def proxy(lab):
+    with Proxy(lab.socket()) as started:
+        yield started

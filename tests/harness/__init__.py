@@ -1,0 +1,1 @@
+"""What the black-box tests, the corpus check and the benchmark share."""

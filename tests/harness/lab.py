@@ -1,0 +1,148 @@
+"""Real Docker engines in network namespaces, started by tests/lab/swarm-lab."""
+
+import http.client
+import itertools
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.parse
+from pathlib import Path
+
+SCRIPT = Path(__file__).parents[1] / "lab" / "swarm-lab"
+REGISTRY = "192.0.2.1:5000"
+PRIVATE_REGISTRY = "192.0.2.1:5001"
+IMAGE = f"{REGISTRY}/box:multi"
+STACK_LABEL = "com.docker.stack.namespace"
+
+_numbers = itertools.count()
+
+
+def why_no_lab():
+    """The reason why a lab cannot start on this machine, or None."""
+    if os.geteuid() != 0:
+        return "a lab needs root"
+    for tool in ("dockerd", "docker", "docker-registry", "busybox", "ip", "iptables", "jq"):
+        if not shutil.which(tool):
+            return f"a lab needs {tool}, which `make lab` provides"
+    return None
+
+
+def eventually(check, what, seconds=90):
+    """Returns the first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.2)
+    return result
+
+
+class UnixConnection(http.client.HTTPConnection):
+    def __init__(self, path):
+        super().__init__("localhost", timeout=120)
+        self.socket_path = str(path)
+
+    def connect(self):
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(self.timeout)
+        self.sock.connect(self.socket_path)
+
+
+class EngineError(Exception):
+    pass
+
+
+class Lab:
+    """A context manager. `arches` has what each engine reports as its CPU."""
+
+    def __init__(self, size=1, arches=(), form=True, dockerd_flags=""):
+        self.name = f"t{os.getpid()}n{next(_numbers)}"
+        self.directory = Path("/tmp") / f"lab-{self.name}"
+        self.size = len(arches) or size
+        self.form = form
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if not name.startswith("DOCKER_")},
+            "DOCKER_CONFIG": str(self.directory / "client"),
+            "LAB_ARCH": " ".join(arches),
+            "LAB_DOCKERD_FLAGS": dockerd_flags,
+        }
+
+    def __enter__(self):
+        try:
+            self._script("up", str(self.size))
+            if self.form:
+                self._script("form")
+                eventually(self._all_ready, "the nodes to be ready")
+        except BaseException:
+            self._script("down")
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._script("down")
+
+    def _script(self, verb, *arguments):
+        subprocess.run([SCRIPT, verb, self.name, *arguments], env=self.environment, check=True)
+
+    def _all_ready(self):
+        states = [node["Status"]["State"] for node in self.api("GET", "/nodes")]
+        return states == ["ready"] * self.size
+
+    def socket(self, node=1):
+        return self.directory / str(node) / "docker.sock"
+
+    def host(self, node=1):
+        return f"unix://{self.socket(node)}"
+
+    @property
+    def inside(self):
+        """A command prefix that runs a command on the lab's network."""
+        return [shutil.which("nsenter"), f"--net=/run/netns/lab-{self.name}"]
+
+    def api(self, method, path, body=None, node=1):
+        connection = UnixConnection(self.socket(node))
+        try:
+            connection.request(method, path, None if body is None else json.dumps(body),
+                               {"Content-Type": "application/json"})
+            reply = connection.getresponse()
+            text = reply.read()
+        finally:
+            connection.close()
+        if reply.status >= 400:
+            raise EngineError(f"{method} {path}: {reply.status} {text.decode()}")
+        return json.loads(text) if text else None
+
+    def list(self, collection, stack):
+        """The services, tasks, networks, configs or secrets that carry a stack's label."""
+        filters = urllib.parse.quote(json.dumps({"label": [f"{STACK_LABEL}={stack}"]}))
+        return self.api("GET", f"/{collection}?filters={filters}")
+
+    def clear(self, stack):
+        """Removes a stack without berth's help, and without waiting for its tasks."""
+        for collection in ("services", "configs", "secrets", "networks"):
+            for item in self.list(collection, stack):
+                try:
+                    self.api("DELETE", f"/{collection}/{item.get('ID') or item['Id']}")
+                except EngineError:
+                    pass  # a network that is still in use, or has just gone
+
+    def docker(self, *arguments, node=1, check=True, env=None, **options):
+        result = subprocess.run(["docker", "-H", self.host(node), *map(str, arguments)],
+                                env={**self.environment, **(env or {})},
+                                capture_output=True, text=True, **options)
+        assert not check or result.returncode == 0, result.stderr
+        return result
+
+    def set_availability(self, hostname, availability):
+        self.docker("node", "update", "--availability", availability, hostname)
+
+    def retag(self, source, tag):
+        """Points a tag of the registry's one repository at the image behind another."""
+        url = f"http://{REGISTRY}/v2/box/manifests/"
+        media = "application/vnd.oci.image.index.v1+json"
+        curl = [*self.inside, "curl", "-fsS", "--noproxy", "*"]
+        manifest = subprocess.check_output([*curl, "-H", f"Accept: {media}", url + source])
+        subprocess.run([*curl, "-X", "PUT", "-H", f"Content-Type: {media}", "--data-binary", "@-",
+                        url + tag], input=manifest, check=True)

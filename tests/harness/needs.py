@@ -1,0 +1,18 @@
+"""A test that cannot run says so loudly, and fails when CI=true."""
+
+import os
+
+import pytest
+
+from harness.lab import why_no_lab
+
+
+def need(reason_against):
+    if reason_against and os.environ.get("CI") == "true":
+        pytest.fail(f"cannot run in CI: {reason_against}", pytrace=False)
+    if reason_against:
+        pytest.skip(reason_against)
+
+
+def need_lab():
+    need(why_no_lab())

@@ -1,0 +1,9 @@
+test_environment = {
+  'G_SLICE': 'always-malloc', # or AddressSanitizer misses leaks
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+}
+
+foreach name : ['base', 'yaml', 'variables', 'spec', 'plan', 'rollout']
+  program = executable('test_' + name, 'test_' + name + '.c', 'support.c', dependencies: core)
+  test(name, program, env: test_environment, protocol: 'tap', args: '--tap', timeout: 120)
+endforeach

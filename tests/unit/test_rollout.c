@@ -1,0 +1,95 @@
+#include "support.h"
+
+#include "plan/rollout.h"
+
+#define REPLICAS(count) "'Mode': {'Replicated': {'Replicas': " #count "}}"
+#define RUN_ONCE "'TaskTemplate': {'RestartPolicy': {'Condition': 'none'}}"
+
+/* `tasks` is a list of "SLOT DESIRED STATE", oldest first. They all run the service's spec. */
+static Snapshot *cluster(const char *spec, const char *update_state, const char *tasks)
+{
+    Snapshot *snapshot = snapshot_new(141);
+    json_auto_t *services =
+        parse_json("[{'ID': 'id', 'Spec': {'Name': 's', %s}, 'UpdateStatus': {'State': '%s'}}]",
+                   spec, update_state);
+    snapshot_add(snapshot, KIND_SERVICE, services);
+    json_array_append_new(snapshot->nodes, parse_json("{'ID': 'n', 'Status': {'State': 'ready'}}"));
+
+    json_auto_t *list = json_array();
+    g_auto(GStrv) entries = g_strsplit(tasks, ", ", -1);
+    for (int i = 0; entries[i]; i++) {
+        g_auto(GStrv) words = g_strsplit(entries[i], " ", 3);
+        json_t *task =
+            parse_json("{'ID': 't%d', 'CreatedAt': '%d', 'ServiceID': 'id', 'NodeID': 'n',"
+                       " 'Slot': %s, 'DesiredState': '%s',"
+                       " 'Status': {'State': '%s', 'Err': 'why'}}",
+                       i, i, words[0], words[1], words[2]);
+        json_object_set(task, "Spec", json_at(json_array_get(services, 0), "Spec.TaskTemplate"));
+        json_array_append_new(list, task);
+    }
+    snapshot_add_tasks(snapshot, list);
+    return snapshot;
+}
+
+static void verdicts(void)
+{
+    static const struct {
+        const char *spec, *update_state, *tasks;
+        RolloutState at_first, later;
+        const char *summary;
+    } rows[] = {
+        {REPLICAS(0), "", "", ROLLOUT_SETTLED, ROLLOUT_SETTLED, "0 of 0 tasks running"},
+        {REPLICAS(2), "", "1 running running, 2 running starting", ROLLOUT_WAITING, ROLLOUT_WAITING,
+         "1 of 2 tasks running"},
+        {REPLICAS(1), "", "1 running running, 2 remove running", ROLLOUT_WAITING, ROLLOUT_WAITING,
+         "1 of 1 task running"},
+        {REPLICAS(1), "", "1 shutdown failed, 1 shutdown failed, 1 running running",
+         ROLLOUT_SETTLED, ROLLOUT_SETTLED, "1 of 1 task running"},
+        {REPLICAS(1), "",
+         "1 shutdown failed, 1 shutdown complete, 1 shutdown rejected, 1 ready ready",
+         ROLLOUT_FAILED, ROLLOUT_FAILED, "it is in a crash loop: a task has ended 3 times"},
+        {REPLICAS(1), "", "1 shutdown failed", ROLLOUT_WAITING, ROLLOUT_FAILED,
+         "a task failed, and is not restarted"},
+        {REPLICAS(1), "", "1 running pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
+         "a task cannot be placed"},
+        {REPLICAS(1), "", "1 shutdown running, 1 running pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
+         "0 of 1 task running"},
+        {REPLICAS(1), "updating", "1 running running", ROLLOUT_WAITING, ROLLOUT_WAITING,
+         "it is updating: 1 of 1 task running"},
+        {REPLICAS(1), "rollback_completed", "1 running running", ROLLOUT_FAILED, ROLLOUT_FAILED,
+         "the update failed, and Swarm rolled it back"},
+        {REPLICAS(1), "paused", "1 running running", ROLLOUT_FAILED, ROLLOUT_FAILED,
+         "Swarm paused the update after a task ended"},
+        {REPLICAS(1) ", " RUN_ONCE, "paused", "1 shutdown complete", ROLLOUT_SETTLED,
+         ROLLOUT_SETTLED, "1 of 1 task completed"},
+    };
+    ROWS (row, rows) {
+        g_autoptr(Snapshot) before = snapshot_new(141);
+        g_autoptr(Snapshot) after = cluster(row->spec, row->update_state, row->tasks);
+        g_autoptr(Rollout) rollout = rollout_new(before, "s", true);
+        rollout_observe(rollout, after, SECOND);
+        g_assert_cmpint(rollout->state, ==, row->at_first);
+        rollout_observe(rollout, after, MINUTE);
+        g_assert_cmpint(rollout->state, ==, row->later);
+        g_assert_cmpstr(rollout->summary, ==, row->summary);
+    }
+}
+
+static void what_was_there_before_is_neither_a_start_nor_a_failure(void)
+{
+    g_autoptr(Snapshot) snapshot =
+        cluster(REPLICAS(1), "rollback_completed",
+                "1 shutdown failed, 1 shutdown failed, 1 shutdown failed, 1 running running");
+    g_autoptr(Rollout) rollout = rollout_new(snapshot, "s", false);
+    rollout_observe(rollout, snapshot, SECOND);
+    g_assert_cmpint(rollout->state, ==, ROLLOUT_SETTLED);
+    g_assert_cmpint(rollout->last_start, ==, 0);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(verdicts);
+    ADD_TEST(what_was_there_before_is_neither_a_start_nor_a_failure);
+    return g_test_run();
+}
