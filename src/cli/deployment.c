@@ -1,7 +1,7 @@
 #include "cli/deployment.h"
 
 #include "base/words.h"
-#include "cli/render.h"
+#include "cli/plan_text.h"
 
 #include <unistd.h>
 
@@ -102,11 +102,11 @@ bool deployment_plan(Deployment *deployment)
                              : will_ask(deployment)     ? &invocation->err
                                                         : NULL;
     if (console)
-        render_changes(console, deployment->plan, invocation->options->show_env);
+        plan_print_changes(console, deployment->plan, invocation->options->show_env);
     diagnostics_add_all(found, deployment->plan->problems);
     bool clean = report(deployment, found);
     if (console)
-        render_summary(console, deployment->plan, found);
+        plan_print_summary(console, deployment->plan, found);
     return clean;
 }
 

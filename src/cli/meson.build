@@ -7,6 +7,6 @@ cli_sources = files(
   'main.c',
   'options.c',
   'plan.c',
+  'plan_text.c',
   'progress.c',
-  'render.c',
 )

@@ -1,4 +1,4 @@
-#include "cli/render.h"
+#include "cli/plan_text.h"
 
 #include "base/each.h"
 #include "base/words.h"
@@ -16,19 +16,19 @@ static const struct {
     [ACTION_REMOVE] = {"-", STYLE_RED},
 };
 
-static int render_values(const Console *console, const char *before, const char *after)
+static int print_values(const Console *console, const char *before, const char *after)
 {
     int columns = console_print(console, STYLE_RED, "%s", *before ? before : "(no value)");
     columns += console_print(console, STYLE_PLAIN, " -> ");
     return columns + console_print(console, STYLE_GREEN, "%s", *after ? after : "(no value)");
 }
 
-static int render_entry(const Console *console, const char *entry, const char *before,
-                        const char *after, bool is_new)
+static int print_entry(const Console *console, const char *entry, const char *before,
+                       const char *after, bool is_new)
 {
     if (before && after) {
         int columns = console_print(console, STYLE_YELLOW, "~ %s: ", entry);
-        return columns + render_values(console, before, after);
+        return columns + print_values(console, before, after);
     }
     const char *value = before ?: after;
     return console_print(console,
@@ -42,17 +42,17 @@ static int render_entry(const Console *console, const char *entry, const char *b
                          entry, *value ? ": " : "", value);
 }
 
-static void render_difference(const Console *console, const Difference *difference, int column,
-                              bool is_new, bool reveal)
+static void print_difference(const Console *console, const Difference *difference, int column,
+                             bool is_new, bool reveal)
 {
     g_autofree char *before = field_describe(difference->field, difference->before, reveal);
     g_autofree char *after = field_describe(difference->field, difference->after, reveal);
     if (difference->entry)
-        column += render_entry(console, difference->entry, before, after, is_new);
+        column += print_entry(console, difference->entry, before, after, is_new);
     else if (is_new)
         column += console_print(console, STYLE_PLAIN, "%s", after);
     else
-        column += render_values(console, before ?: "(not set)", after ?: "(not set)");
+        column += print_values(console, before ?: "(not set)", after ?: "(not set)");
 
     if (difference->drifted) {
         console_pad(console, column, NOTE_COLUMN);
@@ -61,7 +61,7 @@ static void render_difference(const Console *console, const Difference *differen
     console_end_line(console);
 }
 
-static void render_differences(const Console *console, const Change *change, bool reveal)
+static void print_differences(const Console *console, const Change *change, bool reveal)
 {
     int width = NARROWEST_TITLE;
     EACH (const Difference, difference, change->differences)
@@ -74,11 +74,11 @@ static void render_differences(const Console *console, const Change *change, boo
         const char *title = difference->field == previous ? "" : field_title(difference->field);
         previous = difference->field;
         int column = console_print(console, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
-        render_difference(console, difference, column, !change->live, reveal);
+        print_difference(console, difference, column, !change->live, reveal);
     }
 }
 
-void render_changes(const Console *console, const Plan *plan, bool reveal)
+void plan_print_changes(const Console *console, const Plan *plan, bool reveal)
 {
     EACH (const Change, change, plan->changes) {
         int column = console_print(console, actions[change->action].style, "%s %-7s ",
@@ -90,13 +90,13 @@ void render_changes(const Console *console, const Plan *plan, bool reveal)
             console_print(console, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW,
                           "%s%s", note_index ? "; " : "", note);
         console_end_line(console);
-        render_differences(console, change, reveal);
+        print_differences(console, change, reveal);
     }
     if (plan->changes->len)
         console_end_line(console);
 }
 
-void render_summary(const Console *console, const Plan *plan, const Diagnostics *problems)
+void plan_print_summary(const Console *console, const Plan *plan, const Diagnostics *problems)
 {
     unsigned counts[G_N_ELEMENTS(actions)] = {0};
     EACH (const Change, change, plan->changes)

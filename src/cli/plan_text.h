@@ -1,0 +1,10 @@
+/* A plan as text. */
+#pragma once
+
+#include "cli/console.h"
+#include "plan/plan.h"
+
+/* `reveal` shows sensitive values. */
+void plan_print_changes(const Console *console, const Plan *plan, bool reveal);
+
+void plan_print_summary(const Console *console, const Plan *plan, const Diagnostics *problems);
