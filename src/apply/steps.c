@@ -108,43 +108,55 @@ static void succeed(Job *job, const json_t *reply)
         job_finish(job, NULL);
 }
 
+static bool service_has_spec(const Run *run, const json_t *found, const json_t *spec)
+{
+    json_auto_t *bound = with_ids(run, spec);
+    /* Only the engine knows its ID for "host", and it keeps the order of the list. */
+    JSON_EACH (attachment, json_at(bound, PATH_NETWORKS))
+        if (network_is_predefined(json_text(attachment, "Target")))
+            json_object_update(attachment,
+                               json_array_get(json_at(found, PATH_NETWORKS), attachment_index));
+    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, found, bound);
+    return !differences->len &&
+           json_int(found, PATH_FORCE_UPDATE) == json_int(spec, PATH_FORCE_UPDATE);
+}
+
 static bool has_spec(const Job *job, const json_t *object, const json_t *spec)
 {
     Kind kind = job->step->kind;
     const json_t *found = kind == KIND_NETWORK ? object : json_at(object, "Spec");
-    if (kind != KIND_SERVICE) {
-        json_auto_t *body = body_of(job);
-        return json_same(json_at(found, "Labels"), json_at(spec, "Labels")) &&
-               (kind != KIND_CONFIG || !job->step->data ||
-                json_same(json_at(found, "Data"), json_at(body, "Data")));
-    }
-    json_auto_t *bound = with_ids(job->run, spec);
-    g_autoptr(GPtrArray) differences = spec_diff(kind, found, bound);
-    return !differences->len &&
-           json_int(found, PATH_FORCE_UPDATE) == json_int(spec, PATH_FORCE_UPDATE);
+    if (kind == KIND_SERVICE)
+        return service_has_spec(job->run, found, spec);
+    json_auto_t *body = body_of(job);
+    return json_same(json_at(found, "Labels"), json_at(spec, "Labels")) &&
+           (kind != KIND_CONFIG || !job->step->data ||
+            json_same(json_at(found, "Data"), json_at(body, "Data")));
+}
+
+/* `object` is NULL if there is none. A rollout moves a service's version, but not its spec. */
+static bool is_as_before(const Job *job, const json_t *object)
+{
+    const Step *step = job->step;
+    if (step->type != STEP_UPDATE)
+        return (step->type == STEP_CREATE) == !object;
+    const json_t *written =
+        step->kind == KIND_SERVICE ? json_object_get(job->run->written, step_name(step)) : NULL;
+    return object && has_spec(job, object, written ?: json_at(step->live, "Spec"));
 }
 
 static void on_check(const EngineReply *reply, void *data)
 {
     Job *job = data;
     const Step *step = job->step;
-    bool absent = reply->status == 404,
-         answered = absent || (!reply->error && json_is_object(reply->json));
-    const json_t *before =
-        (step->kind == KIND_SERVICE ? json_object_get(job->run->written, step_name(step)) : NULL)
-            ?: json_at(step->live, "Spec");
-
-    /* A rollout moves a service's version by itself, which is no reason to refuse. */
-    bool untouched = step->type == STEP_CREATE   ? absent
-                     : step->type == STEP_REMOVE ? !absent
-                                                 : !absent && has_spec(job, reply->json, before);
-    if (!answered || (untouched && job->attempts >= WRITE_ATTEMPTS)) {
+    const json_t *object = reply->error ? NULL : reply->json;
+    bool answered = json_is_object(object) || (reply->status == 404 && reply->json);
+    if (!answered || (is_as_before(job, object) && job->attempts >= WRITE_ATTEMPTS)) {
         job_finish(job, job->last_error);
-    } else if (untouched) {
-        job->version = object_version(reply->json);
+    } else if (is_as_before(job, object)) {
+        job->version = object_version(object);
         send_write(job, (job->attempts - 1) * POLL_INTERVAL);
-    } else if (step->type == STEP_REMOVE || (!absent && has_spec(job, reply->json, step->spec))) {
-        succeed(job, reply->json);
+    } else if (step->type == STEP_REMOVE || (object && has_spec(job, object, step->spec))) {
+        succeed(job, object);
     } else {
         finish_with(job, ERROR_REFUSED,
                     "someone else has changed it since the plan was made; plan again");
@@ -168,17 +180,17 @@ static void on_write(const EngineReply *reply, void *data)
         !*json_text_or(reply->json, "ID", json_text(reply->json, "Id")))
         engine_nonsense(job->run->engine, "its reply has no ID", &error);
 
-    if (!error || (step->type == STEP_REMOVE && reply->status == 404)) {
+    if (!error || (step->type == STEP_REMOVE && error->code == ERROR_NOT_FOUND)) {
         succeed(job, reply->json);
     } else if (is_not_yet(step, error->message) &&
                (step->type == STEP_REMOVE ? clock_now() < job->run->deadline : has_patience(job))) {
         announce_wait(job,
                       step->claims_port ? "a port to be released" : "tasks to leave a network");
         send_write(job, POLL_INTERVAL);
-    } else if (reply->status >= 400 && reply->status < 500 && reply->status != 409) {
-        job_finish(job, error);
     } else {
-        job->attempts++;
+        /* Even a plain refusal is checked: it may be that of a copy which libcurl sent again. */
+        bool final = reply->status >= 400 && reply->status < 500;
+        job->attempts = final ? WRITE_ATTEMPTS : job->attempts + 1;
         g_clear_error(&job->last_error);
         job->last_error = g_steal_pointer(&error);
         ask_about_object(job, on_check, 0);

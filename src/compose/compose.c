@@ -1,5 +1,6 @@
 #include "compose/loader.h"
 
+#include "base/each.h"
 #include "base/file.h"
 #include "compose/marks.h"
 #include "yaml/tree.h"
@@ -106,6 +107,29 @@ static void convert(Loader *loader, Project *project, const json_t *paths)
                        "the file has no services; to remove a stack, use berth destroy");
 }
 
+/* Reads the services once more, as Docker does: see LoneDollars. */
+static void add_dockers_reading(Loader *loader, const FileSet *set, const Desired *desired)
+{
+    g_autoptr(Diagnostics) repeats = diagnostics_new();
+    json_auto_t *included = json_object();
+    Loader again = *loader;
+    again.lone_dollars.drop = true;
+    again.diagnostics = repeats;
+    again.included = included;
+
+    json_auto_t *uses = json_object();
+    json_auto_t *model = marks_strip(documents_load(&again, set), &(Advice){again.origins, uses});
+    names_resolve(&again, model, desired->stack);
+    g_autoptr(Desired) dockers = desired_new(desired->stack, NULL);
+    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
+        service_convert(&again, model, key, dockers);
+    EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
+        Wanted *own = desired_find(desired, KIND_SERVICE, wanted_name(service));
+        if (own && !json_same(own->spec, service->spec))
+            own->dockers_reading = json_incref(service->spec);
+    }
+}
+
 static json_t *paths_from(char *const *arguments)
 {
     json_t *paths = json_array();
@@ -156,6 +180,8 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     *project = (Project){documents_load(&loader, &set), desired_new(stack, NULL)};
     if (!loader.incomplete)
         convert(&loader, project, paths);
+    if (!diagnostics->errors && loader.lone_dollars.met)
+        add_dockers_reading(&loader, &set, project->desired);
     project->desired->origins = g_steal_pointer(&loader.origins);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&project);

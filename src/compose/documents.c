@@ -24,7 +24,8 @@ static const GPtrArray *documents_of(Loader *loader, const json_t *path_value)
 
 static Reader reader_for(Loader *loader, const FileSet *set, const char *key)
 {
-    return (Reader){set->variables, set->directory, key, loader->origins, loader->diagnostics};
+    return (Reader){set->variables,  set->directory,      key,
+                    loader->origins, loader->diagnostics, &loader->lone_dollars};
 }
 
 json_t *documents_name(Loader *loader, const FileSet *set)

@@ -14,6 +14,7 @@ typedef struct {
     json_t *including;      /* the paths of the projects being loaded, outermost first */
     json_t *included;       /* the models of finished ones, by their `include` entry */
     bool incomplete;        /* a file could not be parsed, so what seems missing may not be */
+    LoneDollars lone_dollars;
     Origins *origins;
     Diagnostics *diagnostics;
 } Loader;

@@ -7,7 +7,8 @@
 
 char *reader_text(const Reader *reader, const YamlNode *node)
 {
-    const Scope scope = {reader->variables, NULL, node->position, reader->diagnostics};
+    const Scope scope = {reader->variables, NULL, node->position, reader->diagnostics,
+                         reader->lone_dollars};
     return interpolate(node->text, &scope);
 }
 

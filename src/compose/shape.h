@@ -17,6 +17,7 @@ typedef struct {
     const char *key;       /* the one being read, for messages */
     Origins *origins;
     Diagnostics *diagnostics;
+    LoneDollars *lone_dollars; /* may be NULL */
 } Reader;
 
 typedef struct Shape Shape;

@@ -130,6 +130,23 @@ static void expand_braced(Expansion *expansion, const char *text, const char *en
         expand(expansion, sign + 1, end);
 }
 
+static bool variable_follows(const char *text, const char *end)
+{
+    for (; (text = memchr(text, '$', (size_t)(end - text))) && ++text < end; text += *text == '$')
+        if (*text == '{' || name_end(text, end) > text)
+            return true;
+    return false;
+}
+
+static bool drops_lone_dollar(const Expansion *expansion, const char *rest, const char *end)
+{
+    LoneDollars *lone = expansion->scope->lone_dollars;
+    if (!lone || !variable_follows(rest, end))
+        return false;
+    lone->met = true;
+    return lone->drop;
+}
+
 /* Expands what follows a "$", and returns where the text goes on. */
 static const char *expand_dollar(Expansion *expansion, const char *text, const char *end)
 {
@@ -144,8 +161,10 @@ static const char *expand_dollar(Expansion *expansion, const char *text, const c
     }
     const char *after = name_end(text, end);
     if (after == text) {
-        g_string_append_c(expansion->out, '$');
-        return text + (text < end && *text == '$');
+        bool doubled = text < end && *text == '$';
+        if (doubled || !drops_lone_dollar(expansion, text, end))
+            g_string_append_c(expansion->out, '$');
+        return text + doubled;
     }
     g_autofree char *name = g_strndup(text, (size_t)(after - text));
     insert(expansion, name);

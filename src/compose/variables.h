@@ -18,11 +18,22 @@ const char *variables_get(const Variables *variables, const char *name);
 /* Adds those of `others` that are not set yet. */
 void variables_add_missing(Variables *variables, const Variables *others);
 
+/*
+ * `docker stack deploy` refuses a "$" that starts no variable, as in "$?". But if a variable
+ * follows in the same value, it loses the error, and the "$" with it. berth keeps the "$", and can
+ * also read a file as Docker does, to know a stack that Docker deployed from it.
+ */
+typedef struct {
+    bool drop; /* read as Docker does */
+    bool met;  /* set where that makes a difference */
+} LoneDollars;
+
 typedef struct {
     const Variables *variables;
     const Variables *fallback; /* for names that `variables` lacks; may be NULL */
     Position position;
     Diagnostics *diagnostics;
+    LoneDollars *lone_dollars; /* may be NULL */
 } Scope;
 
 /* NULL after an error. A variable that is not set gives a warning, and stands for "". */

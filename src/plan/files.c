@@ -22,13 +22,7 @@ static bool same_drivers(const json_t *a, const json_t *b)
 {
     static const Field drivers[] = {{"Templating", .type = TYPE_VALUE},
                                     {"Driver", .type = TYPE_VALUE}};
-    bool same = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(drivers); i++) {
-        json_auto_t *of_a = field_meaning(&drivers[i], a);
-        json_auto_t *of_b = field_meaning(&drivers[i], b);
-        same &= json_same(of_a, of_b);
-    }
-    return same;
+    return field_agrees(&drivers[0], a, b) && field_agrees(&drivers[1], a, b);
 }
 
 static const char *fingerprint_of(const Files *files, const Wanted *wanted)

@@ -84,13 +84,17 @@ static json_t *removable_files(Planner *planner, Kind kind, bool with_old_versio
 {
     json_auto_t *versions = snapshot_versions(planner->snapshot, kind, planner->desired->stack);
     json_auto_t *users = future_users(planner, kind);
+    json_auto_t *chosen = json_object();
+    JSON_EACH_MEMBER (logical, name, planner->chosen[kind])
+        json_object_set(chosen, json_string_value(name), name);
+
     json_t *removable = json_object();
     JSON_EACH_MEMBER (logical, list, versions)
         JSON_EACH (live, list) {
             const char *name = object_name(live);
-            const json_t *chosen = json_object_get(planner->chosen[kind], logical);
-            bool old = chosen && !json_text_is(chosen, "", name) &&
-                       !desired_find(planner->desired, kind, name);
+            bool old = json_object_get(planner->chosen[kind], logical);
+            if (json_object_get(chosen, name))
+                continue;
             if (old ? !with_old_versions
                     : !prunes(planner) || !is_left_over(planner, kind, logical, live))
                 continue;
@@ -111,7 +115,8 @@ static void remove_files(Planner *planner, Kind kind, bool with_old_versions)
     json_auto_t *names = json_sorted_keys(removable);
     JSON_EACH (key, names) {
         const char *name = json_string_value(key);
-        if (json_object_get(needed, name) || planner_find(planner, kind, name))
+        const Change *earlier = planner_find(planner, kind, name);
+        if (json_object_get(needed, name) || (earlier && earlier->action == ACTION_REMOVE))
             continue;
         Change *change =
             planner_add(planner, kind, ACTION_REMOVE, NULL, json_object_get(removable, name), NULL);

@@ -2,6 +2,7 @@
 #include "plan/planner.h"
 
 #include "plan/rollout.h"
+#include "spec/meaning.h"
 
 static void use_chosen_versions(const Planner *planner, json_t *spec)
 {
@@ -60,6 +61,22 @@ static void keep_ignored(const Wanted *wanted, const json_t *live, json_t *spec)
         }
 }
 
+/* A stack is taken over as it runs, even where Docker has misread its file. */
+static void keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
+                                 json_t *spec)
+{
+    for (const Field *field = fields_of(KIND_SERVICE); field->path; field++) {
+        if (field_agrees(field, wanted->dockers_reading, wanted->spec) ||
+            !field_agrees(field, wanted->dockers_reading, live))
+            continue;
+        spec_copy_path(spec, live, field->path);
+        planner_problem(planner, SEVERITY_WARNING, wanted, field->path,
+                        "docker stack deploy dropped a \"$\" from %s, and berth leaves that as it "
+                        "runs; write \"$$\" to put it in",
+                        field->key);
+    }
+}
+
 /* The wanted spec, made to fit this cluster. */
 static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t *live)
 {
@@ -67,6 +84,8 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     use_chosen_versions(planner, spec);
     drop_novelties(planner, wanted, spec);
     plan_image(planner, wanted, live, spec);
+    if (wanted->dockers_reading)
+        keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
     if (live)
         keep_ignored(wanted, json_at(live, "Spec"), spec);
     return spec;

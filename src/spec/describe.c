@@ -50,6 +50,21 @@ static char *describe_list(const json_t *value)
     return json_join(value, ", ");
 }
 
+/* "linux/amd64, arm64" */
+static char *describe_platforms(const json_t *value)
+{
+    GString *text = g_string_new(NULL);
+    const char *previous = "";
+    JSON_EACH (item, value) {
+        const char *platform = json_text(item, "");
+        size_t os = strcspn(platform, "/") + 1;
+        g_string_append_printf(text, "%s%s", item_index ? ", " : "",
+                               platform + (strncmp(platform, previous, os) == 0 ? os : 0));
+        previous = platform;
+    }
+    return g_string_free(text, FALSE);
+}
+
 static char *describe_file(const json_t *file)
 {
     GString *text = g_string_new(json_text(file, "Name"));
@@ -99,7 +114,7 @@ static char *(*const describers[FIELD_TYPES])(const json_t *) = {
     [TYPE_DURATION] = describe_duration,   [TYPE_SIZE] = describe_size,
     [TYPE_CPUS] = describe_cpus,           [TYPE_RATIO] = describe_ratio,
     [TYPE_IMAGE] = describe_image,         [TYPE_PREFERENCES] = describe_list,
-    [TYPE_PLATFORMS] = describe_list,      [TYPE_SUBNETS] = describe_list,
+    [TYPE_PLATFORMS] = describe_platforms, [TYPE_SUBNETS] = describe_list,
     [TYPE_SECRETS] = describe_file,        [TYPE_CONFIGS] = describe_file,
     [TYPE_NETWORKS] = describe_attachment,
 };
@@ -126,7 +141,10 @@ const char *field_title(const Field *field)
 
 bool difference_is_shown(const Difference *difference, bool in_new_object)
 {
-    bool usual_mode =
-        difference->field->type == TYPE_MODE && json_text_is(difference->after, "", "replicated");
-    return !in_new_object || !(usual_mode || g_strcmp0(difference->entry, LABEL_STACK) == 0);
+    const Field *field = difference->field;
+    bool implied =
+        (field->type == TYPE_MODE && json_text_is(difference->after, "", "replicated")) ||
+        g_str_has_suffix(field->path, ".MaxConcurrent") ||
+        g_strcmp0(difference->entry, LABEL_STACK) == 0;
+    return !in_new_object || !implied;
 }

@@ -7,6 +7,7 @@ static void wanted_free(void *data)
     g_bytes_unref(wanted->data);
     json_decref(wanted->platform);
     json_decref(wanted->ignored);
+    json_decref(wanted->dockers_reading);
     g_free(wanted);
 }
 

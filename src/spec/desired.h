@@ -20,8 +20,9 @@ typedef struct {
     bool fixed_name; /* the user named it, so it can have no other version */
 
     /* Services. */
-    json_t *platform; /* the declared one, or NULL */
-    json_t *ignored;  /* stack-file keys whose fields are left to others */
+    json_t *platform;        /* the declared one, or NULL */
+    json_t *ignored;         /* stack-file keys whose fields are left to others */
+    json_t *dockers_reading; /* the spec that Docker would misread the file as; mostly NULL */
 } Wanted;
 
 typedef struct {

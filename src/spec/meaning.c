@@ -234,6 +234,13 @@ json_t *field_meaning(const Field *field, const json_t *spec)
     return field->default_number ? json_integer(field->default_number) : NULL;
 }
 
+bool field_agrees(const Field *field, const json_t *spec, const json_t *other)
+{
+    json_auto_t *meaning = field_meaning(field, spec);
+    json_auto_t *other_meaning = field_meaning(field, other);
+    return json_same(meaning, other_meaning);
+}
+
 char *capability_normalize(const char *name)
 {
     g_autofree char *upper = g_strstrip(g_ascii_strup(name, -1));

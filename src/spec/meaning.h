@@ -11,5 +11,7 @@
 /* NULL if the field is not set and has no default. */
 json_t *field_meaning(const Field *field, const json_t *spec);
 
+bool field_agrees(const Field *field, const json_t *spec, const json_t *other);
+
 /* "CAP_NET_ADMIN" from "net_admin". "ALL" stays as it is. */
 char *capability_normalize(const char *name);

@@ -78,9 +78,14 @@ typedef struct {
     json_t *unknown;
 } Naming;
 
-static void name_attachments(const Naming *naming, json_t *attachments)
+static void name_references(const Naming *naming, json_t *template)
 {
-    JSON_EACH (attachment, attachments) {
+    json_t *credentials = json_at(template, "ContainerSpec.Privileges.CredentialSpec");
+    JSON_EACH (config, credentials ? json_at(template, "ContainerSpec.Configs") : NULL)
+        if (json_same(json_at(config, "ConfigID"), json_at(credentials, "Config")))
+            json_object_set(credentials, "Config", json_at(config, "ConfigName"));
+
+    JSON_EACH (attachment, json_at(template, "Networks")) {
         const char *target = json_text(attachment, "Target");
         json_t *name = json_object_get(naming->names, target);
         if (name)
@@ -98,10 +103,10 @@ json_t *snapshot_name_networks(Snapshot *snapshot)
 
     const Naming current = {snapshot, names, json_object()}, past = {snapshot, names, NULL};
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE]) {
-        name_attachments(&current, json_at(service, "Spec." PATH_NETWORKS));
-        name_attachments(&past, json_at(service, "PreviousSpec." PATH_NETWORKS));
+        name_references(&current, json_at(service, "Spec.TaskTemplate"));
+        name_references(&past, json_at(service, "PreviousSpec.TaskTemplate"));
         JSON_EACH (task, snapshot_tasks(snapshot, service))
-            name_attachments(&past, json_at(task, "Spec.Networks"));
+            name_references(&past, json_at(task, "Spec"));
     }
     return current.unknown;
 }

@@ -4,6 +4,8 @@
 #include "base/each.h"
 #include "base/fingerprint.h"
 
+#include <openssl/crypto.h>
+
 /* Shorter lines turn up by chance, and blanking them out would only garble the text. */
 enum { SHORTEST_BLANKED = 4 };
 
@@ -29,6 +31,7 @@ static void compute(void *data, G_GNUC_UNUSED void *pool_data)
 {
     Task *task = data;
     task->result = fingerprint_new(task->secret->data, task->like);
+    OPENSSL_thread_stop(); /* the pool's thread lives on, and would keep OpenSSL's state for it */
 }
 
 /* The live objects that may be versions of `secret`. */

@@ -45,8 +45,14 @@ static const char *syntax_advice(const Builder *builder)
         {"cannot start any token", "put the value in quotes"},
     };
     const yaml_parser_t *parser = &builder->parser;
-    if (*g_utf8_offset_to_pointer(builder->text, (glong)parser->problem_mark.index) == '\t')
+    const char *found = g_utf8_offset_to_pointer(builder->text, (glong)parser->problem_mark.index);
+    if (*found == '\t')
         return "indent with spaces, not tabs";
+    if (g_str_has_prefix(found, "```"))
+        return "remove the Markdown fence";
+    /* It looks like a space, and the fault that it causes may show only lines later. */
+    if (g_strstr_len(builder->text, found - builder->text, "\u00a0"))
+        return "the file has no-break spaces up to here; replace them with plain ones";
     for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
         if (strstr(parser->problem, advice[i].problem))
             return advice[i].advice;

@@ -27,6 +27,7 @@ static void faults_name_their_place(void)
         {"é: 1\nb:\n\tc: 1", "f:3:1: error: invalid YAML: found character that cannot start any "
                              "token; indent with spaces, not tabs"},
         {"a: \"open\nb: 1", "that starts on line 1; a quote is not closed"},
+        {"a:\u00a0b\nc: d", "the file has no-break spaces"},
         {"a: *nope", "f:1:4: error: no anchor &nope"},
         {"a: &a [*a]", "f:1:8: error: no anchor &a"},
         {"a: {{.Task.Slot}}", "f:1:5: error: a key must be text"},
