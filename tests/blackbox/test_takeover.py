@@ -1,0 +1,82 @@
+"""berth and the real `docker stack deploy` agree on what a file means."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import shop
+from harness.needs import need_lab
+
+STACKS = Path(__file__).parent / "stacks"
+
+
+def test_the_corpus_check_passes_on_files_that_use_every_key():
+    need_lab()
+    result = subprocess.run([sys.executable, "-B", STACKS.parents[1] / "corpus.py", STACKS],
+                            capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "0 do not, and 0 cannot be deployed" in result.stdout
+
+
+def test_a_stack_that_docker_deployed_is_taken_over_as_it_is(stack, proxy):
+    shop.fill(stack)
+    stack.docker_deploy()
+    stack.await_running("web", 2)
+    plan = stack.plan("-H", proxy.host)
+    assert (plan["changes"], proxy.writes) == ([], [])
+    assert "another tool made this secret" in plan["problems"][-1]["message"]
+    stack.services["db"]["deploy"]["labels"] = ["a=b"]
+    assert stack.changes() == {"service db": ("update", "maybe")}
+    del stack.services["db"]["deploy"]["labels"]
+
+    stack.apply("-H", proxy.host)
+    assert {request.path.split("/")[1] for request in proxy.writes} == {"secrets"}
+    assert stack.plan()["problems"] == []
+    proxy.requests.clear()
+    stack.apply("-H", proxy.host)
+    assert proxy.writes == []
+
+
+def test_apply_finds_new_content_in_a_secret_that_docker_made(stack):
+    shop.fill_idle(stack)
+    stack.docker_deploy()
+    stack.write("token", "marked-token-two\n")
+    stack.apply()
+    assert stack.names("secrets") == ["password", "token", "token.v2"]
+    assert stack.changes() == {}
+
+
+def test_dockers_own_commands_work_on_a_stack_of_berths(stack):
+    shop.fill_idle(stack)
+    stack.apply()
+    assert f"{stack.name} 3" in stack.lab.docker(
+        "stack", "ls", "--format", "{{.Name}} {{.Services}}").stdout.splitlines()
+    assert stack.service("web")["Spec"]["Labels"]["com.docker.stack.image"] == shop.IMAGE
+    stack.lab.docker("stack", "rm", stack.name)
+    assert stack.versions() == {}
+
+
+def test_a_dollar_that_docker_drops_is_left_until_it_is_doubled(stack):
+    app = shop.add_service(stack, command=["sh", "-c", "echo $? ${WORD:-x}"],
+                           deploy={"replicas": 0})
+    stack.docker_deploy()
+    assert 'docker stack deploy dropped a "$" from command' in stack.apply().stderr
+    assert stack.container_spec("app")["Args"][2] == "echo ? x"
+    app["command"][2] = "echo $$? ${WORD:-x}"
+    stack.apply()
+    assert stack.container_spec("app")["Args"][2] == "echo $? x"
+    app["command"][2] = "echo $? ${WORD:-x}"
+    assert stack.changes() == {}
+
+
+def test_several_files_merge_as_docker_merges_them(stack):
+    shop.fill_idle(stack)
+    stack.services["web"]["logging"] = {"driver": "json-file", "options": {"max-size": "1m"}}
+    stack.write("override.yml", {"version": "3.9", "services": {
+        "web": {"environment": {"COLOUR": "red"}, "ports": ["8081:82", "8082:83"],
+                "logging": {"driver": "local"},
+                "configs": [{"source": "site", "target": "/moved.conf"}]},
+        "worker": {"cap_add": ["CHOWN"], "extra_hosts": ["c:10.9.0.3"]},
+    }})
+    stack.docker_deploy("-c", stack.directory / "override.yml")
+    assert stack.changes("-c", "override.yml") == {}

@@ -1,0 +1,165 @@
+"""Apply waits for the tasks, and its exit status says how they fared."""
+
+import json
+import os
+import pty
+import signal
+
+import shop
+from harness.lab import eventually
+
+FAIL = "sh -c 'echo starting; echo out of luck >&2; exit 3'"
+JOB = {"mode": "replicated-job", "restart_policy": {"condition": "none"}}
+
+
+def read_terminal(leader, until=None):
+    text = ""
+    try:
+        while not until or until not in text:
+            text += os.read(leader, 4096).decode(errors="replace")
+    except OSError:
+        pass  # the program has closed its side
+    return text
+
+
+def test_a_rollback_fails_with_the_tasks_error_and_log(stack):
+    app = shop.add_service(stack, deploy={"update_config": {"failure_action": "rollback"},
+                                          "rollback_config": {"monitor": "1s"}})
+    stack.apply()
+    app["command"] = FAIL
+    errors = stack.apply(status=1).stderr
+    assert "Swarm rolled it back: task: non-zero exit (3), on node1" in errors
+    assert "| out of luck" in errors
+
+    [change] = stack.plan()["changes"]
+    assert not change["fields"][0]["changed_outside"]
+    app["command"] = "sleep 9999"
+    assert stack.apply().stdout == "No changes.\n"
+
+
+def test_a_paused_rollout_stays_a_problem_until_it_is_fixed(stack):
+    app = shop.add_service(stack, deploy={"replicas": 2, "restart_policy": {"delay": "1h"}},
+                           healthcheck={"test": "true", "interval": "1s"})
+    other = shop.add_service(stack, "other", deploy={"replicas": 0})
+    stack.apply()
+    original = set(stack.running("app"))
+    app["command"] = FAIL
+    assert "Swarm paused the update" in stack.apply(status=1).stderr
+    survivor = original & set(stack.running("app"))
+    assert len(survivor) == 1
+
+    assert "its rollout is paused" in stack.apply(status=1).stderr
+    other["hostname"] = "fixed"
+    assert "warning" in stack.apply().stderr
+    app["deploy"]["labels"] = ["a=b"]
+    assert "any write would resume it" in stack.apply(status=1).stderr
+    assert "service app" in stack.changes("--resume")
+
+    app["command"] = "sleep 9999"
+    assert "restarts 1 task" in stack.apply().stdout
+    assert survivor < set(stack.running("app"))
+
+
+def test_a_crash_loop_fails_and_so_does_the_rerun(stack):
+    stack.write("password", "marked-password\n")
+    stack.file["secrets"] = {"password": {"file": "password"}}
+    shop.add_service(stack, secrets=["password"],
+                     command=r"""sh -c 'printf "\033[2Jusing "; cat /run/secrets/*; exit 3'""")
+    errors = stack.apply(status=1).stderr
+    assert "crash loop" in errors
+    assert r"| \x1b[2Jusing (secret)" in errors
+
+    result = json.loads(stack.apply("--json", status=1).stdout)
+    assert (result["changes"], result["result"]) == ([], "failed")
+
+
+def test_a_task_that_dies_soon_after_starting_is_caught(stack):
+    shop.add_service(stack, command="sh -c 'sleep 1; exit 3'",
+                     deploy={"restart_policy": {"condition": "none"}})
+    assert "a task failed, and is not restarted" in stack.apply(status=1).stderr
+
+
+def test_one_failure_before_a_good_start_is_forgiven(stack):
+    stack.file["volumes"] = {"data": {}}
+    shop.add_service(stack, volumes=["data:/data"],
+                     command="sh -c 'mkdir /data/tried && exit 1; sleep 9999'")
+    stack.apply()
+    assert len(stack.tasks("app")) == 2
+
+
+def test_a_task_that_finds_no_node_fails(stack):
+    """The node goes between the plan and the start, so only the wait can notice."""
+    shop.add_service(stack)
+    stack.apply("--detach")
+    stack.lab.set_availability("node1", "drain")
+    try:
+        eventually(lambda: not stack.running("app"), "the task to leave the node")
+        assert "a task cannot be placed: no suitable node" in stack.apply(status=1).stderr
+    finally:
+        stack.lab.set_availability("node1", "active")
+
+
+def test_the_time_limit_fails(stack):
+    shop.add_service(stack, healthcheck={"test": "false", "interval": "1h"})
+    errors = stack.apply("--timeout", "2s", status=1).stderr
+    assert "the time limit of 2s passed, and 0 of 1 task running" in errors
+
+
+def test_jobs_and_run_once_services_succeed_and_rerun_only_when_changed(stack):
+    shop.add_service(stack, "job", command="true", deploy={**JOB, "replicas": 2})
+    shop.add_service(stack, "everywhere", command="true", deploy={**JOB, "mode": "global-job"})
+    shop.add_service(stack, "once", command="true",
+                     deploy={"restart_policy": {"condition": "none"}})
+    stack.apply()
+    first = stack.task_ids()
+    assert [len(first[key]) for key in ("job", "everywhere", "once")] == [2, 1, 1]
+    assert stack.apply().stderr == ""
+    assert stack.task_ids() == first
+
+    for service in stack.services.values():
+        service["environment"] = ["VERSION=2"]
+    assert set(stack.changes().values()) == {("update", "yes")}
+    stack.apply()
+    assert all(tasks - first[key] for key, tasks in stack.task_ids().items())
+    assert stack.plan() == {"format": 1, "stack": stack.name, "changes": [], "problems": []}
+
+
+def test_a_failed_job_fails_every_apply_until_it_is_fixed(stack):
+    job = shop.add_service(stack, command=FAIL, deploy=JOB)
+    assert "| out of luck" in stack.apply(status=1).stderr
+    assert "non-zero exit (3)" in stack.apply(status=1).stderr
+    job["command"] = "true"
+    stack.apply()
+
+
+def test_an_interrupted_wait_is_joined_by_the_next_apply(stack, proxy):
+    app = shop.add_service(stack, deploy={"replicas": 2, "update_config": {"delay": "2s"}})
+    stack.apply()
+    app["environment"] = ["VERSION=2"]
+    stack.save()
+    with stack.start("apply", "--yes", stack.name) as process:
+        assert any("it is updating" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert "interrupted; Swarm goes on with the rollout" in process.stderr.read()
+    assert process.returncode == 1
+
+    stack.apply("-H", proxy.host)
+    assert proxy.writes == []
+    assert stack.service("app")["UpdateStatus"]["State"] == "completed"
+
+
+def test_on_a_terminal_it_asks_and_redraws_in_colour(stack):
+    shop.add_service(stack)
+    assert "add --yes" in stack.command("apply", status=1).stderr
+
+    for answer, status, services in [("n", 1, []), ("y", 0, ["app"])]:
+        leader, follower = pty.openpty()
+        with stack.start("apply", stack.name, env={"TERM": "xterm"},
+                         stdin=follower, stdout=follower, stderr=follower) as process:
+            os.close(follower)
+            assert "\033[32m+ service" in read_terminal(leader, "[y/N]")
+            os.write(leader, f"{answer}\n".encode())
+            progress = read_terminal(leader)
+        os.close(leader)
+        assert (process.returncode, stack.names("services")) == (status, services)
+    assert "\033[1A\033[J" in progress
