@@ -14,7 +14,7 @@ static void release_followers(Job *job)
 {
     job->done = true;
     EACH (Job, follower, job->followers)
-        if (--follower->blockers == 0 && follower->step->late == job->run->late)
+        if (--follower->blockers == 0 && follower->step->stage == job->run->stage)
             g_queue_push_tail(&job->run->ready, follower);
 }
 
@@ -65,12 +65,11 @@ void job_finish(Job *job, const GError *error)
     start_ready(run);
 }
 
-static void run_steps(Run *run, bool late)
+static void run_stage(Run *run)
 {
-    run->late = late;
     EACH (const Step, step, run->plan->steps) {
         Job *job = g_hash_table_lookup(run->jobs, step);
-        if (!job->blockers && step->late == late)
+        if (!job->blockers && step->stage == run->stage)
             g_queue_push_tail(&run->ready, job);
     }
     start_ready(run);
@@ -142,11 +141,14 @@ bool apply_plan(Engine *engine, const Plan *plan, const ApplyOptions *options,
     }
     add_jobs(&run);
 
-    run_steps(&run, false);
-    if (!failures->errors && !options->detach)
-        watch_rollout(&run);
-    if (!failures->errors)
-        run_steps(&run, true);
+    Watch *watch = watch_new(&run);
+    size_t last = json_array_size(plan->waits) - 1;
+    for (; run.stage <= last + 1 && !failures->errors; run.stage++) {
+        run_stage(&run);
+        if (!failures->errors && run.stage <= last)
+            watch_until(watch, json_array_get(plan->waits, run.stage), run.stage == last);
+    }
+    watch_free(watch);
     report_undone(&run);
     run_clear(&run);
     return !failures->errors;

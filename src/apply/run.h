@@ -6,6 +6,8 @@
 
 #define POLL_INTERVAL (200 * MILLISECOND)
 
+typedef struct Watch Watch;
+
 typedef struct {
     Engine *engine;
     const Plan *plan;
@@ -16,7 +18,7 @@ typedef struct {
     GHashTable *jobs; /* by Step */
     GQueue ready;
     unsigned active;
-    bool late;    /* the steps of the clean-up may run */
+    unsigned stage;
     bool stopped; /* no more steps are started */
 
     json_t *ids[KINDS]; /* by name, of the objects that exist by now */
@@ -45,5 +47,9 @@ void job_start(Job *job);
 /* apply.c: `error` is NULL for success. */
 void job_finish(Job *job, const GError *error);
 
-/* watch.c */
-void watch_rollout(Run *run);
+/* watch.c: one watch lasts over all stages, so that no failure or start is counted twice. */
+Watch *watch_new(Run *run);
+void watch_free(Watch *watch);
+
+/* watch.c: until `services` have met their Needs. The last wait ends with the stability watch. */
+void watch_until(Watch *watch, const json_t *services, bool is_last);

@@ -6,8 +6,6 @@
 #include "spec/image.h"
 #include "spec/service.h"
 
-#include <inttypes.h>
-
 /* For the engine to let go of a port or a network that it was told to. */
 #define RELEASE_PATIENCE (20 * SECOND)
 
@@ -208,12 +206,11 @@ static const char *registry_auth_for(const Job *job)
 static void send_write(Job *job, int64_t delay)
 {
     const Step *step = job->step;
-    const char *collection = kind_plural(step->kind);
-    g_autofree char *update = g_strdup_printf("/update?version=%" PRId64, job->version);
-    g_autofree char *path = step->type == STEP_CREATE
-                                ? engine_path(collection, "create", NULL)
-                                : engine_path(collection, object_id(step->live),
-                                              step->type == STEP_UPDATE ? update : NULL);
+    const char *id = object_id(step->live);
+    g_autofree char *path =
+        step->type == STEP_UPDATE
+            ? engine_update_path(step->kind, id, job->version)
+            : engine_path(kind_plural(step->kind), step->live ? id : "create", NULL);
     json_auto_t *body = step->spec ? body_of(job) : NULL;
     const EngineRequest request = {body ? "POST" : "DELETE", path, body, registry_auth_for(job),
                                    delay};

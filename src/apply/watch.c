@@ -1,6 +1,7 @@
 /* Watching all of a plan's services at once, until each has settled or failed. */
 #include "apply/run.h"
 
+#include "engine/logs.h"
 #include "engine/read.h"
 #include "spec/service.h"
 
@@ -9,12 +10,13 @@
 
 enum { LOG_LINES = 10 };
 
-typedef struct {
+struct Watch {
     Run *run;
     GPtrArray *rollouts;
+    GHashTable *by_name;
     GHashTable *reported;
     Snapshot *snapshot; /* the latest */
-} Watch;
+};
 
 static void append_logs(const Watch *watch, const json_t *task, GString *message)
 {
@@ -73,19 +75,20 @@ static bool look(Watch *watch, int64_t delay)
 }
 
 /* Returns whether there is more to wait for. */
-static bool judge(const Watch *watch, int64_t now)
+static bool judge(const Watch *watch, const json_t *awaited, bool is_last, int64_t now)
 {
     bool waiting = false, moving = false, failed = false;
     int64_t last_start = 0;
     EACH (Rollout, rollout, watch->rollouts) {
         rollout_observe(rollout, watch->snapshot, now);
-        waiting |= rollout->state == ROLLOUT_WAITING;
+        waiting |= rollout->state == ROLLOUT_WAITING && json_object_get(awaited, rollout->name);
         moving |= rollout->state == ROLLOUT_WAITING && rollout->moving;
         failed |= rollout->state == ROLLOUT_FAILED;
         last_start = MAX(last_start, rollout->last_start);
     }
-    int64_t watch_left =
-        last_start && !waiting && !failed ? MAX(last_start + STABILITY_WATCH - now, 0) : 0;
+    int64_t watch_left = is_last && last_start && !waiting && !failed
+                             ? MAX(last_start + STABILITY_WATCH - now, 0)
+                             : 0;
     const Observer *observer = &watch->run->options->observer;
     if (observer->observed)
         observer->observed(watch->rollouts, watch_left, observer->data);
@@ -116,24 +119,54 @@ static void rollout_release(void *rollout)
     rollout_free(rollout);
 }
 
-void watch_rollout(Run *run)
+Watch *watch_new(Run *run)
 {
-    g_autoptr(GPtrArray) rollouts = g_ptr_array_new_with_free_func(rollout_release);
-    JSON_EACH_MEMBER (name, written, run->plan->watched)
-        g_ptr_array_add(rollouts, rollout_new(run->plan->snapshot, name, json_is_true(written)));
-    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
-    Watch watch = {run, rollouts, reported};
+    Watch *watch = g_new(Watch, 1);
+    *watch = (Watch){run, g_ptr_array_new_with_free_func(rollout_release),
+                     g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL)};
+    return watch;
+}
 
-    for (int64_t delay = 0; rollouts->len;) {
+void watch_free(Watch *watch)
+{
+    g_ptr_array_unref(watch->rollouts);
+    g_hash_table_unref(watch->by_name);
+    g_hash_table_unref(watch->reported);
+    snapshot_free(watch->snapshot);
+    g_free(watch);
+}
+
+static void add_rollout(const Watch *watch, const char *name, Need need)
+{
+    Rollout *rollout = g_hash_table_lookup(watch->by_name, name);
+    if (!rollout) {
+        rollout = rollout_new(watch->run->plan->snapshot, name,
+                              json_object_get(watch->run->written, name));
+        g_ptr_array_add(watch->rollouts, rollout);
+        g_hash_table_insert(watch->by_name, rollout->name, rollout);
+    }
+    rollout->must_complete |= need == NEED_COMPLETED;
+}
+
+void watch_until(Watch *watch, const json_t *services, bool is_last)
+{
+    /* Even --detach must not let a service meet data that has yet to be migrated. */
+    json_auto_t *awaited = json_object();
+    JSON_EACH_MEMBER (name, need, services)
+        if (!watch->run->options->detach || json_integer_value(need) == NEED_COMPLETED) {
+            json_object_set(awaited, name, need);
+            add_rollout(watch, name, (Need)json_integer_value(need));
+        }
+
+    for (int64_t delay = 0; !json_is_blank(awaited);) {
         int64_t asked = clock_now() + delay;
-        if (!look(&watch, delay) || !judge(&watch, clock_now()))
+        if (!look(watch, delay) || !judge(watch, awaited, is_last, clock_now()))
             break;
-        if (clock_now() >= run->deadline) {
-            report_time_limit(&watch);
+        if (clock_now() >= watch->run->deadline) {
+            report_time_limit(watch);
             break;
         }
         /* A large stack takes long to list, and the manager has its rollout to attend to. */
         delay = CLAMP(2 * (clock_now() - asked), POLL_INTERVAL, 2 * SECOND);
     }
-    snapshot_free(watch.snapshot);
 }

@@ -58,6 +58,13 @@ void diagnostics_add_all(Diagnostics *diagnostics, const Diagnostics *others)
                  other->message);
 }
 
+void diagnostics_clear(Diagnostics *diagnostics)
+{
+    g_ptr_array_set_size(diagnostics->items, 0);
+    g_hash_table_remove_all(diagnostics->seen);
+    diagnostics->errors = 0;
+}
+
 static int compare_positions(const void *left, const void *right)
 {
     Position a = (*(Diagnostic *const *)left)->position;

@@ -46,6 +46,8 @@ void diagnose_failure(Diagnostics *diagnostics, Position position, const GError 
 
 void diagnostics_add_all(Diagnostics *diagnostics, const Diagnostics *others);
 
+void diagnostics_clear(Diagnostics *diagnostics);
+
 /* Into reading order: by file and line, with those that have no position last. */
 void diagnostics_sort(Diagnostics *diagnostics);
 

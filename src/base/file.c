@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 /* Returns 0 or an errno value. Reads one chunk past `limit` at most. */
@@ -97,6 +98,23 @@ char *file_read_text(const char *path, Position asked_at, Diagnostics *diagnosti
     }
     g_autofree char *name = file_display_name(path);
     return file_decode_text(bytes, name, diagnostics);
+}
+
+bool file_write_private(const char *path, const char *text, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error, ERROR_INVALID, "cannot write %s: it is not a regular file", path);
+    /* g_file_set_contents_full() would keep the mode of a file that is there. */
+    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0600);
+    bool written =
+        fd >= 0 && dprintf(fd, "%s\n", text) > 0 && fsync(fd) == 0 && rename(temporary, path) == 0;
+    int problem = errno;
+    if (fd >= 0)
+        close(fd);
+    if (fd >= 0 && !written)
+        unlink(temporary);
+    return written || fail(error, ERROR_INVALID, "cannot write %s: %s", path, g_strerror(problem));
 }
 
 char *file_display_name(const char *path)

@@ -19,5 +19,8 @@ char *file_decode_text(GBytes *bytes, const char *name, Diagnostics *diagnostics
 /* Both of the above. A file that cannot be read is blamed on `asked_at`. */
 char *file_read_text(const char *path, Position asked_at, Diagnostics *diagnostics);
 
+/* Replaces a file whole, or not at all. Only its owner can read the new one. */
+bool file_write_private(const char *path, const char *text, GError **error);
+
 /* What to call a file in messages: relative to the working directory, if it lies below. */
 char *file_display_name(const char *path);

@@ -1,5 +1,6 @@
 library_sources += files(
   'bytes.c',
+  'decrypt.c',
   'diagnostics.c',
   'error.c',
   'file.c',

@@ -1,5 +1,4 @@
 #include "cli/deployment.h"
-#include "yaml/emit.h"
 
 ExitStatus verb_config(const Invocation *invocation)
 {
@@ -7,16 +6,11 @@ ExitStatus verb_config(const Invocation *invocation)
     input.name_by_directory = true;
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Project) project = compose_load(&input, diagnostics);
-    console_print_diagnostics(&invocation->err, diagnostics);
+    console_print_diagnostics(&invocation->err, diagnostics, 0);
     if (!project)
         return EXIT_FAILED;
 
     json_auto_t *file = project_export(project);
-    if (invocation->options->json) {
-        console_print_json(&invocation->out, file);
-    } else {
-        g_autofree char *text = yaml_format(file);
-        fputs(text, invocation->out.file);
-    }
+    (invocation->options->json ? console_print_json : console_print_yaml)(&invocation->out, file);
     return EXIT_DONE;
 }

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include "base/each.h"
+#include "yaml/emit.h"
 
 #include <unistd.h>
 
@@ -16,7 +17,8 @@ Console console_open(FILE *file, const char *colour)
 /* Besides the control characters, those that reorder the text around them. */
 static bool is_unsafe(gunichar character)
 {
-    return g_unichar_iscntrl(character) || (character >= 0x202a && character <= 0x202e) ||
+    return (g_unichar_iscntrl(character) && character != '\t') ||
+           (character >= 0x202a && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }
 
@@ -26,8 +28,8 @@ static int append_safely(GString *safe, const char *text)
     for (const char *c = text; *c; c = g_utf8_next_char(c)) {
         gunichar character = g_utf8_get_char(c);
         size_t before = safe->len;
-        if (character == '\n' || character == '\t')
-            g_string_append(safe, character == '\n' ? "\\n" : "\\t");
+        if (character == '\n')
+            g_string_append(safe, "\\n");
         else if (is_unsafe(character))
             g_string_append_printf(safe, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
         else
@@ -78,6 +80,13 @@ void console_print_json(const Console *console, const json_t *value)
     fprintf(console->file, "%s\n", text);
 }
 
+/* The emitter escapes control characters itself. */
+void console_print_yaml(const Console *console, const json_t *value)
+{
+    g_autofree char *text = yaml_format(value);
+    fputs(text, console->file);
+}
+
 static void print_diagnostic(const Console *console, const Diagnostic *diagnostic)
 {
     g_autofree char *place = position_format(diagnostic->position);
@@ -96,9 +105,10 @@ static void print_diagnostic(const Console *console, const Diagnostic *diagnosti
     }
 }
 
-void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics)
+void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics, guint first)
 {
     fflush(stdout); /* where both streams go to one place, results keep their turn */
     EACH (const Diagnostic, diagnostic, diagnostics->items)
-        print_diagnostic(console, diagnostic);
+        if (diagnostic_index >= first)
+            print_diagnostic(console, diagnostic);
 }

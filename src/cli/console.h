@@ -26,6 +26,7 @@ void console_end_line(const Console *console);
 int console_pad(const Console *console, int from, int to);
 
 void console_print_json(const Console *console, const json_t *value);
+void console_print_yaml(const Console *console, const json_t *value);
 
-/* As "file:line:column: error: name: message". */
-void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics);
+/* As "file:line:column: error: name: message", from the one at index `first` on. */
+void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics, guint first);

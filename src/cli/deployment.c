@@ -1,28 +1,28 @@
 #include "cli/deployment.h"
 
-#include "base/words.h"
 #include "cli/plan_text.h"
 
 #include <unistd.h>
-
-#define DEFAULT_TIMEOUT (5 * MINUTE)
 
 Deployment deployment_new(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     Progress *progress = progress_new(&invocation->err);
-    const char *resolve = options->resolve_image ?: "always";
+    g_autofree char *who = g_strjoin("@", g_get_user_name(), g_get_host_name(), NULL);
+    char *author = g_utf8_make_valid(who, -1);
     return (Deployment){
         .invocation = invocation,
         .options.plan = {.prune = options->prune,
                          .resume = options->resume,
-                         .with_registry_auth = options->with_registry_auth},
-        .options.resolve_image = g_str_equal(resolve, "never")     ? RESOLVE_NEVER
-                                 : g_str_equal(resolve, "changed") ? RESOLVE_CHANGED
-                                                                   : RESOLVE_ALWAYS,
+                         .with_registry_auth = options->with_registry_auth,
+                         .author = author},
+        .options.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
+        .options.only = options->only,
         .options.observer = progress_observer(progress),
         .problems = diagnostics_new(),
+        .found = diagnostics_new(),
         .progress = progress,
+        .author = author,
     };
 }
 
@@ -32,137 +32,114 @@ void deployment_clear(Deployment *deployment)
     stack_free(deployment->stack);
     engine_free(deployment->engine);
     docker_settings_free(deployment->settings);
+    desired_free(deployment->named);
     project_free(deployment->project);
+    saved_plan_free(deployment->saved);
+    g_free(deployment->author);
     progress_free(deployment->progress);
+    diagnostics_free(deployment->found);
     diagnostics_free(deployment->problems);
 }
 
 ComposeInput deployment_input(const Invocation *invocation)
 {
     const Options *options = invocation->options;
-    return (ComposeInput){invocation->stack, options->files, options->env_files, options->profiles,
-                          environ};
+    return (ComposeInput){invocation->stack, options->files, options->env_files,
+                          options->profiles, options->only,  environ};
 }
 
-/* Prints `found`, and keeps it for the JSON. Returns whether all is still well. */
-static bool report(Deployment *deployment, const Diagnostics *found)
+bool deployment_report(Deployment *deployment, const GError *error)
 {
-    console_print_diagnostics(&deployment->invocation->err, found);
-    diagnostics_add_all(deployment->problems, found);
+    if (error)
+        diagnose_failure(deployment->found, NOWHERE, error);
+    /* A second plan repeats the warnings of the first, and the list drops repeats. */
+    guint printed = deployment->problems->items->len;
+    diagnostics_add_all(deployment->problems, deployment->found);
+    console_print_diagnostics(&deployment->invocation->err, deployment->problems, printed);
+    diagnostics_clear(deployment->found);
     return !deployment->problems->errors;
 }
 
 bool deployment_load(Deployment *deployment)
 {
-    const ComposeInput input = deployment_input(deployment->invocation);
-    g_autoptr(Diagnostics) found = diagnostics_new();
-    deployment->project = compose_load(&input, found);
-    deployment->desired = deployment->project ? deployment->project->desired : NULL;
-    return report(deployment, found);
+    const ComposeInput input =
+        deployment->saved ? deployment->saved->input : deployment_input(deployment->invocation);
+    deployment->project = compose_load(&input, deployment->found);
+    return deployment_report(deployment, NULL);
 }
 
-static bool connect_engine(Deployment *deployment, GError **error)
+bool deployment_connect(Deployment *deployment)
 {
-    const Options *options = deployment->invocation->options;
+    const Invocation *invocation = deployment->invocation;
+    const Options *options = invocation->options;
     const EngineChoice choice = {options->host,       options->context, options->tls,
                                  options->tls_verify, options->ca_file, options->cert_file,
                                  options->key_file};
-    deployment->settings = docker_settings_load(environ, error);
+    g_autoptr(GError) error = NULL;
+    deployment->settings = docker_settings_load(environ, &error);
     if (deployment->settings)
         deployment->engine =
             engine_connect(&choice, deployment->settings,
                            options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
-                           deployment->invocation->cancel, error);
-    return deployment->engine != NULL;
+                           invocation->cancel, &error);
+    if (!deployment->engine)
+        return deployment_report(deployment, error);
+
+    if (!deployment->project) {
+        g_autofree char *name = g_utf8_make_valid(invocation->stack, -1);
+        deployment->named = desired_new(name, NULL);
+    }
+    deployment->stack =
+        stack_new(deployment->engine, deployment->settings,
+                  deployment->project ? deployment->project->desired : deployment->named,
+                  &deployment->options, deployment->found);
+    if (deployment->saved)
+        saved_plan_assume(deployment->saved, deployment->stack);
+    return true;
 }
 
-static bool will_ask(const Deployment *deployment)
+bool deployment_will_ask(const Deployment *deployment, const Plan *plan)
 {
-    bool writes = deployment->options.to_apply || deployment->options.plan.destroy;
-    return writes && deployment->plan->changes->len && !deployment->invocation->options->yes;
+    return deployment->options.to_apply && plan->changes->len &&
+           !deployment->invocation->options->yes && !deployment->saved;
+}
+
+bool deployment_show(Deployment *deployment, const Plan *plan)
+{
+    /* Under --json, stdout is for the object alone, but nobody should agree to a plan unseen. */
+    const Invocation *invocation = deployment->invocation;
+    const Console *console = !invocation->options->json              ? &invocation->out
+                             : deployment_will_ask(deployment, plan) ? &invocation->err
+                                                                     : NULL;
+    if (console)
+        plan_print_changes(console, plan, invocation->options->show_env);
+    diagnostics_add_all(deployment->found, plan->problems);
+    unsigned errors = deployment->found->errors;
+    deployment_report(deployment, NULL);
+    if (console)
+        plan_print_summary(console, plan, errors);
+    return !errors;
 }
 
 bool deployment_plan(Deployment *deployment)
 {
-    const Invocation *invocation = deployment->invocation;
-    g_autoptr(Diagnostics) found = diagnostics_new();
-    g_autoptr(GError) error = NULL;
-    if (connect_engine(deployment, &error)) {
-        deployment->stack = stack_new(deployment->engine, deployment->settings, deployment->desired,
-                                      &deployment->options, found);
-        deployment->plan = stack_plan(deployment->stack, &error);
-    }
-    if (!deployment->plan) {
-        diagnose_failure(found, NOWHERE, error);
-        return report(deployment, found);
-    }
-
-    /* Under --json, stdout is for the object alone, but nobody should agree to a plan unseen. */
-    const Console *console = !invocation->options->json ? &invocation->out
-                             : will_ask(deployment)     ? &invocation->err
-                                                        : NULL;
-    if (console)
-        plan_print_changes(console, deployment->plan, invocation->options->show_env);
-    diagnostics_add_all(found, deployment->plan->problems);
-    bool clean = report(deployment, found);
-    if (console)
-        plan_print_summary(console, deployment->plan, found);
-    return clean;
-}
-
-static bool confirm(const Invocation *invocation, const char *question, Diagnostics *found)
-{
-    if (!isatty(STDIN_FILENO)) {
-        diagnose_error(found, NOWHERE,
-                       "there is no terminal to ask on, so nothing was changed; add --yes");
+    if (!deployment_connect(deployment))
         return false;
-    }
-    fflush(invocation->out.file);
-    console_end_line(&invocation->err);
-    console_print(&invocation->err, STYLE_BOLD, "%s [y/N] ", question);
-    fflush(invocation->err.file);
-
-    char answer[16] = "";
-    bool answered = fgets(answer, sizeof answer, stdin);
-    g_autofree char *word = g_ascii_strdown(g_strstrip(answer), -1);
-    if (answered && g_strv_contains(WORDS("y", "yes"), word))
-        return true;
-    if (!answered)
-        console_end_line(&invocation->err);
-    diagnose_error(found, NOWHERE, "not confirmed, so nothing was changed");
-    return false;
+    g_autoptr(GError) error = NULL;
+    deployment->plan = stack_plan(deployment->stack, &error);
+    if (!deployment->plan ||
+        (deployment->saved && !saved_plan_check(deployment->saved, deployment->plan, &error)))
+        return deployment_report(deployment, error);
+    return deployment_show(deployment, deployment->plan);
 }
 
-static void print_success(const Deployment *deployment)
+Snapshot *deployment_read(Deployment *deployment)
 {
-    const Invocation *invocation = deployment->invocation;
-    const Plan *plan = deployment->plan;
-    bool waited = !invocation->options->detach && !json_is_blank(plan->watched);
-    if (invocation->options->json || !(plan->changes->len || waited))
-        return;
-    console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,
-                  plan->options.destroy         ? "is removed"
-                  : invocation->options->detach ? "is applied; its tasks were not waited for"
-                                                : "is up to date");
-    console_end_line(&invocation->out);
-}
-
-ExitStatus deployment_conclude(Deployment *deployment, bool planned, const char *question)
-{
-    const Options *options = deployment->invocation->options;
-    g_autoptr(Diagnostics) found = diagnostics_new();
-    const char *result = "refused";
-    if (planned && (!will_ask(deployment) || confirm(deployment->invocation, question, found))) {
-        fflush(deployment->invocation->out.file);
-        bool applied = stack_apply(deployment->stack, deployment->plan, options->detach,
-                                   options_duration(options->timeout, DEFAULT_TIMEOUT), found);
-        result = !applied ? "failed" : deployment->plan->changes->len ? "applied" : "unchanged";
-    }
-    bool succeeded = report(deployment, found);
-    if (succeeded)
-        print_success(deployment);
-    deployment_print_json(deployment, result);
-    return succeeded ? EXIT_DONE : EXIT_FAILED;
+    g_autoptr(GError) error = NULL;
+    Snapshot *snapshot =
+        deployment_connect(deployment) ? stack_read(deployment->stack, &error) : NULL;
+    deployment_report(deployment, error);
+    return snapshot;
 }
 
 void deployment_print_json(const Deployment *deployment, const char *result)

@@ -1,19 +1,21 @@
-/* The course that plan, apply and destroy share: load, connect, plan, show, ask, apply. */
+/* The course that the verbs on a stack share: load, connect, plan, show, ask, lock, apply. */
 #pragma once
 
 #include "cli/progress.h"
 #include "cli/verbs.h"
-#include "compose/compose.h"
-#include "stack/stack.h"
+#include "stack/saved.h"
 
 typedef struct {
     const Invocation *invocation;
     StackOptions options;
-    Diagnostics *problems; /* all of them, from the files to the rollout */
+    Diagnostics *problems; /* all that have been printed */
+    Diagnostics *found;    /* since then */
     Progress *progress;
+    char *author;
 
+    SavedPlan *saved;
     Project *project;
-    const Desired *desired;
+    Desired *named; /* stands in for a project, where a verb takes no files */
     DockerSettings *settings;
     Engine *engine;
     Stack *stack;
@@ -26,12 +28,28 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
 
 ComposeInput deployment_input(const Invocation *invocation);
 
-/* These print what they find, and return false if it stops the deployment. */
-bool deployment_load(Deployment *deployment);
-bool deployment_plan(Deployment *deployment);
+/* Prints what has been found, and `error` if there is one. Returns whether all is still well. */
+bool deployment_report(Deployment *deployment, const GError *error);
 
-/* Asks `question`, applies the plan if there is one to apply, and prints how it ended. */
-ExitStatus deployment_conclude(Deployment *deployment, bool planned, const char *question);
+/* These report what they find, and return false if it stops the deployment. */
+bool deployment_load(Deployment *deployment);
+bool deployment_connect(Deployment *deployment);
+bool deployment_plan(Deployment *deployment);
+bool deployment_show(Deployment *deployment, const Plan *plan);
+
+/* Connects and reads the stack, for a verb that only looks. NULL after a failure is reported. */
+Snapshot *deployment_read(Deployment *deployment);
+
+bool deployment_will_ask(const Deployment *deployment, const Plan *plan);
 
 /* Does nothing without --json. `result` may be NULL. */
 void deployment_print_json(const Deployment *deployment, const char *result);
+
+/* What a verb that writes says. */
+typedef struct {
+    const char *question; /* "Apply these changes?" */
+    const char *success;  /* after the stack's name: "is up to date" */
+} Wording;
+
+/* conclude.c: plans if `loaded`, asks, locks, applies, and prints how it ended. */
+ExitStatus deployment_conclude(Deployment *deployment, bool loaded, const Wording *wording);

@@ -11,19 +11,38 @@ typedef struct {
     const char *operand, *summary, *example;
 } Verb;
 
-#define PLANNING (OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_ENGINE)
+#define ON_STACK (OPTIONS_ENGINE | OPTIONS_JSON)
+#define PLANNING (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_REVIEW | OPTIONS_ONLY)
+#define WRITING (ON_STACK | OPTIONS_WRITING | OPTIONS_DETACH)
 
+/* clang-format off */
 static const Verb verbs[] = {
-    {"config", verb_config, OPTIONS_FILES, "[STACK]",
+    {"config", verb_config, OPTIONS_FILES | OPTIONS_JSON, "[STACK]",
      "Print the stack's files merged, with variables put in", "-c stack.yml -c production.yml"},
-    {"plan", verb_plan, PLANNING | OPTIONS_EXIT_CODE, "[STACK]",
+    {"plan", verb_plan, PLANNING | OPTIONS_PLAN, "[STACK]",
      "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
-    {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH, "[STACK]",
-     "Make the swarm match the stack's files, and wait until it does",
-     "-c stack.yml --prune --yes shop"},
-    {"destroy", verb_destroy, OPTIONS_ENGINE | OPTIONS_WRITING, "STACK",
+    {"apply", verb_apply, PLANNING | WRITING | OPTIONS_APPLY, "[STACK]",
+     "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
+    {"status", verb_status, ON_STACK, "STACK",
+     "Show a stack's services, their tasks, and the nodes", "shop"},
+    {"logs", verb_logs, OPTIONS_ENGINE | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
+     "Print what a stack's tasks have logged", "-f --only web shop"},
+    {"history", verb_history, ON_STACK, "STACK",
+     "List a stack's revisions", "shop"},
+    {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "STACK",
+     "Take a whole stack back to how it was", "--to 3 shop"},
+    {"restart", verb_restart, WRITING | OPTIONS_REVIEW | OPTIONS_ONLY, "STACK",
+     "Replace a stack's running tasks, by each service's update policy", "--only web shop"},
+    {"reauth", verb_reauth, WRITING | OPTIONS_ONLY, "STACK",
+     "Store your present registry credentials with a stack's services", "--yes shop"},
+    {"export", verb_export, ON_STACK, "STACK",
+     "Print a running stack as a stack file", "shop > stack.yml"},
+    {"unlock", verb_unlock, OPTIONS_ENGINE, "STACK",
+     "Free a stack's lock, and so stop whoever holds it", "shop"},
+    {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "STACK",
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
 };
+/* clang-format on */
 
 /* The one global, since a signal handler has no other way to reach it. */
 static Cancel interruption;
@@ -148,6 +167,6 @@ int main(int argc, char **argv)
     const Console console = console_open(stderr, NULL);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     diagnose_failure(diagnostics, NOWHERE, error);
-    console_print_diagnostics(&console, diagnostics);
+    console_print_diagnostics(&console, diagnostics, 0);
     return EXIT_FAILED;
 }

@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "base/words.h"
 
-typedef enum { FLAG, TEXT, LIST, DURATION, CHOICE } OptionType;
+typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE } OptionType;
 
 typedef struct {
     OptionGroups group;
@@ -25,16 +25,26 @@ static const Option table[] = {
 
     {OPTIONS_PLANNING, 0, "prune", FLAG, AT(prune), NULL, "remove what the file no longer has, but never volumes"},
     {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
-    {OPTIONS_PLANNING, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
-    {OPTIONS_PLANNING, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
-    {OPTIONS_PLANNING, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
-    {OPTIONS_EXIT_CODE, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
+    {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
+    {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
+    {OPTIONS_REVIEW, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
+    {OPTIONS_ONLY, 0, "only", LIST, AT(only), "SERVICE", "leave all other services alone"},
+    {OPTIONS_PLAN, 0, "out", TEXT, AT(out), "FILE", "save the plan, for apply --plan"},
+    {OPTIONS_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
     {OPTIONS_WRITING, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
     {OPTIONS_DETACH, 'd', "detach", FLAG, AT(detach), NULL, "do not wait for the tasks"},
     {OPTIONS_WRITING, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
+    {OPTIONS_WRITING, 0, "lock-timeout", DURATION, AT(lock_timeout), "DURATION", "how long to wait for the stack's lock (5m)"},
+    {OPTIONS_APPLY, 0, "atomic", FLAG, AT(atomic), NULL, "if it fails, take all of it back"},
+    {OPTIONS_APPLY, 0, "plan", TEXT, AT(saved_plan), "FILE", "do what plan --out saved, without asking, or refuse"},
+    {OPTIONS_ROLLBACK, 0, "to", COUNT, AT(to), "REVISION", "from berth history; without it, the last apply is undone"},
 
-    {OPTIONS_COMMON, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
+    {OPTIONS_LOGS, 'f', "follow", FLAG, AT(follow), NULL, "go on printing new lines"},
+    {OPTIONS_LOGS, 'n', "tail", COUNT, AT(tail), "LINES", "start with only so many of each task"},
+    {OPTIONS_LOGS, 't', "timestamps", FLAG, AT(timestamps), NULL, "show the time of each line"},
+
+    {OPTIONS_JSON, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
     {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
     {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},
 
@@ -46,6 +56,13 @@ static const Option table[] = {
     {OPTIONS_ENGINE, 0, "tlscert", TEXT, AT(cert_file), "FILE", "your certificate"},
     {OPTIONS_ENGINE, 0, "tlskey", TEXT, AT(key_file), "FILE", "your key"},
     {OPTIONS_ENGINE, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
+};
+
+/* Pairs of options that cannot be given together. */
+static const char *const conflicts[][2] = {
+    {"atomic", "detach"}, {"only", "prune"},
+    {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
+    {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"},
 };
 /* clang-format on */
 
@@ -74,12 +91,25 @@ static bool check_value(Options *options, const Option *option, GError **error)
     if (value && option->type == DURATION && !duration_parse(value, &nanoseconds))
         return fail(error, ERROR_INVALID, "--%s takes a duration such as 90s or 5m, not \"%s\"",
                     option->name, value);
+    if (value && option->type == COUNT &&
+        !g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT32, NULL, NULL))
+        return fail(error, ERROR_INVALID, "--%s takes a whole number, not \"%s\"", option->name,
+                    value);
     if (!value || option->type != CHOICE)
         return true;
     g_auto(GStrv) choices = g_strsplit(option->argument, "|", -1);
     g_autofree char *listed = words_either((const char *const *)choices);
     return g_strv_contains((const char *const *)choices, value) ||
            fail(error, ERROR_INVALID, "--%s takes %s, not \"%s\"", option->name, listed, value);
+}
+
+static bool is_given(Options *options, const char *name)
+{
+    EACH_OPTION (option)
+        if (g_str_equal(option->name, name))
+            return option->type == FLAG ? *(gboolean *)member(options, option)
+                                        : *(void **)member(options, option) != NULL;
+    return false;
 }
 
 /* GLib's message ends with the word that it does not know. */
@@ -111,11 +141,10 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
                    GError **error)
 {
     /* As file names, values pass through whatever the locale is. */
-    static const GOptionArg kinds[] = {[FLAG] = G_OPTION_ARG_NONE,
-                                       [TEXT] = G_OPTION_ARG_FILENAME,
-                                       [LIST] = G_OPTION_ARG_FILENAME_ARRAY,
-                                       [DURATION] = G_OPTION_ARG_FILENAME,
-                                       [CHOICE] = G_OPTION_ARG_FILENAME};
+    static const GOptionArg kinds[] = {
+        [FLAG] = G_OPTION_ARG_NONE,           [TEXT] = G_OPTION_ARG_FILENAME,
+        [LIST] = G_OPTION_ARG_FILENAME_ARRAY, [DURATION] = G_OPTION_ARG_FILENAME,
+        [COUNT] = G_OPTION_ARG_FILENAME,      [CHOICE] = G_OPTION_ARG_FILENAME};
     GOptionEntry entries[G_N_ELEMENTS(table) + 1] = {0}, *entry = entries;
     EACH_OPTION (option)
         if (option->group & groups)
@@ -133,6 +162,10 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
     EACH_OPTION (option)
         if (!check_value(options, option, error))
             return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(conflicts); i++)
+        if (is_given(options, conflicts[i][0]) && is_given(options, conflicts[i][1]))
+            return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
+                        conflicts[i][1]);
     return true;
 }
 

@@ -9,10 +9,16 @@ typedef enum {
     OPTIONS_COMMON = 1 << 0,
     OPTIONS_FILES = 1 << 1,
     OPTIONS_PLANNING = 1 << 2,
-    OPTIONS_EXIT_CODE = 1 << 3,
+    OPTIONS_PLAN = 1 << 3,
     OPTIONS_WRITING = 1 << 4,
     OPTIONS_DETACH = 1 << 5,
     OPTIONS_ENGINE = 1 << 6,
+    OPTIONS_JSON = 1 << 7,
+    OPTIONS_REVIEW = 1 << 8,
+    OPTIONS_ONLY = 1 << 9,
+    OPTIONS_APPLY = 1 << 10,
+    OPTIONS_ROLLBACK = 1 << 11,
+    OPTIONS_LOGS = 1 << 12,
 } OptionGroups;
 
 typedef struct {
@@ -23,10 +29,15 @@ typedef struct {
 
     gboolean prune, resume, with_registry_auth, show_env;
     char *resolve_image;
+    char **only;
     gboolean detailed_exitcode;
+    char *out;
 
-    gboolean yes, detach;
-    char *timeout;
+    gboolean yes, detach, atomic;
+    char *timeout, *lock_timeout, *saved_plan, *to;
+
+    gboolean follow, timestamps;
+    char *tail;
 
     char *host, *context, *request_timeout;
     gboolean tls, tls_verify;

@@ -1,12 +1,22 @@
 #include "cli/deployment.h"
 
+static bool save(Deployment *deployment)
+{
+    const ComposeInput input = deployment_input(deployment->invocation);
+    g_autoptr(GError) error = NULL;
+    saved_plan_write(deployment->invocation->options->out, &input, deployment->project,
+                     &deployment->options, deployment->plan, &error);
+    return deployment_report(deployment, error);
+}
+
 ExitStatus verb_plan(const Invocation *invocation)
 {
+    const Options *options = invocation->options;
     g_auto(Deployment) deployment = deployment_new(invocation);
-    bool planned = deployment_load(&deployment) && deployment_plan(&deployment);
+    bool planned = deployment_load(&deployment) && deployment_plan(&deployment) &&
+                   (!options->out || save(&deployment));
     deployment_print_json(&deployment, NULL);
     if (!planned)
         return EXIT_FAILED;
-    return invocation->options->detailed_exitcode && deployment.plan->changes->len ? EXIT_CHANGES
-                                                                                   : EXIT_DONE;
+    return options->detailed_exitcode && deployment.plan->changes->len ? EXIT_CHANGES : EXIT_DONE;
 }

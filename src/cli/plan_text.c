@@ -42,11 +42,11 @@ static int print_entry(const Console *console, const char *entry, const char *be
                          entry, *value ? ": " : "", value);
 }
 
-static void print_difference(const Console *console, const Difference *difference, int column,
-                             bool is_new, bool reveal)
+static void print_difference(const Console *console, const Plan *plan, const Difference *difference,
+                             int column, bool is_new, bool reveal)
 {
-    g_autofree char *before = field_describe(difference->field, difference->before, reveal);
-    g_autofree char *after = field_describe(difference->field, difference->after, reveal);
+    g_autofree char *before = plan_describe(plan, difference, difference->before, reveal);
+    g_autofree char *after = plan_describe(plan, difference, difference->after, reveal);
     if (difference->entry)
         column += print_entry(console, difference->entry, before, after, is_new);
     else if (is_new)
@@ -61,7 +61,8 @@ static void print_difference(const Console *console, const Difference *differenc
     console_end_line(console);
 }
 
-static void print_differences(const Console *console, const Change *change, bool reveal)
+static void print_differences(const Console *console, const Plan *plan, const Change *change,
+                              bool reveal)
 {
     int width = NARROWEST_TITLE;
     EACH (const Difference, difference, change->differences)
@@ -74,12 +75,16 @@ static void print_differences(const Console *console, const Change *change, bool
         const char *title = difference->field == previous ? "" : field_title(difference->field);
         previous = difference->field;
         int column = console_print(console, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
-        print_difference(console, difference, column, !change->live, reveal);
+        print_difference(console, plan, difference, column, !change->live, reveal);
     }
 }
 
 void plan_print_changes(const Console *console, const Plan *plan, bool reveal)
 {
+    if (plan->options.cause && plan->changes->len) {
+        console_print(console, STYLE_BOLD, "The %s:", plan->options.cause);
+        console_end_line(console);
+    }
     EACH (const Change, change, plan->changes) {
         int column = console_print(console, actions[change->action].style, "%s %-7s ",
                                    actions[change->action].sign, kind_name(change->kind));
@@ -90,19 +95,19 @@ void plan_print_changes(const Console *console, const Plan *plan, bool reveal)
             console_print(console, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW,
                           "%s%s", note_index ? "; " : "", note);
         console_end_line(console);
-        print_differences(console, change, reveal);
+        print_differences(console, plan, change, reveal);
     }
     if (plan->changes->len)
         console_end_line(console);
 }
 
-void plan_print_summary(const Console *console, const Plan *plan, const Diagnostics *problems)
+void plan_print_summary(const Console *console, const Plan *plan, unsigned errors)
 {
     unsigned counts[G_N_ELEMENTS(actions)] = {0};
     EACH (const Change, change, plan->changes)
         counts[change->action]++;
 
-    if (plan->changes->len || problems->errors) {
+    if (plan->changes->len || errors) {
         console_print(console, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
                       counts[ACTION_UPDATE]);
         if (counts[ACTION_REPLACE])
@@ -110,12 +115,20 @@ void plan_print_summary(const Console *console, const Plan *plan, const Diagnost
         console_print(console, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
     } else if (plan->options.destroy) {
         console_print(console, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
-                      plan->desired->stack, problems->items->len ? " that can go" : "");
+                      plan->desired->stack, plan->problems->items->len ? " that can go" : "");
     } else {
         console_print(console, STYLE_GREEN, "No changes.");
     }
-    if (problems->errors)
-        console_print(console, STYLE_RED, " %u problem%s: nothing will be applied.",
-                      problems->errors, plural(problems->errors));
+    if (errors)
+        console_print(console, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
+                      plural(errors));
     console_end_line(console);
+}
+
+const char *plan_action_sign(const char *action)
+{
+    for (Action known = 0; known < G_N_ELEMENTS(actions); known++)
+        if (g_str_equal(action_name(known), action))
+            return actions[known].sign;
+    return "";
 }

@@ -7,4 +7,7 @@
 /* `reveal` shows sensitive values. */
 void plan_print_changes(const Console *console, const Plan *plan, bool reveal);
 
-void plan_print_summary(const Console *console, const Plan *plan, const Diagnostics *problems);
+void plan_print_summary(const Console *console, const Plan *plan, unsigned errors);
+
+/* "+" for "create", and so on. */
+const char *plan_action_sign(const char *action);

@@ -12,14 +12,9 @@ struct Progress {
     int lines_drawn;
 };
 
-static const struct {
-    const char *word;
-    Style style;
-} states[] = {
-    [ROLLOUT_WAITING] = {"waiting", STYLE_YELLOW},
-    [ROLLOUT_SETTLED] = {"ready", STYLE_GREEN},
-    [ROLLOUT_FAILED] = {"failed", STYLE_RED},
-};
+static const Style state_styles[] = {[ROLLOUT_WAITING] = STYLE_YELLOW,
+                                     [ROLLOUT_SETTLED] = STYLE_GREEN,
+                                     [ROLLOUT_FAILED] = STYLE_RED};
 
 Progress *progress_new(const Console *console)
 {
@@ -53,21 +48,23 @@ static void on_step_done(const Step *step, void *progress)
 {
     static const char *const words[] = {
         [STEP_CREATE] = "created", [STEP_UPDATE] = "updated", [STEP_REMOVE] = "removed"};
+    ((Progress *)progress)->lines_drawn = 0; /* what was drawn stays, above this line */
     print_line(progress, STYLE_DIM, words[step->type], "%s %s", kind_name(step->kind),
                step_name(step));
 }
 
 static void on_waiting_for(const char *what, void *progress)
 {
+    ((Progress *)progress)->lines_drawn = 0;
     print_line(progress, STYLE_YELLOW, "waiting", "for %s", what);
 }
 
 static void print_changes(Progress *progress, const GPtrArray *rollouts, int64_t watch_left)
 {
     EACH (const Rollout, rollout, rollouts) {
-        char *line = g_strconcat(states[rollout->state].word, rollout->summary, NULL);
+        char *line = g_strconcat(rollout_state_name(rollout->state), rollout->summary, NULL);
         if (g_strcmp0(line, g_hash_table_lookup(progress->said, rollout->name)) != 0)
-            print_line(progress, states[rollout->state].style, states[rollout->state].word,
+            print_line(progress, state_styles[rollout->state], rollout_state_name(rollout->state),
                        "%s: %s", rollout->name, rollout->summary);
         g_hash_table_insert(progress->said, g_strdup(rollout->name), line);
     }
@@ -92,8 +89,8 @@ static void redraw(Progress *progress, const GPtrArray *rollouts, int64_t watch_
         if (shown == room || (rollouts->len > room && rollout->state == ROLLOUT_SETTLED))
             continue;
         g_autofree char *line = g_strdup_printf("%s: %s", rollout->name, rollout->summary);
-        print_line(progress, states[rollout->state].style, states[rollout->state].word, "%.*s",
-                   width, line);
+        print_line(progress, state_styles[rollout->state], rollout_state_name(rollout->state),
+                   "%.*s", width, line);
         shown++;
     }
     progress->lines_drawn = (int)shown + (shown < rollouts->len) + (watch_left > 0);

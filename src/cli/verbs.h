@@ -10,10 +10,18 @@ typedef struct {
     const Options *options;
     const char *stack; /* the operand; may be NULL */
     Console out, err;
-    const Cancel *cancel;
+    Cancel *cancel;
 } Invocation;
 
 ExitStatus verb_config(const Invocation *invocation);
 ExitStatus verb_plan(const Invocation *invocation);
 ExitStatus verb_apply(const Invocation *invocation);
 ExitStatus verb_destroy(const Invocation *invocation);
+ExitStatus verb_status(const Invocation *invocation);
+ExitStatus verb_logs(const Invocation *invocation);
+ExitStatus verb_history(const Invocation *invocation);
+ExitStatus verb_rollback(const Invocation *invocation);
+ExitStatus verb_restart(const Invocation *invocation);
+ExitStatus verb_reauth(const Invocation *invocation);
+ExitStatus verb_export(const Invocation *invocation);
+ExitStatus verb_unlock(const Invocation *invocation);

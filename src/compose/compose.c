@@ -12,7 +12,9 @@ static void tree_free(void *tree)
 
 static void loader_clear(Loader *loader)
 {
-    g_hash_table_unref(loader->environment);
+    variables_free(loader->environment);
+    json_decref(loader->asked);
+    json_decref(loader->confidential);
     g_hash_table_unref(loader->trees);
     json_decref(loader->profiles);
     json_decref(loader->including);
@@ -154,9 +156,12 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
         .trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tree_free),
         .including = json_array(),
         .included = json_object(),
+        .asked = json_object(),
+        .confidential = json_array(),
         .origins = origins_new(),
         .diagnostics = diagnostics,
     };
+    loader.environment->asked = loader.asked;
     json_auto_t *env_files = paths_from(input->env_files);
     json_auto_t *paths = stack_files(&loader, env_files);
     if (json_array_size(paths) == 0)
@@ -177,11 +182,16 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     variables_set(variables, "COMPOSE_PROJECT_NAME", stack);
 
     g_autoptr(Project) project = g_new(Project, 1);
-    *project = (Project){documents_load(&loader, &set), desired_new(stack, NULL)};
+    *project = (Project){documents_load(&loader, &set), desired_new(stack, NULL),
+                         json_incref(paths), json_incref(loader.asked)};
     if (!loader.incomplete)
         convert(&loader, project, paths);
     if (!diagnostics->errors && loader.lone_dollars.met)
         add_dockers_reading(&loader, &set, project->desired);
+    g_autoptr(GError) error = NULL;
+    if (!diagnostics->errors && !desired_restrict(project->desired, input->only, &error))
+        diagnose_failure(diagnostics, NOWHERE, error);
+    json_array_extend(project->desired->confidential, loader.confidential);
     project->desired->origins = g_steal_pointer(&loader.origins);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&project);
@@ -192,6 +202,8 @@ void project_free(Project *project)
     if (!project)
         return;
     json_decref(project->model);
+    json_decref(project->files);
+    json_decref(project->variables);
     desired_free(project->desired);
     g_free(project);
 }

@@ -9,6 +9,7 @@ typedef struct {
     char *const *files; /* none looks for the usual names */
     char *const *env_files;
     char *const *profiles;
+    char *const *only;        /* the keys of the services that are wanted; none is all */
     char *const *environment; /* as in environ */
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
 } ComposeInput;
@@ -16,6 +17,8 @@ typedef struct {
 typedef struct {
     json_t *model; /* the merged files, in long forms */
     Desired *desired;
+    json_t *files;     /* the stack files that were read */
+    json_t *variables; /* as keys, the names that were looked up: true if one holds a secret */
 } Project;
 
 /* Reads no cluster. Every fault goes into `diagnostics`; if one is an error, the result is NULL. */
@@ -26,3 +29,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
 /* The model as a stack file, in the shape of `docker compose config --format json`. */
 json_t *project_export(const Project *project);
+
+/* Any model as a stack file. With `desired`, what is confidential in it is blanked out. */
+json_t *model_as_file(const json_t *model, const Desired *desired);

@@ -1,7 +1,5 @@
 #include "compose/envfile.h"
 
-#include "base/file.h"
-
 #define BLANKS " \t"
 
 typedef struct {
@@ -132,13 +130,4 @@ void envfile_parse(const char *text, const char *name, EnvFormat format, const V
             scan_statement(&scanner);
         move_to(&scanner, line_end(scanner.cursor));
     }
-}
-
-void envfile_read(const char *path, Position asked_at, EnvFormat format, const Variables *outer,
-                  Variables *into, Diagnostics *diagnostics)
-{
-    g_autofree char *text = file_read_text(path, asked_at, diagnostics);
-    g_autofree char *name = file_display_name(path);
-    if (text)
-        envfile_parse(text, name, format, outer, into, diagnostics);
 }

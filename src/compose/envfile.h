@@ -15,6 +15,3 @@ typedef enum {
  */
 void envfile_parse(const char *text, const char *name, EnvFormat format, const Variables *outer,
                    Variables *into, Diagnostics *diagnostics);
-
-void envfile_read(const char *path, Position asked_at, EnvFormat format, const Variables *outer,
-                  Variables *into, Diagnostics *diagnostics);

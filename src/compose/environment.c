@@ -3,7 +3,6 @@
 
 #include "base/bytes.h"
 #include "base/words.h"
-#include "compose/envfile.h"
 
 /* No user's key starts with a control character. */
 #define CAPTURED_KEY "\001captured"
@@ -12,13 +11,10 @@
 static void add_missing(Loader *loader, json_t *map, const Variables *assignments,
                         Position position)
 {
-    GHashTableIter iter;
-    void *name = NULL, *value = NULL;
-    g_hash_table_iter_init(&iter, (Variables *)assignments);
-    while (g_hash_table_iter_next(&iter, &name, &value))
+    json_auto_t *values = variables_to_json(assignments);
+    JSON_EACH_MEMBER (name, value, values)
         if (!json_object_get(map, name))
-            json_object_set_new(map, name,
-                                origins_note(loader->origins, json_string(value), position));
+            json_object_set(map, name, origins_note(loader->origins, value, position));
 }
 
 static void read_env_file(Loader *loader, const json_t *file, const Variables *variables,
@@ -31,8 +27,7 @@ static void read_env_file(Loader *loader, const json_t *file, const Variables *v
     EnvFormat format = json_text_is(file, "format", "docker") ? ENV_DOCKER
                        : json_text_is(file, "format", "raw")  ? ENV_RAW
                                                               : ENV_DOTENV;
-    envfile_read(path, origins_of(loader->origins, file), format, variables, into,
-                 loader->diagnostics);
+    files_read_env(loader, path, origins_of(loader->origins, file), format, variables, into);
 }
 
 static void work_in_files(Loader *loader, json_t *service, const char *list_key,
@@ -80,6 +75,9 @@ void environment_capture(json_t *model, const Variables *variables)
             const char *value = variables_get(variables, json_text(definition, "environment"));
             if (!value)
                 continue;
+            if (g_str_equal(*section, "secrets"))
+                json_object_set(variables->asked, json_text(definition, "environment"),
+                                json_true());
             g_autofree char *encoded = g_base64_encode((const guchar *)value, strlen(value));
             json_object_set_new(definition, CAPTURED_KEY, json_string(encoded));
         }

@@ -4,26 +4,30 @@
 #include "base/words.h"
 
 /* A copy with sorted keys, and with "$" doubled so that reading it back changes nothing. */
-static json_t *escaped_copy(const json_t *value)
+static json_t *escaped_copy(const json_t *value, const Desired *desired)
 {
     if (json_is_string(value)) {
-        g_autoptr(GString) text = g_string_new(json_string_value(value));
+        g_autofree char *blanked =
+            desired ? desired_blank_out(desired, json_string_value(value)) : NULL;
+        g_autoptr(GString) text = g_string_new(blanked ?: json_string_value(value));
         g_string_replace(text, "$", "$$", 0);
         return json_string(text->str);
     }
     if (json_is_array(value)) {
         json_t *array = json_array();
         JSON_EACH (item, value)
-            json_array_append_new(array, escaped_copy(item));
+            json_array_append_new(array, escaped_copy(item, desired));
         return array;
     }
     if (!json_is_object(value))
         return json_deep_copy(value);
     json_t *object = json_object();
     json_auto_t *keys = json_sorted_keys(value);
+    if (json_object_get(value, "image"))
+        json_object_set(object, "image", json_null()); /* holds the first place for it */
     JSON_EACH (key, keys)
         json_object_set_new(object, json_string_value(key),
-                            escaped_copy(json_object_get(value, json_string_value(key))));
+                            escaped_copy(json_object_get(value, json_string_value(key)), desired));
     return object;
 }
 
@@ -57,8 +61,13 @@ json_t *project_export(const Project *project)
     json_auto_t *model = json_deep_copy(project->model);
     JSON_EACH_MEMBER (key, service, json_at(model, "services"))
         spell_out_service(service);
-    json_auto_t *sorted = escaped_copy(model);
+    return model_as_file(model,
+                         json_is_blank(project->desired->confidential) ? NULL : project->desired);
+}
 
+json_t *model_as_file(const json_t *model, const Desired *desired)
+{
+    json_auto_t *sorted = escaped_copy(model, desired);
     json_t *file = json_object();
     for (const char *const *key =
              WORDS("name", "services", "networks", "volumes", "configs", "secrets");

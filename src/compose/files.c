@@ -1,8 +1,9 @@
-/* Finding the files that the user did not name. */
+/* Finding the files that the user did not name, and reading those that may be encrypted. */
 #include "compose/loader.h"
 
+#include "base/decrypt.h"
+#include "base/file.h"
 #include "base/words.h"
-#include "compose/envfile.h"
 
 /* A stack file comes first: where both exist, the Compose file is the one for development. */
 static const char *const usual_names[] = {
@@ -50,21 +51,54 @@ json_t *files_discover(Loader *loader, const Variables *variables)
     return paths;
 }
 
+GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted)
+{
+    g_autoptr(GError) error = NULL;
+    GBytes *content = file_read(path, TEXT_FILE_LIMIT, &error);
+    *encrypted = content && decrypt_is_needed(content);
+    if (*encrypted) {
+        g_autoptr(GBytes) cipher = content;
+        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+        content = decrypt_file(absolute, cipher, &error);
+    }
+    if (!content)
+        diagnose_failure(loader->diagnostics, asked_at, error);
+    return content;
+}
+
+void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
+                    const Variables *outer, Variables *into)
+{
+    bool encrypted = false;
+    g_autoptr(GBytes) content = files_read(loader, path, asked_at, &encrypted);
+    g_autofree char *name = file_display_name(path);
+    g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
+    if (!text)
+        return;
+    json_auto_t *before = encrypted ? variables_to_json(into) : NULL;
+    envfile_parse(text, name, format, outer, into, loader->diagnostics);
+    json_auto_t *after = encrypted ? variables_to_json(into) : NULL;
+    JSON_EACH_MEMBER (variable, value, after)
+        if (!json_same(value, json_object_get(before, variable)))
+            json_array_append(loader->confidential, value);
+}
+
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory)
 {
     g_autoptr(Variables) from_files = variables_new(NULL);
     JSON_EACH (path, env_files)
-        envfile_read(json_string_value(path), origins_of(loader->origins, path), ENV_DOTENV, outer,
-                     from_files, loader->diagnostics);
+        files_read_env(loader, json_string_value(path), origins_of(loader->origins, path),
+                       ENV_DOTENV, outer, from_files);
 
     /* A directory of this name is somebody's Python environment. */
     g_autofree char *usual = g_build_filename(directory, ".env", NULL);
     if (json_array_size(env_files) == 0 && g_file_test(usual, G_FILE_TEST_EXISTS) &&
         !g_file_test(usual, G_FILE_TEST_IS_DIR))
-        envfile_read(usual, NOWHERE, ENV_DOTENV, outer, from_files, loader->diagnostics);
+        files_read_env(loader, usual, NOWHERE, ENV_DOTENV, outer, from_files);
 
     Variables *variables = variables_new(NULL);
+    variables->asked = loader->asked;
     variables_add_missing(variables, outer);
     variables_add_missing(variables, from_files);
     return variables;

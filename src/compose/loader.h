@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compose/compose.h"
-#include "compose/variables.h"
+#include "compose/envfile.h"
 
 #define INCLUDE_DEPTH_LIMIT 100 /* also of `extends` */
 
@@ -14,6 +14,8 @@ typedef struct {
     json_t *including;      /* the paths of the projects being loaded, outermost first */
     json_t *included;       /* the models of finished ones, by their `include` entry */
     bool incomplete;        /* a file could not be parsed, so what seems missing may not be */
+    json_t *asked;          /* as Project.variables */
+    json_t *confidential;   /* as in Desired */
     LoneDollars lone_dollars;
     Origins *origins;
     Diagnostics *diagnostics;
@@ -33,6 +35,14 @@ json_t *files_discover(Loader *loader, const Variables *variables);
  * exists. */
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
+
+/* files.c: a file that may be encrypted, which is then noted in `encrypted`. NULL after an error.
+ */
+GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted);
+
+/* files.c: adds the assignments of an env file to `into`, as envfile_parse() does. */
+void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
+                    const Variables *outer, Variables *into);
 
 /* documents.c: the last `name` in the files, or NULL. */
 json_t *documents_name(Loader *loader, const FileSet *set);
@@ -89,7 +99,9 @@ typedef struct {
 void convert_networks(const Conversion *conversion);
 void convert_mounts(const Conversion *conversion);
 void convert_files(const Conversion *conversion);
-void check_dependencies(const Conversion *conversion);
+
+/* references.c: as Wanted.needs. */
+json_t *convert_dependencies(const Conversion *conversion);
 
 /* Reports at a value of the model, or at its member `path`. */
 #define report_error(loader, value, path, ...)                                                     \

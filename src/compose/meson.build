@@ -6,6 +6,8 @@ library_sources += files(
   'export.c',
   'files.c',
   'forms.c',
+  'live.c',
+  'live_service.c',
   'marks.c',
   'merge.c',
   'mounts.c',

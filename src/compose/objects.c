@@ -106,13 +106,11 @@ static GBytes *read_content(Loader *loader, Kind kind, const json_t *definition,
                          json_text(definition, "environment"), kind_name(kind));
         return captured ? g_bytes_ref(captured) : NULL;
     }
-    if (!json_at(definition, "file"))
-        return NULL;
-    g_autoptr(GError) error = NULL;
-    GBytes *data = file_read(json_text(definition, "file"), kind_data_limit(kind), &error);
-    if (!data)
-        report_error(loader, definition, "file", "%s", error->message);
-    return data;
+    const json_t *file = json_at(definition, "file");
+    bool encrypted = false;
+    return file ? files_read(loader, json_text(file, ""), origins_of(loader->origins, file),
+                             &encrypted)
+                : NULL;
 }
 
 static GBytes *checked_content(Loader *loader, Kind kind, const json_t *definition,

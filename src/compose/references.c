@@ -213,19 +213,46 @@ void convert_files(const Conversion *conversion)
 }
 
 /* Docker deploys a stack whatever depends_on says, so a wrong name is no error. */
-void check_dependencies(const Conversion *conversion)
+static void warn_of_missing_service(const Conversion *conversion, const char *key,
+                                    const json_t *dependency)
 {
-    const json_t *services = json_at(conversion->model, "services");
+    if (json_at(dependency, "required") && !json_flag(dependency, "required"))
+        return;
+    Guess guess = {.written = key};
+    JSON_EACH_MEMBER (candidate, service, json_at(conversion->model, "services"))
+        guess_consider(&guess, candidate);
+    g_autofree char *hint = guess_hint(&guess);
+    report_warning(conversion->loader, dependency, "",
+                   "%s depends on \"%s\", which is not an active service of this stack%s",
+                   conversion->key, key, hint);
+}
+
+static bool can_complete(const json_t *service)
+{
+    const char *condition =
+        json_text_or(service, "deploy.restart_policy.condition", json_text(service, "restart"));
+    return g_str_has_suffix(json_text(service, "deploy.mode"), "-job") ||
+           g_str_equal(condition, "none") || g_str_has_prefix(condition, "on-failure");
+}
+
+json_t *convert_dependencies(const Conversion *conversion)
+{
+    json_t *needs = json_object();
     JSON_EACH_MEMBER (key, dependency, json_at(conversion->service, "depends_on")) {
-        bool optional = json_at(dependency, "required") && !json_flag(dependency, "required");
-        if (optional || json_object_get(services, key))
-            continue;
-        Guess guess = {.written = key};
-        JSON_EACH_MEMBER (candidate, service, services)
-            guess_consider(&guess, candidate);
-        g_autofree char *hint = guess_hint(&guess);
-        report_warning(conversion->loader, dependency, "",
-                       "%s depends on \"%s\", which is not an active service of this stack%s",
-                       conversion->key, key, hint);
+        const json_t *other = json_object_get(json_at(conversion->model, "services"), key);
+        Need need = json_text_is(dependency, "condition", "service_completed_successfully")
+                        ? NEED_COMPLETED
+                    : json_text_is(dependency, "condition", "service_healthy") ? NEED_HEALTHY
+                                                                               : NEED_STARTED;
+        if (!other)
+            warn_of_missing_service(conversion, key, dependency);
+        else if (need == NEED_COMPLETED && !can_complete(other))
+            report_error(
+                conversion->loader, dependency, "condition",
+                "%s never completes, as Swarm restarts it; give it deploy.mode: replicated-job",
+                key);
+        g_autofree char *name = g_strconcat(conversion->stack, "_", key, NULL);
+        json_object_set_new(needs, name, json_integer(need));
     }
+    return needs;
 }

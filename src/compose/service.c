@@ -206,10 +206,10 @@ static void convert_ports(const Conversion *conversion)
 
 /* In order: each may rely on what the earlier ones put in the spec. */
 static void (*const converters[])(const Conversion *) = {
-    convert_mode,         convert_rollouts,   convert_environment, convert_hosts,
-    convert_capabilities, convert_ulimits,    convert_healthcheck, convert_restart,
-    convert_scheduling,   convert_ports,      convert_networks,    convert_mounts,
-    convert_files,        check_dependencies,
+    convert_mode,         convert_rollouts, convert_environment, convert_hosts,
+    convert_capabilities, convert_ulimits,  convert_healthcheck, convert_restart,
+    convert_scheduling,   convert_ports,    convert_networks,    convert_mounts,
+    convert_files,
 };
 
 static void fold_into_deploy(Loader *loader, json_t *service)
@@ -255,11 +255,13 @@ void service_convert(Loader *loader, const json_t *model, const char *key, Desir
     spec_set_label(json_at(spec, "TaskTemplate.ContainerSpec"), LABEL_STACK, desired->stack);
     spec_set_label(spec, LABEL_IMAGE, json_text(service, "image"));
 
+    json_auto_t *needs = convert_dependencies(&conversion);
     Wanted *wanted = object_add(loader, desired, KIND_SERVICE, spec, service);
     if (!wanted)
         return;
     if (*json_text(service, "platform"))
         wanted->platform = json_incref(json_at(service, "platform"));
+    wanted->needs = json_incref(needs);
     wanted->ignored = json_array();
     json_array_extend(wanted->ignored, json_at(model, "x-berth.ignore"));
     json_array_extend(wanted->ignored, json_at(service, "x-berth.ignore"));

@@ -4,33 +4,54 @@
 
 Variables *variables_new(char *const *assignments)
 {
-    Variables *variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Variables *variables = g_new0(Variables, 1);
+    variables->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (; assignments && *assignments; assignments++) {
-        const char *equals = strchr(*assignments, '=');
-        if (equals)
-            g_hash_table_insert(variables, g_strndup(*assignments, (size_t)(equals - *assignments)),
-                                g_strdup(equals + 1));
+        g_auto(GStrv) parts = g_strsplit(*assignments, "=", 2);
+        if (parts[0] && parts[1])
+            variables_set(variables, parts[0], parts[1]);
     }
     return variables;
 }
 
+void variables_free(Variables *variables)
+{
+    if (!variables)
+        return;
+    g_hash_table_unref(variables->values);
+    g_free(variables);
+}
+
 void variables_set(Variables *variables, const char *name, const char *value)
 {
-    g_hash_table_insert(variables, g_strdup(name), g_strdup(value));
+    g_hash_table_insert(variables->values, g_strdup(name), g_strdup(value));
 }
 
 const char *variables_get(const Variables *variables, const char *name)
 {
-    return variables ? g_hash_table_lookup((Variables *)variables, name) : NULL;
+    if (variables && !json_object_get(variables->asked, name))
+        json_object_set(variables->asked, name, json_false());
+    return variables ? g_hash_table_lookup(variables->values, name) : NULL;
+}
+
+json_t *variables_to_json(const Variables *variables)
+{
+    json_t *object = json_object();
+    GHashTableIter iter;
+    void *name = NULL, *value = NULL;
+    g_hash_table_iter_init(&iter, variables->values);
+    while (g_hash_table_iter_next(&iter, &name, &value))
+        json_object_set_new(object, name, json_string(value));
+    return object;
 }
 
 void variables_add_missing(Variables *variables, const Variables *others)
 {
     GHashTableIter iter;
     void *name = NULL, *value = NULL;
-    g_hash_table_iter_init(&iter, (Variables *)others);
+    g_hash_table_iter_init(&iter, others->values);
     while (g_hash_table_iter_next(&iter, &name, &value))
-        if (!g_hash_table_contains(variables, name))
+        if (!g_hash_table_contains(variables->values, name))
             variables_set(variables, name, value);
 }
 

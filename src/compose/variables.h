@@ -2,18 +2,25 @@
 #pragma once
 
 #include "base/diagnostics.h"
+#include "base/json.h"
 
 #define INTERPOLATION_DEPTH_LIMIT 100
 
-/* Names to values; both are owned. */
-typedef GHashTable Variables;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, g_hash_table_unref)
+typedef struct {
+    GHashTable *values;
+    json_t *asked; /* if it is set, each name that is looked up becomes a key of it */
+} Variables;
 
 /* From "NAME=VALUE" strings, as in environ. NULL gives none. */
 Variables *variables_new(char *const *assignments);
+void variables_free(Variables *variables);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, variables_free)
 
 void variables_set(Variables *variables, const char *name, const char *value);
 const char *variables_get(const Variables *variables, const char *name);
+
+/* A new object with the values by name. Those that are not UTF-8 are left out. */
+json_t *variables_to_json(const Variables *variables);
 
 /* Adds those of `others` that are not set yet. */
 void variables_add_missing(Variables *variables, const Variables *others);

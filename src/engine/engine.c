@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 enum { MESSAGE_LIMIT = 1000 };
 
@@ -14,6 +15,7 @@ struct Engine {
 typedef struct {
     const Engine *engine;
     bool raw;
+    void (*on_data)(const char *chunk, size_t size, void *data);
     EngineDone *done;
     void *data;
 } Call;
@@ -100,6 +102,17 @@ static void on_reply(const HttpReply *http, void *data)
     call->done(&reply, call->data);
 }
 
+static void on_data(const char *chunk, size_t size, void *data)
+{
+    const Call *call = data;
+    call->on_data(chunk, size, call->data);
+}
+
+void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data)
+{
+    http_set_keeper(engine->http, keeper, data);
+}
+
 void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data)
 {
     g_autofree char *path =
@@ -109,15 +122,42 @@ void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done,
                                 ? g_strconcat("X-Registry-Auth: ", request->registry_auth, NULL)
                                 : NULL;
     const char *const headers[] = {"Content-Type: application/json", auth, NULL};
-    const Call call = {engine, request->raw, done, data};
-    http_send(engine->http,
-              &(HttpRequest){request->method, path, body, headers + !body, request->delay},
-              on_reply, g_memdup2(&call, sizeof call));
+    const Call call = {engine, request->raw, request->on_data, done, data};
+    const HttpRequest http = {request->method,
+                              path,
+                              body,
+                              headers + !body,
+                              request->delay,
+                              request->urgent,
+                              request->on_data ? on_data : NULL};
+    http_send(engine->http, &http, on_reply, g_memdup2(&call, sizeof call));
 }
 
 void engine_run(Engine *engine)
 {
     http_run(engine->http);
+}
+
+typedef struct {
+    json_t *json;
+    GError **error;
+} Answer;
+
+static void on_answer(const EngineReply *reply, void *data)
+{
+    Answer *answer = data;
+    if (reply->error)
+        g_propagate_error(answer->error, g_error_copy(reply->error));
+    else
+        answer->json = json_incref(reply->json) ?: json_null();
+}
+
+json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error)
+{
+    Answer answer = {NULL, error};
+    engine_send(engine, request, on_answer, &answer);
+    engine_run(engine);
+    return answer.json;
 }
 
 /* 0 if `text` is no version. */
@@ -216,4 +256,10 @@ char *engine_path(const char *collection, const char *name, const char *suffix)
 {
     g_autofree char *escaped = g_uri_escape_string(name, "/:@", FALSE);
     return g_strconcat("/", collection, "/", escaped, suffix, NULL);
+}
+
+char *engine_update_path(Kind kind, const char *id, int64_t version)
+{
+    g_autofree char *update = g_strdup_printf("/update?version=%" PRId64, version);
+    return engine_path(kind_plural(kind), id, update);
 }

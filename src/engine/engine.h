@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "engine/address.h"
+#include "spec/object.h"
 
 #define OLDEST_API 141
 #define DEFAULT_REQUEST_TIMEOUT (30 * SECOND)
@@ -33,6 +34,10 @@ typedef struct {
     const char *registry_auth;
     int64_t delay; /* nanoseconds before it is sent */
     bool raw;      /* the reply is not JSON */
+
+    /* As in HttpRequest. */
+    bool urgent;
+    void (*on_data)(const char *chunk, size_t size, void *data);
 } EngineRequest;
 
 typedef struct {
@@ -45,12 +50,19 @@ typedef struct {
 
 typedef void EngineDone(const EngineReply *reply, void *data);
 
-/* As http_send() and http_run(). */
+/* As http_set_keeper(), http_send() and http_run(). */
+void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data);
 void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data);
 void engine_run(Engine *engine);
+
+/* One request, from start to end. An empty reply gives JSON's null. */
+json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error);
 
 /* Sets the error for a reply that parses, but is not what was asked for. Returns false. */
 bool engine_nonsense(const Engine *engine, const char *what, GError **error);
 
 /* "/COLLECTION/NAME" and `suffix`, with NAME escaped. */
 char *engine_path(const char *collection, const char *name, const char *suffix);
+
+/* The path that updates an object, if it still has this version. */
+char *engine_update_path(Kind kind, const char *id, int64_t version);

@@ -2,6 +2,7 @@ library_sources += files(
   'address.c',
   'credentials.c',
   'engine.c',
+  'logs.c',
   'read.c',
   'settings.c',
 )

@@ -3,6 +3,9 @@
 #include "spec/image.h"
 #include "spec/platform.h"
 
+#define LOOKUP_RETRY_DELAY (200 * MILLISECOND)
+#define LOOKUP_RETRY_WITHIN (10 * SECOND) /* a registry that is slow to fail is not asked twice */
+
 typedef struct {
     Engine *engine;
     const Reading *reading;
@@ -135,9 +138,15 @@ bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GEr
     return engine_check_cancel(engine, error);
 }
 
-static void on_image(const EngineReply *reply, void *data)
+typedef struct {
+    Engine *engine;
+    char *path, *registry_auth;
+    json_t *facts;
+    int64_t retry_until; /* 0 once it has been tried again */
+} Lookup;
+
+static void take_facts(const EngineReply *reply, json_t *facts)
 {
-    json_auto_t *facts = data;
     const char *digest = json_text(reply->json, "Descriptor.digest");
     if (reply->error || !image_digest_is_valid(digest)) {
         g_autofree char *cause =
@@ -155,36 +164,39 @@ static void on_image(const EngineReply *reply, void *data)
     json_put(facts, "Digest", json_string(digest));
 }
 
+static void send_lookup(Lookup *lookup, int64_t delay);
+
+/* Without facts an image goes unpinned to any CPU, so a passing fault is worth a second try. */
+static void on_image(const EngineReply *reply, void *data)
+{
+    Lookup *lookup = data;
+    bool passing = reply->status >= 500 || (reply->error && reply->error->code == ERROR_NONSENSE);
+    if (passing && clock_now() < lookup->retry_until) {
+        lookup->retry_until = 0;
+        send_lookup(lookup, LOOKUP_RETRY_DELAY);
+        return;
+    }
+    take_facts(reply, lookup->facts);
+    json_decref(lookup->facts);
+    g_free(lookup->path);
+    g_free(lookup->registry_auth);
+    g_free(lookup);
+}
+
+static void send_lookup(Lookup *lookup, int64_t delay)
+{
+    const EngineRequest request = {
+        .path = lookup->path, .registry_auth = lookup->registry_auth, .delay = delay};
+    engine_send(lookup->engine, &request, on_image, lookup);
+}
+
 void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
                       Snapshot *snapshot)
 {
-    g_autofree char *path = engine_path("distribution", reference, "/json");
-    engine_send(engine, &(EngineRequest){.path = path, .registry_auth = registry_auth}, on_image,
-                json_incref(json_ensure_object(snapshot->images, reference)));
-}
-
-/* Without a terminal, each piece of output follows a header: a stream, three zeros and a size. */
-static void on_logs(const EngineReply *reply, void *lines)
-{
-    enum { HEADER = 8 };
-    const char *cursor = reply->body->str, *end = cursor + (reply->error ? 0 : reply->body->len);
-    while (cursor < end) {
-        size_t size = (size_t)(end - cursor);
-        if (size >= HEADER && (guint8)cursor[0] <= 3 && memcmp(cursor + 1, "\0\0\0", 3) == 0) {
-            guint32 announced = 0;
-            memcpy(&announced, cursor + 4, sizeof announced);
-            size = MIN(GUINT32_FROM_BE(announced), size - HEADER);
-            cursor += HEADER;
-        }
-        g_autofree char *text = g_utf8_make_valid(cursor, (gssize)size);
-        g_string_append(lines, text);
-        cursor += size;
-    }
-}
-
-void engine_ask_logs(Engine *engine, const json_t *task, unsigned count, GString *lines)
-{
-    g_autofree char *query = g_strdup_printf("/logs?stdout=1&stderr=1&tail=%u", count);
-    g_autofree char *path = engine_path("tasks", object_id(task), query);
-    engine_send(engine, &(EngineRequest){.path = path, .raw = true}, on_logs, lines);
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup =
+        (Lookup){engine, engine_path("distribution", reference, "/json"), g_strdup(registry_auth),
+                 json_incref(json_ensure_object(snapshot->images, reference)),
+                 clock_now() + LOOKUP_RETRY_WITHIN};
+    send_lookup(lookup, 0);
 }

@@ -35,6 +35,3 @@ char *engine_stack_path(const char *collection, const char *stack);
 /* Queues a request for the facts about an image. They go into `snapshot`, as does a failure. */
 void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
                       Snapshot *snapshot);
-
-/* Queues a request for a task's last log lines, which are appended to `lines` if there are any. */
-void engine_ask_logs(Engine *engine, const json_t *task, unsigned count, GString *lines);

@@ -23,7 +23,10 @@ struct HttpClient {
     GQueue waiting; /* of Transfer, by start time */
     GQueue running;
     int64_t timeout;
+    guint streams; /* of those running; they never end, so they do not count against the limit */
     const Cancel *cancel;
+    HttpKeeper *keeper;
+    void *keeper_data;
 };
 
 typedef struct {
@@ -32,6 +35,8 @@ typedef struct {
     struct curl_slist *headers;
     int64_t start;
     int attempts;
+    bool urgent;
+    void (*on_data)(const char *chunk, size_t size, void *data);
     char detail[CURL_ERROR_SIZE];
     HttpReply reply;
     HttpDone *done;
@@ -49,10 +54,14 @@ void http_target_clear(HttpTarget *target)
 
 static size_t take_body(char *chunk, size_t size, size_t count, void *data)
 {
-    GString *body = data;
-    if (body->len > REPLY_LIMIT)
+    Transfer *transfer = data;
+    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
+    if (transfer->on_data && transfer->reply.status == 200)
+        transfer->on_data(chunk, size * count, transfer->data);
+    else if (transfer->reply.body->len <= REPLY_LIMIT)
+        g_string_append_len(transfer->reply.body, chunk, (gssize)(size * count));
+    else
         return 0;
-    g_string_append_len(body, chunk, (gssize)(size * count));
     return size * count;
 }
 
@@ -129,9 +138,15 @@ void http_client_free(HttpClient *client)
     g_free(client);
 }
 
+void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data)
+{
+    client->keeper = keeper;
+    client->keeper_data = data;
+}
+
 static void enqueue(HttpClient *client, Transfer *transfer, int64_t delay)
 {
-    transfer->start = clock_now() + delay;
+    transfer->start = transfer->urgent ? 0 : clock_now() + delay;
     GList *before = client->waiting.tail;
     while (before && ((Transfer *)before->data)->start > transfer->start)
         before = before->prev;
@@ -148,6 +163,8 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .headers = curl_slist_append(NULL, "Expect:"),
         .reply.body = g_string_new(NULL),
         .reply.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .urgent = request->urgent,
+        .on_data = request->on_data,
         .done = done,
         .data = data,
     };
@@ -166,10 +183,15 @@ static void start(HttpClient *client, Transfer *transfer)
     if (transfer->body)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer->reply.body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer->reply.headers);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
+    if (transfer->on_data) {
+        curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, 0L);
+        transfer->start = clock_now();
+        client->streams++;
+    }
     curl_multi_add_handle(client->multi, handle);
     g_queue_push_tail(&client->running, transfer);
 }
@@ -177,6 +199,7 @@ static void start(HttpClient *client, Transfer *transfer)
 static void stop(HttpClient *client, Transfer *transfer)
 {
     g_queue_remove(&client->running, transfer);
+    client->streams -= transfer->on_data != NULL;
     curl_multi_remove_handle(client->multi, transfer->handle);
     curl_easy_cleanup(g_steal_pointer(&transfer->handle));
 }
@@ -222,7 +245,9 @@ static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
     bool broke = code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
                  code == CURLE_SEND_ERROR || code == CURLE_PARTIAL_FILE;
     /* Over SSH, another try would be another login, and perhaps another password prompt. */
-    bool again = broke && !transfer->method && !client->ssh && transfer->attempts < READ_ATTEMPTS;
+    bool again = broke && !transfer->method && !transfer->on_data && !client->ssh &&
+                 transfer->attempts < READ_ATTEMPTS;
+    transfer->reply.status = 0;
     if (code == CURLE_OK)
         curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
     else if (!again)
@@ -236,18 +261,20 @@ static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
         deliver(transfer);
 }
 
-static void drop_cancelled(HttpClient *client)
+static void drop_cancelled(HttpClient *client, const char *reason)
 {
     for (GList *link = client->running.head, *next; link; link = next) {
         next = link->next;
         Transfer *transfer = link->data;
-        if (!transfer->method) {
+        if (!transfer->method && !transfer->urgent) {
             stop(client, transfer);
             g_queue_push_tail(&client->waiting, transfer);
         }
     }
-    for (Transfer *transfer; (transfer = g_queue_pop_head(&client->waiting));) {
-        fail(&transfer->reply.error, ERROR_CANCELLED, "interrupted");
+    while (client->waiting.tail && !((Transfer *)client->waiting.tail->data)->urgent) {
+        Transfer *transfer = g_queue_pop_tail(&client->waiting);
+        transfer->reply.status = 0;
+        fail(&transfer->reply.error, ERROR_CANCELLED, "%s", reason);
         deliver(transfer);
     }
 }
@@ -255,15 +282,34 @@ static void drop_cancelled(HttpClient *client)
 /* Starts what is due, and returns how many milliseconds may pass before the next is. */
 static int start_due(HttpClient *client)
 {
+    const char *reason = "interrupted";
+    KeeperSays keeper = client->keeper ? client->keeper(client->keeper_data, &reason) : KEEPER_GO;
+    if (keeper == KEEPER_STOP || cancel_requested(client->cancel))
+        drop_cancelled(client, reason);
+
     guint limit = client->ssh ? PARALLEL_OVER_SSH : PARALLEL_REQUESTS;
-    while (client->waiting.length && client->running.length < limit) {
-        const Transfer *next = g_queue_peek_head(&client->waiting);
+    for (const Transfer *next; (next = g_queue_peek_head(&client->waiting));) {
+        bool held = client->running.length - client->streams >= limit ||
+                    (next->method && keeper != KEEPER_GO);
+        if (held && !next->urgent)
+            break;
         int64_t wait = next->start - clock_now();
         if (wait > 0)
             return (int)MIN(wait / MILLISECOND + 1, LONGEST_SLEEP_MS);
         start(client, g_queue_pop_head(&client->waiting));
     }
     return LONGEST_SLEEP_MS;
+}
+
+static Transfer *find_silent_stream(const HttpClient *client)
+{
+    for (const GList *link = client->running.head; link; link = link->next) {
+        Transfer *transfer = link->data;
+        if (transfer->on_data && !g_hash_table_size(transfer->reply.headers) &&
+            clock_now() - transfer->start > client->timeout)
+            return transfer;
+    }
+    return NULL;
 }
 
 static bool finish_ended(HttpClient *client)
@@ -276,14 +322,14 @@ static bool finish_ended(HttpClient *client)
         finish(client, (Transfer *)transfer, message->data.result);
         any = true;
     }
+    for (Transfer *silent; (silent = find_silent_stream(client)); any = true)
+        finish(client, silent, CURLE_OPERATION_TIMEDOUT);
     return any;
 }
 
 void http_run(HttpClient *client)
 {
     while (client->waiting.length || client->running.length) {
-        if (cancel_requested(client->cancel))
-            drop_cancelled(client);
         int sleep_ms = start_due(client), active = 0;
         curl_multi_perform(client->multi, &active);
         if (finish_ended(client) || !(client->waiting.length || client->running.length))

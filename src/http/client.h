@@ -27,6 +27,10 @@ typedef struct {
     const char *body;
     const char *const *headers; /* "Name: value", up to a NULL */
     int64_t delay;              /* nanoseconds before it starts */
+    bool urgent;                /* goes first, and whatever the keeper or a cancellation says */
+
+    /* Takes a successful reply's body as it comes. The deadline is then only for its start. */
+    void (*on_data)(const char *chunk, size_t size, void *data);
 } HttpRequest;
 
 typedef struct {
@@ -48,6 +52,17 @@ typedef struct HttpClient HttpClient;
 HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
                             GError **error);
 void http_client_free(HttpClient *client);
+
+typedef enum { KEEPER_GO, KEEPER_HOLD_WRITES, KEEPER_STOP } KeeperSays;
+
+/* With KEEPER_STOP it sets `reason`, and requests end as they do when they are cancelled. */
+typedef KeeperSays HttpKeeper(void *data, const char **reason);
+
+/*
+ * `keeper` is asked just before requests start, and ten times a second while any is under way. It
+ * may send urgent ones of its own. NULL removes it.
+ */
+void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data);
 
 void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, void *data);
 

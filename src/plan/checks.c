@@ -40,7 +40,8 @@ void plan_check_ports(Planner *planner)
 }
 
 /* Equal specs are not enough: a service that is left alone may be rolling, paused or failing. */
-static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live)
+static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live,
+                            json_t *watched)
 {
     Plan *plan = planner->plan;
     g_autoptr(Rollout) rollout = rollout_new(planner->snapshot, wanted_name(wanted), false);
@@ -58,17 +59,19 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         planner_problem(planner, SEVERITY_WARNING, wanted, "", "it is as the file says, but %s",
                         rollout->summary);
     if (alone || rollout->moving)
-        json_object_set(plan->watched, wanted_name(wanted), json_false());
+        json_object_set_new(watched, wanted_name(wanted), json_integer(NEED_STARTED));
 }
 
 void plan_check_health(Planner *planner)
 {
+    json_t *watched = json_object();
+    json_array_append_new(planner->plan->waits, watched);
     EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
         const char *name = wanted_name(wanted);
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
         if (planner_find(planner, KIND_SERVICE, name))
-            json_object_set(planner->plan->watched, name, json_true());
+            json_object_set_new(watched, name, json_integer(NEED_STARTED));
         else if (object_in_stack(live, planner->desired->stack))
-            check_untouched(planner, wanted, live);
+            check_untouched(planner, wanted, live, watched);
     }
 }

@@ -1,14 +1,18 @@
 library_sources += files(
   'checks.c',
   'files.c',
+  'history.c',
   'networks.c',
   'order.c',
+  'outline.c',
   'placement.c',
   'plan.c',
   'record.c',
   'removals.c',
   'report.c',
   'restarts.c',
+  'restore.c',
   'rollout.c',
   'services.c',
+  'stages.c',
 )

@@ -7,8 +7,8 @@
 static json_t *as_asked_for(const json_t *live, const json_t *wanted)
 {
     json_t *spec = json_deep_copy(json_at(live, "Spec"));
-    for (const char *const *option = WORDS("com.docker.network.driver.overlay.vxlanid_list",
-                                           "com.docker.network.enable_ipv4");
+    for (const char *const *option =
+             WORDS(NETWORK_OPTION_VXLAN_IDS, "com.docker.network.enable_ipv4");
          *option; option++)
         if (!json_object_get(json_at(wanted, "Options"), *option))
             json_object_del(json_at(spec, "Options"), *option);

@@ -2,12 +2,14 @@
  * Changes into a graph of steps:
  *
  *   record -> new networks, configs, secrets -> removals that make room -> replaced networks
- *          -> services -> other removals of services -> (the rollout) -> clean-up
+ *          -> services, stage by stage -> other removals of services -> (the rollout) -> clean-up
  *
  * So no service is touched until all that it may need exists, and a port is released before it is
  * claimed. Steps with no path between them run at the same time.
  */
 #include "plan/planner.h"
+
+#include "plan/record.h"
 
 typedef struct {
     Planner *planner;
@@ -18,12 +20,18 @@ typedef struct {
     GHashTable *in_the_way; /* the Changes whose service must be gone before another can start */
 } Order;
 
+static void wait_for(Step *step, Step *earlier)
+{
+    g_ptr_array_add(step->after, earlier);
+    step->stage = MAX(step->stage, earlier->stage);
+}
+
 static Step *add_step(const Order *order, StepType type, Step *after)
 {
     Step *step = g_new(Step, 1);
     *step = (Step){.type = type, .after = g_ptr_array_new()};
     if (after)
-        g_ptr_array_add(step->after, after);
+        wait_for(step, after);
     g_ptr_array_add(order->planner->plan->steps, step);
     return step;
 }
@@ -35,7 +43,7 @@ static Step *add_join(const Order *order, StepType type, guint first)
     guint end = steps->len;
     Step *join = add_step(order, type, NULL);
     for (guint i = first; i < end; i++)
-        g_ptr_array_add(join->after, steps->pdata[i]);
+        wait_for(join, steps->pdata[i]);
     return join;
 }
 
@@ -64,7 +72,8 @@ static void add_record(const Order *order)
 {
     const Planner *planner = order->planner;
     json_auto_t *record = record_new(planner->plan, planner->outcome);
-    g_autoptr(GPtrArray) parts = history_store(planner->history, record);
+    planner->plan->revision = history_next_number(planner->history);
+    g_autoptr(GPtrArray) parts = record_pack(record, planner->plan->revision);
     EACH (const RecordPart, part, parts) {
         Step *step = add_step(order, STEP_CREATE, NULL);
         step->kind = KIND_CONFIG;
@@ -88,7 +97,8 @@ static void add_labels(const Order *order)
 static void add_preparations(Order *order)
 {
     const Plan *plan = order->planner->plan;
-    if (!plan->options.destroy)
+    /* A restart is no revision: it would only push aside the one to roll back to. */
+    if (!plan->options.destroy && !plan->options.touch)
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
     EACH (const Change, change, plan->changes)
@@ -121,13 +131,11 @@ static void find_in_the_way(const Order *order)
     EACH (Change, change, order->planner->plan->changes) {
         g_autoptr(GPtrArray) holders = find_holders(order, change);
         EACH (Change, holder, holders)
-            if (holder->action == ACTION_REMOVE && g_hash_table_add(order->in_the_way, holder))
+            if (holder->action != ACTION_UPDATE && g_hash_table_add(order->in_the_way, holder))
                 change_note(holder, "goes first, as %s takes its port", change->name);
 
-        if (is(change, KIND_SERVICE, ACTION_REPLACE))
+        if (is(change, KIND_SERVICE, ACTION_REPLACE) && change->stage == 0)
             g_hash_table_add(order->in_the_way, change);
-        if (!is(change, KIND_SERVICE, ACTION_REMOVE))
-            continue;
         JSON_EACH (attachment, json_at(change->live, "Spec." PATH_NETWORKS)) {
             const Change *network =
                 planner_find(order->planner, KIND_NETWORK, json_text(attachment, "Target"));
@@ -158,8 +166,7 @@ static void add_vacating(Order *order)
         order->vacated = add_join(order, STEP_JOIN, first);
 }
 
-/* Services that trade ports wait on each other, so one of them first lets go in a step of its own.
- */
+/* For a service whose own write comes too late for one that takes its port. */
 static Step *add_release(const Order *order, Change *change)
 {
     Step *step = add_write(order, STEP_UPDATE, change, order->prepared);
@@ -172,7 +179,7 @@ static Step *add_release(const Order *order, Change *change)
                 json_same(json_at(port, "PublishMode"), json_at(wanted, "PublishMode")))
                 json_array_append(kept, port);
     json_put(step->spec, PATH_PORTS, kept);
-    change_note(change, "and once more before that, to free a port that it trades");
+    change_note(change, "and once more before that, to free a port for another service");
     return step;
 }
 
@@ -196,20 +203,30 @@ static void add_service(const Order *order, Change *change, GHashTable *visited)
             g_ptr_array_add(after, order->vacated);
             continue;
         }
-        add_service(order, holder, visited);
+        if (holder->stage <= change->stage)
+            add_service(order, holder, visited);
         if (!g_hash_table_contains(order->releasers, holder->name))
             g_hash_table_insert(order->releasers, holder->name, add_release(order, holder));
         g_ptr_array_add(after, g_hash_table_lookup(order->releasers, holder->name));
     }
 
-    bool needs_room = change->action == ACTION_REPLACE || joins_replaced_network(order, change);
-    Step *release = g_hash_table_lookup(order->releasers, change->name);
+    Step *ready = joins_replaced_network(order, change) ? order->vacated : order->prepared;
+    if (g_hash_table_contains(order->in_the_way, change)) {
+        ready = order->vacated;
+    } else if (change->action == ACTION_REPLACE) {
+        Step *removal = add_write(order, STEP_REMOVE, change, ready);
+        removal->stage = change->stage;
+        ready = add_step(order, STEP_AWAIT_TASKS, removal);
+    }
     Step *step = add_write(order, change->action == ACTION_UPDATE ? STEP_UPDATE : STEP_CREATE,
-                           change, needs_room ? order->vacated : order->prepared);
-    g_ptr_array_extend(step->after, after, NULL, NULL);
+                           change, ready);
+    step->stage = change->stage;
     step->claims_port = holders->len > 0;
+    EACH (Step, earlier, after)
+        wait_for(step, earlier);
+    Step *release = g_hash_table_lookup(order->releasers, change->name);
     if (release)
-        g_ptr_array_add(step->after, release);
+        wait_for(step, release);
     else
         g_hash_table_insert(order->releasers, change->name, step);
 }
@@ -236,8 +253,8 @@ static void add_clean_up(const Order *order)
     EACH (const Change, change, planner->plan->changes)
         awaits |= is(change, KIND_NETWORK, ACTION_REMOVE);
 
-    guint first = next_index(order);
     Step *ready = add_join(order, awaits ? STEP_AWAIT_TASKS : STEP_JOIN, 0);
+    ready->stage = (unsigned)json_array_size(planner->plan->waits);
     EACH (const Change, change, planner->plan->changes)
         if (change->kind != KIND_SERVICE && change->action == ACTION_REMOVE)
             add_write(order, STEP_REMOVE, change, ready);
@@ -249,8 +266,6 @@ static void add_clean_up(const Order *order)
         step->live = config;
         step->quiet = true;
     }
-    for (guint i = first; i < next_index(order); i++)
-        ((Step *)planner->plan->steps->pdata[i])->late = true;
 }
 
 void plan_order(Planner *planner)

@@ -82,7 +82,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
         .changes = g_ptr_array_new_with_free_func(change_free),
         .steps = g_ptr_array_new_with_free_func(step_free),
         .problems = diagnostics_new(),
-        .watched = json_object(),
+        .waits = json_array(),
     };
     Planner planner = {
         .plan = plan,
@@ -106,6 +106,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_services(&planner);
     plan_removals(&planner);
     plan_check_ports(&planner);
+    plan_stages(&planner);
     plan_check_health(&planner);
     if (!plan->problems->errors)
         plan_order(&planner);
@@ -121,9 +122,23 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->changes);
     g_ptr_array_unref(plan->steps);
     diagnostics_free(plan->problems);
-    json_decref(plan->watched);
+    json_decref(plan->waits);
     snapshot_free(plan->snapshot);
     g_free(plan);
+}
+
+const json_t *plan_watched(const Plan *plan)
+{
+    return json_array_get(plan->waits, json_array_size(plan->waits) - 1);
+}
+
+bool plan_has_work(const Plan *plan)
+{
+    if (plan->options.destroy)
+        JSON_EACH_MEMBER (name, config, plan->snapshot->objects[KIND_CONFIG])
+            if (object_is_bookkeeping(config) && object_in_stack(config, plan->desired->stack))
+                return true;
+    return plan->changes->len > 0;
 }
 
 const char *action_name(Action action)

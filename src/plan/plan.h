@@ -23,6 +23,7 @@ typedef struct {
     json_t *spec;         /* what is written, with references by name; NULL for a removal */
     GPtrArray *differences;
     Restarts restarts;
+    unsigned stage;   /* services wait for those of earlier stages that they depend on */
     GPtrArray *notes; /* phrases: what happens to tasks, and why */
 } Change;
 
@@ -41,16 +42,23 @@ typedef struct {
     json_t *spec;
     GBytes *data;
     GPtrArray *after; /* the Steps that must be done first */
-    bool late;        /* clean-up, which waits until the rollout has succeeded */
+    unsigned stage;   /* stages run one after another; the last is the clean-up */
     bool quiet;       /* bookkeeping, which no Change stands for */
     bool claims_port; /* one that an earlier step released, and the engine may still hold */
 } Step;
+
+/* A write to every wanted service, although its spec is as it should be. */
+typedef enum { TOUCH_NONE, TOUCH_RESTART, TOUCH_CREDENTIALS } Touch;
 
 typedef struct {
     bool prune;
     bool resume;  /* write a service although its rollout is paused */
     bool destroy; /* remove all of the stack; nothing may be wanted */
     bool with_registry_auth;
+    Touch touch;
+
+    /* For the record: who applies the plan, and "apply" or "rollback to 3". May be NULL. */
+    const char *author, *cause;
 } PlanOptions;
 
 typedef struct {
@@ -60,7 +68,13 @@ typedef struct {
     GPtrArray *changes;
     GPtrArray *steps; /* each comes after those that it waits on; none if a problem is an error */
     Diagnostics *problems;
-    json_t *watched; /* the services for apply to wait for, by name: true if it writes them */
+    int64_t revision; /* the number of the record that it stores, or 0 */
+
+    /*
+     * What apply waits for after each stage but the clean-up: services by name, each with a Need.
+     * Between stages that is what the next one depends on; after the last, all that is watched.
+     */
+    json_t *waits;
 } Plan;
 
 /* Takes over `snapshot`. `desired` must outlive the plan. */
@@ -68,8 +82,27 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
+/* The services that apply waits for in the end, by name. */
+const json_t *plan_watched(const Plan *plan);
+
+/* Whether the plan writes anything that needs the stack's lock. */
+bool plan_has_work(const Plan *plan);
+
+/*
+ * By "kind name", digests of what each change starts from and of what it writes. Two plans with
+ * the same outline do the same.
+ */
+json_t *plan_outline(const Plan *plan);
+
+/* The first way in which an outline has changed, as a phrase; NULL if it has not. */
+char *plan_outline_difference(const json_t *before, const json_t *after);
+
 const char *action_name(Action action);
 const char *step_name(const Step *step);
+
+/* As field_describe() for one side of a difference, but never with a secret in it. */
+char *plan_describe(const Plan *plan, const Difference *difference, const json_t *side,
+                    bool reveal);
 
 /* The object that `plan --json` prints. `plan` is NULL if it failed before there was one. */
 json_t *plan_to_json(const Plan *plan, const Diagnostics *problems, bool reveal);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/each.h"
+#include "plan/history.h"
 #include "plan/plan.h"
-#include "plan/record.h"
 #include "spec/service.h"
 
 typedef struct {
@@ -44,6 +44,7 @@ void plan_files(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
 void plan_removals(Planner *planner);
 void plan_check_ports(Planner *planner);
+void plan_stages(Planner *planner);
 void plan_check_health(Planner *planner);
 void plan_order(Planner *planner);
 

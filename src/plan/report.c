@@ -6,15 +6,24 @@
 
 #define PLAN_FORMAT 1
 
-static json_t *difference_to_json(const Difference *difference, bool reveal)
+char *plan_describe(const Plan *plan, const Difference *difference, const json_t *side, bool reveal)
 {
-    g_autofree char *before = field_describe(difference->field, difference->before, reveal);
-    g_autofree char *after = field_describe(difference->field, difference->after, reveal);
+    g_autofree char *text = field_describe(difference->field, side, reveal);
+    bool is_users_text =
+        difference->field->type == TYPE_SEQUENCE || difference->field->type == TYPE_MAP ||
+        difference->field->type == TYPE_ENVIRONMENT || difference->field->type == TYPE_VALUE;
+    return is_users_text ? desired_blank_out(plan->desired, text) : g_steal_pointer(&text);
+}
+
+static json_t *difference_to_json(const Plan *plan, const Difference *difference, bool reveal)
+{
+    g_autofree char *before = plan_describe(plan, difference, difference->before, reveal);
+    g_autofree char *after = plan_describe(plan, difference, difference->after, reveal);
     return json_pack("{ssss*ss?ss?sb}", "field", difference->field->key, "entry", difference->entry,
                      "before", before, "after", after, "changed_outside", difference->drifted);
 }
 
-static json_t *change_to_json(const Change *change, bool reveal)
+static json_t *change_to_json(const Plan *plan, const Change *change, bool reveal)
 {
     static const char *const restarts[] = {
         [RESTARTS_NO] = "no", [RESTARTS_MAYBE] = "maybe", [RESTARTS_YES] = "yes"};
@@ -27,7 +36,7 @@ static json_t *change_to_json(const Change *change, bool reveal)
     EACH (const Difference, difference, change->differences)
         if (difference_is_shown(difference, change->live == NULL))
             json_array_append_new(json_at(object, "fields"),
-                                  difference_to_json(difference, reveal));
+                                  difference_to_json(plan, difference, reveal));
     return object;
 }
 
@@ -44,7 +53,7 @@ json_t *plan_to_json(const Plan *plan, const Diagnostics *problems, bool reveal)
     json_t *object = json_pack("{siss*s[]s[]}", "format", PLAN_FORMAT, "stack",
                                plan ? plan->desired->stack : NULL, "changes", "problems");
     EACH (const Change, change, plan ? plan->changes : NULL)
-        json_array_append_new(json_at(object, "changes"), change_to_json(change, reveal));
+        json_array_append_new(json_at(object, "changes"), change_to_json(plan, change, reveal));
     EACH (const Diagnostic, problem, problems->items)
         json_array_append_new(json_at(object, "problems"), problem_to_json(problem));
     return object;

@@ -22,7 +22,8 @@ static Census take_census(const Planner *planner, const Change *change)
     }
     census.reruns = change->spec && !census.running &&
                     snapshot_tasks(planner->snapshot, change->live) &&
-                    differences_effect(change->differences) >= EFFECT_ENDPOINT;
+                    (differences_effect(change->differences) >= EFFECT_ENDPOINT ||
+                     planner->plan->options.touch == TOUCH_RESTART);
     return census;
 }
 

@@ -89,6 +89,13 @@ static int64_t tasks_wanted(const Snapshot *snapshot, const json_t *spec, const 
     return service_task_count(spec, snapshot->nodes);
 }
 
+const char *rollout_state_name(RolloutState state)
+{
+    static const char *const names[] = {
+        [ROLLOUT_WAITING] = "waiting", [ROLLOUT_SETTLED] = "ready", [ROLLOUT_FAILED] = "failed"};
+    return names[state];
+}
+
 bool rollout_is_paused(const Snapshot *snapshot, const json_t *service)
 {
     if (!g_str_has_suffix(update_state(service), "paused"))
@@ -250,7 +257,8 @@ static void judge_tasks(Rollout *rollout, const Snapshot *snapshot, const json_t
     } else {
         bool busy = short_of_tasks || surplus || rollout->moving || tally->leaving ||
                     tally->starting || tally->unplaced;
-        bool once = service_is_job(spec) || (tally->completed && !tally->running);
+        bool once =
+            service_is_job(spec) || rollout->must_complete || (tally->completed && !tally->running);
         if (tally->unplaced)
             blame(rollout, tally->unplaced);
         conclude(rollout, busy ? ROLLOUT_WAITING : ROLLOUT_SETTLED,
@@ -271,7 +279,7 @@ void rollout_observe(Rollout *rollout, const Snapshot *snapshot, int64_t now)
     }
     const json_t *spec = json_at(service, "Spec");
     Tally tally = take_tally(snapshot, service);
-    rollout->ready = tally.running + tally.completed;
+    rollout->ready = tally.completed + (rollout->must_complete ? 0 : tally.running);
     rollout->wanted = tasks_wanted(snapshot, spec, &tally, rollout->written);
     rollout->moving = g_strv_contains(WORDS("updating", "rollback_started"), update_state(service));
 

@@ -30,6 +30,8 @@ typedef struct {
     bool unproven;         /* a task runs again after a failure, but only just */
     int64_t last_start;    /* when a task was last seen to be newly running; 0 for never */
 
+    bool must_complete; /* set by the caller: a task that still runs is not ready */
+
     /* Memory from one snapshot to the next. */
     bool written;
     bool expects_rollback;
@@ -45,6 +47,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rollout, rollout_free)
 
 /* `now` is in nanoseconds on any clock, and 0 for a single look. A failure is final. */
 void rollout_observe(Rollout *rollout, const Snapshot *snapshot, int64_t now);
+
+/* "waiting", "ready" or "failed". */
+const char *rollout_state_name(RolloutState state);
 
 /* Swarm also pauses when a task exits with 0. If the service is meant to, that is not counted. */
 bool rollout_is_paused(const Snapshot *snapshot, const json_t *service);

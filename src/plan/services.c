@@ -83,7 +83,8 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     json_t *spec = json_deep_copy(wanted->spec);
     use_chosen_versions(planner, spec);
     drop_novelties(planner, wanted, spec);
-    plan_image(planner, wanted, live, spec);
+    if (!wanted->exact)
+        plan_image(planner, wanted, live, spec);
     if (wanted->dockers_reading)
         keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
     if (live)
@@ -124,9 +125,12 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
 {
     const json_t *found = json_at(live, "Spec");
     Effect effect = differences_effect(differences);
-    int64_t stranded = service_is_job(target) ? 0 : plan_count_stranded(planner, live, target);
+    int64_t stranded = service_is_job(target) || planner->plan->options.touch
+                           ? 0
+                           : plan_count_stranded(planner, live, target);
     bool resumes = planner->plan->options.resume && rollout_is_paused(planner->snapshot, live);
-    if (!differences->len && !stranded && !resumes)
+    Touch touch = planner->plan->options.touch;
+    if (!differences->len && !stranded && !resumes && !touch)
         return NULL;
 
     json_t *spec = spec_patch(KIND_SERVICE, found, target, differences);
@@ -136,13 +140,15 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
         prefer_running_spelling(planner, live, spec);
     /* Swarm misses a new endpoint on a task whose placement differs too, and keeps the old ports.
      */
-    if (stranded || effect == EFFECT_ENDPOINT)
+    if (stranded || effect == EFFECT_ENDPOINT || touch == TOUCH_RESTART)
         force_update(spec);
 
     Change *change = planner_add(planner, KIND_SERVICE, ACTION_UPDATE, wanted, live, spec);
     if (stranded)
         change_note(change, "forced, as %d task%s on a CPU that it is not for", (int)stranded,
                     stranded == 1 ? " is" : "s are");
+    if (touch == TOUCH_CREDENTIALS)
+        change_note(change, "gets your registry credentials");
     if (resumes)
         change_note(change, "resumes its paused rollout");
     else if (rollout_is_paused(planner->snapshot, live) && effect < EFFECT_TASK && !stranded)
@@ -214,7 +220,8 @@ void plan_services(Planner *planner)
         }
         json_auto_t *target = target_spec(planner, wanted, live);
         Change *change = plan_service(planner, wanted, live, target);
-        plan_check_image(planner, wanted, target);
+        if (!wanted->exact)
+            plan_check_image(planner, wanted, target);
         if (!change)
             continue;
         json_object_set(planner->outcome, change->name, change->spec);

@@ -6,8 +6,11 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "base/origins.h"
 #include "spec/object.h"
+
+typedef enum { NEED_STARTED, NEED_HEALTHY, NEED_COMPLETED } Need;
 
 typedef struct {
     Kind kind;
@@ -22,6 +25,8 @@ typedef struct {
     /* Services. */
     json_t *platform;        /* the declared one, or NULL */
     json_t *ignored;         /* stack-file keys whose fields are left to others */
+    json_t *needs;           /* by the name of each service that it depends on, a Need */
+    bool exact;              /* the spec is one that ran: its image and platforms are settled */
     json_t *dockers_reading; /* the spec that Docker would misread the file as; mostly NULL */
 } Wanted;
 
@@ -29,7 +34,8 @@ typedef struct {
     char *stack;
     GPtrArray *objects[KINDS]; /* of Wanted */
     GHashTable *by_name[KINDS];
-    json_t *dormant[KINDS]; /* as keys, the names of what only inactive profiles use */
+    json_t *dormant[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
+    json_t *confidential;   /* texts that came out of encrypted files */
     Origins *origins;       /* of the values in the specs */
 } Desired;
 
@@ -47,3 +53,9 @@ Wanted *desired_find(const Desired *desired, Kind kind, const char *name);
 Position desired_position(const Desired *desired, const Wanted *wanted, const char *path);
 
 const char *wanted_name(const Wanted *wanted);
+
+/* Makes all else dormant but the services with these keys, and what they use. None keeps all. */
+bool desired_restrict(Desired *desired, char *const *keys, GError **error);
+
+/* `text` without what is confidential, and without the content of any secret. */
+char *desired_blank_out(const Desired *desired, const char *text);

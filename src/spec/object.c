@@ -82,3 +82,25 @@ bool object_in_stack(const json_t *object, const char *stack)
 {
     return *stack && g_str_equal(object_label(object, LABEL_STACK), stack);
 }
+
+char *bookkeeping_name(const char *stack, const char *suffix)
+{
+    /* A long stack name is cut, and a hash keeps it apart from others that start the same. */
+    enum { STACK_IN_NAME = 32, HASH_IN_NAME = 8 };
+    if (strlen(stack) <= STACK_IN_NAME)
+        return g_strjoin(".", "berth", stack, suffix, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, stack, -1);
+    return g_strdup_printf("berth.%.*s.%.*s.%s", STACK_IN_NAME, stack, HASH_IN_NAME, hash, suffix);
+}
+
+json_t *bookkeeping_spec(const char *stack, const char *suffix)
+{
+    g_autofree char *name = bookkeeping_name(stack, suffix);
+    return json_pack("{sss{ssss}}", "Name", name, "Labels", LABEL_STACK, stack, LABEL_FORMAT,
+                     LABELS_FORMAT);
+}
+
+bool object_is_bookkeeping(const json_t *object)
+{
+    return *object_label(object, LABEL_REVISION) || *object_label(object, LABEL_LOCK);
+}

@@ -15,6 +15,9 @@ typedef enum { KIND_NETWORK, KIND_SECRET, KIND_CONFIG, KIND_SERVICE, KINDS } Kin
 #define LABEL_FINGERPRINT "berth.fingerprint"
 #define LABEL_REVISION "berth.revision"
 #define LABEL_PART "berth.part"
+#define LABEL_OUTCOME "berth.outcome"
+#define LABEL_LOCK "berth.lock"
+#define LABEL_HOLDER "berth.holder"
 #define LABELS_FORMAT "1"
 
 /* "service" */
@@ -42,3 +45,10 @@ const char *object_name(const json_t *object);
 const char *object_label(const json_t *object, const char *label);
 int64_t object_version(const json_t *object);
 bool object_in_stack(const json_t *object, const char *stack);
+
+/* The name of a config in which berth keeps something of a stack's: "berth.STACK.SUFFIX". */
+char *bookkeeping_name(const char *stack, const char *suffix);
+
+/* The spec of such a config, with the labels that they all have. */
+json_t *bookkeeping_spec(const char *stack, const char *suffix);
+bool object_is_bookkeeping(const json_t *object);

@@ -15,6 +15,12 @@ static const struct {
     [MODE_GLOBAL_JOB] = {"global-job", "Mode.GlobalJob"},
 };
 
+const char *service_key(const char *name, const char *stack)
+{
+    size_t length = strlen(stack);
+    return g_str_has_prefix(name, stack) && name[length] == '_' ? name + length + 1 : name;
+}
+
 Mode service_mode(const json_t *spec)
 {
     for (Mode mode = 0; mode < G_N_ELEMENTS(modes); mode++)

@@ -14,7 +14,13 @@
 #define PATH_FORCE_UPDATE "TaskTemplate.ForceUpdate"
 #define PATH_PORTS "EndpointSpec.Ports"
 
+/* The engine adds this to the options of every overlay network. */
+#define NETWORK_OPTION_VXLAN_IDS "com.docker.network.driver.overlay.vxlanid_list"
+
 typedef enum { MODE_REPLICATED, MODE_GLOBAL, MODE_REPLICATED_JOB, MODE_GLOBAL_JOB } Mode;
+
+/* "web" for "shop_web". Works for any object; a name without the prefix is its own key. */
+const char *service_key(const char *name, const char *stack);
 
 Mode service_mode(const json_t *spec);
 const char *mode_name(Mode mode);

@@ -129,7 +129,7 @@ json_t *snapshot_versions(const Snapshot *snapshot, Kind kind, const char *stack
     json_t *versions = json_object();
     JSON_EACH_MEMBER (name, object, snapshot->objects[kind]) {
         const char *logical = object_label(object, LABEL_VERSION_OF);
-        if (object_in_stack(object, stack) && !*object_label(object, LABEL_REVISION))
+        if (object_in_stack(object, stack) && !object_is_bookkeeping(object))
             json_array_append(json_ensure_array(versions, *logical ? logical : name), object);
     }
     return versions;

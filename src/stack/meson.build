@@ -1,4 +1,7 @@
 library_sources += files(
+  'lock.c',
+  'saved.c',
   'secrets.c',
   'stack.c',
+  'status.c',
 )

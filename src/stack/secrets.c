@@ -6,9 +6,6 @@
 
 #include <openssl/crypto.h>
 
-/* Shorter lines turn up by chance, and blanking them out would only garble the text. */
-enum { SHORTEST_BLANKED = 4 };
-
 typedef struct {
     const Wanted *secret;
     char *like, *result;
@@ -54,7 +51,8 @@ static const char *newest_fingerprint(const json_t *versions)
     return object_label(newest, LABEL_FINGERPRINT);
 }
 
-Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *snapshot)
+Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *snapshot,
+                                     const json_t *earlier)
 {
     Fingerprinting *work = g_new(Fingerprinting, 1);
     work->tasks = g_ptr_array_new_with_free_func(task_free);
@@ -65,7 +63,10 @@ Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *sna
             continue;
         json_auto_t *versions = candidates(snapshot, all, secret);
         Task *task = g_new(Task, 1);
-        *task = (Task){secret, g_strdup(newest_fingerprint(versions))};
+        const char *like = newest_fingerprint(versions);
+        *task = (Task){
+            secret,
+            g_strdup(*like ? like : json_text(json_object_get(earlier, wanted_name(secret)), ""))};
         g_ptr_array_add(work->tasks, task);
         g_thread_pool_push(work->pool, task, NULL);
     }
@@ -123,7 +124,7 @@ bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, G
         g_autofree char *data = bytes_to_base64(secret->data);
         json_auto_t *body = json_deep_copy(json_at(live, "Spec"));
         json_put(body, "Data", json_string(data));
-        g_autofree char *path = engine_path("secrets", object_id(live), "/update?version=0");
+        g_autofree char *path = engine_update_path(KIND_SECRET, object_id(live), 0);
         const Probe probe = {live, snapshot, &first};
         engine_send(engine, &(EngineRequest){"POST", path, body}, on_probe,
                     g_memdup2(&probe, sizeof probe));
@@ -132,20 +133,4 @@ bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, G
     if (first)
         g_propagate_error(error, first);
     return !first;
-}
-
-char *secrets_blank_out(const Desired *desired, const char *text)
-{
-    GString *result = g_string_new(text);
-    EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
-        if (!secret->data)
-            continue;
-        g_autofree char *content =
-            g_strndup(g_bytes_get_data(secret->data, NULL), g_bytes_get_size(secret->data));
-        g_auto(GStrv) lines = g_strsplit(content, "\n", -1);
-        for (char **line = lines; *line; line++)
-            if (strlen(g_strstrip(*line)) >= SHORTEST_BLANKED)
-                g_string_replace(result, *line, "(secret)", 0);
-    }
-    return g_string_free(result, FALSE);
 }

@@ -8,13 +8,12 @@
 /* Fingerprints are slow on purpose, so other threads compute them while the cluster is read. */
 typedef struct Fingerprinting Fingerprinting;
 
-Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *snapshot);
+/* A secret that has no live fingerprint takes its salt from `earlier`, by name, if it is there. */
+Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *snapshot,
+                                     const json_t *earlier);
 
 /* Waits for them, puts them in `snapshot`, and frees `work`, which may be NULL. */
 bool fingerprinting_finish(Fingerprinting *work, Snapshot *snapshot, GError **error);
 
 /* Has the engine compare the secrets that carry no fingerprint. This changes nothing. */
 bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error);
-
-/* `text` without the content of any wanted secret: tasks log what they should not. */
-char *secrets_blank_out(const Desired *desired, const char *text);

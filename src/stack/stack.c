@@ -1,10 +1,13 @@
 #include "stack/stack.h"
 
 #include "base/each.h"
+#include "compose/live.h"
 #include "engine/credentials.h"
 #include "engine/read.h"
+#include "plan/record.h"
 #include "spec/image.h"
 #include "spec/service.h"
+#include "stack/lock.h"
 #include "stack/secrets.h"
 
 #define TEARDOWN_PATIENCE (60 * SECOND)
@@ -17,14 +20,35 @@ struct Stack {
     StackOptions options;
     Diagnostics *warnings;
     json_t *registry_auth;          /* by registry; null where the user has no credentials */
+    json_t *images, *fingerprints;  /* what earlier plans have learnt */
     Fingerprinting *fingerprinting; /* while the cluster is read */
+    GPtrArray *derived;             /* each Desired that came from the cluster, for its plan */
+    GStringChunk *causes;
+    Lock *lock;
+    bool destroyed;
 };
+
+ResolveImage resolve_image_parse(const char *name)
+{
+    return g_str_equal(name, "never")     ? RESOLVE_NEVER
+           : g_str_equal(name, "changed") ? RESOLVE_CHANGED
+                                          : RESOLVE_ALWAYS;
+}
 
 Stack *stack_new(Engine *engine, const DockerSettings *settings, const Desired *desired,
                  const StackOptions *options, Diagnostics *warnings)
 {
     Stack *stack = g_new(Stack, 1);
-    *stack = (Stack){engine, settings, desired, *options, warnings, json_object()};
+    *stack = (Stack){engine,
+                     settings,
+                     desired,
+                     *options,
+                     warnings,
+                     .registry_auth = json_object(),
+                     .images = json_object(),
+                     .fingerprints = json_object(),
+                     .derived = g_ptr_array_new_with_free_func((GDestroyNotify)desired_free),
+                     .causes = g_string_chunk_new(64)};
     return stack;
 }
 
@@ -32,13 +56,27 @@ void stack_free(Stack *stack)
 {
     if (!stack)
         return;
+    lock_release(stack->lock, stack->destroyed);
     json_decref(stack->registry_auth);
+    json_decref(stack->images);
+    json_decref(stack->fingerprints);
+    g_ptr_array_unref(stack->derived);
+    g_string_chunk_free(stack->causes);
     g_free(stack);
+}
+
+void stack_assume(Stack *stack, const json_t *images, const json_t *fingerprints)
+{
+    json_auto_t *copy = json_deep_copy(images);
+    json_object_update(stack->images, copy);
+    json_object_update(stack->fingerprints, (json_t *)fingerprints);
 }
 
 static const char *registry_auth_for(Stack *stack, const char *reference)
 {
     g_autoptr(Image) image = image_parse(reference, NULL);
+    if (!image)
+        return NULL;
     if (!json_object_get(stack->registry_auth, image->registry)) {
         g_autofree char *auth = NULL;
         g_autoptr(GError) error = NULL;
@@ -54,15 +92,18 @@ static const char *registry_auth_for(Stack *stack, const char *reference)
 }
 
 /* Queues one request for each distinct image that `policy` asks about. */
-static void ask_images(Stack *stack, Snapshot *snapshot, ResolveImage policy)
+static void ask_images(Stack *stack, const Desired *desired, Snapshot *snapshot,
+                       ResolveImage policy)
 {
     json_auto_t *asked = json_object();
-    EACH (const Wanted, service, stack->desired->objects[KIND_SERVICE]) {
+    EACH (const Wanted, service, desired->objects[KIND_SERVICE]) {
         const char *reference = json_text(service->spec, PATH_IMAGE);
         const json_t *live = snapshot_find(snapshot, KIND_SERVICE, wanted_name(service));
         bool asks = policy == RESOLVE_ALWAYS ||
                     (policy == RESOLVE_CHANGED &&
                      !image_came_from(json_text(live, "Spec." PATH_IMAGE), reference));
+        const json_t *facts = json_object_get(snapshot->images, reference);
+        asks &= !json_at(facts, "Digest") && !json_at(facts, "Error");
         if (json_object_get(asked, reference) || !(asks || stack->options.plan.with_registry_auth))
             continue;
         const char *auth = registry_auth_for(stack, reference);
@@ -78,21 +119,22 @@ static void ask_images(Stack *stack, Snapshot *snapshot, ResolveImage policy)
 static void on_secrets(const Snapshot *snapshot, void *data)
 {
     Stack *stack = data;
-    stack->fingerprinting = fingerprinting_start(stack->desired, snapshot);
+    stack->fingerprinting = fingerprinting_start(stack->desired, snapshot, stack->fingerprints);
 }
 
 static Snapshot *read_cluster(Stack *stack, GError **error)
 {
     g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(stack->engine));
+    json_object_update(snapshot->images, stack->images);
     ResolveImage policy = stack->options.resolve_image;
     if (policy != RESOLVE_CHANGED)
-        ask_images(stack, snapshot, policy);
+        ask_images(stack, stack->desired, snapshot, policy);
 
     const Reading reading = {READ_ALL, stack->desired->stack, .on_secrets = on_secrets,
                              .data = stack};
     bool read = engine_read(stack->engine, &reading, snapshot, error);
     if (read && policy == RESOLVE_CHANGED) {
-        ask_images(stack, snapshot, policy);
+        ask_images(stack, stack->desired, snapshot, policy);
         engine_run(stack->engine);
     }
     read &= fingerprinting_finish(g_steal_pointer(&stack->fingerprinting), snapshot,
@@ -133,17 +175,110 @@ static bool await_teardown(const Stack *stack, GError **error)
     return true;
 }
 
+static bool fail_unknown_stack(const Stack *stack, GError **error)
+{
+    return fail(error, ERROR_NOT_FOUND, "the swarm has no stack named %s; see docker stack ls",
+                stack->desired->stack);
+}
+
+/* Narrows `desired` to the services whose registry the user has credentials for. */
+static bool keep_with_credentials(Stack *stack, Desired *desired, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    EACH (const Wanted, service, desired->objects[KIND_SERVICE])
+        if (registry_auth_for(stack, json_text(service->spec, PATH_IMAGE)))
+            g_strv_builder_add(builder, service_key(wanted_name(service), desired->stack));
+    g_auto(GStrv) keys = g_strv_builder_end(builder);
+    return *keys ? desired_restrict(desired, keys, error)
+                 : fail(error, ERROR_NOT_FOUND,
+                        "you have no credentials for any registry of the stack; run docker login "
+                        "first");
+}
+
+static Desired *desire_as_is(Stack *stack, const Snapshot *snapshot, GError **error)
+{
+    const StackOptions *options = &stack->options;
+    bool with_jobs = options->only && options->plan.touch == TOUCH_RESTART;
+    g_autoptr(Desired) desired = restore_as_is(snapshot, stack->desired->stack, with_jobs);
+    bool exists =
+        desired->objects[KIND_SERVICE]->len || !json_is_blank(desired->dormant[KIND_SERVICE]);
+    if (!(exists || fail_unknown_stack(stack, error)) ||
+        !desired_restrict(desired, options->only, error) ||
+        (options->plan.touch == TOUCH_CREDENTIALS && !keep_with_credentials(stack, desired, error)))
+        return NULL;
+    return g_steal_pointer(&desired);
+}
+
+static Desired *desire_history(Stack *stack, const Snapshot *snapshot, GError **error)
+{
+    StackOptions *options = &stack->options;
+    g_autofree char *cause = NULL;
+    Desired *desired = restore_from_history(snapshot, stack->desired->stack, options->point,
+                                            options->revision, &cause, stack->warnings, error);
+    options->plan.cause = cause ? g_string_chunk_insert(stack->causes, cause) : NULL;
+    options->plan.prune = true;
+    return desired;
+}
+
+static const Desired *desire(Stack *stack, Snapshot *snapshot, GError **error)
+{
+    if (stack->options.goal == GOAL_DESIRED)
+        return stack->desired;
+    Desired *desired =
+        (stack->options.goal == GOAL_AS_IS ? desire_as_is : desire_history)(stack, snapshot, error);
+    if (desired) {
+        g_ptr_array_add(stack->derived, desired);
+        json_array_extend(desired->confidential, stack->desired->confidential);
+        ask_images(stack, desired, snapshot, RESOLVE_NEVER);
+    }
+    return desired;
+}
+
 Plan *stack_plan(Stack *stack, GError **error)
 {
+    bool deploys = stack->options.to_apply && !stack->options.plan.destroy;
     g_autoptr(Snapshot) snapshot = read_cluster(stack, error);
-    if (snapshot && stack->options.to_apply && is_being_torn_down(stack, snapshot)) {
+    if (snapshot && deploys && is_being_torn_down(stack, snapshot)) {
         snapshot_free(snapshot);
         snapshot = await_teardown(stack, error) ? read_cluster(stack, error) : NULL;
     }
-    if (!snapshot ||
-        (stack->options.to_apply && !secrets_probe(stack->engine, stack->desired, snapshot, error)))
+    if (!snapshot || (deploys && !secrets_probe(stack->engine, stack->desired, snapshot, error)))
         return NULL;
-    return plan_new(stack->desired, g_steal_pointer(&snapshot), &stack->options.plan);
+    const Desired *desired = desire(stack, snapshot, error);
+    stack_assume(stack, snapshot->images, snapshot->fingerprints);
+    return desired ? plan_new(desired, g_steal_pointer(&snapshot), &stack->options.plan) : NULL;
+}
+
+Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error)
+{
+    stack->options.goal = GOAL_HISTORY;
+    stack->options.point = RESTORE_BEFORE;
+    stack->options.revision = failed->revision;
+    stack->options.plan.resume = false;
+    return stack_plan(stack, error);
+}
+
+bool stack_lock(Stack *stack, const char *holder, int64_t patience, GError **error)
+{
+    stack->lock = lock_take(stack->engine, stack->desired->stack, holder, patience,
+                            &stack->options.observer, error);
+    return stack->lock != NULL;
+}
+
+/* A record without an outcome is still of use, so a failure here is let pass. */
+static void note_outcome(const Stack *stack, int64_t revision, const char *outcome)
+{
+    g_autofree char *name = record_name(stack->desired->stack, revision);
+    g_autofree char *path = engine_path("configs", name, NULL);
+    json_auto_t *config = engine_call(stack->engine, &(EngineRequest){.path = path}, NULL);
+    json_t *spec = json_at(config, "Spec");
+    if (!object_is_bookkeeping(config))
+        return;
+    json_put(spec, "Data", NULL);
+    spec_set_label(spec, LABEL_OUTCOME, outcome);
+    g_autofree char *update =
+        engine_update_path(KIND_CONFIG, object_id(config), object_version(config));
+    json_decref(engine_call(stack->engine, &(EngineRequest){"POST", update, spec}, NULL));
 }
 
 bool stack_apply(Stack *stack, const Plan *plan, bool detach, int64_t timeout,
@@ -157,9 +292,46 @@ bool stack_apply(Stack *stack, const Plan *plan, bool detach, int64_t timeout,
     };
     g_autoptr(Diagnostics) raw = diagnostics_new();
     bool applied = apply_plan(stack->engine, plan, &options, raw);
+    stack->destroyed = applied && plan->options.destroy;
+    if (plan->revision)
+        note_outcome(stack, plan->revision, applied ? OUTCOME_APPLIED : OUTCOME_FAILED);
     EACH (const Diagnostic, failure, raw->items) {
-        g_autofree char *message = secrets_blank_out(stack->desired, failure->message);
+        g_autofree char *message = desired_blank_out(stack->desired, failure->message);
         diagnose(failures, failure->severity, failure->position, failure->subject, "%s", message);
     }
     return applied;
+}
+
+Snapshot *stack_read(Stack *stack, GError **error)
+{
+    g_autoptr(Snapshot) snapshot = read_cluster(stack, error);
+    if (!snapshot)
+        return NULL;
+    for (Kind kind = 0; kind < KINDS; kind++)
+        JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
+            if (object_in_stack(object, stack->desired->stack))
+                return g_steal_pointer(&snapshot);
+    fail_unknown_stack(stack, error);
+    return NULL;
+}
+
+json_t *stack_export(Stack *stack, GError **error)
+{
+    const char *name = stack->desired->stack;
+    g_autoptr(Snapshot) snapshot = stack_read(stack, error);
+    if (!snapshot)
+        return NULL;
+
+    /* Only a service that is kept to certain CPUs can need `platform`. */
+    g_autoptr(Desired) services = restore_as_is(snapshot, name, true);
+    EACH (const Wanted, service, services->objects[KIND_SERVICE]) {
+        const char *image = json_text(service->spec, PATH_IMAGE);
+        if (json_at(service->spec, PATH_PLATFORMS) && !json_object_get(snapshot->images, image))
+            engine_ask_image(stack->engine, image, registry_auth_for(stack, image), snapshot);
+    }
+    engine_run(stack->engine);
+
+    g_autoptr(History) history = history_new(snapshot, name, stack->warnings);
+    const json_t *record = history_record(history, each_item(history->revisions, 0));
+    return compose_from_live(snapshot, name, json_at(record, "wanted.networks"), stack->warnings);
 }

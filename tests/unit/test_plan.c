@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/each.h"
+#include "plan/history.h"
 #include "plan/record.h"
 
 #define OWNED "'Labels': {'com.docker.stack.namespace': 's'}"
@@ -57,11 +58,9 @@ static void services_that_pass_ports_round_wait_for_a_release(void)
     g_assert_cmpuint(updates, ==, 4);
 }
 
-static void store(Snapshot *snapshot, const json_t *record, Diagnostics *problems)
+static void store(Snapshot *snapshot, const json_t *record)
 {
-    History *history = history_new(snapshot, "s", problems);
-    g_autoptr(GPtrArray) parts = history_store(history, record);
-    history_free(history);
+    g_autoptr(GPtrArray) parts = record_pack(record, 1);
     EACH (const RecordPart, part, parts) {
         g_autofree char *data = bytes_to_base64(part->data);
         json_put(part->spec, "Data", json_string(data));
@@ -85,13 +84,13 @@ static void a_large_record_is_split_and_a_missing_part_is_noticed(void)
     while (noise->len < 3000000)
         g_string_append_printf(noise, "%08x", g_rand_int(random));
     json_auto_t *record = parse_json(
-        "{'format': 1, 'noise': '%s', 'wanted': {'services': {'a': {'Name': 'a',"
+        "{'format': 1, 'stack': 's', 'noise': '%s', 'wanted': {'services': {'a': {'Name': 'a',"
         " 'TaskTemplate': {'ContainerSpec': {'Secrets': [{'SecretName': 'needed'}]}}}}}}",
         noise->str);
 
     g_autoptr(Snapshot) snapshot = snapshot_new(141);
     g_autoptr(Diagnostics) problems = diagnostics_new();
-    store(snapshot, record, problems);
+    store(snapshot, record);
     json_auto_t *names = json_sorted_keys(snapshot->objects[KIND_CONFIG]);
     assert_json(names, "['berth.s.r1', 'berth.s.r1.2']");
     g_assert_true(reads_back(snapshot, problems));

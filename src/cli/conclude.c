@@ -1,0 +1,135 @@
+/* From a plan that has been shown to the end of an apply. */
+#include "cli/deployment.h"
+
+#include "base/words.h"
+
+#include <unistd.h>
+
+#define DEFAULT_TIMEOUT (5 * MINUTE)
+
+static bool confirm(const Deployment *deployment, const char *question, GError **error)
+{
+    const Console *console = &deployment->invocation->err;
+    if (!deployment_will_ask(deployment, deployment->plan))
+        return true;
+    if (!isatty(STDIN_FILENO))
+        return fail(error, ERROR_REFUSED,
+                    "there is no terminal to ask on, so nothing was changed; add --yes");
+    fflush(stdout);
+    console_end_line(console);
+    console_print(console, STYLE_BOLD, "%s [y/N] ", question);
+    fflush(console->file);
+
+    char answer[16] = "";
+    if (!fgets(answer, sizeof answer, stdin))
+        console_end_line(console);
+    g_autofree char *word = g_ascii_strdown(g_strstrip(answer), -1);
+    return g_strv_contains(WORDS("y", "yes"), word) ||
+           fail(error, ERROR_REFUSED, "not confirmed, so nothing was changed");
+}
+
+static void say(const Deployment *deployment, const char *text)
+{
+    fflush(stdout);
+    console_print(&deployment->invocation->err, STYLE_YELLOW, "%s", text);
+    console_end_line(&deployment->invocation->err);
+}
+
+/* Takes the lock and plans again under it. A plan that has changed is shown, and asked about. */
+static bool lock_and_review(Deployment *deployment, const char *question, GError **error)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *since = g_date_time_format(now, "%F %T");
+    g_autofree char *holder =
+        g_strdup_printf("%s (pid %d, since %s UTC)", deployment->author, getpid(), since);
+    int64_t patience =
+        options_duration(deployment->invocation->options->lock_timeout, DEFAULT_TIMEOUT);
+    fflush(stdout);
+    Plan *again = stack_lock(deployment->stack, holder, patience, error)
+                      ? stack_plan(deployment->stack, error)
+                      : NULL;
+    if (!again)
+        return false;
+
+    json_auto_t *before = plan_outline(deployment->plan);
+    json_auto_t *after = plan_outline(again);
+    plan_free(deployment->plan);
+    deployment->plan = again;
+    if (deployment->saved && !saved_plan_check(deployment->saved, again, error))
+        return false;
+    if (json_same(before, after) && !again->problems->errors)
+        return true;
+    say(deployment, "The stack has changed meanwhile. The plan is now:");
+    return deployment_show(deployment, again) && confirm(deployment, question, error);
+}
+
+static bool apply(Deployment *deployment, const Plan *plan)
+{
+    const Options *options = deployment->invocation->options;
+    g_autoptr(Diagnostics) failures = diagnostics_new();
+    fflush(stdout);
+    bool applied = stack_apply(deployment->stack, plan, options->detach,
+                               options_duration(options->timeout, DEFAULT_TIMEOUT), failures);
+    diagnostics_add_all(deployment->found, failures);
+    deployment_report(deployment, NULL);
+    return applied;
+}
+
+/* Returns whether the stack is back as it was. */
+static bool undo(Deployment *deployment)
+{
+    g_autoptr(GError) error = NULL;
+    if (!deployment->plan->revision || cancel_requested(deployment->invocation->cancel))
+        return false;
+    say(deployment, "Taking the apply back, as --atomic asks:");
+    g_autoptr(Plan) plan = stack_plan_undo(deployment->stack, deployment->plan, &error);
+    if (!plan) {
+        bool nothing_written = error->code == ERROR_NOT_FOUND;
+        deployment_report(deployment, nothing_written ? NULL : error);
+        return nothing_written;
+    }
+    bool undone =
+        deployment_show(deployment, plan) && (!plan->changes->len || apply(deployment, plan));
+    say(deployment,
+        undone ? "The apply failed, and was taken back." : "The apply could not be taken back.");
+    return undone;
+}
+
+static void print_success(const Deployment *deployment, const Wording *wording)
+{
+    const Invocation *invocation = deployment->invocation;
+    const Plan *plan = deployment->plan;
+    bool waited = !invocation->options->detach && !json_is_blank(plan_watched(plan));
+    if (invocation->options->json || !(plan->changes->len || waited))
+        return;
+    console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,
+                  invocation->options->detach ? "is written; its tasks were not waited for"
+                                              : wording->success);
+    console_end_line(&invocation->out);
+}
+
+/* Returns the result that --json gives. */
+static const char *carry_out(Deployment *deployment, const Wording *wording)
+{
+    g_autoptr(GError) error = NULL;
+    if (!confirm(deployment, wording->question, &error) ||
+        (plan_has_work(deployment->plan) &&
+         !lock_and_review(deployment, wording->question, &error))) {
+        deployment_report(deployment, error);
+        return "refused";
+    }
+    if (!apply(deployment, deployment->plan))
+        return deployment->invocation->options->atomic && undo(deployment) ? "rolled-back"
+                                                                           : "failed";
+    print_success(deployment, wording);
+    return deployment->plan->changes->len ? "applied" : "unchanged";
+}
+
+ExitStatus deployment_conclude(Deployment *deployment, bool loaded, const Wording *wording)
+{
+    deployment->options.to_apply = true;
+    const char *result =
+        loaded && deployment_plan(deployment) ? carry_out(deployment, wording) : "refused";
+    deployment_print_json(deployment, result);
+    return deployment->problems->errors ? EXIT_FAILED : EXIT_DONE;
+}

@@ -1,0 +1,21 @@
+#include "cli/table.h"
+
+void table_print(const Console *console, const json_t *table)
+{
+    size_t columns = json_array_size(json_array_get(table, 0));
+    g_autofree int *widths = g_new0(int, columns);
+    JSON_EACH (row, table)
+        for (size_t i = 0; i < columns; i++)
+            widths[i] =
+                MAX(widths[i], (int)g_utf8_strlen(json_text(json_array_get(row, i), ""), -1));
+
+    JSON_EACH (row, table) {
+        for (size_t i = 0; i < columns; i++) {
+            int used = console_print(console, row_index ? STYLE_PLAIN : STYLE_BOLD, "%s",
+                                     json_text(json_array_get(row, i), ""));
+            if (i + 1 < columns)
+                console_pad(console, used, widths[i] + 2);
+        }
+        console_end_line(console);
+    }
+}

@@ -1,0 +1,11 @@
+/* Text in aligned columns. A table is a JSON array of rows, the first of them its heading. */
+#pragma once
+
+#include "base/words.h"
+#include "cli/console.h"
+
+#define table_new(...) json_pack("[o]", json_from_strv((char *const *)WORDS(__VA_ARGS__)))
+#define table_add(table, ...)                                                                      \
+    json_array_append_new(table, json_from_strv((char *const *)WORDS(__VA_ARGS__)))
+
+void table_print(const Console *console, const json_t *table);

@@ -1,0 +1,46 @@
+/* A stack's revision records, as they are found in a snapshot. */
+#pragma once
+
+#include "plan/plan.h"
+
+#define RECORDS_KEPT 10
+
+/* Values of LABEL_OUTCOME. A record without it is of an apply that was cut off, or still runs. */
+#define OUTCOME_APPLIED "applied"
+#define OUTCOME_FAILED "failed"
+
+typedef struct {
+    int64_t number;
+    const json_t *head; /* one of its configs; the first, if that is there */
+    json_t *parts;
+    json_t *record; /* use history_record() */
+    bool unpacked;
+} Revision;
+
+typedef struct {
+    GPtrArray *revisions; /* newest first */
+    guint kept;
+    Diagnostics *problems;
+} History;
+
+History *history_new(const Snapshot *snapshot, const char *stack, Diagnostics *problems);
+void history_free(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+
+/* Unpacked on first use. NULL for a NULL revision, and, with a warning, for a damaged one. */
+const json_t *history_record(const History *history, Revision *revision);
+
+int64_t history_next_number(const History *history);
+
+/* Marks the differences whose live value is not one that the last apply left, or meant to. */
+void history_mark_drift(const History *history, const json_t *service,
+                        const GPtrArray *differences);
+
+/* Lets the oldest record expire if there would be too many with a new one. */
+void history_make_room(History *history);
+
+/* As service_note_uses(), over the records that stay. False if one of them cannot be read. */
+bool history_note_uses(const History *history, Kind kind, json_t *uses);
+
+/* The configs that hold expired records, or all records. */
+json_t *history_expired(const History *history, bool all);

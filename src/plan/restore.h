@@ -1,0 +1,21 @@
+/* What is wanted, when it comes from the cluster and not from files. */
+#pragma once
+
+#include "plan/history.h"
+
+typedef enum {
+    RESTORE_REVISION,  /* what a revision wanted */
+    RESTORE_BEFORE,    /* what a revision found */
+    RESTORE_LAST_GOOD, /* what the last apply found, or the failed ones just before it */
+} RestorePoint;
+
+/*
+ * A state in the stack's history, to be planned with pruning. Jobs are left as they are, with a
+ * warning, since any write would run them. `cause` is set to a phrase: "rollback to revision 3".
+ */
+Desired *restore_from_history(const Snapshot *snapshot, const char *stack, RestorePoint point,
+                              int64_t number, char **cause, Diagnostics *warnings, GError **error);
+
+/* The stack's services as they are. Those that run to completion are dormant, unless `with_jobs`.
+ */
+Desired *restore_as_is(const Snapshot *snapshot, const char *stack, bool with_jobs);
