@@ -6,7 +6,7 @@ SANITIZED = $(BUILD)/sanitized
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
-WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin"
+WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all sanitized lab demo test unit blackbox corpus bench lint format clean
@@ -41,6 +41,7 @@ unit: sanitized
 # PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
 blackbox: sanitized lab
 	@scripts/install-packages test
+	@scripts/provide-sops $(abspath $(BUILD))/sops
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 corpus: all lab

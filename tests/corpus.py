@@ -1,6 +1,7 @@
 """
 corpus.py FOLDER: each stack file in the folder that Docker can deploy must plan empty, both after
-`docker stack deploy` and after `berth apply`. The node is drained, so no image is pulled.
+`docker stack deploy` and after `berth apply`, and so must its export. The node is drained, so no
+image is pulled.
 """
 
 import json
@@ -81,6 +82,11 @@ def assert_empty_plan(berth, arguments, after):
     assert not plan["changes"], f"after {after}: {json.dumps(plan['changes'], indent=1)}"
 
 
+def assert_export_plans_empty(berth, name):
+    exported = berth.write("exported", berth.run("export", name).stdout)
+    assert_empty_plan(berth, ("-c", exported, "--prune", *NO_LOOKUP), "berth export")
+
+
 def check(lab, path, sandbox, name):
     """Returns why Docker cannot deploy the file, or None if it can and berth agrees with it."""
     try:
@@ -97,9 +103,11 @@ def check(lab, path, sandbox, name):
         if deployed.returncode:
             return deployed.stderr.strip().splitlines()[-1]
         assert_empty_plan(berth, arguments, "docker stack deploy")
+        assert_export_plans_empty(berth, name)
         berth.run("destroy", "--yes", name)
         berth.run("apply", "--yes", "--detach", *arguments)
         assert_empty_plan(berth, arguments, "berth apply")
+        assert_export_plans_empty(berth, name)
         return None
     finally:
         lab.clear(name)

@@ -153,7 +153,7 @@ def test_prune_removes_a_service_and_later_what_only_it_used(idle):
         idle.apply("--prune")
         assert idle.changes("--prune") == {}
     assert idle.names("secrets") == ["password"]
-    assert len(idle.lab.list("configs", idle.name)) == 1 + 10
+    assert len(idle.lab.list("configs", idle.name)) == 1 + 10 + 1  # the records and the lock
 
 
 def test_prune_removes_a_network_once_its_tasks_have_left(stack):

@@ -271,7 +271,7 @@ def test_every_fault_is_reported_in_one_run(berth):
     ("configs: {c: {content: ''}}", "1:11: error: this config holds 0 bytes"),
     ("configs: {c: {content: a, environment: A}}", "needs exactly one of"),
     ("secrets: {s: {environment: NOPE}}", "1:28: error: NOPE is not set"),
-    ("secrets: {s: {file: /dev/zero}}", "larger than the limit of 511999 bytes"),
+    ("secrets: {s: {file: /dev/zero}}", "larger than the limit of 16777216 bytes"),
     ("services: {a: {image: a, env_file: /dev/zero}}", "larger than the limit of 16777216 bytes"),
     ("x-a: " + "[" * 10000, "nested deeper than the limit of 100 levels"),
     ("x-0: &0 a\n" + "".join(f"x-{i + 1}: &{i + 1} [*{i}, *{i}]\n" for i in range(64)),

@@ -31,3 +31,6 @@ def test_apply_then_plan_is_empty_however_the_stack_is_spelled(drained, first):
         for spelling in range(SPELLINGS + 1):
             drained.file = Generator(seed, spelling).stack()
             assert drained.plan("--prune")["changes"] == [], f"seed {seed}, spelling {spelling}"
+        exported = drained.verb("export").stdout
+        plan = drained.run("plan", "-c", "-", "--detailed-exitcode", stdin=exported, status=None)
+        assert plan.returncode == 0, f"seed {seed}, exported:\n{plan.stdout}{plan.stderr}"

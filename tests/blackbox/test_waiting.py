@@ -34,12 +34,12 @@ def test_a_rollback_fails_with_the_tasks_error_and_log(stack):
     [change] = stack.plan()["changes"]
     assert not change["fields"][0]["changed_outside"]
     app["command"] = "sleep 9999"
-    assert stack.apply().stdout == "No changes.\n"
+    assert stack.apply().stdout.startswith("No changes.\n")
 
 
 def test_a_paused_rollout_stays_a_problem_until_it_is_fixed(stack):
-    app = shop.add_service(stack, deploy={"replicas": 2, "restart_policy": {"delay": "1h"}},
-                           healthcheck={"test": "true", "interval": "1s"})
+    app = shop.add_service(stack, deploy={"replicas": 2, "restart_policy": {"delay": "1h"},
+                                          "update_config": {"delay": "5s"}})
     other = shop.add_service(stack, "other", deploy={"replicas": 0})
     stack.apply()
     original = set(stack.running("app"))

@@ -100,7 +100,11 @@ class Stack(Berth):
         return self.command("apply", "--yes", *arguments, **options)
 
     def destroy(self, **options):
-        return self.run("destroy", "--yes", self.name, **options)
+        return self.verb("destroy", "--yes", **options)
+
+    def verb(self, verb, *arguments, **options):
+        """One of the verbs that take a stack's name and no file."""
+        return self.run(verb, *arguments, self.name, **options)
 
     def docker_deploy(self, *arguments, **options):
         return self.lab.docker("stack", "deploy", "-c", self.save(), *arguments, self.name,

@@ -1,5 +1,6 @@
 """Real Docker engines in network namespaces, started by tests/lab/swarm-lab."""
 
+import base64
 import http.client
 import itertools
 import json
@@ -134,6 +135,16 @@ class Lab:
                                 capture_output=True, text=True, **options)
         assert not check or result.returncode == 0, result.stderr
         return result
+
+    def secret_holds(self, secret_id, text):
+        """The engine compares an update's data first, and then refuses its stale version."""
+        spec = self.api("GET", f"/secrets/{secret_id}")["Spec"]
+        try:
+            self.api("POST", f"/secrets/{secret_id}/update?version=0",
+                     {**spec, "Data": base64.b64encode(text.encode()).decode()})
+        except EngineError as refusal:
+            return "out of sequence" in str(refusal)
+        raise AssertionError("the engine took a stale update")
 
     def set_availability(self, hostname, availability):
         self.docker("node", "update", "--availability", availability, hostname)

@@ -1,6 +1,7 @@
 """A test that cannot run says so loudly, and fails when CI=true."""
 
 import os
+import shutil
 
 import pytest
 
@@ -12,6 +13,10 @@ def need(reason_against):
         pytest.fail(f"cannot run in CI: {reason_against}", pytrace=False)
     if reason_against:
         pytest.skip(reason_against)
+
+
+def need_tool(name):
+    need(None if shutil.which(name) else f"{name} is not installed; see docs/testing.md")
 
 
 def need_lab():

@@ -8,7 +8,7 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.lab import UnixConnection
+from harness.lab import UnixConnection, eventually
 
 
 @dataclass
@@ -36,7 +36,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         path = re.sub(r"^/v[\d.]+", "", self.path)
         request = Request(self.command, path, self.path, dict(self.headers), body)
         proxy.requests.append(request)
-        reply = proxy.handle(request)
+        proxy.unanswered.append(request)
+        try:
+            reply = proxy.handle(request)
+        finally:
+            proxy.unanswered.remove(request)
         if not isinstance(reply, Reply):
             self.wfile.write(reply or b"")
             self.close_connection = True
@@ -71,7 +75,7 @@ class Proxy:
 
     def __init__(self, engine_socket=None):
         self.engine_socket = engine_socket
-        self.requests = []
+        self.requests, self.unanswered = [], []
         self.handle = self.forward
 
     def __enter__(self):
@@ -96,6 +100,9 @@ class Proxy:
             return Reply(reply.status, reply.read(), reply.getheaders())
         finally:
             connection.close()
+
+    def await_idle(self):
+        eventually(lambda: not self.unanswered, "the requests in flight")
 
     @property
     def writes(self):

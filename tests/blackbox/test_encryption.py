@@ -1,0 +1,67 @@
+"""Files encrypted with the real age and sops."""
+
+import base64
+import subprocess
+
+import pytest
+
+import shop
+from harness.needs import need_tool
+
+
+@pytest.fixture
+def recipient(stack):
+    need_tool("age")
+    key = stack.write(".config/sops/age/keys.txt",
+                      subprocess.check_output(["age-keygen"], stderr=subprocess.DEVNULL))
+    return subprocess.check_output(["age-keygen", "-y", key], text=True).strip()
+
+
+def with_age(text, recipient, _, *flags):
+    return subprocess.check_output(["age", "-r", recipient, *flags], input=text.encode())
+
+
+def with_armoured_age(text, recipient, kind):
+    return with_age(text, recipient, kind, "--armor")
+
+
+def with_sops(text, recipient, kind):
+    need_tool("sops")
+    return subprocess.check_output(["sops", "--encrypt", "--age", recipient, "--input-type", kind,
+                                    "--output-type", kind, "/dev/stdin"], input=text.encode())
+
+
+@pytest.mark.parametrize("encrypt", [with_age, with_armoured_age, with_sops])
+def test_configs_secrets_and_env_files_are_decrypted_in_memory(stack, recipient, encrypt):
+    files = {"password.enc": ("marked-password\n", "binary"),
+             "site.enc": ("key: marked-config\n", "yaml"),
+             "app.env.enc": ("TOKEN=marked-token\n", "dotenv"),
+             ".env": ("FLAG=marked-flag\n", "dotenv")}
+
+    def encrypt_all():
+        for name, (text, kind) in files.items():
+            stack.write(name, encrypt(text, recipient, kind))
+
+    encrypt_all()
+    stack.file.update(secrets={"password": {"file": "password.enc"}},
+                      configs={"site": {"file": "site.enc"}})
+    shop.add_service(stack, secrets=["password"], configs=["site"], env_file="app.env.enc",
+                     command="run --flag=$FLAG", deploy={"replicas": 0})
+    stack.environment["TMPDIR"] = str(stack.directory)
+    for result in (stack.command("config"), stack.command("plan", "--show-env", "--out", "plan"),
+                   stack.run("apply", "--plan", "plan")):
+        assert "marked" not in result.stdout + result.stderr
+    assert not [path for path in stack.directory.rglob("*")
+                if path.is_file() and b"marked" in path.read_bytes()]
+
+    spec = stack.container_spec("app")
+    assert (spec["Env"], spec["Args"]) == (["TOKEN=marked-token"], ["run", "--flag=marked-flag"])
+    assert stack.lab.secret_holds(spec["Secrets"][0]["SecretID"], "marked-password\n")
+    config = stack.lab.api("GET", f"/configs/{stack.full('site')}")
+    assert base64.b64decode(config["Spec"]["Data"]) == b"key: marked-config\n"
+
+    encrypt_all()
+    assert stack.changes() == {}
+    stack.write(".config/sops/age/keys.txt", "")
+    errors = stack.apply(status=1).stderr
+    assert "password.enc is encrypted, and" in errors and "cannot decrypt it" in errors

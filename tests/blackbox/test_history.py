@@ -1,0 +1,191 @@
+"""History, rollback, and the order that depends_on asks for."""
+
+import base64
+import json
+import zlib
+from pathlib import Path
+
+import pytest
+
+import shop
+
+FROZEN = Path(__file__).parents[1] / "frozen"
+JOB = {"mode": "replicated-job", "restart_policy": {"condition": "none"}}
+
+
+@pytest.fixture
+def idle(stack):
+    shop.fill_idle(stack)
+    stack.apply()
+    return stack
+
+
+def history(stack):
+    revisions = json.loads(stack.verb("history", "--json").stdout)["revisions"]
+    return [(revision["revision"], revision["cause"], revision["outcome"])
+            for revision in revisions]
+
+
+def test_rollback_restores_updated_created_and_pruned_services(idle):
+    idle.write("site.conf", "greeting=goodbye\n")
+    idle.write("password", "marked-password-two\n")
+    del idle.services["worker"], idle.file["secrets"]["token"]
+    idle.services["db"]["networks"] = ["extra"]
+    idle.file["networks"].update(extra={}, front={"internal": True})
+    shop.add_service(idle, "new", deploy={"replicas": 0})
+    second = json.loads(json.dumps(idle.file))
+    idle.apply("--prune")
+    assert idle.apply().stdout == "No changes.\n"
+
+    assert "add --yes" in idle.verb("rollback", status=1).stderr
+    idle.verb("rollback", "--yes")
+    shop.fill_idle(idle)
+    assert idle.changes("--prune") == {}
+
+    idle.verb("rollback", "--yes", "--to", "2")
+    idle.file = second
+    idle.write("site.conf", "greeting=goodbye\n")
+    idle.write("password", "marked-password-two\n")
+    assert idle.changes("--prune") == {}
+    assert history(idle) == [(1, "apply", "applied"), (2, "apply", "applied"),
+                             (3, "rollback to before revision 2", "applied"),
+                             (4, "rollback to revision 2", "applied")]
+    assert "+new" in idle.verb("history").stdout
+    assert "no revision 9" in idle.verb("rollback", "--yes", "--to", "9", status=1).stderr
+
+
+def test_rollback_goes_back_to_what_docker_deployed_but_not_to_nothing(stack):
+    app = shop.add_service(stack, deploy={"replicas": 0}, user="docker")
+    stack.docker_deploy()
+    assert "has no history" in stack.verb("rollback", "--yes", status=1).stderr
+    app["user"] = "berth"
+    stack.apply()
+    stack.verb("rollback", "--yes")
+    assert stack.container_spec("app")["User"] == "docker"
+
+    stack.destroy()
+    stack.apply()
+    assert "use berth destroy" in stack.verb("rollback", "--yes", status=1).stderr
+
+
+def test_rollback_skips_failed_applies_and_reruns_no_job(stack):
+    job = shop.add_service(stack, "job", command="true", deploy=JOB)
+    app = shop.add_service(stack, deploy={"replicas": 0}, user="good")
+    stack.apply()
+    job["command"] = "false"
+    for attempt in ("bad", "worse"):
+        app["user"] = job["hostname"] = attempt
+        stack.apply(status=1)
+    runs = stack.task_ids()["job"]
+    assert "this job is not restored" in stack.verb("rollback", "--yes").stderr
+    assert stack.container_spec("app")["User"] == "good"
+    assert stack.task_ids()["job"] == runs
+    assert [outcome for *_, outcome in history(stack)] == ["applied", "failed", "failed", "applied"]
+
+
+def test_atomic_takes_a_failed_apply_back(stack):
+    stack.file["configs"] = {"site": {"content": "one"}}
+    app = shop.add_service(stack, configs=["site"], deploy={"update_config": {"monitor": "2s"}})
+    stack.apply()
+    stack.file["configs"]["site"]["content"] = "two"
+    shop.add_service(stack, "broken", command="false")
+    result = json.loads(stack.apply("--atomic", "--json", status=1).stdout)
+    assert result["result"] == "rolled-back"
+    assert stack.names("services") == ["app"]
+    assert stack.read_in_task("app", "/site") == "one"
+
+    del stack.services["broken"]
+    app["command"] = "false"
+    assert "was taken back" in stack.apply("--atomic", status=1).stderr
+    assert stack.read_in_task("app", "/site") == "one"
+
+
+def store_record(stack, number, data):
+    stack.lab.api("POST", "/configs/create", {
+        "Name": f"berth.{stack.name}.r{number}", "Data": base64.b64encode(data).decode(),
+        "Labels": {"com.docker.stack.namespace": stack.name, "berth.format": "1",
+                   "berth.revision": str(number), "berth.part": "1/1"}})
+
+
+def test_a_damaged_record_is_reported_and_blocks_nothing(idle):
+    store_record(idle, 2, b"not a record")
+    idle.services["db"]["user"] = "nobody"
+    assert "the record of revision 2 is damaged" in idle.apply().stderr
+    assert history(idle)[1] == (2, "", "damaged")
+    assert "cannot be read" in idle.verb("rollback", "--yes", "--to", "2", status=1).stderr
+    idle.verb("rollback", "--yes", "--to", "1")
+
+
+def test_stored_data_of_format_1_still_opens(stack):
+    """The samples are of a stack named "frozen", and must never be edited."""
+    stack.name = "frozen"
+    for collection, specs in json.loads((FROZEN / "labels-1.json").read_text()).items():
+        for spec in specs:
+            stack.lab.api("POST", f"/{collection}/create", spec)
+    store_record(stack, 1, zlib.compress((FROZEN / "record-1.json").read_bytes()))
+    stack.verb("rollback", "--yes", "--to", "1", "--lock-timeout", "0")
+    stack.run("plan", "--detailed-exitcode", "-c", FROZEN / "stack.yml", "--resolve-image", "never",
+              env={"PASSWORD": "not-a-real-password", "GREETING": "hello"})
+
+
+def test_a_record_holds_no_secret_data(idle):
+    [record] = [config for config in idle.lab.list("configs", idle.name)
+                if "berth.revision" in config["Spec"]["Labels"]]
+    text = zlib.decompress(base64.b64decode(record["Spec"]["Data"]))
+    assert b"_password" in text
+    assert b"marked-password" not in text and base64.b64encode(b"marked-passw") not in text
+
+
+def test_a_migration_finishes_before_its_dependants_change(stack):
+    stack.file["volumes"] = {"data": {}}
+    migrate = shop.add_service(stack, "migrate", volumes=["data:/data"], deploy=JOB,
+                               command="sh -c 'sleep 2; echo one >/data/schema'")
+    app = shop.add_service(stack, volumes=["data:/data"], environment=["VERSION=1"],
+                           command="sh -c 'cp /data/schema /tmp/seen; sleep 9999'",
+                           depends_on={"migrate": {"condition": "service_completed_successfully"}})
+    assert f"after {stack.full('migrate')}" in stack.apply("--detach").stdout
+    stack.await_running("app")
+    assert stack.read_in_task("app", "/tmp/seen") == "one\n"
+
+    migrate["command"] = "false"
+    app["environment"] = ["VERSION=2"]
+    for _ in range(2):
+        assert f"1 change was not made ({stack.full('app')})" in stack.apply(status=1).stderr
+        assert stack.container_spec("app")["Env"] == ["VERSION=1"]
+
+
+def test_a_service_starts_after_those_that_it_depends_on_are_healthy(stack):
+    shop.add_service(stack, "web", depends_on=["cache"], deploy={"replicas": 0})
+    shop.add_service(stack, "cache", depends_on={"db": {"condition": "service_healthy"}},
+                     deploy={"replicas": 0})
+    shop.add_service(stack, "db", healthcheck={"test": "true", "interval": "2s"})
+    events = [line.replace(stack.full(""), "").split(":")[0].split()
+              for line in stack.apply().stderr.splitlines()]
+    order = [(event[0], event[-1]) for event in events if event[0] in ("created", "ready")]
+    assert order[:4] == [("created", "db"), ("ready", "db"), ("created", "cache"),
+                         ("ready", "cache")]
+
+    stack.services["db"].update(depends_on=["web"], user="nobody")
+    assert "goes round in a circle" in stack.command("plan").stderr
+
+
+def test_a_dependant_hands_its_port_to_its_dependency(stack):
+    first = shop.add_service(stack, "first", deploy={"replicas": 0}, networks=["default"])
+    second = shop.add_service(stack, "second", deploy={"replicas": 0}, networks=["default"],
+                              depends_on=["first"], ports=["8080:80"])
+    stack.apply()
+    first["ports"] = second.pop("ports")
+    stack.apply()
+    second["deploy"] = {"mode": "replicated-job", "replicas": 0}
+    first["user"] = "nobody"
+    stack.apply()
+    assert stack.changes() == {}
+
+
+def test_only_leaves_the_other_services_alone(idle):
+    idle.write("password", "marked-password-two\n")
+    idle.write("site.conf", "greeting=goodbye\n")
+    assert set(idle.changes("--only", "db")) == {"secret password", "service db"}
+    idle.apply("--only", "db")
+    assert set(idle.changes()) == {"config site", "service web", "service worker"}
+    assert 'did you mean "web"' in idle.apply("--only", "wbe", status=1).stderr
