@@ -1,4 +1,5 @@
 library_sources += files(
+  'atomic.c',
   'bytes.c',
   'decrypt.c',
   'diagnostics.c',
