@@ -131,9 +131,8 @@ static YamlNode *node_new(Builder *builder, YamlKind kind, const yaml_char_t *ta
         node->tag = YAML_OVERRIDE;
     else if (!g_str_equal(tag, "!") && !g_str_has_prefix(tag, "tag:yaml.org,2002:"))
         diagnose_error(builder->diagnostics, node->position,
-                       "unknown tag %s; the tags are !reset and !override, and text that starts "
-                       "with \"!\" needs quotes",
-                       *tag == '!' ? tag : "!<...>");
+                       "unknown tag; the tags are !reset and !override, and text that starts "
+                       "with \"!\" needs quotes");
     return node;
 }
 
@@ -236,7 +235,8 @@ static const YamlNode *follow_alias(Builder *builder, unsigned depth)
     const Anchor *anchor = g_hash_table_lookup(builder->anchors, name);
     if (!anchor) {
         diagnose_error(builder->diagnostics, at_mark(builder, builder->event.start_mark),
-                       "no anchor &%s is complete before this alias", name);
+                       "no anchor of this name is complete before this alias; text that starts "
+                       "with \"*\" needs quotes");
         return NULL;
     }
     return account(builder, anchor->extent, depth) ? anchor->node : NULL;
