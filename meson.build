@@ -30,9 +30,12 @@ add_project_arguments(
 
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
+  dependency('gmp'),
   dependency('jansson', version: '>= 2.14'),
   dependency('libcrypto'),
   dependency('libcurl', version: '>= 7.68'),
+  dependency('libpcre2-8', version: '>= 10.30'),
+  dependency('mpfr', version: '>= 4.0'),
   dependency('threads'),
   dependency('yaml-0.1'),
   dependency('zlib'),

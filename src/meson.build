@@ -2,6 +2,7 @@
 folders = [
   'base',
   'yaml',
+  'template',
   'spec',
   'compose',
   'plan',

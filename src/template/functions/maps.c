@@ -1,0 +1,58 @@
+/* Functions on maps. */
+#include "template/functions.h"
+
+#include "base/each.h"
+
+static const Value *list_of(Run *run, const GPtrArray *values)
+{
+    Value *list = list_new(run);
+    EACH (const Value, value, values)
+        if (!list_add(run, list, value))
+            return NULL;
+    return list;
+}
+
+static const Value *keys(const Call *call)
+{
+    return list_of(call->run, call->at[0]->keys);
+}
+
+static const Value *values(const Call *call)
+{
+    return list_of(call->run, call->at[0]->items);
+}
+
+static const Value *lookup(const Call *call)
+{
+    const Value *found = map_get(call->at[0], call->at[1]->text) ?: each_item(call->all->items, 2);
+    return found ?: run_fail(call->run, "the map has no such key, and there is no default");
+}
+
+static const Value *merge(const Call *call)
+{
+    Value *merged = map_new(call->run);
+    EACH (const Value, map, call->all->items) {
+        if (map->kind != VALUE_NULL && !value_as(call->run, map, VALUE_MAP))
+            return NULL;
+        EACH (const Value, key, map->keys)
+            if (!map_put(call->run, merged, key, value_item(map, key_index)))
+                return NULL;
+    }
+    return merged;
+}
+
+static const Value *zip(const Call *call)
+{
+    if (value_count(call->at[0]) != value_count(call->at[1]))
+        return run_fail(call->run, "the lists differ in length");
+    Value *map = map_new(call->run);
+    EACH (const Value, key, call->at[0]->items)
+        if (!map_put(call->run, map, key, value_item(call->at[1], key_index)))
+            return NULL;
+    return map;
+}
+
+const Function map_functions[] = {
+    {"keys", "m", keys},     {"lookup", "msv?", lookup}, {"merge", "v*", merge},
+    {"values", "m", values}, {"zipmap", "Ll", zip},      {0},
+};
