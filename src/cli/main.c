@@ -41,6 +41,8 @@ static const Verb verbs[] = {
      "Free a stack's lock, and so stop whoever holds it", "shop"},
     {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "STACK",
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
+    {"render", verb_render, OPTIONS_RENDERING | OPTIONS_JSON, "SOURCE DESTINATION",
+     "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
 };
 /* clang-format on */
 
@@ -111,15 +113,18 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     const char *colour = g_strcmp0(options->color, "auto") == 0 ? NULL : options->color;
     char **operands = *arguments + 1;
     operands += g_strcmp0(*operands, "--") == 0;
-    const Invocation invocation = {options, *operands, console_open(stdout, colour),
-                                   console_open(stderr, colour), &interruption};
+    const Invocation invocation = {
+        options,       *operands, console_open(stdout, colour), console_open(stderr, colour),
+        &interruption, operands};
     if (options->help) {
         print_help(&invocation.out, verb);
         return EXIT_DONE;
     }
-    if (g_strv_length(operands) > 1 || (*operands ? !**operands : *verb->operand != '[')) {
-        fail(error, ERROR_INVALID, "%s takes one stack's name: berth %s [OPTION]... %s", verb->name,
-             verb->name, verb->operand);
+    bool paths = verb->groups & OPTIONS_RENDERING;
+    if (g_strv_contains((const char *const *)operands, "") ||
+        (g_strv_length(operands) != 1U + paths && (*operands || *verb->operand != '['))) {
+        fail(error, ERROR_INVALID, "%s takes %s: berth %s [OPTION]... %s", verb->name,
+             paths ? "two directories" : "one stack's name", verb->name, verb->operand);
         return EXIT_FAILED;
     }
     return verb->run(&invocation);

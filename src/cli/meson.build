@@ -14,6 +14,7 @@ cli_sources = files(
   'plan_text.c',
   'progress.c',
   'reauth.c',
+  'render.c',
   'restart.c',
   'rollback.c',
   'status.c',

@@ -44,6 +44,11 @@ static const Option table[] = {
     {OPTIONS_LOGS, 'n', "tail", COUNT, AT(tail), "LINES", "start with only so many of each task"},
     {OPTIONS_LOGS, 't', "timestamps", FLAG, AT(timestamps), NULL, "show the time of each line"},
 
+    {OPTIONS_RENDERING, 0, "var", LIST, AT(vars), "NAME=VALUE", "a variable, as a string; wins over any file"},
+    {OPTIONS_RENDERING, 0, "var-file", LIST, AT(var_files), "FILE", "variables in JSON or YAML, or - for stdin"},
+    {OPTIONS_RENDERING, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
+    {OPTIONS_RENDERING, 0, "check", FLAG, AT(check), NULL, "write nothing; exit with 2 if anything differs"},
+
     {OPTIONS_JSON, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
     {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
     {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},

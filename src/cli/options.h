@@ -19,6 +19,7 @@ typedef enum {
     OPTIONS_APPLY = 1 << 10,
     OPTIONS_ROLLBACK = 1 << 11,
     OPTIONS_LOGS = 1 << 12,
+    OPTIONS_RENDERING = 1 << 13,
 } OptionGroups;
 
 typedef struct {
@@ -38,6 +39,9 @@ typedef struct {
 
     gboolean follow, timestamps;
     char *tail;
+
+    char **vars, **var_files, **copied;
+    gboolean check;
 
     char *host, *context, *request_timeout;
     gboolean tls, tls_verify;

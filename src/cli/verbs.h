@@ -11,6 +11,7 @@ typedef struct {
     const char *stack; /* the operand; may be NULL */
     Console out, err;
     Cancel *cancel;
+    char *const *operands; /* all of them; ends with NULL */
 } Invocation;
 
 ExitStatus verb_config(const Invocation *invocation);
@@ -25,3 +26,4 @@ ExitStatus verb_restart(const Invocation *invocation);
 ExitStatus verb_reauth(const Invocation *invocation);
 ExitStatus verb_export(const Invocation *invocation);
 ExitStatus verb_unlock(const Invocation *invocation);
+ExitStatus verb_render(const Invocation *invocation);
