@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
+#include "compose/directories.h"
 #include "compose/marks.h"
 #include "yaml/tree.h"
 
@@ -95,9 +96,10 @@ static void convert(Loader *loader, Project *project, const json_t *paths)
     json_put(project->model, "name", json_string(desired->stack));
     json_put(project->model, "version", NULL);
 
-    JSON_EACH_MEMBER (key, service, json_at(project->model, "services"))
-        service_convert(loader, project->model, key, desired);
-    objects_convert(loader, project->model, desired);
+    json_auto_t *expanded = directories_expand(loader, project->model);
+    JSON_EACH_MEMBER (key, service, json_at(expanded, "services"))
+        service_convert(loader, expanded, key, desired);
+    objects_convert(loader, expanded, desired);
 
     /* With --prune, an empty or cut-off file would take the whole stack down. */
     bool empty = true;
@@ -122,9 +124,10 @@ static void add_dockers_reading(Loader *loader, const FileSet *set, const Desire
     json_auto_t *uses = json_object();
     json_auto_t *model = marks_strip(documents_load(&again, set), &(Advice){again.origins, uses});
     names_resolve(&again, model, desired->stack);
+    json_auto_t *expanded = directories_expand(&again, model);
     g_autoptr(Desired) dockers = desired_new(desired->stack, NULL);
     JSON_EACH_MEMBER (key, service, json_at(model, "services"))
-        service_convert(&again, model, key, dockers);
+        service_convert(&again, expanded, key, dockers);
     EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
         Wanted *own = desired_find(desired, KIND_SERVICE, wanted_name(service));
         if (own && !json_same(own->spec, service->spec))

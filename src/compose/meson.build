@@ -1,5 +1,6 @@
 library_sources += files(
   'compose.c',
+  'directories.c',
   'documents.c',
   'envfile.c',
   'environment.c',

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/words.h"
+#include "compose/directories.h"
 #include "spec/field.h"
 
 static json_t *convert_value(FieldType type, json_t *value)
@@ -125,7 +126,8 @@ static GBytes *checked_content(Loader *loader, Kind kind, const json_t *definiti
                      kind == KIND_CONFIG ? "content, environment" : "environment, driver");
         return NULL;
     }
-    GBytes *data = read_content(loader, kind, definition, captured);
+    GBytes *data =
+        directories_content(definition) ?: read_content(loader, kind, definition, captured);
     size_t size = data ? g_bytes_get_size(data) : 1;
     if (size == 0 || size > kind_data_limit(kind))
         report_error(loader, definition, "", "this %s holds %zu bytes, and Swarm takes 1 to %zu",

@@ -1,6 +1,7 @@
 #include "compose/schema.h"
 
 #include "base/words.h"
+#include "compose/directories.h"
 #include "compose/forms.h"
 #include "compose/merge.h"
 #include "compose/scalars.h"
@@ -313,8 +314,13 @@ static const Shape volume = {KEYS(
     {"name", &text}, {"external", &external}, {"file", &path}, {"environment", &text}, \
     {"labels", &assignments}, {"template_driver", &text}
 
-static const Shape config = {KEYS(FILE_KEYS, {"content", &text}), .make_room = drop_other_content};
-static const Shape secret = {KEYS(FILE_KEYS, {"driver", &text}, {"driver_opts", &assignments}),
+#define RENDERING(reader) {"x-berth", BLOCK( \
+    {"vars", &(const Shape){.read = (reader), .make_room = drop_same_vars}}, {"copy", &texts})}
+
+static const Shape config = {KEYS(FILE_KEYS, RENDERING(read_vars), {"content", &text}),
+                             .make_room = drop_other_content};
+static const Shape secret = {KEYS(FILE_KEYS, RENDERING(read_secret_vars), {"driver", &text},
+                                  {"driver_opts", &assignments}),
                              .make_room = drop_other_content};
 
 static const Shape include = {

@@ -1,0 +1,238 @@
+#include "compose/directories.h"
+
+#include "base/bytes.h"
+#include "base/each.h"
+#include "base/file.h"
+#include "template/directory.h"
+#include "template/vars.h"
+#include "yaml/scalar.h"
+
+/* No user's key starts with a control character. */
+#define CONTENT_KEY "\001content"
+
+/* Together, these leave room for a version's number within Swarm's 64 characters. */
+enum { READABLE_NAME_LENGTH = 49, NAME_HASH_LENGTH = 8 };
+
+json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Shape *shape)
+{
+    if (node->kind != YAML_MAPPING) {
+        diagnose_error(reader->diagnostics, node->position, "vars takes a mapping, not %s",
+                       yaml_kind_name(node));
+        return NULL;
+    }
+    vars_check_numbers(node, reader->diagnostics);
+    YamlNode untagged = *node;
+    untagged.tag = YAML_UNTAGGED;
+    return shape_read(reader, &untagged, NULL);
+}
+
+/* What interpolation takes for the name of a variable may be the rest of a password. */
+json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Shape *shape)
+{
+    if (node->kind != YAML_MAPPING)
+        return read_vars(reader, node, shape);
+    g_autoptr(Diagnostics) unsafe = diagnostics_new();
+    Reader quiet = *reader;
+    quiet.diagnostics = unsafe;
+    json_t *vars = read_vars(&quiet, node, shape);
+    vars_check_numbers(node, reader->diagnostics);
+    EACH (const Diagnostic, fault, unsafe->items)
+        if (fault->severity == SEVERITY_ERROR || strchr(fault->message, '$'))
+            diagnose(reader->diagnostics, fault->severity, fault->position, NULL,
+                     "a \"$\" in this value names no variable that is set; set it, or for a "
+                     "literal \"$\" write \"$$\"");
+    return vars;
+}
+
+void drop_same_vars(json_t *older, const json_t *newer)
+{
+    JSON_EACH_MEMBER (name, value, newer)
+        json_object_del(older, name);
+}
+
+GBytes *directories_content(const json_t *definition)
+{
+    const char *encoded = json_string_value(json_object_get(definition, CONTENT_KEY));
+    return encoded ? bytes_from_base64(encoded) : NULL;
+}
+
+static json_t *copy_of(const Loader *loader, json_t *value)
+{
+    return origins_note(loader->origins, json_copy(value), origins_of(loader->origins, value));
+}
+
+static json_t *with_content(const Loader *loader, json_t *definition, GBytes *data)
+{
+    json_t *copy = copy_of(loader, definition);
+    g_autofree char *encoded = bytes_to_base64(data);
+    json_object_set_new(copy, CONTENT_KEY, json_string(encoded));
+    return copy;
+}
+
+/*
+ * Stored data: were the recipe to change, every file would be deployed again. The hash is of the
+ * path, never of content, and keeps apart what the readable part runs together.
+ */
+static json_t *name_for(const Loader *loader, const json_t *definition, const char *path)
+{
+    g_autofree char *whole = g_strconcat(json_text(definition, "name"), "/", path, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+    g_strcanon(g_strdelimit(whole, "/", '.'), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.", '_');
+    return origins_note(
+        loader->origins,
+        json_sprintf("%.*s-%.*s", READABLE_NAME_LENGTH, whole, NAME_HASH_LENGTH, hash),
+        origins_of(loader->origins, json_at(definition, "name")));
+}
+
+typedef struct {
+    Loader *loader;
+    Kind kind;
+    json_t *definitions; /* those of the expanded model */
+    json_t *listings;    /* by a directory's key: whether each of its paths can be run */
+} Expansion;
+
+static bool fits_swarm(const Expansion *expansion, const json_t *definition,
+                       const DirectoryFile *file)
+{
+    size_t size = g_bytes_get_size(file->data), limit = kind_data_limit(expansion->kind);
+    if (size == 0)
+        report_warning(expansion->loader, definition, "file",
+                       "%s is left out: it is empty, and Swarm stores no empty %s", file->path,
+                       kind_name(expansion->kind));
+    else if (size > limit)
+        report_error(expansion->loader, definition, "file",
+                     "%s holds %zu bytes, and a %s takes at most %zu", file->path, size,
+                     kind_name(expansion->kind), limit);
+    return size > 0 && size <= limit;
+}
+
+static void expand_directory(const Expansion *expansion, const char *key, json_t *definition,
+                             const Renderer *renderer)
+{
+    Loader *loader = expansion->loader;
+    g_autoptr(GPtrArray) globs = g_ptr_array_new();
+    JSON_EACH (glob, json_at(definition, "x-berth.copy"))
+        g_ptr_array_add(globs, (char *)json_text(glob, ""));
+    g_ptr_array_add(globs, NULL);
+    const DirectoryInput input = {json_text(definition, "file"),
+                                  origins_find(loader->origins, definition, "file"), renderer,
+                                  (char *const *)globs->pdata};
+    unsigned errors = loader->diagnostics->errors;
+    g_autoptr(Directory) directory = directory_read(&input, loader->diagnostics);
+
+    json_t *listing = json_ensure_object(expansion->listings, key);
+    EACH (const DirectoryFile, file, directory ? directory->files : NULL) {
+        if (!fits_swarm(expansion, definition, file))
+            continue;
+        json_t *own = with_content(loader, definition, file->data);
+        json_put(own, "name", name_for(loader, definition, file->path));
+        g_autofree char *own_key = g_strconcat(key, "/", file->path, NULL);
+        json_object_set_new(expansion->definitions, own_key, own);
+        json_object_set(listing, file->path, json_boolean(file->executable));
+    }
+    if (directory && json_is_blank(listing) && loader->diagnostics->errors == errors)
+        report_error(loader, definition, "file", "this directory has no file that Swarm can store");
+}
+
+static void expand_template(const Expansion *expansion, const char *key, json_t *definition,
+                            const Renderer *renderer)
+{
+    Loader *loader = expansion->loader;
+    const char *path = json_text(definition, "file");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) template = file_read(path, TEMPLATE_SIZE_LIMIT, &error);
+    g_autoptr(GBytes) data =
+        template ? renderer_render(renderer, template, path, loader->diagnostics) : NULL;
+    if (error)
+        report_error(loader, definition, "file", "%s", error->message);
+    if (data)
+        json_object_set_new(expansion->definitions, key, with_content(loader, definition, data));
+}
+
+static void expand_definition(const Expansion *expansion, const char *key, json_t *definition)
+{
+    Loader *loader = expansion->loader;
+    json_t *vars = json_at(definition, "x-berth.vars");
+    bool has_file = json_at(definition, "file") && !json_flag(definition, "external");
+    bool is_directory = has_file && g_file_test(json_text(definition, "file"), G_FILE_TEST_IS_DIR);
+    if (vars && !has_file)
+        report_error(loader, vars, "",
+                     "vars renders a file or a directory, and this %s has no file",
+                     kind_name(expansion->kind));
+    if (!is_directory && !(vars && has_file))
+        return;
+
+    /* As with any faulty value, null keeps the key known, and has nothing made of it. */
+    json_object_set(expansion->definitions, key, json_null());
+    const TemplateOptions options = {vars, .secret = expansion->kind == KIND_SECRET};
+    g_autoptr(Renderer) renderer = vars ? renderer_new(&options, loader->diagnostics) : NULL;
+    if (is_directory)
+        expand_directory(expansion, key, definition, renderer);
+    else if (renderer)
+        expand_template(expansion, key, definition, renderer);
+}
+
+/* A file that can be run, can be run by whoever may read it. */
+static json_t *use_of_file(const Loader *loader, json_t *use, const char *path, bool executable)
+{
+    const char *source = json_text(use, "source");
+    g_autofree char *target = g_build_filename(json_text_or(use, "target", source), path, NULL);
+    json_t *own = copy_of(loader, use);
+    json_put(own, "source", json_sprintf("%s/%s", source, path));
+    json_put(own, "target", json_string(target));
+    unsigned mode = (unsigned)g_ascii_strtoull(json_text_or(use, "mode", "0444"), NULL, 8);
+    if (executable)
+        json_put(own, "mode", json_sprintf("%04o", mode | (mode & 0444) >> 2));
+    return own;
+}
+
+static void expand_uses(const Expansion *expansion, json_t *service)
+{
+    const char *section = kind_plural(expansion->kind);
+    json_t *uses = json_array();
+    JSON_EACH (use, json_at(service, section)) {
+        const json_t *listing = json_object_get(expansion->listings, json_text(use, "source"));
+        if (!listing)
+            json_array_append(uses, use);
+        JSON_EACH_MEMBER (path, executable, listing)
+            json_array_append_new(
+                uses, use_of_file(expansion->loader, use, path, json_is_true(executable)));
+    }
+    json_object_set_new(service, section, uses);
+    if (expansion->kind == KIND_CONFIG &&
+        json_object_get(expansion->listings, json_text(service, "credential_spec.config")))
+        report_error(expansion->loader, service, "credential_spec.config",
+                     "a credential spec is one file, and this config is a directory");
+}
+
+static void expand_section(Loader *loader, Kind kind, const json_t *model, json_t *expanded)
+{
+    json_t *written = json_at(model, kind_plural(kind));
+    json_auto_t *listings = json_object();
+    const Expansion expansion = {loader, kind, json_copy(written), listings};
+    json_object_set_new(expanded, kind_plural(kind), expansion.definitions);
+    JSON_EACH_MEMBER (key, definition, written)
+        expand_definition(&expansion, key, definition);
+    if (json_is_blank(listings))
+        return;
+
+    json_t *services = json_copy(json_at(expanded, "services"));
+    json_object_set_new(expanded, "services", services);
+    JSON_EACH_MEMBER (key, service, services) {
+        json_t *own = copy_of(loader, service);
+        expand_uses(&expansion, own);
+        json_object_set_new(services, key, own);
+    }
+}
+
+json_t *directories_expand(Loader *loader, json_t *model)
+{
+    json_t *expanded = json_copy(model);
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        expand_section(loader, kind, model, expanded);
+    /* Left as {}, they make a file that is read back fail, where none would deploy raw templates.
+     */
+    JSON_EACH_MEMBER (key, secret, json_at(model, "secrets"))
+        json_object_clear(json_at(secret, "x-berth.vars"));
+    return expanded;
+}
