@@ -9,7 +9,7 @@ PYTHON ?= /usr/bin/python3
 WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
-.PHONY: all sanitized lab demo test unit blackbox corpus bench lint format clean
+.PHONY: all sanitized lab demo test unit blackbox opentofu corpus bench bench-render lint format clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -44,6 +44,11 @@ blackbox: sanitized lab
 	@scripts/provide-sops $(abspath $(BUILD))/sops
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
+# Checks the table of templates against the real thing. TOFU=PATH names one that is installed.
+opentofu:
+	@scripts/install-packages test
+	@tofu=$$(scripts/find-opentofu $(BUILD)/opentofu) && $(PYTHON) -B tests/opentofu.py "$$tofu"
+
 corpus: all lab
 	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }
 	@scripts/install-packages test
@@ -52,6 +57,10 @@ corpus: all lab
 bench: all lab
 	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py
+
+bench-render: all
+	@scripts/install-packages test
+	@BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_render.py
 
 lint: $(BUILD)/build.ninja
 	@scripts/install-packages lint
