@@ -107,3 +107,17 @@ def test_a_secrets_template_and_variables_are_never_printed(berth, template, pas
     stack_with(berth, "secrets", {"file": "conf", "x-berth": {"vars": {"password": password}}})
     result = berth.run("config", status=status)
     assert "hunter2" not in result.stdout + result.stderr
+
+
+def test_a_dropped_file_is_unmounted_and_an_explicit_name_fixes_content(stack):
+    stack.write("conf/a", "a")
+    dropped = stack.write("conf/b", "b")
+    stack.file["configs"] = {"conf": {"file": "conf", "name": stack.full("fixed")}}
+    stack.services["web"] = {"image": IMAGE, "configs": ["conf"], "deploy": {"replicas": 0}}
+    stack.apply()
+    dropped.unlink()
+    stack.apply()
+    assert [use["File"]["Name"] for use in stack.container_spec("web")["Configs"]] == ["conf/a"]
+    assert [name[:7] for name in stack.names("configs")] == ["fixed.a", "fixed.b"]
+    stack.write("conf/a", "other")
+    assert "has other content" in stack.plan(status=1)["problems"][0]["message"]
