@@ -1,8 +1,8 @@
 #include "compose/directories.h"
 
 #include "base/bytes.h"
+#include "base/decrypt.h"
 #include "base/each.h"
-#include "base/file.h"
 #include "template/directory.h"
 #include "template/vars.h"
 #include "yaml/scalar.h"
@@ -106,6 +106,20 @@ static bool fits_swarm(const Expansion *expansion, const json_t *definition,
     return size > 0 && size <= limit;
 }
 
+static void decrypt_in_place(Loader *loader, const json_t *definition, DirectoryFile *file)
+{
+    if (!definition_is_decrypted(definition) || !decrypt_is_needed(file->data))
+        return;
+    g_autofree char *path = g_build_filename(json_text(definition, "file"), file->path, NULL);
+    bool encrypted = false;
+    GBytes *plain =
+        files_read(loader, path, origins_find(loader->origins, definition, "file"), &encrypted);
+    if (plain) {
+        g_bytes_unref(file->data);
+        file->data = plain;
+    }
+}
+
 static void expand_directory(const Expansion *expansion, const char *key, json_t *definition,
                              const Renderer *renderer)
 {
@@ -121,7 +135,8 @@ static void expand_directory(const Expansion *expansion, const char *key, json_t
     g_autoptr(Directory) directory = directory_read(&input, loader->diagnostics);
 
     json_t *listing = json_ensure_object(expansion->listings, key);
-    EACH (const DirectoryFile, file, directory ? directory->files : NULL) {
+    EACH (DirectoryFile, file, directory ? directory->files : NULL) {
+        decrypt_in_place(loader, definition, file);
         if (!fits_swarm(expansion, definition, file))
             continue;
         json_t *own = with_content(loader, definition, file->data);
@@ -139,12 +154,9 @@ static void expand_template(const Expansion *expansion, const char *key, json_t 
 {
     Loader *loader = expansion->loader;
     const char *path = json_text(definition, "file");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) template = file_read(path, TEMPLATE_SIZE_LIMIT, &error);
+    g_autoptr(GBytes) template = files_read_content(loader, definition);
     g_autoptr(GBytes) data =
         template ? renderer_render(renderer, template, path, loader->diagnostics) : NULL;
-    if (error)
-        report_error(loader, definition, "file", "%s", error->message);
     if (data)
         json_object_set_new(expansion->definitions, key, with_content(loader, definition, data));
 }
@@ -230,8 +242,7 @@ json_t *directories_expand(Loader *loader, json_t *model)
     json_t *expanded = json_copy(model);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         expand_section(loader, kind, model, expanded);
-    /* Left as {}, they make a file that is read back fail, where none would deploy raw templates.
-     */
+    /* Read back, {} fails, whereas no vars at all would deploy the raw templates. */
     JSON_EACH_MEMBER (key, secret, json_at(model, "secrets"))
         json_object_clear(json_at(secret, "x-berth.vars"));
     return expanded;

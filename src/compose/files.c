@@ -55,8 +55,8 @@ GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *en
 {
     g_autoptr(GError) error = NULL;
     GBytes *content = file_read(path, TEXT_FILE_LIMIT, &error);
-    *encrypted = content && decrypt_is_needed(content);
-    if (*encrypted) {
+    if (encrypted && content && decrypt_is_needed(content)) {
+        *encrypted = true;
         g_autoptr(GBytes) cipher = content;
         g_autofree char *absolute = g_canonicalize_filename(path, NULL);
         content = decrypt_file(absolute, cipher, &error);
@@ -64,6 +64,19 @@ GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *en
     if (!content)
         diagnose_failure(loader->diagnostics, asked_at, error);
     return content;
+}
+
+bool definition_is_decrypted(const json_t *definition)
+{
+    return !json_at(definition, "x-berth.decrypt") || json_flag(definition, "x-berth.decrypt");
+}
+
+GBytes *files_read_content(Loader *loader, const json_t *definition)
+{
+    bool encrypted = false;
+    return files_read(loader, json_text(definition, "file"),
+                      origins_find(loader->origins, definition, "file"),
+                      definition_is_decrypted(definition) ? &encrypted : NULL);
 }
 
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,

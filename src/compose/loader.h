@@ -36,9 +36,13 @@ json_t *files_discover(Loader *loader, const Variables *variables);
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
 
-/* files.c: a file that may be encrypted, which is then noted in `encrypted`. NULL after an error.
+/* files.c: NULL after an error. With `encrypted`, the file is decrypted if need be, as noted there.
  */
 GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted);
+
+/* files.c: the `file` of a config or a secret, decrypted unless the definition says not to. */
+GBytes *files_read_content(Loader *loader, const json_t *definition);
+bool definition_is_decrypted(const json_t *definition);
 
 /* files.c: adds the assignments of an env file to `into`, as envfile_parse() does. */
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,

@@ -1,7 +1,7 @@
 /* Networks, configs and secrets: from the model into specs. */
 #include "compose/loader.h"
 
-#include "base/file.h"
+#include "base/units.h"
 #include "base/words.h"
 #include "compose/directories.h"
 #include "spec/field.h"
@@ -107,11 +107,7 @@ static GBytes *read_content(Loader *loader, Kind kind, const json_t *definition,
                          json_text(definition, "environment"), kind_name(kind));
         return captured ? g_bytes_ref(captured) : NULL;
     }
-    const json_t *file = json_at(definition, "file");
-    bool encrypted = false;
-    return file ? files_read(loader, json_text(file, ""), origins_of(loader->origins, file),
-                             &encrypted)
-                : NULL;
+    return json_at(definition, "file") ? files_read_content(loader, definition) : NULL;
 }
 
 static GBytes *checked_content(Loader *loader, Kind kind, const json_t *definition,

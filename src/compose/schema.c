@@ -315,7 +315,8 @@ static const Shape volume = {KEYS(
     {"labels", &assignments}, {"template_driver", &text}
 
 #define RENDERING(reader) {"x-berth", BLOCK( \
-    {"vars", &(const Shape){.read = (reader), .make_room = drop_same_vars}}, {"copy", &texts})}
+    {"vars", &(const Shape){.read = (reader), .make_room = drop_same_vars}}, \
+    {"copy", &texts}, {"decrypt", &boolean})}
 
 static const Shape config = {KEYS(FILE_KEYS, RENDERING(read_vars), {"content", &text}),
                              .make_room = drop_other_content};

@@ -65,3 +65,18 @@ def test_configs_secrets_and_env_files_are_decrypted_in_memory(stack, recipient,
     stack.write(".config/sops/age/keys.txt", "")
     errors = stack.apply(status=1).stderr
     assert "password.enc is encrypted, and" in errors and "cannot decrypt it" in errors
+
+
+def test_a_directory_and_a_template_are_decrypted_unless_told_otherwise(stack, recipient):
+    cipher = with_age("for ${who}", recipient, "binary")
+    stack.write("keys/one", cipher)
+    stack.file["configs"] = {
+        "keys": {"file": "keys"},
+        "rendered": {"file": "keys/one", "x-berth": {"vars": {"who": "you"}}},
+        "kept": {"file": "keys/one", "x-berth": {"decrypt": False}},
+    }
+    shop.add_service(stack, configs=list(stack.file["configs"]), deploy={"replicas": 0})
+    stack.apply()
+    stored = [stack.lab.api("GET", f"/configs/{use['ConfigID']}")["Spec"]["Data"]
+              for use in stack.container_spec("app")["Configs"]]
+    assert [base64.b64decode(data) for data in stored] == [b"for ${who}", b"for you", cipher]
