@@ -9,21 +9,22 @@ PYTHON ?= /usr/bin/python3
 WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
-.PHONY: all sanitized lab demo test unit blackbox opentofu corpus bench bench-render lint format clean
+.PHONY: all tools sanitized lab demo test unit blackbox opentofu corpus bench bench-render lint format clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) berth
 
-$(BUILD)/build.ninja:
+tools:
 	@scripts/install-packages build
+
+$(BUILD)/build.ninja: | tools
 	meson setup $(BUILD)
 
 sanitized: $(SANITIZED)/build.ninja
 	@ninja -C $(SANITIZED)
 
-$(SANITIZED)/build.ninja:
-	@scripts/install-packages build
+$(SANITIZED)/build.ninja: | tools
 	meson setup $(SANITIZED) -Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true
 
 lab:
