@@ -2,7 +2,6 @@
 
 #include "base/each.h"
 #include "plan/record.h"
-#include "spec/service.h"
 
 #include <inttypes.h>
 
@@ -53,15 +52,16 @@ void history_free(History *history)
     g_free(history);
 }
 
-const json_t *history_record(const History *history, Revision *revision)
+static const json_t *read_record(const History *history, Revision *revision, bool with_specs)
 {
-    if (!revision || revision->unpacked)
+    if (!revision || revision->progress >= (with_specs ? ALL_READ : SUMMARY_READ))
         return revision ? revision->record : NULL;
-    revision->unpacked = true;
-    json_auto_t *record = record_unpack(revision->parts);
-    if (json_int(record, "format") == RECORD_FORMAT)
-        revision->record = json_incref(record);
-    else
+    json_auto_t *record = record_unpack(revision->parts, with_specs);
+    bool readable = json_int(record, "format") == RECORD_FORMAT;
+    json_decref(revision->record);
+    revision->record = readable ? json_incref(record) : NULL;
+    revision->progress = with_specs || !readable ? ALL_READ : SUMMARY_READ;
+    if (!readable)
         diagnose_warning(history->problems, NOWHERE,
                          "the record of revision %" PRId64 " is %s; old configs and secrets stay "
                          "until it expires",
@@ -69,6 +69,16 @@ const json_t *history_record(const History *history, Revision *revision)
                          json_int(record, "format") > RECORD_FORMAT ? "from a newer berth"
                                                                     : "damaged");
     return revision->record;
+}
+
+const json_t *history_record(const History *history, Revision *revision)
+{
+    return read_record(history, revision, true);
+}
+
+const json_t *history_summary(const History *history, Revision *revision)
+{
+    return read_record(history, revision, false);
 }
 
 int64_t history_next_number(const History *history)
@@ -102,13 +112,11 @@ void history_make_room(History *history)
 bool history_note_uses(const History *history, Kind kind, json_t *uses)
 {
     for (guint i = 0; i < MIN(history->kept, history->revisions->len); i++) {
-        const json_t *record = history_record(history, history->revisions->pdata[i]);
-        if (!record)
+        const json_t *summary = history_summary(history, history->revisions->pdata[i]);
+        if (!summary)
             return false;
-        JSON_EACH_MEMBER (name, spec, json_at(record, "wanted.services"))
-            service_note_uses(spec, kind, uses);
-        JSON_EACH_MEMBER (name, service, json_at(record, "found.services"))
-            service_note_uses(json_at(service, "Spec"), kind, uses);
+        JSON_EACH (name, json_at(summary, kind_plural(kind)))
+            json_object_set(uses, json_text(name, ""), name);
     }
     return true;
 }

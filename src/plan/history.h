@@ -14,7 +14,7 @@ typedef struct {
     const json_t *head; /* one of its configs; the first, if that is there */
     json_t *parts;
     json_t *record; /* use history_record() */
-    bool unpacked;
+    enum { PACKED, SUMMARY_READ, ALL_READ } progress;
 } Revision;
 
 typedef struct {
@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 
 /* Unpacked on first use. NULL for a NULL revision, and, with a warning, for a damaged one. */
 const json_t *history_record(const History *history, Revision *revision);
+
+/* The same, but quickly, as it may lack "found" and "wanted". */
+const json_t *history_summary(const History *history, Revision *revision);
 
 int64_t history_next_number(const History *history);
 

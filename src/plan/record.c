@@ -3,6 +3,8 @@
 #include "base/bytes.h"
 #include "base/each.h"
 #include "base/units.h"
+#include "base/words.h"
+#include "spec/service.h"
 
 #include <inttypes.h>
 
@@ -19,6 +21,16 @@ static void note_change(json_t *record, const Change *change)
                             ? json_pack("{sO*sO}", "Version", json_at(change->live, "Version"),
                                         "Spec", json_at(change->live, "Spec"))
                             : json_null());
+}
+
+static json_t *names_used(const json_t *record, Kind kind)
+{
+    json_auto_t *uses = json_object();
+    JSON_EACH_MEMBER (name, spec, json_at(record, "wanted.services"))
+        service_note_uses(spec, kind, uses);
+    JSON_EACH_MEMBER (name, service, json_at(record, "found.services"))
+        service_note_uses(json_at(service, "Spec"), kind, uses);
+    return json_sorted_keys(uses);
 }
 
 json_t *record_new(const Plan *plan, const json_t *outcome)
@@ -41,6 +53,8 @@ json_t *record_new(const Plan *plan, const json_t *outcome)
                             service->ignored);
     EACH (const Change, change, plan->changes)
         note_change(record, change);
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        json_object_set_new(record, kind_plural(kind), names_used(record, kind));
     return record;
 }
 
@@ -64,9 +78,22 @@ char *record_name(const char *stack, int64_t number)
     return bookkeeping_name(stack, suffix);
 }
 
+static char *record_format(const json_t *record)
+{
+    json_auto_t *summary = json_copy((json_t *)record);
+    json_auto_t *specs = json_object();
+    for (const char *const *key = WORDS("found", "wanted"); *key; key++) {
+        json_object_set(specs, *key, json_at(record, *key));
+        json_object_del(summary, *key);
+    }
+    g_autofree char *first = json_format(summary, JSON_COMPACT);
+    g_autofree char *second = json_format(specs, JSON_COMPACT);
+    return g_strconcat(first, "\n", second, "\n", NULL);
+}
+
 GPtrArray *record_pack(const json_t *record, int64_t number)
 {
-    g_autofree char *text = json_format(record, JSON_COMPACT);
+    g_autofree char *text = record_format(record);
     g_autoptr(GBytes) plain = g_bytes_new_static(text, strlen(text));
     g_autoptr(GBytes) packed = bytes_compress(plain);
     g_autofree char *revision = g_strdup_printf("%" PRId64, number);
@@ -87,7 +114,7 @@ GPtrArray *record_pack(const json_t *record, int64_t number)
     return parts;
 }
 
-json_t *record_unpack(const json_t *parts)
+json_t *record_unpack(const json_t *parts, bool with_specs)
 {
     g_autoptr(GByteArray) joined = g_byte_array_new();
     for (size_t i = 1; i <= json_object_size(parts); i++) {
@@ -98,5 +125,15 @@ json_t *record_unpack(const json_t *parts)
     }
     g_autoptr(GBytes) packed = g_bytes_new_static(joined->data, joined->len);
     g_autoptr(GBytes) text = bytes_expand(packed, RECORD_LIMIT);
-    return text ? json_loadb(g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, NULL) : NULL;
+    size_t size = 0;
+    const char *lines = text ? g_bytes_get_data(text, &size) : NULL;
+    const char *second = size ? memchr(lines, '\n', size) : NULL;
+    if (!second)
+        return NULL;
+
+    json_auto_t *record = json_loadb(lines, (size_t)(second - lines), 0, NULL);
+    if (!with_specs || json_int(record, "format") != RECORD_FORMAT)
+        return json_incref(record);
+    json_auto_t *specs = json_loadb(second, size - (size_t)(second - lines), 0, NULL);
+    return json_object_update(record, specs) == 0 ? json_incref(record) : NULL;
 }

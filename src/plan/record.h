@@ -1,8 +1,8 @@
 /*
  * Revision records: what an apply found and what it wanted, stored before its first write.
  *
- * A record is compressed JSON, in as many configs as it takes, and holds no secret data. It is
- * stored data, described in docs/stored-data.md.
+ * A record is two lines of JSON, a short summary and then the specs, compressed into as many
+ * configs as it takes. It holds no secret data, and is described in docs/stored-data.md.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ typedef struct {
 GPtrArray *record_pack(const json_t *record, int64_t number);
 
 /* `parts` has the configs by their LABEL_PART. NULL if they are damaged or incomplete. */
-json_t *record_unpack(const json_t *parts);
+json_t *record_unpack(const json_t *parts, bool with_specs);
 
 /* The name of a record's first config. */
 char *record_name(const char *stack, int64_t number);

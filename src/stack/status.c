@@ -103,7 +103,7 @@ json_t *stack_history(const Snapshot *snapshot, const char *stack, Diagnostics *
     g_autoptr(History) history = history_new(snapshot, stack, warnings);
     json_t *revisions = json_array();
     EACH (Revision, revision, history->revisions) {
-        const json_t *record = history_record(history, revision);
+        const json_t *record = history_summary(history, revision);
         const char *outcome = object_label(revision->head, LABEL_OUTCOME);
         json_array_insert_new(revisions, 0,
                               json_pack("{sIssssssssso}", "revision", (json_int_t)revision->number,

@@ -122,7 +122,7 @@ def test_stored_data_of_format_1_still_opens(stack):
     for collection, specs in json.loads((FROZEN / "labels-1.json").read_text()).items():
         for spec in specs:
             stack.lab.api("POST", f"/{collection}/create", spec)
-    store_record(stack, 1, zlib.compress((FROZEN / "record-1.json").read_bytes()))
+    store_record(stack, 1, zlib.compress((FROZEN / "record-1.jsonl").read_bytes()))
     stack.verb("rollback", "--yes", "--to", "1", "--lock-timeout", "0")
     stack.run("plan", "--detailed-exitcode", "-c", FROZEN / "stack.yml", "--resolve-image", "never",
               env={"PASSWORD": "not-a-real-password", "GREETING": "hello"})

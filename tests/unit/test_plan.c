@@ -83,10 +83,9 @@ static void a_large_record_is_split_and_a_missing_part_is_noticed(void)
     g_autoptr(GString) noise = g_string_new(NULL);
     while (noise->len < 3000000)
         g_string_append_printf(noise, "%08x", g_rand_int(random));
-    json_auto_t *record = parse_json(
-        "{'format': 1, 'stack': 's', 'noise': '%s', 'wanted': {'services': {'a': {'Name': 'a',"
-        " 'TaskTemplate': {'ContainerSpec': {'Secrets': [{'SecretName': 'needed'}]}}}}}}",
-        noise->str);
+    json_auto_t *record =
+        parse_json("{'format': 1, 'stack': 's', 'secrets': ['needed'], 'wanted': {'noise': '%s'}}",
+                   noise->str);
 
     g_autoptr(Snapshot) snapshot = snapshot_new(141);
     g_autoptr(Diagnostics) problems = diagnostics_new();
