@@ -53,6 +53,7 @@ static bool from_host(const char *host, const EngineChoice *choice, const Docker
                        docker_settings_getenv(settings, "DOCKER_CERT_PATH") ?: settings->directory,
                        target);
     target->skip_verify = !verify;
+    target->ssh = choice->ssh;
     target->url = url_of(host, tls, error);
     return target->url != NULL;
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *host, *context;
     bool tls, tls_verify;
     const char *ca_file, *cert_file, *key_file;
+    const SshOptions *ssh;
 } EngineChoice;
 
 /* The first of: an option, DOCKER_HOST, DOCKER_CONTEXT, the current context, the default socket. */

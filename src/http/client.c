@@ -111,7 +111,7 @@ HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Can
 {
     SshBridge *ssh = NULL;
     if (g_str_has_prefix(target->url, "ssh://")) {
-        ssh = ssh_bridge_new(target->url, error);
+        ssh = ssh_bridge_new(target->url, target->ssh, error);
         if (!ssh)
             return NULL;
     }

@@ -8,6 +8,7 @@
 
 #include "base/cancel.h"
 #include "base/error.h"
+#include "http/ssh.h"
 
 #include <stdint.h>
 
@@ -16,6 +17,7 @@ typedef struct {
     char *ca_file; /* for https; NULL trusts the system's authorities */
     char *cert_file, *key_file;
     bool skip_verify;
+    const SshOptions *ssh; /* borrowed; may be NULL */
 } HttpTarget;
 
 void http_target_clear(HttpTarget *target);

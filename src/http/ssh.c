@@ -1,7 +1,7 @@
 #include "http/ssh.h"
 
-#include "base/process.h"
 #include "base/units.h"
+#include "base/words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,13 +11,15 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#define PINNED_HOST "berth-node"
+
 /* ssh adds 17 characters to its control path, and a socket's address holds about 104. */
 enum { LONGEST_TEMPORARY_DIRECTORY = 56, COMPLAINT_LIMIT = 600 };
 
 struct SshBridge {
-    char *directory, *socket, *control, *log;
+    char *directory, *socket, *control, *log, *known_hosts;
     char *host;
-    GPtrArray *argv;
+    GPtrArray *argv;  /* ends with the remote command and NULL */
     GArray *children; /* of GPid */
     int listener, log_fd;
 };
@@ -30,16 +32,76 @@ static bool is_plain_word(const char *text, const char *punctuation)
     return *text && *text != '-';
 }
 
-static bool build_command(SshBridge *bridge, const char *url, GError **error)
+static GUri *parse_url(const char *url, GError **error)
 {
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL);
-    if (uri && g_uri_get_password(uri))
-        return fail(error, ERROR_INVALID, "an ssh:// address cannot hold a password; use a key");
     const char *user = uri ? g_uri_get_user(uri) : NULL;
+    if (uri && g_uri_get_password(uri))
+        fail(error, ERROR_INVALID, "an ssh:// address cannot hold a password; use a key");
     /* ssh may put the host and the user into a ProxyCommand, which a shell runs. */
-    if (!uri || !is_plain_word(g_uri_get_host(uri) ?: "", "-_.:") ||
-        (user && !is_plain_word(user, "-_.@+")) || g_uri_get_query(uri))
-        return fail(error, ERROR_INVALID, "an SSH address is ssh://[USER@]HOST[:PORT][/SOCKET]");
+    else if (!uri || !is_plain_word(g_uri_get_host(uri) ?: "", "-_.:") ||
+             (user && !is_plain_word(user, "-_.@+")) || g_uri_get_query(uri))
+        fail(error, ERROR_INVALID, "an SSH address is ssh://[USER@]HOST[:PORT][/SOCKET]");
+    else
+        return g_steal_pointer(&uri);
+    return NULL;
+}
+
+bool ssh_check_url(const char *url, GError **error)
+{
+    g_autoptr(GUri) uri = parse_url(url, error);
+    return uri != NULL;
+}
+
+bool ssh_check_option(const char *keyword, const char *value, GError **error)
+{
+    if (!is_plain_word(keyword, "") || !*value || strpbrk(value, "\r\n"))
+        return fail(error, ERROR_INVALID,
+                    "an ssh option is a keyword of ssh_config, with one line as its value");
+    if (g_ascii_strcasecmp(keyword, "StrictHostKeyChecking") == 0 &&
+        !g_strv_contains(WORDS("yes", "accept-new"), value))
+        return fail(error, ERROR_INVALID,
+                    "host keys are always checked; give the node's host_key, or use accept-new");
+    return true;
+}
+
+static bool pin_host_key(SshBridge *bridge, const char *key, GError **error)
+{
+    g_autofree char *line = g_strconcat(PINNED_HOST " ", key, "\n", NULL);
+    g_autoptr(GError) cause = NULL;
+    if (!g_file_set_contents_full(bridge->known_hosts, line, -1, 0, 0600, &cause))
+        return fail(error, ERROR_UNREACHABLE, "%s", cause->message);
+    for (const char *const *option =
+             WORDS(("HostKeyAlias=" PINNED_HOST), "StrictHostKeyChecking=yes", "CheckHostIP=no",
+                   "GlobalKnownHostsFile=/dev/null", "VerifyHostKeyDNS=no", "UpdateHostKeys=no");
+         *option; option++)
+        g_ptr_array_add(bridge->argv, g_strconcat("-o", *option, NULL));
+    g_ptr_array_add(bridge->argv,
+                    g_strdup_printf("-oUserKnownHostsFile=\"%s\"", bridge->known_hosts));
+    return true;
+}
+
+/* Of two values for one keyword, ssh takes the first. */
+static bool add_options(SshBridge *bridge, const SshOptions *options, GError **error)
+{
+    if (options->host_key && !pin_host_key(bridge, options->host_key, error))
+        return false;
+    JSON_EACH_MEMBER (keyword, value, options->options) {
+        if (!ssh_check_option(keyword, json_text(value, ""), error))
+            return false;
+        g_ptr_array_add(bridge->argv, g_strconcat("-o", keyword, "=", json_text(value, ""), NULL));
+    }
+    g_ptr_array_add(bridge->argv, g_strdup("-oStrictHostKeyChecking=yes"));
+    return true;
+}
+
+static bool build_command(SshBridge *bridge, const char *url, const SshOptions *options,
+                          GError **error)
+{
+    g_autoptr(GUri) uri = parse_url(url, error);
+    if (!uri)
+        return false;
+    const char *user = g_uri_get_user(uri);
     bridge->host = g_strdup(g_uri_get_host(uri));
 
     GPtrArray *argv = bridge->argv;
@@ -52,6 +114,8 @@ static bool build_command(SshBridge *bridge, const char *url, GError **error)
         g_ptr_array_add(argv, g_strconcat("-l", user, NULL));
     if (g_uri_get_port(uri) > 0)
         g_ptr_array_add(argv, g_strdup_printf("-p%d", g_uri_get_port(uri)));
+    if (options && !add_options(bridge, options, error))
+        return false;
     g_ptr_array_add(argv, g_strdup("--"));
     g_ptr_array_add(argv, g_strdup(bridge->host));
 
@@ -78,7 +142,7 @@ static bool start_listening(SshBridge *bridge, GError **error)
     return true;
 }
 
-SshBridge *ssh_bridge_new(const char *url, GError **error)
+SshBridge *ssh_bridge_new(const char *url, const SshOptions *options, GError **error)
 {
     const char *parent = g_get_tmp_dir();
     g_autofree char *directory = g_build_filename(
@@ -93,12 +157,13 @@ SshBridge *ssh_bridge_new(const char *url, GError **error)
         .socket = g_build_filename(directory, "engine", NULL),
         .control = g_build_filename(directory, "control", NULL),
         .log = g_build_filename(directory, "log", NULL),
+        .known_hosts = g_build_filename(directory, "known_hosts", NULL),
         .argv = g_ptr_array_new_with_free_func(g_free),
         .children = g_array_new(FALSE, FALSE, sizeof(GPid)),
         .listener = -1,
         .log_fd = -1,
     };
-    if (build_command(bridge, url, error) && start_listening(bridge, error))
+    if (build_command(bridge, url, options, error) && start_listening(bridge, error))
         return bridge;
     ssh_bridge_free(bridge);
     return NULL;
@@ -127,7 +192,8 @@ void ssh_bridge_free(SshBridge *bridge)
         close(bridge->listener);
     if (bridge->log_fd >= 0)
         close(bridge->log_fd);
-    char *paths[] = {bridge->socket, bridge->control, bridge->log, bridge->directory};
+    char *paths[] = {bridge->socket, bridge->control, bridge->log, bridge->known_hosts,
+                     bridge->directory};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         (void)g_remove(paths[i]);
         g_free(paths[i]);
@@ -162,12 +228,38 @@ void ssh_bridge_accept(SshBridge *bridge)
     }
 }
 
+/* The end of `text` as one line. Changes `text`. */
+static char *last_words(char *text, size_t size)
+{
+    char *tail = text + (size > COMPLAINT_LIMIT ? size - COMPLAINT_LIMIT : 0);
+    return g_utf8_make_valid(g_strstrip(g_strdelimit(tail, "\r\n", ' ')), -1);
+}
+
 char *ssh_bridge_complaint(const SshBridge *bridge)
 {
     g_autofree char *log = NULL;
     gsize size = 0;
-    if (!g_file_get_contents(bridge->log, &log, &size, NULL))
-        return g_strdup("");
-    char *tail = log + (size > COMPLAINT_LIMIT ? size - COMPLAINT_LIMIT : 0);
-    return g_utf8_make_valid(g_strstrip(g_strdelimit(tail, "\r\n", ' ')), -1);
+    return g_file_get_contents(bridge->log, &log, &size, NULL) ? last_words(log, size)
+                                                               : g_strdup("");
+}
+
+char *ssh_bridge_run(const SshBridge *bridge, const Command *command, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (const char *const *word = command->argv; *word; word++) {
+        g_autofree char *quoted = g_shell_quote(*word);
+        g_string_append_printf(line, "%s ", quoted);
+    }
+    g_autofree const char **argv =
+        g_memdup2(bridge->argv->pdata, bridge->argv->len * sizeof(char *));
+    argv[bridge->argv->len - 2] = line->str;
+
+    g_auto(Outcome) outcome = {0};
+    if (!process_run(&(Command){argv, command->input, command->timeout}, &outcome, error))
+        return NULL;
+    if (outcome.succeeded)
+        return g_strdup(outcome.out->str);
+    g_autofree char *complaint = last_words(outcome.err->str, outcome.err->len);
+    fail(error, ERROR_REFUSED, "%s", *complaint ? complaint : "the command failed there");
+    return NULL;
 }

@@ -6,12 +6,22 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/json.h"
+#include "base/process.h"
 
 typedef struct SshBridge SshBridge;
 
-/* `url` is ssh://[USER@]HOST[:PORT][/SOCKET]. Connects on first use. */
-SshBridge *ssh_bridge_new(const char *url, GError **error);
+/* For one of many hosts, where nobody can answer prompts: an unknown host key is refused. */
+typedef struct {
+    const json_t *options; /* ssh_config's keywords and their values; may be NULL */
+    const char *host_key;  /* "TYPE BASE64", the only one to accept; may be NULL */
+} SshOptions;
+
+bool ssh_check_url(const char *url, GError **error);
+bool ssh_check_option(const char *keyword, const char *value, GError **error);
+
+/* `url` is ssh://[USER@]HOST[:PORT][/SOCKET]; `options` may be NULL. Connects on first use. */
+SshBridge *ssh_bridge_new(const char *url, const SshOptions *options, GError **error);
 void ssh_bridge_free(SshBridge *bridge);
 
 const char *ssh_bridge_socket(const SshBridge *bridge);
@@ -22,3 +32,6 @@ void ssh_bridge_accept(SshBridge *bridge);
 
 /* The last things that ssh, or the command, had to say. May be empty. */
 char *ssh_bridge_complaint(const SshBridge *bridge);
+
+/* Runs a command on the host and returns its output. Its arguments stay text there too. */
+char *ssh_bridge_run(const SshBridge *bridge, const Command *command, GError **error);
