@@ -7,11 +7,6 @@
 #include "compose/scalars.h"
 
 /* clang-format off */
-#define KEYS(...) .keys = (const Key[]){__VA_ARGS__, {0}}
-#define BLOCK(...) (&(const Shape){KEYS(__VA_ARGS__)})
-#define LIST_OF(shape, ...) (&(const Shape){.item = (shape), __VA_ARGS__})
-#define MAP_OF(shape, ...) (&(const Shape){.entry = (shape), __VA_ARGS__})
-#define SYNONYMS(...) .synonyms = (const Synonym[]){__VA_ARGS__, {0}}
 /* The first choice is the default, which an empty value stands for. */
 #define CHOICE(words, ...) (&(const Shape){"one word", parse_choice, .choices = (words), __VA_ARGS__})
 

@@ -60,6 +60,15 @@ struct Shape {
     void (*make_room)(json_t *older, const json_t *newer);
 };
 
+/* For writing shapes as tables. */
+/* clang-format off */
+#define KEYS(...) .keys = (const Key[]){__VA_ARGS__, {0}}
+#define BLOCK(...) (&(const Shape){KEYS(__VA_ARGS__)})
+#define LIST_OF(shape, ...) (&(const Shape){.item = (shape), __VA_ARGS__})
+#define MAP_OF(shape, ...) (&(const Shape){.entry = (shape), __VA_ARGS__})
+#define SYNONYMS(...) .synonyms = (const Synonym[]){__VA_ARGS__, {0}}
+/* clang-format on */
+
 /* NULL if the node says nothing. The result may hold marks: see marks.h. */
 json_t *shape_read(const Reader *reader, const YamlNode *node, const Shape *shape);
 
