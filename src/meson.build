@@ -10,6 +10,7 @@ folders = [
   'engine',
   'apply',
   'stack',
+  'cluster',
 ]
 
 library_sources = []

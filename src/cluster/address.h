@@ -1,0 +1,30 @@
+/* The addresses in a cluster file: an IP address or an interface, perhaps with a port. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { SWARM_PORT = 2377 };
+
+typedef struct {
+    char *host; /* an IP address in its one spelling, or an interface's name */
+    bool is_ip;
+    unsigned port; /* 0 if none is given */
+} Address;
+
+void address_clear(Address *address);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
+
+bool address_parse(const char *text, Address *address);
+
+/* With brackets around IPv6 where there is a port. */
+char *address_format(const Address *address);
+
+/* The one spelling of an IP address, or NULL if `text` is none. */
+char *address_ip(const char *text);
+
+/* The same for a network such as 10.0.0.0/8, which must have no bits set past its prefix. */
+char *address_pool(const char *text, unsigned *prefix);
+
+/* The machine that an ssh:// or tcp:// address names; "" for a socket. */
+char *address_url_host(const char *url);

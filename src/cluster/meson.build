@@ -1,0 +1,17 @@
+library_sources += files(
+  'address.c',
+  'apply.c',
+  'certs.c',
+  'file.c',
+  'install.c',
+  'ledger.c',
+  'machine.c',
+  'nodes.c',
+  'plan.c',
+  'safety.c',
+  'settings.c',
+  'steps.c',
+  'survey.c',
+  'token.c',
+  'x509.c',
+)

@@ -1,0 +1,43 @@
+/* The little of X.509 that Docker's mutual TLS needs, over OpenSSL. Keys are ECDSA P-256. */
+#pragma once
+
+#include "base/json.h"
+
+#include <openssl/x509.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(X509, X509_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_PKEY, EVP_PKEY_free)
+
+/* A server's certificate is no good for a client, so one node's key opens no other node. */
+typedef enum { USE_AUTHORITY, USE_SERVER, USE_CLIENT } CertificateUse;
+
+typedef struct {
+    X509 *certificate;
+    EVP_PKEY *key;
+} Identity;
+
+void identity_clear(Identity *identity);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identity, identity_clear)
+
+typedef struct {
+    CertificateUse use;
+    const char *subject;
+    const json_t *names; /* a sorted set of host names and IP addresses; may be NULL */
+    int64_t lifetime;    /* seconds */
+} Claim;
+
+/* Gives `identity` a new certificate, and a key if it has none. An authority signs its own. */
+bool identity_certify(Identity *identity, const Claim *claim, const Identity *authority);
+
+/* Why `identity` needs a new certificate, or NULL if it does not. */
+const char *identity_fault(const Identity *identity, const Claim *claim, const Identity *authority);
+
+/* These return NULL for text that is anything else, also for a key under a passphrase. */
+X509 *certificate_from_pem(const char *text);
+EVP_PKEY *key_from_pem(const char *text);
+
+char *certificate_to_pem(const X509 *certificate);
+char *key_to_pem(const EVP_PKEY *key);
+
+/* "2027-12-25" */
+char *certificate_expiry(const X509 *certificate);

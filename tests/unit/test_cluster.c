@@ -1,0 +1,116 @@
+#include "support.h"
+
+#include "base/each.h"
+#include "cluster/address.h"
+#include "cluster/ledger.h"
+#include "cluster/plan.h"
+
+/* `line` is "NAME WANTED LIVE STATE"; a WANTED of "-" is unlisted. */
+static Machine *member(json_t *model, const char *line)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", 4);
+    json_t *wanted = *words[1] == '-' ? NULL : parse_json("{'role': '%s'}", words[1]);
+    json_object_set_new(json_ensure_object(model, "nodes"), words[0], wanted);
+
+    bool down = g_str_equal(words[3], "down");
+    Machine *machine = machine_new(words[0], wanted);
+    machine->node = parse_json("{'ID': '%s', 'Spec': {'Role': '%s'}, 'Status': {'State': '%s'}}",
+                               words[0], words[2], words[3]);
+    if (g_str_equal(words[2], "manager"))
+        json_put(machine->node, "ManagerStatus.Reachability",
+                 json_string(down ? "unreachable" : "reachable"));
+    if (down)
+        fail(&machine->error, ERROR_UNREACHABLE, "no answer");
+    else
+        machine->info = parse_json("{'Swarm': {'NodeID': '%s'}}", words[0]);
+    return machine;
+}
+
+static char *moves_text(const ClusterPlan *plan)
+{
+    static const char *const names[] = {
+        [MOVE_PROMOTE] = "promote", [MOVE_DRAIN] = "drain",   [MOVE_DEMOTE] = "demote",
+        [MOVE_LEAVE] = "leave",     [MOVE_REMOVE] = "remove",
+    };
+    json_auto_t *moves = json_array();
+    EACH (const Move, move, plan->moves)
+        if (names[move->type])
+            json_array_append_new(moves,
+                                  json_sprintf("%s %s", names[move->type], move->machine->name));
+    return json_join(moves, ", ");
+}
+
+static void the_quorum_is_rehearsed(void)
+{
+    static const struct {
+        const char *machines, *moves, *problem;
+    } table[] = {
+        {"a worker manager ready, b manager worker ready", "promote b, demote a", ""},
+        {"a worker manager ready, b manager worker down", "", "it is the last manager"},
+        {"a manager manager ready, b manager worker ready", "promote b", "use an odd number"},
+        {"a manager manager ready, b worker manager ready, c manager manager down", "",
+         "1 of 2 managers would be reachable"},
+        {"a manager manager ready, b worker manager ready, c - manager down",
+         "demote c, demote b, remove c", ""},
+        {"a manager manager ready, b - worker unknown", "drain b, leave b, remove b", ""},
+    };
+    ROWS (row, table) {
+        json_auto_t *model = json_object();
+        const ClusterFile file = {model};
+        Survey *survey = g_new(Survey, 1);
+        *survey = (Survey){&file, true, g_ptr_array_new_with_free_func(machine_free),
+                           .swarm = json_object()};
+        g_auto(GStrv) lines = g_strsplit(row->machines, ", ", -1);
+        for (char **line = lines; *line; line++)
+            g_ptr_array_add(survey->machines, member(model, *line));
+        survey->manager = survey->machines->pdata[0];
+
+        g_autoptr(ClusterPlan) plan = cluster_plan_new(survey);
+        assert_text(moves_text(plan), row->moves);
+        assert_diagnosed(plan->problems, row->problem);
+    }
+}
+
+static void addresses_have_one_spelling(void)
+{
+    static const struct {
+        const char *written, *spelled;
+    } table[] = {
+        {"10.0.0.1", "10.0.0.1"},
+        {"eth0.5:2400", "eth0.5:2400"},
+        {"FD00:0::1", "fd00::1"},
+        {"[fd00::1]", "fd00::1"},
+        {"[fd00::01]:7", "[fd00::1]:7"},
+        {"10.0.0.256", NULL},
+        {"10.0.0.1:0", NULL},
+        {"a.example", NULL},
+        {"", NULL},
+    };
+    ROWS (row, table) {
+        g_auto(Address) address = {0};
+        assert_text(address_parse(row->written, &address) ? address_format(&address) : NULL,
+                    row->spelled);
+    }
+}
+
+static void the_ledger_gives_no_ssh_option_and_no_newer_format(void)
+{
+    json_auto_t *swarm = parse_json("{'Spec': {'Labels': {}}}");
+    json_t *labels = json_at(swarm, "Spec.Labels");
+    json_object_set_new(labels, "berth.node.a",
+                        json_string("{\"format\": 1, \"ssh\": {\"options\": {\"A\": \"b\"}}}"));
+    json_object_set_new(labels, "berth.node.b", json_string("{\"format\": 2}"));
+    json_auto_t *entry = ledger_read(swarm, "a");
+    assert_json(entry, "{'format': 1, 'ssh': {}}");
+    g_assert_null(ledger_read(swarm, "b"));
+    g_assert_null(ledger_read(swarm, "c"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(the_quorum_is_rehearsed);
+    ADD_TEST(addresses_have_one_spelling);
+    ADD_TEST(the_ledger_gives_no_ssh_option_and_no_newer_format);
+    return g_test_run();
+}
