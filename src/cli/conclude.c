@@ -3,29 +3,12 @@
 
 #include "base/words.h"
 
-#include <unistd.h>
-
 #define DEFAULT_TIMEOUT (5 * MINUTE)
 
 static bool confirm(const Deployment *deployment, const char *question, GError **error)
 {
-    const Console *console = &deployment->invocation->err;
-    if (!deployment_will_ask(deployment, deployment->plan))
-        return true;
-    if (!isatty(STDIN_FILENO))
-        return fail(error, ERROR_REFUSED,
-                    "there is no terminal to ask on, so nothing was changed; add --yes");
-    fflush(stdout);
-    console_end_line(console);
-    console_print(console, STYLE_BOLD, "%s [y/N] ", question);
-    fflush(console->file);
-
-    char answer[16] = "";
-    if (!fgets(answer, sizeof answer, stdin))
-        console_end_line(console);
-    g_autofree char *word = g_ascii_strdown(g_strstrip(answer), -1);
-    return g_strv_contains(WORDS("y", "yes"), word) ||
-           fail(error, ERROR_REFUSED, "not confirmed, so nothing was changed");
+    return !deployment_will_ask(deployment, deployment->plan) ||
+           console_confirm(&deployment->invocation->err, question, error);
 }
 
 static void say(const Deployment *deployment, const char *text)

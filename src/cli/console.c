@@ -1,6 +1,8 @@
 #include "cli/console.h"
 
 #include "base/each.h"
+#include "base/error.h"
+#include "base/words.h"
 #include "yaml/emit.h"
 
 #include <unistd.h>
@@ -111,4 +113,22 @@ void console_print_diagnostics(const Console *console, const Diagnostics *diagno
     EACH (const Diagnostic, diagnostic, diagnostics->items)
         if (diagnostic_index >= first)
             print_diagnostic(console, diagnostic);
+}
+
+bool console_confirm(const Console *console, const char *question, GError **error)
+{
+    if (!isatty(STDIN_FILENO))
+        return fail(error, ERROR_REFUSED,
+                    "there is no terminal to ask on, so nothing was changed; add --yes");
+    fflush(stdout);
+    console_end_line(console);
+    console_print(console, STYLE_BOLD, "%s [y/N] ", question);
+    fflush(console->file);
+
+    char answer[16] = "";
+    if (!fgets(answer, sizeof answer, stdin))
+        console_end_line(console);
+    g_autofree char *word = g_ascii_strdown(g_strstrip(answer), -1);
+    return g_strv_contains(WORDS("y", "yes"), word) ||
+           fail(error, ERROR_REFUSED, "not confirmed, so nothing was changed");
 }

@@ -30,3 +30,6 @@ void console_print_yaml(const Console *console, const json_t *value);
 
 /* As "file:line:column: error: name: message", from the one at index `first` on. */
 void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics, guint first);
+
+/* Asks on the terminal. Any answer but yes is an error. */
+bool console_confirm(const Console *console, const char *question, GError **error);

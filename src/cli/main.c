@@ -43,6 +43,14 @@ static const Verb verbs[] = {
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
     {"render", verb_render, OPTIONS_RENDERING | OPTIONS_JSON, "SOURCE DESTINATION",
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
+    {"cluster plan", verb_cluster_plan, OPTIONS_CLUSTER | OPTIONS_CLUSTER_PLAN, "",
+     "Show what cluster apply would change", "-f cluster.yml"},
+    {"cluster apply", verb_cluster_apply, OPTIONS_CLUSTER | OPTIONS_CLUSTER_APPLY, "",
+     "Found a swarm, and make its nodes match the cluster file", "-f cluster.yml --yes"},
+    {"cluster token", verb_cluster_token, OPTIONS_CLUSTER | OPTIONS_TOKEN, "worker|manager|unlock",
+     "Print a join token and its command, or the unlock key", "-f cluster.yml worker"},
+    {"cluster certs", verb_cluster_certs, OPTIONS_CLUSTER | OPTIONS_CERTS, "",
+     "Make and renew the TLS certificates of the engines", "-f cluster.yml --install"},
 };
 /* clang-format on */
 
@@ -71,7 +79,7 @@ static void print_overview(const Console *console)
           "Usage: berth VERB [OPTION]... [STACK]\n\n",
           console->file);
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        fprintf(console->file, "  %-9s %s\n", verbs[i].name, verbs[i].summary);
+        fprintf(console->file, "  %-14s %s\n", verbs[i].name, verbs[i].summary);
     fputs("\nSee \"berth VERB --help\" for its options, and \"berth --version\".\n", console->file);
 }
 
@@ -120,14 +128,31 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
         print_help(&invocation.out, verb);
         return EXIT_DONE;
     }
-    bool paths = verb->groups & OPTIONS_RENDERING;
+    guint count = verb->groups & OPTIONS_RENDERING ? 2 : *verb->operand != '\0';
     if (g_strv_contains((const char *const *)operands, "") ||
-        (g_strv_length(operands) != 1U + paths && (*operands || *verb->operand != '['))) {
+        (g_strv_length(operands) != count && (*operands || *verb->operand != '['))) {
+        static const char *const counted[] = {"no operand", "one operand", "two directories"};
         fail(error, ERROR_INVALID, "%s takes %s: berth %s [OPTION]... %s", verb->name,
-             paths ? "two directories" : "one stack's name", verb->name, verb->operand);
+             strstr(verb->operand, "STACK") ? "one stack's name" : counted[count], verb->name,
+             verb->operand);
         return EXIT_FAILED;
     }
     return verb->run(&invocation);
+}
+
+/* Makes one word of "cluster" and the next. Alone, it stands for no verb at all. */
+static void join_sub_verb(char **arguments, Options *options)
+{
+    if (g_strcmp0(*arguments, "cluster") != 0)
+        return;
+    char *group = arguments[0], *word = arguments[1];
+    bool asks_help = word && g_strv_contains(WORDS("--help", "-h"), word) && !arguments[2];
+    options->help |= asks_help;
+    arguments[0] = word && !asks_help ? g_strconcat(group, " ", word, NULL) : NULL;
+    for (char **rest = arguments + 1; *rest; rest++)
+        rest[0] = rest[1];
+    g_free(group);
+    g_free(word);
 }
 
 static ExitStatus run(char **argv, GError **error)
@@ -146,6 +171,7 @@ static ExitStatus run(char **argv, GError **error)
     options.help |= asks_help;
 
     g_auto(GStrv) arguments = g_strdupv(leading + 1 + asks_help);
+    join_sub_verb(arguments, &options);
     if (!*arguments) {
         const Console console = console_open(options.help ? stdout : stderr, NULL);
         print_overview(&console);

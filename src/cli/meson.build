@@ -1,5 +1,10 @@
 cli_sources = files(
   'apply.c',
+  'cluster.c',
+  'cluster_certs.c',
+  'cluster_plan.c',
+  'cluster_text.c',
+  'cluster_token.c',
   'conclude.c',
   'config.c',
   'console.c',

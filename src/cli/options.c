@@ -23,6 +23,11 @@ static const Option table[] = {
     {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},
     {OPTIONS_FILES, 0, "profile", LIST, AT(profiles), "NAME", "switch on the services of a profile"},
 
+    {OPTIONS_CLUSTER, 'f', "file", TEXT, AT(cluster_file), "FILE", "the cluster file, or - for stdin (cluster.yml)"},
+    {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "prune", FLAG, AT(prune), NULL, "remove the nodes that the file no longer has"},
+    {OPTIONS_TOKEN, 0, "rotate", FLAG, AT(rotate), NULL, "replace it first, so that the old one stops working"},
+    {OPTIONS_CERTS, 0, "install", FLAG, AT(install), NULL, "put each node's files in place over SSH"},
+
     {OPTIONS_PLANNING, 0, "prune", FLAG, AT(prune), NULL, "remove what the file no longer has, but never volumes"},
     {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
@@ -30,11 +35,11 @@ static const Option table[] = {
     {OPTIONS_REVIEW, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
     {OPTIONS_ONLY, 0, "only", LIST, AT(only), "SERVICE", "leave all other services alone"},
     {OPTIONS_PLAN, 0, "out", TEXT, AT(out), "FILE", "save the plan, for apply --plan"},
-    {OPTIONS_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
+    {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
-    {OPTIONS_WRITING, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
+    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
     {OPTIONS_DETACH, 'd', "detach", FLAG, AT(detach), NULL, "do not wait for the tasks"},
-    {OPTIONS_WRITING, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
+    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
     {OPTIONS_WRITING, 0, "lock-timeout", DURATION, AT(lock_timeout), "DURATION", "how long to wait for the stack's lock (5m)"},
     {OPTIONS_APPLY, 0, "atomic", FLAG, AT(atomic), NULL, "if it fails, take all of it back"},
     {OPTIONS_APPLY, 0, "plan", TEXT, AT(saved_plan), "FILE", "do what plan --out saved, without asking, or refuse"},
@@ -49,7 +54,7 @@ static const Option table[] = {
     {OPTIONS_RENDERING, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
     {OPTIONS_RENDERING, 0, "check", FLAG, AT(check), NULL, "write nothing; exit with 2 if anything differs"},
 
-    {OPTIONS_JSON, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
+    {OPTIONS_JSON | OPTIONS_CLUSTER, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
     {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
     {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},
 
@@ -60,7 +65,7 @@ static const Option table[] = {
     {OPTIONS_ENGINE, 0, "tlscacert", TEXT, AT(ca_file), "FILE", "the authority to trust"},
     {OPTIONS_ENGINE, 0, "tlscert", TEXT, AT(cert_file), "FILE", "your certificate"},
     {OPTIONS_ENGINE, 0, "tlskey", TEXT, AT(key_file), "FILE", "your key"},
-    {OPTIONS_ENGINE, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
+    {OPTIONS_ENGINE | OPTIONS_CLUSTER, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
 };
 
 /* Pairs of options that cannot be given together. */

@@ -20,6 +20,11 @@ typedef enum {
     OPTIONS_ROLLBACK = 1 << 11,
     OPTIONS_LOGS = 1 << 12,
     OPTIONS_RENDERING = 1 << 13,
+    OPTIONS_CLUSTER = 1 << 20,
+    OPTIONS_CLUSTER_PLAN = 1 << 21,
+    OPTIONS_CLUSTER_APPLY = 1 << 22,
+    OPTIONS_TOKEN = 1 << 23,
+    OPTIONS_CERTS = 1 << 24,
 } OptionGroups;
 
 typedef struct {
@@ -46,6 +51,9 @@ typedef struct {
     char *host, *context, *request_timeout;
     gboolean tls, tls_verify;
     char *ca_file, *cert_file, *key_file;
+
+    char *cluster_file;
+    gboolean rotate, install;
 } Options;
 
 void options_clear(Options *options);

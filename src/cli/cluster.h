@@ -1,0 +1,32 @@
+/* What the cluster verbs share: the file, the way to its engines, and the problems so far. */
+#pragma once
+
+#include "cli/verbs.h"
+#include "cluster/plan.h"
+
+typedef struct {
+    const Invocation *invocation;
+    Diagnostics *problems;
+    ClusterFile *file;
+    DockerSettings *settings;
+    Access access;
+    ClusterPlan *plan;
+} ClusterCommand;
+
+/* Loads the file. This and cluster_report() return whether all is still well. */
+bool cluster_begin(ClusterCommand *command, const Invocation *invocation);
+void cluster_end(ClusterCommand *command);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClusterCommand, cluster_end)
+
+/* Prints `found`, and keeps it for the JSON. */
+bool cluster_report(ClusterCommand *command, const Diagnostics *found);
+
+/* The same for one error. Returns false. */
+bool cluster_fail(ClusterCommand *command, const GError *error);
+
+/* Prints `members` as one object, along with the format and the problems. */
+void cluster_print_json(const ClusterCommand *command, json_t *members);
+
+/* In cluster_text.c. */
+void cluster_print_changes(const Console *console, const ClusterPlan *plan);
+void cluster_print_summary(const Console *console, const ClusterPlan *plan);
