@@ -58,6 +58,7 @@ corpus: all lab
 bench: all lab
 	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_cluster.py
 
 bench-render: all
 	@scripts/install-packages test
