@@ -126,8 +126,8 @@ static void plan_removal(ClusterPlan *plan, Machine *machine)
     } course[] = {
         {MOVE_DRAIN, "drain", alive},
         {MOVE_EVACUATE, "wait for its tasks", alive},
-        {MOVE_DEMOTE, "demote",
-         json_at(node, "ManagerStatus") || json_text_is(node, "Spec.Role", "manager")},
+        /* After --force-new-cluster, a lost manager keeps its role, and cannot be demoted. */
+        {MOVE_DEMOTE, "demote", json_at(node, "ManagerStatus") != NULL},
         {MOVE_LEAVE, "leave", survey_can_dismiss(machine)},
         {MOVE_REMOVE, "remove", true},
     };

@@ -5,18 +5,18 @@
 #include "cluster/ledger.h"
 #include "cluster/plan.h"
 
-/* `line` is "NAME WANTED LIVE STATE"; a WANTED of "-" is unlisted. */
+/* `line` is "NAME WANTED LIVE STATE"; a WANTED of "-" is unlisted. A "lost" node is out of Raft. */
 static Machine *member(json_t *model, const char *line)
 {
     g_auto(GStrv) words = g_strsplit(line, " ", 4);
     json_t *wanted = *words[1] == '-' ? NULL : parse_json("{'role': '%s'}", words[1]);
     json_object_set_new(json_ensure_object(model, "nodes"), words[0], wanted);
 
-    bool down = g_str_equal(words[3], "down");
+    bool lost = g_str_equal(words[3], "lost"), down = lost || g_str_equal(words[3], "down");
     Machine *machine = machine_new(words[0], wanted);
     machine->node = parse_json("{'ID': '%s', 'Spec': {'Role': '%s'}, 'Status': {'State': '%s'}}",
                                words[0], words[2], words[3]);
-    if (g_str_equal(words[2], "manager"))
+    if (g_str_equal(words[2], "manager") && !lost)
         json_put(machine->node, "ManagerStatus.Reachability",
                  json_string(down ? "unreachable" : "reachable"));
     if (down)
@@ -52,6 +52,7 @@ static void the_quorum_is_rehearsed(void)
          "1 of 2 managers would be reachable"},
         {"a manager manager ready, b worker manager ready, c - manager down",
          "demote c, demote b, remove c", ""},
+        {"a manager manager ready, b - manager lost", "remove b", ""},
         {"a manager manager ready, b - worker unknown", "drain b, leave b, remove b", ""},
     };
     ROWS (row, table) {
