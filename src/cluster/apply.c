@@ -140,7 +140,7 @@ bool cluster_apply(ClusterPlan *plan, const ClusterApplyOptions *options, Diagno
     EACH (const Move, move, plan->moves) {
         if (!failures->errors)
             make_move(&run, move, plan->moves);
-        /* Those that did join belong in the ledger, which no later plan could fill in. */
+        /* Those that did join belong in the roster, which no later plan could fill in. */
         else if (move->type == MOVE_SETTLE && run.invitation)
             (void)try_settle(&run, NULL, NULL);
     }

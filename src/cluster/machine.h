@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     char *name;
     const json_t *wanted; /* its entry in the file; NULL if it is unlisted */
-    json_t *remembered;   /* its entry in the ledger, or NULL */
+    json_t *remembered;   /* its entry in the roster, or NULL */
     Engine *engine;
     json_t *info;  /* the engine's own account, if it answered */
     GError *error; /* why the engine cannot be used */
@@ -41,7 +41,7 @@ bool machine_is_bare(const Machine *machine);
 /* "linux/aarch64", or NULL if nobody knows. */
 char *machine_platform(const Machine *machine);
 
-/* The result borrows from `entry`, a node's entry in the file or the ledger. */
+/* The result borrows from `entry`, a node's entry in the file or the roster. */
 SshOptions machine_ssh_options(const json_t *entry);
 
 /* Calls `work(item, data)` for each of `items` on other threads. batch_finish() waits for them. */

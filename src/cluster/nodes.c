@@ -2,7 +2,7 @@
 #include "cluster/planner.h"
 
 #include "cluster/address.h"
-#include "cluster/ledger.h"
+#include "cluster/roster.h"
 
 bool node_is_ready(const json_t *node)
 {

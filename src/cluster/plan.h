@@ -13,7 +13,7 @@ typedef enum {
     MOVE_JOIN,
     MOVE_PROMOTE,
     MOVE_UPDATE, /* labels and availability */
-    MOVE_SETTLE, /* the swarm's settings, and the ledger */
+    MOVE_SETTLE, /* the swarm's settings, and the roster */
     MOVE_DRAIN,
     MOVE_EVACUATE, /* waits until the node's tasks run elsewhere */
     MOVE_DEMOTE,

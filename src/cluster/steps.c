@@ -2,8 +2,8 @@
 #include "cluster/run.h"
 
 #include "cluster/address.h"
-#include "cluster/ledger.h"
 #include "cluster/planner.h"
+#include "cluster/roster.h"
 #include "cluster/settings.h"
 #include "spec/object.h"
 
@@ -97,7 +97,7 @@ Try try_arrive(ClusterRun *run, Machine *machine, GError **error)
     if (!*json_text(machine->info, "Swarm.NodeID")) {
         json_decref(machine->info);
         machine->info = ask(machine, "/info", error);
-        ledger_note_join(machine);
+        roster_note_join(machine);
     }
     if (!machine->info || !read_node(run, machine, error))
         return TRY_FAILED;
@@ -169,7 +169,7 @@ Try try_demote(ClusterRun *run, Machine *machine, GError **error)
     return change_role(run, machine, false, error);
 }
 
-/* Writes the file's settings and the ledger, less the entry of `gone`, which may be NULL. */
+/* Writes the file's settings and the roster, less the entry of `gone`, which may be NULL. */
 static Try settle(const ClusterRun *run, const Machine *gone, GError **error)
 {
     json_auto_t *live = ask(run->manager, "/swarm", error);
@@ -180,9 +180,9 @@ static Try settle(const ClusterRun *run, const Machine *gone, GError **error)
     json_t *spec = json_at(swarm, "Spec");
     bool visible = !json_same(spec, json_at(live, "Spec"));
     if (gone)
-        ledger_forget(spec, object_id(gone->node));
+        roster_forget(spec, object_id(gone->node));
     else
-        ledger_write(spec, run->survey->machines);
+        roster_write(spec, run->survey->machines);
     if (json_same(spec, json_at(live, "Spec")))
         return TRY_NEEDLESS;
 

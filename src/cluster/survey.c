@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/words.h"
 #include "cluster/address.h"
-#include "cluster/ledger.h"
+#include "cluster/roster.h"
 #include "spec/object.h"
 
 /* filters={"desired-state":["running"]} */
@@ -25,7 +25,7 @@ static bool is_claimed(const Survey *survey, const json_t *node)
 /* How sure it is that `node` is a machine whose engine cannot say so itself; 0 for not at all. */
 static int likeness(const Survey *survey, const Machine *machine, const json_t *node)
 {
-    json_auto_t *entry = ledger_read(survey->swarm, object_id(node));
+    json_auto_t *entry = roster_read(survey->swarm, object_id(node));
     if (json_text_is(entry, "host", json_text(machine->wanted, "host")))
         return 3;
 
@@ -76,7 +76,7 @@ static void add_unlisted(Survey *survey, const json_t *nodes)
     JSON_EACH (node, nodes) {
         if (is_claimed(survey, node))
             continue;
-        json_auto_t *entry = ledger_read(survey->swarm, object_id(node));
+        json_auto_t *entry = roster_read(survey->swarm, object_id(node));
         const char *name =
             json_text_or(entry, "name", json_text_or(node, "Description.Hostname", "node"));
         bool taken = false;
@@ -89,7 +89,7 @@ static void add_unlisted(Survey *survey, const json_t *nodes)
     }
     EACH (Machine, machine, survey->machines)
         if (machine->node)
-            machine->remembered = ledger_read(survey->swarm, object_id(machine->node));
+            machine->remembered = roster_read(survey->swarm, object_id(machine->node));
 }
 
 static void forget_swarm(Survey *survey)
@@ -168,7 +168,7 @@ bool survey_is_surplus(const Survey *survey, const Machine *machine)
 {
     if (machine->wanted)
         return machine->node && machine_wants(machine, "absent");
-    /* One that the ledger knows was listed once, and did not join by itself. */
+    /* One that the roster knows was listed once, and did not join by itself. */
     const char *policy = json_text_or(survey->file->model, "swarm.unlisted", "prune");
     return machine->remembered || g_str_equal(policy, "prune") ||
            (g_str_equal(policy, "prune-down") && machine_is_down(machine));

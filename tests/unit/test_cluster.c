@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "cluster/address.h"
-#include "cluster/ledger.h"
 #include "cluster/plan.h"
+#include "cluster/roster.h"
 
 /* `line` is "NAME WANTED LIVE STATE"; a WANTED of "-" is unlisted. A "lost" node is out of Raft. */
 static Machine *member(json_t *model, const char *line)
@@ -94,17 +94,17 @@ static void addresses_have_one_spelling(void)
     }
 }
 
-static void the_ledger_gives_no_ssh_option_and_no_newer_format(void)
+static void the_roster_gives_no_ssh_option_and_no_newer_format(void)
 {
     json_auto_t *swarm = parse_json("{'Spec': {'Labels': {}}}");
     json_t *labels = json_at(swarm, "Spec.Labels");
     json_object_set_new(labels, "berth.node.a",
                         json_string("{\"format\": 1, \"ssh\": {\"options\": {\"A\": \"b\"}}}"));
     json_object_set_new(labels, "berth.node.b", json_string("{\"format\": 2}"));
-    json_auto_t *entry = ledger_read(swarm, "a");
+    json_auto_t *entry = roster_read(swarm, "a");
     assert_json(entry, "{'format': 1, 'ssh': {}}");
-    g_assert_null(ledger_read(swarm, "b"));
-    g_assert_null(ledger_read(swarm, "c"));
+    g_assert_null(roster_read(swarm, "b"));
+    g_assert_null(roster_read(swarm, "c"));
 }
 
 int main(int argc, char **argv)
@@ -112,6 +112,6 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(the_quorum_is_rehearsed);
     ADD_TEST(addresses_have_one_spelling);
-    ADD_TEST(the_ledger_gives_no_ssh_option_and_no_newer_format);
+    ADD_TEST(the_roster_gives_no_ssh_option_and_no_newer_format);
     return g_test_run();
 }

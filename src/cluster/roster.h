@@ -3,7 +3,7 @@
  * line is gone, and the addresses that it joined with.
  *
  * Each node has one label "berth.node.ID" on the swarm, which holds JSON and is stored data. The
- * ledger is written only along with other changes, so any entry may be missing.
+ * roster is written only along with other changes, so any entry may be missing.
  */
 #pragma once
 
@@ -13,12 +13,12 @@
 #define JOIN_KEYS WORDS("advertise", "listen", "data_path")
 
 /* NULL if there is no entry in a format that this version knows. */
-json_t *ledger_read(const json_t *swarm, const char *id);
+json_t *roster_read(const json_t *swarm, const char *id);
 
 /* Brings the labels in a swarm's `spec` up to date with the Machines that are its members. */
-void ledger_write(json_t *spec, const GPtrArray *machines);
+void roster_write(json_t *spec, const GPtrArray *machines);
 
 /* Notes that the machine has joined with the addresses that the file gives it. */
-void ledger_note_join(Machine *machine);
+void roster_note_join(Machine *machine);
 
-void ledger_forget(json_t *spec, const char *id);
+void roster_forget(json_t *spec, const char *id);

@@ -1,22 +1,22 @@
-#include "cluster/ledger.h"
+#include "cluster/roster.h"
 
 #include "base/each.h"
 #include "base/words.h"
 #include "spec/object.h"
 
 #define LABEL_NODE "berth.node."
-#define LEDGER_FORMAT 1
+#define ROSTER_FORMAT 1
 
-json_t *ledger_read(const json_t *swarm, const char *id)
+json_t *roster_read(const json_t *swarm, const char *id)
 {
     g_autofree char *label = g_strconcat(LABEL_NODE, id, NULL);
     json_auto_t *entry = json_loads(object_label(swarm, label), 0, NULL);
     /* An ssh option can run a command here, so none is taken from the swarm. */
     json_put(entry, "ssh.options", NULL);
-    return json_int(entry, "format") == LEDGER_FORMAT ? json_incref(entry) : NULL;
+    return json_int(entry, "format") == ROSTER_FORMAT ? json_incref(entry) : NULL;
 }
 
-void ledger_note_join(Machine *machine)
+void roster_note_join(Machine *machine)
 {
     json_decref(machine->remembered);
     machine->remembered = json_pack("{s{}}", "joined");
@@ -25,12 +25,12 @@ void ledger_note_join(Machine *machine)
                         json_at(machine->wanted, *key));
 }
 
-void ledger_write(json_t *spec, const GPtrArray *machines)
+void roster_write(json_t *spec, const GPtrArray *machines)
 {
     EACH (const Machine, machine, machines) {
         if (!machine->wanted || !machine->node)
             continue;
-        json_auto_t *entry = json_pack("{siss}", "format", LEDGER_FORMAT, "name", machine->name);
+        json_auto_t *entry = json_pack("{siss}", "format", ROSTER_FORMAT, "name", machine->name);
         for (const char *const *key = WORDS("host", "tls", "ssh.host_key"); *key; key++)
             json_put(entry, *key, json_incref(json_at(machine->wanted, *key)));
         json_put(entry, "joined", json_incref(json_at(machine->remembered, "joined")));
@@ -41,7 +41,7 @@ void ledger_write(json_t *spec, const GPtrArray *machines)
     }
 }
 
-void ledger_forget(json_t *spec, const char *id)
+void roster_forget(json_t *spec, const char *id)
 {
     g_autofree char *label = g_strconcat(LABEL_NODE, id, NULL);
     json_object_del(json_at(spec, "Labels"), label);
