@@ -38,16 +38,20 @@ static void report(const Watch *watch, const Rollout *rollout, const char *prefa
 {
     if (!g_hash_table_add(watch->reported, (Rollout *)rollout))
         return;
+    const Wanted *wanted = desired_find(watch->run->plan->desired, KIND_SERVICE, rollout->name);
     g_autoptr(GString) message = g_string_new(preface);
     g_string_append(message, rollout->summary);
     if (rollout->culprit) {
         g_autofree char *trouble = task_describe_trouble(watch->snapshot, rollout->culprit);
         g_string_append_printf(message, ": %s", trouble);
-        append_logs(watch, rollout->culprit, message);
+        /* Without the files, a secret that the task has logged could not be blanked out. */
+        if ((!wanted || wanted->exact) && json_at(rollout->culprit, "Spec.ContainerSpec.Secrets"))
+            g_string_append(message, "; berth logs has its log");
+        else
+            append_logs(watch, rollout->culprit, message);
     }
-    const Wanted *wanted = desired_find(watch->run->plan->desired, KIND_SERVICE, rollout->name);
-    diagnose(watch->run->failures, SEVERITY_ERROR, wanted->position, rollout->name, "%s",
-             message->str);
+    diagnose(watch->run->failures, SEVERITY_ERROR, wanted ? wanted->position : NOWHERE,
+             rollout->name, "%s", message->str);
 }
 
 /* Reads until the engine answers, or has been silent for too long. */
@@ -78,17 +82,15 @@ static bool look(Watch *watch, int64_t delay)
 static bool judge(const Watch *watch, const json_t *awaited, bool is_last, int64_t now)
 {
     bool waiting = false, moving = false, failed = false;
-    int64_t last_start = 0;
+    int64_t proven_at = 0;
     EACH (Rollout, rollout, watch->rollouts) {
         rollout_observe(rollout, watch->snapshot, now);
         waiting |= rollout->state == ROLLOUT_WAITING && json_object_get(awaited, rollout->name);
         moving |= rollout->state == ROLLOUT_WAITING && rollout->moving;
         failed |= rollout->state == ROLLOUT_FAILED;
-        last_start = MAX(last_start, rollout->last_start);
+        proven_at = MAX(proven_at, rollout->last_start ? rollout->last_start + rollout->watch : 0);
     }
-    int64_t watch_left = is_last && last_start && !waiting && !failed
-                             ? MAX(last_start + STABILITY_WATCH - now, 0)
-                             : 0;
+    int64_t watch_left = is_last && !waiting && !failed ? MAX(proven_at - now, 0) : 0;
     const Observer *observer = &watch->run->options->observer;
     if (observer->observed)
         observer->observed(watch->rollouts, watch_left, observer->data);

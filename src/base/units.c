@@ -10,8 +10,9 @@ typedef struct {
 
 /* A name comes before any that it starts with. */
 static const Unit time_units[] = {
-    {"ns", 1},           {"us", 1000},  {"µs", 1000},  {"μs", 1000},
-    {"ms", MILLISECOND}, {"s", SECOND}, {"m", MINUTE}, {"h", 60 * MINUTE},
+    {"ns", 1},     {"us", 1000},        {"µs", 1000},
+    {"μs", 1000},  {"ms", MILLISECOND}, {"s", SECOND},
+    {"m", MINUTE}, {"h", 60 * MINUTE},  {"d", 24 * 60 * MINUTE},
 };
 
 static const Unit size_units[] = {

@@ -47,7 +47,7 @@ void guess_consider(Guess *guess, const char *candidate)
     if (written > LONGEST_GUESSED_WORD || length > LONGEST_GUESSED_WORD)
         return;
     size_t distance = edit_distance(guess->written, written, candidate, length);
-    bool close = distance <= MAX(written / 3, 1) ||
+    bool close = distance <= MIN(MAX(written / 3, 1), written - (written > 0)) ||
                  (written >= 3 && g_str_has_prefix(candidate, guess->written));
     if (close && (!guess->best || distance < guess->distance)) {
         guess->best = candidate;

@@ -22,6 +22,9 @@ ExitStatus verb_apply(const Invocation *invocation)
     g_auto(Deployment) deployment = deployment_new(invocation);
     bool loaded = (!invocation->options->saved_plan || read_saved_plan(&deployment)) &&
                   deployment_load(&deployment);
-    return deployment_conclude(&deployment, loaded,
-                               &(Wording){"Apply these changes?", "is up to date"});
+    return deployment_conclude(
+        &deployment, loaded,
+        &(Wording){"Apply these changes?", invocation->options->only
+                                               ? "is up to date in those services"
+                                               : "is up to date"});
 }

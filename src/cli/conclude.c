@@ -73,8 +73,8 @@ static bool undo(Deployment *deployment)
     }
     bool undone =
         deployment_show(deployment, plan) && (!plan->changes->len || apply(deployment, plan));
-    say(deployment,
-        undone ? "The apply failed, and was taken back." : "The apply could not be taken back.");
+    say(deployment, undone ? "The apply failed, and was taken back, but for any job that it ran."
+                           : "The apply could not be taken back.");
     return undone;
 }
 

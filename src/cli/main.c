@@ -21,7 +21,7 @@ static const Verb verbs[] = {
      "Print the stack's files merged, with variables put in", "-c stack.yml -c production.yml"},
     {"plan", verb_plan, PLANNING | OPTIONS_PLAN, "[STACK]",
      "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
-    {"apply", verb_apply, PLANNING | WRITING | OPTIONS_APPLY, "[STACK]",
+    {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH | OPTIONS_APPLY, "[STACK]",
      "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
     {"status", verb_status, ON_STACK, "STACK",
      "Show a stack's services, their tasks, and the nodes", "shop"},

@@ -69,7 +69,7 @@ static void print_changes(Progress *progress, const GPtrArray *rollouts, int64_t
         g_hash_table_insert(progress->said, g_strdup(rollout->name), line);
     }
     if (watch_left && !progress->said_watching)
-        on_waiting_for("the new tasks to stay up for 5s", progress);
+        on_waiting_for("the new tasks to stay up", progress);
     progress->said_watching = watch_left > 0;
 }
 

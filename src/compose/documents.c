@@ -158,6 +158,7 @@ static void import(Loader *loader, json_t *model, const json_t *included)
                              "%s.%s is also defined by an include, at %s; to change that one, list "
                              "an override file under the include's path",
                              *section, name, place);
+                json_object_set(own, name, definition);
             }
         }
 }

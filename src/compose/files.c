@@ -79,6 +79,15 @@ GBytes *files_read_content(Loader *loader, const json_t *definition)
                       definition_is_decrypted(definition) ? &encrypted : NULL);
 }
 
+/* Its words too, since a command is split into them. */
+static void note_confidential(Loader *loader, json_t *value)
+{
+    g_auto(GStrv) words = g_strsplit_set(json_string_value(value), " \t\n\"'\\", -1);
+    json_array_append(loader->confidential, value);
+    for (char **word = words; *word && words[1]; word++)
+        json_array_append_new(loader->confidential, json_string(*word));
+}
+
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
                     const Variables *outer, Variables *into)
 {
@@ -93,7 +102,7 @@ void files_read_env(Loader *loader, const char *path, Position asked_at, EnvForm
     json_auto_t *after = encrypted ? variables_to_json(into) : NULL;
     JSON_EACH_MEMBER (variable, value, after)
         if (!json_same(value, json_object_get(before, variable)))
-            json_array_append(loader->confidential, value);
+            note_confidential(loader, value);
 }
 
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,

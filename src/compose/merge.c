@@ -16,7 +16,9 @@ bool same_port(const json_t *newer, const json_t *older)
 
 bool same_target(const json_t *newer, const json_t *older)
 {
-    return json_at(newer, "target") && same_at(newer, older, "target");
+    g_autofree char *own = g_canonicalize_filename(json_text(newer, "target"), "/");
+    g_autofree char *other = g_canonicalize_filename(json_text(older, "target"), "/");
+    return json_at(newer, "target") && json_at(older, "target") && g_str_equal(own, other);
 }
 
 bool same_source_or_target(const json_t *newer, const json_t *older)

@@ -223,7 +223,7 @@ static void warn_of_missing_service(const Conversion *conversion, const char *ke
         guess_consider(&guess, candidate);
     g_autofree char *hint = guess_hint(&guess);
     report_warning(conversion->loader, dependency, "",
-                   "%s depends on \"%s\", which is not an active service of this stack%s",
+                   "%s depends on \"%s\", which is not in the stack, or in an inactive profile%s",
                    conversion->key, key, hint);
 }
 

@@ -125,7 +125,8 @@ json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Shape *
         return shape_read_plainly(reader, node, shape);
 
     const char *text = node->text;
-    if (strlen(text) == 3 && strspn(text, "04567") == 3 && *text != '0')
+    if ((strlen(text) == 3 && strspn(text, "04567") == 3 && *text != '0') ||
+        g_str_equal(text, "1777"))
         diagnose_warning(reader->diagnostics, node->position,
                          "%s is decimal, which is mode 0%o; did you mean 0%s?", text,
                          (unsigned)mode, text);

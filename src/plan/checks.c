@@ -12,12 +12,15 @@ static void check_port(Planner *planner, const Wanted *wanted, const json_t *por
             !ports_conflict(port, json_at(publisher, "port")))
             continue;
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, other);
-        bool left_over = !desired_find(planner->desired, KIND_SERVICE, other) &&
-                         object_in_stack(live, planner->desired->stack);
+        const char *advice = "choose another";
+        if (json_object_get(planner->desired->dormant[KIND_SERVICE], other))
+            advice = "that service is left out of this plan, and keeps it";
+        else if (!desired_find(planner->desired, KIND_SERVICE, other) &&
+                 object_in_stack(live, planner->desired->stack))
+            advice = "--prune removes that service first";
         g_autofree char *number = port_key(port);
         planner_problem(planner, SEVERITY_ERROR, wanted, PATH_PORTS,
-                        "port %s is also published by %s; %s", number, other,
-                        left_over ? "--prune removes that service first" : "choose another");
+                        "port %s is also published by %s; %s", number, other, advice);
     }
 }
 

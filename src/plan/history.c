@@ -87,10 +87,32 @@ int64_t history_next_number(const History *history)
     return last ? last->number + 1 : 1;
 }
 
+static Revision *last_to_manage(const History *history, const json_t *service)
+{
+    EACH (Revision, revision, history->revisions)
+        if (!json_has_text(json_at(history_summary(history, revision), "left_alone"),
+                           object_name(service)))
+            return revision;
+    return NULL;
+}
+
+void history_conceal(const History *history, const char *name, const json_t *keys,
+                     const GPtrArray *differences)
+{
+    json_auto_t *all = json_copy((json_t *)keys);
+    EACH (Revision, revision, history->revisions)
+        json_array_extend(
+            all, json_object_get(json_at(history_summary(history, revision), "concealed"), name));
+    EACH (Difference, difference, json_is_blank(all) ? NULL : differences) {
+        g_autofree char *key = difference_key(difference);
+        difference->concealed = json_has_text(all, key);
+    }
+}
+
 void history_mark_drift(const History *history, const json_t *service, const GPtrArray *differences)
 {
-    Revision *last = each_item(history->revisions, 0);
-    const json_t *record = service ? history_record(history, last) : NULL;
+    const json_t *record =
+        service ? history_record(history, last_to_manage(history, service)) : NULL;
     const json_t *wanted =
         json_object_get(json_at(record, "wanted.services"), object_name(service));
     const json_t *found = json_object_get(json_at(record, "found.services"), object_name(service));

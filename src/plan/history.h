@@ -35,6 +35,10 @@ const json_t *history_summary(const History *history, Revision *revision);
 
 int64_t history_next_number(const History *history);
 
+/* Conceals a service's differences in the fields `keys`, and in those that any revision did. */
+void history_conceal(const History *history, const char *name, const json_t *keys,
+                     const GPtrArray *differences);
+
 /* Marks the differences whose live value is not one that the last apply left, or meant to. */
 void history_mark_drift(const History *history, const json_t *service,
                         const GPtrArray *differences);

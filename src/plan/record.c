@@ -51,6 +51,13 @@ json_t *record_new(const Plan *plan, const json_t *outcome)
         if (!json_is_blank(service->ignored))
             json_object_set(json_at(record, "wanted.ignored"), wanted_name(service),
                             service->ignored);
+    JSON_EACH_MEMBER (name, spec, json_at(record, "wanted.services")) {
+        json_auto_t *keys = desired_concealed_keys(desired, spec);
+        if (!json_is_blank(keys))
+            json_object_set(json_ensure_object(record, "concealed"), name, keys);
+        if (!desired_find(desired, KIND_SERVICE, name))
+            json_array_append_new(json_ensure_array(record, "left_alone"), json_string(name));
+    }
     EACH (const Change, change, plan->changes)
         note_change(record, change);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)

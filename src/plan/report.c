@@ -8,11 +8,12 @@
 
 char *plan_describe(const Plan *plan, const Difference *difference, const json_t *side, bool reveal)
 {
+    if (side && difference->concealed)
+        return g_strdup("(secret)");
     g_autofree char *text = field_describe(difference->field, side, reveal);
-    bool is_users_text =
-        difference->field->type == TYPE_SEQUENCE || difference->field->type == TYPE_MAP ||
-        difference->field->type == TYPE_ENVIRONMENT || difference->field->type == TYPE_VALUE;
-    return is_users_text ? desired_blank_out(plan->desired, text) : g_steal_pointer(&text);
+    bool may_hold_secret =
+        field_holds_free_text(difference->field) && difference->field->type != TYPE_MOUNTS;
+    return may_hold_secret ? desired_blank_out(plan->desired, text) : g_steal_pointer(&text);
 }
 
 static json_t *difference_to_json(const Plan *plan, const Difference *difference, bool reveal)

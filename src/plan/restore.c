@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define CAUSE_UNDO "rollback to before revision "
+
 enum { NEWEST = -1 };
 
 /* A state has "services" and "networks", each with specs by name. */
@@ -17,18 +19,26 @@ static json_t *state_wanted_by(const json_t *record)
                      json_copy(json_at(record, "wanted.networks")) ?: json_object());
 }
 
-/* What can be asked for of a network as the engine listed it. */
-static json_t *network_request(const json_t *listed)
+/* How a network was asked for before the revision at `index`. Swarm may have chosen its subnet. */
+static json_t *network_request(const History *history, guint index, const json_t *listed)
 {
-    json_t *spec = json_pack("{ss}", "Name", json_text(listed, "Name"));
+    const char *name = json_text(listed, "Name");
+    while (++index < history->revisions->len) {
+        const json_t *record = history_record(history, history->revisions->pdata[index]);
+        json_t *asked = json_object_get(json_at(record, "wanted.networks"), name);
+        if (asked)
+            return json_incref(asked);
+    }
+    json_t *spec = json_pack("{ss}", "Name", name);
     for (const Field *field = fields_of(KIND_NETWORK); field->path; field++)
         spec_copy_path(spec, listed, field->path);
     json_object_del(json_at(spec, "Options"), NETWORK_OPTION_VXLAN_IDS);
     return spec;
 }
 
-static void undo(json_t *state, const json_t *record)
+static void undo(json_t *state, const History *history, guint index)
 {
+    const json_t *record = history_record(history, history->revisions->pdata[index]);
     for (const char *const *section = WORDS("services", "networks"); *section; section++)
         JSON_EACH_MEMBER (name, found, json_at(json_at(record, "found"), *section)) {
             json_t *spec = json_at(found, "Spec");
@@ -36,8 +46,9 @@ static void undo(json_t *state, const json_t *record)
                 json_object_del(json_at(state, *section), name);
             else
                 json_object_set_new(json_at(state, *section), name,
-                                    g_str_equal(*section, "networks") ? network_request(spec)
-                                                                      : json_incref(spec));
+                                    g_str_equal(*section, "networks")
+                                        ? network_request(history, index, spec)
+                                        : json_incref(spec));
         }
 }
 
@@ -65,8 +76,29 @@ static const Revision *undo_failures(const History *history, guint index, json_t
         const json_t *record = history_record(history, earlier);
         if (!record || was_completed(earlier, record, state))
             return history->revisions->pdata[index];
-        undo(state, record);
+        undo(state, history, index + 1);
     }
+}
+
+static bool has_failed(const History *history, guint index)
+{
+    const Revision *revision = each_item(history->revisions, index);
+    return revision && g_str_equal(object_label(revision->head, LABEL_OUTCOME), OUTCOME_FAILED);
+}
+
+/* The newest revision but for failed applies and their rollbacks, which cancel out. */
+static int64_t last_that_counts(const History *history)
+{
+    guint index = 0;
+    for (Revision *revision; (revision = each_item(history->revisions, index));) {
+        const char *cause = json_text(history_summary(history, revision), "cause");
+        if (!g_str_has_prefix(cause, CAUSE_UNDO) || has_failed(history, index) ||
+            !has_failed(history, index + 1))
+            return revision->number;
+        while (has_failed(history, ++index))
+            continue;
+    }
+    return NEWEST;
 }
 
 static bool has_run_to_completion(const Snapshot *snapshot, const json_t *live)
@@ -158,13 +190,14 @@ Desired *restore_from_history(const Snapshot *snapshot, const char *stack, Resto
 {
     g_autoptr(History) history = history_new(snapshot, stack, warnings);
     guint index = 0;
-    if (!find_revision(history, point == RESTORE_LAST_GOOD ? NEWEST : number, &index, error))
+    if (!find_revision(history, point == RESTORE_LAST_GOOD ? last_that_counts(history) : number,
+                       &index, error))
         return NULL;
 
     const Revision *revision = history->revisions->pdata[index];
     json_auto_t *state = state_wanted_by(revision->record);
     if (point != RESTORE_REVISION)
-        undo(state, revision->record);
+        undo(state, history, index);
     if (point == RESTORE_LAST_GOOD)
         revision = undo_failures(history, index, state);
     if (point == RESTORE_LAST_GOOD && json_is_blank(json_at(state, "services"))) {
@@ -175,8 +208,9 @@ Desired *restore_from_history(const Snapshot *snapshot, const char *stack, Resto
         return NULL;
     }
 
-    *cause = g_strdup_printf("rollback to %srevision %" PRId64,
-                             point == RESTORE_REVISION ? "" : "before ", revision->number);
+    *cause = g_strdup_printf("%s%" PRId64,
+                             point == RESTORE_REVISION ? "rollback to revision " : CAUSE_UNDO,
+                             revision->number);
     const json_t *newest = history_record(history, history->revisions->pdata[0]);
     return desired_of_state(snapshot, stack, state, json_at(newest, "wanted.ignored"), warnings);
 }

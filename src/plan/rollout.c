@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#define RECENT MINUTE
+
 /* The tasks of one service that belong to its present spec, summed up. */
 typedef struct {
     int64_t slots, running, completed;
@@ -117,6 +119,30 @@ char *task_describe_trouble(const Snapshot *snapshot, const json_t *task)
     return g_strconcat(error, *node ? ", on " : "", node, NULL);
 }
 
+/* Nanoseconds from a time of the task's to the snapshot's, both by the engine's clock. */
+static int64_t age_of(const Snapshot *snapshot, const json_t *task, const char *path)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(json_text(task, path), NULL);
+    return time ? CLAMP(snapshot->time - g_date_time_to_unix(time), 0, INT32_MAX) * SECOND
+                : INT64_MAX;
+}
+
+/* Recent failures make the next one a crash loop, and a task proves itself by outliving them. */
+static void recall_failures(Rollout *rollout, const Snapshot *before, const json_t *service)
+{
+    JSON_EACH (task, snapshot_tasks(before, service)) {
+        int64_t since = task_has_failed(task) ? age_of(before, task, "UpdatedAt") : INT64_MAX;
+        if (since > RECENT || !is_current(before, service, task))
+            continue;
+        g_autofree char *slot = slot_of(task, json_at(service, "Spec"));
+        json_int_t count = json_integer_value(json_object_get(rollout->failures, slot));
+        json_object_set_new(rollout->failures, slot,
+                            json_integer(MIN(count + 1, CRASH_LOOP_FAILURES - 1)));
+        int64_t lifetime = MIN(age_of(before, task, "CreatedAt") - since, RECENT);
+        rollout->watch = MAX(rollout->watch, lifetime + SECOND);
+    }
+}
+
 Rollout *rollout_new(const Snapshot *before, const char *name, bool written)
 {
     const json_t *service = snapshot_find(before, KIND_SERVICE, name);
@@ -124,20 +150,18 @@ Rollout *rollout_new(const Snapshot *before, const char *name, bool written)
     *rollout = (Rollout){
         .name = g_strdup(name),
         .summary = g_strdup(""),
+        .watch = STABILITY_WATCH,
         .written = written,
         .expects_rollback = !written && g_str_has_prefix(update_state(service), "rollback"),
         .seen = json_object(),
         .failures = json_object(),
     };
 
-    bool has_failed = false;
-    JSON_EACH (task, snapshot_tasks(before, service))
-        has_failed |= task_has_failed(task) && is_current(before, service, task);
+    if (!written)
+        recall_failures(rollout, before, service);
     JSON_EACH (task, snapshot_tasks(before, service)) {
-        g_autoptr(GDateTime) since =
-            has_failed ? g_date_time_new_from_iso8601(json_text(task, "UpdatedAt"), NULL) : NULL;
-        bool young = since && has_state(task, "running") &&
-                     before->time - g_date_time_to_unix(since) <= STABILITY_WATCH / SECOND;
+        bool young = !json_is_blank(rollout->failures) && has_state(task, "running") &&
+                     age_of(before, task, "UpdatedAt") <= rollout->watch;
         rollout->unproven |= young;
         if (!young && (!task_is_alive(task) || has_state(task, "running")))
             json_object_set(rollout->seen, object_id(task), json_boolean(!task_is_alive(task)));

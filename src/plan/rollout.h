@@ -30,6 +30,8 @@ typedef struct {
     bool unproven;         /* a task runs again after a failure, but only just */
     int64_t last_start;    /* when a task was last seen to be newly running; 0 for never */
 
+    int64_t watch; /* how long a task must then stay up: longer, if its forerunners did */
+
     bool must_complete; /* set by the caller: a task that still runs is not ready */
 
     /* Memory from one snapshot to the next. */

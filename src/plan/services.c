@@ -226,6 +226,8 @@ void plan_services(Planner *planner)
             continue;
         json_object_set(planner->outcome, change->name, change->spec);
         history_mark_drift(planner->history, live, change->differences);
+        json_auto_t *concealed = desired_concealed_keys(planner->desired, change->spec);
+        history_conceal(planner->history, change->name, concealed, change->differences);
         plan_restarts(planner, change);
         check_volumes(planner, change);
         check_credentials(planner, change);

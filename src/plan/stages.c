@@ -33,13 +33,20 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
         if (json_is_null(state))
             planner_problem(planner, SEVERITY_WARNING, wanted, "",
                             "depends_on goes round in a circle, so it does not wait for %s", name);
-        if (!other || json_is_null(state))
+        if (!other && change && json_integer_value(value) == NEED_COMPLETED &&
+            json_object_get(planner->desired->dormant[KIND_SERVICE], name))
+            planner_problem(planner, SEVERITY_WARNING, wanted, "",
+                            "it depends on %s, which is left out and so does not run anew", name);
+        /* One that --only leaves out still stands in the way, as it runs now. */
+        bool left_out = !other && json_object_get(planner->desired->dormant[KIND_SERVICE], name) &&
+                        snapshot_find(planner->snapshot, KIND_SERVICE, name);
+        if (!(other || left_out) || json_is_null(state))
             continue;
 
         /* A migration that failed last time is unchanged now, and must still stop this service. */
         Need need = (Need)json_integer_value(value);
         bool waits = planner_find(planner, KIND_SERVICE, name) || (change && need > NEED_STARTED);
-        unsigned before = stage_of(staging, other);
+        unsigned before = other ? stage_of(staging, other) : 0;
         stage = MAX(stage, before + waits);
         if (waits) {
             add_wait(planner->plan, before, name, need);

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/words.h"
+#include "spec/diff.h"
 #include "spec/service.h"
 
 /* Shorter lines turn up by chance, and blanking them out would only garble the text. */
@@ -112,6 +113,34 @@ bool desired_restrict(Desired *desired, char *const *keys, GError **error)
     }
     keep_only(desired, KIND_SERVICE, services);
     return true;
+}
+
+static bool is_confidential(const Desired *desired, const json_t *value)
+{
+    JSON_EACH (item, value)
+        if (is_confidential(desired, item))
+            return true;
+    JSON_EACH_MEMBER (key, member, value)
+        if (is_confidential(desired, member))
+            return true;
+    JSON_EACH (text, json_is_string(value) ? desired->confidential : NULL)
+        if (json_string_length(text) >= SHORTEST_BLANKED &&
+            strstr(json_string_value(value), json_string_value(text)))
+            return true;
+    return false;
+}
+
+json_t *desired_concealed_keys(const Desired *desired, const json_t *spec)
+{
+    json_t *keys = json_array();
+    g_autoptr(GPtrArray) fields =
+        json_is_blank(desired->confidential) ? NULL : spec_diff(KIND_SERVICE, NULL, spec);
+    EACH (const Difference, field, fields)
+        if (field_holds_free_text(field->field) && is_confidential(desired, field->after)) {
+            g_autofree char *key = difference_key(field);
+            json_array_append_new(keys, json_string(key));
+        }
+    return keys;
 }
 
 static void blank_out_lines(GString *text, const char *content)

@@ -57,6 +57,11 @@ GPtrArray *spec_diff(Kind kind, const json_t *live, const json_t *wanted)
     return differences;
 }
 
+char *difference_key(const Difference *difference)
+{
+    return g_strjoin("/", difference->field->key, difference->entry, NULL);
+}
+
 bool difference_starts_at(const Difference *difference, const json_t *spec)
 {
     json_auto_t *meaning = field_meaning(difference->field, spec);

@@ -12,11 +12,15 @@ typedef struct {
     const Field *field;
     char *entry;            /* which one, for a field of entries */
     json_t *before, *after; /* meanings; NULL where there is none */
+    bool concealed;         /* it holds, or held, something from an encrypted file */
     bool drifted;           /* `before` was set by someone other than berth */
 } Difference;
 
 /* The Differences in the order of the field table. `live` may be NULL. */
 GPtrArray *spec_diff(Kind kind, const json_t *live, const json_t *wanted);
+
+/* "command", or "environment/PASSWORD". */
+char *difference_key(const Difference *difference);
 
 /* Whether `spec` has what the difference starts from. */
 bool difference_starts_at(const Difference *difference, const json_t *spec);

@@ -128,6 +128,12 @@ bool field_has_entries(const Field *field)
     return field->type >= TYPE_SET;
 }
 
+bool field_holds_free_text(const Field *field)
+{
+    return field->type == TYPE_VALUE || field->type == TYPE_SEQUENCE || field->type == TYPE_MAP ||
+           field->type == TYPE_ENVIRONMENT || field->type == TYPE_MOUNTS;
+}
+
 bool field_is_under(const Field *field, const char *key)
 {
     size_t length = strlen(key);

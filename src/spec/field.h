@@ -57,6 +57,9 @@ const Field *fields_of(Kind kind);
 
 bool field_has_entries(const Field *field);
 
+/* Whether a password could be part of its value. */
+bool field_holds_free_text(const Field *field);
+
 /* Whether `key` is the field's own, or that of a block around it. */
 bool field_is_under(const Field *field, const char *key);
 

@@ -165,6 +165,13 @@ bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error)
         return fail(error, ERROR_REFUSED,
                     "the plan was saved for another swarm; check -H and DOCKER_HOST");
 
+    JSON_EACH_MEMBER (id, matches, plan->snapshot->secret_matches)
+        if (!json_is_true(matches))
+            return fail(
+                error, ERROR_REFUSED,
+                "a secret that another tool made has new content, which a saved plan cannot "
+                "foresee; apply without --plan this once");
+
     json_auto_t *outline = plan_outline(plan);
     g_autofree char *difference = plan_outline_difference(json_at(saved->json, "outline"), outline);
     return !difference ||

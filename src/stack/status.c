@@ -63,12 +63,13 @@ static json_t *service_status(const Snapshot *snapshot, const json_t *service)
 {
     g_autoptr(Rollout) rollout = rollout_new(snapshot, object_name(service), false);
     rollout_observe(rollout, snapshot, 0);
-    return json_pack("{sssssssssssIsIso}", "name", object_name(service), "mode",
-                     mode_name(service_mode(json_at(service, "Spec"))), "image",
-                     json_text(service, "Spec." PATH_IMAGE), "state",
-                     rollout_state_name(rollout->state), "summary", rollout->summary, "ready",
-                     (json_int_t)rollout->ready, "wanted", (json_int_t)rollout->wanted, "tasks",
-                     tasks_status(snapshot, service, rollout->state == ROLLOUT_SETTLED));
+    return json_pack(
+        "{sssssssssssIsIso}", "name", object_name(service), "mode",
+        mode_name(service_mode(json_at(service, "Spec"))), "image",
+        json_text(service, "Spec." PATH_IMAGE), "state", rollout_state_name(rollout->state),
+        "summary", rollout->summary, "ready", (json_int_t)rollout->ready, "wanted",
+        (json_int_t)rollout->wanted, "tasks",
+        tasks_status(snapshot, service, rollout->state == ROLLOUT_SETTLED && !rollout->unproven));
 }
 
 json_t *stack_status(const Snapshot *snapshot, const char *stack)

@@ -103,7 +103,7 @@ def test_later_files_merge_reset_and_override(berth):
             command: three
             environment: {GONE: !reset null, NEW: "2"}
             ports: !override ["81:81"]
-            volumes: ["./c:/data"]
+            volumes: ["./c:/data/"]
             dns: [2.2.2.2]
           old: !reset
         secrets: {key: {external: true}}
@@ -115,7 +115,7 @@ def test_later_files_merge_reset_and_override(berth):
     assert web["environment"] == {"KEPT": "1", "NEW": "2"}
     assert [port["target"] for port in web["ports"]] == [81]
     assert {mount["target"]: mount["source"] for mount in web["volumes"]} == {
-        "/kept": "/b", "/data": f"{berth.directory}/c"}
+        "/kept": "/b", "/data/": f"{berth.directory}/c"}
     assert model["secrets"] == {"key": {"external": True, "name": "key"}}
 
 

@@ -80,3 +80,14 @@ def test_a_directory_and_a_template_are_decrypted_unless_told_otherwise(stack, r
     stored = [stack.lab.api("GET", f"/configs/{use['ConfigID']}")["Spec"]["Data"]
               for use in stack.container_spec("app")["Configs"]]
     assert [base64.b64decode(data) for data in stored] == [b"for ${who}", b"for you", cipher]
+
+
+def test_a_field_that_held_a_decrypted_value_is_never_shown(stack, recipient):
+    shop.add_service(stack, command=["run", "$PASSWORD"], deploy={"replicas": 0})
+    outputs = []
+    for password in ('marked"one', "two marked\\\\words"):
+        stack.write(".env", with_age(f"PASSWORD='{password}'", recipient, "dotenv"))
+        outputs += [stack.command("config"), stack.apply()]
+    outputs.append(stack.verb("rollback", "--yes"))
+    assert "(secret) -> (secret)" in outputs[-1].stdout
+    assert not [result for result in outputs if "marked" in result.stdout + result.stderr]

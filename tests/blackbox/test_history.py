@@ -41,6 +41,7 @@ def test_rollback_restores_updated_created_and_pruned_services(idle):
     idle.verb("rollback", "--yes")
     shop.fill_idle(idle)
     assert idle.changes("--prune") == {}
+    assert "subnet" not in idle.verb("export").stdout, "Swarm chose it, and should choose again"
 
     idle.verb("rollback", "--yes", "--to", "2")
     idle.file = second
@@ -70,7 +71,9 @@ def test_rollback_goes_back_to_what_docker_deployed_but_not_to_nothing(stack):
 
 def test_rollback_skips_failed_applies_and_reruns_no_job(stack):
     job = shop.add_service(stack, "job", command="true", deploy=JOB)
-    app = shop.add_service(stack, deploy={"replicas": 0}, user="good")
+    app = shop.add_service(stack, deploy={"replicas": 0}, user="older")
+    stack.apply()
+    app["user"] = "good"
     stack.apply()
     job["command"] = "false"
     for attempt in ("bad", "worse"):
@@ -80,7 +83,9 @@ def test_rollback_skips_failed_applies_and_reruns_no_job(stack):
     assert "this job is not restored" in stack.verb("rollback", "--yes").stderr
     assert stack.container_spec("app")["User"] == "good"
     assert stack.task_ids()["job"] == runs
-    assert [outcome for *_, outcome in history(stack)] == ["applied", "failed", "failed", "applied"]
+    assert [outcome for *_, outcome in history(stack)[2:]] == ["failed", "failed", "applied"]
+    stack.verb("rollback", "--yes")
+    assert stack.container_spec("app")["User"] == "older"
 
 
 def test_atomic_takes_a_failed_apply_back(stack):
@@ -149,8 +154,9 @@ def test_a_migration_finishes_before_its_dependants_change(stack):
 
     migrate["command"] = "false"
     app["environment"] = ["VERSION=2"]
-    for _ in range(2):
-        assert f"1 change was not made ({stack.full('app')})" in stack.apply(status=1).stderr
+    for arguments in ([], [], ["--only", "app"]):
+        errors = stack.apply(*arguments, status=1).stderr
+        assert f"1 change was not made ({stack.full('app')})" in errors
         assert stack.container_spec("app")["Env"] == ["VERSION=1"]
 
 
@@ -186,6 +192,8 @@ def test_only_leaves_the_other_services_alone(idle):
     idle.write("password", "marked-password-two\n")
     idle.write("site.conf", "greeting=goodbye\n")
     assert set(idle.changes("--only", "db")) == {"secret password", "service db"}
+    idle.lab.docker("service", "update", "-d", "--user", "outsider", idle.full("web"))
     idle.apply("--only", "db")
+    assert "changed outside berth" in idle.command("plan").stdout
     assert set(idle.changes()) == {"config site", "service web", "service worker"}
     assert 'did you mean "web"' in idle.apply("--only", "wbe", status=1).stderr

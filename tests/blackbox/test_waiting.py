@@ -71,6 +71,7 @@ def test_a_crash_loop_fails_and_so_does_the_rerun(stack):
 
     result = json.loads(stack.apply("--json", status=1).stdout)
     assert (result["changes"], result["result"]) == ([], "failed")
+    assert "marked" not in stack.verb("restart", "--yes", status=1).stderr
 
 
 def test_a_task_that_dies_soon_after_starting_is_caught(stack):
@@ -163,3 +164,11 @@ def test_on_a_terminal_it_asks_and_redraws_in_colour(stack):
         os.close(leader)
         assert (process.returncode, stack.names("services")) == (status, services)
     assert "\033[1A\033[J" in progress
+
+
+def test_a_slow_crash_loop_does_not_pass_on_a_rerun(stack):
+    shop.add_service(stack, command="sh -c 'sleep 7; exit 3'")
+    stack.apply("--detach")
+    eventually(lambda: sum(task["Status"]["State"] == "failed" for task in stack.tasks("app")) >= 2,
+               "two failures")
+    assert "crash loop" in stack.apply(status=1).stderr

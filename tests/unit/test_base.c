@@ -16,7 +16,7 @@ static void durations_are_read_as_go_reads_them(void)
         {"0.25s", "250ms"},  {"1m0.000000001s", "1m0.000000001s"},
         {"1500us", "1.5ms"}, {"", NULL},
         {"10", NULL},        {"-1s", NULL},
-        {"1 s", NULL},       {"1d", NULL},
+        {"1 s", NULL},       {"1d", "24h0m0s"},
         {".s", NULL},        {"9999999999h", NULL},
     };
     ROWS (row, rows) {
