@@ -12,7 +12,7 @@ typedef struct {
 static const Unit time_units[] = {
     {"ns", 1},     {"us", 1000},        {"µs", 1000},
     {"μs", 1000},  {"ms", MILLISECOND}, {"s", SECOND},
-    {"m", MINUTE}, {"h", 60 * MINUTE},  {"d", 24 * 60 * MINUTE},
+    {"m", MINUTE}, {"h", 60 * MINUTE},  {"d", MINUTE * 60 * 24},
 };
 
 static const Unit size_units[] = {

@@ -231,8 +231,9 @@ void fields_unconvert(const Unconversion *unconversion, Kind kind, const json_t 
         const Source source = {unconversion, field, spec, meaning};
         Writer writer = writer_of(field);
         json_auto_t *value = writer.whole ? writer.whole(&source) : json_array();
-        JSON_EACH (item, writer.item ? json_at(spec, field->path) : NULL)
-            json_array_append_new(value, writer.item(&source, item));
+        if (writer.item)
+            JSON_EACH (item, json_at(spec, field->path))
+                json_array_append_new(value, writer.item(&source, item));
         if (!json_is_blank(value) || json_is_integer(value))
             json_put(definition, field->key, json_incref(value));
     }
