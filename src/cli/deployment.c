@@ -13,6 +13,7 @@ Deployment deployment_new(const Invocation *invocation)
     return (Deployment){
         .invocation = invocation,
         .options.plan = {.prune = options->prune,
+                         .force = options->force,
                          .resume = options->resume,
                          .with_registry_auth = options->with_registry_auth,
                          .author = author},
@@ -86,7 +87,7 @@ bool deployment_connect(Deployment *deployment)
         return deployment_report(deployment, error);
 
     if (!deployment->project) {
-        g_autofree char *name = g_utf8_make_valid(invocation->stack, -1);
+        g_autofree char *name = g_utf8_make_valid(invocation->stack ?: "", -1);
         deployment->named = desired_new(name, NULL);
     }
     deployment->stack =

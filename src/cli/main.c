@@ -37,6 +37,8 @@ static const Verb verbs[] = {
      "Store your present registry credentials with a stack's services", "--yes shop"},
     {"export", verb_export, ON_STACK, "STACK",
      "Print a running stack as a stack file", "shop > stack.yml"},
+    {"snapshot", verb_snapshot, OPTIONS_ENGINE | OPTIONS_SNAPSHOT, "",
+     "Print the cluster as JSON, for plans without access to it", "> cluster.json"},
     {"unlock", verb_unlock, OPTIONS_ENGINE, "STACK",
      "Free a stack's lock, and so stop whoever holds it", "shop"},
     {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "STACK",

@@ -22,6 +22,7 @@ cli_sources = files(
   'render.c',
   'restart.c',
   'rollback.c',
+  'snapshot.c',
   'status.c',
   'table.c',
   'unlock.c',

@@ -32,9 +32,12 @@ static const Option table[] = {
     {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
+    {OPTIONS_REVIEW, 0, "force", FLAG, AT(force), NULL, "go on although no node can take some tasks"},
     {OPTIONS_REVIEW, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
     {OPTIONS_ONLY, 0, "only", LIST, AT(only), "SERVICE", "leave all other services alone"},
     {OPTIONS_PLAN, 0, "out", TEXT, AT(out), "FILE", "save the plan, for apply --plan"},
+    {OPTIONS_PLAN, 0, "snapshot", TEXT, AT(snapshot), "FILE", "plan against a snapshot, and ask no engine"},
+    {OPTIONS_SNAPSHOT, 0, "image", LIST, AT(images), "IMAGE", "also record an image that no stack runs yet"},
     {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
     {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
@@ -70,7 +73,7 @@ static const Option table[] = {
 
 /* Pairs of options that cannot be given together. */
 static const char *const conflicts[][2] = {
-    {"atomic", "detach"}, {"only", "prune"},
+    {"atomic", "detach"}, {"only", "prune"}, {"out", "snapshot"}, {"plan", "force"},
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"},
 };

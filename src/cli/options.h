@@ -20,6 +20,7 @@ typedef enum {
     OPTIONS_ROLLBACK = 1 << 11,
     OPTIONS_LOGS = 1 << 12,
     OPTIONS_RENDERING = 1 << 13,
+    OPTIONS_SNAPSHOT = 1 << 14,
     OPTIONS_CLUSTER = 1 << 20,
     OPTIONS_CLUSTER_PLAN = 1 << 21,
     OPTIONS_CLUSTER_APPLY = 1 << 22,
@@ -38,6 +39,9 @@ typedef struct {
     char **only;
     gboolean detailed_exitcode;
     char *out;
+
+    gboolean force;
+    char *snapshot, **images;
 
     gboolean yes, detach, atomic;
     char *timeout, *lock_timeout, *saved_plan, *to;

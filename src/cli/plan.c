@@ -1,4 +1,6 @@
 #include "cli/deployment.h"
+#include "spec/snapshot_file.h"
+#include "stack/rehearse.h"
 
 static bool save(Deployment *deployment)
 {
@@ -9,11 +11,23 @@ static bool save(Deployment *deployment)
     return deployment_report(deployment, error);
 }
 
+static bool plan_offline(Deployment *deployment)
+{
+    Snapshot *snapshot =
+        snapshot_read(deployment->invocation->options->snapshot, deployment->found);
+    if (!snapshot)
+        return deployment_report(deployment, NULL);
+    deployment->plan =
+        stack_plan_offline(deployment->project->desired, snapshot, &deployment->options);
+    return deployment_show(deployment, deployment->plan);
+}
+
 ExitStatus verb_plan(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     g_auto(Deployment) deployment = deployment_new(invocation);
-    bool planned = deployment_load(&deployment) && deployment_plan(&deployment) &&
+    bool planned = deployment_load(&deployment) &&
+                   (options->snapshot ? plan_offline(&deployment) : deployment_plan(&deployment)) &&
                    (!options->out || save(&deployment));
     deployment_print_json(&deployment, NULL);
     if (!planned)

@@ -17,6 +17,7 @@ typedef struct {
 ExitStatus verb_config(const Invocation *invocation);
 ExitStatus verb_plan(const Invocation *invocation);
 ExitStatus verb_apply(const Invocation *invocation);
+ExitStatus verb_snapshot(const Invocation *invocation);
 ExitStatus verb_destroy(const Invocation *invocation);
 ExitStatus verb_status(const Invocation *invocation);
 ExitStatus verb_logs(const Invocation *invocation);

@@ -9,6 +9,7 @@ struct Engine {
     HttpClient *http;
     char *name;
     int api;
+    int64_t timeout;
     const Cancel *cancel;
 };
 
@@ -220,6 +221,7 @@ Engine *engine_connect(const EngineChoice *choice, const DockerSettings *setting
     engine->name = g_str_has_prefix(target.url, "http")
                        ? g_strconcat("tcp", strchr(target.url, ':'), NULL)
                        : g_strdup(target.url);
+    engine->timeout = timeout;
     engine->cancel = cancel;
     engine->http = http_client_new(&target, timeout, cancel, error);
     if (!engine->http ||
@@ -245,6 +247,16 @@ int engine_api(const Engine *engine)
 const char *engine_name(const Engine *engine)
 {
     return engine->name;
+}
+
+int64_t engine_timeout(const Engine *engine)
+{
+    return engine->timeout;
+}
+
+const Cancel *engine_cancel(const Engine *engine)
+{
+    return engine->cancel;
 }
 
 bool engine_check_cancel(const Engine *engine, GError **error)

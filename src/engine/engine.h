@@ -24,6 +24,10 @@ int engine_api(const Engine *engine);
 
 const char *engine_name(const Engine *engine);
 
+/* What it was connected with, for requests to others that are made on its behalf. */
+int64_t engine_timeout(const Engine *engine);
+const Cancel *engine_cancel(const Engine *engine);
+
 /* Fails if the Cancel that the engine was given has been requested. */
 bool engine_check_cancel(const Engine *engine, GError **error);
 

@@ -86,7 +86,7 @@ static void ask_list(List *list)
 {
     const Reading *reading = list->reader->reading;
     bool own = list->part == READ_TASKS || (list->part == READ_SERVICES && reading->own_services);
-    g_autofree char *path = own ? engine_stack_path(list->name, reading->stack)
+    g_autofree char *path = own && reading->stack ? engine_stack_path(list->name, reading->stack)
                             : list->part == READ_ATTACHMENTS
                                 ? filtered_path(list->name, "runtime", "attachment")
                                 : g_strconcat("/", list->name, NULL);

@@ -17,7 +17,7 @@ typedef enum {
 
 typedef struct {
     ReadParts parts;
-    const char *stack; /* whose tasks are read */
+    const char *stack; /* whose tasks are read; NULL for those of all */
     bool own_services; /* and whose services, if not those of every stack */
     int64_t delay;     /* nanoseconds before it starts */
 

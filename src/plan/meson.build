@@ -1,6 +1,7 @@
 library_sources += files(
   'checks.c',
   'files.c',
+  'findings.c',
   'history.c',
   'networks.c',
   'order.c',
@@ -8,6 +9,7 @@ library_sources += files(
   'placement.c',
   'plan.c',
   'record.c',
+  'rehearsal.c',
   'removals.c',
   'report.c',
   'restarts.c',

@@ -1,5 +1,5 @@
 /* Images, and the CPUs that a service may run on. */
-#include "plan/planner.h"
+#include "plan/findings.h"
 
 #include "spec/constraint.h"
 #include "spec/image.h"
@@ -76,11 +76,66 @@ static void exclude_other_cpus(const Planner *planner, const json_t *live, json_
     }
 }
 
+/*
+ * Swarm compares an architecture as text, and no node says "arm64" or "amd64". These are the
+ * constraints that say what one in such words means, or NULL if it needs no others.
+ */
+static json_t *respell(const Planner *planner, const json_t *text)
+{
+    const json_t *nodes = planner->snapshot->nodes;
+    g_autoptr(Constraint) constraint = constraint_parse(json_text(text, ""), NULL);
+    json_auto_t *machines = constraint && g_str_equal(constraint->key, CONSTRAINT_ARCH)
+                                ? platform_machines(constraint->value, nodes)
+                                : NULL;
+    if (!machines)
+        return NULL;
+    json_auto_t *meant = json_array();
+    if (!constraint->equal || json_array_size(machines) == 1) {
+        JSON_EACH (machine, machines)
+            json_array_append_new(
+                meant, json_sprintf(CONSTRAINT_ARCH "%s%s",
+                                    constraint->equal ? "==" : "!=", json_text(machine, "")));
+    } else {
+        /* Constraints have no "or", so one of several spellings is none of the others. */
+        JSON_EACH (node, nodes) {
+            const char *machine = json_text(node, "Description.Platform.Architecture");
+            if (*machine && !json_has_text(machines, machine))
+                json_array_append_new(meant, json_sprintf(CONSTRAINT_ARCH "!=%s", machine));
+        }
+    }
+    return json_sorted_set(meant);
+}
+
+static void respell_constraints(const Planner *planner, json_t *spec)
+{
+    json_auto_t *list = json_array();
+    JSON_EACH (text, json_at(spec, PATH_CONSTRAINTS)) {
+        json_auto_t *meant = respell(planner, text) ?: json_pack("[O]", text);
+        json_array_extend(list, meant);
+    }
+    if (json_at(spec, PATH_CONSTRAINTS))
+        json_put(spec, PATH_CONSTRAINTS, json_incref(list));
+}
+
+static void note_respellings(const Planner *planner, Change *change)
+{
+    if (change->live && !differences_touch(change->differences, PATH_CONSTRAINTS))
+        return;
+    JSON_EACH (text, json_at(change->wanted->spec, PATH_CONSTRAINTS)) {
+        json_auto_t *meant = respell(planner, text);
+        g_autofree char *listed = json_join(meant, " and ");
+        if (meant)
+            change_note(change, "in the nodes' words, %s is %s", json_text(text, ""),
+                        *listed ? listed : "any of them");
+    }
+}
+
 void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec)
 {
     g_autofree char *image = pinned_image(facts_about(planner, wanted), wanted, live);
     json_put(spec, PATH_IMAGE, json_string(image));
     json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live));
+    respell_constraints(planner, spec);
     if (service_is_global(spec))
         exclude_other_cpus(planner, live, spec);
 }
@@ -104,9 +159,9 @@ static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *s
                                   : "it is not pinned, and its CPUs are not checked");
     else if (json_at(facts, "Digest") && json_is_blank(json_at(spec, PATH_PLATFORMS)))
         planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
-                        "the engine cannot tell which CPUs %s is for, so any node may get it; say "
-                        "which with \"platform\"",
-                        image);
+                        "cannot tell which CPUs %s is for (%s), so any node may get it; say which "
+                        "with \"platform\"",
+                        image, json_text_or(facts, "PlatformsError", "the engine names none"));
 }
 
 static bool offers_declared(const json_t *offered, const Wanted *wanted)
@@ -121,8 +176,10 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
 {
     check_lookup(planner, wanted, spec);
 
-    bool touched = planner_find(planner, KIND_SERVICE, wanted_name(wanted));
-    Severity severity = touched ? SEVERITY_ERROR : SEVERITY_WARNING;
+    Change *change = planner_find(planner, KIND_SERVICE, wanted_name(wanted));
+    if (change)
+        note_respellings(planner, change);
+    Severity severity = change ? findings_severity(planner->plan) : SEVERITY_WARNING;
     const json_t *offered = json_at(facts_about(planner, wanted), "Platforms");
     g_autofree char *listed = json_join(offered, ", ");
     if (!offers_declared(offered, wanted)) {
@@ -143,11 +200,13 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
     g_autofree char *nodes = json_join(distinct, ", ");
     if (service_is_global(spec) || service_task_count(spec, NULL) > 0)
         planner_problem(planner, severity, wanted, PATH_IMAGE,
-                        "no node has a CPU that can run it: it is for %s, and the nodes are %s",
+                        "no node has a CPU that can run it: it is for %s, and the nodes are %s%s",
                         wanted->platform ? json_text(wanted->platform, "")
                         : *listed        ? listed
                                          : "the platforms that it had before",
-                        nodes);
+                        nodes,
+                        severity == SEVERITY_ERROR ? "; build it for one of them or, " FORCE_ADVICE
+                                                   : "");
 }
 
 int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec)

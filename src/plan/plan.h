@@ -54,6 +54,7 @@ typedef struct {
     bool prune;
     bool resume;  /* write a service although its rollout is paused */
     bool destroy; /* remove all of the stack; nothing may be wanted */
+    bool force;   /* tasks that no node can take are only a warning */
     bool with_registry_auth;
     Touch touch;
 

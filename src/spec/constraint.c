@@ -115,14 +115,13 @@ const char *constraint_node_value(const Constraint *constraint, const json_t *no
     return json_text(*label ? json_object_get(value, label) : value, "");
 }
 
-/* 1 if `address` lies in `range`, an address or a subnet; 0 if not; -1 if `range` is neither. */
-static int address_within(const char *address, const char *range)
+int address_within(const char *address, const char *range)
 {
     g_auto(GStrv) parts = g_strsplit(range, "/", 2);
     int family = strchr(range, ':') ? AF_INET6 : AF_INET;
     guint64 bits = family == AF_INET6 ? 128 : 32;
     guint8 base[16], own[16];
-    if (inet_pton(family, parts[0], base) != 1 ||
+    if (!*range || inet_pton(family, parts[0], base) != 1 ||
         (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 0, bits, &bits, NULL)))
         return -1;
     if (inet_pton(family, address, own) != 1)

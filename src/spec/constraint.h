@@ -29,6 +29,9 @@ char *constraint_key_hint(const Constraint *constraint);
 /* What the node has under the constraint's key: "" if nothing, NULL for an unknown key. */
 const char *constraint_node_value(const Constraint *constraint, const json_t *node);
 
+/* 1 if `address` lies in `range`, an address or a subnet; 0 if not; -1 if `range` is neither. */
+int address_within(const char *address, const char *range);
+
 bool constraint_admits(const Constraint *constraint, const json_t *node);
 
 /* Whether a node meets every constraint in an array of texts. */

@@ -7,7 +7,10 @@ library_sources += files(
   'image.c',
   'meaning.c',
   'object.c',
+  'placeholder_functions.c',
+  'placeholders.c',
   'platform.c',
   'service.c',
   'snapshot.c',
+  'snapshot_file.c',
 )

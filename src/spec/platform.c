@@ -3,27 +3,31 @@
 #include "base/words.h"
 
 typedef struct {
-    const char *name;           /* as images spell it */
-    const char *const *aliases; /* as people and nodes do */
-    const char *const *runs_on; /* what a service's list needs, to admit each node that runs it */
+    const char *name;            /* as images spell it */
+    const char *const *machines; /* as nodes do, the most usual first */
+    const char *const *aliases;  /* as only people do */
+    const char *const *runs_on;  /* what a service's list needs, to admit each node that runs it */
 } Cpu;
+
+#define NONE ((const char *const[]){NULL})
 
 /* A 64-bit ARM node is not listed for 32-bit images: many server CPUs cannot run them. */
 static const Cpu cpus[] = {
-    {"amd64", WORDS("x86_64", "x86-64"), WORDS("amd64")},
-    {"arm64", WORDS("aarch64"), WORDS("arm64")},
-    {"386", WORDS("i386", "i486", "i586", "i686", "x86"), WORDS("386", "i386", "i586", "i686")},
-    {"arm/v7", WORDS("arm", "armhf", "armv7", "armv7l", "armv8l", "arm/v8"),
+    {"amd64", WORDS("x86_64"), WORDS("x86-64"), WORDS("amd64")},
+    {"arm64", WORDS("aarch64"), NONE, WORDS("arm64")},
+    {"386", WORDS("i686", "i586", "i486", "i386"), WORDS("x86"),
+     WORDS("386", "i386", "i586", "i686")},
+    {"arm/v7", WORDS("armv7l", "armv8l"), WORDS("arm", "armhf", "armv7", "arm/v8"),
      WORDS("armv7l", "armv8l")},
-    {"arm/v6", WORDS("armel", "armv6", "armv6l"), WORDS("armv6l", "armv7l", "armv8l")},
-    {"arm/v5", WORDS("armv5", "armv5l", "armv5tel", "armv5tejl"),
+    {"arm/v6", WORDS("armv6l"), WORDS("armel", "armv6"), WORDS("armv6l", "armv7l", "armv8l")},
+    {"arm/v5", WORDS("armv5tel", "armv5tejl", "armv5l"), WORDS("armv5"),
      WORDS("armv5l", "armv5tel", "armv5tejl", "armv6l", "armv7l", "armv8l")},
-    {"ppc64le", WORDS("ppc64el"), WORDS("ppc64le")},
-    {"ppc64", WORDS("powerpc64"), WORDS("ppc64")},
-    {"s390x", WORDS("s390x"), WORDS("s390x")},
-    {"riscv64", WORDS("riscv64"), WORDS("riscv64")},
-    {"loong64", WORDS("loongarch64"), WORDS("loong64", "loongarch64")},
-    {"mips64le", WORDS("mips64el", "mips64"), WORDS("mips64le", "mips64")},
+    {"ppc64le", WORDS("ppc64le"), WORDS("ppc64el"), WORDS("ppc64le")},
+    {"ppc64", WORDS("ppc64"), WORDS("powerpc64"), WORDS("ppc64")},
+    {"s390x", WORDS("s390x"), NONE, WORDS("s390x")},
+    {"riscv64", WORDS("riscv64"), NONE, WORDS("riscv64")},
+    {"loong64", WORDS("loongarch64"), NONE, WORDS("loong64", "loongarch64")},
+    {"mips64le", WORDS("mips64"), WORDS("mips64el"), WORDS("mips64le", "mips64")},
 };
 
 static const char *const systems[] = {"linux", "windows", "freebsd", "darwin", NULL};
@@ -31,7 +35,8 @@ static const char *const systems[] = {"linux", "windows", "freebsd", "darwin", N
 static const Cpu *find_cpu(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++)
-        if (g_str_equal(cpus[i].name, name) || g_strv_contains(cpus[i].aliases, name))
+        if (g_str_equal(cpus[i].name, name) || g_strv_contains(cpus[i].machines, name) ||
+            g_strv_contains(cpus[i].aliases, name))
             return &cpus[i];
     return NULL;
 }
@@ -81,6 +86,24 @@ char *platform_of_node(const json_t *node)
                        json_text(node, "Description.Platform.Architecture"), NULL);
 }
 
+json_t *platform_machines(const char *architecture, const json_t *nodes)
+{
+    g_autofree char *written = g_ascii_strdown(architecture, -1);
+    const Cpu *cpu = find_cpu(written);
+    if (!cpu || g_strv_contains(cpu->machines, written))
+        return NULL;
+    json_auto_t *found = json_array();
+    JSON_EACH (node, nodes) {
+        json_t *machine = json_at(node, "Description.Platform.Architecture");
+        const Cpu *own = find_cpu(json_text(machine, ""));
+        /* Without a variant, "arm" is all of 32-bit ARM. */
+        if (own == cpu ||
+            (own && g_str_equal(written, "arm") && g_str_has_prefix(own->name, "arm/")))
+            json_array_append(found, machine);
+    }
+    return json_is_blank(found) ? json_pack("[s]", cpu->machines[0]) : json_sorted_set(found);
+}
+
 bool platform_satisfies(const char *platform, const char *declared)
 {
     /* An image for an older 32-bit ARM also runs on a newer one. */
@@ -109,6 +132,20 @@ json_t *platforms_for_swarm(const json_t *platforms)
         }
     }
     return list;
+}
+
+char *platforms_format(const json_t *list)
+{
+    json_auto_t *names = json_array();
+    JSON_EACH (entry, list) {
+        const char *architecture = json_text_or(entry, "Architecture", "any");
+        const Cpu *cpu = find_cpu(architecture);
+        if (!g_str_equal(architecture, "unknown"))
+            json_array_append_new(names, json_sprintf("%s/%s", json_text_or(entry, "OS", "any"),
+                                                      cpu ? cpu->name : architecture));
+    }
+    json_auto_t *distinct = json_sorted_set(names);
+    return json_join(distinct, ", ");
 }
 
 static const char *as_scheduler_reads(const char *architecture)

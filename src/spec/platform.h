@@ -19,11 +19,20 @@ char *platform_of_image(const json_t *entry);
 /* "linux/aarch64", as the node reports it. */
 char *platform_of_node(const json_t *node);
 
+/*
+ * How `nodes` spell the CPU that a person calls `architecture`, or how a node would if none has it.
+ * NULL if that is a node's spelling already, or no CPU that berth knows.
+ */
+json_t *platform_machines(const char *architecture, const json_t *nodes);
+
 /* Whether an image's `platform` is one that a service's `declared` platform asks for. */
 bool platform_satisfies(const char *platform, const char *declared);
 
 /* The list for a service, from an array of platforms: every spelling of a node that runs one. */
 json_t *platforms_for_swarm(const json_t *platforms);
+
+/* A service's list as images spell it: "linux/386, linux/amd64". */
+char *platforms_format(const json_t *list);
 
 /* The scheduler's own test. An empty list, or a blank in it, admits anything. */
 bool platforms_admit(const json_t *list, const char *os, const char *architecture);

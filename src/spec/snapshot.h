@@ -20,7 +20,7 @@ typedef struct {
     /*
      * By reference as written: {"Digest", "Platforms": ["linux/amd64", ...]}, or {"Error"} with
      * "Missing" if the registry has no such image. "Credentials" says that the user has some for
-     * it.
+     * it, and "PlatformsError" why a digest comes with no platforms.
      */
     json_t *images;
 

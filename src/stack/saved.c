@@ -13,6 +13,7 @@ static const struct {
     size_t offset;
 } flags[] = {
     {"prune", offsetof(PlanOptions, prune)},
+    {"force", offsetof(PlanOptions, force)},
     {"resume", offsetof(PlanOptions, resume)},
     {"with_registry_auth", offsetof(PlanOptions, with_registry_auth)},
 };

@@ -8,6 +8,8 @@
 #include "spec/image.h"
 #include "spec/service.h"
 #include "stack/lock.h"
+#include "stack/platforms.h"
+#include "stack/rehearse.h"
 #include "stack/secrets.h"
 
 #define TEARDOWN_PATIENCE (60 * SECOND)
@@ -116,6 +118,18 @@ static void ask_images(Stack *stack, const Desired *desired, Snapshot *snapshot,
     }
 }
 
+void stack_look_up_images(Stack *stack, const json_t *references, Snapshot *snapshot)
+{
+    JSON_EACH (item, references) {
+        const char *reference = json_text(item, ""), *auth = registry_auth_for(stack, reference);
+        json_put(json_ensure_object(snapshot->images, reference), "Credentials",
+                 json_boolean(auth));
+        engine_ask_image(stack->engine, reference, auth, snapshot);
+    }
+    engine_run(stack->engine);
+    platforms_complete(stack->engine, stack->settings, stack->registry_auth, snapshot);
+}
+
 static void on_secrets(const Snapshot *snapshot, void *data)
 {
     Stack *stack = data;
@@ -137,6 +151,8 @@ static Snapshot *read_cluster(Stack *stack, GError **error)
         ask_images(stack, stack->desired, snapshot, policy);
         engine_run(stack->engine);
     }
+    if (read)
+        platforms_complete(stack->engine, stack->settings, stack->registry_auth, snapshot);
     read &= fingerprinting_finish(g_steal_pointer(&stack->fingerprinting), snapshot,
                                   read ? error : NULL);
     return read && engine_check_cancel(stack->engine, error) ? g_steal_pointer(&snapshot) : NULL;
@@ -246,7 +262,9 @@ Plan *stack_plan(Stack *stack, GError **error)
         return NULL;
     const Desired *desired = desire(stack, snapshot, error);
     stack_assume(stack, snapshot->images, snapshot->fingerprints);
-    return desired ? plan_new(desired, g_steal_pointer(&snapshot), &stack->options.plan) : NULL;
+    g_autoptr(Plan) plan =
+        desired ? plan_new(desired, g_steal_pointer(&snapshot), &stack->options.plan) : NULL;
+    return plan && stack_rehearse(stack->engine, plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error)
@@ -255,6 +273,7 @@ Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error)
     stack->options.point = RESTORE_BEFORE;
     stack->options.revision = failed->revision;
     stack->options.plan.resume = false;
+    stack->options.plan.force = true; /* what was there goes back, whether or not it had room */
     return stack_plan(stack, error);
 }
 

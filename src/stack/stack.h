@@ -62,5 +62,8 @@ bool stack_apply(Stack *stack, const Plan *plan, bool detach, int64_t timeout,
 /* The cluster, to look at. Fails with ERROR_NOT_FOUND if it has nothing of the stack. */
 Snapshot *stack_read(Stack *stack, GError **error);
 
+/* Puts the facts about each of these images, given once, in `snapshot`. */
+void stack_look_up_images(Stack *stack, const json_t *references, Snapshot *snapshot);
+
 /* The stack as a file that plans empty. */
 json_t *stack_export(Stack *stack, GError **error);

@@ -1,0 +1,150 @@
+/* Networks. Their drivers are not asked, and their addresses are not given out. */
+#include "manager/task.h"
+
+#include "base/words.h"
+#include "spec/constraint.h"
+
+#define LABEL_PREDEFINED "com.docker.swarm.predefined"
+
+/* The swarm has a network of its own for each of these, though no list shows it. */
+static bool has_swarm_twin(const char *name)
+{
+    return g_strv_contains(WORDS("host", "bridge"), name);
+}
+
+/* Docker 20.10 has no class for some faults. */
+static RefusalClass since_23(const Manager *manager, RefusalClass status)
+{
+    return manager->host.api >= 142 ? status : REFUSED_OTHER;
+}
+
+bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refusal)
+{
+    bool resolved = true;
+    JSON_EACH (attachment, attachments) {
+        const char *target = json_text(attachment, "Target");
+        const json_t *network = store_find(manager, KIND_NETWORK, target, NULL);
+        if (!network)
+            resolved = refuse(refusal, REFUSED_OTHER, PATH_NETWORKS,
+                              "there is no network %s; make it first", target);
+        else if (json_text_is(network, "Spec.Scope", "swarm") ||
+                 has_swarm_twin(object_name(network)))
+            json_put(attachment, "Target", json_string(object_id(network)));
+        else
+            resolved = refuse(refusal,
+                              network_is_predefined(target) ? REFUSED_NOT_FOUND : REFUSED_FORBIDDEN,
+                              PATH_NETWORKS,
+                              "the network %s belongs to one node; use an overlay network", target);
+    }
+    return resolved;
+}
+
+const json_t *networks_find_ingress(const Manager *manager)
+{
+    JSON_EACH_MEMBER (id, network, manager->shelves[KIND_NETWORK].by_id)
+        if (json_flag(network, "Spec.Ingress"))
+            return network;
+    return NULL;
+}
+
+static bool is_subnet(const char *text)
+{
+    return strchr(text, '/') && address_within("", text) >= 0;
+}
+
+static bool check_pool(const Manager *manager, const json_t *pool, Refusal *refusal)
+{
+    const char *subnet = json_text(pool, "Subnet"), *range = json_text(pool, "IPRange");
+    const char *gateway = json_text(pool, "Gateway");
+    g_autofree char *start = g_strndup(range, strcspn(range, "/"));
+    if (!is_subnet(subnet))
+        return refuse(refusal, since_23(manager, REFUSED_INVALID), "IPAM.Config",
+                      "\"%s\" is not a subnet such as 10.1.0.0/24", subnet);
+    if (*range && (!is_subnet(range) || address_within(start, subnet) != 1))
+        return refuse_invalid(refusal, "IPAM.Config", "the range %s must be a subnet within %s",
+                              range, subnet);
+    return !*gateway || address_within(gateway, subnet) == 1 ||
+           refuse_invalid(refusal, "IPAM.Config", "the gateway %s must be an address within %s",
+                          gateway, subnet);
+}
+
+static bool check_network(const Manager *manager, const json_t *spec, Refusal *refusal)
+{
+    const char *name = json_text(spec, "Name");
+    bool ingress = json_flag(spec, "Ingress");
+    if (g_str_equal(object_name(store_find(manager, KIND_NETWORK, name, NULL)), name) && *name)
+        return refuse(refusal, REFUSED_TAKEN, "Name", "the network %s exists; choose another name",
+                      name);
+    JSON_EACH (pool, json_at(spec, "IPAM.Config"))
+        if (!check_pool(manager, pool, refusal))
+            return false;
+    if (network_is_predefined(name))
+        return refuse(refusal, REFUSED_FORBIDDEN, "Name",
+                      "every node has a network %s of its own; choose another name", name);
+    if (ingress && json_flag(spec, "Attachable"))
+        return refuse_invalid(refusal, "Attachable", "an ingress network cannot be attachable");
+    if (!store_check_name(KIND_NETWORK, spec, refusal))
+        return false;
+    if (json_object_get(json_at(spec, "Labels"), LABEL_PREDEFINED))
+        return refuse(refusal, REFUSED_FORBIDDEN, "Labels",
+                      "the label " LABEL_PREDEFINED " is Swarm's own; remove it");
+    if (ingress && !g_str_equal(json_text_or(spec, "Driver", "overlay"), "overlay"))
+        return refuse(refusal, REFUSED_UNSUPPORTED, "Driver",
+                      "an ingress network needs the overlay driver");
+    const json_t *other = ingress ? networks_find_ingress(manager) : NULL;
+    return !other ||
+           refuse(refusal, REFUSED_TAKEN, "Ingress",
+                  "%s is the swarm's ingress network; remove it first", object_name(other));
+}
+
+json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
+{
+    if (!check_network(manager, sent, refusal))
+        return NULL;
+    json_auto_t *spec = json_deep_copy(sent);
+    json_put(spec, "CheckDuplicate", NULL);
+    json_put(spec, "Scope", json_string("swarm"));
+    json_put(spec, "Driver", json_string(json_text_or(sent, "Driver", "overlay")));
+    return store_add(manager, kind, spec, refusal);
+}
+
+bool networks_update(G_GNUC_UNUSED Manager *manager, G_GNUC_UNUSED Kind kind, const Update *update,
+                     Refusal *refusal)
+{
+    return refuse(refusal, REFUSED_UNSUPPORTED, "",
+                  "the network %s cannot change; remove it, and create it again",
+                  update->reference);
+}
+
+static const json_t *find_ingress_user(const Manager *manager)
+{
+    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+        if (ports_need_ingress(json_at(service, "Spec")))
+            return service;
+    return NULL;
+}
+
+/* A task that an update has yet to replace is still on the networks that its service has left. */
+static const json_t *find_lagging_user(const Manager *manager, const char *network)
+{
+    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+        EACH (const Task, task, tasks_of(manager, id))
+            JSON_EACH (attachment, task_is_live(task) ? json_at(task->template, "Networks") : NULL)
+                if (json_text_is(attachment, "Target", network))
+                    return service;
+    return NULL;
+}
+
+bool networks_release(Manager *manager, Kind kind, const json_t *network, Refusal *refusal)
+{
+    const char *id = object_id(network);
+    if (network_is_predefined(object_name(network)))
+        return refuse(refusal, REFUSED_FORBIDDEN, "", "%s is predefined, and cannot be removed",
+                      object_name(network));
+    const json_t *user = json_flag(network, "Spec.Ingress")
+                             ? find_ingress_user(manager)
+                             : store_find_user(manager, kind, id) ?: find_lagging_user(manager, id);
+    return !user ||
+           refuse_invalid(refusal, "", "it is in use by the service %s, which must go first",
+                          object_name(user));
+}

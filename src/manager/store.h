@@ -1,0 +1,77 @@
+/* The manager's state, and what its parts share. Private to this folder. */
+#pragma once
+
+#include "base/each.h"
+#include "manager/manager.h"
+#include "spec/service.h"
+
+/* The objects of one kind. Names are unique whatever their case. */
+typedef struct {
+    json_t *by_id;
+    json_t *by_name; /* in lower case */
+} Shelf;
+
+typedef struct Ledger Ledger;
+
+struct Manager {
+    ManagerHost host;
+    int64_t version; /* the last one given out */
+    Shelf shelves[KINDS];
+    json_t *nodes;        /* by ID */
+    GHashTable *tasks;    /* by service ID, arrays of Task, the oldest first */
+    GHashTable *task_ids; /* the same Tasks, by their own ID */
+    Ledger *ledger;       /* made when it is needed, and dropped when a node changes */
+};
+
+/* Keeps the first of several refusals, and returns false. `refusal` may be NULL. */
+G_GNUC_PRINTF(4, 5)
+bool refuse(Refusal *refusal, RefusalClass status, const char *path, const char *format, ...);
+
+#define refuse_invalid(refusal, path, ...) refuse(refusal, REFUSED_INVALID, path, __VA_ARGS__)
+
+/* Unix microseconds, as the Engine API writes a time. */
+json_t *store_time(int64_t microseconds);
+json_t *store_now(const Manager *manager);
+
+/* Gives an object the next version. */
+void store_touch(Manager *manager, json_t *object);
+
+/* Takes over `object`, as it is. */
+void store_put(Manager *manager, Kind kind, json_t *object);
+
+/* A new object around `spec`, or NULL if its name is taken. */
+json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal);
+
+json_t *store_get(const Manager *manager, Kind kind, const char *id);
+json_t *store_find(const Manager *manager, Kind kind, const char *reference, Refusal *refusal);
+
+/* The one of `by_id` whose ID starts with `prefix`. `what` names their kind. */
+json_t *store_find_prefix(const json_t *by_id, const char *what, const char *prefix,
+                          Refusal *refusal);
+
+bool store_check_name(Kind kind, const json_t *spec, Refusal *refusal);
+bool store_check_version(const json_t *object, const Update *update, Refusal *refusal);
+
+/* A service whose current spec refers to the object, or NULL. */
+const json_t *store_find_user(const Manager *manager, Kind kind, const char *id);
+
+/* What each kind does for manager_create(), manager_update() and manager_remove(). */
+json_t *networks_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+bool networks_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
+bool networks_release(Manager *manager, Kind kind, const json_t *network, Refusal *refusal);
+json_t *files_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
+bool files_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal);
+json_t *services_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+bool services_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
+bool services_release(Manager *manager, Kind kind, const json_t *service, Refusal *refusal);
+
+/* networks.c: puts IDs for the names in a list of attachments, as far as they are known. */
+bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refusal);
+const json_t *networks_find_ingress(const Manager *manager);
+
+/* ports.c */
+bool ports_need_ingress(const json_t *spec);
+bool ports_check_conflicts(const Manager *manager, const json_t *spec, const json_t *self,
+                           Refusal *refusal);
+void ports_allocate(const Manager *manager, json_t *service);

@@ -1,0 +1,226 @@
+#include "manager/task.h"
+
+#include "manager/ledger.h"
+#include "spec/constraint.h"
+
+#include <inttypes.h>
+
+static const char *const state_names[TASK_STATES] = {
+    "new",     "pending",  "assigned", "accepted", "preparing", "ready",  "starting",
+    "running", "complete", "shutdown", "failed",   "rejected",  "remove", "orphaned",
+};
+
+/* TASK_STATES, which counts as ended, for a name that is none. */
+static TaskState state_parse(const char *name)
+{
+    TaskState state = 0;
+    while (state < TASK_STATES && !g_str_equal(state_names[state], name))
+        state++;
+    return state;
+}
+
+static void task_free(void *data)
+{
+    Task *task = data;
+    g_free(task->id);
+    g_free(task->service_id);
+    g_free(task->node_id);
+    json_decref(task->template);
+    json_decref(task->endpoint);
+    json_decref(task->found);
+    g_free(task);
+}
+
+GPtrArray *tasks_of(const Manager *manager, const char *service_id)
+{
+    return g_hash_table_lookup(manager->tasks, service_id);
+}
+
+static Task *keep(Manager *manager, const Task *made)
+{
+    Task *task = g_memdup2(made, sizeof *made);
+    if (!tasks_of(manager, task->service_id))
+        g_hash_table_insert(manager->tasks, g_strdup(task->service_id),
+                            g_ptr_array_new_with_free_func(task_free));
+    g_ptr_array_add(tasks_of(manager, task->service_id), task);
+    g_hash_table_replace(manager->task_ids, task->id, task);
+    return task;
+}
+
+Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char *node_id)
+{
+    const Task task = {
+        .id = manager->host.new_id(manager->host.data),
+        .service_id = g_strdup(object_id(service)),
+        .node_id = g_strdup(node_id),
+        .slot = slot,
+        .iteration = json_int(service, "JobStatus.JobIteration.Index"),
+        .created = manager->host.now(manager->host.data),
+        .state = TASK_PENDING,
+        .desired = TASK_READY,
+        .template = json_incref(json_at(service, "Spec.TaskTemplate")),
+        .endpoint = json_incref(json_at(service, "Spec.EndpointSpec")),
+    };
+    return keep(manager, &task);
+}
+
+void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoint)
+{
+    TaskState state = state_parse(json_text(found, "Status.State"));
+    TaskState desired = state_parse(json_text(found, "DesiredState"));
+    const Task task = {
+        .id = g_strdup(object_id(found)),
+        .service_id = g_strdup(json_text(found, "ServiceID")),
+        .node_id = g_strdup(json_text_or(found, "NodeID", NULL)),
+        .slot = json_int(found, "Slot"),
+        .iteration = json_int(found, "JobIteration.Index"),
+        .state = MIN(state, TASK_ORPHANED),
+        .desired = MIN(desired, TASK_REMOVE),
+        .template = json_incref(template),
+        .endpoint = json_incref(endpoint),
+        .found = json_incref(found),
+    };
+    keep(manager, &task);
+}
+
+/* In a slot, the task that is still wanted is the newest, whatever the managers' clocks said. */
+static int compare_ages(const void *left, const void *right)
+{
+    const Task *a = *(Task *const *)left, *b = *(Task *const *)right;
+    return task_is_live(a) - task_is_live(b)
+               ?: strcmp(json_text(a->found, "CreatedAt"), json_text(b->found, "CreatedAt"));
+}
+
+void tasks_sort(const Manager *manager, const char *service_id)
+{
+    if (tasks_of(manager, service_id))
+        g_ptr_array_sort(tasks_of(manager, service_id), compare_ages);
+}
+
+static void change(Manager *manager, Task *task, TaskState state, TaskState desired)
+{
+    bool placed = state >= TASK_ASSIGNED, ended = state > TASK_RUNNING;
+    if (!ended && desired >= TASK_SHUTDOWN && (!placed || manager->host.instant_agents))
+        state = TASK_SHUTDOWN;
+    else if (!ended && placed && manager->host.instant_agents)
+        state = MAX(state, desired);
+
+    ledger_count(manager->ledger, task, -1);
+    task->state = state;
+    task->desired = desired;
+    ledger_count(manager->ledger, task, +1);
+}
+
+void task_assign(Manager *manager, Task *task, const char *node_id)
+{
+    if (!task->node_id)
+        task->node_id = g_strdup(node_id);
+    change(manager, task, TASK_ASSIGNED, task->desired);
+}
+
+void task_tell(Manager *manager, Task *task, TaskState desired)
+{
+    change(manager, task, task->state, MAX(task->desired, desired));
+}
+
+void task_advance(Manager *manager, Task *task, TaskState state)
+{
+    change(manager, task, state, task->desired);
+}
+
+bool manager_report_task(Manager *manager, const char *id, const char *name, Refusal *refusal)
+{
+    Task *task = g_hash_table_lookup(manager->task_ids, id);
+    TaskState state = state_parse(name);
+    if (!task)
+        return refuse(refusal, REFUSED_NOT_FOUND, "", "there is no task \"%s\"", id);
+    if (state == TASK_STATES || state < task->state || task->state < TASK_ASSIGNED ||
+        (task->state > TASK_RUNNING && state != task->state))
+        return refuse_invalid(refusal, "", "a task that is %s cannot become \"%s\"",
+                              state_names[task->state], name);
+    task_advance(manager, task, state);
+    g_autofree char *service_id = g_strdup(task->service_id);
+    tasks_reap(manager, service_id);
+    return true;
+}
+
+void tasks_reap(Manager *manager, const char *service_id)
+{
+    GPtrArray *tasks = tasks_of(manager, service_id);
+    if (!tasks)
+        return;
+    gsize count = 0;
+    g_autofree Task **all = (Task **)g_ptr_array_steal(tasks, &count);
+    for (gsize i = 0; i < count; i++) {
+        if (all[i]->desired < TASK_REMOVE || all[i]->state <= TASK_RUNNING) {
+            g_ptr_array_add(tasks, all[i]);
+        } else {
+            g_hash_table_remove(manager->task_ids, all[i]->id);
+            task_free(all[i]);
+        }
+    }
+}
+
+bool task_is_live(const Task *task)
+{
+    return task->state <= TASK_RUNNING && task->desired <= TASK_COMPLETE;
+}
+
+static bool same_but_for_placement(const json_t *a, const json_t *b)
+{
+    JSON_EACH_MEMBER (key, value, a)
+        if (!g_str_equal(key, "Placement") && !json_same(value, json_object_get(b, key)))
+            return false;
+    return json_object_size(a) - !!json_at(a, "Placement") ==
+           json_object_size(b) - !!json_at(b, "Placement");
+}
+
+/*
+ * Any stored difference counts, with one exception: where only the placement differs, a task stays
+ * on a node that meets the new constraints. Its endpoint is then not looked at, and nor are the
+ * platforms.
+ */
+bool task_is_dirty(const Manager *manager, const Task *task, const json_t *service)
+{
+    const json_t *spec = json_at(service, "Spec"), *template = json_at(spec, "TaskTemplate");
+    if (json_at(service, "JobStatus"))
+        return task->iteration != json_int(service, "JobStatus.JobIteration.Index");
+    if (json_same(task->template, template))
+        return !json_same(task->endpoint, json_at(spec, "EndpointSpec"));
+    const json_t *node = json_object_get(manager->nodes, task->node_id ?: "");
+    return !node || !same_but_for_placement(task->template, template) ||
+           !constraints_admit(json_at(spec, PATH_CONSTRAINTS), node);
+}
+
+static json_t *task_to_json(const Manager *manager, const Task *task)
+{
+    const json_t *service = store_get(manager, KIND_SERVICE, task->service_id);
+    json_t *object = json_deep_copy(task->found)
+                         ?: json_pack("{ssssso*}", "ID", task->id, "ServiceID", task->service_id,
+                                      "CreatedAt", store_time(task->created));
+    bool by_node = service_is_global(json_at(service, "Spec"));
+    json_put(object, "Name",
+             by_node
+                 ? json_sprintf("%s.%s.%s", object_name(service), task->node_id ?: "", task->id)
+                 : json_sprintf("%s.%" PRId64 ".%s", object_name(service), task->slot, task->id));
+    json_put(object, "Labels", json_deep_copy(json_at(service, "Spec.Labels")));
+    json_put(object, "Spec", json_deep_copy(task->template));
+    json_put(object, "Slot", task->slot ? json_integer(task->slot) : NULL);
+    json_put(object, "NodeID", json_string(task->node_id));
+    json_put(object, "Status.State", json_string(state_names[task->state]));
+    json_put(object, "DesiredState", json_string(state_names[task->desired]));
+    if (json_at(service, "JobStatus"))
+        json_put(object, "JobIteration.Index", json_integer(task->iteration));
+    return object;
+}
+
+json_t *tasks_to_json(const Manager *manager)
+{
+    json_t *list = json_array();
+    GHashTableIter services;
+    g_hash_table_iter_init(&services, manager->tasks);
+    for (void *tasks; g_hash_table_iter_next(&services, NULL, &tasks);)
+        EACH (const Task, task, tasks)
+            json_array_append_new(list, task_to_json(manager, task));
+    return list;
+}

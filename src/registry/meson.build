@@ -1,0 +1,5 @@
+library_sources += files(
+  'cache.c',
+  'registry.c',
+  'session.c',
+)
