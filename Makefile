@@ -10,6 +10,7 @@ WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox opentofu corpus bench bench-render lint format clean
+.PHONY: differential bench-rehearsal
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -49,6 +50,16 @@ blackbox: sanitized lab
 opentofu:
 	@scripts/install-packages test
 	@tofu=$$(scripts/find-opentofu $(BUILD)/opentofu) && $(PYTHON) -B tests/opentofu.py "$$tofu"
+
+differential: all lab
+	@scripts/install-packages test
+	@ninja -C $(BUILD) tests/drivers/manager
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth BERTH_OPERATIONS=50000 CI=true \
+		$(PYTHON) -B -m pytest -n 0 -s tests/blackbox/test_differential.py
+
+bench-rehearsal: $(BUILD)/build.ninja
+	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
+	@$(BUILD)/tests/drivers/bench_rehearsal
 
 corpus: all lab
 	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }

@@ -45,3 +45,4 @@ subdir('src')
 executable('berth', cli_sources, dependencies: core, install: true)
 
 subdir('tests/unit')
+subdir('tests/drivers')

@@ -1,0 +1,70 @@
+"""berth's manager against a real one. BERTH_SEED and BERTH_OPERATIONS choose another run."""
+
+import os
+
+import pytest
+
+from harness.differential import Differential
+from harness.lab import Lab, eventually
+from harness.manager import Engine, Manager
+from harness.needs import need_lab
+
+pytestmark = pytest.mark.xdist_group("differential")
+
+SEED = int(os.environ.get("BERTH_SEED", 1))
+OPERATIONS = int(os.environ.get("BERTH_OPERATIONS", 2000))
+CONTAINER = {"ContainerSpec": {"Image": "a"}}
+
+
+@pytest.fixture(scope="module")
+def drained():
+    need_lab()
+    with Lab() as lab:
+        lab.set_availability("node1", "drain")
+        yield lab
+
+
+@pytest.fixture
+def pair(drained):
+    engine = Engine(drained)
+    with Manager(engine) as manager:
+        yield Differential(engine, manager, SEED)
+
+
+def test_a_generic_resource_by_name_is_refused_by_berth_alone(pair):
+    named = {"GenericResources": [{"NamedResourceSpec": {"Kind": "gpu", "Value": "first"}}]}
+    spec = {"Name": "named", "TaskTemplate": {**CONTAINER, "Resources": {"Reservations": named}}}
+    theirs, ours = pair.both("create", "services", spec=spec)
+    pair.engine.call("remove", "services", "named")
+    assert (theirs.status, ours.status) == (200, 400)
+    assert 'generic resource "gpu" by name' in ours.message
+
+
+def test_both_keep_the_ingress_network_for_its_users_and_miss_it_alike(pair):
+    ports = {"Ports": [{"TargetPort": 80}]}
+    spec = {"Name": "published", "TaskTemplate": CONTAINER, "EndpointSpec": ports,
+            "Mode": {"Replicated": {"Replicas": 0}}}
+    ingress = {"Name": "ingress", "Driver": "overlay", "Ingress": True}
+    statuses = [pair.both(verb, collection, **arguments)[0].status
+                for verb, collection, arguments in [
+                    ("create", "services", {"spec": spec}),
+                    ("remove", "networks", {"reference": "ingress"}),
+                    ("remove", "services", {"reference": "published"}),
+                    ("remove", "networks", {"reference": "ingress"}),
+                    ("create", "services", {"spec": spec})]]
+    eventually(lambda: pair.engine.call("create", "networks", spec=ingress).body, "a new ingress")
+    assert not pair.disagreements
+    assert statuses == [200, 400, 200, 200, 400]
+
+
+def test_generated_operations_end_alike(pair):
+    pair.run(OPERATIONS)
+    assert not pair.disagreements, pair.disagreements[0]
+
+    statuses = {}
+    for (_, _, status), count in pair.outcomes.items():
+        statuses[status] = statuses.get(status, 0) + count
+    print(f"\nAPI {pair.engine.version}, operations by status: {dict(sorted(statuses.items()))}")
+    assert sum(statuses.values()) == OPERATIONS
+    assert set(statuses) >= {200, 400, 404, 409, 500, 501}
+    assert statuses[200] > OPERATIONS / 3
