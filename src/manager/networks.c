@@ -12,12 +12,6 @@ static bool has_swarm_twin(const char *name)
     return g_strv_contains(WORDS("host", "bridge"), name);
 }
 
-/* Docker 20.10 has no class for some faults. */
-static RefusalClass since_23(const Manager *manager, RefusalClass status)
-{
-    return manager->host.api >= 142 ? status : REFUSED_OTHER;
-}
-
 bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refusal)
 {
     bool resolved = true;
@@ -57,8 +51,9 @@ static bool check_pool(const Manager *manager, const json_t *pool, Refusal *refu
     const char *subnet = json_text(pool, "Subnet"), *range = json_text(pool, "IPRange");
     const char *gateway = json_text(pool, "Gateway");
     g_autofree char *start = g_strndup(range, strcspn(range, "/"));
+    RefusalClass malformed = manager->host.api > 141 ? REFUSED_INVALID : REFUSED_OTHER;
     if (!is_subnet(subnet))
-        return refuse(refusal, since_23(manager, REFUSED_INVALID), "IPAM.Config",
+        return refuse(refusal, malformed, "IPAM.Config",
                       "\"%s\" is not a subnet such as 10.1.0.0/24", subnet);
     if (*range && (!is_subnet(range) || address_within(start, subnet) != 1))
         return refuse_invalid(refusal, "IPAM.Config", "the range %s must be a subnet within %s",

@@ -107,7 +107,8 @@ def plain(home):
 
 def send(method, url, data=b"", media="application/octet-stream"):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(urllib.request.Request(url, data, {"Content-Type": media}, method=method)) as reply:
+    request = urllib.request.Request(url, data, {"Content-Type": media}, method=method)
+    with direct.open(request) as reply:
         return reply.headers
 
 

@@ -9,7 +9,7 @@ import random
 import pytest
 
 from harness.berth import Stack
-from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, Lab, eventually
+from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, STACK_LABEL, Lab, eventually
 from harness.manager import Engine, Manager
 from harness.needs import need_lab
 from harness.proxy import Proxy
@@ -243,6 +243,26 @@ def test_a_task_that_may_leave_its_local_volume_is_warned_of(stack):
     assert problems(stack) == []
 
 
+def test_a_subnet_that_another_network_has_is_found_before_the_old_network_goes(stack, neighbour):
+    def on_subnet(owner, subnet, replicas):
+        owner.file["networks"] = {"own": {"ipam": {"config": [{"subnet": subnet}]}}}
+        owner.services["web"] = {**stalled(replicas=replicas), "networks": ["own"]}
+
+    on_subnet(neighbour, "10.77.0.0/16", 0)
+    on_subnet(stack, "10.78.0.0/24", 0)
+    deploy(neighbour)
+    deploy(stack)
+    on_subnet(stack, "10.77.1.0/24", 1)
+    assert f"overlaps 10.77.0.0/16 of {neighbour.full('own')}" in deploy(stack, status=1).stderr
+
+    deploy(stack, "--force")
+    stack.services["later"] = stalled()
+    stack.file["networks"]["host"] = {"external": True}
+    deploy(stack, "--only", "later")
+    await_placed(stack, "later", 1)
+    assert [task["Status"]["State"] for task in stack.tasks("web")] == ["new"]
+
+
 def test_a_constraint_key_that_no_node_has_is_named(stack):
     stack.services["web"] = stalled(placement=on("node.label.disk==ssd"))
     found = dict(problems(stack))
@@ -260,6 +280,8 @@ def test_work_lands_on_a_cpu_that_can_run_it_and_stays_there(stack, lab):
         meant={"image": IMAGE, "deploy": {"placement": on("node.platform.arch == arm64")}},
         shunned={"image": IMAGE,
                  "deploy": {"mode": "global", "placement": on("node.platform.arch != amd64")}})
+    for service in stack.services.values():
+        service["networks"] = ["host"]
     expected = {"all": ["node1", "node2", "node3"], "amd": ["node1"], "bare": ["node2", "node2"],
                 "chosen": ["node3"], "meant": ["node2"], "shunned": ["node2", "node3"]}
     shown = stack.apply("--detach", **inside).stdout
@@ -291,13 +313,14 @@ def test_an_image_for_no_nodes_cpu_and_a_missing_tag_are_problems(stack):
 
 
 def test_a_task_that_docker_put_on_the_wrong_cpu_is_moved(stack):
-    service = stack.services["bare"] = {"image": f"{REGISTRY}/box:ociarm", "deploy": {"replicas": 3}}
-    service["deploy"]["update_config"] = {"parallelism": 0}
+    stack.services["bare"] = {"image": f"{REGISTRY}/box:ociarm", "networks": ["host"],
+                              "deploy": {"replicas": 3, "update_config": {"parallelism": 0}}}
     stack.docker_deploy()
     await_placed(stack, "bare", 3)
     if stack.service("bare")["Spec"]["TaskTemplate"]["Placement"].get("Platforms"):
         pytest.skip("this engine finds the platform of a bare OCI manifest by itself")
-    assert "forced, as 2 tasks are on a CPU" in stack.apply("--detach", prefix=stack.lab.inside).stdout
+    shown = stack.apply("--detach", prefix=stack.lab.inside).stdout
+    assert "forced, as 2 tasks are on a CPU" in shown
     eventually(lambda: all(map(is_placed, wanted_tasks(stack, "bare")))
                and homes(stack, "bare") == ["node2"] * 3, "the tasks to move")
 
@@ -347,7 +370,7 @@ def is_placed_by_swarm(stack):
         return counted and final and tasks
 
     stack.lab.api("POST", "/services/create", {
-        "Name": stack.full("last"), "Labels": {"com.docker.stack.namespace": stack.name},
+        "Name": stack.full("last"), "Labels": {STACK_LABEL: stack.name},
         "Mode": {"Global": {}}, "TaskTemplate": {"ContainerSpec": {"Image": STALLED_IMAGE},
                                                  "Placement": {"Platforms": [{"OS": "none"}]}}})
     eventually(lambda: sum(map(is_refused, stack.tasks("last"))) == 3, "the last service")
@@ -422,7 +445,7 @@ def replaced_by(side, stack, await_tasks):
         spec = {"Name": stack.full(number), "Labels": {}, "TaskTemplate": {"ContainerSpec": {
             "Image": STALLED_IMAGE}}}
         put(spec, UPDATES[number][0], copy.deepcopy(value))
-        spec["Labels"] = {**(spec["Labels"] or {}), "com.docker.stack.namespace": stack.name}
+        spec["Labels"] = {**(spec["Labels"] or {}), STACK_LABEL: stack.name}
         return spec
 
     def update(number):
@@ -432,7 +455,7 @@ def replaced_by(side, stack, await_tasks):
                          spec=spec_of(number, UPDATES[number][2])).status == 200
 
     def tasks():
-        listed = side.call("list", "tasks", filters={"label": [f"com.docker.stack.namespace={stack.name}"]})
+        listed = side.call("list", "tasks", filters={"label": [f"{STACK_LABEL}={stack.name}"]})
         return {task["ID"]: (ids.index(task["ServiceID"]), is_placed(task)) for task in listed.body}
 
     ids = [side.call("create", "services", spec=spec_of(number, before)).body
@@ -484,7 +507,8 @@ def test_a_plan_from_a_snapshot_is_the_plan_from_the_cluster(stack, neighbour, l
     stack.write("cluster.json", text)
 
     def offline(status):
-        plan = stack.plan("--snapshot", "cluster.json", status=status, env={"DOCKER_HOST": "unix:///none"})
+        plan = stack.plan("--snapshot", "cluster.json", status=status,
+                          env={"DOCKER_HOST": f"unix://{stack.directory}/no-engine.sock"})
         [caveat] = [item for item in plan["problems"] if item["name"] == stack.full("password")]
         assert "taken as unchanged" in caveat["message"]
         plan["problems"].remove(caveat)

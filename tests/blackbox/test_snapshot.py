@@ -44,6 +44,19 @@ def test_a_change_is_planned_and_rehearsed(plan, file):
     assert "0 of 1 task can be placed" in messages(plan("--force"))
 
 
+def test_a_cpu_with_two_spellings_is_asked_for_by_shutting_out_the_others(berth, plan, file):
+    cluster = json.loads(SAMPLE.read_text())
+    for node, machine in zip(cluster["nodes"], ["armv7l", "armv8l", "x86_64"]):
+        node["Description"]["Platform"]["Architecture"] = machine
+    file["services"]["web"]["deploy"]["placement"] = {"constraints": ["node.platform.arch==arm"]}
+    [change] = plan(snapshot=berth.write("arm.json", json.dumps(cluster)))["changes"]
+    assert change["notes"][0].endswith("node.platform.arch==arm is node.platform.arch!=x86_64")
+
+
+def test_a_plan_from_a_snapshot_cannot_be_saved(berth):
+    assert "--snapshot" in berth.run("plan", "--snapshot", SAMPLE, "--out", "a", status=1).stderr
+
+
 def test_an_image_that_it_has_no_facts_about_is_a_warning(plan, file):
     file["services"]["web"]["image"] = "other:2"
     assert "it is not in the snapshot; add it with --image" in messages(plan())

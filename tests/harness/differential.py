@@ -151,7 +151,8 @@ class Differential:
                    (self.remove, "networks"): 2, (self.change_node, "nodes"): 1,
                    **{(operation, collection): weight for collection in ("secrets", "configs")
                       for operation, weight in [(self.create, 2.5), (self.update, 1.5),
-                                                (self.remove, 1.5), (self.get, 0.5), (self.list, 1)]}}
+                                                (self.remove, 1.5), (self.get, 0.5),
+                                                (self.list, 1)]}}
         for operation, collection in self.specs.choices(list(weights), weights.values(), k=count):
             operation(collection)
             if self.disagreements:

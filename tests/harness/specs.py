@@ -16,7 +16,8 @@ GOOD_TEMPLATES = [
     '{{if eq .Task.Slot "1"}}first{{else if .Node.ID}}other{{else}}none{{end}}', '{{"{{"}}',
     '{{with $n := .Node}}{{$n.ID}}{{.Hostname | printf "%s!"}}{{end}}', "{{len .Task.Name}}",
     "{{range $k, $v := .Service.Labels}}{{$k}}={{$v}}{{end}}", '{{join "-" .Node.ID (print 1 2)}}',
-    "{{if false}}{{.Nothing}}{{end}}", "{{slice .Service.Name 0 3}}", '{{printf "%03s" $.Task.Slot}}',
+    "{{if false}}{{.Nothing}}{{end}}", "{{slice .Service.Name 0 3}}",
+    '{{printf "%03s" $.Task.Slot}}',
     '{{or (index .Service.Labels "x") `none`}}', '{{define "x"}}y{{end}}{{template "x"}}',
 ]
 BAD_TEMPLATES = [
@@ -65,7 +66,8 @@ FIELDS = {
     C + "ReadOnly": ([True, False], []),
     C + "StopGracePeriod": ([0, SECOND, -1], ["1s"]),
     C + "Isolation": (["", "default", "process", "HyperV", "other"], []),
-    C + "DNSConfig": ([{}, {"Search": ["b", "a"], "Options": []}, {"Nameservers": ["10.0.0.1"]}], []),
+    C + "DNSConfig": ([{}, {"Search": ["b", "a"], "Options": []}, {"Nameservers": ["10.0.0.1"]}],
+                      []),
     C + "Hosts": ([[], ["10.0.0.1 a"]], []),
     C + "Sysctls": ([{}, {"a.b": "1"}], []),
     C + "CapabilityAdd": ([[], ["NET_ADMIN", "nonsense"]], []),
@@ -90,13 +92,14 @@ FIELDS = {
     T + "RestartPolicy.Window": ([0, SECOND], [-1]),
     T + "RestartPolicy.MaxAttempts": ([0, 3], [-1]),
     T + "Placement.Constraints": (
-        [[], ["node.role == manager"], ["node.labels.a!=b", "no.such==key"], ["node.ip==10.0.0.0/8"]],
+        [[], ["node.role == manager"], ["node.labels.a!=b", "no.such==key"],
+         ["node.ip==10.0.0.0/8"]],
         [["node.role"], ["node.role=manager"], ["==a"], ["node.id=="], ['node.id=="a"'], ["1a==b"],
          ["node.id==a==b"], ["a==b"], ["node.id!=a,b"]]),
     T + "Placement.Preferences": ([[], [{}], [{"Spread": {"SpreadDescriptor": "node.labels.a"}}],
                                    [{"Spread": {}}]], []),
-    T + "Placement.Platforms": ([[], [{}], [{"OS": "linux", "Architecture": "arm", "Variant": "v7"}]],
-                                []),
+    T + "Placement.Platforms": (
+        [[], [{}], [{"OS": "linux", "Architecture": "arm", "Variant": "v7"}]], []),
     T + "Placement.MaxReplicas": ([0, 2], [-1]),
     T + "LogDriver": ([{}, {"Name": "none", "Options": {}}, {"Options": {"a": "b"}}], []),
     T + "ForceUpdate": ([0, 2], [-1]),
@@ -122,7 +125,8 @@ MOUNT_OPTIONS = (
     [{"BindOptions": {"Propagation": "up"}}, {"Source": "{{.No}}"}, {"Type": "disk"},
      {"Type": "cluster"}, {"VolumeOptions": {"DriverConfig": {"Options": {"a": "{{"}}}}])
 
-POOLS = ([[]], [[{"Subnet": "10.200.0.0"}], [{"Subnet": "10.200.0.0/33"}], [{"Gateway": "10.0.0.1"}],
+POOLS = ([[]], [[{"Subnet": "10.200.0.0"}], [{"Subnet": "10.200.0.0/33"}],
+                [{"Gateway": "10.0.0.1"}],
                 [{"Subnet": "10.200.0.0/24", "Gateway": "10.201.0.1"}],
                 [{"Subnet": "10.200.0.0/24", "IPRange": "10.201.0.0/25"}]])
 
@@ -144,7 +148,8 @@ class Specs(random.Random):
 
     def name(self, collection):
         letter = collection[0]
-        return self.pick([f"{letter}{number}" for number in range(12)] + [f"{letter}-_1", letter * 63],
+        numbered = [f"{letter}{number}" for number in range(12)]
+        return self.pick([*numbered, f"{letter}-_1", letter * 63],
                          [f"{letter.upper()}1", "a.b", "-a", "a_", "é", letter * 64, letter * 65])
 
     def data(self):
@@ -178,7 +183,8 @@ class Specs(random.Random):
                 "PublishMode": self.choice(["", "ingress", "host", "Host", "other"])}
 
     def use(self, kind, known):
-        name, id = self.pick(list(known.items()) or [("none", "none")], [("none", "none"), ("", "")])
+        name, id = self.pick(list(known.items()) or [("none", "none")],
+                             [("none", "none"), ("", "")])
         file = {"Name": self.choice("abcd")}
         target = self.pick([{"File": file}, {"File": {**file, "UID": "1", "Mode": 0o400}}],
                            [{}, {"File": {}}, {"Runtime": {}}, {"File": file, "Runtime": {}}])
@@ -199,18 +205,19 @@ class Specs(random.Random):
         """Sets a few fields of a service's spec."""
         for path in self.sample(list(FIELDS), self.randint(0, 5)):
             put(spec, path, self.pick(*FIELDS[path]))
+        secrets, configs = known["secrets"], known["configs"]
         lists = [(0.2, C + "Env", lambda: self.pick(*FIELDS[C + "Env"], 0.3)),
                  (0.2, C + "Mounts", lambda: self.some(self.mount)),
                  (0.25, "EndpointSpec.Ports", lambda: self.some(self.port)),
-                 (0.15, C + "Secrets", lambda: self.some(lambda: self.use("Secret", known["secrets"]))),
-                 (0.15, C + "Configs", lambda: self.some(lambda: self.use("Config", known["configs"]))),
+                 (0.15, C + "Secrets", lambda: self.some(lambda: self.use("Secret", secrets))),
+                 (0.15, C + "Configs", lambda: self.some(lambda: self.use("Config", configs))),
                  (0.12, T + "Networks", lambda: self.attachments(known["networks"])),
                  (0.04, "Networks", lambda: self.attachments(known["networks"]))]
         for chance, path, make in lists:
             if self.random() < chance:
                 put(spec, path, make())
         if self.random() < 0.02:
-            self.credentials(spec, known["configs"])
+            self.credentials(spec, configs)
         return spec
 
     def service(self, known):
