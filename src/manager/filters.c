@@ -194,15 +194,36 @@ static const struct {
     {replica_room, explain_replicas, "TaskTemplate.Placement.MaxReplicas"},
 };
 
-/* So many of them go by the sort of node alone, and are asked once for each. */
+/* So many of them go by the sort of node alone. */
 enum { LASTING_FILTERS = 3 };
 
-bool demand_suits(const Demand *demand, guint seat)
+/* Many services ask the same of a node, so the ledger keeps each answer. */
+static const bool *ask_all_nodes(const Demand *demand, size_t filter, const json_t *need)
 {
-    for (size_t i = 0; i < LASTING_FILTERS; i++)
-        if (!filters[i].room(demand, seat))
-            return false;
-    return true;
+    const Ledger *ledger = demand->ledger;
+    g_autofree char *text = json_format(need, JSON_COMPACT);
+    g_autofree char *question = g_strdup_printf("%zu %s", filter, text);
+    bool *passes = g_hash_table_lookup(ledger->sorts, question);
+    if (!passes) {
+        passes = g_new(bool, ledger->size);
+        for (guint seat = 0; seat < ledger->size; seat++)
+            passes[seat] = filters[filter].room(demand, seat) > 0;
+        g_hash_table_insert(ledger->sorts, g_steal_pointer(&question), passes);
+    }
+    return passes;
+}
+
+bool *demand_find_suitable(const Demand *demand)
+{
+    const json_t *needs[LASTING_FILTERS] = {
+        demand->platforms, json_at(demand->service, "Spec." PATH_CONSTRAINTS), demand->plugins};
+    bool *suits = g_new(bool, demand->ledger->size);
+    for (size_t i = 0; i < LASTING_FILTERS; i++) {
+        const bool *passes = ask_all_nodes(demand, i, needs[i]);
+        for (guint seat = 0; seat < demand->ledger->size; seat++)
+            suits[seat] = passes[seat] && (i == 0 || suits[seat]);
+    }
+    return suits;
 }
 
 int64_t demand_room(const Demand *demand, guint seat)

@@ -10,7 +10,7 @@
 typedef struct {
     Manager *manager;
     json_t *service;
-    const json_t *spec;
+    const json_t *spec, *template;
     bool is_job, starts_first;
     Demand *demand;  /* made for the first task that needs a node */
     int64_t at_once; /* how many slots an update, or a job, may have under way */
@@ -47,7 +47,11 @@ static void place(Pass *pass, Task *task)
 
 static bool has_lost_node(const Pass *pass, const Task *task)
 {
-    const json_t *node = json_object_get(pass->manager->nodes, task->node_id ?: "");
+    const Ledger *ledger = ledger_of(pass->manager);
+    guint seat = ledger_seat(ledger, task->node_id);
+    if (seat != NO_SEAT && ledger->active[seat])
+        return false;
+    const json_t *node = seat == NO_SEAT ? NULL : ledger->nodes[seat];
     return task->node_id && (!node || json_text_is(node, "Status.State", "down") ||
                              json_text_is(node, "Spec.Availability", "drain"));
 }
@@ -103,7 +107,14 @@ static bool stop_older(Pass *pass, const Slot *slot)
 
 static void advance(Pass *pass, Slot *slot)
 {
-    pass->under_way -= is_under_way(pass, slot_newest(slot));
+    const Task *last = slot_newest(slot);
+    /* Nearly every slot of nearly every pass: its task runs, with the very spec in force. */
+    if (last && last->state == TASK_RUNNING && last->desired == TASK_RUNNING &&
+        last->template == pass->template) {
+        stop_older(pass, slot);
+        return;
+    }
+    pass->under_way -= is_under_way(pass, last);
     renew(pass, slot);
     Task *task = slot_newest(slot);
     if (!task || !task_is_live(task) || task_is_dirty(pass->manager, task, pass->service))
@@ -170,7 +181,11 @@ static Pass pass_new(Manager *manager, json_t *service)
     const char *state = json_text(service, "UpdateStatus.State");
     const json_t *rollout =
         json_at(spec, g_str_has_prefix(state, "rollback") ? "RollbackConfig" : "UpdateConfig");
-    Pass pass = {manager, service, spec, service_is_job(spec),
+    Pass pass = {manager,
+                 service,
+                 spec,
+                 json_at(spec, "TaskTemplate"),
+                 service_is_job(spec),
                  json_text_is(rollout, "Order", "start-first")};
     if (service_mode(spec) == MODE_REPLICATED_JOB)
         pass.at_once = json_int(spec, "Mode.ReplicatedJob.MaxConcurrent");

@@ -88,11 +88,12 @@ static void survey(const Manager *manager, Case *item)
     if (!service_is_job(spec))
         item->load.count += item->outlook->wanted - slots->len;
 
+    const json_t *mounts = json_at(spec, PATH_MOUNTS);
     bool explains_all = is_global ? !slots->len : item->stuck > 0;
     for (guint seat = 0; seat < demand->ledger->size; seat++) {
         if (explains_all)
             note_obstacle(item, seat, &best_rank);
-        if (demand->suits[seat] && demand->ledger->active[seat])
+        if (mounts && demand->suits[seat] && demand->ledger->active[seat])
             json_object_set(item->outlook->candidates, object_id(demand->ledger->nodes[seat]),
                             json_true());
         /* From here on, a global service is one that needs one task on each of certain nodes. */

@@ -25,7 +25,7 @@ typedef struct {
     json_t *obstacles;         /* by reason, the host names of the nodes that refuse for it */
     const char *path;          /* of what the nodes that came closest fall short of, in the spec */
     json_t *rivals;            /* the names of the other services that want the same room */
-    json_t *candidates;        /* as keys, the IDs of the active nodes that are of the right sort */
+    json_t *candidates;        /* if it has mounts: as keys, the active nodes of the right sort */
 } Outlook;
 
 /* An Outlook for each of the services, given by ID. Tasks that were loaded do not move. */

@@ -59,21 +59,6 @@ static void find_spreads(Demand *demand, const json_t *preferences)
     }
 }
 
-static void find_suitable(Demand *demand, const json_t *constraints)
-{
-    const Ledger *ledger = demand->ledger;
-    json_auto_t *needs = json_pack("[O?O?O]", demand->platforms, constraints, demand->plugins);
-    g_autofree char *question = json_format(needs, JSON_COMPACT);
-    bool *suits = g_hash_table_lookup(ledger->sorts, question);
-    if (!suits) {
-        suits = g_new(bool, ledger->size);
-        for (guint seat = 0; seat < ledger->size; seat++)
-            suits[seat] = demand_suits(demand, seat);
-        g_hash_table_insert(ledger->sorts, g_steal_pointer(&question), suits);
-    }
-    demand->suits = g_memdup2(suits, ledger->size * sizeof *suits);
-}
-
 Demand *demand_new(Manager *manager, const json_t *service)
 {
     const json_t *spec = json_at(service, "Spec");
@@ -97,7 +82,7 @@ Demand *demand_new(Manager *manager, const json_t *service)
             g_ptr_array_add(demand->constraints, constraint);
     }
     find_plugins(manager, demand, spec);
-    find_suitable(demand, json_at(spec, PATH_CONSTRAINTS));
+    demand->suits = demand_find_suitable(demand);
     find_spreads(demand, json_at(spec, "TaskTemplate.Placement.Preferences"));
     return demand;
 }

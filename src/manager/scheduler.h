@@ -32,8 +32,8 @@ guint demand_choose(const Demand *demand, guint first);
 /* Enters `count` tasks that are only imagined in the ledger, or takes them out again. */
 void demand_imagine(const Demand *demand, guint seat, int64_t count);
 
-/* filters.c: whether the node is of the right sort, however full or drained it is. */
-bool demand_suits(const Demand *demand, guint seat);
+/* filters.c: by seat, whether the node is of the right sort, however full or drained it is. */
+bool *demand_find_suitable(const Demand *demand);
 
 /* filters.c: how many more tasks the node can take. */
 int64_t demand_room(const Demand *demand, guint seat);
