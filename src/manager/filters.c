@@ -205,7 +205,7 @@ static const bool *ask_all_nodes(const Demand *demand, size_t filter, const json
     g_autofree char *question = g_strdup_printf("%zu %s", filter, text);
     bool *passes = g_hash_table_lookup(ledger->sorts, question);
     if (!passes) {
-        passes = g_new(bool, ledger->size);
+        passes = g_new0(bool, ledger->size);
         for (guint seat = 0; seat < ledger->size; seat++)
             passes[seat] = filters[filter].room(demand, seat) > 0;
         g_hash_table_insert(ledger->sorts, g_steal_pointer(&question), passes);
@@ -217,7 +217,7 @@ bool *demand_find_suitable(const Demand *demand)
 {
     const json_t *needs[LASTING_FILTERS] = {
         demand->platforms, json_at(demand->service, "Spec." PATH_CONSTRAINTS), demand->plugins};
-    bool *suits = g_new(bool, demand->ledger->size);
+    bool *suits = g_new0(bool, demand->ledger->size);
     for (size_t i = 0; i < LASTING_FILTERS; i++) {
         const bool *passes = ask_all_nodes(demand, i, needs[i]);
         for (guint seat = 0; seat < demand->ledger->size; seat++)

@@ -51,7 +51,7 @@ static bool is_node(const Manager *manager, const json_t *id, const char *value)
     return id && json_same(id, json_at(manager_find_node(manager, value, NULL), "ID"));
 }
 
-static const Filter filters[] = {
+static const Filter table[] = {
     {"networks secrets configs services nodes tasks", "id", "ID", starts_with},
     {"networks secrets configs services", "label", "Spec.Labels", has_label},
     {"networks services", "name", "Spec.Name", starts_with},
@@ -75,9 +75,9 @@ static const Filter filters[] = {
 
 static const Filter *find_filter(const char *collection, const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
-        if (strstr(filters[i].collections, collection) && g_str_equal(filters[i].name, name))
-            return &filters[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
+        if (strstr(table[i].collections, collection) && g_str_equal(table[i].name, name))
+            return &table[i];
     return NULL;
 }
 
@@ -111,7 +111,7 @@ static json_t *everything(const Manager *manager, const char *collection)
     return NULL;
 }
 
-json_t *manager_list(const Manager *manager, const char *collection, const json_t *chosen,
+json_t *manager_list(const Manager *manager, const char *collection, const json_t *filters,
                      Refusal *refusal)
 {
     json_auto_t *all = everything(manager, collection);
@@ -119,7 +119,7 @@ json_t *manager_list(const Manager *manager, const char *collection, const json_
         refuse(refusal, REFUSED_NOT_FOUND, "", "there is no list of \"%s\"", collection);
         return NULL;
     }
-    json_auto_t *asked = json_deep_copy(chosen) ?: json_object();
+    json_auto_t *asked = json_deep_copy(filters) ?: json_object();
     JSON_EACH_MEMBER (name, values, asked)
         if (!find_filter(collection, name) || !json_is_array(values)) {
             refuse_invalid(refusal, "", "%s have no filter \"%s\" that takes this", collection,

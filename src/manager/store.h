@@ -56,13 +56,13 @@ bool store_check_version(const json_t *object, const Update *update, Refusal *re
 const json_t *store_find_user(const Manager *manager, Kind kind, const char *id);
 
 /* What each kind does for manager_create(), manager_update() and manager_remove(). */
-json_t *networks_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
 bool networks_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
 bool networks_release(Manager *manager, Kind kind, const json_t *network, Refusal *refusal);
-json_t *files_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+json_t *files_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
 bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
 bool files_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal);
-json_t *services_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+json_t *services_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
 bool services_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
 bool services_release(Manager *manager, Kind kind, const json_t *service, Refusal *refusal);
 

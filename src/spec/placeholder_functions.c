@@ -65,7 +65,8 @@ static json_t *call_len(const char *name, const json_t *arguments, GError **erro
     const json_t *value = json_array_get(arguments, 0);
     if (!json_is_string(value) && !json_is_object(value))
         return wrong_type(name, error);
-    return json_integer((json_int_t)(json_string_length(value) + json_object_size(value)));
+    size_t length = json_string_length(value) + json_object_size(value);
+    return json_integer((json_int_t)length);
 }
 
 /* Unlike a field, a key that is not there gives "". */

@@ -347,7 +347,7 @@ static bool fill(const Filling *filling, json_t *value, size_t start)
         return true;
     g_autoptr(GError) error = NULL;
     g_autofree char *tail = placeholders_expand(text + start, filling->context, &error);
-    if (!tail)
+    if (error)
         return (filling->lenient && error->code == ERROR_REFUSED) ||
                fail(filling->error, (ErrorCode)error->code, "%s", error->message);
     g_autofree char *whole = g_strdup_printf("%.*s%s", (int)start, text, tail);
