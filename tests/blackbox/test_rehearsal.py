@@ -20,6 +20,7 @@ pytestmark = pytest.mark.xdist_group("rehearsal")
 
 SEED = int(os.environ.get("BERTH_SEED", 1))
 STACKS = int(os.environ.get("BERTH_STACKS", 50))
+IDLE = {"command": "sleep 9999", "networks": ["host"]}
 SLICES = [f"slice{number}" for number in range(10)]
 UNRESOLVED = ("--resolve-image", "never")
 
@@ -281,7 +282,7 @@ def test_work_lands_on_a_cpu_that_can_run_it_and_stays_there(stack, lab):
         shunned={"image": IMAGE,
                  "deploy": {"mode": "global", "placement": on("node.platform.arch != amd64")}})
     for service in stack.services.values():
-        service["networks"] = ["host"]
+        service.update(IDLE)
     expected = {"all": ["node1", "node2", "node3"], "amd": ["node1"], "bare": ["node2", "node2"],
                 "chosen": ["node3"], "meant": ["node2"], "shunned": ["node2", "node3"]}
     shown = stack.apply("--detach", **inside).stdout
@@ -313,7 +314,7 @@ def test_an_image_for_no_nodes_cpu_and_a_missing_tag_are_problems(stack):
 
 
 def test_a_task_that_docker_put_on_the_wrong_cpu_is_moved(stack):
-    stack.services["bare"] = {"image": f"{REGISTRY}/box:ociarm", "networks": ["host"],
+    stack.services["bare"] = {"image": f"{REGISTRY}/box:ociarm", **IDLE,
                               "deploy": {"replicas": 3, "update_config": {"parallelism": 0}}}
     stack.docker_deploy()
     await_placed(stack, "bare", 3)
@@ -490,7 +491,8 @@ def test_the_manager_replaces_the_same_tasks_as_an_engine(stack, lab):
 
 
 def test_a_plan_from_a_snapshot_is_the_plan_from_the_cluster(stack, neighbour, lab):
-    neighbour.services["all"] = {**stalled(mode="global", resources=gpus(1)), "image": IMAGE}
+    neighbour.services["all"] = {**stalled(mode="global", resources=gpus(1)), **IDLE,
+                                 "image": IMAGE}
     deploy(neighbour)
     await_placed(neighbour, "all", 3)
     stack.write("password", "hunter2-hunter2")
