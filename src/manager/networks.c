@@ -46,21 +46,29 @@ static bool is_subnet(const char *text)
     return strchr(text, '/') && address_within("", text) >= 0;
 }
 
-static bool check_pool(const Manager *manager, const json_t *pool, Refusal *refusal)
+static bool check_subnets(const json_t *spec, RefusalClass status, Refusal *refusal)
 {
-    const char *subnet = json_text(pool, "Subnet"), *range = json_text(pool, "IPRange");
-    const char *gateway = json_text(pool, "Gateway");
-    g_autofree char *start = g_strndup(range, strcspn(range, "/"));
-    RefusalClass malformed = manager->host.api > 141 ? REFUSED_INVALID : REFUSED_OTHER;
-    if (!is_subnet(subnet))
-        return refuse(refusal, malformed, "IPAM.Config",
-                      "\"%s\" is not a subnet such as 10.1.0.0/24", subnet);
-    if (*range && (!is_subnet(range) || address_within(start, subnet) != 1))
-        return refuse_invalid(refusal, "IPAM.Config", "the range %s must be a subnet within %s",
-                              range, subnet);
-    return !*gateway || address_within(gateway, subnet) == 1 ||
-           refuse_invalid(refusal, "IPAM.Config", "the gateway %s must be an address within %s",
-                          gateway, subnet);
+    JSON_EACH (pool, json_at(spec, "IPAM.Config"))
+        if (!is_subnet(json_text(pool, "Subnet")))
+            return refuse(refusal, status, "IPAM.Config",
+                          "\"%s\" is not a subnet such as 10.1.0.0/24", json_text(pool, "Subnet"));
+    return true;
+}
+
+static bool check_ranges(const json_t *spec, Refusal *refusal)
+{
+    JSON_EACH (pool, json_at(spec, "IPAM.Config")) {
+        const char *subnet = json_text(pool, "Subnet"), *range = json_text(pool, "IPRange");
+        const char *gateway = json_text(pool, "Gateway");
+        g_autofree char *start = g_strndup(range, strcspn(range, "/"));
+        if (*range && (!is_subnet(range) || address_within(start, subnet) != 1))
+            return refuse_invalid(refusal, "IPAM.Config", "the range %s must be a subnet within %s",
+                                  range, subnet);
+        if (*gateway && address_within(gateway, subnet) != 1)
+            return refuse_invalid(refusal, "IPAM.Config",
+                                  "the gateway %s must be an address within %s", gateway, subnet);
+    }
+    return true;
 }
 
 static bool check_network(const Manager *manager, const json_t *spec, Refusal *refusal)
@@ -70,9 +78,12 @@ static bool check_network(const Manager *manager, const json_t *spec, Refusal *r
     if (g_str_equal(object_name(store_find(manager, KIND_NETWORK, name, NULL)), name) && *name)
         return refuse(refusal, REFUSED_TAKEN, "Name", "the network %s exists; choose another name",
                       name);
-    JSON_EACH (pool, json_at(spec, "IPAM.Config"))
-        if (!check_pool(manager, pool, refusal))
-            return false;
+    /* Docker 20.10 has no class for a malformed subnet. */
+    if (!check_subnets(spec, manager->host.api > 141 ? REFUSED_INVALID : REFUSED_OTHER, refusal))
+        return false;
+    /* Later engines also look at the ranges before all else. */
+    if (manager->host.api > 141 && !check_ranges(spec, refusal))
+        return false;
     if (network_is_predefined(name))
         return refuse(refusal, REFUSED_FORBIDDEN, "Name",
                       "every node has a network %s of its own; choose another name", name);
@@ -86,6 +97,8 @@ static bool check_network(const Manager *manager, const json_t *spec, Refusal *r
     if (ingress && !g_str_equal(json_text_or(spec, "Driver", "overlay"), "overlay"))
         return refuse(refusal, REFUSED_UNSUPPORTED, "Driver",
                       "an ingress network needs the overlay driver");
+    if (!check_ranges(spec, refusal))
+        return false;
     const json_t *other = ingress ? networks_find_ingress(manager) : NULL;
     return !other ||
            refuse(refusal, REFUSED_TAKEN, "Ingress",
