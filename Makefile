@@ -9,8 +9,8 @@ PYTHON ?= /usr/bin/python3
 WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
-.PHONY: all tools sanitized lab demo test unit blackbox opentofu corpus bench bench-render lint format clean
-.PHONY: differential bench-rehearsal
+.PHONY: all tools sanitized lab demo test unit blackbox opentofu differential corpus
+.PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -57,10 +57,6 @@ differential: all lab
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth BERTH_OPERATIONS=50000 CI=true \
 		$(PYTHON) -B -m pytest -n 0 -s tests/blackbox/test_differential.py
 
-bench-rehearsal: $(BUILD)/build.ninja
-	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
-	@$(BUILD)/tests/drivers/bench_rehearsal
-
 corpus: all lab
 	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }
 	@scripts/install-packages test
@@ -69,7 +65,14 @@ corpus: all lab
 bench: all lab
 	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py
+
+bench-cluster: all lab
+	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_cluster.py
+
+bench-rehearsal: $(BUILD)/build.ninja
+	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
+	@$(BUILD)/tests/drivers/bench_rehearsal
 
 bench-render: all
 	@scripts/install-packages test

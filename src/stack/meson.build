@@ -1,6 +1,10 @@
 library_sources += files(
+  'export.c',
+  'goals.c',
+  'images.c',
   'lock.c',
   'platforms.c',
+  'reading.c',
   'rehearse.c',
   'saved.c',
   'secrets.c',

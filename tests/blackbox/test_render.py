@@ -225,7 +225,7 @@ def test_nothing_is_removed_through_a_link(berth, here):
 
 
 def test_a_ledger_of_format_1_is_read(berth):
-    sample = Path(__file__).parents[1] / "templates" / "ledger-1.json"
+    sample = Path(__file__).parents[1] / "frozen" / "ledger-1.json"
     berth.write(f"out/{LEDGER}", sample.read_bytes())
     for name in ("out/conf/old", "out/half/new", "out/kept", "src/kept"):
         berth.write(f"{name}.txt", name.rpartition("/")[2] + "\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-SAMPLE = Path(__file__).parent / "snapshots" / "format-1.json"
+SAMPLE = Path(__file__).parents[1] / "frozen" / "snapshot-1.json"
 
 
 @pytest.fixture

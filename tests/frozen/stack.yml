@@ -1,4 +1,5 @@
-# The stack behind the other samples here. They are what released versions stored: never edit one.
+# The stack behind the labels, the record and the plan here. All the samples are what released
+# versions stored: never edit one.
 name: frozen
 services:
   app:
