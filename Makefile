@@ -55,7 +55,7 @@ differential: all lab
 	@scripts/install-packages test
 	@ninja -C $(BUILD) tests/drivers/manager
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth BERTH_OPERATIONS=50000 CI=true \
-		$(PYTHON) -B -m pytest -n 0 -s tests/blackbox/test_differential.py
+		$(PYTHON) -B -m pytest -n 2 tests/blackbox/test_differential.py
 
 corpus: all lab
 	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }

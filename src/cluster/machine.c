@@ -27,30 +27,17 @@ void machine_free(void *data)
     g_free(machine);
 }
 
-typedef struct {
-    json_t *json;
-    GError **error;
-} Answer;
-
-static void on_answer(const EngineReply *reply, void *data)
-{
-    Answer *answer = data;
-    if (!reply->error) {
-        answer->json = json_incref(reply->json) ?: json_null();
-        return;
-    }
-    g_autoptr(GRegex) secret = g_regex_new("SWM(TKN|KEY)-[\\w+/=-]*", G_REGEX_RAW, 0, NULL);
-    g_autofree char *message =
-        g_regex_replace_literal(secret, reply->error->message, -1, 0, "(hidden)", 0, NULL);
-    fail(answer->error, (ErrorCode)reply->error->code, "%s", message);
-}
-
 json_t *machine_call(const Machine *machine, const EngineRequest *request, GError **error)
 {
-    Answer answer = {NULL, error};
-    engine_send(machine->engine, request, on_answer, &answer);
-    engine_run(machine->engine);
-    return answer.json;
+    g_autoptr(GError) cause = NULL;
+    json_t *reply = engine_call(machine->engine, request, &cause);
+    if (cause) {
+        g_autoptr(GRegex) secret = g_regex_new("SWM(TKN|KEY)-[\\w+/=-]*", G_REGEX_RAW, 0, NULL);
+        g_autofree char *message =
+            g_regex_replace_literal(secret, cause->message, -1, 0, "(hidden)", 0, NULL);
+        fail(error, (ErrorCode)cause->code, "%s", message);
+    }
+    return reply;
 }
 
 SshOptions machine_ssh_options(const json_t *entry)

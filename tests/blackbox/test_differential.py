@@ -9,26 +9,21 @@ from harness.lab import Lab, eventually
 from harness.manager import Engine, Manager
 from harness.needs import need_lab
 
-pytestmark = pytest.mark.xdist_group("differential")
-
 SEED = int(os.environ.get("BERTH_SEED", 1))
-OPERATIONS = int(os.environ.get("BERTH_OPERATIONS", 2000))
+# Under this churn an engine leaks virtual IPs until it has none, so each batch gets a new one.
+BATCH = 2000
+BATCHES = int(os.environ.get("BERTH_OPERATIONS", BATCH)) // BATCH
 CONTAINER = {"ContainerSpec": {"Image": "a"}}
 
 
-@pytest.fixture(scope="module")
-def drained():
+@pytest.fixture
+def pair(request):
     need_lab()
     with Lab() as lab:
         lab.set_availability("node1", "drain")
-        yield lab
-
-
-@pytest.fixture
-def pair(drained):
-    engine = Engine(drained)
-    with Manager(engine) as manager:
-        yield Differential(engine, manager, SEED)
+        engine = Engine(lab)
+        with Manager(engine) as manager:
+            yield Differential(engine, manager, getattr(request, "param", SEED))
 
 
 def test_a_generic_resource_by_name_is_refused_by_berth_alone(pair):
@@ -57,14 +52,14 @@ def test_both_keep_the_ingress_network_for_its_users_and_miss_it_alike(pair):
     assert statuses == [200, 400, 200, 200, 400]
 
 
+@pytest.mark.parametrize("pair", range(SEED, SEED + BATCHES), indirect=True)
 def test_generated_operations_end_alike(pair):
-    pair.run(OPERATIONS)
+    pair.run(BATCH)
     assert not pair.disagreements, pair.disagreements[0]
 
     statuses = {}
     for (_, _, status), count in pair.outcomes.items():
         statuses[status] = statuses.get(status, 0) + count
-    print(f"\nAPI {pair.engine.version}, operations by status: {dict(sorted(statuses.items()))}")
-    assert sum(statuses.values()) == OPERATIONS
+    assert sum(statuses.values()) == BATCH
     assert set(statuses) >= {200, 400, 404, 409, 500, 501}
-    assert statuses[200] > OPERATIONS / 3
+    assert statuses[200] > BATCH / 3
