@@ -21,6 +21,8 @@ def pair(request):
     need_lab()
     with Lab() as lab:
         lab.set_availability("node1", "drain")
+        eventually(lambda: any(network["Name"] == "docker_gwbridge"
+                               for network in lab.api("GET", "/networks")), "the gateway bridge")
         engine = Engine(lab)
         with Manager(engine) as manager:
             yield Differential(engine, manager, getattr(request, "param", SEED))
