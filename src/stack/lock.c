@@ -13,8 +13,9 @@ enum { FAILURES_TOLERATED = 5 };
 struct Lock {
     Engine *engine;
     char *stack, *token, *holder;
-    int64_t confirmed; /* when the last write that succeeded was sent */
-    int64_t attempted; /* when the last renewal started */
+    int64_t confirmed;             /* when the last write that succeeded was sent */
+    int64_t attempted;             /* when the last renewal started */
+    int64_t sent_at, sent_against; /* the last renewal's write: its start, and the version */
     int64_t failing_since;
     bool renewing;
     char *lost; /* why */
@@ -91,14 +92,19 @@ static bool read_lock(Engine *engine, const char *stack, const EngineRequest *ho
     return true;
 }
 
+static void confirm(Lock *lock, int64_t sent_at)
+{
+    if (sent_at > lock->confirmed)
+        lock->failing_since = 0;
+    lock->confirmed = MAX(lock->confirmed, sent_at);
+}
+
 static void on_renewed(const EngineReply *reply, void *data)
 {
     Lock *lock = data;
     lock->renewing = false;
-    if (!reply->error) {
-        lock->confirmed = lock->attempted;
-        lock->failing_since = 0;
-    }
+    if (!reply->error)
+        confirm(lock, lock->sent_at);
 }
 
 static void on_read_to_renew(const EngineReply *reply, void *data)
@@ -106,6 +112,11 @@ static void on_read_to_renew(const EngineReply *reply, void *data)
     Lock *lock = data;
     const json_t *config = reply->error ? NULL : reply->json;
     if (config && is_ours(lock, config)) {
+        /* The last renewal may have worked, and only its reply been lost. */
+        if (lock->sent_at && object_version(config) > lock->sent_against)
+            confirm(lock, lock->sent_at);
+        lock->sent_at = lock->attempted;
+        lock->sent_against = object_version(config);
         g_auto(Write) write = labelling(lock->stack, config, lock->token, lock->holder);
         engine_send(lock->engine, &(EngineRequest){"POST", write.path, write.body, .urgent = true},
                     on_renewed, lock);
@@ -177,7 +188,7 @@ static bool is_busy(const Lock *lock, const json_t *config, Sighting *seen,
     return lease_clock() - seen->since < LOCK_LEASE;
 }
 
-/* A failure is usually someone else being quicker, which the next look shows. */
+/* A failure is someone else being quicker, or only a lost reply, which the next look shows. */
 static bool try_to_take(Lock *lock, const json_t *config, GError **error)
 {
     g_auto(Write) write = labelling(lock->stack, config, lock->token, lock->holder);
@@ -201,7 +212,7 @@ static bool wait_and_take(Lock *lock, int64_t patience, const Observer *observer
                     error, ERROR_REFUSED,
                     "the stack is locked by %s; try again later, or free it with berth unlock",
                     seen->holder);
-        } else if (read && try_to_take(lock, config, &cause)) {
+        } else if (read && (is_ours(lock, config) || try_to_take(lock, config, &cause))) {
             return true;
         } else if (cause->code == ERROR_CANCELLED || ++seen->failures > FAILURES_TOLERATED) {
             return fail(error, (ErrorCode)cause->code, "cannot lock the stack: %s", cause->message);

@@ -28,6 +28,7 @@ class Differential:
         self.known = {name: {} for name in ("services", "secrets", "configs", "networks")}
         self.outcomes = Counter()
         self.disagreements = []
+        self.joined, self.left = {}, {}  # the IDs of networks, by service name
 
     def disagree(self, what, theirs, ours):
         self.disagreements.append(f"{str(what)[:3000]}\n  engine: {theirs}\n  berth:  {ours}")
@@ -56,9 +57,17 @@ class Differential:
     def compare(self, collection, reference, cause, defaults=False):
         theirs, ours = (side.call("get", collection, reference=reference, defaults=defaults).body
                         for side in (self.engine, self.manager))
+        if collection == "services" and theirs:
+            self.note_networks(theirs["Spec"])
         theirs, ours = (found and essence(collection, found) for found in (theirs, ours))
         if theirs != ours:
             self.disagree(cause, theirs, ours)
+
+    def note_networks(self, spec):
+        name = spec["Name"]
+        now = {entry["Target"] for entry in spec["TaskTemplate"].get("Networks", [])}
+        self.left[name] = (self.left.get(name, set()) | self.joined.get(name, set())) - now
+        self.joined[name] = now
 
     def await_ports(self, reference):
         """Until a service's old ports are given up, they are in the way of the next operation."""
@@ -108,8 +117,16 @@ class Differential:
 
     def remove(self, collection):
         name, reference = self.reference(collection)
+        # An update that hangs has replaced some tasks, and an engine picks those by chance. So
+        # whether one is still on a network that its service has left is open: that service goes.
+        for service, networks in self.left.items() if collection == "networks" else ():
+            if self.known["networks"].get(name) in networks:
+                collection, name, reference = "services", service, service
+                break
         if self.both("remove", collection, reference=reference)[0].status == 200:
             del self.known[collection][name]
+            if collection == "services":
+                del self.joined[name], self.left[name]
 
     def get(self, collection):
         name, reference = self.reference(collection)
