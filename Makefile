@@ -3,13 +3,14 @@
 BUILD ?= build
 DAEMONS ?= $(BUILD)/daemons
 SANITIZED = $(BUILD)/sanitized
+FUZZING = $(BUILD)/fuzzing
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
 WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
-.PHONY: all tools sanitized lab demo test unit blackbox opentofu differential corpus
+.PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
 .PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
 .NOTPARALLEL:
 
@@ -45,6 +46,16 @@ blackbox: sanitized lab
 	@scripts/install-packages test
 	@scripts/provide-sops $(abspath $(BUILD))/sops
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# FUZZ="-max_total_time=300" runs each target for five minutes; ONLY=yaml picks targets.
+FUZZ ?= -seed=1 -runs=1000
+fuzz: $(FUZZING)/build.ninja
+	@scripts/fuzz $(FUZZING) "$(ONLY)" $(FUZZ)
+
+$(FUZZING)/build.ninja: | tools
+	@scripts/install-packages fuzz
+	CC="$(shell command -v ccache) clang" meson setup $(FUZZING) -Dfuzzing=true \
+		-Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 # Checks the table of templates against the real thing. TOFU=PATH names one that is installed.
 opentofu:

@@ -27,6 +27,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzzing')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
@@ -46,3 +49,4 @@ executable('berth', cli_sources, dependencies: core, install: true)
 
 subdir('tests/unit')
 subdir('tests/drivers')
+subdir('tests/fuzz')

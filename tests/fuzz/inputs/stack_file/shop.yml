@@ -1,0 +1,1 @@
+../../../frozen/snapshot-1.yml

@@ -1,0 +1,1 @@
+../../../blackbox/stacks/every-key.yml

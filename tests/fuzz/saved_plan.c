@@ -1,0 +1,20 @@
+#include "base/words.h"
+#include "planning.h"
+#include "stack/saved.h"
+
+void fuzz(GBytes *input, Diagnostics *diagnostics)
+{
+    static Project *project;
+    static Plan *plan;
+    project = project ?: load_stack(FROZEN("snapshot-1.yml"), diagnostics);
+    plan = plan ?: plan_and_describe(project->desired, sample_snapshot());
+
+    g_autoptr(GError) error = NULL;
+    SavedPlan *saved =
+        saved_plan_read(fuzz_file(input), (char *const *)WORDS("PASSWORD=word"), &error);
+    if (saved)
+        saved_plan_configure(saved, &(StackOptions){0});
+    bool accepted = saved && saved_plan_check(saved, plan, &error);
+    g_assert_true(accepted == !error);
+    saved_plan_free(saved);
+}
