@@ -64,11 +64,17 @@ static char *cut(char *separator)
     return g_strdup(separator + 1);
 }
 
+static bool starts_with_host(const char *name)
+{
+    return strchr(name, '/') &&
+           (name[strspn(name, LOWER "_-")] != '/' || g_str_has_prefix(name, "localhost/"));
+}
+
 static void split_name(Image *image, char *name)
 {
     size_t first = strcspn(name, "/");
     g_autofree char *head = g_strndup(name, first);
-    bool is_host = name[first] && (!made_of(head, LOWER "_-") || g_str_equal(head, "localhost"));
+    bool is_host = starts_with_host(name);
     const char *path = is_host ? name + first + 1 : name;
     bool on_hub = !is_host || g_str_equal(head, DOCKER_HUB) || g_str_equal(head, "index.docker.io");
     image->registry = g_strdup(on_hub ? DOCKER_HUB : head);
@@ -126,7 +132,7 @@ char *image_format(const Image *image)
 {
     GString *text = g_string_new(NULL);
     const char *path = image->path;
-    if (!g_str_equal(image->registry, DOCKER_HUB))
+    if (!g_str_equal(image->registry, DOCKER_HUB) || starts_with_host(path))
         g_string_append_printf(text, "%s/", image->registry);
     else if (g_str_has_prefix(path, HUB_NAMESPACE) && !strchr(path + strlen(HUB_NAMESPACE), '/'))
         path += strlen(HUB_NAMESPACE);

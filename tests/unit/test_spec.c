@@ -22,6 +22,7 @@ static void images_have_one_spelling(void)
         {"docker.io/library/nginx:1", "nginx:1"},
         {"index.docker.io/a/b", "a/b:latest"},
         {"docker.io/library/a/b", "library/a/b:latest"},
+        {"docker.io/a.b/c", "docker.io/a.b/c:latest"},
         {"localhost/a", "localhost/a:latest"},
         {"[::1]:5000/a__b/c--d.e:V1", "[::1]:5000/a__b/c--d.e:V1"},
         {"nginx@" DIGEST, "nginx@" DIGEST},
