@@ -20,6 +20,11 @@ def essence(collection, found):
             "JobIteration": found.get("JobStatus", {}).get("JobIteration")}
 
 
+def fixed_ports(endpoint):
+    return {(port["PublishedPort"], port["Protocol"], port["PublishMode"])
+            for port in endpoint.get("Ports", []) if 0 < port.get("PublishedPort", 0) < 30000}
+
+
 class Differential:
     """The engine's one node must be drained, so that no task starts."""
 
@@ -70,15 +75,15 @@ class Differential:
         self.joined[name] = now
 
     def await_ports(self, reference):
-        """Until a service's old ports are given up, they are in the way of the next operation."""
+        """Until the engine has caught up with a service's ports, its old ones are in the way."""
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             service = self.engine.call("get", "services", reference).body
-            asked = service["Spec"].get("EndpointSpec", {}).get("Ports", [])
-            held = service["Endpoint"].get("Ports", [])
-            if all(port in asked for port in held if 0 < port.get("PublishedPort", 0) < 30000):
-                return
+            if fixed_ports(service["Spec"].get("EndpointSpec", {})) == fixed_ports(
+                    service["Endpoint"]):
+                return True
             time.sleep(0.02)
+        return False
 
     def reference(self, collection):
         """The name of an object, and one of the ways to refer to it."""
@@ -96,6 +101,8 @@ class Differential:
         if theirs.body:
             self.known[collection][spec["Name"]] = id = theirs.body.get("ID") or theirs.body["Id"]
             self.compare(collection, id, spec)
+            if collection == "services":
+                self.await_ports(id)
 
     def update(self, collection):
         specs = self.specs
@@ -109,11 +116,14 @@ class Differential:
         else:
             spec = {**specs.service(self.known), "Name": name}
         spec.update(specs.pick([{}], [{"Name": "renamed"}, {"Mode": specs.pick(*MODES)}]))
-        theirs, _ = self.both("update", collection, reference=reference, spec=spec,
-                              stale=specs.random() < 0.05, rollback=specs.random() < 0.12)
+        stale, rollback = specs.random() < 0.05, specs.random() < 0.12
+        theirs, _ = self.both("update", collection, reference=reference, spec=spec, stale=stale,
+                              rollback=rollback)
         self.compare(collection, reference, spec)
-        if collection == "services" and theirs.status == 200:
-            self.await_ports(reference)
+        if collection == "services" and theirs.status == 200 and not self.await_ports(reference):
+            # A rollback to a port that another service has taken leaves the engine stuck.
+            assert rollback, f"the engine does not give {name} its ports"
+            self.discard(collection, name, reference)
 
     def remove(self, collection):
         name, reference = self.reference(collection)
@@ -123,6 +133,9 @@ class Differential:
             if self.known["networks"].get(name) in networks:
                 collection, name, reference = "services", service, service
                 break
+        self.discard(collection, name, reference)
+
+    def discard(self, collection, name, reference):
         if self.both("remove", collection, reference=reference)[0].status == 200:
             del self.known[collection][name]
             if collection == "services":
