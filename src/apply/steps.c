@@ -36,7 +36,7 @@ static bool has_patience(const Job *job)
 /* A copy of a service's spec that refers to objects by the IDs that they have now. */
 static json_t *with_ids(const Run *run, const json_t *spec)
 {
-    json_t *bound = json_deep_copy(spec);
+    json_t *bound = json_copy_containers(spec);
     for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
         const Reference *reference = service_reference(kind);
         JSON_EACH (use, json_at(bound, reference->list))

@@ -82,6 +82,18 @@ bool json_same(const json_t *a, const json_t *b)
     return a == b || json_equal(a, b);
 }
 
+json_t *json_copy_containers(const json_t *value)
+{
+    if (!json_is_object(value) && !json_is_array(value))
+        return json_incref((json_t *)value);
+    json_t *copy = json_is_object(value) ? json_object() : json_array();
+    JSON_EACH (item, value)
+        json_array_append_new(copy, json_copy_containers(item));
+    JSON_EACH_MEMBER (key, member, value)
+        json_object_set_new_nocheck(copy, key, json_copy_containers(member));
+    return copy;
+}
+
 bool json_is_blank(const json_t *value)
 {
     switch (value ? json_typeof(value) : JSON_NULL) {

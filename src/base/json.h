@@ -46,6 +46,9 @@ json_t *json_ensure_object(json_t *object, const char *key);
 /* Like json_equal(), but two NULLs are the same. */
 bool json_same(const json_t *a, const json_t *b);
 
+/* A copy of the objects and arrays, which shares the texts and numbers in them. */
+json_t *json_copy_containers(const json_t *value);
+
 /* Whether a value is absent, null, false, 0, "", [] or {}. */
 bool json_is_blank(const json_t *value);
 

@@ -28,9 +28,11 @@ static bool lock_and_review(Deployment *deployment, const char *question, GError
     int64_t patience =
         options_duration(deployment->invocation->options->lock_timeout, DEFAULT_TIMEOUT);
     fflush(stdout);
-    Plan *again = stack_lock(deployment->stack, holder, patience, error)
-                      ? stack_plan(deployment->stack, error)
-                      : NULL;
+    if (!stack_lock(deployment->stack, holder, patience, error))
+        return false;
+    if (stack_plan_holds(deployment->stack, deployment->plan))
+        return true;
+    Plan *again = stack_plan(deployment->stack, error);
     if (!again)
         return false;
 

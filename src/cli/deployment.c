@@ -29,12 +29,15 @@ Deployment deployment_new(const Invocation *invocation)
 
 void deployment_clear(Deployment *deployment)
 {
-    plan_free(deployment->plan);
     stack_free(deployment->stack);
     engine_free(deployment->engine);
+    /* The program ends here, and taking a large plan apart is a fifth of its time. */
+#ifdef __SANITIZE_ADDRESS__
+    plan_free(deployment->plan);
+    project_free(deployment->project);
+#endif
     docker_settings_free(deployment->settings);
     desired_free(deployment->named);
-    project_free(deployment->project);
     saved_plan_free(deployment->saved);
     g_free(deployment->author);
     progress_free(deployment->progress);

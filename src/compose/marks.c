@@ -30,12 +30,15 @@ json_t *mark_inner(const json_t *value)
 /* Returns what should stand in place of `value`: a part of it, or NULL. */
 static json_t *strip(json_t *value, const char *key, Advice *advice)
 {
-    if (mark_of(value) == MARK_ADVICE) {
+    if (!json_is_object(value) && !json_is_array(value))
+        return value;
+    Mark mark = mark_of(value);
+    if (mark == MARK_ADVICE) {
         if (!advice)
             return value;
         json_array_append(json_ensure_array(advice->uses, key), value);
     }
-    value = mark_inner(value);
+    value = mark ? mark_inner(value) : value;
 
     JSON_EACH (item, value)
         strip(item, key, advice);

@@ -12,8 +12,9 @@ static void put(const Conversion *conversion, const char *path, const char *key,
     Origins *origins = conversion->loader->origins;
     if (json_is_blank(value))
         json_decref(g_steal_pointer(&value));
-    json_put(conversion->spec, path,
-             origins_note(origins, value, origins_find(origins, conversion->service, key)));
+    else
+        origins_note(origins, value, origins_find(origins, conversion->service, key));
+    json_put(conversion->spec, path, value);
 }
 
 static void convert_mode(const Conversion *conversion)
@@ -57,11 +58,10 @@ static void convert_rollouts(const Conversion *conversion)
 static void convert_environment(const Conversion *conversion)
 {
     json_auto_t *assignments = json_array();
-    JSON_EACH_MEMBER (name, value, json_at(conversion->service, "environment"))
-        json_array_append_new(assignments,
-                              json_is_string(value)
-                                  ? json_sprintf("%s=%s", name, json_string_value(value))
-                                  : json_string(name));
+    JSON_EACH_MEMBER (name, value, json_at(conversion->service, "environment")) {
+        g_autofree char *assignment = g_strjoin("=", name, json_string_value(value), NULL);
+        json_array_append_new(assignments, json_string(assignment));
+    }
     put(conversion, CONTAINER "Env", "environment", json_sorted_set(assignments));
 }
 

@@ -25,16 +25,24 @@ static char *pinned_image(const json_t *facts, const Wanted *wanted, const json_
                : image_normalize(written_image(wanted));
 }
 
-static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live)
+static json_t *wanted_platforms(const Planner *planner, const Wanted *wanted)
 {
-    json_t *current = json_at(live, "Spec." PATH_PLATFORMS);
     json_auto_t *named = wanted->platform
                              ? json_pack("[O]", wanted->platform)
                              : json_incref(json_at(facts_about(planner, wanted), "Platforms"));
-    json_auto_t *list = platforms_for_swarm(named);
+    g_autofree char *key = json_join(named, " ");
+    if (!json_object_get(planner->platform_lists, key))
+        json_object_set_new(planner->platform_lists, key, platforms_for_swarm(named));
+    return json_object_get(planner->platform_lists, key);
+}
+
+static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live)
+{
+    json_t *current = json_at(live, "Spec." PATH_PLATFORMS);
+    json_t *list = wanted_platforms(planner, wanted);
     bool keep =
         json_is_blank(list) || platforms_equivalent(current, list, planner->snapshot->nodes);
-    return json_deep_copy(keep ? current : list);
+    return json_incref(keep ? current : list);
 }
 
 /* Whether any entry of the list has this value under a constraint's key. */

@@ -69,6 +69,7 @@ static void planner_clear(Planner *planner)
     }
     json_decref(planner->unverified);
     json_decref(planner->to_label);
+    json_decref(planner->platform_lists);
     json_decref(planner->outcome);
 }
 
@@ -91,6 +92,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
         .history = history_new(snapshot, desired->stack, plan->problems),
         .unverified = json_object(),
         .to_label = json_object(),
+        .platform_lists = json_object(),
         .outcome = json_object(),
     };
     for (Kind kind = 0; kind < KINDS; kind++) {

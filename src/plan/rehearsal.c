@@ -45,7 +45,7 @@ static json_t *id_of(const Rehearsal *rehearsal, Kind kind, const char *name)
 /* What apply would send for a step. Networks may go by their names. */
 static json_t *body_of(const Rehearsal *rehearsal, const Step *step)
 {
-    json_t *body = json_deep_copy(step->spec);
+    json_t *body = json_copy_containers(step->spec);
     g_autofree char *data = step->data ? bytes_to_base64(step->data) : NULL;
     json_put(body, "Data", json_string(data));
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++) {

@@ -80,7 +80,7 @@ static void keep_dockers_reading(Planner *planner, const Wanted *wanted, const j
 /* The wanted spec, made to fit this cluster. */
 static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t *live)
 {
-    json_t *spec = json_deep_copy(wanted->spec);
+    json_t *spec = json_copy_containers(wanted->spec);
     use_chosen_versions(planner, spec);
     drop_novelties(planner, wanted, spec);
     if (!wanted->exact)

@@ -41,11 +41,31 @@ static void compare_entries(GPtrArray *differences, const Field *field, json_t *
     }
 }
 
+/* The objects that held the last field in two specs. The next field is mostly its sibling. */
+typedef struct {
+    const char *path;
+    size_t length; /* of the path that leads to them, with its dot */
+    const json_t *live, *wanted;
+} Holders;
+
+static bool is_spelt_alike(const char *path, const json_t *live, const json_t *wanted,
+                           Holders *holders)
+{
+    const char *dot = strrchr(path, '.'), *name = dot ? dot + 1 : path;
+    size_t length = (size_t)(name - path);
+    if (length != holders->length || strncmp(path, holders->path, length) != 0) {
+        g_autofree char *parent = g_strndup(path, length);
+        *holders = (Holders){path, length, json_at(live, parent), json_at(wanted, parent)};
+    }
+    return json_same(json_at(holders->live, name), json_at(holders->wanted, name));
+}
+
 GPtrArray *spec_diff(Kind kind, const json_t *live, const json_t *wanted)
 {
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
+    Holders holders = {"", 0, live, wanted};
     for (const Field *field = fields_of(kind); field->path; field++) {
-        if (json_same(json_at(live, field->path), json_at(wanted, field->path)))
+        if (is_spelt_alike(field->path, live, wanted, &holders))
             continue;
         json_auto_t *before = field_meaning(field, live);
         json_auto_t *after = field_meaning(field, wanted);

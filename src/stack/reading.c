@@ -1,6 +1,7 @@
 /* Reading the cluster for a stack. */
 #include "stack/parts.h"
 
+#include "plan/rehearsal.h"
 #include "stack/platforms.h"
 
 #define TEARDOWN_PATIENCE (60 * SECOND)
@@ -78,6 +79,25 @@ Snapshot *stack_read_to_plan(Stack *stack, GError **error)
     if (!snapshot || (deploys && !secrets_probe(stack->engine, stack->desired, snapshot, error)))
         return NULL;
     return g_steal_pointer(&snapshot);
+}
+
+bool stack_plan_holds(Stack *stack, const Plan *plan)
+{
+    const Snapshot *then = plan->snapshot;
+    g_autoptr(Snapshot) now = snapshot_new(then->api);
+    const char *name = stack->desired->stack;
+    if (plan_needs_all_tasks(plan) ||
+        !engine_read(stack->engine, &(Reading){READ_ALL, name}, now, NULL))
+        return false;
+
+    g_autofree char *lock = bookkeeping_name(name, "lock");
+    json_object_del(now->objects[KIND_CONFIG], lock);
+    json_object_set(now->objects[KIND_CONFIG], lock, snapshot_find(then, KIND_CONFIG, lock));
+    for (Kind kind = 0; kind < KINDS; kind++)
+        if (!json_same(now->objects[kind], then->objects[kind]))
+            return false;
+    return json_same(now->nodes, then->nodes) && json_same(now->tasks, then->tasks) &&
+           json_same(now->attached, then->attached) && json_same(now->fading, then->fading);
 }
 
 bool stack_fail_unknown(const Stack *stack, GError **error)
