@@ -75,7 +75,7 @@ corpus: all lab
 
 bench: all lab
 	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py $(ONLY)
 
 bench-cluster: all lab
 	@scripts/install-packages test
