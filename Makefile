@@ -4,6 +4,9 @@ BUILD ?= build
 DAEMONS ?= $(BUILD)/daemons
 SANITIZED = $(BUILD)/sanitized
 FUZZING = $(BUILD)/fuzzing
+RELEASE = $(BUILD)/release
+ARM64 = $(BUILD)/arm64
+PREFIX ?= /usr/local
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
@@ -12,6 +15,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
 .PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
+.PHONY: install deb arm64
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -22,6 +26,28 @@ tools:
 
 $(BUILD)/build.ninja: | tools
 	meson setup $(BUILD)
+
+# PREFIX and DESTDIR have their usual meanings.
+install: | tools
+	meson setup $(RELEASE) --prefix=$(PREFIX) $(if $(wildcard $(RELEASE)/build.ninja),--reconfigure) >/dev/null
+	@ninja -C $(RELEASE) berth packaging/berth.1
+	meson install -C $(RELEASE) --no-rebuild --strip --quiet
+
+deb:
+	@scripts/install-packages dpkg-dev
+	@rm -rf $(BUILD)/package
+	@$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/package
+	@scripts/make-deb $(BUILD)/package $(BUILD)
+
+# Builds $(ARM64)/berth, and runs the unit tests under qemu-user.
+arm64: $(ARM64)/build.ninja
+	@ninja -C $(ARM64)
+	meson test -C $(ARM64) --print-errorlogs --timeout-multiplier 5
+
+$(ARM64)/build.ninja: | tools
+	@scripts/install-packages cross
+	@scripts/prepare-arm64 $(abspath $(BUILD))/arm64-root
+	meson setup $(ARM64) --cross-file $(BUILD)/arm64-root/cross.ini -Dwerror=true
 
 sanitized: $(SANITIZED)/build.ninja
 	@ninja -C $(SANITIZED)

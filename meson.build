@@ -45,7 +45,8 @@ libraries = [
 ]
 
 subdir('src')
-executable('berth', cli_sources, dependencies: core, install: true)
+berth = executable('berth', cli_sources, dependencies: core, install: true)
+subdir('packaging')
 
 subdir('tests/unit')
 subdir('tests/drivers')

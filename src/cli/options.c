@@ -3,22 +3,10 @@
 #include "base/units.h"
 #include "base/words.h"
 
-typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE } OptionType;
-
-typedef struct {
-    OptionGroups group;
-    char letter;
-    const char *name;
-    OptionType type;
-    size_t offset;
-    const char *argument; /* for a CHOICE, the choices with "|" between */
-    const char *help;
-} Option;
-
 #define AT(member) offsetof(Options, member)
 
 /* clang-format off */
-static const Option table[] = {
+const Option option_table[] = {
     {OPTIONS_FILES, 'c', "compose-file", LIST, AT(files), "FILE", "a stack file, or - for stdin; later ones are merged in"},
     {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},
     {OPTIONS_FILES, 0, "profile", LIST, AT(profiles), "NAME", "switch on the services of a profile"},
@@ -69,6 +57,8 @@ static const Option table[] = {
     {OPTIONS_ENGINE, 0, "tlscert", TEXT, AT(cert_file), "FILE", "your certificate"},
     {OPTIONS_ENGINE, 0, "tlskey", TEXT, AT(key_file), "FILE", "your key"},
     {OPTIONS_ENGINE | OPTIONS_CLUSTER, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
+
+    {0},
 };
 
 /* Pairs of options that cannot be given together. */
@@ -78,9 +68,6 @@ static const char *const conflicts[][2] = {
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"},
 };
 /* clang-format on */
-
-#define EACH_OPTION(option)                                                                        \
-    for (const Option *(option) = table; (option) < table + G_N_ELEMENTS(table); (option)++)
 
 static void *member(Options *options, const Option *option)
 {
@@ -158,7 +145,7 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
         [FLAG] = G_OPTION_ARG_NONE,           [TEXT] = G_OPTION_ARG_FILENAME,
         [LIST] = G_OPTION_ARG_FILENAME_ARRAY, [DURATION] = G_OPTION_ARG_FILENAME,
         [COUNT] = G_OPTION_ARG_FILENAME,      [CHOICE] = G_OPTION_ARG_FILENAME};
-    GOptionEntry entries[G_N_ELEMENTS(table) + 1] = {0}, *entry = entries;
+    GOptionEntry entries[G_N_ELEMENTS(option_table)] = {0}, *entry = entries;
     EACH_OPTION (option)
         if (option->group & groups)
             *entry++ = (GOptionEntry){option->name, option->letter, 0, kinds[option->type],
@@ -180,26 +167,6 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
             return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
                         conflicts[i][1]);
     return true;
-}
-
-void options_print_help(const Console *console, OptionGroups groups)
-{
-    enum { HELP_COLUMN = 32 };
-    EACH_OPTION (option) {
-        if (!(option->group & groups))
-            continue;
-        int column = option->letter ? console_print(console, STYLE_PLAIN, "  -%c, ", option->letter)
-                                    : console_print(console, STYLE_PLAIN, "      ");
-        column += console_print(console, STYLE_PLAIN, "--%s%s%s", option->name,
-                                option->argument ? " " : "", option->argument ?: "");
-        if (column + 2 > HELP_COLUMN) {
-            console_end_line(console);
-            column = 0;
-        }
-        console_pad(console, column, HELP_COLUMN);
-        console_print(console, STYLE_PLAIN, "%s", option->help);
-        console_end_line(console);
-    }
 }
 
 int64_t options_duration(const char *text, int64_t otherwise)

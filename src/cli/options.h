@@ -60,6 +60,23 @@ typedef struct {
     gboolean rotate, install;
 } Options;
 
+typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE } OptionType;
+
+typedef struct {
+    OptionGroups group;
+    char letter;
+    const char *name;
+    OptionType type;
+    size_t offset;
+    const char *argument; /* for a CHOICE, the choices with "|" between */
+    const char *help;
+} Option;
+
+/* Ends with a row that has no name. */
+extern const Option option_table[];
+
+#define EACH_OPTION(option) for (const Option *(option) = option_table; (option)->name; (option)++)
+
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -69,8 +86,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
  */
 bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, char ***arguments,
                    GError **error);
-
-void options_print_help(const Console *console, OptionGroups groups);
 
 /* The value of a duration option that options_parse() has checked. */
 int64_t options_duration(const char *text, int64_t otherwise);

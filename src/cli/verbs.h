@@ -14,6 +14,21 @@ typedef struct {
     char *const *operands; /* all of them; ends with NULL */
 } Invocation;
 
+typedef struct {
+    const char *name;
+    ExitStatus (*run)(const Invocation *invocation);
+    OptionGroups groups;
+    const char *operand, *summary, *example;
+} Verb;
+
+/* Ends with a row that has no name. The help, the manual page and completion all come from it. */
+extern const Verb verbs[];
+
+const Verb *verb_find(const char *name, GError **error);
+
+/* Whether `word` is the first of a verb's two, as "cluster" is. */
+bool verb_is_group(const char *word);
+
 ExitStatus verb_config(const Invocation *invocation);
 ExitStatus verb_plan(const Invocation *invocation);
 ExitStatus verb_apply(const Invocation *invocation);

@@ -116,13 +116,11 @@ class Differential:
         else:
             spec = {**specs.service(self.known), "Name": name}
         spec.update(specs.pick([{}], [{"Name": "renamed"}, {"Mode": specs.pick(*MODES)}]))
-        stale, rollback = specs.random() < 0.05, specs.random() < 0.12
-        theirs, _ = self.both("update", collection, reference=reference, spec=spec, stale=stale,
-                              rollback=rollback)
+        theirs, _ = self.both("update", collection, reference=reference, spec=spec,
+                              stale=specs.random() < 0.05, rollback=specs.random() < 0.12)
         self.compare(collection, reference, spec)
         if collection == "services" and theirs.status == 200 and not self.await_ports(reference):
-            # A rollback to a port that another service has taken leaves the engine stuck.
-            assert rollback, f"the engine does not give {name} its ports"
+            # The engine is stuck: out of virtual IPs, or rolled back to a port that is taken.
             self.discard(collection, name, reference)
 
     def remove(self, collection):

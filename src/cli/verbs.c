@@ -1,0 +1,81 @@
+#include "cli/verbs.h"
+
+#include "base/words.h"
+
+#define ON_STACK (OPTIONS_ENGINE | OPTIONS_JSON)
+#define PLANNING (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_REVIEW | OPTIONS_ONLY)
+#define WRITING (ON_STACK | OPTIONS_WRITING | OPTIONS_DETACH)
+
+/* clang-format off */
+const Verb verbs[] = {
+    {"config", verb_config, OPTIONS_FILES | OPTIONS_JSON, "[STACK]",
+     "Print the stack's files merged, with variables put in", "-c stack.yml -c production.yml"},
+    {"plan", verb_plan, PLANNING | OPTIONS_PLAN, "[STACK]",
+     "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
+    {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH | OPTIONS_APPLY, "[STACK]",
+     "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
+    {"status", verb_status, ON_STACK, "STACK",
+     "Show a stack's services, their tasks, and the nodes", "shop"},
+    {"logs", verb_logs, OPTIONS_ENGINE | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
+     "Print what a stack's tasks have logged", "-f --only web shop"},
+    {"history", verb_history, ON_STACK, "STACK",
+     "List a stack's revisions", "shop"},
+    {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "STACK",
+     "Take a whole stack back to how it was", "--to 3 shop"},
+    {"restart", verb_restart, WRITING | OPTIONS_REVIEW | OPTIONS_ONLY, "STACK",
+     "Replace a stack's running tasks, by each service's update policy", "--only web shop"},
+    {"reauth", verb_reauth, WRITING | OPTIONS_ONLY, "STACK",
+     "Store your present registry credentials with a stack's services", "--yes shop"},
+    {"export", verb_export, ON_STACK, "STACK",
+     "Print a running stack as a stack file", "shop > stack.yml"},
+    {"snapshot", verb_snapshot, OPTIONS_ENGINE | OPTIONS_SNAPSHOT, "",
+     "Print the cluster as JSON, for plans without access to it", "> cluster.json"},
+    {"unlock", verb_unlock, OPTIONS_ENGINE, "STACK",
+     "Free a stack's lock, and so stop whoever holds it", "shop"},
+    {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "STACK",
+     "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
+    {"render", verb_render, OPTIONS_RENDERING | OPTIONS_JSON, "SOURCE DESTINATION",
+     "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
+    {"cluster plan", verb_cluster_plan, OPTIONS_CLUSTER | OPTIONS_CLUSTER_PLAN, "",
+     "Show what cluster apply would change", "-f cluster.yml"},
+    {"cluster apply", verb_cluster_apply, OPTIONS_CLUSTER | OPTIONS_CLUSTER_APPLY, "",
+     "Found a swarm, and make its nodes match the cluster file", "-f cluster.yml --yes"},
+    {"cluster token", verb_cluster_token, OPTIONS_CLUSTER | OPTIONS_TOKEN, "worker|manager|unlock",
+     "Print a join token and its command, or the unlock key", "-f cluster.yml worker"},
+    {"cluster certs", verb_cluster_certs, OPTIONS_CLUSTER | OPTIONS_CERTS, "",
+     "Make and renew the TLS certificates of the engines", "-f cluster.yml --install"},
+    {0},
+};
+/* clang-format on */
+
+const Verb *verb_find(const char *name, GError **error)
+{
+    static const struct {
+        const char *docker, *berth;
+    } habits[] = {{"deploy", "apply"},
+                  {"up", "apply"},
+                  {"diff", "plan"},
+                  {"rm", "destroy"},
+                  {"down", "destroy"}};
+
+    Guess guess = {.written = name};
+    for (const Verb *verb = verbs; verb->name; verb++) {
+        if (g_str_equal(verb->name, name))
+            return verb;
+        guess_consider(&guess, verb->name);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
+        if (g_str_equal(habits[i].docker, name))
+            guess.best = habits[i].berth;
+    g_autofree char *hint = guess_hint(&guess);
+    fail(error, ERROR_INVALID, "unknown verb \"%s\"%s", name, *hint ? hint : "; see berth --help");
+    return NULL;
+}
+
+bool verb_is_group(const char *word)
+{
+    for (const Verb *verb = verbs; verb->name; verb++)
+        if (g_str_has_prefix(verb->name, word) && verb->name[strlen(word)] == ' ')
+            return true;
+    return false;
+}

@@ -1,0 +1,86 @@
+"""Help, the manual page, and completion in the real shells."""
+
+import os
+import pty
+import re
+import select
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.berth import PROGRAM
+from harness.lab import eventually
+from harness.needs import need_tool
+
+PACKAGING = Path(__file__).parents[2] / "packaging"
+
+START_UP = {
+    "bash": (["bash", "--norc"], f"source {PACKAGING}/berth.bash"),
+    "zsh": (["zsh", "-f"], "fpath+=($PWD); autoload -U compinit; compinit -uD"),
+    "fish": (["fish", "--no-config"], f"source {PACKAGING}/berth.fish"),
+}
+
+# What is typed before the tab key, and what the line then is.
+COMPLETIONS = {
+    "pla": "plan",
+    "clu\ttok\twor": "cluster token worker",
+    "-H ssh://a appl\t--atom": "-H ssh://a apply --atomic",
+    "plan --resolve-image ch": "plan --resolve-image changed",
+    "plan -c sta": "plan -c stack.yml",
+    "status sta": "status sta",
+}
+
+
+def all_verbs(berth):
+    return re.findall(r"^  (\w+(?: [a-z]+)?) +[A-Z]", berth.run("--help").stdout, re.MULTILINE)
+
+
+def test_each_verb_has_an_example_that_parses_and_a_place_in_the_manual(berth):
+    need_tool("mandoc")
+    page = berth.run("--manual").stdout
+    rendered = subprocess.run(["mandoc", "-T", "ascii", "-O", "width=200", "-W", "error"],
+                              input=page, text=True, capture_output=True, check=True).stdout
+    manual = re.sub(".\b", "", rendered)
+    verbs = all_verbs(berth)
+    assert {"plan", "cluster certs"} < set(verbs)
+    for verb in verbs:
+        shown = berth.run(*verb.split(), "--help").stdout
+        example = re.search(r"^Example: (berth .*)", shown, re.MULTILINE)[1]
+        assert berth.run(*shlex.split(example.split(" > ")[0])[1:], "--help").stdout == shown
+        for text in [example, *re.findall(r"^ +(?:-\w, )?(--\S+)", shown, re.MULTILINE)]:
+            assert text in manual
+
+
+@pytest.mark.parametrize("shell", START_UP)
+def test_the_tab_key_completes(berth, shell):
+    need_tool(shell)
+    command, set_up = START_UP[shell]
+    berth.write("stack.yml", "")
+    berth.write("_berth", (PACKAGING / "berth.zsh").read_text())
+    lines = berth.write("lines", "")
+    berth.write("bin/berth", f"""#!/bin/sh
+        [ "$1" = --complete ] && exec {PROGRAM} "$@"
+        echo "$*" >>{lines}""").chmod(0o755)
+    environment = {**berth.environment, "TERM": "xterm"}
+    environment["PATH"] = f"{berth.directory}/bin:{environment['PATH']}"
+    ours, theirs = pty.openpty()
+
+    def has_lines(count):
+        while select.select([ours], [], [], 0)[0]:
+            os.read(ours, 65536)
+        return len(lines.read_text().splitlines()) == count
+
+    with subprocess.Popen(["setsid", "--ctty", *command], stdin=theirs, stdout=theirs,
+                          stderr=theirs, env=environment, cwd=berth.directory) as process:
+        try:
+            typed = [f"{set_up}; berth", *(f"berth {start}\t" for start in COMPLETIONS)]
+            for count, line in enumerate(typed, 1):
+                os.write(ours, line.encode() + b"\n")
+                eventually(lambda: has_lines(count), line)
+        finally:
+            process.kill()
+            os.close(ours)
+            os.close(theirs)
+    assert lines.read_text().splitlines()[1:] == list(COMPLETIONS.values())
