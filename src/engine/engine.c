@@ -77,6 +77,14 @@ static void explain_refusal(const Engine *engine, const HttpReply *reply, const 
         g_autofree char *shown =
             g_strndup(plain ? plain + strlen("desc = ") : message, MESSAGE_LIMIT);
         fail(error, reply->status == 404 ? ERROR_NOT_FOUND : ERROR_REFUSED, "%s", shown);
+    } else if (reply->status == 429) {
+        fail(error, ERROR_REFUSED, "a proxy at %s limits your requests; try again later",
+             engine->name);
+    } else if (reply->status / 100 == 3) {
+        fail(error, ERROR_UNREACHABLE,
+             "%s redirects, which berth does not follow for an engine; give the engine's own "
+             "address",
+             engine->name);
     } else if (strstr(reply->body->str, "HTTP request to an HTTPS server")) {
         fail(error, ERROR_UNREACHABLE,
              "the engine at %s needs TLS; set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",

@@ -11,7 +11,7 @@
 enum {
     PARALLEL_REQUESTS = 16,
     PARALLEL_OVER_SSH = 8, /* sshd allows 10 sessions on a connection by default */
-    READ_ATTEMPTS = 3,
+    MOST_ATTEMPTS = 3,
     LONGEST_SLEEP_MS = 100, /* so that a cancellation is noticed */
 };
 
@@ -178,6 +178,7 @@ static void start(HttpClient *client, Transfer *transfer)
     CURL *handle = transfer->handle = curl_easy_duphandle(client->prototype);
     transfer->attempts++;
     g_string_truncate(transfer->reply.body, 0);
+    g_hash_table_remove_all(transfer->reply.headers);
     curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
     if (transfer->body)
@@ -240,23 +241,36 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
              *transfer->detail ? transfer->detail : curl_easy_strerror(code));
 }
 
-static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
+/* How long to wait before the request is sent again, or 0 if it is not. */
+static int64_t retry_delay(const HttpClient *client, const Transfer *transfer, CURLcode code)
 {
+    if (transfer->attempts >= MOST_ATTEMPTS || transfer->urgent)
+        return 0;
+    /* The server has not acted on such a request, so a write too can be repeated. */
+    if (transfer->reply.status == 429) {
+        curl_off_t seconds = 0;
+        curl_easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &seconds);
+        return seconds > 0 && seconds <= client->timeout / SECOND ? seconds * SECOND : 0;
+    }
     bool broke = code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
                  code == CURLE_SEND_ERROR || code == CURLE_PARTIAL_FILE;
     /* Over SSH, another try would be another login, and perhaps another password prompt. */
-    bool again = broke && !transfer->method && !transfer->on_data && !client->ssh &&
-                 transfer->attempts < READ_ATTEMPTS;
+    return broke && !transfer->method && !transfer->on_data && !client->ssh ? RETRY_DELAY : 0;
+}
+
+static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
+{
     transfer->reply.status = 0;
     if (code == CURLE_OK)
         curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
-    else if (!again)
+    int64_t again = retry_delay(client, transfer, code);
+    if (code != CURLE_OK && !again)
         explain(client, transfer, code);
     const char *date = g_hash_table_lookup(transfer->reply.headers, "date");
     transfer->reply.time = date ? MAX(curl_getdate(date, NULL), 0) : 0;
     stop(client, transfer);
     if (again)
-        enqueue(client, transfer, RETRY_DELAY);
+        enqueue(client, transfer, again);
     else
         deliver(transfer);
 }

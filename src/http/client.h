@@ -2,7 +2,8 @@
  * Concurrent HTTP requests to one server, over a unix socket, TCP, TLS or SSH.
  *
  * Requests are queued with http_send() and carried out by http_run(), on the calling thread. Each
- * has a deadline, and its callback is called exactly once; it may queue more.
+ * has a deadline, and its callback is called exactly once; it may queue more. One that gets 429
+ * is sent again when Retry-After says, if that is no further off than a deadline.
  */
 #pragma once
 

@@ -149,10 +149,12 @@ static Answer ask_token(const Session *session, const char *challenge, const jso
 {
     g_autofree char *realm = challenge_value(challenge, "realm");
     g_autofree char *service = challenge_value(challenge, "service");
-    g_autofree char *scope = g_strconcat("repository:", session->image->path, ":pull", NULL);
+    g_autofree char *scope = challenge_value(challenge, "scope");
+    g_autofree char *usual = g_strconcat("repository:", session->image->path, ":pull", NULL);
     g_autoptr(GString) query = g_string_new(NULL);
-    add_parameter(query, "service", service);
-    add_parameter(query, "scope", scope);
+    if (*service)
+        add_parameter(query, "service", service);
+    add_parameter(query, "scope", *scope ? scope : usual);
     if (json_at(credentials, "identitytoken")) {
         add_parameter(query, "grant_type", "refresh_token");
         add_parameter(query, "client_id", "berth");
@@ -203,14 +205,16 @@ static bool log_in(Session *session, const char *challenge, GError **error)
            fail(error, ERROR_NONSENSE, "the registry's token service gives no token");
 }
 
-/* Blobs are often served from elsewhere, and that host gets no credentials. */
+/* Blobs are often served from elsewhere, and that host neither gets credentials nor may ask. */
 static Answer follow(const Session *session, const char *path)
 {
     g_autofree char *home = g_strconcat(session->scheme, "://", host_of(session), "/", NULL);
     g_autofree char *url = g_strconcat(home, path, NULL);
     for (int redirects = 0;; redirects++) {
-        Answer answer = exchange(session, url,
-                                 g_str_has_prefix(url, home) ? session->authorization : NULL, NULL);
+        bool at_home = g_str_has_prefix(url, home);
+        Answer answer = exchange(session, url, at_home ? session->authorization : NULL, NULL);
+        if (!at_home)
+            g_clear_pointer(&answer.challenge, g_free);
         char *next = answer.status / 100 == 3 && answer.location && redirects < MOST_REDIRECTS
                          ? g_uri_resolve_relative(url, answer.location, G_URI_FLAGS_ENCODED, NULL)
                          : NULL;

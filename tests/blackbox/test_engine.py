@@ -195,6 +195,22 @@ def test_a_write_in_doubt_is_checked_and_happens_once(stack, proxy, arrives):
     assert stack.versions() == {}
 
 
+def test_a_proxy_that_limits_requests_is_waited_for(stack, proxy):
+    def limit_once(request):
+        if request.path == "/services/create" and request not in proxy.requests[:-1]:
+            return Reply(429, b"slow down", [("Retry-After", "1")])
+        return proxy.forward(request)
+
+    shop.add_service(stack, deploy={"replicas": 0})
+    proxy.handle = limit_once
+    stack.apply("-H", proxy.host)
+    assert [request.path for request in proxy.writes].count("/services/create") == 2
+    assert stack.changes() == {}
+    for status, message in {429: "limits your requests", 308: "redirects"}.items():
+        proxy.handle = lambda _: Reply(status, b"", [("Location", "/elsewhere")])
+        assert message in stack.apply("-H", proxy.host, status=1).stderr
+
+
 def test_a_change_by_someone_else_is_not_overwritten(stack, proxy):
     def meddle(request):
         if request.path.startswith("/services/") and "/update" in request.path:

@@ -230,6 +230,35 @@ def test_credentials_do_not_follow_a_redirect_to_another_host(plain, image, ask)
     assert seen == [None, None]
 
 
+def test_another_host_cannot_ask_for_the_credentials(image, ask):
+    seen = []
+
+    def elsewhere(request):
+        seen.append(request.headers["Authorization"])
+        return 401, {"WWW-Authenticate": f'Bearer realm="http://{other}/token"'}, b""
+
+    with serving(elsewhere) as other, serving(
+            lambda request: (307, {"Location": f"http://{other}{request.path}"}, b"")) as host:
+        ask(host, image, status=1, config={"auths": {host: {"auth": LOGIN}}})
+    assert seen == [None]
+
+
+def test_the_token_is_for_the_scope_that_was_named_and_a_429_is_waited_out(plain, image, ask):
+    asked = []
+
+    def answer(request):
+        if request.path.startswith("/token"):
+            asked.append(urllib.parse.unquote(request.path))
+            return (200, {}, b'{"token": "t"}') if asked[1:] else (429, {"Retry-After": 1}, b"")
+        if request.headers["Authorization"] == "Bearer t":
+            return 307, {"Location": f"http://{plain}{request.path}"}, b""
+        return 401, {"WWW-Authenticate": f'Bearer realm="http://{host}/token",scope="mirror"'}, b""
+
+    with serving(answer) as host:
+        assert ask(host, image) == "linux/arm/v7"
+    assert asked == ["/token?scope=mirror"] * 2
+
+
 @pytest.mark.parametrize("promised, reply, message", [
     (b'{"a": 1}', (200, {}, b'{"a"'), "damaged or cut short"),
     (b'{"a": 1}', (200, {"Content-Length": 8}, b'{"a"'), "cannot reach the registry"),
@@ -239,6 +268,7 @@ def test_credentials_do_not_follow_a_redirect_to_another_host(plain, image, ask)
     (b"", (200, {}, b""), "not a JSON object"),
     (b"", (503, {}, b""), "HTTP status 503"),
     (b"", (429, {}, b""), "limits your requests"),
+    (b"", (429, {"Retry-After": 21600}, b""), "limits your requests"),
     (b"", (307, {"Location": "/again"}, b""), "HTTP status 307"),
     (b"", (307, {"Location": "ftp://127.0.0.1/"}, b""), "not HTTPS"),
     (b"", (401, {"WWW-Authenticate": "Bearer realm="}, b""), "token service"),
