@@ -15,7 +15,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
 .PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
-.PHONY: install deb arm64
+.PHONY: install deb arm64 docker26
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -72,6 +72,12 @@ blackbox: sanitized lab
 	@scripts/install-packages test
 	@scripts/provide-sops $(abspath $(BUILD))/sops
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+# The black-box tests again, on the engine of Debian 13.
+docker26: lab
+	@scripts/install-packages debootstrap
+	@$(AS_ROOT) scripts/unpack-docker26 $(DAEMONS) $(BUILD)/docker26
+	@$(MAKE) --no-print-directory blackbox DAEMONS=$(BUILD)/docker26
 
 # FUZZ="-max_total_time=300" runs each target for five minutes; ONLY=yaml picks targets.
 FUZZ ?= -seed=1 -runs=1000

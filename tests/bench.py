@@ -69,7 +69,7 @@ class Contest:
         lists = [(name, None) for name in ("services", "tasks", "networks", "configs", "secrets")]
         script = "next\n".join(
             f'unix-socket = "{self.host.removeprefix("unix://")}"\nurl = "http://engine/{path}"\n'
-            f'fail\noutput = /dev/null\n' + (f"json = {json.dumps(json.dumps(body))}\n" * bool(body))
+            f"fail\noutput = /dev/null\n" + f"json = {json.dumps(json.dumps(body))}\n" * bool(body)
             for path, body in [*lists, *writes])
         command = ["curl", "--parallel", "--parallel-immediate", "--parallel-max", "16", "-K", "-"]
         return seconds(lambda: subprocess.run(command, input=script, text=True, check=True,

@@ -26,7 +26,7 @@ static const Shape path = {"a path", parse_path};
 static const Shape duration = {"a duration such as 10s or 1m30s", parse_duration};
 static const Shape size = {"a size such as 512M or 2G", parse_size};
 static const Shape cpus = {"a number of CPUs such as 0.5", parse_cpus};
-static const Shape count = {"a whole number from 0", parse_integer, .most = INT32_MAX};
+static const Shape count = {"a whole number from 0 to 2147483647", parse_integer, .most = INT32_MAX};
 static const Shape limit = {"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT64_MAX};
 static const Shape file_mode = {"an octal mode such as 0440", parse_file_mode, .read = read_file_mode};
 

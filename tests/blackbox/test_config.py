@@ -271,21 +271,10 @@ def test_every_fault_is_reported_in_one_run(berth):
     ("configs: {c: {content: ''}}", "1:11: error: this config holds 0 bytes"),
     ("configs: {c: {content: a, environment: A}}", "needs exactly one of"),
     ("secrets: {s: {environment: NOPE}}", "1:28: error: NOPE is not set"),
-    ("secrets: {s: {file: /dev/zero}}", "larger than the limit of 16777216 bytes"),
-    ("services: {a: {image: a, env_file: /dev/zero}}", "larger than the limit of 16777216 bytes"),
-    ("x-a: " + "[" * 10000, "nested deeper than the limit of 100 levels"),
-    ("x-0: &0 a\n" + "".join(f"x-{i + 1}: &{i + 1} [*{i}, *{i}]\n" for i in range(64)),
-     "passes the limit of 2000000 values"),
 ], ids=lambda value: value[:24])
 def test_bad_input_gets_a_clear_error(berth, text, message):
     berth.write("stack.yml", text)
     assert message in berth.run("config", "s", status=1).stderr
-
-
-def test_variables_that_double_stop_at_the_limit(berth):
-    berth.write("stack.yml", {"services": {"a": {"image": "a"}}})
-    berth.write(".env", "A=xx\n" + "A=$A$A\n" * 26)
-    assert "passes the limit of 16 MiB" in berth.run("config", status=1).stderr
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -105,15 +105,8 @@ def test_atomic_takes_a_failed_apply_back(stack):
     assert stack.read_in_task("app", "/site") == "one"
 
 
-def store_record(stack, number, data):
-    stack.lab.api("POST", "/configs/create", {
-        "Name": f"berth.{stack.name}.r{number}", "Data": base64.b64encode(data).decode(),
-        "Labels": {"com.docker.stack.namespace": stack.name, "berth.format": "1",
-                   "berth.revision": str(number), "berth.part": "1/1"}})
-
-
 def test_a_damaged_record_is_reported_and_blocks_nothing(idle):
-    store_record(idle, 2, b"not a record")
+    idle.store_record(2, b"not a record")
     idle.services["db"]["user"] = "nobody"
     assert "the record of revision 2 is damaged" in idle.apply().stderr
     assert history(idle)[1] == (2, "", "damaged")
@@ -127,7 +120,7 @@ def test_stored_data_of_format_1_still_opens(stack):
     for collection, specs in json.loads((FROZEN / "labels-1.json").read_text()).items():
         for spec in specs:
             stack.lab.api("POST", f"/{collection}/create", spec)
-    store_record(stack, 1, zlib.compress((FROZEN / "record-1.jsonl").read_bytes()))
+    stack.store_record(1, zlib.compress((FROZEN / "record-1.jsonl").read_bytes()))
     stack.verb("rollback", "--yes", "--to", "1", "--lock-timeout", "0")
     stack.run("plan", "--detailed-exitcode", "-c", FROZEN / "stack.yml", "--resolve-image", "never",
               env={"PASSWORD": "not-a-real-password", "GREETING": "hello"})

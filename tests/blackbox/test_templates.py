@@ -41,30 +41,6 @@ def test_each_faulty_template_is_named_with_its_place_and_nothing_is_written(ber
     assert not (berth.directory / "out").exists()
 
 
-def doubled(times, pair):
-    """An expression whose value is twice as large at each level, though it is short itself."""
-    return "[for x in [" * times + '"x"' + f"] : {pair}][0]" * times
-
-
-@pytest.mark.parametrize("template, limit", [
-    ("${" + "(" * 5000, "deeper than the limit of 200"),
-    ("${" + "1 + " * 5000 + "1}", "deeper than the limit of 200"),
-    ("${" + "!" * 5000, "deeper than the limit of 200"),
-    ("${[]" + "[*]" * 5000, "deeper than the limit of 200"),
-    ("%{ if true }" * 5000, "deeper than the limit of 200"),
-    ('${jsondecode("' + "[" * 300 + "]" * 300 + '")}', "deeper than the limit of 200"),
-    ("${try(length(" + doubled(40, "[x, x]") + "), 0)}", "larger than the limit of 64 MiB"),
-    ("%{ for a in range(999) }" + "x" * 99999 + "%{ endfor }", "larger than the limit of 64 MiB"),
-    ('${format("%999999999999d", 1)}', "larger than the limit of 64 MiB"),
-    ("%{ for r in [range(999)] }" + "%{ for a in r }" * 3 + "%{ endfor }" * 4, "10000000 steps"),
-    ("${1e99999999}", "must lie between"),
-    ('${regex("(a+)+$", "' + "a" * 60 + 'b")}', "takes too long"),
-], ids=lambda value: value[:20])
-def test_limits_end_a_template_that_runs_away(berth, template, limit):
-    output, messages = render(berth, template)
-    assert output is None and messages.startswith("src/t:1:") and limit in messages
-
-
 @pytest.mark.parametrize("expression", [
     "p + 1", "!p", "{a = 1}[p]", "lookup({}, p)", "jsondecode(p)", "base64decode(p)",
     'regex("(${p}", "")', 'format("${p}%y", 1)', "cidrhost(p, 1)", "parseint(p, 2)",

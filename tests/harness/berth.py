@@ -1,5 +1,6 @@
 """Running the program under test as a user would, in a directory of its own."""
 
+import base64
 import itertools
 import json
 import os
@@ -49,8 +50,9 @@ class Berth:
         environment = {name: value for name, value in {**self.environment, **(env or {})}.items()
                        if value is not None}
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {"cwd": self.directory, "encoding": "utf-8", **streams, **options}
         return subprocess.Popen([*prefix, PROGRAM, *map(str, arguments)], env=environment,
-                                encoding="utf-8", **{"cwd": self.directory, **streams, **options})
+                                **options)
 
     def run(self, *arguments, status=0, stdin="", **options):
         """Asserts the exit status, unless that is None."""
@@ -131,6 +133,12 @@ class Stack(Berth):
         return {item["ID"]: item["Version"]["Index"]
                 for collection in ("services", "configs", "secrets")
                 for item in self.lab.list(collection, self.name)}
+
+    def store_record(self, number, data):
+        self.lab.api("POST", "/configs/create", {
+            "Name": f"berth.{self.name}.r{number}", "Data": base64.b64encode(data).decode(),
+            "Labels": {"com.docker.stack.namespace": self.name, "berth.format": "1",
+                       "berth.revision": str(number), "berth.part": "1/1"}})
 
     def tasks(self, key):
         service = self.service(key)["ID"]
