@@ -36,7 +36,7 @@ libraries = [
   dependency('gmp'),
   dependency('jansson', version: '>= 2.14'),
   dependency('libcrypto'),
-  dependency('libcurl', version: '>= 7.68'),
+  dependency('libcurl', version: '>= 7.77'),
   dependency('libpcre2-8', version: '>= 10.30'),
   dependency('mpfr', version: '>= 4.0'),
   dependency('threads'),

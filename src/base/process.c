@@ -89,9 +89,9 @@ bool process_run(const Command *command, Outcome *outcome, GError **error)
     g_autoptr(GError) cause = NULL;
     GPid pid = 0;
     bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, command->argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL,
-        input[1], -1, -1, NULL, NULL, 0, &pid, NULL, &streams[STREAM_OUT].fd,
-        &streams[STREAM_ERR].fd, &cause);
+        NULL, command->argv, (const char *const *)command->environment,
+        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, input[1], -1, -1, NULL, NULL,
+        0, &pid, NULL, &streams[STREAM_OUT].fd, &streams[STREAM_ERR].fd, &cause);
     close(input[1]);
     bool ended = started && converse(pid, streams, command, &result);
     for (int i = 0; i < STREAMS; i++)

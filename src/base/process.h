@@ -6,9 +6,10 @@
 #include <stdint.h>
 
 typedef struct {
-    const char *const *argv; /* ends with NULL; argv[0] is looked up in PATH */
-    const char *input;       /* for its stdin; may be NULL */
-    int64_t timeout;         /* nanoseconds; past it, the program is killed */
+    const char *const *argv;  /* ends with NULL; argv[0] is looked up in PATH */
+    const char *input;        /* for its stdin; may be NULL */
+    int64_t timeout;          /* nanoseconds; past it, the program is killed */
+    char *const *environment; /* NULL passes on this program's */
 } Command;
 
 typedef struct {

@@ -19,6 +19,7 @@ struct HttpClient {
     CURLM *multi;
     CURL *prototype; /* holds the options that all requests share */
     char *origin;
+    struct curl_slist *connect_to;
     SshBridge *ssh;
     GQueue waiting; /* of Transfer, by start time */
     GQueue running;
@@ -36,6 +37,7 @@ typedef struct {
     int64_t start;
     int attempts;
     bool urgent;
+    const Cancel *cancel;
     void (*on_data)(const char *chunk, size_t size, void *data);
     char detail[CURL_ERROR_SIZE];
     HttpReply reply;
@@ -49,6 +51,9 @@ void http_target_clear(HttpTarget *target)
     g_free(target->ca_file);
     g_free(target->cert_file);
     g_free(target->key_file);
+    g_free(target->ca_text);
+    g_free(target->connect_to);
+    g_free(target->proxy);
     *target = (HttpTarget){0};
 }
 
@@ -75,6 +80,12 @@ static size_t take_header(char *line, size_t size, size_t count, void *headers)
     return size * count;
 }
 
+static void set_pem(CURL *handle, CURLoption option, const char *text)
+{
+    curl_easy_setopt(handle, option,
+                     &((struct curl_blob){(char *)text, strlen(text), CURL_BLOB_COPY}));
+}
+
 static void configure(HttpClient *client, const HttpTarget *target)
 {
     CURL *handle = client->prototype;
@@ -88,8 +99,16 @@ static void configure(HttpClient *client, const HttpTarget *target)
         curl_easy_setopt(handle, CURLOPT_PROXY, "");
     } else {
         curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+        curl_easy_setopt(handle, CURLOPT_PROXY, target->proxy);
     }
-    if (target->ca_file) {
+    if (target->connect_to) {
+        g_autofree char *rule = g_strconcat("::", target->connect_to, NULL);
+        client->connect_to = curl_slist_append(NULL, rule);
+        curl_easy_setopt(handle, CURLOPT_CONNECT_TO, client->connect_to);
+    }
+    if (target->ca_text)
+        set_pem(handle, CURLOPT_CAINFO_BLOB, target->ca_text);
+    if (target->ca_file || target->ca_text) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, target->ca_file);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
@@ -133,9 +152,16 @@ void http_client_free(HttpClient *client)
     g_assert(!client->waiting.length && !client->running.length);
     curl_multi_cleanup(client->multi);
     curl_easy_cleanup(client->prototype);
+    curl_slist_free_all(client->connect_to);
     ssh_bridge_free(client->ssh);
     g_free(client->origin);
     g_free(client);
+}
+
+void http_set_identity(HttpClient *client, const char *certificate, const char *key)
+{
+    set_pem(client->prototype, CURLOPT_SSLCERT_BLOB, certificate);
+    set_pem(client->prototype, CURLOPT_SSLKEY_BLOB, key);
 }
 
 void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data)
@@ -164,6 +190,7 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .reply.body = g_string_new(NULL),
         .reply.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .urgent = request->urgent,
+        .cancel = request->cancel,
         .on_data = request->on_data,
         .done = done,
         .data = data,
@@ -326,6 +353,26 @@ static Transfer *find_silent_stream(const HttpClient *client)
     return NULL;
 }
 
+/* Takes out one request that its sender has cancelled. */
+static Transfer *take_withdrawn(HttpClient *client)
+{
+    for (const GList *link = client->running.head; link; link = link->next) {
+        Transfer *transfer = link->data;
+        if (cancel_requested(transfer->cancel)) {
+            stop(client, transfer);
+            return transfer;
+        }
+    }
+    for (const GList *link = client->waiting.head; link; link = link->next) {
+        Transfer *transfer = link->data;
+        if (cancel_requested(transfer->cancel)) {
+            g_queue_remove(&client->waiting, transfer);
+            return transfer;
+        }
+    }
+    return NULL;
+}
+
 static bool finish_ended(HttpClient *client)
 {
     bool any = false;
@@ -338,6 +385,11 @@ static bool finish_ended(HttpClient *client)
     }
     for (Transfer *silent; (silent = find_silent_stream(client)); any = true)
         finish(client, silent, CURLE_OPERATION_TIMEDOUT);
+    for (Transfer *withdrawn; (withdrawn = take_withdrawn(client)); any = true) {
+        withdrawn->reply.status = 0;
+        fail(&withdrawn->reply.error, ERROR_CANCELLED, "interrupted");
+        deliver(withdrawn);
+    }
     return any;
 }
 
@@ -345,8 +397,10 @@ void http_run(HttpClient *client)
 {
     while (client->waiting.length || client->running.length) {
         int sleep_ms = start_due(client), active = 0;
+        guint waiting = client->waiting.length; /* a stream's callback may add to them */
         curl_multi_perform(client->multi, &active);
-        if (finish_ended(client) || !(client->waiting.length || client->running.length))
+        if (finish_ended(client) || client->waiting.length != waiting ||
+            !(client->waiting.length || client->running.length))
             continue;
 
         struct curl_waitfd listener = {client->ssh ? ssh_bridge_listener(client->ssh) : -1,

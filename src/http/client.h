@@ -19,6 +19,9 @@ typedef struct {
     char *cert_file, *key_file;
     bool skip_verify;
     const SshOptions *ssh; /* borrowed; may be NULL */
+    char *ca_text;         /* PEM, in place of `ca_file` */
+    char *connect_to;      /* HOST:PORT, in place of the URL's, which TLS still goes by */
+    char *proxy;           /* NULL goes by the environment */
 } HttpTarget;
 
 void http_target_clear(HttpTarget *target);
@@ -34,6 +37,8 @@ typedef struct {
 
     /* Takes a successful reply's body as it comes. The deadline is then only for its start. */
     void (*on_data)(const char *chunk, size_t size, void *data);
+
+    const Cancel *cancel; /* ends this request alone, with ERROR_CANCELLED; may be NULL */
 } HttpRequest;
 
 typedef struct {
@@ -55,6 +60,9 @@ typedef struct HttpClient HttpClient;
 HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
                             GError **error);
 void http_client_free(HttpClient *client);
+
+/* A certificate and its key in PEM, which the requests that start from now on present. */
+void http_set_identity(HttpClient *client, const char *certificate, const char *key);
 
 typedef enum { KEEPER_GO, KEEPER_HOLD_WRITES, KEEPER_STOP } KeeperSays;
 
