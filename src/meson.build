@@ -13,6 +13,7 @@ folders = [
   'apply',
   'stack',
   'cluster',
+  'kube',
 ]
 
 library_sources = []
