@@ -14,6 +14,7 @@ folders = [
   'stack',
   'cluster',
   'kube',
+  'pipeline',
 ]
 
 library_sources = []

@@ -59,3 +59,16 @@ char *guess_hint(const Guess *guess)
 {
     return guess->best ? g_strdup_printf("; did you mean \"%s\"?", guess->best) : g_strdup("");
 }
+
+char *words_without_colours(const char *text)
+{
+    GString *plain = g_string_new(NULL);
+    for (; *text; text++) {
+        size_t length = g_str_has_prefix(text, "\033[") ? 2 + strspn(text + 2, "0123456789;") : 0;
+        if (length && text[length] == 'm')
+            text += length;
+        else if (*text != '\r' || text[1])
+            g_string_append_c(plain, *text);
+    }
+    return g_string_free(plain, FALSE);
+}

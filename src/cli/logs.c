@@ -1,6 +1,7 @@
 #include "cli/deployment.h"
 
 #include "base/each.h"
+#include "base/words.h"
 #include "engine/logs.h"
 #include "spec/service.h"
 #include "stack/status.h"
@@ -13,20 +14,6 @@ typedef struct {
     int width;
     GPtrArray *lines; /* to be sorted; NULL when following */
 } Printer;
-
-/* Programs colour their logs. Other control sequences are left for the console to escape. */
-static char *without_colours(const char *text)
-{
-    GString *plain = g_string_new(NULL);
-    for (; *text; text++) {
-        size_t length = g_str_has_prefix(text, "\033[") ? 2 + strspn(text + 2, "0123456789;") : 0;
-        if (length && text[length] == 'm')
-            text += length;
-        else if (*text != '\r' || text[1])
-            g_string_append_c(plain, *text);
-    }
-    return g_string_free(plain, FALSE);
-}
 
 /* `line` is the time, the task's title and the text. */
 static void print_line(const Printer *printer, char *const *line)
@@ -47,7 +34,7 @@ static void on_line(const json_t *service, const LogLine *line, void *data)
     g_auto(GStrv) parts = g_new0(char *, 4);
     parts[0] = g_strdup(line->time);
     parts[1] = known ? g_strdup(known) : g_strdup_printf("%s.%.*s", key, SHORT_ID, line->task);
-    parts[2] = without_colours(line->text);
+    parts[2] = words_without_colours(line->text);
     if (printer->lines) {
         g_ptr_array_add(printer->lines, g_steal_pointer(&parts));
         return;

@@ -25,6 +25,8 @@ cli_sources = files(
   'render.c',
   'restart.c',
   'rollback.c',
+  'run.c',
+  'run_text.c',
   'snapshot.c',
   'status.c',
   'table.c',

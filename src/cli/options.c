@@ -45,6 +45,28 @@ const Option option_table[] = {
     {OPTIONS_RENDERING, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
     {OPTIONS_RENDERING, 0, "check", FLAG, AT(check), NULL, "write nothing; exit with 2 if anything differs"},
 
+    {OPTIONS_RUN, 0, "dry-run", FLAG, AT(dry_run), NULL, "print the manifests, and ask no cluster"},
+    {OPTIONS_RUN, 0, "pipeline", LIST, AT(pipelines), "NAME", "leave all other pipelines out"},
+    {OPTIONS_RUN, 0, "trusted", FLAG, AT(trusted), NULL, "allow privileged steps, host volumes and the like"},
+    {OPTIONS_RUN, 0, "secret", LIST, AT(secrets), "NAME", "a secret, from the environment variable of that name"},
+    {OPTIONS_RUN, 0, "secret-file", LIST, AT(secret_files), "FILE", "secrets as NAME=VALUE lines, or - for stdin"},
+    {OPTIONS_RUN, 0, "event", CHOICE, AT(event), "push|pull_request|tag|promote|rollback|cron|custom", "what the build is for (push)"},
+    {OPTIONS_RUN, 0, "branch", TEXT, AT(branch), "NAME", "the branch, or a pull request's target (the checkout's)"},
+    {OPTIONS_RUN, 0, "tag", TEXT, AT(tag), "NAME", "build a tag"},
+    {OPTIONS_RUN, 0, "ref", TEXT, AT(ref), "REF", "build another ref, such as refs/pull/7/head"},
+    {OPTIONS_RUN, 0, "commit", TEXT, AT(commit), "COMMIT", "the commit (the checkout's)"},
+    {OPTIONS_RUN, 0, "remote", TEXT, AT(remote), "URL", "what the pods clone (the checkout's origin)"},
+    {OPTIONS_RUN, 0, "repo", TEXT, AT(repo), "OWNER/NAME", "the repository's name (from the remote)"},
+    {OPTIONS_RUN, 0, "build-number", COUNT, AT(build_number), "NUMBER", "DRONE_BUILD_NUMBER (1)"},
+    {OPTIONS_RUN, 0, "target", TEXT, AT(deploy_to), "NAME", "the environment to promote to"},
+    {OPTIONS_RUN, 0, "var", LIST, AT(build_vars), "NAME=VALUE", "any other variable of the build"},
+    {OPTIONS_RUN, 0, "clone-image", TEXT, AT(clone_image), "IMAGE", "an image with git and /bin/sh (drone/git)"},
+    {OPTIONS_RUN, 0, "timeout", DURATION, AT(time_limit), "DURATION", "the time limit of each pipeline (1h)"},
+    {OPTIONS_RUN, 0, "start-timeout", DURATION, AT(start_timeout), "DURATION", "how long a pod or a step may be stuck (1m)"},
+    {OPTIONS_RUN, 0, "kubeconfig", TEXT, AT(kubeconfig), "FILE", "in place of KUBECONFIG or ~/.kube/config"},
+    {OPTIONS_RUN, 0, "context", TEXT, AT(kube_context), "NAME", "a context of the kubeconfig"},
+    {OPTIONS_RUN, 'n', "namespace", TEXT, AT(namespace), "NAME", "where the Jobs go (the context's)"},
+
     {OPTIONS_JSON | OPTIONS_CLUSTER, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
     {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
     {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},
@@ -56,7 +78,7 @@ const Option option_table[] = {
     {OPTIONS_ENGINE, 0, "tlscacert", TEXT, AT(ca_file), "FILE", "the authority to trust"},
     {OPTIONS_ENGINE, 0, "tlscert", TEXT, AT(cert_file), "FILE", "your certificate"},
     {OPTIONS_ENGINE, 0, "tlskey", TEXT, AT(key_file), "FILE", "your key"},
-    {OPTIONS_ENGINE | OPTIONS_CLUSTER, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
+    {OPTIONS_ENGINE | OPTIONS_CLUSTER | OPTIONS_RUN, 0, "request-timeout", DURATION, AT(request_timeout), "DURATION", "the deadline of each request (30s)"},
 
     {0},
 };
@@ -66,6 +88,7 @@ static const char *const conflicts[][2] = {
     {"atomic", "detach"}, {"only", "prune"}, {"out", "snapshot"}, {"plan", "force"},
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"},
+    {"tag", "ref"},
 };
 /* clang-format on */
 

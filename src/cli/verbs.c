@@ -36,6 +36,8 @@ const Verb verbs[] = {
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
     {"render", verb_render, OPTIONS_RENDERING | OPTIONS_JSON, "SOURCE DESTINATION",
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
+    {"run", verb_run, OPTIONS_RUN, "[FILE]",
+     "Run a Drone pipeline file as Kubernetes Jobs, each on its own CPU", "--secret token .drone.yml"},
     {"cluster plan", verb_cluster_plan, OPTIONS_CLUSTER | OPTIONS_CLUSTER_PLAN, "",
      "Show what cluster apply would change", "-f cluster.yml"},
     {"cluster apply", verb_cluster_apply, OPTIONS_CLUSTER | OPTIONS_CLUSTER_APPLY, "",

@@ -9,7 +9,7 @@ char *reader_text(const Reader *reader, const YamlNode *node)
 {
     const Scope scope = {reader->variables, NULL, node->position, reader->diagnostics,
                          reader->lone_dollars};
-    return interpolate(node->text, &scope);
+    return (reader->interpolate ?: interpolate)(node->text, &scope);
 }
 
 json_t *reader_refuse(const Reader *reader, const char *text, Position position, const Shape *shape)
@@ -75,8 +75,8 @@ static void report_unknown_key(const Reader *reader, const YamlNode *name, const
     g_autofree char *below = find_below(shape, name->text);
     guess.best = below ?: guess.best;
     g_autofree char *hint = guess_hint(&guess);
-    diagnose_error(reader->diagnostics, name->position, "unknown key \"%s\" in %s%s", name->text,
-                   reader->key, hint);
+    diagnose(reader->diagnostics, reader->lenient && !*hint ? SEVERITY_WARNING : SEVERITY_ERROR,
+             name->position, NULL, "unknown key \"%s\" in %s%s", name->text, reader->key, hint);
 }
 
 static json_t *read_member(const Reader *reader, const YamlPair *pair, const Shape *shape)

@@ -18,6 +18,10 @@ typedef struct {
     Origins *origins;
     Diagnostics *diagnostics;
     LoneDollars *lone_dollars; /* may be NULL */
+
+    /* For files of other kinds. */
+    char *(*interpolate)(const char *text, const Scope *scope); /* NULL is Compose's */
+    bool lenient; /* an unknown key is only a warning, unless it looks like a slip */
 } Reader;
 
 typedef struct Shape Shape;

@@ -24,20 +24,22 @@ static bool has_digest(GBytes *bytes, const char *digest)
     return g_str_equal(sum, strchr(digest, ':') + 1);
 }
 
+/* No `digest` stands for the image's tag. */
 static json_t *fetch(Lookup *lookup, const char *collection, const char *what, const char *digest,
                      GError **error)
 {
-    if (!image_digest_is_valid(digest)) {
+    if (digest && !image_digest_is_valid(digest)) {
         fail(error, ERROR_NONSENSE, "the registry names no digest for the image's %s", what);
         return NULL;
     }
-    g_autoptr(GBytes) bytes = session_get(&lookup->session, collection, digest, error);
+    g_autoptr(GBytes) bytes =
+        session_get(&lookup->session, collection, digest ?: lookup->session.image->tag, error);
     if (!bytes)
         return NULL;
     gsize size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
     json_auto_t *document = json_loadb(text, size, 0, NULL);
-    if (!has_digest(bytes, digest))
+    if (digest && !has_digest(bytes, digest))
         fail(error, ERROR_NONSENSE,
              "the registry's %s does not match its digest, so it is damaged or cut short", what);
     else if (!json_is_object(document))

@@ -1,7 +1,7 @@
 /*
  * Asking a registry which platforms an image has, where the engine cannot tell.
  *
- * It goes by digest, and checks what it is sent against that. So an answer holds for ever, and
+ * Given a digest, it checks what it is sent against that. So such an answer holds for ever, and
  * no registry, mirror or proxy can make it wrong.
  */
 #pragma once
@@ -9,6 +9,8 @@
 #include "base/cancel.h"
 #include "base/json.h"
 #include "spec/image.h"
+
+#define REGISTRY_CERTIFICATES "/etc/docker/certs.d"
 
 typedef struct {
     const char *auth;         /* as credentials_find() gives it; may be NULL */
@@ -18,7 +20,7 @@ typedef struct {
     const Cancel *cancel;
 } RegistryAccess;
 
-/* ["linux/amd64", ...], without "unknown" entries. `image` must have a digest. */
+/* ["linux/amd64", ...], without "unknown" entries. An image without a digest goes by its tag. */
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error);
 
 /* Whether an engine whose /info has this RegistryConfig would call the registry insecure. */

@@ -1,0 +1,17 @@
+/* What `berth run` prints: the steps' output on stdout, its own remarks on stderr, and a summary.
+ */
+#pragma once
+
+#include "cli/verbs.h"
+#include "pipeline/run.h"
+
+typedef struct {
+    const Invocation *invocation;
+    int width; /* of the names in front of each line */
+} RunPrinter;
+
+RunPrinter run_printer_new(const Invocation *invocation, const PipelineFile *file);
+void run_print_note(const RunNote *note, void *printer);
+
+/* `outcomes` are PipelineOutcomes. */
+void run_print_summary(const Console *console, const GPtrArray *outcomes);

@@ -1,0 +1,24 @@
+/*
+ * A pipeline's `trigger` and a step's `when`: {KEY: {"include": [GLOB...], "exclude": [GLOB...]}}.
+ * In a glob, "*" stops at a slash and "**" does not.
+ */
+#pragma once
+
+#include "base/json.h"
+
+/* When something runs, by whether anything has failed before its turn. */
+typedef struct {
+    bool on_success, on_failure;
+} RunsOn;
+
+static inline bool runs_after(RunsOn runs, bool failure)
+{
+    return failure ? runs.on_failure : runs.on_success;
+}
+
+RunsOn conditions_runs_on(const json_t *conditions);
+
+/* The first key that the build's `variables` do not meet, or NULL. The status is not asked. */
+const char *conditions_unmet(const json_t *conditions, const json_t *variables);
+
+bool conditions_glob_is_valid(const char *glob);

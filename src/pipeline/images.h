@@ -1,0 +1,15 @@
+/* Whether each step's image exists for its pipeline's platform. Registries are asked side by side.
+ */
+#pragma once
+
+#include "base/cancel.h"
+#include "pipeline/secrets.h"
+
+typedef struct ImageCheck ImageCheck;
+
+/* Returns at once. `file` and `cancel` must last until the check is finished. */
+ImageCheck *image_check_start(const PipelineFile *file, const Secrets *secrets,
+                              char *const *environment, const Cancel *cancel);
+
+/* Waits, diagnoses and frees. An image that cannot be looked up is only a warning. */
+void image_check_finish(ImageCheck *check, Diagnostics *diagnostics);
