@@ -2,6 +2,7 @@
 
 BUILD ?= build
 DAEMONS ?= $(BUILD)/daemons
+KUBERNETES = $(abspath $(BUILD))/kubernetes
 SANITIZED = $(BUILD)/sanitized
 FUZZING = $(BUILD)/fuzzing
 RELEASE = $(BUILD)/release
@@ -10,12 +11,13 @@ PREFIX ?= /usr/local
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
-WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
+WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
 .PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
 .PHONY: install deb arm64 docker26
+.PHONY: kube-lab corpus-run bench-run
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -59,6 +61,9 @@ lab:
 	@scripts/install-packages lab
 	@scripts/unpack-daemons $(DAEMONS)
 
+kube-lab: lab
+	@scripts/provide-kubernetes $(KUBERNETES)
+
 demo: all lab
 	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth
 
@@ -68,7 +73,7 @@ unit: sanitized
 	meson test -C $(SANITIZED) --print-errorlogs
 
 # PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
-blackbox: sanitized lab
+blackbox: sanitized lab kube-lab
 	@scripts/install-packages test
 	@scripts/provide-sops $(abspath $(BUILD))/sops
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
@@ -105,6 +110,11 @@ corpus: all lab
 	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/corpus.py "$(DIR)"
 
+corpus-run: all kube-lab
+	@test -d "$(DIR)" || { echo "usage: make corpus-run DIR=FOLDER_OF_PIPELINE_FILES" >&2; exit 1; }
+	@scripts/install-packages test
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/corpus_run.py "$(DIR)"
+
 bench: all lab
 	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py $(ONLY)
@@ -116,6 +126,10 @@ bench-cluster: all lab
 bench-rehearsal: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
 	@$(BUILD)/tests/drivers/bench_rehearsal
+
+bench-run: all kube-lab
+	@scripts/install-packages test
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_run.py
 
 bench-render: all
 	@scripts/install-packages test

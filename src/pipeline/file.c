@@ -81,8 +81,9 @@ static char *read_platform(const Loader *loader, const json_t *header)
                                          json_text_or(header, "platform.variant", NULL), NULL);
     g_autoptr(GError) error = NULL;
     char *platform = platform_parse(written, &error);
+    const char *blamed = json_at(header, "platform.arch") ? "platform.arch" : "platform.os";
     if (!platform)
-        diagnose_failure(loader->diagnostics, position_of(loader, header, "platform.arch"), error);
+        diagnose_failure(loader->diagnostics, position_of(loader, header, blamed), error);
     return platform ?: g_strdup("linux/amd64");
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     const char *name;
     unsigned number; /* from 1, among those that may run */
     char *container;
+    char *host_name; /* of one that is detached; may be NULL */
     Gate gate;
     GPtrArray *awaits; /* of PipelineStep */
     RunsOn runs;

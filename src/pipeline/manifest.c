@@ -3,7 +3,6 @@
 #include "base/each.h"
 #include "base/units.h"
 #include "base/words.h"
-#include "kube/config.h"
 #include "pipeline/container.h"
 #include "pipeline/placement.h"
 #include "pipeline/script.h"
@@ -80,24 +79,13 @@ static json_t *volumes_of(const Pod *pod)
     return volumes;
 }
 
-static bool is_host_name(const char *name)
-{
-    g_auto(GStrv) labels = g_strsplit(name, ".", -1);
-    for (char **label = labels; *label; label++)
-        if (!kube_is_label(*label))
-            return false;
-    return true;
-}
-
 /* A pod has one network, so a service's name stands for the pod itself. */
 static void add_host_aliases(json_t *spec, const Pipeline *pipeline)
 {
     json_auto_t *names = json_array();
-    EACH (const PipelineStep, step, pipeline->steps) {
-        g_autofree char *name = g_ascii_strdown(step->name, -1);
-        if (step->detached && is_host_name(name))
-            json_array_append_new(names, json_string(name));
-    }
+    EACH (const PipelineStep, step, pipeline->steps)
+        if (step->host_name)
+            json_array_append_new(names, json_string(step->host_name));
     if (!json_is_blank(names))
         json_array_append_new(json_ensure_array(spec, "hostAliases"),
                               json_pack("{sssO}", "ip", "127.0.0.1", "hostnames", names));

@@ -165,9 +165,11 @@ static const Shape not_in_a_pod = {"a container in a pod has no such setting", .
 
 static const Shape globs = {.item = &(const Shape){"a pattern such as release/*", parse_glob}};
 static const Shape condition = {KEYS({"include", &globs}, {"exclude", &globs}), .read = read_condition};
+static const Shape statuses = {.item = MATCHING("success or failure", "success|failure|changed?|.*[*?].*")};
+static const Shape status = {KEYS({"include", &statuses}, {"exclude", &statuses}), .read = read_condition};
 static const Shape conditions = {KEYS(
     {"action", &condition}, {"branch", &condition}, {"cron", &condition}, {"event", &condition}, {"instance", &condition},
-    {"ref", &condition}, {"repo", &condition}, {"status", &condition}, {"target", &condition},
+    {"ref", &condition}, {"repo", &condition}, {"status", &status}, {"target", &condition},
     {"paths", IGNORED("Drone itself needs an extension for it")}
 )};
 
@@ -236,7 +238,7 @@ static const Shape toleration = {KEYS(
 const Shape pipeline_shape = {KEYS(
     {"kind", &text}, {"type", &text}, {"version", &text},
     {"name", &name},
-    {"platform", BLOCK({"os", &text}, {"arch", &text}, {"variant", &text}, {"version", &text})},
+    {"platform", BLOCK({"os", &text}, {"arch", MATCHING("a CPU such as amd64 or arm64", ".+")}, {"variant", &text}, {"version", &text})},
     {"node", &labels},
     {"node_selector", &labels},
     {"node_name", &object_name},

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/words.h"
+#include "kube/config.h"
 #include "pipeline/graph.h"
 #include "spec/image.h"
 
@@ -38,6 +39,7 @@ void pipeline_step_free(PipelineStep *step)
 {
     json_decref(step->spec);
     g_free(step->container);
+    g_free(step->host_name);
     g_ptr_array_unref(step->awaits);
     g_free(step);
 }
@@ -88,6 +90,19 @@ static bool grant_privileges(const Arranger *arranger, const json_t *spec)
     return needs && arranger->options->trusted;
 }
 
+static char *host_name_of(const Arranger *arranger, const PipelineStep *step)
+{
+    g_autofree char *name = g_ascii_strdown(step->name, -1);
+    g_auto(GStrv) labels = g_strsplit(name, ".", -1);
+    for (char **label = labels; *label; label++)
+        if (!kube_is_label(*label)) {
+            diagnose_warning(arranger->diagnostics, origins_find(arranger->origins, step->spec, "name"),
+                             "\"%s\" is no host name to Kubernetes, so reach it as localhost", step->name);
+            return NULL;
+        }
+    return g_steal_pointer(&name);
+}
+
 static PipelineStep *add_step(const Arranger *arranger, json_t *spec, size_t index)
 {
     GPtrArray *steps = arranger->pipeline->steps;
@@ -109,6 +124,7 @@ static PipelineStep *add_step(const Arranger *arranger, json_t *spec, size_t ind
                     (index >= arranger->clones && index < arranger->clones + arranger->services),
         .privileged = grant_privileges(arranger, spec),
     };
+    step->host_name = step->detached ? host_name_of(arranger, step) : NULL;
     g_ptr_array_add(steps, step);
     return step;
 }

@@ -3,8 +3,9 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.berth import Berth, Stack  # noqa: E402
+from harness.kube import KubeLab, Pipelines, why_no_kube_lab  # noqa: E402
 from harness.lab import Lab  # noqa: E402
-from harness.needs import need_lab  # noqa: E402
+from harness.needs import need, need_lab  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
 
 
@@ -35,6 +36,19 @@ def stack(tmp_path, lab):
     stack = Stack(tmp_path, lab)
     yield stack
     lab.clear(stack.name)
+
+
+@pytest.fixture(scope="session")
+def kube_lab():
+    """Its tests are in one xdist group, so that only one cluster is started."""
+    need(why_no_kube_lab())
+    with KubeLab() as started:
+        yield started
+
+
+@pytest.fixture
+def ci(tmp_path, kube_lab):
+    return Pipelines(tmp_path, kube_lab)
 
 
 @pytest.fixture

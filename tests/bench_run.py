@@ -1,0 +1,74 @@
+"""Times `berth run` beside kubectl running the same Job, and the same commands in a bare Job."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+import yaml
+
+from harness.kube import BOX, KubeLab, Pipelines, pipeline, plugin, step, why_no_kube_lab
+
+ROUNDS = 9
+ALLOWED_SECONDS = 1
+COMMANDS = [f"sleep 0.5; echo {number}" for number in range(5)]
+
+
+def by_kubectl(ci, job):
+    """Until its containers have ended: no logs, no wait for the Job's status, and no removal."""
+    expected = len(job["spec"]["template"]["spec"]["containers"])
+    codes = "jsonpath={.status.containerStatuses[*].state.terminated.exitCode}{'\\n'}"
+    kubectl = [*ci.lab.inside, "kubectl", "--kubeconfig", ci.directory / ".kube/config"]
+    options = {"env": ci.environment, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*kubectl, "get", "pods", "--watch", "-o", codes], **options) as watch:
+        subprocess.run([*kubectl, "create", "-f", "-"], input=yaml.safe_dump(job), check=True,
+                       **options)
+        ended = next(line.split() for line in watch.stdout if len(line.split()) == expected)
+        watch.kill()
+    assert ended == ["0"] * expected
+
+
+def bare_job():
+    container = {"name": "all", "image": f"{BOX}:multi", "command": ["sh", "-c", ";".join(COMMANDS)]}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "bare"},
+            "spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [container],
+                                           "nodeSelector": {"kubernetes.io/arch": "amd64"}}}}}
+
+
+def measure(ci):
+    steps = [step(str(number), command) for number, command in enumerate(COMMANDS)]
+    ci.write("plugin.yml", pipeline("bench", *steps[:2], plugin("2", f"busybox {COMMANDS[2]}"),
+                                    *steps[3:]))
+    ci.save(pipeline("bench", *steps))
+    same_job = yaml.safe_load(ci.run("run", "--dry-run").stdout)
+    contenders = {"kubectl, the same Job": lambda: by_kubectl(ci, same_job),
+                  "kubectl, the commands in one container": lambda: by_kubectl(ci, bare_job()),
+                  "berth run": lambda: ci.run("run"),
+                  "berth run, the third step as a plugin": lambda: ci.run("run", "plugin.yml")}
+    times = {name: [] for name in contenders}
+    for _ in range(ROUNDS):
+        for name, run in contenders.items():
+            start = time.perf_counter()
+            run()
+            times[name].append(time.perf_counter() - start)
+            ci.lab.api("DELETE", f"{ci.jobs}?propagationPolicy=Background")
+            ci.await_empty()
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def main():
+    with tempfile.TemporaryDirectory() as directory, KubeLab() as lab:
+        ci = Pipelines(directory, lab)
+        ci.environment.pop("G_SLICE")
+        medians = measure(ci)
+    peer = medians["kubectl, the same Job"]
+    print(f"{len(COMMANDS)} steps of 0.5 s, median of {ROUNDS} runs:")
+    for name, seconds in medians.items():
+        print(f"  {name:42}{seconds:5.2f} s{seconds - peer:+7.2f} s{seconds / peer:6.2f}x")
+    added = medians["berth run"] - peer
+    return None if added < ALLOWED_SECONDS else f"berth must add less than {ALLOWED_SECONDS} s"
+
+
+if __name__ == "__main__":
+    sys.exit(why_no_kube_lab() or main())

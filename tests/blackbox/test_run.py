@@ -1,0 +1,375 @@
+"""`berth run` on a real cluster: where pipelines land, what their steps do, and what is left."""
+
+import base64
+import http.server
+import json
+import re
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+from harness.kube import BOX, HOST, Pipelines, Report, git, pipeline, plugin, step
+from harness.kube_proxy import serving
+from harness.lab import PRIVATE_REGISTRY, eventually
+
+pytestmark = pytest.mark.xdist_group("kubernetes")
+
+ARM = {"arch": "aarch64"}
+ON_FAILURE = {"status": ["failure"]}
+ALWAYS = {"status": ["success", "failure"]}
+PASSWORD, KEY = "hunter2-$(HOME)", "first line of a key\nsecond line of it"
+NASTY = "a'b\"c $(touch x) `touch x` ;#\\ $HOME"
+LOGIN = json.dumps({"auths": {PRIVATE_REGISTRY: {
+    "auth": base64.b64encode(b"lab:lab-password").decode()}}})
+
+
+def test_every_pipeline_lands_on_its_own_cpu(ci):
+    where = step("where", "echo $DRONE_STAGE_MACHINE")
+    report = ci.pipelines(*(pipeline(f"p{number}", where) for number in range(20)),
+                          pipeline("arm", where, platform=ARM))
+    assert report.summary == {**{f"p{number}": ("node1", "linux/amd64", "success")
+                                 for number in range(20)},
+                              "arm": ("node2", "linux/arm64", "success")}
+    assert [report.output(f"p{number}/where") for number in range(20)] == [["node1"]] * 20
+    assert report.output("arm/where") == ["node2"]
+    ci.await_empty()
+
+
+@pytest.fixture(scope="module")
+def tour(tmp_path_factory, kube_lab):
+    """One run of many pipelines, side by side. Each test below looks at one of them."""
+    ci = Pipelines(tmp_path_factory.mktemp("tour"), kube_lab)
+    password = {"environment": {"PASSWORD": {"from_secret": "password"},
+                                "KEY": {"from_secret": "key"}}}
+    report = ci.pipelines(
+        pipeline("share", step("write", "pwd", "echo one >file", "echo two >/cache/file",
+                               volumes=[{"name": "my cache", "path": "/cache"}]),
+                 plugin("append", "echo $PLUGIN_LIST $DRONE_STAGE_STATUS >>file",
+                        settings={"run": "echo $PLUGIN_LIST >>file", "list": ["a", "b"]}),
+                 step("read", "id -u", "cat file /other/file", user=1000,
+                      volumes=[{"name": "my cache", "path": "/other"}]),
+                 workspace={"path": "/go/src/app"}, volumes=[{"name": "my cache", "temp": {}}]),
+        pipeline("serve", step("late", "echo late >index.html", "httpd -f -p 81", detach=True),
+                 step("dies", "exit 9", detach=True),
+                 step("ask", "until wget -qO- http://web/ 2>&-; do sleep 0.2; done",
+                      "until wget -qO- http://late:81/ 2>&-; do sleep 0.2; done"),
+                 services=[step("web")], platform=ARM),
+        pipeline("secret", step("show", 'echo "<$PASSWORD>"', 'echo "$KEY"',
+                                'printf %s "$PASSWORD" | base64',
+                                r'printf "hun\033[1m%s\n" "$${PASSWORD#hun}"', **password),
+                 step("other", 'echo "[$PASSWORD]"')),
+        pipeline("fail", step("soft", "exit 1", failure="ignore"),
+                 step("early", "echo no", when=ON_FAILURE),
+                 step("hard", "echo before", "(exit 7)", "echo after"), step("next", "echo no"),
+                 plugin("publish", "echo no"),
+                 step("rescue", "echo $DRONE_STAGE_STATUS $DRONE_FAILED_STEPS", when=ON_FAILURE),
+                 plugin("notify", "echo $DRONE_BUILD_STATUS $DRONE_FAILED_STEPS", when=ALWAYS),
+                 platform=ARM),
+        pipeline("plugin", plugin("breaks", "exit 3"), step("next", "echo no"),
+                 step("rescue", "echo $DRONE_FAILED_STEPS", when=ON_FAILURE)),
+        pipeline("graph", step("last", "cat left right", depends_on=["absent", "right"]),
+                 step("left", "touch l; until [ -e r ]; do sleep 0.1; done; sleep 1; echo L >left"),
+                 step("right", "touch r; until [ -e l ]; do sleep 0.1; done; echo R >right"),
+                 step("absent", "echo no", when={"event": "tag"}, depends_on=["left"])),
+        pipeline("enough", step("stop", "exit 78"), step("next", "echo no", when=ALWAYS),
+                 plugin("publish", "echo no"), platform=ARM),
+        pipeline("fast", step("slow", "sleep 600", depends_on=["first"]), step("first", "true"),
+                 step("quick", "exit 1", failure="fast", depends_on=["first"]), platform=ARM),
+        pipeline("memory", step("hog", "tail /dev/zero", resources={"limits": {"memory": "32MiB"}}),
+                 step("shell-less", "true", image=f"{BOX}:plugin", when=ON_FAILURE),
+                 step("rescue", "echo $DRONE_FAILED_STEPS", when=ON_FAILURE), platform=ARM),
+        pipeline("text", step(NASTY, 'echo "$name"', 'echo "${DRONE_COMMIT_MESSAGE}"',
+                              "echo '${DRONE_COMMIT_MESSAGE}'", "ls", "false",
+                              environment={"name": "$(CI) $$$$ " + NASTY}),
+                 step("raw", command=["printf", r"%s\n\033]0;x\007\033[31mred\033[2J\377\0z", "$(CI)"],
+                      when=ALWAYS),
+                 step("rescue", 'echo "$DRONE_FAILED_STEPS"', "/bin/ls", when=ALWAYS,
+                      environment={"PATH": "/nowhere"})),
+        pipeline("private", step("pull", "echo in", image=f"{PRIVATE_REGISTRY}/box:multi"),
+                 image_pull_secrets=["login"], platform=ARM),
+        pipeline("trusted", step("mount", "mount -t tmpfs x /www", "ls -d /host/pods",
+                                 privileged=True, volumes=[{"name": "logs", "path": "/host"}]),
+                 volumes=[{"name": "logs", "host": {"path": "/var/log"}}]),
+        pipeline("deploy", depends_on=["plugin"]),
+        pipeline("alarm", step("say", "echo $DRONE_BUILD_STATUS $DRONE_FAILED_STAGES"),
+                 depends_on=["deploy"], trigger=ON_FAILURE),
+        flags=["--trusted", "--secret", "password", "--secret", "key", "--secret", "login",
+               "--var", f"DRONE_COMMIT_MESSAGE={NASTY}"],
+        env={"password": PASSWORD, "key": KEY, "login": LOGIN}, status=1)
+    ci.await_empty()
+    return report
+
+
+def test_steps_share_the_workspace_and_volumes(tour):
+    assert tour.output("share/write") == ["/go/src/app"]
+    assert tour.output("share/read") == ["1000", "one", "a,b", "two"]
+    assert tour.result("share") == "success"
+
+
+def test_services_answer_to_their_names_and_cannot_fail(tour):
+    assert tour.output("serve/ask") == ["hello", "late"]
+    assert tour.result("serve") == "success"
+
+
+def test_a_secret_reaches_only_its_step_and_is_masked(tour):
+    assert tour.output("secret/show") == [
+        "<******>", "******", "******", base64.b64encode(PASSWORD.encode()).decode(), "******"]
+    assert tour.output("secret/other") == ["[]"]
+    assert "hunter2" not in tour.stdout + tour.stderr
+
+
+def test_a_failure_skips_all_but_the_steps_that_ask_for_it(tour):
+    assert tour.steps("fail") == ["soft", "hard", "rescue", "notify"]
+    assert tour.output("fail/hard") == ["before"]
+    assert tour.output("fail/rescue") == tour.output("fail/notify") == ["failure hard"]
+    assert "fail/hard: error: failed with exit code 7" in tour.stderr
+    assert "fail/next: skipped" in tour.stderr and "fail/publish: skipped" in tour.stderr
+    assert tour.result("fail") == "failure"
+
+
+def test_the_failure_of_a_plugin_reaches_the_steps_with_commands(tour):
+    assert tour.steps("plugin") == ["rescue"]
+    assert tour.output("plugin/rescue") == ["breaks"]
+
+
+def test_steps_run_side_by_side_and_wait_through_one_that_is_left_out(tour):
+    assert tour.output("graph/last") == ["L", "R"]
+    assert tour.result("graph") == "success"
+
+
+def test_a_pipeline_can_end_early(tour):
+    assert (tour.steps("enough"), tour.result("enough")) == (["stop"], "success")
+    assert tour.result("fast") == "failure"
+
+
+def test_a_step_that_is_killed_or_cannot_start_is_a_failure(tour):
+    assert "memory/hog: error: failed with exit code 137" in tour.stderr
+    assert re.search(r"memory/shell-less: error: cannot start: .*/bin/sh", tour.stderr)
+    assert set(tour.output("memory/rescue")[0].split(",")) == {"hog", "shell-less"}
+
+
+def test_names_and_values_stay_data(tour):
+    assert tour.output(f"text/{NASTY}") == ["$(CI) $$ " + NASTY, NASTY, NASTY]
+    assert tour.output("text/rescue") == [NASTY]
+
+
+def test_a_log_cannot_reach_the_terminal(tour):
+    assert tour.output("text/raw") == ["$(CI)", "\\x1b]0;x\\x07red\\x1b[2J\ufffd z"]
+
+
+def test_a_private_image_is_pulled_with_a_secret(tour):
+    assert tour.output("private/pull") == ["in"]
+    assert "lab-password" not in tour.stdout + tour.stderr
+
+
+def test_a_trusted_file_reaches_the_node(tour):
+    assert tour.output("trusted/mount") == ["/host/pods"]
+
+
+def test_pipelines_wait_for_each_other_and_go_by_the_status(tour):
+    assert tour.summary["deploy"] == ("-", "-", "skipped")
+    status, failed = tour.output("alarm/say")[0].split()
+    assert status == "failure" and "plugin" in failed.split(",")
+
+
+class PrivateFiles(http.server.SimpleHTTPRequestHandler):
+    """Git's dumb protocol, for one user."""
+
+    def __init__(self, request, address, server):
+        super().__init__(request, address, server, directory=server.directory)
+
+    def do_GET(self):
+        if self.headers["Authorization"] == "Basic " + base64.b64encode(b"ada:p w$d").decode():
+            return super().do_GET()
+        self.send_response(401)
+        self.send_header("WWW-Authenticate", "Basic")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def checkout(ci):
+    """Makes `ci` a checkout that is one commit behind its origin. Gives the origin's directory."""
+    origin = ci.lab.directory / "git" / ci.namespace / "shop.git"
+    git(ci.directory, "init", "--bare", origin)
+    git(ci.directory, "init", "-b", "main")
+    for number in "123":
+        git(ci.directory, "add", ci.write("version", number + "\n"))
+        git(ci.directory, "commit", "-m", f"Version {number}")
+    git(ci.directory, "checkout", "-b", "change", "HEAD~2")
+    git(ci.directory, "add", ci.write("extra", "extra\n"))
+    git(ci.directory, "commit", "-m", "Add more")
+    git(ci.directory, "push", origin, "main", "change:refs/pull/7/head")
+    git(ci.directory, "checkout", "-B", "main", "main~1")
+    git(ci.directory, "remote", "add", "origin", f"git://{HOST}/{ci.namespace}/shop.git")
+    git(origin, "update-server-info")
+    return origin
+
+
+def test_the_checkouts_commit_is_cloned(ci, checkout):
+    look = step("look", "cat version", "git branch --show-current", "git rev-list --count HEAD",
+                "echo ${DRONE_REPO_NAME} ${DRONE_COMMIT_SHA:0:8}", image=f"{BOX}:git")
+    report = ci.pipelines(
+        pipeline("whole", look, clone={}), pipeline("shallow", look, clone={"depth": 1}),
+        pipeline("served", step("ask", "until wget -qO- web/version 2>&-; do sleep 0.2; done"),
+                 services=[step("web", command=["httpd", "-f", "-h", "/drone/src"])], clone={}),
+        pipeline("then", depends_on=["whole"]), flags=["--clone-image", f"{BOX}:git"])
+    commit = git(ci.directory, "rev-parse", "HEAD")
+    assert report.output("whole/look") == ["2", "main", "2", f"shop {commit[:8]}"]
+    assert report.output("shallow/look")[:3] == ["2", "main", "1"]
+    assert report.output("served/ask") == ["2"]
+    assert report.stdout.index("whole/look") < report.stdout.index("then/test")
+
+
+def test_a_private_pull_request_is_merged_into_its_target(ci, checkout):
+    ci.write("secrets", "DRONE_NETRC_USERNAME=ada\r\nDRONE_NETRC_PASSWORD='p w$d'\r\n")
+    with serving(ci.lab, PrivateFiles) as server:
+        server.directory = checkout.parent
+        report = ci.pipelines(
+            pipeline("merge", step("look", "cat version extra", "echo $DRONE_PULL_REQUEST",
+                                   "! env | cat - .git/config | grep -F 'p w'"), clone={}),
+            flags=["--clone-image", f"{BOX}:git", "--remote", f"{server.url}/shop.git",
+                   "--ref", "refs/pull/7/head", "--branch", "main", "--commit", "change",
+                   "--secret-file", "secrets"])
+    assert report.output("merge/look") == ["3", "extra", "7"]
+
+
+@contextmanager
+def idle_node(lab, name, labels, ready="True", **spec):
+    """A Node without a kubelet: pods are placed on it, and never start."""
+    lab.api("POST", "/api/v1/nodes", {
+        "metadata": {"name": name, "labels": labels}, "spec": spec,
+        "status": {"capacity": {"cpu": 4, "memory": "8Gi", "pods": 10},
+                   "conditions": [{"type": "Ready", "status": ready}]}})
+    try:
+        yield
+    finally:
+        lab.api("DELETE", f"/api/v1/nodes/{name}")
+
+
+def test_what_could_not_run_is_refused_before_anything_is_made(ci):
+    s390x = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "s390x"}
+    taint = {"key": "big", "effect": "NoSchedule"}
+    with idle_node(ci.lab, "down", s390x, ready="False"), \
+            idle_node(ci.lab, "closed", s390x, unschedulable=True), \
+            idle_node(ci.lab, "tainted", s390x, taints=[taint]):
+        report = ci.pipelines(
+            pipeline("fine"), pipeline("mainframe", platform={"arch": "s390x"}),
+            pipeline("tolerant", step("test", "true", pull="never"), platform={"arch": "s390x"},
+                     tolerations=[{"key": "big", "operator": "Exists"}]),
+            pipeline("disk", node={"disk": "ssd"}),
+            pipeline("arm", step("old", "true", image=f"{BOX}:1"), platform=ARM), status=1)
+    assert re.findall(r"^\.drone\.yml:\d+:\d+: error: (\w+)", report.stderr, re.M) == [
+        "mainframe", "disk", "mainframe", "arm"]
+    assert ("no ready node can run this linux/s390x pipeline; the cluster has:\n"
+            "    closed: linux/s390x, but cordoned\n"
+            "    down: linux/s390x, but not ready\n"
+            "    node1: linux/amd64\n"
+            "    node2: linux/arm64\n"
+            "    tainted: linux/s390x, but with the taint big:NoSchedule\n") in report.stderr
+    assert "node1: linux/amd64, but without the label disk=ssd" in report.stderr
+    assert (f"the step old cannot run on linux/arm64: its image {BOX}:1 has only linux/amd64"
+            in report.stderr)
+    assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
+
+
+def test_an_image_that_cannot_be_pulled_fails_its_step(ci):
+    report = ci.pipelines(
+        pipeline("pull", step("first", "echo one"),
+                 step("unneeded", "true", image=f"{BOX}:absent", when=ON_FAILURE),
+                 step("missing", "true", image=f"{BOX}:absent"),
+                 step("rescue", "echo $DRONE_FAILED_STEPS", when=ON_FAILURE)),
+        pipeline("service", services=[step("db", image=f"{BOX}:unknown", pull="never")]),
+        flags=["--start-timeout", "1h"], status=1)
+    assert f"warning: cannot tell which platforms {BOX}:absent has" in report.stderr
+    assert re.search(r"pull/missing: error: cannot start: \w*ImagePull\w*: .*not found",
+                     report.stderr)
+    assert report.output("pull/rescue") == ["missing"]
+    assert "service/db: error: cannot start: ErrImageNeverPull" in report.stderr
+    assert report.result("service") == "failure"
+
+
+def test_a_pod_that_cannot_start_fails_with_the_reason(ci):
+    ci.lab.api("PATCH", ci.core, {"metadata": {"labels": {
+        "pod-security.kubernetes.io/enforce": "baseline"}}})
+    beta = {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm"}
+    with idle_node(ci.lab, "ancient", beta):
+        report = ci.pipelines(
+            pipeline("huge", resources={"requests": {"cpu": 999000}}),
+            pipeline("policy", step("root", "true", privileged=True)),
+            pipeline("volume", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
+                     volumes=[{"name": "v", "config_map": {"name": "absent"}}], platform=ARM),
+            pipeline("beta", step("test", "true", pull="never"), platform={"arch": "armv7l"}),
+            pipeline("invalid", host_aliases=[{"ip": "nonsense", "hostnames": ["a"]}]),
+            flags=["--trusted", "--start-timeout", "8s"], status=1)
+    for expected in (r"huge: error: cannot start: Unschedulable: .*Insufficient cpu",
+                     r"policy: warning: would violate PodSecurity",
+                     r"policy: error: cannot start: FailedCreate: .*violates PodSecurity",
+                     r'volume: error: cannot start: FailedMount: .*"absent" not found',
+                     r"beta: error: cannot start: the node has not taken up the pod",
+                     r"invalid: error: cannot create its Job: .*nonsense"):
+        assert re.search(expected, report.stderr), report.stderr
+    assert report.summary["beta"] == ("ancient", "linux/arm", "failure")
+    assert "Job" not in ci.objects()
+
+
+@contextmanager
+def sleeping(ci, *flags):
+    """A run whose step has said "ready", and has a secret."""
+    ci.save(pipeline("long", step("sleep", "echo ready", "sleep 600",
+                                  environment={"A": {"from_secret": "a"}})),
+            pipeline("after", depends_on=["long"], trigger=ALWAYS))
+    with ci.start("run", "--secret", "a", *flags, env={"a": PASSWORD}) as process:
+        try:
+            assert any(line.endswith("| ready\n") for line in process.stdout)
+            yield process
+        finally:
+            process.kill()
+
+
+def end_of(process):
+    out, err = process.communicate(timeout=120)
+    assert process.returncode == 1, err
+    return Report(subprocess.CompletedProcess((), 1, out, err))
+
+
+def test_an_interrupt_removes_what_was_made(ci):
+    with sleeping(ci) as process:
+        process.send_signal(signal.SIGINT)
+        report = end_of(process)
+    assert (report.result("long"), report.result("after")) == ("cancelled", "cancelled")
+    assert "Job" not in ci.objects()
+    ci.await_empty()
+
+
+def test_the_time_limit_removes_what_was_made(ci):
+    report = ci.pipelines(pipeline("long", step("sleep", "sleep 600")), flags=["--timeout", "1s"],
+                          status=1)
+    assert report.result("long") == "timeout" and "not done after 1s" in report.stderr
+    ci.await_empty()
+
+
+def test_a_pod_that_is_deleted_fails_its_pipeline(ci):
+    with sleeping(ci, "--pipeline", "long") as process:
+        ci.lab.api("DELETE", f"{ci.core}/pods")
+        assert "long: error: its pod was deleted" in end_of(process).stderr
+    ci.await_empty()
+
+
+def test_a_killed_berth_leaves_only_what_expires(ci):
+    with sleeping(ci, "--timeout", "10m") as process:
+        process.kill()
+    left = ci.objects()
+    (job,), (secret,) = left["Job"], left["Secret"]
+    assert secret["metadata"]["ownerReferences"][0]["uid"] == job["metadata"]["uid"]
+    assert "hunter2" not in json.dumps([job, left["Pod"]])
+    limits = ("activeDeadlineSeconds", "ttlSecondsAfterFinished")
+    assert [job["spec"][limit] for limit in limits] == [605, 300]
+
+    # The same two limits, without the wait.
+    ci.lab.api("PATCH", f"{ci.jobs}/{job['metadata']['name']}", {"spec": dict.fromkeys(limits, 1)})
+    eventually(lambda: not ci.objects(), "the Job to expire")
