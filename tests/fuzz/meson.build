@@ -5,6 +5,7 @@ targets = {
   'env_file': false,
   'image': false,
   'interpolation': false,
+  'pipeline_file': false,
   'placeholders': false,
   'record': true,
   'saved_plan': true,
