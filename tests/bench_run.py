@@ -30,7 +30,8 @@ def by_kubectl(ci, job):
 
 
 def bare_job():
-    container = {"name": "all", "image": f"{BOX}:multi", "command": ["sh", "-c", ";".join(COMMANDS)]}
+    container = {"name": "all", "image": f"{BOX}:multi",
+                 "command": ["sh", "-c", ";".join(COMMANDS)]}
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "bare"},
             "spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [container],
                                            "nodeSelector": {"kubernetes.io/arch": "amd64"}}}}}

@@ -14,10 +14,21 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
     const Options *options = invocation->options;
     const char *path = invocation->stack ?: USUAL_FILE;
     g_autofree char *directory = g_path_get_dirname(path);
-    const BuildFacts facts = {directory,          options->event,     options->branch,
-                              options->tag,       options->ref,       options->commit,
-                              options->remote,    options->repo,      options->build_number,
-                              options->deploy_to, options->build_vars};
+    const BuildFacts facts = {
+        .checkout = directory,
+        .event = options->event,
+        .branch = options->branch,
+        .tag = options->tag,
+        .ref = options->ref,
+        .commit = options->commit,
+        .remote = options->remote,
+        .repo = options->repo,
+        .number = options->build_number,
+        .target = options->deploy_to,
+        .assignments = options->build_vars,
+        /* A dry run prints the same each time. */
+        .started = options->dry_run ? 0 : g_get_real_time() / G_USEC_PER_SEC,
+    };
     g_autoptr(GError) error = NULL;
     g_autoptr(Image) clone_image =
         options->clone_image ? image_parse(options->clone_image, &error) : NULL;
@@ -70,7 +81,6 @@ static GPtrArray *run_on_cluster(const Invocation *invocation, PipelineRun run,
     g_autofree char *id = g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
     run.settings.id = id;
     run.settings.namespace = config->namespace;
-    run.settings.started = g_get_real_time() / G_USEC_PER_SEC;
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Kube) kube = run.kube =

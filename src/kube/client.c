@@ -6,7 +6,7 @@
 
 #define FIRST_BACKOFF (250 * MILLISECOND)
 
-enum { MOST_FAILURES = 5, MOST_THROTTLES = 10, LONGEST_RETRY_AFTER = 60 };
+enum { MOST_FAILURES = 5, MOST_THROTTLES = 3, LONGEST_RETRY_AFTER = 60 };
 
 struct Kube {
     const KubeConfig *config;
@@ -160,6 +160,7 @@ static int64_t retry_delay(Call *call, const HttpReply *reply)
             renew_identity(kube);
         return 0;
     }
+    /* The HTTP client has waited out a short 429 a few times already. */
     const char *after = g_hash_table_lookup(reply->headers, "retry-after");
     if (reply->status == 429 || (reply->status >= 500 && after)) {
         guint64 seconds = 1;

@@ -155,6 +155,8 @@ json_t *build_variables(const BuildFacts *facts, GError **error)
     set(variables, "GIT_TERMINAL_PROMPT", "0");
     set(variables, "DRONE_REPO_SCM", "git");
     set(variables, "DRONE_BUILD_NUMBER", facts->number ?: "1");
+    g_autofree char *started = g_strdup_printf("%" G_GINT64_FORMAT, facts->started);
+    set(variables, "DRONE_BUILD_CREATED DRONE_BUILD_STARTED", started);
     set(variables, "DRONE_DEPLOY_TO", facts->target);
     describe_remote(variables, facts);
     describe_ref(variables, facts);

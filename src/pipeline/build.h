@@ -7,11 +7,12 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* Each may be NULL. */
+/* Each pointer may be NULL. */
 typedef struct {
     const char *checkout; /* a directory */
     const char *event, *branch, *tag, *ref, *commit, *remote, *repo, *number, *target;
     char *const *assignments; /* "NAME=VALUE", which win over all else */
+    int64_t started;          /* Unix seconds */
 } BuildFacts;
 
 /* An object of strings. */

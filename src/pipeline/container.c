@@ -77,9 +77,6 @@ static json_t *gather_variables(const Pod *pod, const PipelineStep *step)
     json_t *variables = json_copy(pipeline->variables);
     set_text(variables, "DRONE_WORKSPACE", pipeline->workspace);
     set_field(variables, "DRONE_STAGE_MACHINE", json_pack("{ss}", "fieldPath", "spec.nodeName"));
-    for (const char *const *name = WORDS("DRONE_BUILD_CREATED", "DRONE_BUILD_STARTED"); *name;
-         name++)
-        json_put(variables, *name, json_sprintf("%" PRId64, pod->settings->started));
     if (json_flag(pipeline->spec, "clone.skip_verify"))
         set_text(variables, "GIT_SSL_NO_VERIFY", "true");
     if (json_flag(pipeline->spec, "clone.trace"))

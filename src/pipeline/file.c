@@ -14,7 +14,7 @@
 
 #define USUAL_WORKSPACE "/drone/src"
 
-enum { PIPELINE_LIMIT = 1000 };
+enum { PIPELINE_LIMIT = 1000, VOLUME_LIMIT = 200 };
 
 typedef struct {
     PipelineFile *file;
@@ -145,8 +145,12 @@ static void check_pipeline(const Loader *loader, const Pipeline *pipeline)
     if (!steps || (json_is_blank(steps) && !loader->diagnostics->errors))
         diagnose(loader->diagnostics, SEVERITY_ERROR, position_of(loader, pipeline->spec, "steps"),
                  pipeline->name, "a pipeline needs \"steps\"");
-    graph_check(json_at(pipeline->spec, "volumes"), "volume", loader->file->origins,
-                loader->diagnostics);
+    json_t *volumes = json_at(pipeline->spec, "volumes");
+    if (json_array_size(volumes) > VOLUME_LIMIT)
+        diagnose_error(loader->diagnostics, position_of(loader, volumes, ""),
+                       "a pipeline takes up to %d volumes", VOLUME_LIMIT);
+    else
+        graph_check(volumes, "volume", loader->file->origins, loader->diagnostics);
     if (!pipeline->left_out && !loader->options->trusted)
         check_trust(loader, pipeline);
 

@@ -61,6 +61,8 @@ static void look_up(void *item, void *data)
     if (g_error_matches(error, BERTH_ERROR, ERROR_NOT_FOUND)) {
         g_error_free(lookup->error);
         lookup->error = g_steal_pointer(&error);
+    } else if (g_error_matches(error, BERTH_ERROR, ERROR_REFUSED)) {
+        g_prefix_error(&lookup->error, "berth logs in only over verified TLS, and ");
     }
 }
 

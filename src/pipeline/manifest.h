@@ -13,7 +13,6 @@ typedef struct {
     const char *namespace; /* may be NULL */
     const Secrets *secrets;
     int64_t time_limit; /* of each pipeline, in nanoseconds */
-    int64_t started;    /* Unix seconds */
 } RunSettings;
 
 typedef struct {

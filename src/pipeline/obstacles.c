@@ -130,22 +130,33 @@ static bool has_reached_containers(const json_t *pod)
     return pod_has_container(pod, "running") || pod_has_container(pod, "terminated");
 }
 
+static PodProgress progress_of(const json_t *pod)
+{
+    if (!json_at(pod, "spec.nodeName"))
+        return pod ? POD_MADE : POD_ORDERED;
+    return json_at(pod, "status.containerStatuses") ? POD_TAKEN_UP : POD_PLACED;
+}
+
 bool obstacles_stop_pod(Stage *stage)
 {
-    const json_t *pod = stage->pod;
-    if (has_reached_containers(pod))
+    /* Once a node is at work on it, silence is no obstacle: a pull takes as long as it takes. */
+    static const char *const silences[POD_TAKEN_UP + 1] = {
+        [POD_ORDERED] = "Kubernetes has made no pod for the Job",
+        [POD_MADE] = "no scheduler has placed the pod",
+        [POD_PLACED] = "the node has not taken up the pod",
+    };
+    if (has_reached_containers(stage->pod))
         return false;
+    PodProgress progress = progress_of(stage->pod);
+    if (progress != stage->progress) {
+        stage->progress = progress;
+        stage->obstacle = (Obstacle){0};
+        g_clear_pointer(&stage->warning, g_free);
+    }
     query_events(stage);
-    g_autofree char *unscheduled = why_unscheduled(pod);
+    g_autofree char *unscheduled = why_unscheduled(stage->pod);
     if (unscheduled && may_be_given_room(stage))
         stage->obstacle.since = 0;
-
-    /* After these, a node is at work on it, and pulling images takes as long as it takes. */
-    const char *silence = !pod ? "Kubernetes has made no pod for the Job"
-                          : !json_at(pod, "spec.nodeName") ? "no scheduler has placed the pod"
-                          : !json_at(pod, "status.containerStatuses")
-                              ? "the node has not taken up the pod"
-                              : NULL;
     const char *reason = unscheduled ?: stage->warning;
-    return outlasts(stage, NULL, &stage->obstacle, reason ?: silence, !reason);
+    return outlasts(stage, NULL, &stage->obstacle, reason ?: silences[progress], !reason);
 }

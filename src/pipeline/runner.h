@@ -26,6 +26,8 @@ typedef struct {
     bool told;
 } Obstacle;
 
+typedef enum { POD_ORDERED, POD_MADE, POD_PLACED, POD_TAKEN_UP } PodProgress;
+
 typedef enum { TURN_AHEAD, TURN_COME, TURN_OVER } TurnState;
 
 /* A step's part in a stage. */
@@ -63,6 +65,7 @@ struct Stage {
     json_t *pod;    /* as last seen */
     bool pod_is_gone;
 
+    PodProgress progress;
     Obstacle obstacle;
     char *warning;      /* the latest event, if that is a warning */
     int64_t next_query; /* for events */

@@ -24,8 +24,10 @@ typedef struct {
 
 char *pipeline_slug(const char *name, size_t limit)
 {
+    g_autofree char *composed = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
+    g_autofree char *ascii = g_str_to_ascii(composed, "C");
     GString *slug = g_string_new(NULL);
-    for (const char *c = name; *c && slug->len < limit; c++)
+    for (const char *c = ascii; *c && slug->len < limit; c++)
         if (g_ascii_isalnum(*c))
             g_string_append_c(slug, g_ascii_tolower(*c));
         else if (slug->len && !g_str_has_suffix(slug->str, "-"))
@@ -49,6 +51,23 @@ static bool has(const json_t *spec, const char *key)
     return !json_is_blank(json_at(spec, key));
 }
 
+static void check_mounts(const Arranger *arranger, const json_t *spec)
+{
+    const char *name = json_text(spec, "name");
+    json_auto_t *paths = json_pack("[s]", arranger->pipeline->volume_path);
+    JSON_EACH (mount, json_at(spec, "volumes")) {
+        if (graph_find(json_at(arranger->pipeline->spec, "volumes"), json_text(mount, "name")) < 0)
+            diagnose(arranger->diagnostics, SEVERITY_ERROR,
+                     origins_find(arranger->origins, mount, "name"), name,
+                     "the pipeline has no volume \"%s\"", json_text(mount, "name"));
+        if (json_has_text(paths, json_text(mount, "path")))
+            diagnose(arranger->diagnostics, SEVERITY_ERROR,
+                     origins_find(arranger->origins, mount, "path"), name,
+                     "the workspace or another volume is at %s already", json_text(mount, "path"));
+        json_array_append(paths, json_at(mount, "path"));
+    }
+}
+
 static void check_step(const Arranger *arranger, const json_t *spec)
 {
     const char *name = json_text(spec, "name");
@@ -60,11 +79,7 @@ static void check_step(const Arranger *arranger, const json_t *spec)
             diagnose(arranger->diagnostics, SEVERITY_WARNING,
                      origins_find(arranger->origins, spec, *key), name,
                      "%s is ignored, as commands take its place", *key);
-    JSON_EACH (mount, json_at(spec, "volumes"))
-        if (graph_find(json_at(arranger->pipeline->spec, "volumes"), json_text(mount, "name")) < 0)
-            diagnose(arranger->diagnostics, SEVERITY_ERROR,
-                     origins_find(arranger->origins, mount, "name"), name,
-                     "the pipeline has no volume \"%s\"", json_text(mount, "name"));
+    check_mounts(arranger, spec);
 }
 
 /* Drone gives privileges to its own image builders unasked, so files do not ask. */
@@ -96,8 +111,9 @@ static char *host_name_of(const Arranger *arranger, const PipelineStep *step)
     g_auto(GStrv) labels = g_strsplit(name, ".", -1);
     for (char **label = labels; *label; label++)
         if (!kube_is_label(*label)) {
-            diagnose_warning(arranger->diagnostics, origins_find(arranger->origins, step->spec, "name"),
-                             "\"%s\" is no host name to Kubernetes, so reach it as localhost", step->name);
+            diagnose_warning(
+                arranger->diagnostics, origins_find(arranger->origins, step->spec, "name"),
+                "\"%s\" is no host name to Kubernetes, so reach it as localhost", step->name);
             return NULL;
         }
     return g_steal_pointer(&name);

@@ -7,6 +7,9 @@
 
 #define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
+/* Files count on these being empty in builds of other kinds. */
+#define OFTEN_UNSET "^DRONE_(TAG|SEMVER|CALVER|PULL_REQUEST|CRON)"
+
 /* Linux takes no longer argument or variable. */
 #define VALUE_LIMIT (128 * KIB)
 
@@ -155,7 +158,7 @@ static bool looks_like_code(const char *text)
 static const char *look_up(Expander *expander, const char *name)
 {
     const char *value = variables_get(expander->scope->variables, name);
-    if (!value && *expander->cursor == '}' && !g_str_has_prefix(name, "DRONE_"))
+    if (!value && *expander->cursor == '}' && !g_regex_match_simple(OFTEN_UNSET, name, 0, 0))
         diagnose_warning(expander->scope->diagnostics, expander->scope->position,
                          "${%s} is not set, so it is empty; for the shell's own, write $${%s}",
                          name, name);

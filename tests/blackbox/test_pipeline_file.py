@@ -69,7 +69,8 @@ SUBSTITUTIONS = [
     ("${DRONE_BRANCH/#feature/fix}", "fix/Añb/c"), ("${DRONE_BRANCH/%c/d}", "feature/Añb/d"),
     ("${UPPER/B/}", "AC"), ("${DRONE_TAG=latest}", "latest"), ("${UPPER:=x}", "ABC"),
     ("${DRONE_TAG:-v-${UPPER,,}}", "v-abc"), ("${DRONE_TAG}", ""),
-    ("$HOME $${HOME} $", "$HOME ${HOME} $"), ("${DRONE_STAGE_NAME}-${DRONE_STAGE_ARCH}", "default-amd64"),
+    ("$HOME $${HOME} $", "$HOME ${HOME} $"),
+    ("${DRONE_STAGE_NAME}-${DRONE_STAGE_ARCH}", "default-amd64"),
     ("${YAML}", '"\n  privileged: true'),
 ]
 
@@ -77,13 +78,13 @@ SUBSTITUTIONS = [
 def test_substitution_follows_drone_and_stays_inside_its_value(berth):
     lines = "".join(f'    V{number}: "{written}"\n'
                     for number, (written, _) in enumerate(SUBSTITUTIONS))
-    pod = only_pod(berth, STEP + "  settings: {tags: [latest, ${UPPER,,}]}\n  environment:\n" + lines,
+    pod = only_pod(berth, STEP + "  environment:\n" + lines + "  settings: {tags: [a, ${UPPER,,}]}",
                    "--branch", "feature/Añb/c", "--var", "UPPER=ABC",
                    "--var", 'YAML="\n  privileged: true')
     found = variables(pod["containers"][0])
     assert [(written, found[f"V{number}"])
             for number, (written, _) in enumerate(SUBSTITUTIONS)] == SUBSTITUTIONS
-    assert found["PLUGIN_TAGS"] == "latest,abc"
+    assert found["PLUGIN_TAGS"] == "a,abc"
 
 
 def test_settings_reach_a_plugin_as_drone_writes_them(berth):
@@ -124,7 +125,7 @@ def test_conditions_choose_pipelines_and_steps(berth, flags, expected):
     found = pods(dry_run(
         berth, pipeline("steps", *(step(name, when=when) for name, when in conditions.items())),
         *(pipeline(name, trigger=trigger) for name, trigger in conditions.items()), flags=flags))
-    steps = [variables(container)["DRONE_STEP_NAME"] for container in found.pop("steps")["containers"]]
+    steps = [variables(each)["DRONE_STEP_NAME"] for each in found.pop("steps")["containers"]]
     assert steps == list(found) == expected.split()
 
 
@@ -168,8 +169,9 @@ def test_the_keys_of_a_step_reach_its_container(berth):
         "resources": {"limits": {"cpu": "500m", "memory": str(2**30)},
                       "requests": {"cpu": "0m", "memory": str(2**30)}}}.items()
     assert one["volumeMounts"][0] == {"name": "workspace", "mountPath": "/go"}
-    assert two.items() >= {"imagePullPolicy": "Always", "securityContext": {"privileged": True},
-                           "resources": {"requests": {"cpu": "1500m", "memory": str(2**31)}}}.items()
+    assert two.items() >= {
+        "imagePullPolicy": "Always", "securityContext": {"privileged": True},
+        "resources": {"requests": {"cpu": "1500m", "memory": str(2**31)}}}.items()
     assert pod["tolerations"] == [{"key": "k", "effect": "NoExecute", "tolerationSeconds": 5}]
     assert pod["automountServiceAccountToken"] is False
 
@@ -242,11 +244,18 @@ def test_a_file_reads_the_same_however_it_is_saved(berth, encoding, newline):
     (STEP + "  user: postgres", "6:9: error: user takes a number"),
     (STEP + "  resources: {limits: {memory: lots}}", "6:32: error: memory takes a size"),
     (STEP + "  volumes: [{name: v, path: /v}]", '6:20: error: a: the pipeline has no volume "v"'),
+    (STEP + "  volumes: [{name: v, path: /drone/src}]\nvolumes: [{name: v, temp: {}}]",
+     "6:29: error: a: the workspace or another volume is at /drone/src already"),
+    (HEAD + "steps: [" + "{name: a, image: b}," * 201 + "]", "3:8: error: a pipeline takes up to"),
+    (STEP + "volumes: [" + "{name: a}," * 201 + "]", "6:10: error: a pipeline takes up to 200 vol"),
+    ((STEP + "---\n") * 1001, " error: a file takes up to 1000 pipelines"),
+    (STEP + "  commands: ['" + "x" * 131073 + "${CI}']",
+     "6:14: error: with \"${CI}\" put in, the value is longer than 128 KiB"),
     (STEP + "  privileged: true", "4:3: error: a: a privileged step needs --trusted"),
-    (STEP + "volumes: [{name: v, host: {path: /}}]", "6:21: error: v: a host volume needs --trusted"),
+    (STEP + "volumes: [{name: v, host: {path: /}}]", "6:21: error: v: a host volume needs --trust"),
     (STEP + "service_account_name: admin", "6:23: error: a service account needs --trusted"),
     (STEP + "  commands: [\n", "7:1: error: invalid YAML"),
-])
+], ids=lambda value: value[-40:])
 def test_a_fault_is_named_with_its_place(berth, text, expected):
     result = dry_run(berth, text, status=1)
     assert f".drone.yml:{expected}" in result.stderr and not result.stdout
@@ -254,6 +263,7 @@ def test_a_fault_is_named_with_its_place(berth, text, expected):
 
 @pytest.mark.parametrize("text, expected", [
     ("  commands: ['echo ${HOME}']", "6:14: warning: ${HOME} is not set, so it is empty"),
+    ("  commands: ['cd ${DRONE_WORKSPACE}']", "6:14: warning: ${DRONE_WORKSPACE} is not set"),
     ("  network_mode: host", "6:17: warning: network_mode is ignored"),
     ("anchors: []", '6:1: warning: unknown key "anchors"'),
     ("- {name: b, image: plugins/docker}", "6:3: warning: b: this plugin needs privileges"),

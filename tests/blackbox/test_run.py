@@ -1,12 +1,13 @@
 """`berth run` on a real cluster: where pipelines land, what their steps do, and what is left."""
 
 import base64
+import http.client
 import http.server
 import json
 import re
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -16,6 +17,7 @@ from harness.lab import PRIVATE_REGISTRY, eventually
 
 pytestmark = pytest.mark.xdist_group("kubernetes")
 
+STAMP = len("2026-01-02T03:04:05.123456789Z ")
 ARM = {"arch": "aarch64"}
 ON_FAILURE = {"status": ["failure"]}
 ALWAYS = {"status": ["success", "failure"]}
@@ -59,7 +61,9 @@ def tour(tmp_path_factory, kube_lab):
         pipeline("secret", step("show", 'echo "<$PASSWORD>"', 'echo "$KEY"',
                                 'printf %s "$PASSWORD" | base64',
                                 r'printf "hun\033[1m%s\n" "$${PASSWORD#hun}"', **password),
-                 step("other", 'echo "[$PASSWORD]"')),
+                 step("other", 'echo "[$PASSWORD]"'),
+                 step("long", f"head -c {2**20 - STAMP - 7} /dev/zero | tr '\\0' x; echo $PASSWORD",
+                      **password)),
         pipeline("fail", step("soft", "exit 1", failure="ignore"),
                  step("early", "echo no", when=ON_FAILURE),
                  step("hard", "echo before", "(exit 7)", "echo after"), step("next", "echo no"),
@@ -83,8 +87,8 @@ def tour(tmp_path_factory, kube_lab):
         pipeline("text", step(NASTY, 'echo "$name"', 'echo "${DRONE_COMMIT_MESSAGE}"',
                               "echo '${DRONE_COMMIT_MESSAGE}'", "ls", "false",
                               environment={"name": "$(CI) $$$$ " + NASTY}),
-                 step("raw", command=["printf", r"%s\n\033]0;x\007\033[31mred\033[2J\377\0z", "$(CI)"],
-                      when=ALWAYS),
+                 step("raw", when=ALWAYS,
+                      command=["printf", r"%s\n\033]0;x\007\033[31mred\033[2J\377\0z", "$(CI)"]),
                  step("rescue", 'echo "$DRONE_FAILED_STEPS"', "/bin/ls", when=ALWAYS,
                       environment={"PATH": "/nowhere"})),
         pipeline("private", step("pull", "echo in", image=f"{PRIVATE_REGISTRY}/box:multi"),
@@ -117,6 +121,8 @@ def test_a_secret_reaches_only_its_step_and_is_masked(tour):
     assert tour.output("secret/show") == [
         "<******>", "******", "******", base64.b64encode(PASSWORD.encode()).decode(), "******"]
     assert tour.output("secret/other") == ["[]"]
+    assert tour.output("secret/long")[0].lstrip("x") == "******"
+    assert "secret/long: warning: a line was cut after 1 MiB" in tour.stderr
     assert "hunter2" not in tour.stdout + tour.stderr
 
 
@@ -225,6 +231,14 @@ def test_the_checkouts_commit_is_cloned(ci, checkout):
     assert report.stdout.index("whole/look") < report.stdout.index("then/test")
 
 
+def test_a_commit_that_was_not_pushed_fails_the_clone(ci, checkout):
+    git(ci.directory, "commit", "--allow-empty", "-m", "Only here")
+    report = ci.pipelines(pipeline("local", clone={}), flags=["--clone-image", f"{BOX}:git"],
+                          status=1)
+    assert report.steps("local") == ["clone"]
+    assert report.output("local/clone")[-1].endswith("; push it first")
+
+
 def test_a_private_pull_request_is_merged_into_its_target(ci, checkout):
     ci.write("secrets", "DRONE_NETRC_USERNAME=ada\r\nDRONE_NETRC_PASSWORD='p w$d'\r\n")
     with serving(ci.lab, PrivateFiles) as server:
@@ -275,6 +289,42 @@ def test_what_could_not_run_is_refused_before_anything_is_made(ci):
     assert (f"the step old cannot run on linux/arm64: its image {BOX}:1 has only linux/amd64"
             in report.stderr)
     assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
+
+
+class RegistryFront(http.server.BaseHTTPRequestHandler):
+    """Puts TLS in front of the lab's private registry."""
+
+    def do_GET(self):
+        with closing(http.client.HTTPConnection(PRIVATE_REGISTRY)) as connection:
+            self.server.lab.on_network(connection.connect)
+            connection.request("GET", self.path, headers=self.headers)
+            reply = connection.getresponse()
+            self.send_response_only(reply.status)
+            for header in reply.getheaders():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(reply.read())
+
+
+def test_a_private_image_is_checked_with_a_login_but_only_over_tls(ci):
+    trusting = ["unshare", "--mount", "sh", "-c",
+                'mount -n --bind "$0" /etc/ssl/certs/ca-certificates.crt && exec "$@"',
+                ci.lab.certificate]
+    with serving(ci.lab, RegistryFront, tls=True) as server:
+        server.lab, secure = ci.lab, server.url.removeprefix("https://")
+        login = LOGIN.replace(PRIVATE_REGISTRY, secure)
+        old = step("old", "true", image=f"{secure}/box:1")
+        by_secret = ci.pipelines(pipeline("a", old, platform=ARM, image_pull_secrets=["login"]),
+                                 flags=["--secret", "login"], env={"login": login},
+                                 prefix=trusting, status=1)
+        ci.write(".docker/config.json",
+                 json.dumps({"auths": json.loads(login)["auths"] | json.loads(LOGIN)["auths"]}))
+        by_docker = ci.pipelines(
+            pipeline("a", old, step("plain", "true", image=f"{PRIVATE_REGISTRY}/box:1"),
+                     platform=ARM), prefix=trusting, status=1)
+    for report in (by_secret, by_docker):
+        assert f"{secure}/box:1 has only linux/amd64" in report.stderr
+    assert f"{PRIVATE_REGISTRY}/box:1 has: berth logs in only over verified TLS" in by_docker.stderr
 
 
 def test_an_image_that_cannot_be_pulled_fails_its_step(ci):

@@ -156,17 +156,18 @@ def test_lists_are_read_page_by_page_and_again_if_the_pages_expire(ci):
 
 
 def test_a_throttled_request_waits_as_long_as_it_is_told(ci):
-    times = []
+    times, refusals = [], [(429, 1), (503, 2)]
 
     def throttle(exchange):
         times.append(time.monotonic())
-        if len(times) == 1:
-            return exchange.answer(429, [status(429, "TooManyRequests")], Retry_After="2")
-        exchange.forward()
+        if not refusals:
+            return exchange.forward()
+        code, seconds = refusals.pop(0)
+        exchange.answer(code, [status(code, "Busy")], Retry_After=str(seconds))
 
     with proxying(ci, throttle):
         assert NODES in probe(ci)
-    assert times[1] - times[0] >= 2
+    assert times[1] - times[0] >= 1 and times[2] - times[1] >= 2
 
 
 def test_a_plugin_is_asked_again_only_when_its_token_expires_or_is_refused(ci):

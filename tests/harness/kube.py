@@ -1,4 +1,4 @@
-"""A real Kubernetes cluster, started by tests/lab/kube-lab, and `berth run` in a namespace of it."""
+"""A real Kubernetes cluster, started by tests/lab/kube-lab, and `berth run` in one namespace."""
 
 import concurrent.futures
 import ctypes
