@@ -30,9 +30,7 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
         .started = options->dry_run ? 0 : g_get_real_time() / G_USEC_PER_SEC,
     };
     g_autoptr(GError) error = NULL;
-    g_autoptr(Image) clone_image =
-        options->clone_image ? image_parse(options->clone_image, &error) : NULL;
-    json_auto_t *variables = error ? NULL : build_variables(&facts, &error);
+    json_auto_t *variables = build_variables(&facts, &error);
     if (!variables) {
         diagnose_failure(diagnostics, NOWHERE, error);
         return NULL;
@@ -99,6 +97,11 @@ static void check_options(const Options *options, Diagnostics *diagnostics)
     if (options_duration(options->time_limit, SECOND) < SECOND)
         diagnose_error(diagnostics, NOWHERE,
                        "--timeout takes 1s or more: it is also what ends a Job if berth is killed");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Image) image =
+        options->clone_image ? image_parse(options->clone_image, &error) : NULL;
+    if (options->clone_image && !image)
+        diagnose_error(diagnostics, NOWHERE, "--clone-image: %s", error->message);
     if (options->namespace && !kube_is_label(options->namespace))
         diagnose_error(diagnostics, NOWHERE,
                        "--namespace takes up to 63 of a-z, 0-9 and \"-\", not \"%s\"",
@@ -115,7 +118,7 @@ ExitStatus verb_run(const Invocation *invocation)
     check_options(options, diagnostics);
     if (!diagnostics->errors)
         secrets_check(secrets, file, diagnostics);
-    if (!report(invocation, diagnostics))
+    if (!report(invocation, diagnostics) || !file)
         return EXIT_FAILED;
 
     RunPrinter printer = run_printer_new(invocation, file);

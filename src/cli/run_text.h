@@ -11,7 +11,9 @@ typedef struct {
 } RunPrinter;
 
 RunPrinter run_printer_new(const Invocation *invocation, const PipelineFile *file);
-void run_print_note(const RunNote *note, void *printer);
+
+/* `data` is a RunPrinter. */
+void run_print_note(const RunNote *note, void *data);
 
 /* `outcomes` are PipelineOutcomes. */
 void run_print_summary(const Console *console, const GPtrArray *outcomes);

@@ -181,7 +181,7 @@ static void explain(const Call *call, const HttpReply *reply, const json_t *json
     const Kube *kube = call->kube;
     const char *server = json_text(kube->config->cluster, "server");
     ErrorCode code = reply->status == 404 ? ERROR_NOT_FOUND : ERROR_REFUSED;
-    if (g_error_matches(reply->error, BERTH_ERROR, ERROR_CANCELLED))
+    if (reply->error && reply->error->code == ERROR_CANCELLED)
         fail(error, ERROR_CANCELLED, "%s", reply->error->message);
     else if (reply->error)
         fail(error, (ErrorCode)reply->error->code, "cannot reach Kubernetes at %s: %s", server,

@@ -111,7 +111,7 @@ static void merge_file(const Loader *loader, const char *path)
 {
     g_autoptr(YamlTree) tree = yaml_tree_read(path, NOWHERE, loader->diagnostics);
     const YamlNode *root = tree ? each_item(tree->documents, 0) : NULL;
-    if (yaml_is_null(root))
+    if (!root || yaml_is_null(root))
         return;
     if (root->kind != YAML_MAPPING) {
         diagnose_error(loader->diagnostics, root->position, "a kubeconfig is a mapping, not %s",

@@ -34,7 +34,7 @@ static void set(json_t *variables, const char *names, const char *value)
         json_object_set_new(variables, *name, json_string(valid));
 }
 
-/* Sets a variable for each named group that takes part. Returns whether `text` matches. */
+/* Each group that takes part sets the next of `names`. Returns whether `text` matches. */
 static bool set_groups(json_t *variables, const char *pattern, const char *const *names,
                        const char *text)
 {
@@ -66,14 +66,18 @@ static void describe_tag(json_t *variables, const char *tag)
                tag);
 }
 
+static char *choose_ref(const BuildFacts *facts)
+{
+    if (facts->ref)
+        return g_strdup(facts->ref);
+    if (facts->tag || facts->branch)
+        return g_strconcat(facts->tag ? TAGS : HEADS, facts->tag ?: facts->branch, NULL);
+    return ask_git(facts->checkout, WORDS("symbolic-ref", "HEAD")) ?: g_strdup("");
+}
+
 static void describe_ref(json_t *variables, const BuildFacts *facts)
 {
-    g_autofree char *ref = facts->ref   ? g_strdup(facts->ref)
-                           : facts->tag ? g_strconcat(TAGS, facts->tag, NULL)
-                           : facts->branch
-                               ? g_strconcat(HEADS, facts->branch, NULL)
-                               : ask_git(facts->checkout, WORDS("symbolic-ref", "HEAD"));
-    ref = ref ?: g_strdup("");
+    g_autofree char *ref = choose_ref(facts);
     bool is_tag = g_str_has_prefix(ref, TAGS);
     bool is_pull = set_groups(variables, "^refs/(?:pull|pull-requests?|merge-requests)/(\\d+)",
                               WORDS("DRONE_PULL_REQUEST"), ref);

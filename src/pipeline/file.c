@@ -57,10 +57,14 @@ static json_t *read_document(const Loader *loader, const YamlNode *root, const j
     g_autoptr(Variables) variables = variables_new(NULL);
     JSON_EACH_MEMBER (name, value, values)
         variables_set(variables, name, json_text(value, ""));
-    Reader reader = {variables,           NULL,
-                     "the pipeline",      loader->file->origins,
-                     loader->diagnostics, .interpolate = substitute,
-                     .lenient = true};
+    Reader reader = {
+        .variables = variables,
+        .key = "the pipeline",
+        .origins = loader->file->origins,
+        .diagnostics = loader->diagnostics,
+        .interpolate = substitute,
+        .lenient = true,
+    };
     if (!keys)
         return marks_strip(shape_read(&reader, root, &pipeline_shape), NULL) ?: json_object();
 
@@ -90,14 +94,19 @@ static char *read_platform(const Loader *loader, const json_t *header)
 static json_t *stage_variables(const Loader *loader, const Pipeline *pipeline, const json_t *header)
 {
     g_auto(GStrv) platform = g_strsplit(pipeline->platform, "/", 3);
+    g_autofree char *number = g_strdup_printf("%u", pipeline->number);
+    const char *const own[][2] = {
+        {"DRONE_STAGE_KIND", "pipeline"},
+        {"DRONE_STAGE_TYPE", json_text_or(header, "type", "docker")},
+        {"DRONE_STAGE_NAME", json_text_or(header, "name", "default")},
+        {"DRONE_STAGE_NUMBER", number},
+        {"DRONE_STAGE_OS", platform[0]},
+        {"DRONE_STAGE_ARCH", platform[1]},
+        {"DRONE_STAGE_VARIANT", json_text(header, "platform.variant")},
+    };
     json_t *variables = json_copy((json_t *)loader->options->variables);
-    json_object_update_new(variables,
-                           json_pack("{ss ss ss so ss ss ss}", "DRONE_STAGE_KIND", "pipeline",
-                                     "DRONE_STAGE_TYPE", json_text_or(header, "type", "docker"),
-                                     "DRONE_STAGE_NAME", json_text_or(header, "name", "default"),
-                                     "DRONE_STAGE_NUMBER", json_sprintf("%u", pipeline->number),
-                                     "DRONE_STAGE_OS", platform[0], "DRONE_STAGE_ARCH", platform[1],
-                                     "DRONE_STAGE_VARIANT", json_text(header, "platform.variant")));
+    for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
+        json_put(variables, own[i][0], json_string(own[i][1]));
     return variables;
 }
 

@@ -185,6 +185,13 @@ static void look_at_pod(Stage *stage)
         note_node(stage, json_text(pod, "spec.nodeName"));
 }
 
+/* By an eviction, say, or by an init container that the cluster has added. */
+static bool was_ended_from_outside(const json_t *pod)
+{
+    return json_text_is(pod, "status.phase", "Failed") &&
+           (json_at(pod, "status.reason") || !pod_has_container(pod, "terminated"));
+}
+
 static void supervise(Stage *stage)
 {
     const PipelineRun *run = stage->runner->run;
@@ -197,9 +204,10 @@ static void supervise(Stage *stage)
         g_autofree char *limit = duration_format(run->settings.time_limit);
         stage_say(stage, NULL, NOTE_FAILURE, "not done after %s; see --timeout", limit);
         stage_cut_short(stage, RESULT_TIMED_OUT);
-    } else if (json_text_is(pod, "status.phase", "Failed") && json_at(pod, "status.reason")) {
+    } else if (was_ended_from_outside(pod)) {
         stage_say(stage, NULL, NOTE_FAILURE, "its pod was ended: %s: %s",
-                  json_text(pod, "status.reason"), json_text(pod, "status.message"));
+                  json_text_or(pod, "status.reason", "Failed"),
+                  json_text_or(pod, "status.message", "no step had started"));
         stage_cut_short(stage, RESULT_FAILURE);
     } else if (stage->pod_is_gone || json_at(pod, "metadata.deletionTimestamp")) {
         stage_say(stage, NULL, NOTE_FAILURE, "its pod was deleted");

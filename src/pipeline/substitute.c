@@ -228,12 +228,12 @@ static char *expand_expression(Expander *expander)
 /* A wrong answer, as after an apostrophe in a comment, gives wrong text but never code. */
 static bool ends_in_single_quotes(const char *command)
 {
-    char quote = 0;
+    int quote = 0;
     for (const char *c = command; *c; c++) {
         if (*c == '\\' && quote != '\'' && c[1])
             c++;
         else if (quote ? *c == quote : *c == '\'' || *c == '"')
-            quote = quote ? '\0' : *c;
+            quote = quote ? 0 : (guchar)*c;
     }
     return quote == '\'';
 }

@@ -1,7 +1,6 @@
 /*
  * The steps of a running pipeline. Those with a shell take their turns by themselves, and berth
- * only follows. It lets the held ones start, and tells the pod of each end that no gate has told
- * of.
+ * only follows. It lets the held ones start, and tells the pod of the ends that no gate saw.
  */
 #include "pipeline/runner.h"
 

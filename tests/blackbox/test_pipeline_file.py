@@ -280,6 +280,7 @@ def test_what_may_not_work_as_meant_is_warned_of(berth, text, expected):
     (["--secret-file", "secrets"], "secrets:1:10: error: write this line as NAME=VALUE"),
     (["--var", "w0rd"], "a variable is NAME=VALUE"),
     (["--commit", "--upload-pack=x"], "neither a commit of the checkout nor a hash"),
+    (["--clone-image", "a b"], "--clone-image: "),
     (["--timeout", "0"], "--timeout takes 1s or more"),
     (["-n", "../a"], "--namespace takes"),
 ])

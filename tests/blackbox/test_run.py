@@ -354,6 +354,8 @@ def test_a_pod_that_cannot_start_fails_with_the_reason(ci):
             pipeline("volume", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
                      volumes=[{"name": "v", "config_map": {"name": "absent"}}], platform=ARM),
             pipeline("beta", step("test", "true", pull="never"), platform={"arch": "armv7l"}),
+            pipeline("rejected", node_name="node2", platform=ARM,
+                     resources={"requests": {"cpu": 999000}}),
             pipeline("invalid", host_aliases=[{"ip": "nonsense", "hostnames": ["a"]}]),
             flags=["--trusted", "--start-timeout", "8s"], status=1)
     for expected in (r"huge: error: cannot start: Unschedulable: .*Insufficient cpu",
@@ -361,6 +363,7 @@ def test_a_pod_that_cannot_start_fails_with_the_reason(ci):
                      r"policy: error: cannot start: FailedCreate: .*violates PodSecurity",
                      r'volume: error: cannot start: FailedMount: .*"absent" not found',
                      r"beta: error: cannot start: the node has not taken up the pod",
+                     r"rejected: error: its pod was ended: OutOfcpu",
                      r"invalid: error: cannot create its Job: .*nonsense"):
         assert re.search(expected, report.stderr), report.stderr
     assert report.summary["beta"] == ("ancient", "linux/arm", "failure")
