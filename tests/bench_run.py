@@ -1,4 +1,4 @@
-"""Times `berth run` beside kubectl running the same Job, and the same commands in a bare Job."""
+"""Times `berth run` beside kubectl running the same Job, and the same commands in plain Jobs."""
 
 import statistics
 import subprocess
@@ -29,12 +29,14 @@ def by_kubectl(ci, job):
     assert ended == ["0"] * expected
 
 
-def bare_job():
-    container = {"name": "all", "image": f"{BOX}:multi",
-                 "command": ["sh", "-c", ";".join(COMMANDS)]}
-    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "bare"},
-            "spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [container],
-                                           "nodeSelector": {"kubernetes.io/arch": "amd64"}}}}}
+def plain_job(commands):
+    """Kubernetes' own way to run containers one after the other is as init containers."""
+    *first, last = ({"name": f"c{number}", "image": f"{BOX}:multi", "command": ["sh", "-c", text]}
+                    for number, text in enumerate(commands))
+    pod = {"restartPolicy": "Never", "initContainers": first, "containers": [last],
+           "nodeSelector": {"kubernetes.io/arch": "amd64"}}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "plain"},
+            "spec": {"template": {"spec": pod}}}
 
 
 def measure(ci):
@@ -43,10 +45,12 @@ def measure(ci):
                                     *steps[3:]))
     ci.save(pipeline("bench", *steps))
     same_job = yaml.safe_load(ci.run("run", "--dry-run").stdout)
-    contenders = {"kubectl, the same Job": lambda: by_kubectl(ci, same_job),
-                  "kubectl, the commands in one container": lambda: by_kubectl(ci, bare_job()),
-                  "berth run": lambda: ci.run("run"),
-                  "berth run, the third step as a plugin": lambda: ci.run("run", "plugin.yml")}
+    contenders = {
+        "kubectl, the same Job": lambda: by_kubectl(ci, same_job),
+        "berth run": lambda: ci.run("run"),
+        "kubectl, all in one container": lambda: by_kubectl(ci, plain_job([";".join(COMMANDS)])),
+        "kubectl, the steps as init containers": lambda: by_kubectl(ci, plain_job(COMMANDS)),
+        "berth run, the third step as a plugin": lambda: ci.run("run", "plugin.yml")}
     times = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, run in contenders.items():

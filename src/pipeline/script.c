@@ -4,10 +4,10 @@
 #include "pipeline/secrets.h"
 
 /*
- * Its arguments: the step's number, the numbers that it awaits, the statuses that it runs on, and
- * its kind. It sleeps on a named pipe that each step rings when it ends, and that a clock rings for
- * news from outside. Where there is no mkfifo the pipe is a plain file, and it polls. Its
- * variables start with "_", so that they leave the step's own alone.
+ * Its arguments: the step's number, the numbers that it awaits, the statuses that it runs on, its
+ * kind, and the seconds between looks at the news. It sleeps on a named pipe that each step rings
+ * when it ends, and that a clock rings for the news. Where there is no mkfifo the pipe is a plain
+ * file, and it polls. Its variables start with "_", so that they leave the step's own alone.
  */
 /* clang-format off */
 static const char gate[] =
@@ -25,7 +25,7 @@ static const char gate[] =
     "  PATH=$PATH:/usr/bin:/bin\n"
     "  mkfifo -m 666 $_turns/$1.bell\n"
     "  exec 3<>$_turns/$1.bell\n"
-    "  while sleep 1; do echo; done >&3 &\n"
+    "  while sleep $5 || sleep 1; do echo; done >&3 &\n"
     "  for step in $2; do until ended $step; do read -r ring <&3 || sleep 1; done; done\n"
     "  kill $!\n"
     ") 2>/dev/null\n"
@@ -95,12 +95,16 @@ json_t *script_runner(const PipelineStep *step)
                          "Invoke-Expression $Env:" SCRIPT_VARIABLE);
 
     g_autoptr(GString) awaited = g_string_new(NULL);
-    EACH (const PipelineStep, other, step->awaits)
+    bool expects_news = false;
+    EACH (const PipelineStep, other, step->awaits) {
         g_string_append_printf(awaited, "%s%u", other_index ? " " : "", other->number);
+        expects_news |= other->gate != GATE_SHELL;
+    }
     return json_pack(
-        "[ssss o s s+ s]", "/bin/sh", "-c", gate, "berth", json_sprintf("%u", step->number),
+        "[ssss o s s+ s s]", "/bin/sh", "-c", gate, "berth", json_sprintf("%u", step->number),
         awaited->str, step->runs.on_success ? "success " : "",
-        step->runs.on_failure ? "failure" : "", step->detached ? "detached" : kinds[step->failure]);
+        step->runs.on_failure ? "failure" : "", step->detached ? "detached" : kinds[step->failure],
+        expects_news ? "0.2" : "1");
 }
 
 static char *posix_script(const PipelineStep *step)
