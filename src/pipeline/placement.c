@@ -1,5 +1,6 @@
 #include "pipeline/placement.h"
 
+#include "base/each.h"
 #include "base/words.h"
 #include "spec/platform.h"
 
@@ -93,6 +94,15 @@ static bool is_ready(const json_t *node)
     return false;
 }
 
+/* Before 1.15 a kubelet ignores subPathExpr, and would start a held step out of turn. */
+static bool lacks_gate(const Pipeline *pipeline, const char *version)
+{
+    EACH (const PipelineStep, step, pipeline->steps)
+        if (step->gate == GATE_HELD)
+            return g_regex_match_simple("^v1\\.(\\d|1[0-4])\\.", version, 0, 0);
+    return false;
+}
+
 /* What keeps the pod off the node, to follow the node's platform in a message. NULL if nothing. */
 static char *objection(const Pipeline *pipeline, const json_t *selector, const json_t *node)
 {
@@ -104,6 +114,9 @@ static char *objection(const Pipeline *pipeline, const json_t *selector, const j
     const char *name = json_text_or(pipeline->spec, "node_name", NULL);
     if (name && !json_text_is(node, "metadata.name", name))
         return g_strdup_printf(", but node_name is %s", name);
+    const char *version = json_text(node, "status.nodeInfo.kubeletVersion");
+    if (lacks_gate(pipeline, version))
+        return g_strdup_printf(", but its kubelet %s cannot make a plugin wait", version);
     if (!is_ready(node))
         return g_strdup(", but not ready");
     if (json_flag(node, "spec.unschedulable"))

@@ -253,11 +253,12 @@ def test_a_private_pull_request_is_merged_into_its_target(ci, checkout):
 
 
 @contextmanager
-def idle_node(lab, name, labels, ready="True", **spec):
+def idle_node(lab, name, labels, ready="True", version="", **spec):
     """A Node without a kubelet: pods are placed on it, and never start."""
     lab.api("POST", "/api/v1/nodes", {
         "metadata": {"name": name, "labels": labels}, "spec": spec,
         "status": {"capacity": {"cpu": 4, "memory": "8Gi", "pods": 10},
+                   "nodeInfo": {"kubeletVersion": version},
                    "conditions": [{"type": "Ready", "status": ready}]}})
     try:
         yield
@@ -289,6 +290,14 @@ def test_what_could_not_run_is_refused_before_anything_is_made(ci):
     assert (f"the step old cannot run on linux/arm64: its image {BOX}:1 has only linux/amd64"
             in report.stderr)
     assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
+
+
+def test_a_kubelet_that_would_start_a_plugin_out_of_turn_is_refused(ci):
+    beta = {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm"}
+    steps = step("test", "true", pull="never"), plugin("publish", "true", pull="never")
+    with idle_node(ci.lab, "ancient", beta, version="v1.13.5"):
+        report = ci.pipelines(pipeline("old", *steps, platform={"arch": "arm"}), status=1)
+    assert "ancient: linux/arm, but its kubelet v1.13.5 cannot make a plugin wait" in report.stderr
 
 
 class RegistryFront(http.server.BaseHTTPRequestHandler):
