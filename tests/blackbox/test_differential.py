@@ -10,11 +10,9 @@ from harness.manager import Engine, Manager
 from harness.needs import need_lab
 
 SEED = int(os.environ.get("BERTH_SEED", 1))
-# Under this churn an engine leaks virtual IPs, so each batch gets a new one, with many of them.
+# Each batch gets a new engine, so that its seed alone repeats it.
 BATCH = 2000
 BATCHES = int(os.environ.get("BERTH_OPERATIONS", BATCH)) // BATCH
-INGRESS = {"Name": "ingress", "Driver": "overlay", "Ingress": True,
-           "IPAM": {"Config": [{"Subnet": "10.255.0.0/16"}]}}
 CONTAINER = {"ContainerSpec": {"Image": "a"}}
 
 
@@ -26,8 +24,6 @@ def pair(request):
         eventually(lambda: any(network["Name"] == "docker_gwbridge"
                                for network in lab.api("GET", "/networks")), "the gateway bridge")
         engine = Engine(lab)
-        engine.call("remove", "networks", "ingress")
-        eventually(lambda: engine.call("create", "networks", spec=INGRESS).body, "a new ingress")
         with Manager(engine) as manager:
             yield Differential(engine, manager, getattr(request, "param", SEED))
 
@@ -45,6 +41,7 @@ def test_both_keep_the_ingress_network_for_its_users_and_miss_it_alike(pair):
     ports = {"Ports": [{"TargetPort": 80}]}
     spec = {"Name": "published", "TaskTemplate": CONTAINER, "EndpointSpec": ports,
             "Mode": {"Replicated": {"Replicas": 0}}}
+    ingress = {"Name": "ingress", "Driver": "overlay", "Ingress": True}
     statuses = [pair.both(verb, collection, **arguments)[0].status
                 for verb, collection, arguments in [
                     ("create", "services", {"spec": spec}),
@@ -52,6 +49,7 @@ def test_both_keep_the_ingress_network_for_its_users_and_miss_it_alike(pair):
                     ("remove", "services", {"reference": "published"}),
                     ("remove", "networks", {"reference": "ingress"}),
                     ("create", "services", {"spec": spec})]]
+    eventually(lambda: pair.engine.call("create", "networks", spec=ingress).body, "a new ingress")
     assert not pair.disagreements
     assert statuses == [200, 400, 200, 200, 400]
 

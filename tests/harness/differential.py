@@ -120,7 +120,7 @@ class Differential:
                               stale=specs.random() < 0.05, rollback=specs.random() < 0.12)
         self.compare(collection, reference, spec)
         if collection == "services" and theirs.status == 200 and not self.await_ports(reference):
-            # The engine is stuck: out of virtual IPs, or rolled back to a port that is taken.
+            # A rollback to a port that another service has taken leaves the engine stuck.
             self.discard(collection, name, reference)
 
     def remove(self, collection):

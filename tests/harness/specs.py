@@ -190,10 +190,10 @@ class Specs(random.Random):
                            [{}, {"File": {}}, {"Runtime": {}}, {"File": file, "Runtime": {}}])
         return {kind + "ID": id, kind + "Name": self.pick([name], ["other"]), **target}
 
-    def attachments(self, known):
+    def attachments(self, known, ingress="ingress"):
         """One at most: an engine's allocator trips over the same network twice."""
         own = [*known.keys(), *known.values(), "host"]
-        return [{"Target": self.pick(own, ["ingress", "absent", "none", "docker_gwbridge"], 0.2),
+        return [{"Target": self.pick(own, [ingress, "absent", "none", "docker_gwbridge"], 0.2),
                  **self.choice([{}, {"Aliases": ["b", "a"]}, {"DriverOpts": {}}])}]
 
     def credentials(self, spec, known):
@@ -212,7 +212,8 @@ class Specs(random.Random):
                  (0.15, C + "Secrets", lambda: self.some(lambda: self.use("Secret", secrets))),
                  (0.15, C + "Configs", lambda: self.some(lambda: self.use("Config", configs))),
                  (0.12, T + "Networks", lambda: self.attachments(known["networks"])),
-                 (0.04, "Networks", lambda: self.attachments(known["networks"]))]
+                 # An engine takes the ingress network here, and then never stops allocating.
+                 (0.04, "Networks", lambda: self.attachments(known["networks"], ingress="absent"))]
         for chance, path, make in lists:
             if self.random() < chance:
                 put(spec, path, make())
