@@ -10,7 +10,7 @@ static GBytes *data_of(const json_t *spec)
 
 static json_t *receive(const Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
-    json_auto_t *spec = stored_file(manager->host.api, kind, sent, refusal);
+    json_auto_t *spec = stored_object(manager->host.api, kind, sent, refusal);
     g_autoptr(GBytes) data = data_of(spec);
     g_autofree char *again = bytes_to_base64(data);
     if (spec && !json_text_is(spec, "Data", again)) {

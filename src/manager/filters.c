@@ -183,15 +183,17 @@ static char *explain_replicas(const Demand *demand, G_GNUC_UNUSED guint seat)
 static const struct {
     int64_t (*room)(const Demand *demand, guint seat);
     char *(*explain)(const Demand *demand, guint seat);
-    const char *path;
+    const char *path, *phrase;
 } filters[] = {
-    {platform_room, explain_platform, PATH_IMAGE},
-    {constraint_room, explain_constraint, PATH_CONSTRAINTS},
-    {plugin_room, explain_plugin, ""},
-    {readiness_room, explain_readiness, ""},
-    {resource_room, explain_resource, "TaskTemplate.Resources.Reservations"},
-    {port_room, explain_port, PATH_PORTS},
-    {replica_room, explain_replicas, "TaskTemplate.Placement.MaxReplicas"},
+    {platform_room, explain_platform, PATH_IMAGE, "unsupported platform"},
+    {constraint_room, explain_constraint, PATH_CONSTRAINTS, "scheduling constraints not satisfied"},
+    {plugin_room, explain_plugin, "", "missing plugin"},
+    {readiness_room, explain_readiness, "", "node not available for new tasks"},
+    {resource_room, explain_resource, "TaskTemplate.Resources.Reservations",
+     "insufficient resources"},
+    {port_room, explain_port, PATH_PORTS, "host-mode port already in use"},
+    {replica_room, explain_replicas, "TaskTemplate.Placement.MaxReplicas",
+     "max replicas per node limit exceed"},
 };
 
 /* So many of them go by the sort of node alone. */
@@ -240,6 +242,7 @@ Obstacle demand_explain(const Demand *demand, guint seat)
 {
     for (unsigned i = 0; i < G_N_ELEMENTS(filters); i++)
         if (!filters[i].room(demand, seat))
-            return (Obstacle){filters[i].explain(demand, seat), filters[i].path, i};
+            return (Obstacle){filters[i].explain(demand, seat), filters[i].path, filters[i].phrase,
+                              i};
     return (Obstacle){0};
 }

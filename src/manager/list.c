@@ -51,6 +51,26 @@ static bool is_node(const Manager *manager, const json_t *id, const char *value)
     return id && json_same(id, json_at(manager_find_node(manager, value, NULL), "ID"));
 }
 
+/* Docker's client follows an update by this one. */
+static bool is_up_to_date(const Manager *manager, const json_t *id, const char *value)
+{
+    const Task *task = g_hash_table_lookup(manager->task_ids, json_text(id, ""));
+    const json_t *service = store_get(manager, KIND_SERVICE, task->service_id);
+    return !g_str_equal(value, "true") || (service && !task_is_dirty(manager, task, service));
+}
+
+static bool has_membership(G_GNUC_UNUSED const Manager *manager, G_GNUC_UNUSED const json_t *node,
+                           const char *value)
+{
+    return g_ascii_strcasecmp(value, "accepted") == 0;
+}
+
+static bool has_network_type(G_GNUC_UNUSED const Manager *manager, const json_t *name,
+                             const char *value)
+{
+    return g_str_equal(value, network_is_predefined(json_text(name, "")) ? "builtin" : "custom");
+}
+
 static const Filter table[] = {
     {"networks secrets configs services nodes tasks", "id", "ID", starts_with},
     {"networks secrets configs services", "label", "Spec.Labels", has_label},
@@ -59,10 +79,12 @@ static const Filter table[] = {
     {"networks secrets configs services", "names", "Spec.Name", is_same},
     {"networks", "driver", "Spec.Driver", is_same},
     {"networks", "scope", "Spec.Scope", is_same},
+    {"networks", "type", "Spec.Name", has_network_type},
     {"services", "mode", "Spec", has_mode},
     {"services", "runtime", "Spec.TaskTemplate.Runtime", is_same},
     {"nodes", "name", "Description.Hostname", starts_with},
     {"nodes", "role", "Spec.Role", is_same},
+    {"nodes", "membership", "", has_membership},
     {"nodes", "label", "Description.Engine.Labels", has_label},
     {"nodes", "node.label", "Spec.Labels", has_label},
     {"tasks", "name", "Name", starts_with},
@@ -71,6 +93,7 @@ static const Filter table[] = {
     {"tasks", "node", "NodeID", is_node},
     {"tasks", "desired-state", "DesiredState", is_same},
     {"tasks", "runtime", "Spec.Runtime", is_same},
+    {"tasks", "_up-to-date", "ID", is_up_to_date},
 };
 
 static const Filter *find_filter(const char *collection, const char *name)
@@ -91,7 +114,7 @@ static bool passes(const Manager *manager, const Filter *filter, const json_t *v
     return matched == json_array_size(values) || (matched && filter->match != has_label);
 }
 
-/* Copies of all the objects of a collection, or NULL if there is no such thing. */
+/* All the objects of a collection, or NULL if there is no such thing. */
 static json_t *everything(const Manager *manager, const char *collection)
 {
     json_auto_t *all = json_array();
@@ -99,20 +122,22 @@ static json_t *everything(const Manager *manager, const char *collection)
         return tasks_to_json(manager);
     if (g_str_equal(collection, "nodes")) {
         JSON_EACH_MEMBER (id, node, manager->nodes)
-            json_array_append_new(all, json_deep_copy(node));
+            json_array_append(all, node);
         return g_steal_pointer(&all);
     }
     for (Kind kind = 0; kind < KINDS; kind++)
         if (g_str_equal(collection, kind_plural(kind))) {
             JSON_EACH_MEMBER (id, object, manager->shelves[kind].by_id)
-                json_array_append_new(all, manager_get(manager, kind, id, false, NULL));
+                json_array_append_new(all, kind == KIND_SECRET
+                                               ? manager_get(manager, kind, id, false, NULL)
+                                               : json_incref(object));
             return g_steal_pointer(&all);
         }
     return NULL;
 }
 
-json_t *manager_list(const Manager *manager, const char *collection, const json_t *filters,
-                     Refusal *refusal)
+json_t *manager_select(const Manager *manager, const char *collection, const json_t *filters,
+                       Refusal *refusal)
 {
     json_auto_t *all = everything(manager, collection);
     if (!all) {
@@ -138,4 +163,11 @@ json_t *manager_list(const Manager *manager, const char *collection, const json_
             json_array_append(list, object);
     }
     return list;
+}
+
+json_t *manager_list(const Manager *manager, const char *collection, const json_t *filters,
+                     Refusal *refusal)
+{
+    json_auto_t *selected = manager_select(manager, collection, filters, refusal);
+    return json_deep_copy(selected);
 }

@@ -22,6 +22,9 @@ Manager *manager_new(const ManagerHost *host)
         .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                        (GDestroyNotify)g_ptr_array_unref),
         .task_ids = g_hash_table_new(g_str_hash, g_str_equal),
+        .changed = json_object(),
+        .agenda = json_object(),
+        .unplaced = json_object(),
     };
     for (Kind kind = 0; kind < KINDS; kind++)
         manager->shelves[kind] = (Shelf){json_object(), json_object()};
@@ -38,6 +41,9 @@ void manager_free(Manager *manager)
         json_decref(manager->shelves[kind].by_name);
     }
     json_decref(manager->nodes);
+    json_decref(manager->changed);
+    json_decref(manager->agenda);
+    json_decref(manager->unplaced);
     g_hash_table_unref(manager->task_ids);
     g_hash_table_unref(manager->tasks);
     g_free(manager);
@@ -137,6 +143,7 @@ bool manager_remove(Manager *manager, Kind kind, const char *reference, Refusal 
     if (!object || !kinds[kind].release(manager, kind, object, refusal))
         return false;
     g_autofree char *key = g_ascii_strdown(object_name(object), -1);
+    host_note_change(manager, object_id(object), object_id(object));
     json_object_del(manager->shelves[kind].by_name, key);
     json_object_del(manager->shelves[kind].by_id, object_id(object));
     return true;

@@ -3,7 +3,7 @@
  *
  * It takes and gives the Engine API's JSON, and accepts, refuses and stores what an engine of the
  * given API version would. The clock and the IDs are its host's. It has no consensus and gives out
- * no addresses, and nothing in it waits: delays and failure monitors are left to the host.
+ * no addresses. Nothing in it waits: host.h tells when a delay or a failure monitor runs out.
  */
 #pragma once
 
@@ -29,13 +29,22 @@ typedef struct {
 void refusal_clear(Refusal *refusal);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Refusal, refusal_clear)
 
+/* Keeps the first of several refusals, and returns false. `refusal` may be NULL. */
+G_GNUC_PRINTF(4, 5)
+bool refuse(Refusal *refusal, RefusalClass status, const char *path, const char *format, ...);
+
+#define refuse_invalid(refusal, path, ...) refuse(refusal, REFUSED_INVALID, path, __VA_ARGS__)
+
 typedef struct {
     int api;             /* of the engine to behave like: 141 for 1.41 */
     bool experimental;   /* as dockerd's option, which allows plugin services */
-    bool instant_agents; /* tasks do as they are told at once, so that none needs a report */
+    bool instant_agents; /* tasks do as they are told at once, and no delay is kept */
     char *(*new_id)(void *data);
     int64_t (*now)(void *data); /* Unix microseconds */
     void *data;
+
+    /* The host's own say on a spec in its stored form, after Swarm's rules. May be NULL. */
+    bool (*admit)(Kind kind, const json_t *spec, Refusal *refusal, void *data);
 } ManagerHost;
 
 typedef struct Manager Manager;
@@ -74,6 +83,10 @@ bool manager_remove(Manager *manager, Kind kind, const char *reference, Refusal 
 json_t *manager_list(const Manager *manager, const char *collection, const json_t *filters,
                      Refusal *refusal);
 
+/* The same without copies: the objects are only to be read, and last until the next write. */
+json_t *manager_select(const Manager *manager, const char *collection, const json_t *filters,
+                       Refusal *refusal);
+
 /* {"RunningTasks", "DesiredTasks", "CompletedTasks"}; all 0 for an ID that nothing has. */
 json_t *manager_service_status(const Manager *manager, const char *id);
 
@@ -85,8 +98,12 @@ void manager_report_node(Manager *manager, const json_t *node);
 bool manager_update_node(Manager *manager, const Update *update, Refusal *refusal);
 bool manager_remove_node(Manager *manager, const char *reference, bool force, Refusal *refusal);
 
-/* An agent tells how far a task has come. A task never goes back to an earlier state. */
-bool manager_report_task(Manager *manager, const char *id, const char *state, Refusal *refusal);
+/*
+ * An agent tells how far a task has come. A task never goes back to an earlier state. `report` may
+ * be NULL; it is kept with the task, which shows its "Status" and "NetworksAttachments".
+ */
+bool manager_report_task(Manager *manager, const char *id, const char *state, json_t *report,
+                         Refusal *refusal);
 
 /*
  * Makes, places, replaces and stops the tasks of a service, as far as that goes without word from

@@ -2,6 +2,7 @@ library_sources += files(
   'admission.c',
   'files.c',
   'filters.c',
+  'host.c',
   'ledger.c',
   'list.c',
   'manager.c',
@@ -18,4 +19,6 @@ library_sources += files(
   'store.c',
   'stored.c',
   'task.c',
+  'task_json.c',
+  'updater.c',
 )

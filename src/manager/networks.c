@@ -1,4 +1,5 @@
 /* Networks. Their drivers are not asked, and their addresses are not given out. */
+#include "manager/stored.h"
 #include "manager/task.h"
 
 #include "base/words.h"
@@ -107,10 +108,9 @@ static bool check_network(const Manager *manager, const json_t *spec, Refusal *r
 
 json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
-    if (!check_network(manager, sent, refusal))
+    json_auto_t *spec = stored_object(manager->host.api, kind, sent, refusal);
+    if (!spec || !check_network(manager, spec, refusal))
         return NULL;
-    json_auto_t *spec = json_deep_copy(sent);
-    json_put(spec, "CheckDuplicate", NULL);
     json_put(spec, "Scope", json_string("swarm"));
     json_put(spec, "Driver", json_string(json_text_or(sent, "Driver", "overlay")));
     return store_add(manager, kind, spec, refusal);

@@ -30,6 +30,7 @@ static void note_change(Manager *manager, json_t *node)
 {
     ledger_drop(manager);
     store_touch(manager, node);
+    host_schedule_all(manager, manager->shelves[KIND_SERVICE].by_id);
     JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
         EACH (Task, task, tasks_of(manager, id))
             if (task_is_live(task) && g_strcmp0(task->node_id, object_id(node)) == 0 &&
@@ -96,6 +97,7 @@ bool manager_remove_node(Manager *manager, const char *reference, bool force, Re
         EACH (Task, task, tasks_of(manager, id))
             if (task->state <= TASK_RUNNING && g_strcmp0(task->node_id, object_id(node)) == 0)
                 task_advance(manager, task, TASK_ORPHANED);
+    host_note_change(manager, object_id(node), "");
     json_object_del(manager->nodes, object_id(node));
     return true;
 }

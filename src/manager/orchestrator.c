@@ -2,16 +2,24 @@
  * Brings a service's tasks to what its spec says, slot by slot.
  *
  * A pass keeps nothing: all that it needs is in the tasks. With instant agents, one pass carries a
- * whole update through; with real ones, each report from an agent lets the next pass go further.
+ * whole update through; with real ones, each report from an agent lets the next pass go further,
+ * and so does each delay that runs out.
  */
+#include "base/units.h"
+#include "manager/host.h"
 #include "manager/scheduler.h"
 #include "manager/slots.h"
+#include "manager/updater.h"
+
+#define DEFAULT_RESTART_DELAY (5 * SECOND)
 
 typedef struct {
     Manager *manager;
     json_t *service;
     const json_t *spec, *template;
-    bool is_job, starts_first;
+    bool is_job, starts_first, paused;
+    bool real;       /* its agents are, and so is time */
+    int64_t wake;    /* when the first thing that it waits for comes */
     Demand *demand;  /* made for the first task that needs a node */
     int64_t at_once; /* how many slots an update, or a job, may have under way */
     int64_t under_way;
@@ -29,9 +37,36 @@ static void tell(Pass *pass, Task *task, TaskState desired)
     pass->acted = true;
 }
 
+static bool waits_until(Pass *pass, int64_t time)
+{
+    bool waits = pass->real && store_clock(pass->manager) < time;
+    if (waits)
+        pass->wake = MIN(pass->wake, time);
+    return waits;
+}
+
+static void note_unplaced(const Pass *pass, Task *task)
+{
+    if (!pass->real)
+        return;
+    const Ledger *ledger = pass->demand->ledger;
+    g_autoptr(GString) text = g_string_new("no suitable node");
+    for (guint seat = 0; seat < ledger->size; seat++) {
+        if (task->node_id && seat != ledger_seat(ledger, task->node_id))
+            continue;
+        const Obstacle obstacle = demand_explain(pass->demand, seat);
+        g_autofree char *reason = obstacle.reason;
+        if (reason)
+            g_string_append_printf(text, " (%s: %s %s)", obstacle.phrase,
+                                   json_text(ledger->nodes[seat], "Description.Hostname"), reason);
+    }
+    task_set_report(pass->manager, task, json_pack("{s{ss}}", "Status", "Err", text->str));
+    json_object_set(pass->manager->unplaced, task->service_id, json_true());
+}
+
 static void place(Pass *pass, Task *task)
 {
-    if (task->state > TASK_PENDING || (pass->full && !task->node_id))
+    if (task->state > TASK_PENDING || (pass->full && !task->node_id && !pass->real))
         return;
     if (!pass->demand)
         pass->demand = demand_new(pass->manager, pass->service);
@@ -39,8 +74,10 @@ static void place(Pass *pass, Task *task)
     guint seat =
         task->node_id ? ledger_seat(ledger, task->node_id) : demand_choose(pass->demand, 0);
     pass->full = seat == NO_SEAT;
-    if (pass->full || !demand_room(pass->demand, seat))
+    if (pass->full || !demand_room(pass->demand, seat)) {
+        note_unplaced(pass, task);
         return;
+    }
     task_assign(pass->manager, task, object_id(ledger->nodes[seat]));
     pass->acted = true;
 }
@@ -64,10 +101,25 @@ static bool restarts(const Pass *pass, const Slot *slot)
     if (json_text_is(policy, "Condition", "none") ||
         (last->state == TASK_COMPLETE && service_runs_once(pass->spec)))
         return false;
-    int64_t attempts = -1, most = json_int(policy, "MaxAttempts");
-    EACH (const Task, task, most ? slot->tasks : NULL)
-        attempts += !task_is_dirty(pass->manager, task, pass->service);
-    return attempts < most;
+    int64_t attempts = 0, most = json_int(policy, "MaxAttempts");
+    int64_t window = pass->real ? in_microseconds(json_int(policy, "Window")) : 0;
+    /* A task was an attempt if the one before it had the same spec. */
+    for (guint i = slot->tasks->len - 1; i > 0 && attempts < most; i--, attempts++) {
+        const Task *task = slot->tasks->pdata[i];
+        if (task_is_dirty(pass->manager, slot->tasks->pdata[i - 1], pass->service) ||
+            (window && task->created <= (last->ended ?: last->updated) - window))
+            break;
+    }
+    return !most || attempts < most;
+}
+
+/* There is none after a task that did not end by itself, as on a node that is drained. */
+static int64_t restart_time(const Task *last)
+{
+    const json_t *delay = json_at(last->template, "RestartPolicy.Delay");
+    if (last->state <= TASK_RUNNING || last->state == TASK_SHUTDOWN)
+        return 0;
+    return last->ended + in_microseconds(delay ? json_integer_value(delay) : DEFAULT_RESTART_DELAY);
 }
 
 static bool is_under_way(const Pass *pass, const Task *task)
@@ -82,13 +134,21 @@ static void renew(Pass *pass, Slot *slot)
 {
     const Task *last = slot_newest(slot);
     bool dirty = last && task_is_dirty(pass->manager, last, pass->service);
-    if (last && !dirty && (task_is_live(last) || !restarts(pass, slot)))
+    /* An outdated task that has ended does not wait for its turn: it gets the new spec at once. */
+    bool restart = last && !task_is_live(last) && (!dirty || (pass->real && !pass->is_job)) &&
+                   restarts(pass, slot);
+    bool update = dirty && !restart;
+    if (last && !restart && (!update || pass->paused))
         return;
-    pass->updates |= dirty && !pass->is_job;
-    if ((dirty || pass->is_job) && pass->under_way >= pass->at_once)
+    /* One that is rejected before it may start would otherwise be replaced without end. */
+    if (restart && !dirty && waits_until(pass, last->not_before))
+        return;
+    pass->updates |= update && !pass->is_job;
+    if ((update || pass->is_job) && pass->under_way >= pass->at_once)
         return;
     Task *task = task_add(pass->manager, pass->service, slot->number, slot->node_id);
-    task->replaces = dirty;
+    task->replaces = update;
+    task->not_before = restart && !dirty ? restart_time(last) : 0;
     g_ptr_array_add(slot->tasks, task);
     pass->acted = true;
 }
@@ -103,6 +163,19 @@ static bool stop_older(Pass *pass, const Slot *slot)
             gone &= task->state > TASK_RUNNING || has_lost_node(pass, task);
         }
     return gone;
+}
+
+/* Going back from an update that started first, the task to return to may never have stopped. */
+static void prefer_survivor(const Pass *pass, const Slot *slot)
+{
+    if (slot->tasks->len < 2 || !task_is_dirty(pass->manager, slot_newest(slot), pass->service))
+        return;
+    EACH (Task, task, slot->tasks)
+        if (task_is_live(task) && !task_is_dirty(pass->manager, task, pass->service)) {
+            g_ptr_array_add(slot->tasks, g_ptr_array_steal_index(slot->tasks, task_index));
+            task_promote(pass->manager, task);
+            return;
+        }
 }
 
 static void advance(Pass *pass, Slot *slot)
@@ -120,7 +193,7 @@ static void advance(Pass *pass, Slot *slot)
     if (!task || !task_is_live(task) || task_is_dirty(pass->manager, task, pass->service))
         return;
 
-    if (pass->starts_first || stop_older(pass, slot))
+    if ((pass->starts_first || stop_older(pass, slot)) && !waits_until(pass, task->not_before))
         tell(pass, task, pass->is_job ? TASK_COMPLETE : TASK_RUNNING);
     place(pass, task);
     if (task->state == TASK_RUNNING)
@@ -128,33 +201,56 @@ static void advance(Pass *pass, Slot *slot)
     pass->under_way += is_under_way(pass, task);
 }
 
-static void note_progress(Pass *pass)
+/* Lets go of the tasks that have ended, and forgets those that nothing needs to count. */
+static void tidy(Pass *pass, const Slot *slot)
 {
-    const char *state = json_text(pass->service, "UpdateStatus.State");
-    bool back = g_str_equal(state, "rollback_started");
-    bool moving = back || g_str_equal(state, "updating");
-    if (moving == (pass->updates || pass->under_way) || pass->is_job)
-        return;
+    int64_t attempts = json_int(pass->template, "RestartPolicy.MaxAttempts");
+    int64_t beyond = (int64_t)slot->tasks->len - 1 - MAX(TASK_HISTORY - 1, attempts);
+    EACH (Task, task, pass->real ? slot->tasks : NULL) {
+        if (task->state <= TASK_RUNNING)
+            continue;
+        if (task_index < beyond && (pass->is_job || !task->replaces))
+            tell(pass, task, TASK_REMOVE);
+        else if (!pass->is_job || task->state != TASK_COMPLETE)
+            tell(pass, task, TASK_SHUTDOWN);
+    }
+}
 
-    json_t *status = moving ? json_copy(json_at(pass->service, "UpdateStatus")) : json_object();
-    json_put(status, "State",
-             json_string(!moving ? "updating"
-                         : back  ? "rollback_completed"
-                                 : "completed"));
-    json_put(status, "Message",
-             json_string(!moving ? "update in progress"
-                         : back  ? "rollback completed"
-                                 : "update completed"));
-    json_put(status, moving ? "CompletedAt" : "StartedAt", store_now(pass->manager));
-    json_put(pass->service, "UpdateStatus", status);
-    store_touch(pass->manager, pass->service);
+static void note_progress(Pass *pass, const Pace *pace)
+{
+    bool busy = pass->updates || pass->under_way;
+    if (pass->is_job || pass->paused || busy == updater_is_moving(pass->service))
+        return;
+    if (busy)
+        updater_start(pass->manager, pass->service);
+    else if (!waits_until(pass, pace->watched_until))
+        updater_complete(pass->manager, pass->service);
+    else
+        return;
     pass->acted = true;
+}
+
+static int64_t count_outdated(const Pass *pass, const GPtrArray *slots)
+{
+    int64_t count = 0;
+    EACH (const Slot, slot, slots)
+        count += slot->tasks->len && task_is_dirty(pass->manager, slot_newest(slot), pass->service);
+    return count;
 }
 
 static void run(Pass *pass)
 {
     g_autoptr(GPtrArray) surplus = g_ptr_array_new();
     g_autoptr(GPtrArray) slots = slots_of(pass->manager, pass->service, surplus);
+    const Pace pace = updater_pace(pass->manager, pass->service);
+    if (pace.failures &&
+        updater_judge(pass->manager, pass->service, &pace, count_outdated(pass, slots))) {
+        pass->acted = true;
+        return;
+    }
+    pass->under_way = pace.resting;
+    pass->wake = pace.next_turn;
+
     EACH (Task, task, surplus)
         tell(pass, task, service_is_global(pass->spec) ? TASK_SHUTDOWN : TASK_REMOVE);
     EACH (const Slot, slot, slots) {
@@ -163,30 +259,36 @@ static void run(Pass *pass)
                 (has_lost_node(pass, task) ||
                  (pass->is_job && task_is_dirty(pass->manager, task, pass->service))))
                 tell(pass, task, TASK_SHUTDOWN);
+        prefer_survivor(pass, slot);
         pass->under_way += is_under_way(pass, slot_newest(slot));
     }
     /* New replicas come before the update of the old ones, which may then find less room. */
     EACH (Slot, slot, slots)
         if (!slot->tasks->len)
             advance(pass, slot);
-    EACH (Slot, slot, slots)
+    EACH (Slot, slot, slots) {
         advance(pass, slot);
-    note_progress(pass);
+        tidy(pass, slot);
+    }
+    note_progress(pass, &pace);
     tasks_reap(pass->manager, object_id(pass->service));
 }
 
 static Pass pass_new(Manager *manager, json_t *service)
 {
     const json_t *spec = json_at(service, "Spec");
-    const char *state = json_text(service, "UpdateStatus.State");
-    const json_t *rollout =
-        json_at(spec, g_str_has_prefix(state, "rollback") ? "RollbackConfig" : "UpdateConfig");
-    Pass pass = {manager,
-                 service,
-                 spec,
-                 json_at(spec, "TaskTemplate"),
-                 service_is_job(spec),
-                 json_text_is(rollout, "Order", "start-first")};
+    const json_t *rollout = updater_policy(service);
+    Pass pass = {
+        .manager = manager,
+        .service = service,
+        .spec = spec,
+        .template = json_at(spec, "TaskTemplate"),
+        .is_job = service_is_job(spec),
+        .starts_first = json_text_is(rollout, "Order", "start-first"),
+        .paused = updater_is_paused(service),
+        .real = !manager->host.instant_agents,
+        .wake = NEVER,
+    };
     if (service_mode(spec) == MODE_REPLICATED_JOB)
         pass.at_once = json_int(spec, "Mode.ReplicatedJob.MaxConcurrent");
     else if (pass.is_job || rollout)
@@ -199,7 +301,8 @@ static Pass pass_new(Manager *manager, json_t *service)
 bool manager_orchestrate(Manager *manager, const char *service_id)
 {
     json_t *service = store_get(manager, KIND_SERVICE, service_id);
-    if (!service || g_str_has_suffix(json_text(service, "UpdateStatus.State"), "paused"))
+    /* A rehearsal leaves a paused service alone, as its tasks would only fail again. */
+    if (!service || (manager->host.instant_agents && updater_is_paused(service)))
         return false;
     g_autoptr(Demand) demand = NULL;
     for (bool acted = false;; acted = true) {
@@ -207,7 +310,11 @@ bool manager_orchestrate(Manager *manager, const char *service_id)
         pass.demand = demand;
         run(&pass);
         demand = pass.demand;
-        if (!pass.acted)
+        if (json_at(service, "Spec") != pass.spec) /* it was rolled back */
+            g_clear_pointer(&demand, demand_free);
+        if (!pass.acted) {
+            host_schedule(manager, service_id, pass.wake);
             return acted;
+        }
     }
 }

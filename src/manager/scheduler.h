@@ -39,9 +39,10 @@ bool *demand_find_suitable(const Demand *demand);
 int64_t demand_room(const Demand *demand, guint seat);
 
 typedef struct {
-    char *reason;     /* a phrase about the node: "is drained" */
-    const char *path; /* of what the node falls short of, in the service's spec */
-    unsigned rank;    /* the higher, the more filters the node passed */
+    char *reason;       /* a phrase about the node: "is drained" */
+    const char *path;   /* of what the node falls short of, in the service's spec */
+    const char *phrase; /* an engine's words for it, which clients know */
+    unsigned rank;      /* the higher, the more filters the node passed */
 } Obstacle;
 
 /* filters.c: why a node has no room. The reason is NULL if it has some. */

@@ -152,6 +152,16 @@ static const Member config[] = {
     {0},
 };
 
+static const Member network[] = {
+    TEXT("Name"), ALWAYS("Labels", MEMBER_MAP), TEXT("Driver"), MAP("Options"), FLAG("Internal"),
+    FLAG("Attachable"), FLAG("Ingress"), FLAG("EnableIPv6"), FLAG("ConfigOnly"),
+    OBJECT("ConfigFrom", MEMBERS(TEXT("Network"))),
+    OBJECT("IPAM", MEMBERS(
+        TEXT("Driver"), MAP("Options"),
+        OBJECTS("Config", MEMBERS(TEXT("Subnet"), TEXT("IPRange"), TEXT("Gateway"), MAP("AuxiliaryAddresses"))))),
+    {0},
+};
+
 static const Member node[] = {
     TEXT("Name"), ALWAYS("Labels", MEMBER_MAP),
     {"Role", MEMBER_CHOICE, MEMBER_ANY_CASE, .choices = WORDS("worker", "manager")},
@@ -162,8 +172,8 @@ static const Member node[] = {
 
 const Member *schema_of(Kind kind)
 {
-    g_assert(kind != KIND_NETWORK);
-    return kind == KIND_SERVICE ? service : kind == KIND_SECRET ? secret : config;
+    static const Member *const schemas[KINDS] = {network, secret, config, service};
+    return schemas[kind];
 }
 
 const Member *schema_of_node(void)

@@ -36,6 +36,5 @@ typedef struct Member {
     int since;                  /* the first API version that has it */
 } Member;
 
-/* For services, secrets and configs. */
 const Member *schema_of(Kind kind);
 const Member *schema_of_node(void);

@@ -1,7 +1,8 @@
 /* Creating, updating, rolling back and removing services. */
 #include "manager/admission.h"
+#include "manager/ledger.h"
 #include "manager/stored.h"
-#include "manager/task.h"
+#include "manager/updater.h"
 
 /* The spec as it would be stored, with its networks by ID. */
 static json_t *receive(const Manager *manager, const json_t *sent, Refusal *refusal)
@@ -115,6 +116,13 @@ static bool check_change(const Manager *manager, const json_t *service, const js
                   "%s cannot be renamed; remove it, and create it again", object_name(service));
 }
 
+/* The ledger remembers each template that it has seen, which would add up over a host's months. */
+static void forget_templates(Manager *manager)
+{
+    if (!manager->host.instant_agents)
+        ledger_drop(manager);
+}
+
 bool services_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)
 {
     json_auto_t *spec = receive(manager, update->spec, refusal);
@@ -127,7 +135,8 @@ bool services_update(Manager *manager, Kind kind, const Update *update, Refusal 
     if (!next)
         return refuse_invalid(refusal, "", "%s has no previous spec to go back to",
                               object_name(service));
-    if (!check_ingress(manager, next, refusal) || !store_check_version(service, update, refusal))
+    if (!check_ingress(manager, next, refusal) || !store_check_version(service, update, refusal) ||
+        !store_ask_host(manager, kind, next, refusal))
         return false;
 
     json_put(service, "PreviousSpec", json_incref(json_at(service, "Spec")));
@@ -141,6 +150,8 @@ bool services_update(Manager *manager, Kind kind, const Update *update, Refusal 
         start_iteration(manager, service, json_int(service, "JobStatus.JobIteration.Index") + 1);
     ports_allocate(manager, service);
     store_touch(manager, service);
+    updater_forget(manager, service);
+    forget_templates(manager);
     return true;
 }
 
@@ -150,6 +161,7 @@ bool services_release(Manager *manager, G_GNUC_UNUSED Kind kind, const json_t *s
     EACH (Task, task, tasks_of(manager, object_id(service)))
         task_tell(manager, task, TASK_REMOVE);
     tasks_reap(manager, object_id(service));
+    forget_templates(manager);
     return true;
 }
 

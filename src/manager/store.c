@@ -27,9 +27,14 @@ json_t *store_time(int64_t microseconds)
     return seconds ? json_sprintf("%s.%06dZ", seconds, (int)(microseconds % G_USEC_PER_SEC)) : NULL;
 }
 
+int64_t store_clock(const Manager *manager)
+{
+    return manager->host.now(manager->host.data);
+}
+
 json_t *store_now(const Manager *manager)
 {
-    return store_time(manager->host.now(manager->host.data));
+    return store_time(store_clock(manager));
 }
 
 void store_touch(Manager *manager, json_t *object)
@@ -38,6 +43,7 @@ void store_touch(Manager *manager, json_t *object)
     json_put(object, "UpdatedAt", store_now(manager));
     if (!json_at(object, "CreatedAt"))
         json_put(object, "CreatedAt", json_incref(json_at(object, "UpdatedAt")));
+    host_note_change(manager, object_id(object), object_id(object));
 }
 
 void store_put(Manager *manager, Kind kind, json_t *object)
@@ -54,6 +60,11 @@ static json_t *find_namesake(const Manager *manager, Kind kind, const char *name
     return json_object_get(manager->shelves[kind].by_name, key);
 }
 
+bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
+{
+    return !manager->host.admit || manager->host.admit(kind, spec, refusal, manager->host.data);
+}
+
 json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal)
 {
     const json_t *namesake = find_namesake(manager, kind, json_text(spec, "Name"));
@@ -63,10 +74,12 @@ json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal)
                kind_name(kind), object_name(namesake));
         return NULL;
     }
+    if (!store_ask_host(manager, kind, spec, refusal))
+        return NULL;
     g_autofree char *id = manager->host.new_id(manager->host.data);
     json_t *object = json_pack("{sssO}", "ID", id, "Spec", spec);
-    store_touch(manager, object);
     store_put(manager, kind, object);
+    store_touch(manager, object);
     return object;
 }
 

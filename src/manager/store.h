@@ -21,17 +21,23 @@ struct Manager {
     GHashTable *tasks;    /* by service ID, arrays of Task, the oldest first */
     GHashTable *task_ids; /* the same Tasks, by their own ID */
     Ledger *ledger;       /* made when it is needed, and dropped when a node changes */
+
+    /* With real agents only: see host.h. */
+    json_t *changed;  /* as keys, the IDs of what the host has yet to take */
+    json_t *agenda;   /* by service ID, when it is next to be orchestrated */
+    json_t *unplaced; /* as keys, the IDs of the services whose tasks wait for room */
 };
 
-/* Keeps the first of several refusals, and returns false. `refusal` may be NULL. */
-G_GNUC_PRINTF(4, 5)
-bool refuse(Refusal *refusal, RefusalClass status, const char *path, const char *format, ...);
-
-#define refuse_invalid(refusal, path, ...) refuse(refusal, REFUSED_INVALID, path, __VA_ARGS__)
+/* Specs count in nanoseconds, and the host's clock does not. What is negative becomes 0. */
+static inline int64_t in_microseconds(int64_t nanoseconds)
+{
+    return MAX(nanoseconds, 0) / 1000;
+}
 
 /* Unix microseconds, as the Engine API writes a time. */
 json_t *store_time(int64_t microseconds);
 json_t *store_now(const Manager *manager);
+int64_t store_clock(const Manager *manager);
 
 /* Gives an object the next version. */
 void store_touch(Manager *manager, json_t *object);
@@ -39,7 +45,7 @@ void store_touch(Manager *manager, json_t *object);
 /* Takes over `object`, as it is. */
 void store_put(Manager *manager, Kind kind, json_t *object);
 
-/* A new object around `spec`, or NULL if its name is taken. */
+/* A new object around `spec`, or NULL if its name is taken or the host refuses it. */
 json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal);
 
 json_t *store_get(const Manager *manager, Kind kind, const char *id);
@@ -49,6 +55,7 @@ json_t *store_find(const Manager *manager, Kind kind, const char *reference, Ref
 json_t *store_find_prefix(const json_t *by_id, const char *what, const char *prefix,
                           Refusal *refusal);
 
+bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
 bool store_check_name(Kind kind, const json_t *spec, Refusal *refusal);
 bool store_check_version(const json_t *object, const Update *update, Refusal *refusal);
 
@@ -69,6 +76,11 @@ bool services_release(Manager *manager, Kind kind, const json_t *service, Refusa
 /* networks.c: puts IDs for the names in a list of attachments, as far as they are known. */
 bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refusal);
 const json_t *networks_find_ingress(const Manager *manager);
+
+/* host.c: `id` has changed or gone, which the service `service_id`, if it is one, must see to. */
+void host_note_change(Manager *manager, const char *id, const char *service_id);
+void host_schedule(Manager *manager, const char *service_id, int64_t time);
+void host_schedule_all(Manager *manager, const json_t *by_service_id);
 
 /* ports.c */
 bool ports_need_ingress(const json_t *spec);

@@ -213,7 +213,7 @@ static json_t *decode_or_refuse(int api, const Member *members, const json_t *sp
     return NULL;
 }
 
-json_t *stored_file(int api, Kind kind, const json_t *spec, Refusal *refusal)
+json_t *stored_object(int api, Kind kind, const json_t *spec, Refusal *refusal)
 {
     return decode_or_refuse(api, schema_of(kind), spec, refusal);
 }

@@ -15,7 +15,7 @@
 json_t *stored_service(int api, const json_t *spec, Refusal *malformed, Refusal *unknown);
 
 /* NULL if it is refused. */
-json_t *stored_file(int api, Kind kind, const json_t *spec, Refusal *refusal);
+json_t *stored_object(int api, Kind kind, const json_t *spec, Refusal *refusal);
 json_t *stored_node(int api, const json_t *spec, Refusal *refusal);
 
 /* Writes out what a service's tasks get where its spec is silent. */

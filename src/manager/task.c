@@ -3,22 +3,6 @@
 #include "manager/ledger.h"
 #include "spec/constraint.h"
 
-#include <inttypes.h>
-
-static const char *const state_names[TASK_STATES] = {
-    "new",     "pending",  "assigned", "accepted", "preparing", "ready",  "starting",
-    "running", "complete", "shutdown", "failed",   "rejected",  "remove", "orphaned",
-};
-
-/* TASK_STATES, which counts as ended, for a name that is none. */
-static TaskState state_parse(const char *name)
-{
-    TaskState state = 0;
-    while (state < TASK_STATES && !g_str_equal(state_names[state], name))
-        state++;
-    return state;
-}
-
 static void task_free(void *data)
 {
     Task *task = data;
@@ -28,6 +12,8 @@ static void task_free(void *data)
     json_decref(task->template);
     json_decref(task->endpoint);
     json_decref(task->found);
+    json_decref(task->spec);
+    json_decref(task->report);
     g_free(task);
 }
 
@@ -36,7 +22,7 @@ GPtrArray *tasks_of(const Manager *manager, const char *service_id)
     return g_hash_table_lookup(manager->tasks, service_id);
 }
 
-static Task *keep(Manager *manager, const Task *made)
+Task *task_keep(Manager *manager, const Task *made)
 {
     Task *task = g_memdup2(made, sizeof *made);
     if (!tasks_of(manager, task->service_id))
@@ -47,27 +33,57 @@ static Task *keep(Manager *manager, const Task *made)
     return task;
 }
 
+void task_touch(Manager *manager, Task *task)
+{
+    if (manager->host.instant_agents)
+        return;
+    task->version = ++manager->version;
+    task->updated = store_clock(manager);
+    host_note_change(manager, task->id, task->service_id);
+}
+
+void task_set_report(Manager *manager, Task *task, json_t *report)
+{
+    json_auto_t *old = task->report;
+    task->report = report;
+    if (!json_same(old, report))
+        task_touch(manager, task);
+}
+
+void task_promote(Manager *manager, Task *task)
+{
+    GPtrArray *tasks = tasks_of(manager, task->service_id);
+    guint index = 0;
+    g_ptr_array_find(tasks, task, &index);
+    g_ptr_array_add(tasks, g_ptr_array_steal_index(tasks, index));
+    task_touch(manager, task);
+    task->rank = task->version;
+}
+
 Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char *node_id)
 {
-    const Task task = {
+    Task task = {
         .id = manager->host.new_id(manager->host.data),
         .service_id = g_strdup(object_id(service)),
         .node_id = g_strdup(node_id),
         .slot = slot,
         .iteration = json_int(service, "JobStatus.JobIteration.Index"),
-        .created = manager->host.now(manager->host.data),
+        .created = store_clock(manager),
         .state = TASK_PENDING,
         .desired = TASK_READY,
         .template = json_incref(json_at(service, "Spec.TaskTemplate")),
         .endpoint = json_incref(json_at(service, "Spec.EndpointSpec")),
+        .spec = json_incref(json_at(service, "Spec")),
     };
-    return keep(manager, &task);
+    task_touch(manager, &task);
+    task.rank = task.version;
+    return task_keep(manager, &task);
 }
 
 void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoint)
 {
-    TaskState state = state_parse(json_text(found, "Status.State"));
-    TaskState desired = state_parse(json_text(found, "DesiredState"));
+    TaskState state = task_state_parse(json_text(found, "Status.State"));
+    TaskState desired = task_state_parse(json_text(found, "DesiredState"));
     const Task task = {
         .id = g_strdup(object_id(found)),
         .service_id = g_strdup(json_text(found, "ServiceID")),
@@ -80,13 +96,15 @@ void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoi
         .endpoint = json_incref(endpoint),
         .found = json_incref(found),
     };
-    keep(manager, &task);
+    task_keep(manager, &task);
 }
 
 /* In a slot, the task that is still wanted is the newest, whatever the managers' clocks said. */
 static int compare_ages(const void *left, const void *right)
 {
     const Task *a = *(Task *const *)left, *b = *(Task *const *)right;
+    if (!a->found)
+        return (a->rank > b->rank) - (a->rank < b->rank);
     return task_is_live(a) - task_is_live(b)
                ?: strcmp(json_text(a->found, "CreatedAt"), json_text(b->found, "CreatedAt"));
 }
@@ -104,17 +122,28 @@ static void change(Manager *manager, Task *task, TaskState state, TaskState desi
         state = TASK_SHUTDOWN;
     else if (!ended && placed && manager->host.instant_agents)
         state = MAX(state, desired);
+    if (state == task->state && desired == task->desired)
+        return;
 
     ledger_count(manager->ledger, task, -1);
     task->state = state;
     task->desired = desired;
     ledger_count(manager->ledger, task, +1);
+
+    task_touch(manager, task);
+    if (state == TASK_RUNNING && !task->started)
+        task->started = task->updated;
+    if (state > TASK_RUNNING && !task->ended)
+        task->ended = task->updated;
+    if (!task_is_live(task))
+        host_schedule_all(manager, manager->unplaced);
 }
 
 void task_assign(Manager *manager, Task *task, const char *node_id)
 {
     if (!task->node_id)
         task->node_id = g_strdup(node_id);
+    task_set_report(manager, task, NULL);
     change(manager, task, TASK_ASSIGNED, task->desired);
 }
 
@@ -128,16 +157,18 @@ void task_advance(Manager *manager, Task *task, TaskState state)
     change(manager, task, state, task->desired);
 }
 
-bool manager_report_task(Manager *manager, const char *id, const char *name, Refusal *refusal)
+bool manager_report_task(Manager *manager, const char *id, const char *name, json_t *report,
+                         Refusal *refusal)
 {
     Task *task = g_hash_table_lookup(manager->task_ids, id);
-    TaskState state = state_parse(name);
+    TaskState state = task_state_parse(name);
     if (!task)
         return refuse(refusal, REFUSED_NOT_FOUND, "", "there is no task \"%s\"", id);
     if (state == TASK_STATES || state < task->state || task->state < TASK_ASSIGNED ||
         (task->state > TASK_RUNNING && state != task->state))
         return refuse_invalid(refusal, "", "a task that is %s cannot become \"%s\"",
-                              state_names[task->state], name);
+                              task_state_name(task->state), name);
+    task_set_report(manager, task, json_incref(report));
     task_advance(manager, task, state);
     g_autofree char *service_id = g_strdup(task->service_id);
     tasks_reap(manager, service_id);
@@ -155,10 +186,13 @@ void tasks_reap(Manager *manager, const char *service_id)
         if (all[i]->desired < TASK_REMOVE || all[i]->state <= TASK_RUNNING) {
             g_ptr_array_add(tasks, all[i]);
         } else {
+            host_note_change(manager, all[i]->id, "");
             g_hash_table_remove(manager->task_ids, all[i]->id);
             task_free(all[i]);
         }
     }
+    if (!tasks->len)
+        g_hash_table_remove(manager->tasks, service_id);
 }
 
 bool task_is_live(const Task *task)
@@ -190,37 +224,4 @@ bool task_is_dirty(const Manager *manager, const Task *task, const json_t *servi
     const json_t *node = json_object_get(manager->nodes, task->node_id ?: "");
     return !node || !same_but_for_placement(task->template, template) ||
            !constraints_admit(json_at(spec, PATH_CONSTRAINTS), node);
-}
-
-static json_t *task_to_json(const Manager *manager, const Task *task)
-{
-    const json_t *service = store_get(manager, KIND_SERVICE, task->service_id);
-    json_t *object = json_deep_copy(task->found)
-                         ?: json_pack("{ssssso*}", "ID", task->id, "ServiceID", task->service_id,
-                                      "CreatedAt", store_time(task->created));
-    bool by_node = service_is_global(json_at(service, "Spec"));
-    json_put(object, "Name",
-             by_node
-                 ? json_sprintf("%s.%s.%s", object_name(service), task->node_id ?: "", task->id)
-                 : json_sprintf("%s.%" PRId64 ".%s", object_name(service), task->slot, task->id));
-    json_put(object, "Labels", json_deep_copy(json_at(service, "Spec.Labels")));
-    json_put(object, "Spec", json_deep_copy(task->template));
-    json_put(object, "Slot", task->slot ? json_integer(task->slot) : NULL);
-    json_put(object, "NodeID", json_string(task->node_id));
-    json_put(object, "Status.State", json_string(state_names[task->state]));
-    json_put(object, "DesiredState", json_string(state_names[task->desired]));
-    if (json_at(service, "JobStatus"))
-        json_put(object, "JobIteration.Index", json_integer(task->iteration));
-    return object;
-}
-
-json_t *tasks_to_json(const Manager *manager)
-{
-    json_t *list = json_array();
-    GHashTableIter services;
-    g_hash_table_iter_init(&services, manager->tasks);
-    for (void *tasks; g_hash_table_iter_next(&services, NULL, &tasks);)
-        EACH (const Task, task, tasks)
-            json_array_append_new(list, task_to_json(manager, task));
-    return list;
 }

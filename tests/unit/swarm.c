@@ -134,8 +134,8 @@ char *swarm_tasks(const Swarm *swarm, const char *service)
 bool swarm_report(Swarm *swarm, const char *service, size_t index, const char *state)
 {
     json_auto_t *tasks = list_tasks(swarm, service);
-    bool taken =
-        manager_report_task(swarm->manager, object_id(json_array_get(tasks, index)), state, NULL);
+    bool taken = manager_report_task(swarm->manager, object_id(json_array_get(tasks, index)), state,
+                                     NULL, NULL);
     swarm_orchestrate(swarm);
     return taken;
 }
