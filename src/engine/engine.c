@@ -42,7 +42,8 @@ bool engine_nonsense(const Engine *engine, const char *what, GError **error)
 
 static void explain_silence(const Engine *engine, const GError *cause, GError **error)
 {
-    const char *advice = "check that Docker runs there, or choose another engine with -H";
+    const char *advice = "check that Docker runs there, or choose another engine with -H; without "
+                         "one, \"berth serve\" runs stacks on this machine";
     if (strstr(cause->message, g_strerror(EACCES)) && g_str_has_prefix(engine->name, "unix:"))
         advice = "join the group that owns the socket, or run as root";
     else if (g_str_has_prefix(engine->name, "ssh:"))
@@ -130,15 +131,19 @@ void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done,
     g_autofree char *auth = request->registry_auth
                                 ? g_strconcat("X-Registry-Auth: ", request->registry_auth, NULL)
                                 : NULL;
-    const char *const headers[] = {"Content-Type: application/json", auth, NULL};
+    const GByteArray *tar = request->archive;
+    const char *const headers[] = {
+        tar ? "Content-Type: application/x-tar" : "Content-Type: application/json", auth, NULL};
     const Call call = {engine, request->raw, request->on_data, done, data};
     const HttpRequest http = {request->method,
                               path,
-                              body,
-                              headers + !body,
+                              tar ? (const char *)tar->data : body,
+                              headers + (!body && !tar),
                               request->delay,
                               request->urgent,
-                              request->on_data ? on_data : NULL};
+                              request->on_data ? on_data : NULL,
+                              .body_size = tar ? tar->len : 0,
+                              .abandonable = request->abandonable};
     http_send(engine->http, &http, on_reply, g_memdup2(&call, sizeof call));
 }
 

@@ -42,6 +42,9 @@ typedef struct {
     /* As in HttpRequest. */
     bool urgent;
     void (*on_data)(const char *chunk, size_t size, void *data);
+    bool abandonable;
+
+    const GByteArray *archive; /* a body in tar, in place of JSON */
 } EngineRequest;
 
 typedef struct {

@@ -33,10 +33,11 @@ struct HttpClient {
 typedef struct {
     CURL *handle; /* only while it runs */
     char *method, *url, *body;
+    size_t body_size;
     struct curl_slist *headers;
     int64_t start;
     int attempts;
-    bool urgent;
+    bool urgent, abandonable;
     const Cancel *cancel;
     void (*on_data)(const char *chunk, size_t size, void *data);
     char detail[CURL_ERROR_SIZE];
@@ -185,12 +186,15 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
     *transfer = (Transfer){
         .method = g_strdup(request->method),
         .url = g_strconcat(client->origin, request->path, NULL),
-        .body = g_strdup(request->body),
+        .body = request->body_size ? g_memdup2(request->body, request->body_size)
+                                   : g_strdup(request->body),
+        .body_size = request->body_size,
         .headers = curl_slist_append(NULL, "Expect:"),
         .reply.body = g_string_new(NULL),
         .reply.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .urgent = request->urgent,
         .cancel = request->cancel,
+        .abandonable = request->abandonable,
         .on_data = request->on_data,
         .done = done,
         .data = data,
@@ -210,6 +214,8 @@ static void start(HttpClient *client, Transfer *transfer)
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
     if (transfer->body)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body);
+    if (transfer->body_size)
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body_size);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer->reply.headers);
@@ -307,7 +313,7 @@ static void drop_cancelled(HttpClient *client, const char *reason)
     for (GList *link = client->running.head, *next; link; link = next) {
         next = link->next;
         Transfer *transfer = link->data;
-        if (!transfer->method && !transfer->urgent) {
+        if ((!transfer->method || transfer->abandonable) && !transfer->urgent) {
             stop(client, transfer);
             g_queue_push_tail(&client->waiting, transfer);
         }

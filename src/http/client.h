@@ -39,6 +39,9 @@ typedef struct {
     void (*on_data)(const char *chunk, size_t size, void *data);
 
     const Cancel *cancel; /* ends this request alone, with ERROR_CANCELLED; may be NULL */
+
+    size_t body_size; /* 0 if the body is text */
+    bool abandonable; /* a write that a cancellation cuts short, as it does a read */
 } HttpRequest;
 
 typedef struct {

@@ -90,6 +90,26 @@ json_t *registry_platforms(const Image *image, const RegistryAccess *access, GEr
     return read ? g_steal_pointer(&platforms) : NULL;
 }
 
+json_t *registry_describe(const Image *image, const RegistryAccess *access, GError **error)
+{
+    g_auto(Session) session = {image, access};
+    g_autoptr(GBytes) bytes =
+        session_get(&session, "manifests", image->digest ?: image->tag, error);
+    if (!bytes)
+        return NULL;
+    gsize size = 0;
+    const char *text = g_bytes_get_data(bytes, &size);
+    json_auto_t *manifest = json_loadb(text, size, 0, NULL);
+    g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    g_autofree char *digest = g_strconcat("sha256:", sum, NULL);
+    /* An OCI manifest need not name its own type. */
+    const char *type = json_at(manifest, "manifests")
+                           ? "application/vnd.oci.image.index.v1+json"
+                           : "application/vnd.oci.image.manifest.v1+json";
+    return json_pack("{sssssI}", "mediaType", json_text_or(manifest, "mediaType", type), "digest",
+                     image->digest ?: digest, "size", (json_int_t)size);
+}
+
 static bool is_in_ranges(const struct addrinfo *address, const json_t *ranges)
 {
     char text[NI_MAXHOST] = "";

@@ -23,6 +23,9 @@ typedef struct {
 /* ["linux/amd64", ...], without "unknown" entries. An image without a digest goes by its tag. */
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error);
 
+/* {"mediaType", "digest", "size"} of the manifest behind a tag or a digest, as it is now. */
+json_t *registry_describe(const Image *image, const RegistryAccess *access, GError **error);
+
 /* Whether an engine whose /info has this RegistryConfig would call the registry insecure. */
 bool registry_is_insecure(const json_t *config, const char *registry);
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *cursor;
     GString *output;
     json_t *variables; /* by name; "$" itself is "" */
+    const json_t *lookups;
     unsigned depth, actions;
     GError *error; /* the first; after it, nothing more is read */
 } Expander;
@@ -117,17 +118,35 @@ static json_t *read_number(Expander *expander)
     return json_integer(number);
 }
 
+static bool is_function(const Expander *expander, const char *name)
+{
+    return placeholder_function_exists(name) || json_object_get(expander->lookups, name);
+}
+
+static json_t *look_up(Expander *expander, const char *name, const json_t *arguments)
+{
+    const json_t *key = json_array_get(arguments, 0);
+    if (json_array_size(arguments) != 1 || !json_is_string(key))
+        return stop(expander, ERROR_INVALID, "env, secret and config each take one name");
+    json_t *value = json_object_get(json_object_get(expander->lookups, name), json_text(key, ""));
+    if (!value && !g_str_equal(name, "env"))
+        return stop(expander, ERROR_INVALID, "it names a secret or a config that the task lacks");
+    return json_incref(value) ?: json_string("");
+}
+
 static json_t *call(Expander *expander, const json_t *dot, const char *name,
                     const json_t *arguments)
 {
     if (g_strv_contains(WORDS("define", "block", "template", "break", "continue", "nil"), name))
         return stop(expander, ERROR_REFUSED, "berth cannot work out one of its keywords");
-    if (!placeholder_function_exists(name))
+    if (!is_function(expander, name))
         return stop(expander, ERROR_INVALID,
                     "it has a word that is no function; a field starts with a dot, as in "
                     "{{.Task.Slot}}, and {{\"{{\"}} gives the braces themselves");
     if (!dot || expander->error)
         return NULL;
+    if (!placeholder_function_exists(name))
+        return look_up(expander, name, arguments);
     return placeholder_function_call(name, arguments, &expander->error)
                ?: stop(expander, ERROR_INVALID, "a function gives what is not text");
 }
@@ -172,7 +191,7 @@ static json_t *read_command(Expander *expander, const json_t *dot, json_t *piped
         return stop(expander, ERROR_INVALID, "a value is missing");
     const char *start = expander->cursor;
     g_autofree char *name = take_word(expander);
-    bool is_call = placeholder_function_exists(name);
+    bool is_call = is_function(expander, name);
     if (!is_call)
         expander->cursor = start;
 
@@ -322,15 +341,21 @@ static Ending read_text(Expander *expander, const json_t *dot)
     return AT_TEXT_END;
 }
 
-char *placeholders_expand(const char *text, const json_t *context, GError **error)
+char *placeholders_expand_file(const char *text, const json_t *context, const json_t *lookups,
+                               GError **error)
 {
     json_auto_t *variables = json_pack("{sO}", "", context);
-    Expander expander = {text, g_string_new(NULL), variables};
+    Expander expander = {text, g_string_new(NULL), variables, lookups};
     if (read_text(&expander, context) != AT_TEXT_END)
         stop(&expander, ERROR_INVALID, "an {{end}} or an {{else}} belongs to nothing");
     if (expander.error)
         g_propagate_error(error, expander.error);
     return g_string_free(expander.output, expander.error != NULL);
+}
+
+char *placeholders_expand(const char *text, const json_t *context, GError **error)
+{
+    return placeholders_expand_file(text, context, NULL, error);
 }
 
 typedef struct {
