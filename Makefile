@@ -3,6 +3,7 @@
 BUILD ?= build
 DAEMONS ?= $(BUILD)/daemons
 KUBERNETES = $(abspath $(BUILD))/kubernetes
+PODMAN ?= $(BUILD)/podman
 SANITIZED = $(BUILD)/sanitized
 FUZZING = $(BUILD)/fuzzing
 RELEASE = $(BUILD)/release
@@ -11,13 +12,14 @@ PREFIX ?= /usr/local
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
-WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
+WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$(abspath $(PODMAN))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
 .PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
 .PHONY: install deb arm64 docker26
 .PHONY: kube-lab corpus-run bench-run
+.PHONY: podman bench-serve
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -64,7 +66,11 @@ lab:
 kube-lab: lab
 	@scripts/provide-kubernetes $(KUBERNETES)
 
-demo: all lab
+podman:
+	@scripts/install-packages lab
+	@scripts/unpack-daemons $(PODMAN) podman
+
+demo: all podman
 	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth
 
 test: unit blackbox
@@ -73,7 +79,7 @@ unit: sanitized
 	meson test -C $(SANITIZED) --print-errorlogs
 
 # PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
-blackbox: sanitized lab kube-lab
+blackbox: sanitized lab kube-lab podman
 	@scripts/install-packages test
 	@scripts/provide-sops $(abspath $(BUILD))/sops
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
@@ -130,6 +136,10 @@ bench-rehearsal: $(BUILD)/build.ninja
 bench-run: all kube-lab
 	@scripts/install-packages test
 	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_run.py
+
+bench-serve: all lab podman
+	@scripts/install-packages test
+	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_serve.py
 
 bench-render: all
 	@scripts/install-packages test

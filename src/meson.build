@@ -10,6 +10,7 @@ folders = [
   'http',
   'engine',
   'registry',
+  'serve',
   'apply',
   'stack',
   'cluster',

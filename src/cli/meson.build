@@ -27,6 +27,7 @@ cli_sources = files(
   'rollback.c',
   'run.c',
   'run_text.c',
+  'serve.c',
   'snapshot.c',
   'status.c',
   'table.c',

@@ -67,6 +67,10 @@ const Option option_table[] = {
     {OPTIONS_RUN, 0, "context", TEXT, AT(kube_context), "NAME", "a context of the kubeconfig"},
     {OPTIONS_RUN, 'n', "namespace", TEXT, AT(namespace), "NAME", "where the Jobs go (the context's)"},
 
+    {OPTIONS_SERVE, 0, "data", TEXT, AT(data), "DIRECTORY", "where all is kept (~/.local/share/berth/serve)"},
+    {OPTIONS_SERVE, 0, "listen", TEXT, AT(listen), "unix://PATH", "the socket for clients (berth.sock in that directory)"},
+    {OPTIONS_SERVE, 0, "runtime", TEXT, AT(runtime), "unix://PATH", "a running Docker or Podman, in place of a Podman of its own"},
+
     {OPTIONS_JSON | OPTIONS_CLUSTER, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
     {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
     {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},

@@ -21,6 +21,7 @@ typedef enum {
     OPTIONS_LOGS = 1 << 12,
     OPTIONS_RENDERING = 1 << 13,
     OPTIONS_SNAPSHOT = 1 << 14,
+    OPTIONS_SERVE = 1 << 15,
     OPTIONS_RUN = 1 << 18,
     OPTIONS_CLUSTER = 1 << 20,
     OPTIONS_CLUSTER_PLAN = 1 << 21,
@@ -57,6 +58,8 @@ typedef struct {
     char **pipelines, **secrets, **secret_files, **build_vars;
     char *event, *branch, *tag, *ref, *commit, *remote, *repo, *build_number, *deploy_to;
     char *clone_image, *kubeconfig, *kube_context, *namespace, *time_limit, *start_timeout;
+
+    char *data, *listen, *runtime;
 
     char *host, *context, *request_timeout;
     gboolean tls, tls_verify;

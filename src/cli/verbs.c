@@ -38,6 +38,8 @@ const Verb verbs[] = {
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
     {"run", verb_run, OPTIONS_RUN, "[FILE]",
      "Run a Drone pipeline file as Kubernetes Jobs, each on its own CPU", "--secret token .drone.yml"},
+    {"serve", verb_serve, OPTIONS_SERVE, "",
+     "Run Swarm services on this machine alone, with no Docker daemon", "--data /srv/berth"},
     {"cluster plan", verb_cluster_plan, OPTIONS_CLUSTER | OPTIONS_CLUSTER_PLAN, "",
      "Show what cluster apply would change", "-f cluster.yml"},
     {"cluster apply", verb_cluster_apply, OPTIONS_CLUSTER | OPTIONS_CLUSTER_APPLY, "",

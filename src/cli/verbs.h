@@ -44,6 +44,7 @@ ExitStatus verb_export(const Invocation *invocation);
 ExitStatus verb_unlock(const Invocation *invocation);
 ExitStatus verb_render(const Invocation *invocation);
 ExitStatus verb_run(const Invocation *invocation);
+ExitStatus verb_serve(const Invocation *invocation);
 
 ExitStatus verb_cluster_plan(const Invocation *invocation);
 ExitStatus verb_cluster_apply(const Invocation *invocation);

@@ -7,6 +7,16 @@ from harness.kube import KubeLab, Pipelines, why_no_kube_lab  # noqa: E402
 from harness.lab import Lab  # noqa: E402
 from harness.needs import need, need_lab  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
+from harness.served import ServedLab  # noqa: E402
+
+# The tests in these files run twice: on a Docker engine, and on `berth serve`.
+ON_BOTH = {"changes", "directories", "encryption", "engine", "faults", "history", "images", "lock",
+           "looking", "property", "saved_plans", "takeover", "waiting"}
+
+
+def pytest_generate_tests(metafunc):
+    if "swarm" in metafunc.fixturenames and metafunc.module.__name__[len("test_"):] in ON_BOTH:
+        metafunc.parametrize("swarm", ["lab", "served"], indirect=True)
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -31,11 +41,11 @@ def lab():
         yield started
 
 
-@pytest.fixture
-def stack(tmp_path, lab):
-    stack = Stack(tmp_path, lab)
-    yield stack
-    lab.clear(stack.name)
+@pytest.fixture(scope="session")
+def served():
+    """The same, but it is `berth serve`."""
+    with ServedLab() as started:
+        yield started
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +62,18 @@ def ci(tmp_path, kube_lab):
 
 
 @pytest.fixture
-def proxy(lab):
-    with Proxy(lab.socket()) as started:
+def swarm(request):
+    return request.getfixturevalue(getattr(request, "param", "lab"))
+
+
+@pytest.fixture
+def stack(tmp_path, swarm):
+    stack = Stack(tmp_path, swarm)
+    yield stack
+    swarm.clear(stack.name)
+
+
+@pytest.fixture
+def proxy(swarm):
+    with Proxy(swarm.socket()) as started:
         yield started

@@ -1,0 +1,111 @@
+#include "serve/serve.h"
+
+#include "serve/agent.h"
+#include "serve/folder.h"
+#include "serve/listener.h"
+#include "serve/machine.h"
+#include "serve/podman.h"
+#include "serve/sockets.h"
+
+#include <signal.h>
+
+static const int stop_signals[] = {SIGINT, SIGTERM};
+
+typedef struct {
+    Loop *loop;
+    Folder *folder;
+    State *state;
+    Podman *podman;
+    Runtime *runtime;
+    Balancer *balancer;
+    Agent *agent;
+    Api api;
+    Listener *listener;
+    struct event *signals[G_N_ELEMENTS(stop_signals)];
+} Server;
+
+static void server_clear(Server *server)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        g_clear_pointer(&server->signals[i], event_free);
+    listener_free(server->listener);
+    agent_free(server->agent);
+    balancer_free(server->balancer);
+    runtime_free(server->runtime);
+    podman_free(server->podman);
+    state_free(server->state);
+    folder_free(server->folder);
+    loop_free(server->loop);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
+
+static void on_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED short what, void *data)
+{
+    Server *server = data;
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        event_del(server->signals[i]);
+        signal(stop_signals[i], SIG_DFL);
+    }
+    loop_close(server->loop);
+    agent_close(server->agent);
+}
+
+static bool open_state(Server *server, const char *directory, GError **error)
+{
+    server->folder = folder_open(directory, error);
+    Database *database =
+        server->folder ? database_open(server->folder->database, server->folder->key, error) : NULL;
+    server->state = database ? state_open(database, error) : NULL;
+    return server->state != NULL;
+}
+
+static bool find_runtime(Server *server, const char *given, const Cancel *cancel, GError **error)
+{
+    json_auto_t *ulimits = runtime_raise_limits();
+    if (!given && !(server->podman = podman_start(server->loop, server->folder, cancel, error)))
+        return false;
+    server->runtime =
+        runtime_new(given ?: podman_socket(server->podman), object_id(server->state->swarm),
+                    server->folder->files, server->podman ? ulimits : NULL, error);
+    return server->runtime != NULL;
+}
+
+static bool start(Server *server, const ServeOptions *options, GError **error)
+{
+    g_autofree char *socket = NULL;
+    g_autofree char *runtime = NULL;
+    if ((options->listen && !(socket = socket_path_of("--listen", options->listen, error))) ||
+        (options->runtime && !(runtime = socket_path_of("--runtime", options->runtime, error))) ||
+        !open_state(server, options->directory, error) ||
+        !find_runtime(server, runtime, options->cancel, error))
+        return false;
+
+    server->balancer = balancer_new(server->loop);
+    server->api = (Api){server->state, server->runtime, server->balancer};
+    server->listener =
+        listener_new(server->loop, &server->api, socket ?: server->folder->socket, error);
+    machine_report(server->state, server->runtime);
+    if (!server->listener)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        server->signals[i] = evsignal_new(server->loop->base, stop_signals[i], on_signal, server);
+        event_add(server->signals[i], NULL);
+    }
+    if (cancel_requested(options->cancel))
+        return fail(error, ERROR_CANCELLED, "interrupted");
+
+    api_install_limits(&server->api);
+    server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
+    g_autofree char *address = g_strconcat("unix://", socket ?: server->folder->socket, NULL);
+    options->on_ready(address, options->data);
+    return true;
+}
+
+bool serve_run(const ServeOptions *options, GError **error)
+{
+    g_auto(Server) server = {loop_new(options->on_notice, options->data)};
+    if (!start(&server, options, error))
+        return false;
+    loop_run(server.loop);
+    return agent_finish(server.agent, error);
+}
