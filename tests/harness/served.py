@@ -1,10 +1,15 @@
-"""A lab whose one engine is `berth serve`, with a Podman of its own."""
+"""`berth serve`, as the one engine of a lab and as a process by itself."""
 
+import concurrent.futures
+import ctypes
 import os
 import shutil
 import signal
 import socket
 import struct
+import subprocess
+import tempfile
+from pathlib import Path
 
 from harness.berth import PROGRAM, STRICT
 from harness.lab import Lab, eventually
@@ -22,12 +27,16 @@ def listener_of(path):
 
 
 class ServedLab(Lab):
-    def __init__(self, rootless=False):
+    """Node 1 is the server, and node 0 is what runs its containers: its Podman, or a Docker."""
+
+    def __init__(self, rootless=False, on_docker=False):
         need_lab()
         need(None if shutil.which("podman") else "it needs podman, which `make podman` provides")
         super().__init__(form=False)
         self.home = self.directory / "1"
-        self.environment.update(STRICT, LAB_SERVE=PROGRAM, LAB_ROOTLESS="1" if rootless else "")
+        self.on_docker = on_docker
+        self.environment.update(STRICT, LAB_SERVE=PROGRAM, LAB_ROOTLESS="1" * rootless,
+                                LAB_ON_DOCKER="1" * on_docker)
 
     def __exit__(self, *failure):
         """A sanitizer speaks only when the server ends."""
@@ -37,7 +46,7 @@ class ServedLab(Lab):
             super().__exit__(*failure)
 
     def log(self):
-        return (self.home / "log").read_text()
+        return (self.home / "serve.log").read_text()
 
     def stop(self, how=signal.SIGTERM):
         """Returns the server's exit status."""
@@ -49,12 +58,88 @@ class ServedLab(Lab):
     def start(self):
         self._script("start", "1")
 
+    def on_machine(self, *command):
+        init = (self.home / "init").read_text().strip()
+        return subprocess.check_output(["nsenter", "-t", init, "-m", "-p", *map(str, command)],
+                                       text=True)
+
+    def connect(self, port, kind=socket.SOCK_STREAM):
+        """To a published port, from elsewhere on the lab's network."""
+        def make():
+            with open(f"/run/netns/lab-{self.name}") as namespace:
+                assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
+            return socket.socket(socket.AF_INET, kind)
+
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:
+            connection = thread.submit(make).result()
+        connection.settimeout(60)
+        connection.connect((ADDRESS, port))
+        return connection
+
     def socket(self, node=1):
-        """Node 0 is the Podman."""
-        return super().socket(node) if node else self.home / "data" / "podman.sock"
+        runtime = "docker.sock" if self.on_docker else "data/podman.sock"
+        return self.home / ("berth.sock" if node else runtime)
 
     def api(self, method, path, body=None, node=1):
         return super().api(method, path, body, 0 if path.startswith("/volumes") else node)
 
     def docker(self, *arguments, node=1, **options):
         return super().docker(*arguments, node=0 if arguments[0] == "exec" else node, **options)
+
+
+class Server:
+    """A server on a lab's network and with its Docker, started and stopped as a user would."""
+
+    api, host, secret_holds = Lab.api, Lab.host, Lab.secret_holds
+
+    def __init__(self, berth, lab):
+        self.berth, self.prefix = berth, lab.inside
+        self.scratch = tempfile.TemporaryDirectory()  # a socket's path must be short
+        self.data = Path(self.scratch.name) / "data"
+        self.arguments = ["serve", "--data", self.data, "--runtime", lab.host()]
+        self.process = self.address = None
+
+    def start(self, *options):
+        self.process = self.berth.start(*self.arguments, *options, prefix=self.prefix)
+        line = self.process.stdout.readline()
+        assert line.startswith("export DOCKER_HOST="), self.process.communicate()
+        self.address = line.split("'")[1]
+
+    def refusal(self, *options):
+        return self.berth.run(*self.arguments, *options, prefix=self.prefix, status=1).stderr
+
+    def stop(self):
+        self.process.terminate()
+        errors = self.process.communicate(timeout=120)[1]
+        assert self.process.returncode == 0, errors
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def close(self):
+        with self.scratch:
+            if self.process and self.process.returncode is None:
+                self.stop()
+
+    def socket(self, node=1):
+        return self.address.removeprefix("unix://")
+
+    def exchange(self, head, body):
+        """Sends bytes as they are, and reads until the server hangs up. A body may be None."""
+        if body is not None:
+            head += b"Content-Length: %d\r\n" % len(body)
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(60)
+            connection.connect(self.socket())
+            answer = b""
+            try:
+                connection.sendall(head + b"\r\n" + (body or b""))
+            except BrokenPipeError:
+                pass
+            try:
+                while piece := connection.recv(65536):
+                    answer += piece
+            except ConnectionResetError:
+                pass
+        return answer
