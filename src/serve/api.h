@@ -9,7 +9,7 @@
 typedef struct {
     State *state;
     Runtime *runtime;
-    Balancer *balancer;
+    const Balancer *balancer; /* if NULL, a port is not tried before it is accepted */
 } Api;
 
 typedef struct {

@@ -160,7 +160,7 @@ static bool check_port(const Api *api, const json_t *port, bool on_host, Refusal
                       "the port %s on the host's network, where the task itself listens on the "
                       "target; publish that in host mode, or another in ingress mode",
                       name);
-    return !is_ingress || !published || balancer_can_publish(api->balancer, port, &error) ||
+    return !is_ingress || !published || !api->balancer || balancer_can_publish(api->balancer, port, &error) ||
            cannot(refusal, PATH_PORTS, "the port %s: it %s", name, error->message);
 }
 

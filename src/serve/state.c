@@ -155,18 +155,24 @@ static json_t *take_changes(State *state)
     return changes;
 }
 
+/* A write is rarely refused, and reading all again leaves no half of it behind. Returns false. */
+static bool undo(State *state)
+{
+    state->wake = g_get_real_time() + G_USEC_PER_SEC;
+    json_object_clear(state->changes);
+    g_clear_error(&state->broken);
+    load(state, &state->broken);
+    return false;
+}
+
 bool state_commit(State *state, GError **error)
 {
     if (state->broken)
-        return fail(error, ERROR_REFUSED, "%s", state->broken->message);
+        return fail(error, ERROR_REFUSED, "%s", state->broken->message) || undo(state);
     state->wake = manager_settle(state->manager);
     json_auto_t *changes = take_changes(state);
-    if (!json_is_blank(changes) && !database_write(state->database, changes, error)) {
-        /* A write is rarely refused, and reading all again leaves no half of it behind. */
-        state->wake = g_get_real_time() + G_USEC_PER_SEC;
-        load(state, &state->broken);
-        return false;
-    }
+    if (!json_is_blank(changes) && !database_write(state->database, changes, error))
+        return undo(state);
     note_texts(state, changes);
     if (state->follower)
         state->follower(changes, state->follower_data);

@@ -110,8 +110,11 @@ static void stop_container(Worker *worker, const json_t *container)
         say(worker, "running", report_new(container)); /* without its ports */
     worker->announced = false;
     worker->stopped = true;
-    if (!runtime_do(worker->work.engine, "POST", NULL, NULL, "/containers/%s/stop?t=%" PRId64,
-                    worker->work.name, (grace_of(worker) + SECOND - 1) / SECOND))
+    /* Podman refuses to stop a container twice, as after it was itself ended halfway through. */
+    const Work *work = &worker->work;
+    if (!runtime_do(work->engine, "POST", NULL, NULL, "/containers/%s/stop?t=%" PRId64, work->name,
+                    (grace_of(worker) + SECOND - 1) / SECOND) &&
+        !runtime_do(work->engine, "POST", NULL, NULL, "/containers/%s/kill", work->name))
         nap(worker, SECOND);
 }
 

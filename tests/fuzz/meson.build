@@ -9,6 +9,7 @@ targets = {
   'placeholders': false,
   'record': true,
   'saved_plan': true,
+  'serve': true,
   'snapshot': true,
   'stack_file': false,
   'template': false,

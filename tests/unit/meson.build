@@ -8,7 +8,7 @@ foreach name : ['base', 'yaml', 'variables', 'spec', 'plan', 'rollout', 'cluster
   test(name, program, env: test_environment, protocol: 'tap', args: '--tap', timeout: 120)
 endforeach
 
-foreach name : ['manager', 'scheduler']
+foreach name : ['manager', 'scheduler', 'timing']
   program = executable('test_' + name, 'test_' + name + '.c', 'support.c', 'swarm.c', dependencies: core)
   test(name, program, env: test_environment, protocol: 'tap', args: '--tap', timeout: 120)
 endforeach

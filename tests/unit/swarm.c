@@ -8,9 +8,9 @@ static char *new_id(void *data)
     return g_strdup_printf("id%u", ++swarm->ids);
 }
 
-static int64_t now(G_GNUC_UNUSED void *data)
+static int64_t now(void *data)
 {
-    return G_USEC_PER_SEC;
+    return ((const Swarm *)data)->now;
 }
 
 static void set(json_t *object, const char *settings)
@@ -43,7 +43,7 @@ Swarm *swarm_new(ManagerHost host, int nodes)
     host.new_id = new_id;
     host.now = now;
     host.data = swarm;
-    swarm->manager = manager_new(&host);
+    *swarm = (Swarm){manager_new(&host), .now = G_USEC_PER_SEC, .host = host, .records = json_object()};
     swarm_create(swarm, KIND_NETWORK, "ingress", "'Ingress': true");
     for (int i = 1; i <= nodes; i++) {
         g_autofree char *id = g_strdup_printf("n%d", i);
@@ -55,15 +55,39 @@ Swarm *swarm_new(ManagerHost host, int nodes)
 void swarm_free(Swarm *swarm)
 {
     manager_free(swarm->manager);
+    json_decref(swarm->records);
     refusal_clear(&swarm->refusal);
     g_free(swarm);
 }
 
 void swarm_orchestrate(Swarm *swarm)
 {
+    if (!swarm->host.instant_agents) {
+        manager_settle(swarm->manager);
+        return;
+    }
     json_auto_t *services = manager_list(swarm->manager, "services", NULL, NULL);
     JSON_EACH (service, services)
         manager_orchestrate(swarm->manager, object_id(service));
+}
+
+void swarm_wait(Swarm *swarm, int seconds)
+{
+    swarm->now += (int64_t)seconds * G_USEC_PER_SEC;
+    manager_settle(swarm->manager);
+}
+
+void swarm_restart(Swarm *swarm)
+{
+    json_object_update_new(swarm->records, manager_take_changes(swarm->manager));
+    json_auto_t *entries = json_array();
+    JSON_EACH_MEMBER (id, entry, swarm->records)
+        if (!json_is_null(entry))
+            json_array_insert_new(entries, 0, json_deep_copy(entry));
+    manager_free(swarm->manager);
+    swarm->manager = manager_new(&swarm->host);
+    g_assert_true(manager_restore(swarm->manager, entries, NULL));
+    manager_settle(swarm->manager);
 }
 
 static int conclude(Swarm *swarm, bool accepted)

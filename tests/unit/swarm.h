@@ -1,12 +1,15 @@
 /* A manager for the unit tests. JSON is written as for parse_json(). */
 #pragma once
 
-#include "manager/manager.h"
+#include "manager/host.h"
 #include "support.h"
 
 typedef struct {
     Manager *manager;
     unsigned ids;
+    int64_t now; /* Unix microseconds */
+    ManagerHost host;
+    json_t *records;
     Refusal refusal; /* of the last write */
 } Swarm;
 
@@ -30,6 +33,12 @@ int swarm_roll_back(Swarm *swarm, const char *name);
 
 const json_t *swarm_find(const Swarm *swarm, Kind kind, const char *name);
 void swarm_orchestrate(Swarm *swarm);
+
+/* Lets time pass, and the manager keep its appointments. */
+void swarm_wait(Swarm *swarm, int seconds);
+
+/* Replaces the manager with one that has only the records that it gave out. */
+void swarm_restart(Swarm *swarm);
 
 /* A service's tasks, the oldest first: "n1:running -:pending". */
 char *swarm_tasks(const Swarm *swarm, const char *service);

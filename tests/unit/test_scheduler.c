@@ -61,6 +61,7 @@ static void an_update_waits_for_the_agents_one_slot_at_a_time(void)
     assert_json(json_at(service, "UpdateStatus.State"), "'updating'");
     swarm_report(swarm, "web", 1, "shutdown");
     swarm_report(swarm, "web", 3, "running");
+    swarm_wait(swarm, 5);
     assert_json(json_at(service, "UpdateStatus.State"), "'completed'");
     g_assert_false(swarm_report(swarm, "web", 0, "running"));
 }
@@ -83,6 +84,7 @@ static void a_failed_task_is_restarted_as_often_as_its_policy_says(void)
     g_autoptr(Swarm) swarm = swarm_new(PATIENT, 1);
     create(swarm, "web", "'T.RestartPolicy.MaxAttempts': 1");
     swarm_report(swarm, "web", 0, "failed");
+    swarm_wait(swarm, 5);
     swarm_report(swarm, "web", 1, "failed");
     assert_tasks(swarm, "web", "n1:failed n1:failed");
 }
