@@ -1,6 +1,7 @@
 #include "serve/exits.h"
 
-#define DEATHS "/events?filters=%7B%22event%22%3A%5B%22die%22%5D%7D"
+/* {"event": ["die", "died"]}: Podman filters by its own word, though it then says Docker's. */
+#define DEATHS "/events?filters=%7B%22event%22%3A%5B%22die%22%2C%22died%22%5D%7D"
 
 struct Exits {
     Loop *loop;

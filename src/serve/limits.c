@@ -2,7 +2,6 @@
 #include "serve/api.h"
 
 #include "base/words.h"
-#include "serve/machine.h"
 #include "spec/service.h"
 
 #define LIMITS "TaskTemplate.Resources.Limits."
@@ -123,17 +122,14 @@ static bool check_resources(const Runtime *runtime, const json_t *spec, Refusal 
     return true;
 }
 
-static bool check_logging(const Runtime *runtime, const json_t *spec, Refusal *refusal)
+/* A driver that the node lacks is the scheduler's to name, so that a plan can foresee it. */
+static bool check_podman_logging(const json_t *spec, Refusal *refusal)
 {
-    const char *name = json_text(spec, LOG_DRIVER ".Name");
-    json_auto_t *drivers = machine_log_drivers(runtime);
-    if (*name && !g_str_equal(name, "none") && !json_has_text(drivers, name)) {
-        g_autofree char *listed = json_join(drivers, ", ");
-        return cannot(refusal, LOG_DRIVER, "the log driver %s: it has %s and none", name, listed);
-    }
+    if (!g_strv_contains(WORDS("", "json-file", "local"), json_text(spec, LOG_DRIVER ".Name")))
+        return true;
     /* Podman keeps one file, which is within any max-file. */
     JSON_EACH_MEMBER (option, value, json_at(spec, LOG_DRIVER ".Options"))
-        if (runtime->is_podman && !g_strv_contains(WORDS("max-size", "max-file"), option))
+        if (!g_strv_contains(WORDS("max-size", "max-file"), option))
             return cannot(refusal, LOG_DRIVER, "the log option %s: Podman lacks it", option);
     return true;
 }
@@ -160,22 +156,26 @@ static bool check_port(const Api *api, const json_t *port, bool on_host, Refusal
                       "the port %s on the host's network, where the task itself listens on the "
                       "target; publish that in host mode, or another in ingress mode",
                       name);
-    return !is_ingress || !published || !api->balancer || balancer_can_publish(api->balancer, port, &error) ||
+    return !is_ingress || !published || !api->balancer ||
+           balancer_can_publish(api->balancer, port, &error) ||
            cannot(refusal, PATH_PORTS, "the port %s: it %s", name, error->message);
+}
+
+static bool suits_podman(const Runtime *runtime, const json_t *spec, Refusal *refusal)
+{
+    return check_bans(podman_bans, "", spec, refusal) && check_podman_logging(spec, refusal) &&
+           (!runtime->is_rootless || check_bans(rootless_podman_bans, "", spec, refusal));
 }
 
 static bool admit_service(const Api *api, const json_t *spec, Refusal *refusal)
 {
-    const Runtime *runtime = api->runtime;
     if (!check_bans(service_bans, "", spec, refusal) ||
-        (runtime->is_podman && !check_bans(podman_bans, "", spec, refusal)) ||
-        (runtime->is_podman && runtime->is_rootless &&
-         !check_bans(rootless_podman_bans, "", spec, refusal)) ||
         !check_list(mount_bans, PATH_MOUNTS, spec, refusal) ||
         !check_list(attachment_bans, PATH_NETWORKS, spec, refusal) ||
         !check_list(attachment_bans, "Networks", spec, refusal) ||
         !check_list(port_bans, PATH_PORTS, spec, refusal) || !check_counts(spec, refusal) ||
-        !check_resources(runtime, spec, refusal) || !check_logging(runtime, spec, refusal))
+        !check_resources(api->runtime, spec, refusal) ||
+        (api->runtime->is_podman && !suits_podman(api->runtime, spec, refusal)))
         return false;
 
     bool on_host = is_on_host_network(api, spec);

@@ -22,17 +22,13 @@ static struct utsname system_names(void)
     return names;
 }
 
-json_t *machine_log_drivers(const Runtime *runtime)
-{
-    return runtime->is_podman ? json_pack("[ss]", "json-file", "local")
-                              : json_sorted_set(json_at(runtime->info, "Plugins.Log"));
-}
-
 static json_t *plugins_by_type(const Runtime *runtime)
 {
+    json_t *logs = runtime->is_podman ? json_pack("[ss]", "json-file", "local")
+                                      : json_sorted_set(json_at(runtime->info, "Plugins.Log"));
     return json_pack("{sos[sss]so}", "Volume",
                      json_sorted_set(json_at(runtime->info, "Plugins.Volume")), "Network", "bridge",
-                     "host", "overlay", "Log", machine_log_drivers(runtime));
+                     "host", "overlay", "Log", logs);
 }
 
 void machine_report(const State *state, const Runtime *runtime)

@@ -14,6 +14,3 @@ const json_t *machine_node(const State *state);
 json_t *machine_version(const Runtime *runtime);
 json_t *machine_info(const State *state, const Runtime *runtime);
 json_t *machine_swarm(const State *state);
-
-/* The log drivers that a task can have. */
-json_t *machine_log_drivers(const Runtime *runtime);

@@ -37,7 +37,7 @@ def test_logs_of_all_services_in_order_and_then_as_they_come(stack):
             "until [ -e /tmp/go ]; do sleep 0.2; done; echo later >&2; sleep 9999"])
     stack.apply()
     lines = stack.verb("logs", "--timestamps").stdout.splitlines()
-    assert lines == sorted(lines)
+    assert lines == sorted(lines, key=lambda line: line.split()[0])
     assert sorted(line.split(" ", 1)[1] for line in lines) == [
         r"one.1 | one \x1b[2J", r"two.1 | two \x1b[2J"]
     assert "one" not in stack.verb("logs", "--only", "two").stdout

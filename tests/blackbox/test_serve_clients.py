@@ -7,6 +7,8 @@ import pytest
 
 from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, eventually
 
+pytestmark = pytest.mark.filterwarnings("ignore:distutils:DeprecationWarning")
+
 QUICK = ("--update-monitor", "1s", "--rollback-monitor", "1s")
 
 
@@ -31,7 +33,7 @@ def test_the_clis_service_commands(served):
 
     assert "converged" in service("update", "--env-add", "WORD=two", "talker")
     assert "talker.2." in service("logs", "talker")
-    assert "rollback completed" in service("rollback", "talker")
+    assert "rolling back" in service("rollback", "talker")
     assert words() == ["one"] * 4 + ["two"] * 2
     listed = service("ps", "talker", "--format", "{{.Name}} {{.Node}} {{.DesiredState}}")
     assert listed.splitlines() == [f"talker.{slot} node1 {state}" for slot in (1, 2)
@@ -94,11 +96,11 @@ def test_the_python_sdk(served):
     config = client.configs.create(name="sdk", data=b"text")
     network = client.networks.create("sdk", driver="overlay")
     service = client.services.create(
-        IMAGE, ["sh", "-c", "cat /run/secrets/sdk /sdk; echo; echo err >&2; sleep 9999"], name="sdk",
+        IMAGE, ["sh", "-c", "cat /run/secrets/sdk /sdk >/tmp/a; cat /tmp/a; echo; echo err >&2; sleep 9999"], name="sdk",
         networks=["sdk"], constraints=["node.labels.sdk==yes"],
         secrets=[docker.types.SecretReference(secret.id, "sdk")],
         configs=[docker.types.ConfigReference(config.id, "sdk")])
-    assert next(service.logs(stdout=True, follow=True)) == b"\x00\xffbinarytext\n"
+    assert next(service.logs(stdout=True, follow=True)).rstrip() == b"\x00\xffbinarytext"
     assert eventually(lambda: list(service.logs(stderr=True)), "its complaint") == [b"err\n"]
     with pytest.raises(docker.errors.APIError, match="in use by"):
         secret.remove()

@@ -10,6 +10,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 import tarfile
 import threading
 
@@ -195,21 +196,31 @@ def test_a_large_stream_passes_both_ways_and_each_way_ends_by_itself(stack):
         assert answer.read() == data
 
 
-def test_udp_goes_to_one_replica(stack):
-    stack.services["tftp"] = {
-        "image": IMAGE, "environment": {"WORD": "slot{{.Task.Slot}}"}, "deploy": {"replicas": 2},
-        "command": "sh -c 'echo $$WORD 10.0.0.1 >/tmp/hosts; exec dnsd -v -c /tmp/hosts'",
-        "ports": ["8053:53/udp"]}
+def test_udp_goes_to_one_replica_and_to_another_when_that_goes(stack):
+    """Busybox has no UDP server, so the tasks borrow this machine's Python."""
+    script = """import os, socket
+server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+server.bind(("", 53))
+while True:
+    question, client = server.recvfrom(99)
+    server.sendto(question + os.environb[b"SLOT"], client)"""
+    stack.services["echo"] = {
+        "image": IMAGE, "command": ["chroot", "/host", sys.executable, "-c", script],
+        "volumes": ["/:/host:ro"], "environment": {"SLOT": "{{.Task.Slot}}"},
+        "healthcheck": {"test": "netstat -lun | grep :53", "interval": "1s", "retries": 30},
+        "ports": ["8053:53/udp"], "deploy": {"replicas": 2, "restart_policy": {"delay": "1h"}}}
     stack.apply()
 
-    def knows(name):
-        question = b"\0\1\1\0\0\1\0\0\0\0\0\0" + bytes([len(name)]) + name + b"\0\0\1\0\1"
+    def ask():
         with stack.lab.connect(8053, socket.SOCK_DGRAM) as connection:
-            connection.send(question)
-            return connection.recv(512).endswith(bytes([10, 0, 0, 1]))
+            connection.send(b"slot ")
+            return int(connection.recv(99).removeprefix(b"slot "))
 
-    assert {(knows(b"slot1"), knows(b"slot2")) for _ in range(4)} in ({(True, False)},
-                                                                      {(False, True)})
+    [slot] = {ask() for _ in range(4)}
+    [task] = (task for task in stack.running("echo").values() if task["Slot"] == slot)
+    stack.lab.docker("kill", task["Status"]["ContainerStatus"]["ContainerID"], node=0)
+    stack.await_running("echo")
+    assert ask() == 3 - slot
 
 
 def test_an_image_that_was_built_here_runs_with_its_own_health_check(stack, tmp_path):

@@ -2,8 +2,8 @@
  * Requests to a new server, which has no socket and no containers.
  *
  * An input is a list of [METHOD, TARGET, BODY]. A target that ends in "version=" gets that of the
- * service "web". ["REPORT", STATE, N] speaks as the agent of the Nth task. What is not JSON is sent as
- * a target, and as a body.
+ * service "web". ["REPORT", STATE, N] speaks as the agent of the Nth task. What is not JSON is sent
+ * as a target, and as a body.
  */
 #include "base/words.h"
 #include "fuzz.h"
@@ -27,7 +27,8 @@ static json_t *ask(const Api *api, const char *method, const char *target, const
 static void report(const Api *api, const char *state, size_t index)
 {
     json_auto_t *tasks = manager_select(api->state->manager, "tasks", NULL, NULL);
-    manager_report_task(api->state->manager, object_id(json_array_get(tasks, index)), state, NULL, NULL);
+    manager_report_task(api->state->manager, object_id(json_array_get(tasks, index)), state, NULL,
+                        NULL);
     g_assert_true(state_commit(api->state, NULL));
 }
 
@@ -60,7 +61,8 @@ static void make_orders(const json_t *changes, void *state)
 static json_t *show_all(const Api *api)
 {
     json_t *all = json_object();
-    for (const char *const *path = WORDS("/services?status=1", "/tasks", "/nodes", "/networks", "/secrets", "/configs");
+    for (const char *const *path =
+             WORDS("/services?status=1", "/tasks", "/nodes", "/networks", "/secrets", "/configs");
          *path; path++) {
         json_auto_t *list = ask(api, "GET", *path, "");
         g_assert_true(json_is_array(list));

@@ -43,7 +43,8 @@ Swarm *swarm_new(ManagerHost host, int nodes)
     host.new_id = new_id;
     host.now = now;
     host.data = swarm;
-    *swarm = (Swarm){manager_new(&host), .now = G_USEC_PER_SEC, .host = host, .records = json_object()};
+    *swarm =
+        (Swarm){manager_new(&host), .now = G_USEC_PER_SEC, .host = host, .records = json_object()};
     swarm_create(swarm, KIND_NETWORK, "ingress", "'Ingress': true");
     for (int i = 1; i <= nodes; i++) {
         g_autofree char *id = g_strdup_printf("n%d", i);

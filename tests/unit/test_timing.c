@@ -45,7 +45,8 @@ static char *describe(const Scene *scene)
     json_auto_t *tasks = manager_list(scene->swarm->manager, "tasks", NULL, NULL);
     GString *text = g_string_new(NULL);
     JSON_EACH (task, tasks) {
-        const char *state = json_text(task, "Status.State"), *told = json_text(task, "DesiredState");
+        const char *state = json_text(task, "Status.State"),
+                   *told = json_text(task, "DesiredState");
         bool plain = g_str_equal(state, told) || !task_is_alive(task);
         g_string_append_printf(text, "%s%s%s ", state, plain ? "" : ">", plain ? "" : told);
     }
@@ -155,7 +156,8 @@ static void failures_within_the_ratio_are_borne(Scene *scene)
 
 static void a_rollback_that_fails_is_paused(Scene *scene)
 {
-    begin(scene, UPDATES("'FailureAction': 'rollback'") ", 'RollbackConfig.FailureAction': 'rollback'", 1);
+    begin(scene,
+          UPDATES("'FailureAction': 'rollback'") ", 'RollbackConfig.FailureAction': 'rollback'", 1);
     change(scene);
     report(scene, 0, "shutdown");
     report(scene, 1, "failed");
@@ -188,10 +190,12 @@ static void a_task_that_waits_for_room_gets_what_another_service_frees(Scene *sc
     pass(scene, 1);
     json_auto_t *filters = parse_json("{'service': ['web']}");
     json_auto_t *waiting = manager_list(scene->swarm->manager, "tasks", filters, NULL);
-    assert_json(json_at(json_array_get(waiting, 0), "Status.Err"),
-                "'no suitable node (insufficient resources: n1 has 1 CPUs left, and a task reserves 3)'");
+    assert_json(
+        json_at(json_array_get(waiting, 0), "Status.Err"),
+        "'no suitable node (insufficient resources: n1 has 1 CPUs left, and a task reserves 3)'");
 
-    manager_report_task(scene->swarm->manager, object_id(json_array_get(others, 0)), "shutdown", NULL, NULL);
+    manager_report_task(scene->swarm->manager, object_id(json_array_get(others, 0)), "shutdown",
+                        NULL, NULL);
     swarm_wait(scene->swarm, 0);
     expect(scene, "assigned>running ()");
 }
