@@ -112,7 +112,7 @@ json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal
     if (!spec || !check_network(manager, spec, refusal))
         return NULL;
     json_put(spec, "Scope", json_string("swarm"));
-    json_put(spec, "Driver", json_string(json_text_or(sent, "Driver", "overlay")));
+    json_put(spec, "Driver", json_string(json_text_or(spec, "Driver", "overlay")));
     return store_add(manager, kind, spec, refusal);
 }
 

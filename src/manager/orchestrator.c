@@ -137,14 +137,14 @@ static void renew(Pass *pass, Slot *slot)
     /* An outdated task that has ended does not wait for its turn: it gets the new spec at once. */
     bool restart = last && !task_is_live(last) && (!dirty || (pass->real && !pass->is_job)) &&
                    restarts(pass, slot);
-    bool update = dirty && !restart;
-    if (last && !restart && (!update || pass->paused))
+    bool update = dirty && !pass->paused;
+    if (last && !restart && !update)
         return;
     /* One that is rejected before it may start would otherwise be replaced without end. */
     if (restart && !dirty && waits_until(pass, last->not_before))
         return;
     pass->updates |= update && !pass->is_job;
-    if ((update || pass->is_job) && pass->under_way >= pass->at_once)
+    if (((update && !restart) || pass->is_job) && pass->under_way >= pass->at_once)
         return;
     Task *task = task_add(pass->manager, pass->service, slot->number, slot->node_id);
     task->replaces = update;

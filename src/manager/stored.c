@@ -113,10 +113,20 @@ static json_t *decode_member(const Decoder *decoder, const Member *member, const
     return kept || !json_is_blank(decoded) ? g_steal_pointer(&decoded) : NULL;
 }
 
+/* An engine takes a name in any case, and Docker's SDK for Python relies on that. */
+static const json_t *find_value(const json_t *object, const char *name)
+{
+    const json_t *exact = json_at(object, name);
+    JSON_EACH_MEMBER (key, value, exact ? NULL : object)
+        if (g_ascii_strcasecmp(key, name) == 0 && !json_is_null(value))
+            return value;
+    return exact;
+}
+
 static bool is_listed(const Member *members, const char *name)
 {
     for (; members->name; members++)
-        if (g_str_equal(members->name, name))
+        if (g_ascii_strcasecmp(members->name, name) == 0)
             return true;
     return false;
 }
@@ -126,7 +136,7 @@ static json_t *decode_object(const Decoder *decoder, const Member *members, cons
     json_t *decoded = json_object();
     size_t depth = decoder->path->len;
     for (const Member *member = members; member->name; member++) {
-        const json_t *value = json_at(object, member->name);
+        const json_t *value = find_value(object, member->name);
         if ((!value && !(member->flags & MEMBER_ALWAYS)) || decoder->api < member->since)
             continue;
         g_string_append(g_string_append(decoder->path, depth ? "." : ""), member->name);

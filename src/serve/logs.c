@@ -11,7 +11,7 @@
 
 #define LOOK_INTERVAL (500 * MILLISECOND)
 
-enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_COMPLAINT = 3 };
+enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_ERR = 2, STREAM_COMPLAINT = 3 };
 enum { LONGEST_MESSAGE = 1 << 20, LONGEST_TAIL = 1000000, TIME_DIGITS = 9 };
 
 typedef struct {
@@ -20,14 +20,20 @@ typedef struct {
     Engine *engine;
     char *list_path;
     json_t *heard; /* as keys, the IDs of the containers that have been asked */
-    bool looked;
+    bool looked, counts_tails;
 } Merger;
 
+/* One container. */
 typedef struct {
     Merger *merger;
-    char *details;
+    char *id, *details;
     GString *pending;
     bool started, framed;
+    GString *lines[2]; /* of stdout and stderr, as far as they have come */
+
+    /* Podman 4 garbles a tail whose lines were written in pieces. So they are counted first. */
+    bool counting;
+    int64_t count, to_skip;
 } Source;
 
 /* Podman gives whole seconds, and local time. Clients sort these as text. */
@@ -54,17 +60,29 @@ static void append_message(const Merger *merger, GString *out, char stream, cons
     g_string_append_len(out, message->str, (gssize)message->len);
 }
 
-static void relay(const Source *source, GString *out, char stream, const char *text, size_t size)
+static void end_line(Source *source, GString *out, bool of_errors)
 {
-    g_autoptr(GString) message = g_string_new(NULL);
-    const char *space = memchr(text, ' ', size);
-    if (space && json_flag(source->merger->brief, "Timestamps")) {
-        append_time(message, text, (size_t)(space - text));
-        size -= (size_t)(space + 1 - text);
-        text = space + 1;
+    GString *line = source->lines[of_errors];
+    if (line->len && source->count++ >= source->to_skip && !source->counting)
+        append_message(source->merger, out, of_errors ? STREAM_ERR : STREAM_OUT, line);
+    g_string_truncate(line, 0);
+}
+
+/* Podman passes a line on in the pieces in which it was written, each with a time. */
+static void relay(Source *source, GString *out, bool of_errors, const char *text, size_t size)
+{
+    GString *line = source->lines[of_errors];
+    const char *space =
+        json_flag(source->merger->brief, "Timestamps") ? memchr(text, ' ', size) : NULL;
+    if (!line->len) {
+        if (space)
+            append_time(line, text, (size_t)(space - text));
+        g_string_append(line, source->details);
     }
-    g_string_append_len(g_string_append(message, source->details), text, (gssize)size);
-    append_message(source->merger, out, stream, message);
+    const char *start = space ? space + 1 : text;
+    g_string_append_len(line, start, text + size - start);
+    if ((size && text[size - 1] == '\n') || line->len > LONGEST_MESSAGE)
+        end_line(source, out, of_errors);
 }
 
 /* The size of the frame or the line at `text`, or 0 if more of it is to come. */
@@ -88,7 +106,9 @@ static void drain(Source *source, bool at_end)
     const char *text = source->pending->str, *end = text + source->pending->len;
     size_t skip = source->framed ? FRAME_HEADER : 0;
     for (size_t size; (size = measure(source, text, (size_t)(end - text), at_end)); text += size)
-        relay(source, out, source->framed ? *text : (char)STREAM_OUT, text + skip, size - skip);
+        relay(source, out, source->framed && *text != STREAM_OUT, text + skip, size - skip);
+    for (size_t i = 0; at_end && i < G_N_ELEMENTS(source->lines); i++)
+        end_line(source, out, i);
     g_string_erase(source->pending, 0, text - source->pending->str);
     client_send(source->merger->client, out);
 }
@@ -115,13 +135,40 @@ static void complain(const Merger *merger, const GError *error)
     client_send(merger->client, out);
 }
 
+static void ask_for_lines(Source *source, int64_t tail);
+
 static void on_source_end(const EngineReply *reply, void *data)
 {
-    g_autofree Source *source = data;
+    Source *source = data;
     drain(source, true);
     complain(source->merger, reply->error);
+    if (source->counting && !reply->error) {
+        source->to_skip = source->count - json_int(source->merger->brief, "Tail");
+        source->count = 0;
+        source->counting = false;
+        ask_for_lines(source, -1);
+        return;
+    }
     g_string_free(source->pending, TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(source->lines); i++)
+        g_string_free(source->lines[i], TRUE);
+    g_free(source->id);
     g_free(source->details);
+    g_free(source);
+}
+
+/* A negative `tail` is all of them. */
+static void ask_for_lines(Source *source, int64_t tail)
+{
+    const json_t *brief = source->merger->brief;
+    g_autofree char *number = g_strdup_printf("%d", (int)tail);
+    g_autofree char *query =
+        g_strdup_printf("/logs?%s&follow=%d&tail=%s", json_text(brief, "Query"),
+                        json_flag(brief, "Follow") && !source->counting, tail < 0 ? "all" : number);
+    g_autofree char *path = engine_path("containers", source->id, query);
+    engine_send(source->merger->engine,
+                &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_source_end,
+                source);
 }
 
 static void listen_to(Merger *merger, const json_t *container)
@@ -130,15 +177,18 @@ static void listen_to(Merger *merger, const json_t *container)
         LABEL_NODE_ID "=%s," LABEL_SERVICE_ID "=%s," LABEL_TASK_ID "=%s ",
         spec_label(container, LABEL_NODE_ID), spec_label(container, LABEL_SERVICE_ID),
         spec_label(container, LABEL_TASK_ID));
-    const Source source = {merger, g_strdup(json_flag(merger->brief, "Details") ? details : ""),
-                           g_string_new(NULL)};
-    /* All that a task says after the request has come is new. */
-    g_autofree char *query =
-        g_strconcat("/logs?", json_text(merger->brief, "Query"),
-                    "&tail=", merger->looked ? "all" : json_text(merger->brief, "Tail"), NULL);
-    g_autofree char *path = engine_path("containers", json_text(container, "Id"), query);
-    engine_send(merger->engine, &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk},
-                on_source_end, g_memdup2(&source, sizeof source));
+    /* All that a later task says is new. */
+    int64_t tail = merger->looked ? -1 : json_int(merger->brief, "Tail");
+    Source *source = g_new(Source, 1);
+    *source = (Source){
+        .merger = merger,
+        .id = g_strdup(json_text(container, "Id")),
+        .details = g_strdup(json_flag(merger->brief, "Details") ? details : ""),
+        .pending = g_string_new(NULL),
+        .lines = {g_string_new(NULL), g_string_new(NULL)},
+        .counting = tail > 0 && merger->counts_tails,
+    };
+    ask_for_lines(source, source->counting ? -1 : tail);
 }
 
 static void on_containers(const EngineReply *reply, void *data)
@@ -181,6 +231,8 @@ static void merge(const Runtime *runtime, const json_t *brief, Client *client)
     g_autofree char *filter = runtime_filter(runtime, json_text(brief, "Label"));
     g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
     Merger merger = {brief, client, engine, path, json_object()};
+    merger.counts_tails =
+        runtime->is_podman && g_str_has_prefix(json_text(runtime->info, "ServerVersion"), "4.");
     client_begin(client, json_flag(brief, "TTY") ? "application/vnd.docker.raw-stream"
                                                  : "application/vnd.docker.multiplexed-stream");
     engine_set_keeper(engine, keep, client);
@@ -203,17 +255,15 @@ static bool brief_merger(Call *call, const json_t *object, bool of_task)
         return refuse_invalid(&call->refusal, "", "tail must be \"all\", or a number up to %d",
                               LONGEST_TAIL);
 
-    bool follows = call_flag(call, "follow"), stamps = call_flag(call, "timestamps");
-    json_t *query =
-        json_sprintf("stdout=%d&stderr=%d&follow=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
-                     call_flag(call, "stderr"), follows, stamps, *since ? "&since=" : "", since);
+    bool stamps = call_flag(call, "timestamps");
+    json_t *query = json_sprintf("stdout=%d&stderr=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
+                                 call_flag(call, "stderr"), stamps, *since ? "&since=" : "", since);
     call->response->late = merge;
-    call->response->brief =
-        json_pack("{ss+sososbsbsbsb}", "Label", of_task ? LABEL_TASK_ID "=" : LABEL_SERVICE_ID "=",
-                  object_id(object), "Query", query, "Tail",
-                  lines < 0 ? json_string("all") : json_sprintf("%d", (int)lines), "Follow",
-                  follows, "Timestamps", stamps, "Details", call_flag(call, "details"), "TTY",
-                  json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY"));
+    call->response->brief = json_pack(
+        "{ss+sosIsbsbsbsb}", "Label", of_task ? LABEL_TASK_ID "=" : LABEL_SERVICE_ID "=",
+        object_id(object), "Query", query, "Tail", (json_int_t)lines, "Follow",
+        call_flag(call, "follow"), "Timestamps", stamps, "Details", call_flag(call, "details"),
+        "TTY", json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY"));
     return true;
 }
 

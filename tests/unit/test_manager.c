@@ -101,6 +101,14 @@ static void members_of_a_later_engine_are_kept(void)
                     1);
 }
 
+static void a_members_name_may_be_in_any_case(void)
+{
+    g_autoptr(Swarm) swarm = swarm_new(INSTANT, 0);
+    swarm_create(swarm, KIND_SERVICE, "web", "'mode.replicated.REPLICAS': 0");
+    assert_json(json_at(swarm_find(swarm, KIND_SERVICE, "web"), "Spec.Mode"),
+                "{'Replicated': {'Replicas': 0}}");
+}
+
 static void getting_inserts_defaults_only_into_the_copy(void)
 {
     g_autoptr(Swarm) swarm = swarm_new(INSTANT, 0);
@@ -299,6 +307,7 @@ int main(int argc, char **argv)
     }
     ADD_TEST(creating_stores_the_engines_form_under_a_unique_name);
     ADD_TEST(members_of_a_later_engine_are_kept);
+    ADD_TEST(a_members_name_may_be_in_any_case);
     ADD_TEST(getting_inserts_defaults_only_into_the_copy);
     ADD_TEST(updating_needs_the_version_and_keeps_the_previous_spec);
     ADD_TEST(updating_refuses_a_rename_a_mode_and_legacy_networks);
