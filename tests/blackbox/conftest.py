@@ -15,7 +15,10 @@ ON_BOTH = {"changes", "directories", "encryption", "engine", "faults", "history"
 
 
 def pytest_generate_tests(metafunc):
-    if "swarm" in metafunc.fixturenames and metafunc.module.__name__[len("test_"):] in ON_BOTH:
+    chooses = any("swarm" in mark.args[0]
+                  for mark in metafunc.definition.iter_markers("parametrize"))
+    if (metafunc.module.__name__.removeprefix("test_") in ON_BOTH and
+            "swarm" in metafunc.fixturenames and not chooses):
         metafunc.parametrize("swarm", ["lab", "served"], indirect=True)
 
 

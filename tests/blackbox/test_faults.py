@@ -79,8 +79,12 @@ class Saboteur:
         self.process.kill()
 
 
-@pytest.mark.parametrize("fault", ["cut_before", "cut_after", "error_500", "garbage", "stall",
-                                   "kill"])
+FAULTS = ["cut_before", "cut_after", "error_500", "garbage", "stall", "kill"]
+
+
+# To a server, the other faults look like this one or like none.
+@pytest.mark.parametrize("swarm, fault", [*(("lab", fault) for fault in FAULTS),
+                                          ("served", "cut_after")], indirect=["swarm"])
 def test_a_rerun_finishes_whichever_request_fails(stack, proxy, fault):
     revise(stack, 0)
     stack.apply()
