@@ -20,8 +20,8 @@ bool call_flag(const Call *call, const char *name)
 
 bool call_reply(Call *call, json_t *body)
 {
-    json_auto_t *owned = body;
     g_autofree char *text = body ? json_format(body, JSON_COMPACT) : NULL;
+    json_decref(body);
     if (text)
         g_string_append_c(g_string_append(call->response->body, text), '\n');
     return text != NULL;

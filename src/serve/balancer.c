@@ -59,7 +59,7 @@ static void provide_door(Balancer *balancer, GHashTable *before, const char *ser
     Door *door = NULL;
     if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&door))
         door = door_new(balancer, port, &error);
-    if (!door) {
+    if (error) {
         if (!json_object_get(balancer->shut, key))
             loop_warn(balancer->loop, "%s; it is tried again until it is free", error->message);
         json_object_set(balancer->shut, key, json_true());

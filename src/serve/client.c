@@ -74,8 +74,8 @@ void client_end(Client *client)
 
 void client_answer(Client *client, int status, json_t *body)
 {
-    json_auto_t *owned = body;
     g_autofree char *text = json_format(body, JSON_COMPACT);
+    json_decref(body);
     g_autoptr(GString) piece = g_string_new(text);
     begin(client, status, "application/json");
     client_send(client, piece);

@@ -143,6 +143,17 @@ static bool is_on_host_network(const Api *api, const json_t *spec)
     return false;
 }
 
+/* Swarm's rules have let the port through, so such a task is about to stop. */
+static bool is_held_by_task(const Api *api, const json_t *port)
+{
+    json_auto_t *tasks = manager_select(api->state->manager, "tasks", NULL, NULL);
+    JSON_EACH (task, tasks)
+        JSON_EACH (held, json_at(task, "Status.PortStatus.Ports"))
+            if (ports_overlap(port, held))
+                return true;
+    return false;
+}
+
 static bool check_port(const Api *api, const json_t *port, bool on_host, Refusal *refusal)
 {
     int64_t target = json_int(port, "TargetPort"), published = json_int(port, "PublishedPort");
@@ -157,7 +168,7 @@ static bool check_port(const Api *api, const json_t *port, bool on_host, Refusal
                       "target; publish that in host mode, or another in ingress mode",
                       name);
     return !is_ingress || !published || !api->balancer ||
-           balancer_can_publish(api->balancer, port, &error) ||
+           balancer_can_publish(api->balancer, port, &error) || is_held_by_task(api, port) ||
            cannot(refusal, PATH_PORTS, "the port %s: it %s", name, error->message);
 }
 

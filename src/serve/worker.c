@@ -86,7 +86,8 @@ static int64_t grace_of(const Worker *worker)
 static bool conclude_exit(const Worker *worker, const json_t *container)
 {
     int64_t code = json_int(container, "State.ExitCode");
-    bool ill = worker->health.state == HEALTH_BAD;
+    /* A check also fails if the container ends by itself meanwhile. */
+    bool ill = worker->stopped && worker->health.state == HEALTH_BAD;
     /* Before a crash, the last worker may have stopped it. */
     if (!ill && (worker->stopped || !order_is_wanted(json_at(worker->order, "Task"))))
         return conclude(worker, "shutdown", container, NULL);
@@ -212,7 +213,7 @@ static bool step(Worker *worker)
     json_auto_t *container = work->engine ? runtime_call(work->engine, NULL, NULL, &error,
                                                          "/containers/%s/json", work->name)
                                           : NULL;
-    if (error && error->code != ERROR_NOT_FOUND) {
+    if (!work->engine || (error && error->code != ERROR_NOT_FOUND)) {
         nap(worker, SECOND);
         return !cancel_requested(&worker->loop->closing);
     }

@@ -1,4 +1,4 @@
-"""Clients that know nothing of berth work against `berth serve`: Docker's CLI and its Python SDK."""
+"""Docker's CLI and its Python SDK, which know nothing of berth, work against `berth serve`."""
 
 import json
 
@@ -95,12 +95,13 @@ def test_the_python_sdk(served):
     secret = client.secrets.create(name="sdk", data=b"\x00\xffbinary")
     config = client.configs.create(name="sdk", data=b"text")
     network = client.networks.create("sdk", driver="overlay")
+    script = "cat /run/secrets/sdk /sdk; echo; echo err >&2; sleep 9999"
     service = client.services.create(
-        IMAGE, ["sh", "-c", "cat /run/secrets/sdk /sdk >/tmp/a; cat /tmp/a; echo; echo err >&2; sleep 9999"], name="sdk",
-        networks=["sdk"], constraints=["node.labels.sdk==yes"],
+        IMAGE, ["sh", "-c", script], name="sdk", networks=["sdk"],
+        constraints=["node.labels.sdk==yes"],
         secrets=[docker.types.SecretReference(secret.id, "sdk")],
         configs=[docker.types.ConfigReference(config.id, "sdk")])
-    assert next(service.logs(stdout=True, follow=True)).rstrip() == b"\x00\xffbinarytext"
+    assert next(service.logs(stdout=True, follow=True)) == b"\x00\xffbinarytext\n"
     assert eventually(lambda: list(service.logs(stderr=True)), "its complaint") == [b"err\n"]
     with pytest.raises(docker.errors.APIError, match="in use by"):
         secret.remove()

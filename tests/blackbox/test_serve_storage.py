@@ -45,7 +45,7 @@ def names(server, collection):
 
 
 class Writer(threading.Thread):
-    """Creates, updates and removes until it is cut off, and knows what each object may be by then."""
+    """Creates, updates and removes until it is cut off, and knows what each object may be."""
 
     def __init__(self, server, allowed, prefix):
         super().__init__()

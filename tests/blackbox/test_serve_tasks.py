@@ -99,7 +99,7 @@ def check_a_container_is_as_its_spec_says(stack, limits=True):
     }
     if limits:
         expected["cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes pids.max "
-                 "pids/pids.max cpu/cpu.cfs_quota_us 2>/dev/null; cut -d' ' -f1 cpu.max 2>/dev/null;"
+                 "pids/pids.max cpu/cpu.cfs_quota_us; cut -d' ' -f1 cpu.max; "
                  "ulimit -n"] = "67108864\n77\n50000\n321\n"
     output = inside(stack, "app", "; echo -n @; ".join(f"({script})" for script in expected))
     assert dict(zip(expected, output.split("@"))) == expected
@@ -161,6 +161,15 @@ def test_a_start_first_update_under_steady_requests_drops_none(stack):
         for client in clients:
             client.join()
     assert set(collections.Counter(answers)) == {"old1", "old2", "new1", "new2"}
+
+
+def test_a_port_passes_from_host_mode_to_ingress(stack):
+    web = add_web(stack, 1, ports=[{"target": 80, "published": 8080, "mode": "host"}])
+    stack.apply("--detach")
+    stack.await_running("web")
+    web.update(ports=["8080:80"], deploy={"replicas": 2})
+    stack.apply()
+    assert {fetch(stack.lab, 8080) for _ in range(2)} == {"old1", "old2"}
 
 
 def test_only_healthy_replicas_get_connections(stack):
