@@ -60,6 +60,18 @@ static json_t *describe_endpoint(const json_t *network)
     return json_pack("{sO*}", "Aliases", json_at(network, "Aliases"));
 }
 
+/* An older Podman puts a task's own name servers in place of the one that knows the services. */
+static bool check_name_servers(const Work *work, const json_t *network, GError **error)
+{
+    return !json_at(network, "Aliases") ||
+           !json_at(work->spec, CONTAINER "DNSConfig.Nameservers") ||
+           !runtime_is_podman_before(work->runtime, "4.4.3") ||
+           fail(error, ERROR_INVALID,
+                "berth serve cannot honour DNSConfig.Nameservers on the network %s: service names "
+                "would not resolve; use Podman 4.4.3 or later",
+                object_name(network));
+}
+
 bool work_add_networks(const Work *work, json_t *body, GError **error)
 {
     const json_t *networks = json_at(work->order, "Networks"), *first = json_array_get(networks, 0);
@@ -71,7 +83,7 @@ bool work_add_networks(const Work *work, json_t *body, GError **error)
              json_pack("{so}", name, describe_endpoint(first)));
     add_ports(work, body);
     JSON_EACH (network, networks)
-        if (!provide_network(work, network, error))
+        if (!check_name_servers(work, network, error) || !provide_network(work, network, error))
             return false;
     return true;
 }

@@ -231,8 +231,7 @@ static void merge(const Runtime *runtime, const json_t *brief, Client *client)
     g_autofree char *filter = runtime_filter(runtime, json_text(brief, "Label"));
     g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
     Merger merger = {brief, client, engine, path, json_object()};
-    merger.counts_tails =
-        runtime->is_podman && g_str_has_prefix(json_text(runtime->info, "ServerVersion"), "4.");
+    merger.counts_tails = runtime_is_podman_before(runtime, "5");
     client_begin(client, json_flag(brief, "TTY") ? "application/vnd.docker.raw-stream"
                                                  : "application/vnd.docker.multiplexed-stream");
     engine_set_keeper(engine, keep, client);

@@ -10,7 +10,7 @@ json_t *runtime_raise_limits(void)
 {
     static const struct {
         const char *name;
-        __typeof__(RLIMIT_NOFILE) resource;
+        unsigned resource;
         rlim_t wanted;
     } limits[] = {{"nofile", RLIMIT_NOFILE, 1 << 20}, {"nproc", RLIMIT_NPROC, 1 << 22}};
 
@@ -64,6 +64,11 @@ void runtime_free(Runtime *runtime)
     g_mutex_clear(&runtime->networks);
     g_async_queue_unref(runtime->turns);
     g_free(runtime);
+}
+
+bool runtime_is_podman_before(const Runtime *runtime, const char *version)
+{
+    return runtime->is_podman && strverscmp(json_text(runtime->info, "ServerVersion"), version) < 0;
 }
 
 Engine *runtime_connect(const Runtime *runtime, int64_t timeout, const Cancel *cancel,

@@ -38,6 +38,8 @@ Runtime *runtime_new(const char *socket, const char *swarm_id, const char *files
 void runtime_free(Runtime *runtime);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runtime, runtime_free)
 
+bool runtime_is_podman_before(const Runtime *runtime, const char *version);
+
 Engine *runtime_connect(const Runtime *runtime, int64_t timeout, const Cancel *cancel,
                         GError **error);
 

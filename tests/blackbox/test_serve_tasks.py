@@ -267,6 +267,13 @@ def test_a_task_that_cannot_run_is_rejected_and_its_history_is_bounded(stack, ke
     assert all(message in error for error in errors(stack, "app"))
 
 
+def test_name_servers_of_its_own_never_silently_cost_a_task_the_service_names(stack):
+    shop.add_service(stack, networks=["default"], dns="192.0.2.53", command="nslookup -type=a app",
+                     deploy={"mode": "replicated-job", "restart_policy": {"condition": "none"}})
+    result = stack.apply(status=None)
+    assert result.returncode == 0 or "cannot honour DNSConfig.Nameservers" in result.stderr
+
+
 def test_a_failed_start_first_update_rolls_back_to_the_task_that_never_stopped(stack):
     app = shop.add_service(stack, deploy={"update_config": {"order": "start-first",
                                                             "failure_action": "rollback"}})

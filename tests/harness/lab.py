@@ -59,7 +59,7 @@ class Lab:
     """A context manager. `arches` has what each engine reports as its CPU."""
 
     def __init__(self, size=1, arches=(), form=True, dockerd_flags=""):
-        self.name = f"{os.environ.get('LAB_PREFIX', 't')}{os.getpid()}n{next(_numbers)}"
+        self.name = f"t{os.getpid()}n{next(_numbers)}"
         self.directory = Path("/tmp") / f"lab-{self.name}"
         self.size = len(arches) or size
         self.form = form
