@@ -2,11 +2,12 @@
 
 BUILD ?= build
 DAEMONS ?= $(BUILD)/daemons
+TOOLS ?= $(abspath $(BUILD))/tools
 SANITIZED = $(BUILD)/sanitized
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
-WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
+WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(TOOLS)/bin"
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox opentofu differential corpus
@@ -43,13 +44,14 @@ unit: sanitized
 # PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
 blackbox: sanitized lab
 	@scripts/install-packages test
-	@scripts/provide-sops $(abspath $(BUILD))/sops
-	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
+	$(WITH_DAEMONS) BERTH_TOOLS=$(TOOLS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 # Checks the table of templates against the real thing. TOFU=PATH names one that is installed.
 opentofu:
 	@scripts/install-packages test
-	@tofu=$$(scripts/find-opentofu $(BUILD)/opentofu) && $(PYTHON) -B tests/opentofu.py "$$tofu"
+	@test -n "$(TOFU)" || scripts/provide-tools $(TOOLS) tofu
+	@$(PYTHON) -B tests/opentofu.py "$(or $(TOFU),$(TOOLS)/bin/tofu)"
 
 differential: all lab
 	@scripts/install-packages test
