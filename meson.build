@@ -28,14 +28,29 @@ add_project_arguments(
   language: 'c',
 )
 
+# Terraform names platforms as Go does.
+family = host_machine.cpu_family()
+go_names = {'x86_64': 'amd64', 'x86': '386', 'aarch64': 'arm64', 'loongarch64': 'loong64'}
+if host_machine.endian() == 'little'
+  go_names += {'ppc64': 'ppc64le'}
+endif
+add_project_arguments(
+  '-DBERTH_PLUGIN_PLATFORM="@0@_@1@"'.format(host_machine.system(), go_names.get(family, family)),
+  language: 'c',
+)
+
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('gmp'),
   dependency('jansson', version: '>= 2.14'),
   dependency('libcrypto'),
   dependency('libcurl', version: '>= 7.68'),
+  dependency('libnghttp2', version: '>= 1.40'),
   dependency('libpcre2-8', version: '>= 10.30'),
   dependency('mpfr', version: '>= 4.0'),
+  dependency('libprotobuf-c', version: '>= 1.3'),
+  dependency('libssl'),
+  dependency('msgpack-c', 'msgpack', include_type: 'system'),
   dependency('threads'),
   dependency('yaml-0.1'),
   dependency('zlib'),

@@ -13,6 +13,7 @@ folders = [
   'apply',
   'stack',
   'cluster',
+  'provider',
 ]
 
 library_sources = []

@@ -53,6 +53,8 @@ static const Verb verbs[] = {
      "Print a join token and its command, or the unlock key", "-f cluster.yml worker"},
     {"cluster certs", verb_cluster_certs, OPTIONS_CLUSTER | OPTIONS_CERTS, "",
      "Make and renew the TLS certificates of the engines", "-f cluster.yml --install"},
+    {"provider install", verb_provider_install, OPTIONS_PROVIDER, "",
+     "Install berth as providers for OpenTofu and Terraform", "--dir terraform.d/plugins"},
 };
 /* clang-format on */
 
@@ -81,7 +83,7 @@ static void print_overview(const Console *console)
           "Usage: berth VERB [OPTION]... [STACK]\n\n",
           console->file);
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-        fprintf(console->file, "  %-14s %s\n", verbs[i].name, verbs[i].summary);
+        fprintf(console->file, "  %-17s %s\n", verbs[i].name, verbs[i].summary);
     fputs("\nSee \"berth VERB --help\" for its options, and \"berth --version\".\n", console->file);
 }
 
@@ -142,10 +144,10 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     return verb->run(&invocation);
 }
 
-/* Makes one word of "cluster" and the next. Alone, it stands for no verb at all. */
+/* Makes one word of "cluster" or "provider" and the next. Alone, it stands for no verb at all. */
 static void join_sub_verb(char **arguments, Options *options)
 {
-    if (g_strcmp0(*arguments, "cluster") != 0)
+    if (!*arguments || !g_strv_contains(WORDS("cluster", "provider"), *arguments))
         return;
     char *group = arguments[0], *word = arguments[1];
     bool asks_help = word && g_strv_contains(WORDS("--help", "-h"), word) && !arguments[2];
@@ -159,6 +161,8 @@ static void join_sub_verb(char **arguments, Options *options)
 
 static ExitStatus run(char **argv, GError **error)
 {
+    if (runs_as_provider(argv[0]))
+        return serve_provider(argv[0], &interruption, error);
     if (g_strcmp0(argv[1], "--version") == 0 || g_strcmp0(argv[1], "version") == 0) {
         puts("berth " BERTH_VERSION);
         return EXIT_DONE;

@@ -18,6 +18,7 @@ cli_sources = files(
   'plan.c',
   'plan_text.c',
   'progress.c',
+  'provider.c',
   'reauth.c',
   'render.c',
   'restart.c',

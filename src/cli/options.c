@@ -57,6 +57,8 @@ static const Option table[] = {
     {OPTIONS_RENDERING, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
     {OPTIONS_RENDERING, 0, "check", FLAG, AT(check), NULL, "write nothing; exit with 2 if anything differs"},
 
+    {OPTIONS_PROVIDER, 0, "dir", TEXT, AT(directory), "DIR", "the filesystem mirror to install in (~/.terraform.d/plugins)"},
+
     {OPTIONS_JSON | OPTIONS_CLUSTER, 0, "json", FLAG, AT(json), NULL, "print the result as one JSON object"},
     {OPTIONS_COMMON, 0, "color", CHOICE, AT(color), "auto|always|never", "when to use colour (auto)"},
     {OPTIONS_COMMON, 'h', "help", FLAG, AT(help), NULL, "show this help"},

@@ -21,6 +21,7 @@ typedef enum {
     OPTIONS_LOGS = 1 << 12,
     OPTIONS_RENDERING = 1 << 13,
     OPTIONS_SNAPSHOT = 1 << 14,
+    OPTIONS_PROVIDER = 1 << 17,
     OPTIONS_CLUSTER = 1 << 20,
     OPTIONS_CLUSTER_PLAN = 1 << 21,
     OPTIONS_CLUSTER_APPLY = 1 << 22,
@@ -51,6 +52,8 @@ typedef struct {
 
     char **vars, **var_files, **copied;
     gboolean check;
+
+    char *directory;
 
     char *host, *context, *request_timeout;
     gboolean tls, tls_verify;

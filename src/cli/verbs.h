@@ -33,3 +33,9 @@ ExitStatus verb_cluster_plan(const Invocation *invocation);
 ExitStatus verb_cluster_apply(const Invocation *invocation);
 ExitStatus verb_cluster_token(const Invocation *invocation);
 ExitStatus verb_cluster_certs(const Invocation *invocation);
+
+ExitStatus verb_provider_install(const Invocation *invocation);
+
+/* Under the name that it is installed with, the program takes no verb, and is a provider. */
+bool runs_as_provider(const char *program);
+ExitStatus serve_provider(const char *program, Cancel *cancel, GError **error);

@@ -1,6 +1,7 @@
 #include "cluster/machine.h"
 
 #include "base/each.h"
+#include "base/threads.h"
 #include "spec/platform.h"
 
 #define JOIN_PATIENCE (10 * SECOND)
@@ -129,10 +130,7 @@ char *machine_platform(const Machine *machine)
 
 GThreadPool *batch_start(const GPtrArray *items, GFunc work, const void *data)
 {
-    /* Threads that race to GLib's first number parse are left with errno set, and fail it. */
-    (void)g_ascii_strtoull("0", NULL, 10);
-    gint threads = (gint)CLAMP(items->len, 1, PARALLEL_MACHINES);
-    GThreadPool *batch = g_thread_pool_new(work, (void *)data, threads, TRUE, NULL);
+    GThreadPool *batch = threads_start(work, data, (int)CLAMP(items->len, 1, PARALLEL_MACHINES));
     EACH (void, item, items)
         g_thread_pool_push(batch, item, NULL);
     return batch;

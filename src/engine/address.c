@@ -53,7 +53,6 @@ static bool from_host(const char *host, const EngineChoice *choice, const Docker
                        docker_settings_getenv(settings, "DOCKER_CERT_PATH") ?: settings->directory,
                        target);
     target->skip_verify = !verify;
-    target->ssh = choice->ssh;
     target->url = url_of(host, tls, error);
     return target->url != NULL;
 }
@@ -101,6 +100,7 @@ bool engine_address(const EngineChoice *choice, const DockerSettings *settings, 
               ? from_context(context, settings, &found, error)
               : from_host(host ?: DEFAULT_SOCKET, choice, settings, &found, error)))
         return false;
+    found.ssh = choice->ssh;
     *target = found;
     found = (HttpTarget){0};
     return true;

@@ -10,21 +10,28 @@
 #define HELPER_TIMEOUT MINUTE
 
 /* The keys of `auths` may be bare hosts or URLs, and Docker Hub has three names. */
-static bool names_registry(const char *key, const char *registry)
+char *credentials_registry(const char *key)
 {
     const char *scheme = strstr(key, "://");
     key = scheme ? scheme + strlen("://") : key;
     g_autofree char *host = g_strndup(key, strcspn(key, "/"));
     bool on_hub = g_str_equal(host, "index.docker.io") || g_str_equal(host, "registry-1.docker.io");
-    return g_str_equal(on_hub ? DOCKER_HUB : host, registry);
+    return g_strdup(on_hub ? DOCKER_HUB : host);
+}
+
+static const char *server_of(const char *registry)
+{
+    return g_str_equal(registry, DOCKER_HUB) ? HUB_SERVER : registry;
 }
 
 static const json_t *find_entry(const json_t *table, const char *registry)
 {
     const json_t *found = json_object_get(table, registry);
-    JSON_EACH_MEMBER (key, entry, table)
-        if (json_is_blank(found) && names_registry(key, registry))
+    JSON_EACH_MEMBER (key, entry, table) {
+        g_autofree char *named = credentials_registry(key);
+        if (json_is_blank(found) && g_str_equal(named, registry))
             found = entry;
+    }
     return found;
 }
 
@@ -73,8 +80,7 @@ static json_t *from_helper(const char *helper, const char *server, GError **erro
                      json_text(answer, "Secret"));
 }
 
-static json_t *look_up(const DockerSettings *settings, const char *registry, const char *server,
-                       GError **error)
+json_t *credentials_look_up(const DockerSettings *settings, const char *registry, GError **error)
 {
     json_auto_t *in_environment =
         json_loads(docker_settings_getenv(settings, "DOCKER_AUTH_CONFIG") ?: "{}", 0, NULL);
@@ -83,24 +89,26 @@ static json_t *look_up(const DockerSettings *settings, const char *registry, con
 
     const json_t *helper = find_entry(json_at(settings->config, "credHelpers"), registry)
                                ?: json_at(settings->config, "credsStore");
-    return *json_text(helper, "") ? from_helper(json_text(helper, ""), server, error)
+    return *json_text(helper, "") ? from_helper(json_text(helper, ""), server_of(registry), error)
                                   : from_file(settings->config, registry);
+}
+
+char *credentials_encode(const json_t *credentials, const char *registry)
+{
+    if (json_is_blank(credentials))
+        return NULL;
+    json_auto_t *addressed = json_deep_copy(credentials);
+    json_put(addressed, "serveraddress", json_string(server_of(registry)));
+    g_autofree char *text = json_format(addressed, JSON_COMPACT);
+    char *auth = g_base64_encode((const guchar *)text, strlen(text));
+    return g_strdelimit(g_strdelimit(auth, "+", '-'), "/", '_');
 }
 
 bool credentials_find(const DockerSettings *settings, const char *registry, char **auth,
                       GError **error)
 {
-    const char *server = g_str_equal(registry, DOCKER_HUB) ? HUB_SERVER : registry;
-    json_auto_t *credentials = look_up(settings, registry, server, error);
-    if (!credentials)
-        return false;
-    *auth = NULL;
-    if (json_is_blank(credentials))
-        return true;
-
-    json_put(credentials, "serveraddress", json_string(server));
-    g_autofree char *text = json_format(credentials, JSON_COMPACT);
-    *auth = g_base64_encode((const guchar *)text, strlen(text));
-    g_strdelimit(g_strdelimit(*auth, "+", '-'), "/", '_');
-    return true;
+    json_auto_t *credentials = credentials_look_up(settings, registry, error);
+    if (credentials)
+        *auth = credentials_encode(credentials, registry);
+    return credentials != NULL;
 }

@@ -9,3 +9,10 @@
  */
 bool credentials_find(const DockerSettings *settings, const char *registry, char **auth,
                       GError **error);
+
+/* The two halves of that. Credentials are like an entry of "auths", and empty if there are none. */
+json_t *credentials_look_up(const DockerSettings *settings, const char *registry, GError **error);
+char *credentials_encode(const json_t *credentials, const char *registry);
+
+/* The registry that a host or a URL stands for. */
+char *credentials_registry(const char *key);

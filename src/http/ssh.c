@@ -91,7 +91,10 @@ static bool add_options(SshBridge *bridge, const SshOptions *options, GError **e
             return false;
         g_ptr_array_add(bridge->argv, g_strconcat("-o", keyword, "=", json_text(value, ""), NULL));
     }
-    g_ptr_array_add(bridge->argv, g_strdup("-oStrictHostKeyChecking=yes"));
+    JSON_EACH (argument, options->arguments)
+        g_ptr_array_add(bridge->argv, g_strdup(json_text(argument, "")));
+    if (!options->arguments)
+        g_ptr_array_add(bridge->argv, g_strdup("-oStrictHostKeyChecking=yes"));
     return true;
 }
 

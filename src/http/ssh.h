@@ -15,6 +15,9 @@ typedef struct SshBridge SshBridge;
 typedef struct {
     const json_t *options; /* ssh_config's keywords and their values; may be NULL */
     const char *host_key;  /* "TYPE BASE64", the only one to accept; may be NULL */
+
+    /* The user's own words for ssh. With these, even none, host keys are left to ssh's settings. */
+    const json_t *arguments;
 } SshOptions;
 
 bool ssh_check_url(const char *url, GError **error);

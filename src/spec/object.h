@@ -13,6 +13,7 @@ typedef enum { KIND_NETWORK, KIND_SECRET, KIND_CONFIG, KIND_SERVICE, KINDS } Kin
 #define LABEL_FORMAT "berth.format"
 #define LABEL_VERSION_OF "berth.version-of"
 #define LABEL_FINGERPRINT "berth.fingerprint"
+#define LABEL_MADE_BY "berth.made-by"
 #define LABEL_REVISION "berth.revision"
 #define LABEL_PART "berth.part"
 #define LABEL_OUTCOME "berth.outcome"

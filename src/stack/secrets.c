@@ -90,7 +90,7 @@ bool fingerprinting_finish(Fingerprinting *work, Snapshot *snapshot, GError **er
 
 typedef struct {
     const json_t *secret;
-    Snapshot *snapshot;
+    json_t *matches; /* by ID */
     GError **error;
 } Probe;
 
@@ -104,11 +104,33 @@ static void on_probe(const EngineReply *reply, void *data)
     const char *reason = reply->error ? reply->error->message : "it accepted a stale update";
     bool same = strstr(reason, "out of sequence");
     if (same || strstr(reason, "only updates to Labels"))
-        json_object_set_new(probe->snapshot->secret_matches, object_id(probe->secret),
-                            json_boolean(same));
+        json_object_set_new(probe->matches, object_id(probe->secret), json_boolean(same));
     else if (!*probe->error)
         fail(probe->error, ERROR_REFUSED, "the engine does not compare the secret %s: %s",
              object_name(probe->secret), reason);
+}
+
+static void send_probe(Engine *engine, const Probe *probe, GBytes *content)
+{
+    g_autofree char *data = bytes_to_base64(content);
+    json_auto_t *body = json_deep_copy(json_at(probe->secret, "Spec"));
+    json_put(body, "Data", json_string(data));
+    g_autofree char *path = engine_update_path(KIND_SECRET, object_id(probe->secret), 0);
+    engine_send(engine, &(EngineRequest){"POST", path, body}, on_probe,
+                g_memdup2(probe, sizeof *probe));
+}
+
+bool secret_holds(Engine *engine, const json_t *secret, GBytes *content, bool *same, GError **error)
+{
+    GError *cause = NULL;
+    json_auto_t *matches = json_object();
+    send_probe(engine, &(Probe){secret, matches, &cause}, content);
+    engine_run(engine);
+    if (cause)
+        g_propagate_error(error, cause);
+    else
+        *same = json_flag(json_object_get(matches, object_id(secret)), "");
+    return !cause;
 }
 
 bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error)
@@ -121,13 +143,7 @@ bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, G
         if (!secret->data || json_array_size(versions) != 1 ||
             *object_label(live, LABEL_FINGERPRINT))
             continue;
-        g_autofree char *data = bytes_to_base64(secret->data);
-        json_auto_t *body = json_deep_copy(json_at(live, "Spec"));
-        json_put(body, "Data", json_string(data));
-        g_autofree char *path = engine_update_path(KIND_SECRET, object_id(live), 0);
-        const Probe probe = {live, snapshot, &first};
-        engine_send(engine, &(EngineRequest){"POST", path, body}, on_probe,
-                    g_memdup2(&probe, sizeof probe));
+        send_probe(engine, &(Probe){live, snapshot->secret_matches, &first}, secret->data);
     }
     engine_run(engine);
     if (first)

@@ -17,3 +17,7 @@ bool fingerprinting_finish(Fingerprinting *work, Snapshot *snapshot, GError **er
 
 /* Has the engine compare the secrets that carry no fingerprint. This changes nothing. */
 bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error);
+
+/* The same for one secret. */
+bool secret_holds(Engine *engine, const json_t *secret, GBytes *content, bool *same,
+                  GError **error);

@@ -6,6 +6,7 @@ from harness.berth import Berth, Stack  # noqa: E402
 from harness.lab import Lab  # noqa: E402
 from harness.needs import need_lab  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
+from harness.tofu import Tofu  # noqa: E402
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -41,3 +42,16 @@ def stack(tmp_path, lab):
 def proxy(lab):
     with Proxy(lab.socket()) as started:
         yield started
+
+
+@pytest.fixture
+def offline_tofu(tmp_path):
+    """OpenTofu with berth's providers, and no engine."""
+    return Tofu(tmp_path)
+
+
+@pytest.fixture
+def tofu(tmp_path, lab):
+    """The same on the lab. What the test leaves there is removed."""
+    with lab.tidied():
+        yield Tofu(tmp_path, lab.host())

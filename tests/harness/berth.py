@@ -26,6 +26,8 @@ _numbers = itertools.count()
 class Berth:
     """The program, with a home and a working directory. It reaches no engine but `host`."""
 
+    program = PROGRAM
+
     def __init__(self, directory, host=None):
         self.directory = Path(directory)
         self.environment = {
@@ -49,7 +51,7 @@ class Berth:
         environment = {name: value for name, value in {**self.environment, **(env or {})}.items()
                        if value is not None}
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([*prefix, PROGRAM, *map(str, arguments)], env=environment,
+        return subprocess.Popen([*prefix, self.program, *map(str, arguments)], env=environment,
                                 encoding="utf-8", **{"cwd": self.directory, **streams, **options})
 
     def run(self, *arguments, status=0, stdin="", **options):

@@ -1,6 +1,7 @@
 """Real Docker engines in network namespaces, started by tests/lab/swarm-lab."""
 
 import base64
+import contextlib
 import http.client
 import itertools
 import json
@@ -122,12 +123,30 @@ class Lab:
 
     def clear(self, stack):
         """Removes a stack without berth's help, and without waiting for its tasks."""
-        for collection in ("services", "configs", "secrets", "networks"):
-            for item in self.list(collection, stack):
-                try:
-                    self.api("DELETE", f"/{collection}/{item.get('ID') or item['Id']}")
-                except EngineError:
-                    pass  # a network that is still in use, or has just gone
+        self._remove(self._paths(lambda collection: self.list(collection, stack)))
+
+    @contextlib.contextmanager
+    def tidied(self):
+        """Removes in the same way whatever is made meanwhile."""
+        def everything():
+            return self._paths(lambda collection: self.api("GET", f"/{collection}"))
+
+        before = everything()
+        yield
+        self._remove(path for path in everything() if path not in before)
+
+    @staticmethod
+    def _paths(listing):
+        return [f"/{collection}/{item.get('ID') or item['Id']}"
+                for collection in ("services", "configs", "secrets", "networks")
+                for item in listing(collection) if item.get("Name") != "docker_gwbridge"]
+
+    def _remove(self, paths):
+        for path in paths:
+            try:
+                self.api("DELETE", path)
+            except EngineError:
+                pass  # a network that is still in use, or has just gone
 
     def docker(self, *arguments, node=1, check=True, env=None, **options):
         result = subprocess.run(["docker", "-H", self.host(node), *map(str, arguments)],

@@ -1,0 +1,13 @@
+/* Starting threads that may all use GLib at once. */
+#pragma once
+
+#include <glib.h>
+
+#define THREADS_AS_NEEDED (-1)
+
+static inline GThreadPool *threads_start(GFunc work, const void *data, int count)
+{
+    /* Threads that race to GLib's first number parse are left with errno set, and fail it. */
+    (void)g_ascii_strtoull("0", NULL, 10);
+    return g_thread_pool_new(work, (void *)data, count, count != THREADS_AS_NEEDED, NULL);
+}

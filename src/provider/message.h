@@ -1,0 +1,16 @@
+/*
+ * Protobuf messages as JSON objects, by their descriptors.
+ *
+ * It knows the field types that plugin.proto uses. Bytes are strings that need not be UTF-8.
+ */
+#pragma once
+
+#include "base/json.h"
+
+#include <protobuf-c/protobuf-c.h>
+
+/* NULL if `bytes` is no such message. */
+json_t *message_decode(const ProtobufCMessageDescriptor *descriptor, GBytes *bytes);
+
+/* Members for which the message has no field are left out. */
+GBytes *message_encode(const ProtobufCMessageDescriptor *descriptor, const json_t *object);

@@ -1,0 +1,268 @@
+#include "provider/objects.h"
+
+#include "provider/provider.h"
+#include "spec/service.h"
+
+#define MADE_BY_PROVIDER "provider"
+
+/* For tasks to leave a network, and for a namesake that is being removed to go. */
+#define RELEASE_PATIENCE (2 * MINUTE)
+#define POLL_INTERVAL (200 * MILLISECOND)
+
+json_t *object_spec(const Call *call)
+{
+    json_t *spec = mapping_write(call->resource->attributes, call->state);
+    spec_set_label(spec, LABEL_MADE_BY, MADE_BY_PROVIDER);
+    spec_set_label(spec, LABEL_FORMAT, LABELS_FORMAT);
+    return spec;
+}
+
+bool object_is_ours(const json_t *object)
+{
+    return g_str_equal(object_label(object, LABEL_MADE_BY), MADE_BY_PROVIDER);
+}
+
+static json_t *ask(Call *call, const EngineRequest *request, GError **error)
+{
+    Engine *engine = call_engine(call, error);
+    return engine ? engine_call(engine, request, error) : NULL;
+}
+
+static json_t *fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
+                           GError **error)
+{
+    g_autofree char *path = engine_path(kind_plural(kind), reference, NULL);
+    json_auto_t *reply = ask(call, &(EngineRequest){.path = path, .delay = delay}, error);
+    json_auto_t *object = reply && kind == KIND_NETWORK
+                              ? json_pack("{sssO}", "ID", json_text(reply, "Id"), "Spec", reply)
+                              : json_incref(reply);
+    if (object && (!*object_id(object) || !*object_name(object))) {
+        engine_nonsense(call->engine, "an object has no ID or no name", error);
+        return NULL;
+    }
+    return g_steal_pointer(&object);
+}
+
+json_t *object_fetch(Call *call, Kind kind, const char *reference, GError **error)
+{
+    return fetch_later(call, kind, reference, 0, error);
+}
+
+json_t *object_in(const Snapshot *snapshot, Kind kind, const char *reference)
+{
+    json_t *named = snapshot_find(snapshot, kind, reference);
+    JSON_EACH_MEMBER (name, object, named ? NULL : snapshot->objects[kind])
+        if (g_str_equal(object_id(object), reference))
+            return object;
+    return named;
+}
+
+/* A service's spec names its networks only if they are read with it. */
+static ReadParts parts_for(Kind kind)
+{
+    return kind == KIND_SERVICE ? READ_SERVICES | READ_NETWORKS : (ReadParts)(1 << kind);
+}
+
+json_t *object_refresh(Call *call, GError **error)
+{
+    Kind kind = call->resource->kind;
+    const Snapshot *snapshot =
+        call_is_configured(call) ? call_look(call, parts_for(kind), error) : NULL;
+    if (!snapshot)
+        return NULL;
+    const char *id = json_text(call->state, "id");
+    json_t *listed = snapshot_find(snapshot, kind, json_text(call->state, "name"));
+    if (!g_str_equal(object_id(listed), id))
+        listed = object_in(snapshot, kind, id);
+
+    /* Only the engine's own word counts for "gone". It also knows an ID by its start. */
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *fetched = listed || !*id ? NULL : object_fetch(call, kind, id, &cause);
+    if (cause && cause->code != ERROR_NOT_FOUND)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    else if (!listed && !fetched)
+        call_forget(call);
+    else
+        json_put(call->state, "id", json_string(object_id(listed ?: fetched)));
+    return json_incref(listed
+                           ?: fetched ? object_in(snapshot, kind, object_id(fetched)) ?: fetched
+                                      : NULL);
+}
+
+const Snapshot *object_preview(Call *call, ReadParts parts)
+{
+    g_autoptr(GError) error = NULL;
+    const Snapshot *snapshot = call_is_configured(call) ? call_look(call, parts, &error) : NULL;
+    if (error)
+        call_warn(call, NULL, "this plan was not checked against the swarm\n%s", error->message);
+    return snapshot;
+}
+
+static char *import_advice(const Call *call, const json_t *object)
+{
+    return g_strdup_printf("choose another name, or adopt it with this resource's own name for "
+                           "NAME:\n  tofu import %s.NAME %s",
+                           call->resource->name, object_id(object));
+}
+
+void object_check_name(Call *call, const Snapshot *snapshot)
+{
+    Kind kind = call->resource->kind;
+    const json_t *namesake = snapshot_find(snapshot, kind, json_text(call->state, "name"));
+    if (!namesake || object_is_ours(namesake))
+        return;
+    g_autofree char *advice = import_advice(call, namesake);
+    call_warn(call, "name", "a %s named %s exists; unless this plan removes it first, %s",
+              kind_name(kind), object_name(namesake), advice);
+}
+
+void object_refuse(Call *call, const Refusal *refusal)
+{
+    g_autofree char *path = mapping_attribute_at(call->resource->attributes, refusal->path);
+    call_error(call, path, "the engine would refuse this %s: %s", kind_name(call->resource->kind),
+               refusal->message);
+}
+
+/*
+ * What this run has done with each ID, of which only the first counts. Terraform may create a
+ * resource before it removes the one that it replaces, or rename one by doing both at once. If the
+ * new one has taken the object over by then, the old one must not remove it.
+ */
+typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
+
+/* Returns the claim that there was before. */
+static Claim claim(const Call *call, const char *id, Claim wanted)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
+    Claim earlier = (Claim)json_integer_value(json_object_get(call->provider->claims, id));
+    if (!earlier)
+        json_object_set_new(call->provider->claims, id, json_integer(wanted));
+    return earlier;
+}
+
+bool object_take_over(Call *call, const json_t *object)
+{
+    if (claim(call, object_id(object), CLAIM_TAKEN_OVER) != CLAIM_NONE)
+        return false;
+    json_put(call->state, "id", json_string(object_id(object)));
+    call_warn(call, NULL,
+              "took over the %s %s; this provider had made it, and it is as configured. An apply "
+              "that is cut short leaves such objects out of the state",
+              kind_name(call->resource->kind), object_name(object));
+    return true;
+}
+
+static bool refuse_namesake(Call *call, const json_t *namesake)
+{
+    Kind kind = call->resource->kind;
+    g_autofree char *advice = import_advice(call, namesake);
+    if (claim(call, object_id(namesake), CLAIM_NONE))
+        call_error(call, "name", "two resources want the %s named %s; give one another name",
+                   kind_name(kind), object_name(namesake));
+    else
+        call_error(call, "name", "a %s named %s exists, and %s; %s", kind_name(kind),
+                   object_name(namesake),
+                   object_is_ours(namesake) ? "differs from this one" : "something else made it",
+                   advice);
+    return false;
+}
+
+static bool send_creation(Call *call, const EngineRequest *request, GError **error)
+{
+    json_auto_t *reply = ask(call, request, error);
+    const char *id = json_text_or(reply, "ID", json_text(reply, "Id"));
+    if (!*id)
+        return reply && engine_nonsense(call->engine, "its reply has no ID", error);
+    claim(call, id, CLAIM_KEPT);
+    json_put(call->state, "id", json_string(id));
+    return true;
+}
+
+bool object_create(Call *call, const json_t *spec, const char *registry_auth, Likeness *alike,
+                   GError **error)
+{
+    Kind kind = call->resource->kind;
+    const char *name = json_text(spec, "Name");
+    g_autofree char *path = engine_path(kind_plural(kind), "create", NULL);
+    EngineRequest request = {"POST", path, spec, registry_auth};
+    for (int64_t deadline = clock_now() + RELEASE_PATIENCE;; request.delay = POLL_INTERVAL) {
+        g_autoptr(GError) cause = NULL;
+        if (send_creation(call, &request, &cause))
+            return true;
+
+        /* After any failure, since it may be only the reply that was lost. */
+        json_auto_t *namesake = call->engine ? object_fetch(call, kind, name, NULL) : NULL;
+        bool taken = g_str_equal(object_name(namesake), name);
+        bool leaving = taken ? claim(call, object_id(namesake), CLAIM_NONE) == CLAIM_REMOVED
+                             : strstr(cause->message, "already exists") && !request.delay;
+        if (leaving && clock_now() < deadline)
+            continue;
+        if (!taken)
+            return fail(error, (ErrorCode)cause->code, "cannot create the %s %s: %s",
+                        kind_name(kind), name, cause->message);
+        return (object_is_ours(namesake) && alike(call, namesake) &&
+                object_take_over(call, namesake)) ||
+               refuse_namesake(call, namesake);
+    }
+}
+
+bool object_update(Call *call, const json_t *live, const json_t *spec, const char *registry_auth,
+                   GError **error)
+{
+    Kind kind = call->resource->kind;
+    json_auto_t *body = json_deep_copy(spec);
+    JSON_EACH_MEMBER (label, value, json_at(live, "Spec.Labels"))
+        if (label_is_own(label))
+            spec_set_label(body, label, json_text(value, ""));
+    claim(call, object_id(live), CLAIM_KEPT);
+    g_autofree char *path = engine_update_path(kind, object_id(live), object_version(live));
+    json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body, registry_auth}, error);
+    if (!reply)
+        g_prefix_error(error, "cannot update the %s %s: ", kind_name(kind), object_name(live));
+    return reply != NULL;
+}
+
+static bool is_only_held_by_tasks(const GError *error)
+{
+    return strstr(error->message, "is in use by task") ||
+           strstr(error->message, "has active endpoints");
+}
+
+bool object_remove(Call *call, GError **error)
+{
+    Kind kind = call->resource->kind;
+    const char *id = json_text(call->prior, "id");
+    if (!*id || claim(call, id, CLAIM_REMOVED) == CLAIM_TAKEN_OVER)
+        return true;
+
+    int64_t deadline = clock_now() + RELEASE_PATIENCE;
+    g_autofree char *path = engine_path(kind_plural(kind), id, NULL);
+    g_autoptr(GError) cause = NULL;
+    EngineRequest request = {"DELETE", path};
+    do {
+        g_clear_error(&cause);
+        json_decref(ask(call, &request, &cause));
+        request.delay = POLL_INTERVAL;
+    } while (cause && is_only_held_by_tasks(cause) && clock_now() < deadline);
+    if (cause && (cause->code != ERROR_NOT_FOUND || !call->engine))
+        return fail(error, (ErrorCode)cause->code, "cannot remove the %s %s: %s", kind_name(kind),
+                    json_text(call->prior, "name"), cause->message);
+
+    /* The manager forgets a network at once. Until this node has too, its name is not free. */
+    for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {
+        json_auto_t *fading = fetch_later(call, kind, id, delay, NULL);
+        if (!fading)
+            break;
+    }
+    return true;
+}
+
+char *object_users(const Snapshot *snapshot, Kind kind, const char *name)
+{
+    json_auto_t *users = json_array();
+    JSON_EACH_MEMBER (user, service, snapshot->objects[KIND_SERVICE])
+        if (service_uses(json_at(service, "Spec"), kind, name))
+            json_array_append_new(users, json_string(user));
+    json_auto_t *sorted = json_sorted_set(users);
+    return json_is_blank(sorted) ? NULL : json_join(sorted, ", ");
+}

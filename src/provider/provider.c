@@ -1,0 +1,204 @@
+/* The provider's engines: connected on first use, and lent to one call at a time. */
+#include "provider/provider.h"
+
+#include "base/words.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* Calls that queue behind a failure share it, or each would wait out the timeout in turn. */
+#define RETRY_AFTER (2 * SECOND)
+
+static void close_descriptor(void *descriptor)
+{
+    close(GPOINTER_TO_INT(descriptor));
+}
+
+static void release_snapshot(void *snapshot)
+{
+    snapshot_free(snapshot);
+}
+
+Provider *provider_new(const ProviderKind *kind, char *const *environment, Cancel *cancel)
+{
+    Provider *provider = g_new(Provider, 1);
+    *provider = (Provider){
+        kind,
+        g_strdupv((char **)environment),
+        cancel,
+        .registries = json_object(),
+        .pem_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor),
+        .claims = json_object(),
+        .snapshots = g_hash_table_new_full(NULL, NULL, NULL, release_snapshot),
+    };
+    g_mutex_init(&provider->lock);
+    g_mutex_init(&provider->connecting);
+    g_mutex_init(&provider->looking);
+    return provider;
+}
+
+void provider_free(Provider *provider)
+{
+    if (!provider)
+        return;
+    for (Engine *engine; (engine = g_queue_pop_head(&provider->idle));)
+        engine_free(engine);
+    g_hash_table_unref(provider->snapshots);
+    g_hash_table_unref(provider->pem_files);
+    g_clear_error(&provider->unreachable);
+    docker_settings_free(provider->settings);
+    json_decref(provider->registries);
+    json_decref(provider->claims);
+    json_decref(provider->config);
+    g_strfreev(provider->environment);
+    g_mutex_clear(&provider->lock);
+    g_mutex_clear(&provider->connecting);
+    g_mutex_clear(&provider->looking);
+    g_free(provider);
+}
+
+/* A path to text that stays in memory, since a key must not be written to a disk. */
+static char *pem_file(Provider *provider, const char *text, GError **error)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    void *descriptor = NULL;
+    if (!g_hash_table_lookup_extended(provider->pem_files, text, NULL, &descriptor)) {
+        int made = memfd_create("pem", MFD_CLOEXEC);
+        if (made < 0 || write(made, text, strlen(text)) != (ssize_t)strlen(text)) {
+            fail(error, ERROR_REFUSED, "cannot hold the TLS material: %s", g_strerror(errno));
+            close(made);
+            return NULL;
+        }
+        descriptor = GINT_TO_POINTER(made);
+        g_hash_table_insert(provider->pem_files, g_strdup(text), descriptor);
+    }
+    return g_strdup_printf("/proc/self/fd/%d", GPOINTER_TO_INT(descriptor));
+}
+
+static const struct {
+    const char *attribute, *variable, *file;
+} materials[] = {
+    {"ca_material", "DOCKER_CA_MATERIAL", "ca.pem"},
+    {"cert_material", "DOCKER_CERT_MATERIAL", "cert.pem"},
+    {"key_material", "DOCKER_KEY_MATERIAL", "key.pem"},
+};
+
+/* `connection` if it has one of these attributes, or else the provider block. */
+static const json_t *source_of(const Call *call, const json_t *connection, const char *const *names)
+{
+    for (; *names; names++)
+        if (!json_is_blank(json_at(connection, *names)))
+            return connection;
+    return call->provider->config;
+}
+
+static GPtrArray *find_tls_files(Call *call, const json_t *connection,
+                                 const DockerSettings *settings, GError **error)
+{
+    const json_t *tls = source_of(
+        call, connection, WORDS("cert_path", "ca_material", "cert_material", "key_material"));
+    const char *directory =
+        json_text_or(tls, "cert_path", docker_settings_getenv(settings, "DOCKER_CERT_PATH"));
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(materials); i++) {
+        const char *text = json_text_or(tls, materials[i].attribute,
+                                        docker_settings_getenv(settings, materials[i].variable));
+        char *file = text        ? pem_file(call->provider, text, error)
+                     : directory ? g_build_filename(directory, materials[i].file, NULL)
+                                 : NULL;
+        if (text && !file)
+            return NULL;
+        g_ptr_array_add(files, file);
+    }
+    return g_steal_pointer(&files);
+}
+
+static json_t *ssh_arguments(const json_t *block, const DockerSettings *settings)
+{
+    if (json_at(block, "ssh_opts"))
+        return json_incref(json_at(block, "ssh_opts"));
+    const char *line = docker_settings_getenv(settings, "DOCKER_SSH_OPTS");
+    g_auto(GStrv) words = NULL;
+    return json_from_strv(line && g_shell_parse_argv(line, NULL, &words, NULL) ? words : NULL);
+}
+
+Engine *call_engine_at(Call *call, const json_t *connection, GError **error)
+{
+    const DockerSettings *settings = call_settings(call, error);
+    g_autoptr(GPtrArray) files =
+        settings ? find_tls_files(call, connection, settings, error) : NULL;
+    if (!files)
+        return NULL;
+    json_auto_t *arguments =
+        ssh_arguments(source_of(call, connection, WORDS("ssh_opts")), settings);
+    const SshOptions ssh = {.host_key = json_text_or(connection, "host_key", NULL),
+                            .arguments = arguments};
+    const char *context = json_text_or(connection, "context", NULL);
+    const EngineChoice choice = {
+        .host = context ? NULL : json_text_or(connection, "host", NULL),
+        .context = context,
+        .tls_verify = files->pdata[0] || files->pdata[1],
+        .ca_file = files->pdata[0],
+        .cert_file = files->pdata[1],
+        .key_file = files->pdata[2],
+        .ssh = &ssh,
+    };
+    return engine_connect(&choice, settings, DEFAULT_REQUEST_TIMEOUT, call_cancel(call), error);
+}
+
+static Engine *take_idle(Provider *provider)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    return g_queue_pop_head(&provider->idle);
+}
+
+void provider_take_back(Provider *provider, Engine *engine)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    if (engine)
+        g_queue_push_head(&provider->idle, engine);
+}
+
+Engine *call_engine(Call *call, GError **error)
+{
+    Provider *provider = call->provider;
+    if (call->engine || (call->engine = take_idle(provider)))
+        return call->engine;
+
+    /* One at a time: sshd turns away a crowd of logins, and another may be free by then. */
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->connecting);
+    call->engine = take_idle(provider);
+    if (!call->engine && clock_now() >= provider->retry_at) {
+        g_clear_error(&provider->unreachable);
+        call->engine = call_engine_at(call, provider->config, &provider->unreachable);
+        provider->retry_at = call->engine ? 0 : clock_now() + RETRY_AFTER;
+    }
+    if (!call->engine)
+        g_propagate_error(error, g_error_copy(provider->unreachable));
+    return call->engine;
+}
+
+static Snapshot *read_lists(Call *call, ReadParts parts, GError **error)
+{
+    Engine *engine = call_engine(call, error);
+    g_autoptr(Snapshot) snapshot = engine ? snapshot_new(engine_api(engine)) : NULL;
+    return engine && engine_read(engine, &(Reading){parts}, snapshot, error)
+               ? g_steal_pointer(&snapshot)
+               : NULL;
+}
+
+const Snapshot *call_look(Call *call, ReadParts parts, GError **error)
+{
+    Provider *provider = call->provider;
+    if (atomic_load(&provider->writing)) {
+        Snapshot *own = read_lists(call, parts, error);
+        call->snapshots = call->snapshots ?: g_ptr_array_new_with_free_func(release_snapshot);
+        g_ptr_array_add(call->snapshots, own);
+        return own;
+    }
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->looking);
+    Snapshot *shared = g_hash_table_lookup(provider->snapshots, GUINT_TO_POINTER(parts));
+    if (!shared && (shared = read_lists(call, parts, error)))
+        g_hash_table_insert(provider->snapshots, GUINT_TO_POINTER(parts), shared);
+    return shared;
+}

@@ -1,0 +1,37 @@
+/* The providers, and what each has. */
+#include "provider/provider.h"
+
+#include "provider/resources/resources.h"
+
+static const Resource *const docker_resources[] = {
+    &config_resource,
+    &secret_resource,
+    NULL,
+};
+
+static const Resource *const docker_data_sources[] = {
+    NULL,
+};
+
+static const Resource *const template_resources[] = {
+    NULL,
+};
+
+static const Resource *const none[] = {NULL};
+
+static const Resource template_block = {
+    "template",
+    "Renders directories of templates. It needs no engine.",
+    .attributes = (const Attribute[]){{0}},
+};
+
+static const ProviderKind kinds[] = {
+    {"docker", &docker_block, docker_resources, docker_data_sources},
+    {"template", &template_block, template_resources, none},
+    {0},
+};
+
+const ProviderKind *provider_kinds(void)
+{
+    return kinds;
+}
