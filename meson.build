@@ -27,6 +27,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzzing')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 # Terraform names platforms as Go does.
 family = host_machine.cpu_family()
@@ -61,3 +64,4 @@ executable('berth', cli_sources, dependencies: core, install: true)
 
 subdir('tests/unit')
 subdir('tests/drivers')
+subdir('tests/fuzz')
