@@ -160,6 +160,15 @@ json_t *json_from_strv(char *const *strings)
     return array;
 }
 
+char **json_to_strv(const json_t *array)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    JSON_EACH (item, array)
+        if (json_is_string(item))
+            g_strv_builder_add(builder, json_string_value(item));
+    return g_strv_builder_end(builder);
+}
+
 char *json_join(const json_t *array, const char *separator)
 {
     GString *joined = g_string_new(NULL);

@@ -62,6 +62,9 @@ json_t *json_sorted_keys(const json_t *object);
 
 json_t *json_from_strv(char *const *strings);
 
+/* The reverse, without what is not a string. Never NULL. */
+char **json_to_strv(const json_t *array);
+
 /* The strings of an array with `separator` between them. */
 char *json_join(const json_t *array, const char *separator);
 

@@ -8,6 +8,7 @@ library_sources += files(
   'fingerprint.c',
   'json.c',
   'origins.c',
+  'page.c',
   'process.c',
   'units.c',
   'words.c',

@@ -21,14 +21,10 @@ static void say(const Deployment *deployment, const char *text)
 /* Takes the lock and plans again under it. A plan that has changed is shown, and asked about. */
 static bool lock_and_review(Deployment *deployment, const char *question, GError **error)
 {
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *since = g_date_time_format(now, "%F %T");
-    g_autofree char *holder =
-        g_strdup_printf("%s (pid %d, since %s UTC)", deployment->author, getpid(), since);
     int64_t patience =
         options_duration(deployment->invocation->options->lock_timeout, DEFAULT_TIMEOUT);
     fflush(stdout);
-    if (!stack_lock(deployment->stack, holder, patience, error))
+    if (!stack_lock(deployment->stack, patience, error))
         return false;
     if (stack_plan_holds(deployment->stack, deployment->plan))
         return true;

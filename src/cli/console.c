@@ -16,51 +16,16 @@ Console console_open(FILE *file, const char *colour)
     return (Console){file, colour ? g_str_equal(colour, "always") : by_default, terminal};
 }
 
-/* Besides the control characters, those that reorder the text around them. */
-static bool is_unsafe(gunichar character)
-{
-    return (g_unichar_iscntrl(character) && character != '\t') ||
-           (character >= 0x202a && character <= 0x202e) ||
-           (character >= 0x2066 && character <= 0x2069);
-}
-
-static int append_safely(GString *safe, const char *text)
-{
-    int columns = 0;
-    for (const char *c = text; *c; c = g_utf8_next_char(c)) {
-        gunichar character = g_utf8_get_char(c);
-        size_t before = safe->len;
-        if (character == '\n')
-            g_string_append(safe, "\\n");
-        else if (is_unsafe(character))
-            g_string_append_printf(safe, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
-        else
-            g_string_append_unichar(safe, character);
-        columns +=
-            is_unsafe(character) ? (int)(safe->len - before) : 1 + g_unichar_iswide(character);
-    }
-    return columns;
-}
-
 int console_print(const Console *console, Style style, const char *format, ...)
 {
-    static const char *const codes[] = {[STYLE_BOLD] = "1",
-                                        [STYLE_DIM] = "2",
-                                        [STYLE_RED] = "31",
-                                        [STYLE_GREEN] = "32",
-                                        [STYLE_YELLOW] = "33"};
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autoptr(GString) safe = g_string_new(NULL);
-    int columns = append_safely(safe, valid);
-    if (console->colour && style != STYLE_PLAIN)
-        fprintf(console->file, "\033[%sm%s\033[0m", codes[style], safe->str);
-    else
-        fputs(safe->str, console->file);
+    int columns = page_print(&(Page){safe, console->colour}, style, "%s", text);
+    fputs(safe->str, console->file);
     return columns;
 }
 
@@ -71,9 +36,10 @@ void console_end_line(const Console *console)
 
 int console_pad(const Console *console, int from, int to)
 {
-    int count = MAX(to - from, 2);
-    fprintf(console->file, "%*s", count, "");
-    return from + count;
+    g_autoptr(GString) spaces = g_string_new(NULL);
+    int column = page_pad(&(Page){spaces}, from, to);
+    fputs(spaces->str, console->file);
+    return column;
 }
 
 void console_print_json(const Console *console, const json_t *value)

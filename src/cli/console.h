@@ -3,10 +3,9 @@
 
 #include "base/diagnostics.h"
 #include "base/json.h"
+#include "base/page.h"
 
 #include <stdio.h>
-
-typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW } Style;
 
 typedef struct {
     FILE *file;
@@ -17,12 +16,9 @@ typedef struct {
 /* `colour` is "always", "never", or NULL to go by the stream and NO_COLOR. */
 Console console_open(FILE *file, const char *colour);
 
-/* Control characters come out escaped, line ends too. Returns the number of columns used. */
+/* As in base/page.h. */
 G_GNUC_PRINTF(3, 4) int console_print(const Console *console, Style style, const char *format, ...);
-
 void console_end_line(const Console *console);
-
-/* Spaces from column `from` to column `to`, and at least two. Returns the column reached. */
 int console_pad(const Console *console, int from, int to);
 
 void console_print_json(const Console *console, const json_t *value);

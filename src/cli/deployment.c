@@ -1,6 +1,6 @@
 #include "cli/deployment.h"
 
-#include "cli/plan_text.h"
+#include "plan/text.h"
 
 #include <unistd.h>
 
@@ -8,8 +8,7 @@ Deployment deployment_new(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     Progress *progress = progress_new(&invocation->err);
-    g_autofree char *who = g_strjoin("@", g_get_user_name(), g_get_host_name(), NULL);
-    char *author = g_utf8_make_valid(who, -1);
+    char *author = stack_author();
     return (Deployment){
         .invocation = invocation,
         .options.plan = {.prune = options->prune,
@@ -115,13 +114,18 @@ bool deployment_show(Deployment *deployment, const Plan *plan)
     const Console *console = !invocation->options->json              ? &invocation->out
                              : deployment_will_ask(deployment, plan) ? &invocation->err
                                                                      : NULL;
-    if (console)
-        plan_print_changes(console, plan, invocation->options->show_env);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (console) {
+        plan_write_changes(&(Page){text, console->colour}, plan, invocation->options->show_env);
+        fputs(text->str, console->file);
+    }
     diagnostics_add_all(deployment->found, plan->problems);
     unsigned errors = deployment->found->errors;
     deployment_report(deployment, NULL);
-    if (console)
-        plan_print_summary(console, plan, errors);
+    if (console) {
+        plan_write_summary(&(Page){g_string_truncate(text, 0), console->colour}, plan, errors);
+        fputs(text->str, console->file);
+    }
     return !errors;
 }
 

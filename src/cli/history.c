@@ -1,5 +1,5 @@
 #include "cli/deployment.h"
-#include "cli/plan_text.h"
+#include "plan/text.h"
 #include "cli/table.h"
 #include "spec/service.h"
 #include "stack/status.h"

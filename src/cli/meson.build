@@ -16,7 +16,6 @@ cli_sources = files(
   'main.c',
   'options.c',
   'plan.c',
-  'plan_text.c',
   'progress.c',
   'provider.c',
   'reauth.c',

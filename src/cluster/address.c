@@ -1,5 +1,8 @@
 #include "cluster/address.h"
 
+#include "base/words.h"
+#include "http/ssh.h"
+
 #include <arpa/inet.h>
 #include <net/if.h>
 
@@ -43,6 +46,11 @@ bool address_parse(const char *text, Address *address)
     return true;
 }
 
+bool address_is_wildcard(const Address *address)
+{
+    return g_strv_contains(WORDS("0.0.0.0", "::"), address->host);
+}
+
 char *address_format(const Address *address)
 {
     if (!address->port)
@@ -69,4 +77,14 @@ char *address_url_host(const char *url)
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
     const char *host = uri && !g_str_has_prefix(url, "unix:") ? g_uri_get_host(uri) : NULL;
     return address_ip(host ?: "") ?: g_ascii_strdown(host ?: "", -1);
+}
+
+bool address_check_url(const char *url, GError **error)
+{
+    if (g_str_has_prefix(url, "ssh://"))
+        return ssh_check_url(url, error);
+    g_autofree char *host = address_url_host(url);
+    bool valid = g_str_has_prefix(url, "tcp://") ? *host && !strchr(url, '@')
+                                                 : g_str_has_prefix(url, "unix:///");
+    return valid || fail(error, ERROR_INVALID, "host takes " URL_FORMS);
 }

@@ -1,8 +1,9 @@
 /* The addresses in a cluster file: an IP address or an interface, perhaps with a port. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/error.h"
+
+#define URL_FORMS "ssh://USER@HOST, tcp://HOST:PORT or unix:///PATH"
 
 enum { SWARM_PORT = 2377 };
 
@@ -17,6 +18,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
 
 bool address_parse(const char *text, Address *address);
 
+/* 0.0.0.0 or ::, which only a listener can have. */
+bool address_is_wildcard(const Address *address);
+
 /* With brackets around IPv6 where there is a port. */
 char *address_format(const Address *address);
 
@@ -28,3 +32,6 @@ char *address_pool(const char *text, unsigned *prefix);
 
 /* The machine that an ssh:// or tcp:// address names; "" for a socket. */
 char *address_url_host(const char *url);
+
+/* For an engine's address. The error does not repeat it, since it may hold a password. */
+bool address_check_url(const char *url, GError **error);

@@ -12,6 +12,7 @@ typedef struct {
 
 static const Procedure procedures[] = {
     [MOVE_FOUND] = {try_found, "found the swarm", NULL},
+    [MOVE_ANNOUNCE] = {try_settle, "note it in the swarm", NULL},
     [MOVE_JOIN] = {try_arrive, "join the swarm", "joined"},
     [MOVE_PROMOTE] = {try_promote, "promote it", "promoted"},
     [MOVE_UPDATE] = {try_update, "update it", "updated"},

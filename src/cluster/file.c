@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "cluster/address.h"
+#include "cluster/settings.h"
 #include "compose/forms.h"
 #include "compose/marks.h"
 #include "compose/scalars.h"
@@ -17,19 +18,12 @@
 enum { USUAL_SUBNET_SIZE = 24 };
 
 static json_t *parse_host(const Reader *reader, const char *text, Position position,
-                          const Shape *shape)
+                          G_GNUC_UNUSED const Shape *shape)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *host = address_url_host(text);
-    if (g_str_has_prefix(text, "ssh://")   ? ssh_check_url(text, &error)
-        : g_str_has_prefix(text, "tcp://") ? *host && !strchr(text, '@')
-                                           : g_str_has_prefix(text, "unix:///"))
+    if (address_check_url(text, &error))
         return json_string(text);
-    /* The text is not repeated, since it may hold a password. */
-    if (error)
-        diagnose_failure(reader->diagnostics, position, error);
-    else
-        diagnose_error(reader->diagnostics, position, "host takes %s", shape->expects);
+    diagnose_failure(reader->diagnostics, position, error);
     return NULL;
 }
 
@@ -39,7 +33,7 @@ static json_t *parse_address(const Reader *reader, const char *text, Position po
 {
     g_auto(Address) address = {0};
     if (!address_parse(text, &address) || address.port > shape->most ||
-        (g_strv_contains(WORDS("0.0.0.0", "::"), address.host) &&
+        (address_is_wildcard(&address) &&
          !g_str_equal(reader->key, "listen")))
         return reader_refuse(reader, text, position, shape);
     g_autofree char *spelled = address_format(&address);
@@ -119,16 +113,14 @@ static json_t *read_node(const Reader *reader, const YamlNode *node, const Shape
 }
 
 /* clang-format off */
-#define HOUR (60 * MINUTE)
-
 static const Shape boolean = {"true or false", parse_boolean};
 static const Shape folder = {"a path", parse_path};
-static const Shape lifetime = {"a duration from 1h to 87600h", parse_lifetime, .least = HOUR, .most = 87600 * HOUR};
+static const Shape lifetime = {"a duration from 1h to 87600h", parse_lifetime, LIFETIME_BOUNDS};
 static const Shape endpoint = {"an IP address or an interface, with or without a port", parse_address, .most = 65535};
 
 static const Shape node_shape = {
     KEYS(
-        {"host", &(const Shape){"ssh://USER@HOST, tcp://HOST:PORT or unix:///PATH", parse_host}},
+        {"host", &(const Shape){URL_FORMS, parse_host}},
         {"role", &(const Shape){"manager, worker or absent", parse_word, .choices = WORDS("manager", "worker", "absent"),
                                 SYNONYMS({"master", "manager"}, {"leader", "manager"}, {"agent", "worker"})}},
         {"availability", &(const Shape){"active, pause or drain", parse_word, .choices = WORDS("active", "pause", "drain")}},
@@ -151,8 +143,8 @@ static const Shape file_shape = {KEYS(
     {"nodes", MAP_OF(&node_shape)},
     {"swarm", BLOCK(
         {"address_pools", LIST_OF(&((const Shape){"an IPv4 network such as 10.20.0.0/16", parse_pool}))},
-        {"subnet_size", &(const Shape){"a prefix length from 1 to 29", parse_integer, .least = 1, .most = 29}},
-        {"data_path_port", &(const Shape){"a port from 1024 to 49151", parse_integer, .least = 1024, .most = 49151}},
+        {"subnet_size", &(const Shape){"a prefix length from 1 to 29", parse_integer, SUBNET_SIZE_BOUNDS}},
+        {"data_path_port", &(const Shape){"a port from 1024 to 49151", parse_integer, DATA_PATH_PORT_BOUNDS}},
         {"task_history", &(const Shape){"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT32_MAX}},
         {"certificate_expiry", &lifetime},
         {"autolock", &boolean},
@@ -212,7 +204,7 @@ static void check_node(const ClusterFile *file, const char *name, const json_t *
                      transports[i].scheme);
 }
 
-static void check_pools(const ClusterFile *file, Diagnostics *diagnostics)
+void cluster_file_check_pools(const ClusterFile *file, Diagnostics *diagnostics)
 {
     const json_t *pools = json_at(file->model, "swarm.address_pools");
     const json_t *size = json_at(file->model, "swarm.subnet_size");
@@ -241,7 +233,7 @@ static void check_file(const ClusterFile *file, Position start, Diagnostics *dia
         check_node(file, name, node, seen, diagnostics);
         has_manager |= json_text_is(node, "role", "manager");
     }
-    check_pools(file, diagnostics);
+    cluster_file_check_pools(file, diagnostics);
     if (!has_manager && !diagnostics->errors)
         diagnose_error(diagnostics, start,
                        "a swarm needs a manager: give a node under \"nodes\" role: manager");

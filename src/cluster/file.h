@@ -3,6 +3,13 @@
  *
  * The model is JSON with the file's own keys, checked and in one spelling. What the file leaves
  * out is absent from the model, and is left alone in the swarm.
+ *
+ * A model that is built in code may also have these, which no file can:
+ *
+ *   partial             it lists some of the nodes, and the others are never surplus
+ *   nodes.NAME.as_is    the machine is only a way to the swarm, and is never changed
+ *   nodes.NAME.id       the node's ID, whatever its engine says now
+ *   nodes.NAME.made_by  who has it join, for the roster
  */
 #pragma once
 
@@ -21,3 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterFile, cluster_file_free)
 
 /* Where `path` stands within `part` of the model. NOWHERE if `part` is NULL. */
 Position cluster_file_position(const ClusterFile *file, const json_t *part, const char *path);
+
+/* Whether the address pools and the subnet size go together. */
+void cluster_file_check_pools(const ClusterFile *file, Diagnostics *diagnostics);

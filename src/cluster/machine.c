@@ -46,9 +46,8 @@ SshOptions machine_ssh_options(const json_t *entry)
     return (SshOptions){json_at(entry, "ssh.options"), json_text_or(entry, "ssh.host_key", NULL)};
 }
 
-static bool connect_engine(Machine *machine, const Access *access)
+static Engine *connect_as_filed(const json_t *entry, const Access *access, GError **error)
 {
-    const json_t *entry = machine->wanted ?: machine->remembered;
     const SshOptions ssh = machine_ssh_options(entry);
     const char *tls = json_text_or(entry, "tls", NULL);
     g_autofree char *ca = tls ? g_build_filename(tls, "ca.pem", NULL) : NULL;
@@ -56,8 +55,14 @@ static bool connect_engine(Machine *machine, const Access *access)
     g_autofree char *key = tls ? g_build_filename(tls, "key.pem", NULL) : NULL;
     const EngineChoice choice = {json_text(entry, "host"), .tls_verify = tls != NULL, .ca_file = ca,
                                  .cert_file = cert,        .key_file = key,           .ssh = &ssh};
-    machine->engine =
-        engine_connect(&choice, access->settings, access->timeout, access->cancel, &machine->error);
+    return engine_connect(&choice, access->settings, access->timeout, access->cancel, error);
+}
+
+static bool connect_engine(Machine *machine, const Access *access)
+{
+    const json_t *entry = machine->wanted ?: machine->remembered;
+    machine->engine = access->connect ? access->connect(entry, access->data, &machine->error)
+                                      : connect_as_filed(entry, access, &machine->error);
 
     /* -H is the way out for a stack, but here the file names every engine. */
     char *advice = machine->error ? strstr(machine->error->message, ", or choose another") : NULL;

@@ -9,6 +9,10 @@ typedef struct {
     const DockerSettings *settings;
     int64_t timeout; /* of each request */
     const Cancel *cancel;
+
+    /* If set, it takes the place of the above. It is called on many threads at once. */
+    Engine *(*connect)(const json_t *entry, void *data, GError **error);
+    void *data;
 } Access;
 
 typedef struct {

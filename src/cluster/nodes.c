@@ -63,6 +63,8 @@ static void plan_join(ClusterPlan *plan, Machine *machine)
         cluster_change_field(change, *key, NULL, NULL, json_text_or(machine->wanted, *key, NULL));
     compare_spec(change, NULL, machine->wanted);
     plan_keep(plan, change);
+    if (!founds && json_at(machine->wanted, "made_by"))
+        plan_move(plan, MOVE_ANNOUNCE, machine);
     plan_move(plan, founds ? MOVE_FOUND : MOVE_JOIN, machine);
     plan_move(plan, MOVE_UPDATE, machine);
 }

@@ -1,5 +1,6 @@
 #include "cluster/planner.h"
 
+#include "cluster/roster.h"
 #include "cluster/settings.h"
 #include "plan/plan.h"
 
@@ -132,7 +133,8 @@ ClusterPlan *cluster_plan_new(Survey *survey)
     bool all_bare = true;
     EACH (const Machine, machine, survey->machines)
         if (machine->wanted) {
-            check_machine(plan, machine);
+            if (!json_flag(machine->wanted, "as_is"))
+                check_machine(plan, machine);
             all_bare &= machine_is_bare(machine);
         }
     /* Any machine that is not known to be bare may hold the swarm. */
@@ -142,9 +144,13 @@ ClusterPlan *cluster_plan_new(Survey *survey)
         return plan;
 
     plan_settings(plan);
+    bool was_cut_short = false;
     EACH (Machine, machine, survey->machines)
-        plan_node(plan, machine);
-    if (!json_is_blank(plan->changes))
+        if (!json_flag(machine->wanted, "as_is")) {
+            plan_node(plan, machine);
+            was_cut_short |= json_at(machine->wanted, "made_by") && roster_is_joining(survey->swarm, machine);
+        }
+    if (!json_is_blank(plan->changes) || was_cut_short)
         plan_move(plan, MOVE_SETTLE, NULL);
     g_ptr_array_sort(plan->moves, compare_moves);
     check_quorum(plan);

@@ -7,9 +7,12 @@
 
 #include "cluster/survey.h"
 
+#define EVEN_MANAGERS "%d managers survive no more failures than %d; use an odd number"
+
 /* In the order of execution: the swarm grows before it shrinks. */
 typedef enum {
     MOVE_FOUND,
+    MOVE_ANNOUNCE, /* notes in the roster who is about to have the node join */
     MOVE_JOIN,
     MOVE_PROMOTE,
     MOVE_UPDATE, /* labels and availability */

@@ -5,6 +5,7 @@
 #include "spec/object.h"
 
 #define LABEL_NODE "berth.node."
+#define LABEL_JOINING "berth.joining."
 #define ROSTER_FORMAT 1
 
 json_t *roster_read(const json_t *swarm, const char *id)
@@ -25,15 +26,38 @@ void roster_note_join(Machine *machine)
                         json_at(machine->wanted, *key));
 }
 
+static char *joining_label(const Machine *machine)
+{
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, json_text(machine->wanted, "host"), -1);
+    return g_strdup_printf(LABEL_JOINING "%.16s", digest);
+}
+
+bool roster_is_joining(const json_t *swarm, const Machine *machine)
+{
+    g_autofree char *label = joining_label(machine);
+    return *object_label(swarm, label) != '\0';
+}
+
 void roster_write(json_t *spec, const GPtrArray *machines)
 {
     EACH (const Machine, machine, machines) {
-        if (!machine->wanted || !machine->node)
+        if (!machine->wanted || json_flag(machine->wanted, "as_is"))
             continue;
+        json_t *maker = json_at(machine->wanted, "made_by") ?: json_at(machine->remembered, "made_by");
+        g_autofree char *joining = joining_label(machine);
+        if (!machine->node) {
+            if (maker)
+                spec_set_label(spec, joining, json_text(maker, ""));
+            continue;
+        }
+        json_object_del(json_at(spec, "Labels"), joining);
+
         json_auto_t *entry = json_pack("{siss}", "format", ROSTER_FORMAT, "name", machine->name);
         for (const char *const *key = WORDS("host", "tls", "ssh.host_key"); *key; key++)
             json_put(entry, *key, json_incref(json_at(machine->wanted, *key)));
         json_put(entry, "joined", json_incref(json_at(machine->remembered, "joined")));
+        json_put(entry, "made_by", json_incref(maker));
 
         g_autofree char *label = g_strconcat(LABEL_NODE, object_id(machine->node), NULL);
         g_autofree char *text = json_format(entry, JSON_COMPACT);

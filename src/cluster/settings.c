@@ -1,13 +1,11 @@
 #include "cluster/settings.h"
 
-#include "base/units.h"
-
 static const Setting table[] = {
     {"address_pools", "DefaultAddrPool", .fixed = true, .otherwise = "[\"10.0.0.0/8\"]"},
-    {"subnet_size", "SubnetSize", .fixed = true, .otherwise = "24"},
-    {"data_path_port", "DataPathPort", .fixed = true, .otherwise = "4789"},
+    {"subnet_size", "SubnetSize", .fixed = true, .otherwise = "24", SUBNET_SIZE_BOUNDS},
+    {"data_path_port", "DataPathPort", .fixed = true, .otherwise = "4789", DATA_PATH_PORT_BOUNDS},
     {"task_history", "Spec.Orchestration.TaskHistoryRetentionLimit", .otherwise = "0"},
-    {"certificate_expiry", "Spec.CAConfig.NodeCertExpiry", .is_duration = true, .otherwise = "0"},
+    {"certificate_expiry", "Spec.CAConfig.NodeCertExpiry", .is_duration = true, .otherwise = "0", LIFETIME_BOUNDS},
     {"autolock", "Spec.EncryptionConfig.AutoLockManagers", .otherwise = "false"},
     {0},
 };
@@ -34,4 +32,16 @@ void settings_put(json_t *swarm, const json_t *wanted)
     for (const Setting *setting = table; setting->key; setting++)
         if (json_at(wanted, setting->key))
             json_put(swarm, setting->path, json_deep_copy(json_at(wanted, setting->key)));
+}
+
+json_t *settings_read(const json_t *swarm)
+{
+    json_t *settings = json_object();
+    for (const Setting *setting = table; setting->key; setting++) {
+        const json_t *value = json_at(swarm, setting->path);
+        json_put(settings, setting->key,
+                 json_is_blank(value) ? json_loads(setting->otherwise, JSON_DECODE_ANY, NULL)
+                                      : json_deep_copy(value));
+    }
+    return settings;
 }

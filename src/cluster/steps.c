@@ -52,6 +52,7 @@ Try try_found(ClusterRun *run, Machine *machine, GError **error)
     json_auto_t *body = joining_request(machine);
     settings_put(body, settings);
     json_put(body, "AutoLockManagers", json_boolean(json_flag(settings, "autolock")));
+    roster_write(json_ensure_object(body, "Spec"), run->survey->machines);
     run->manager = machine;
     /* The reply is a bare string. */
     return send_write(machine, &(EngineRequest){"POST", "/swarm/init", body, .raw = true}, error);

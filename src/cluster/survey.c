@@ -59,12 +59,12 @@ static bool match_nodes(Survey *survey, const json_t *nodes)
 {
     EACH (Machine, machine, survey->machines)
         JSON_EACH (node, nodes)
-            if (json_text_is(machine->info, "Swarm.NodeID", object_id(node)))
+            if (g_str_equal(object_id(node), json_text_or(machine->wanted, "id", json_text(machine->info, "Swarm.NodeID"))))
                 machine->node = json_incref(node);
 
     bool ours = false;
     EACH (Machine, machine, survey->machines) {
-        if (machine->error && !*json_text(machine->info, "Swarm.NodeID"))
+        if (machine->error && !*json_text(machine->info, "Swarm.NodeID") && !json_at(machine->wanted, "id"))
             machine->node = json_incref(recognize(survey, machine, nodes));
         ours |= machine->node && machine_wants(machine, "manager");
     }
@@ -149,7 +149,7 @@ Survey *survey_take(const ClusterFile *file, const Access *access, bool prune)
 
     g_autoptr(GPtrArray) leaving = g_ptr_array_new();
     EACH (Machine, machine, survey->machines)
-        if (prune && !machine->wanted && machine->remembered && !machine_is_down(machine))
+        if (prune && !machine->wanted && machine->remembered && survey_is_surplus(survey, machine) && !machine_is_down(machine))
             g_ptr_array_add(leaving, machine);
     batch_finish(batch_start(leaving, reach, access));
     return survey;
@@ -168,6 +168,8 @@ bool survey_is_surplus(const Survey *survey, const Machine *machine)
 {
     if (machine->wanted)
         return machine->node && machine_wants(machine, "absent");
+    if (json_flag(survey->file->model, "partial"))
+        return false;
     /* One that the roster knows was listed once, and did not join by itself. */
     const char *policy = json_text_or(survey->file->model, "swarm.unlisted", "prune");
     return machine->remembered || g_str_equal(policy, "prune") ||

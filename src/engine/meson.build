@@ -3,6 +3,7 @@ library_sources += files(
   'credentials.c',
   'engine.c',
   'logs.c',
+  'pull.c',
   'read.c',
   'settings.c',
 )

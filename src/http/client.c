@@ -266,7 +266,7 @@ static void drop_cancelled(HttpClient *client, const char *reason)
     for (GList *link = client->running.head, *next; link; link = next) {
         next = link->next;
         Transfer *transfer = link->data;
-        if (!transfer->method && !transfer->urgent) {
+        if ((!transfer->method || transfer->on_data) && !transfer->urgent) {
             stop(client, transfer);
             g_queue_push_tail(&client->waiting, transfer);
         }

@@ -49,7 +49,7 @@ typedef struct HttpClient HttpClient;
 
 /*
  * Once `cancel` is requested, requests end with ERROR_CANCELLED, but for writes that have started:
- * their outcome is worth knowing.
+ * their outcome is worth knowing. A stream ends whatever its method, as it may take any time.
  */
 HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
                             GError **error);

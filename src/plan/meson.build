@@ -17,4 +17,5 @@ library_sources += files(
   'rollout.c',
   'services.c',
   'stages.c',
+  'text.c',
 )

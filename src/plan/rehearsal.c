@@ -83,7 +83,7 @@ static void report_refusal(const Plan *plan, const Step *step, const Refusal *re
     diagnose(plan->problems, SEVERITY_ERROR,
              wanted ? desired_position(plan->desired, wanted, refusal->path) : NOWHERE,
              wanted ? wanted_name(wanted) : step_name(step),
-             "the engine would refuse to %s this %s: %s",
+             ENGINE_WOULD_REFUSE " to %s this %s: %s",
              step->type == STEP_CREATE   ? "create"
              : step->type == STEP_UPDATE ? "update"
                                          : "remove",

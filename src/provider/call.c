@@ -27,6 +27,26 @@ void call_require_one(Call *call, const char *const *paths)
         call_error(call, NULL, "%s needs %s", call->resource->name, names);
 }
 
+void call_require_text(Call *call, const char *const *paths)
+{
+    for (; *paths; paths++)
+        if (json_at(call->config, *paths) && json_is_blank(json_at(call->config, *paths)))
+            call_error(call, *paths, "%s is empty", *paths);
+}
+
+bool call_inputs_are_known(const Call *call)
+{
+    return value_is_known(call->config);
+}
+
+int64_t call_duration(const Call *call, const char *path)
+{
+    const char *fallback = attribute_find(call->resource->attributes, path)->fallback;
+    int64_t nanoseconds = 0;
+    (void)duration_parse(json_text_or(call->state ?: call->prior, path, fallback), &nanoseconds);
+    return nanoseconds;
+}
+
 Mapping call_mapping(const Call *call)
 {
     const Resource *resource = call->resource;
@@ -51,7 +71,7 @@ bool call_changes(const Call *call, const char *path)
     json_auto_t *differences = differences_of(call);
     JSON_EACH (difference, differences) {
         const char *changed = json_text(difference, "attribute");
-        if (!*changed || is_within(changed, path) || is_within(path, changed))
+        if (!*changed || !*path || is_within(changed, path) || is_within(path, changed))
             return true;
     }
     return false;
@@ -91,6 +111,11 @@ bool call_forget(Call *call)
 const Cancel *call_cancel(const Call *call)
 {
     return call->provider->cancel;
+}
+
+bool call_is_applying(const Call *call)
+{
+    return atomic_load(&call->provider->writing);
 }
 
 bool call_is_configured(const Call *call)

@@ -1,5 +1,6 @@
 #include "provider/objects.h"
 
+#include "provider/claims.h"
 #include "provider/provider.h"
 #include "spec/service.h"
 
@@ -100,9 +101,8 @@ const Snapshot *object_preview(Call *call, ReadParts parts)
 
 static char *import_advice(const Call *call, const json_t *object)
 {
-    return g_strdup_printf("choose another name, or adopt it with this resource's own name for "
-                           "NAME:\n  tofu import %s.NAME %s",
-                           call->resource->name, object_id(object));
+    g_autofree char *line = call_import_line(call, object_id(object));
+    return g_strconcat("choose another name, or ", line, NULL);
 }
 
 void object_check_name(Call *call, const Snapshot *snapshot)
@@ -123,32 +123,12 @@ void object_refuse(Call *call, const Refusal *refusal)
                refusal->message);
 }
 
-/*
- * What this run has done with each ID, of which only the first counts. Terraform may create a
- * resource before it removes the one that it replaces, or rename one by doing both at once. If the
- * new one has taken the object over by then, the old one must not remove it.
- */
-typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
-
-/* Returns the claim that there was before. */
-static Claim claim(const Call *call, const char *id, Claim wanted)
-{
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
-    Claim earlier = (Claim)json_integer_value(json_object_get(call->provider->claims, id));
-    if (!earlier)
-        json_object_set_new(call->provider->claims, id, json_integer(wanted));
-    return earlier;
-}
-
 bool object_take_over(Call *call, const json_t *object)
 {
-    if (claim(call, object_id(object), CLAIM_TAKEN_OVER) != CLAIM_NONE)
+    if (call_claim(call, object_id(object), CLAIM_TAKEN_OVER) != CLAIM_NONE)
         return false;
     json_put(call->state, "id", json_string(object_id(object)));
-    call_warn(call, NULL,
-              "took over the %s %s; this provider had made it, and it is as configured. An apply "
-              "that is cut short leaves such objects out of the state",
-              kind_name(call->resource->kind), object_name(object));
+    call_warn_taken_over(call, kind_name(call->resource->kind), object_name(object));
     return true;
 }
 
@@ -156,7 +136,7 @@ static bool refuse_namesake(Call *call, const json_t *namesake)
 {
     Kind kind = call->resource->kind;
     g_autofree char *advice = import_advice(call, namesake);
-    if (claim(call, object_id(namesake), CLAIM_NONE))
+    if (call_claim(call, object_id(namesake), CLAIM_NONE))
         call_error(call, "name", "two resources want the %s named %s; give one another name",
                    kind_name(kind), object_name(namesake));
     else
@@ -173,7 +153,7 @@ static bool send_creation(Call *call, const EngineRequest *request, GError **err
     const char *id = json_text_or(reply, "ID", json_text(reply, "Id"));
     if (!*id)
         return reply && engine_nonsense(call->engine, "its reply has no ID", error);
-    claim(call, id, CLAIM_KEPT);
+    call_claim(call, id, CLAIM_KEPT);
     json_put(call->state, "id", json_string(id));
     return true;
 }
@@ -193,7 +173,7 @@ bool object_create(Call *call, const json_t *spec, const char *registry_auth, Li
         /* After any failure, since it may be only the reply that was lost. */
         json_auto_t *namesake = call->engine ? object_fetch(call, kind, name, NULL) : NULL;
         bool taken = g_str_equal(object_name(namesake), name);
-        bool leaving = taken ? claim(call, object_id(namesake), CLAIM_NONE) == CLAIM_REMOVED
+        bool leaving = taken ? call_claim(call, object_id(namesake), CLAIM_NONE) == CLAIM_REMOVED
                              : strstr(cause->message, "already exists") && !request.delay;
         if (leaving && clock_now() < deadline)
             continue;
@@ -214,7 +194,7 @@ bool object_update(Call *call, const json_t *live, const json_t *spec, const cha
     JSON_EACH_MEMBER (label, value, json_at(live, "Spec.Labels"))
         if (label_is_own(label))
             spec_set_label(body, label, json_text(value, ""));
-    claim(call, object_id(live), CLAIM_KEPT);
+    call_claim(call, object_id(live), CLAIM_KEPT);
     g_autofree char *path = engine_update_path(kind, object_id(live), object_version(live));
     json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body, registry_auth}, error);
     if (!reply)
@@ -232,7 +212,7 @@ bool object_remove(Call *call, GError **error)
 {
     Kind kind = call->resource->kind;
     const char *id = json_text(call->prior, "id");
-    if (!*id || claim(call, id, CLAIM_REMOVED) == CLAIM_TAKEN_OVER)
+    if (!*id || call_claim(call, id, CLAIM_REMOVED) == CLAIM_TAKEN_OVER)
         return true;
 
     int64_t deadline = clock_now() + RELEASE_PATIENCE;

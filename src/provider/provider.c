@@ -49,6 +49,7 @@ void provider_free(Provider *provider)
     docker_settings_free(provider->settings);
     json_decref(provider->registries);
     json_decref(provider->claims);
+    g_datalist_clear(&provider->turns);
     json_decref(provider->config);
     g_strfreev(provider->environment);
     g_mutex_clear(&provider->lock);

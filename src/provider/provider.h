@@ -15,7 +15,8 @@ struct Provider {
     json_t *registries;    /* as keys, those that have a registry_auth */
     GHashTable *pem_files; /* descriptors, by content */
     GQueue idle;           /* of Engine */
-    json_t *claims;        /* see objects.c */
+    json_t *claims;        /* see claims.h */
+    GData *turns;          /* of GMutex, by name */
 
     GMutex connecting;
     GError *unreachable; /* why the last try failed */

@@ -5,15 +5,23 @@
 
 static const Resource *const docker_resources[] = {
     &config_resource,
+    &image_resource,
     &secret_resource,
+    &stack_resource,
+    &swarm_resource,
+    &swarm_node_resource,
+    &volume_resource,
     NULL,
 };
 
 static const Resource *const docker_data_sources[] = {
+    &image_data_source,
+    &registry_image_data_source,
     NULL,
 };
 
 static const Resource *const template_resources[] = {
+    &template_dir_resource,
     NULL,
 };
 

@@ -90,6 +90,15 @@ bool import_by_id(Call *call, GError **error);
 /* An error unless exactly one of these attributes is set. They end with NULL. */
 void call_require_one(Call *call, const char *const *paths);
 
+/* An error for each of these attributes that is "", which Terraform takes for set. */
+void call_require_text(Call *call, const char *const *paths);
+
+/* Whether nothing that the user wrote is unknown. */
+bool call_inputs_are_known(const Call *call);
+
+/* In nanoseconds: an attribute of `state`, or of `prior` in a removal, or else its fallback. */
+int64_t call_duration(const Call *call, const char *path);
+
 Mapping call_mapping(const Call *call);
 
 /* Whether the attribute, or anything in it, has another meaning in `state` than in `prior`. */
@@ -105,6 +114,8 @@ void call_settle(Call *call, json_t *fresh);
 bool call_forget(Call *call);
 
 const Cancel *call_cancel(const Call *call);
+
+bool call_is_applying(const Call *call);
 
 /* False while the provider block has unknowns. A read then keeps the state, and a plan guesses. */
 bool call_is_configured(const Call *call);

@@ -13,6 +13,7 @@ typedef struct {
     Session session;
     json_t *platforms;
     unsigned fetches;
+    char *digest; /* of the image as a whole, once its manifest is in */
 } Lookup;
 
 static bool has_digest(GBytes *bytes, const char *digest)
@@ -24,26 +25,30 @@ static bool has_digest(GBytes *bytes, const char *digest)
     return g_str_equal(sum, strchr(digest, ':') + 1);
 }
 
+/* A NULL `digest` asks for the image's tag. */
 static json_t *fetch(Lookup *lookup, const char *collection, const char *what, const char *digest,
                      GError **error)
 {
-    if (!image_digest_is_valid(digest)) {
+    if (digest && !image_digest_is_valid(digest)) {
         fail(error, ERROR_NONSENSE, "the registry names no digest for the image's %s", what);
         return NULL;
     }
-    g_autoptr(GBytes) bytes = session_get(&lookup->session, collection, digest, error);
+    g_autoptr(GBytes) bytes = session_get(&lookup->session, collection, digest ?: lookup->session.image->tag, error);
     if (!bytes)
         return NULL;
     gsize size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
     json_auto_t *document = json_loadb(text, size, 0, NULL);
-    if (!has_digest(bytes, digest))
+    if (digest && !has_digest(bytes, digest))
         fail(error, ERROR_NONSENSE,
              "the registry's %s does not match its digest, so it is damaged or cut short", what);
     else if (!json_is_object(document))
         fail(error, ERROR_NONSENSE, "the registry's %s is not a JSON object", what);
-    else
+    else {
+        g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+        lookup->digest = lookup->digest ?: g_strdup(digest) ?: g_strconcat("sha256:", sum, NULL);
         return g_steal_pointer(&document);
+    }
     return NULL;
 }
 
@@ -77,7 +82,7 @@ static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GE
     return true;
 }
 
-json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error)
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest, GError **error)
 {
     json_auto_t *platforms = json_array();
     Lookup lookup = {{image, access}, platforms};
@@ -85,7 +90,14 @@ json_t *registry_platforms(const Image *image, const RegistryAccess *access, GEr
                 (!json_is_blank(platforms) ||
                  fail(error, ERROR_NONSENSE, "the image itself names no platform"));
     session_clear(&lookup.session);
+    *digest = lookup.digest;
     return read ? g_steal_pointer(&platforms) : NULL;
+}
+
+json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error)
+{
+    g_autofree char *digest = NULL;
+    return registry_resolve(image, access, &digest, error);
 }
 
 static bool is_in_ranges(const struct addrinfo *address, const json_t *ranges)

@@ -10,6 +10,8 @@
 #include "base/json.h"
 #include "spec/image.h"
 
+#define REGISTRY_CERTIFICATES "/etc/docker/certs.d"
+
 typedef struct {
     const char *auth;         /* as credentials_find() gives it; may be NULL */
     bool insecure;            /* TLS need not be verified, or be there at all */
@@ -20,6 +22,10 @@ typedef struct {
 
 /* ["linux/amd64", ...], without "unknown" entries. `image` must have a digest. */
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error);
+
+/* The same, also by tag. Sets `digest` if the manifest was read, even if the platforms were not. */
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest,
+                         GError **error);
 
 /* Whether an engine whose /info has this RegistryConfig would call the registry insecure. */
 bool registry_is_insecure(const json_t *config, const char *registry);

@@ -2,8 +2,6 @@
 
 #include "registry/registry.h"
 
-#define CERTIFICATES "/etc/docker/certs.d"
-
 static char *cache_directory(const DockerSettings *settings)
 {
     const char *cache = docker_settings_getenv(settings, "XDG_CACHE_HOME");
@@ -27,7 +25,7 @@ static json_t *ask_registry(Engine *engine, const Image *image, const json_t *au
         engine_run(engine);
     }
     const RegistryAccess access = {json_string_value(json_object_get(auths, image->registry)),
-                                   registry_is_insecure(config, image->registry), CERTIFICATES,
+                                   registry_is_insecure(config, image->registry), REGISTRY_CERTIFICATES,
                                    engine_timeout(engine), engine_cancel(engine)};
     return registry_platforms(image, &access, error);
 }

@@ -3,11 +3,19 @@
 #include "plan/record.h"
 #include "stack/rehearse.h"
 
+#include <unistd.h>
+
 ResolveImage resolve_image_parse(const char *name)
 {
     return g_str_equal(name, "never")     ? RESOLVE_NEVER
            : g_str_equal(name, "changed") ? RESOLVE_CHANGED
                                           : RESOLVE_ALWAYS;
+}
+
+char *stack_author(void)
+{
+    g_autofree char *who = g_strjoin("@", g_get_user_name(), g_get_host_name(), NULL);
+    return g_utf8_make_valid(who, -1);
 }
 
 Stack *stack_new(Engine *engine, const DockerSettings *settings, const Desired *desired,
@@ -69,8 +77,12 @@ Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error)
     return stack_plan(stack, error);
 }
 
-bool stack_lock(Stack *stack, const char *holder, int64_t patience, GError **error)
+bool stack_lock(Stack *stack, int64_t patience, GError **error)
 {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *since = g_date_time_format(now, "%F %T");
+    g_autofree char *holder =
+        g_strdup_printf("%s (pid %d, since %s UTC)", stack->options.plan.author, getpid(), since);
     stack->lock = lock_take(stack->engine, stack->desired->stack, holder, patience,
                             &stack->options.observer, error);
     return stack->lock != NULL;

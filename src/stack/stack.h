@@ -30,6 +30,9 @@ typedef struct {
     Observer observer;
 } StackOptions;
 
+/* "user@host", for PlanOptions.author. */
+char *stack_author(void);
+
 typedef struct Stack Stack;
 
 /* The arguments must outlive it, and it its plans. `warnings` takes what is amiss on the way. */
@@ -53,7 +56,7 @@ Plan *stack_plan(Stack *stack, GError **error);
 Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error);
 
 /* Plan again afterwards, unless the plan holds: the holder before may have changed anything. */
-bool stack_lock(Stack *stack, const char *holder, int64_t patience, GError **error);
+bool stack_lock(Stack *stack, int64_t patience, GError **error);
 
 /* Whether the cluster is still as `plan` found it, but for the lock. False if that is in doubt. */
 bool stack_plan_holds(Stack *stack, const Plan *plan);

@@ -34,3 +34,10 @@ const GPtrArray *destination_changes(const Destination *destination);
 
 /* Makes the changes. If it fails or is killed, each file is whole, and the next render finishes. */
 bool destination_write(Destination *destination, GError **error);
+
+/* Removes what berth wrote and is still as written, and then the directory, if that empties it. */
+bool destination_clear(const char *path, const Cancel *cancel, Diagnostics *diagnostics);
+
+/* Counts files that another tool wrote, given as digests by path, as berth's, if it has none. */
+bool destination_adopt(const char *path, const json_t *digests, const Cancel *cancel,
+                       GError **error);

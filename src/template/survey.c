@@ -92,7 +92,7 @@ static void add_change(Destination *destination, FileChange change)
 static bool lies_in_source(const Destination *destination, const char *path)
 {
     const char *source = destination->wanted->source;
-    if (!path_is_within(source, destination->resolved))
+    if (!source || !path_is_within(source, destination->resolved))
         return false;
     g_autofree char *whole = g_build_filename(destination->resolved, path, NULL);
     return path_is_within(whole, source);
@@ -112,7 +112,8 @@ static void survey_dropped(Destination *destination, const char *path, Diagnosti
     }
     g_autofree char *name = destination_name(destination, path);
     diagnose_warning(diagnostics, NOWHERE,
-                     "%s is no longer in the source, but stays: it is not as berth wrote it", name);
+                     "%s %sstays: it is not as berth wrote it", name,
+                     destination->wanted->source ? "is no longer in the source, but " : "");
 }
 
 static void survey_removals(Destination *destination, Diagnostics *diagnostics)
@@ -194,15 +195,16 @@ static int compare_changes(const void *a, const void *b)
 
 static bool begin(Destination *destination, GError **error)
 {
-    if (path_is_within(destination->resolved, destination->wanted->source))
+    const char *source = destination->wanted->source;
+    if (source && path_is_within(destination->resolved, source))
         return fail(error, ERROR_INVALID,
                     "the destination %s is inside the source; choose one beside it",
                     destination->path);
     return destination_open(destination, error) && read_ledger(destination, error);
 }
 
-Destination *destination_survey(const Directory *wanted, const char *path, const Cancel *cancel,
-                                Diagnostics *diagnostics)
+Destination *destination_begin(const Directory *wanted, const char *path, const Cancel *cancel,
+                               GError **error)
 {
     g_autoptr(Destination) destination = g_new(Destination, 1);
     *destination = (Destination){
@@ -215,8 +217,15 @@ Destination *destination_survey(const Directory *wanted, const char *path, const
         .leaving = json_object(),
         .hollow = json_array(),
     };
+    return begin(destination, error) ? g_steal_pointer(&destination) : NULL;
+}
+
+Destination *destination_survey(const Directory *wanted, const char *path, const Cancel *cancel,
+                                Diagnostics *diagnostics)
+{
     g_autoptr(GError) error = NULL;
-    if (!begin(destination, &error)) {
+    g_autoptr(Destination) destination = destination_begin(wanted, path, cancel, &error);
+    if (!destination) {
         diagnose_failure(diagnostics, NOWHERE, error);
         return NULL;
     }

@@ -21,3 +21,7 @@ char *destination_name(const Destination *destination, const char *path);
 
 /* Opens the directory, if it exists, and waits for its lock. */
 bool destination_open(Destination *destination, GError **error);
+
+/* The first half of a survey: opens the directory and reads its ledger. */
+Destination *destination_begin(const Directory *wanted, const char *path, const Cancel *cancel,
+                               GError **error);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool succeeded(const Destination *destination, const char *verb, const char *path,
                       int problem, GError **error)
@@ -122,4 +123,31 @@ bool destination_write(Destination *destination, GError **error)
         !writes && !destination->ledger.writing &&
         (!destination->ledger.files || json_equal(ledger.files, destination->ledger.files));
     return settled || write_ledger(destination, &(Ledger){ledger.files}, error);
+}
+
+static const Directory nothing = {0};
+
+bool destination_clear(const char *path, const Cancel *cancel, Diagnostics *diagnostics)
+{
+    g_autoptr(Destination) destination = destination_survey(&nothing, path, cancel, diagnostics);
+    if (!destination || !destination->ledger.files)
+        return destination != NULL;
+    discard_staged(destination);
+    g_autoptr(GError) error = NULL;
+    if (!remove_leaving(destination, &error) ||
+        !succeeded(destination, "remove", LEDGER_NAME,
+                   beneath_remove(&destination->beneath, LEDGER_NAME, 0), &error)) {
+        diagnose_failure(diagnostics, NOWHERE, error);
+        return false;
+    }
+    (void)rmdir(path);
+    return true;
+}
+
+bool destination_adopt(const char *path, const json_t *digests, const Cancel *cancel,
+                       GError **error)
+{
+    g_autoptr(Destination) destination = destination_begin(&nothing, path, cancel, error);
+    return destination && (destination->beneath.root < 0 || destination->ledger.files ||
+                           write_ledger(destination, &(Ledger){(json_t *)digests}, error));
 }

@@ -4,3 +4,6 @@
 #include "provider/resource.h"
 
 extern const Resource config_resource, secret_resource;
+extern const Resource image_resource, image_data_source, registry_image_data_source;
+extern const Resource volume_resource, stack_resource, swarm_resource, swarm_node_resource;
+extern const Resource template_dir_resource;

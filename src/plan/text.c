@@ -1,4 +1,4 @@
-#include "cli/plan_text.h"
+#include "plan/text.h"
 
 #include "base/each.h"
 #include "base/words.h"
@@ -16,22 +16,22 @@ static const struct {
     [ACTION_REMOVE] = {"-", STYLE_RED},
 };
 
-static int print_values(const Console *console, const char *before, const char *after)
+static int print_values(const Page *page, const char *before, const char *after)
 {
-    int columns = console_print(console, STYLE_RED, "%s", *before ? before : "(no value)");
-    columns += console_print(console, STYLE_PLAIN, " -> ");
-    return columns + console_print(console, STYLE_GREEN, "%s", *after ? after : "(no value)");
+    int columns = page_print(page, STYLE_RED, "%s", *before ? before : "(no value)");
+    columns += page_print(page, STYLE_PLAIN, " -> ");
+    return columns + page_print(page, STYLE_GREEN, "%s", *after ? after : "(no value)");
 }
 
-static int print_entry(const Console *console, const char *entry, const char *before,
+static int print_entry(const Page *page, const char *entry, const char *before,
                        const char *after, bool is_new)
 {
     if (before && after) {
-        int columns = console_print(console, STYLE_YELLOW, "~ %s: ", entry);
-        return columns + print_values(console, before, after);
+        int columns = page_print(page, STYLE_YELLOW, "~ %s: ", entry);
+        return columns + print_values(page, before, after);
     }
     const char *value = before ?: after;
-    return console_print(console,
+    return page_print(page,
                          is_new   ? STYLE_PLAIN
                          : before ? STYLE_RED
                                   : STYLE_GREEN,
@@ -42,26 +42,26 @@ static int print_entry(const Console *console, const char *entry, const char *be
                          entry, *value ? ": " : "", value);
 }
 
-static void print_difference(const Console *console, const Plan *plan, const Difference *difference,
+static void print_difference(const Page *page, const Plan *plan, const Difference *difference,
                              int column, bool is_new, bool reveal)
 {
     g_autofree char *before = plan_describe(plan, difference, difference->before, reveal);
     g_autofree char *after = plan_describe(plan, difference, difference->after, reveal);
     if (difference->entry)
-        column += print_entry(console, difference->entry, before, after, is_new);
+        column += print_entry(page, difference->entry, before, after, is_new);
     else if (is_new)
-        column += console_print(console, STYLE_PLAIN, "%s", after);
+        column += page_print(page, STYLE_PLAIN, "%s", after);
     else
-        column += print_values(console, before ?: "(not set)", after ?: "(not set)");
+        column += print_values(page, before ?: "(not set)", after ?: "(not set)");
 
     if (difference->drifted) {
-        console_pad(console, column, NOTE_COLUMN);
-        console_print(console, STYLE_YELLOW, "changed outside berth");
+        page_pad(page, column, NOTE_COLUMN);
+        page_print(page, STYLE_YELLOW, "changed outside berth");
     }
-    console_end_line(console);
+    page_end_line(page);
 }
 
-static void print_differences(const Console *console, const Plan *plan, const Change *change,
+static void print_differences(const Page *page, const Plan *plan, const Change *change,
                               bool reveal)
 {
     int width = NARROWEST_TITLE;
@@ -74,55 +74,55 @@ static void print_differences(const Console *console, const Plan *plan, const Ch
             continue;
         const char *title = difference->field == previous ? "" : field_title(difference->field);
         previous = difference->field;
-        int column = console_print(console, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
-        print_difference(console, plan, difference, column, !change->live, reveal);
+        int column = page_print(page, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
+        print_difference(page, plan, difference, column, !change->live, reveal);
     }
 }
 
-void plan_print_changes(const Console *console, const Plan *plan, bool reveal)
+void plan_write_changes(const Page *page, const Plan *plan, bool reveal)
 {
     if (plan->options.cause && plan->changes->len) {
-        console_print(console, STYLE_BOLD, "The %s:", plan->options.cause);
-        console_end_line(console);
+        page_print(page, STYLE_BOLD, "The %s:", plan->options.cause);
+        page_end_line(page);
     }
     EACH (const Change, change, plan->changes) {
-        int column = console_print(console, actions[change->action].style, "%s %-7s ",
+        int column = page_print(page, actions[change->action].style, "%s %-7s ",
                                    actions[change->action].sign, kind_name(change->kind));
-        column += console_print(console, STYLE_BOLD, "%s", change->name);
+        column += page_print(page, STYLE_BOLD, "%s", change->name);
         if (change->notes->len)
-            console_pad(console, column, NOTE_COLUMN);
+            page_pad(page, column, NOTE_COLUMN);
         EACH (const char, note, change->notes)
-            console_print(console, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW,
+            page_print(page, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW,
                           "%s%s", note_index ? "; " : "", note);
-        console_end_line(console);
-        print_differences(console, plan, change, reveal);
+        page_end_line(page);
+        print_differences(page, plan, change, reveal);
     }
     if (plan->changes->len)
-        console_end_line(console);
+        page_end_line(page);
 }
 
-void plan_print_summary(const Console *console, const Plan *plan, unsigned errors)
+void plan_write_summary(const Page *page, const Plan *plan, unsigned errors)
 {
     unsigned counts[G_N_ELEMENTS(actions)] = {0};
     EACH (const Change, change, plan->changes)
         counts[change->action]++;
 
     if (plan->changes->len || errors) {
-        console_print(console, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
+        page_print(page, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
                       counts[ACTION_UPDATE]);
         if (counts[ACTION_REPLACE])
-            console_print(console, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
-        console_print(console, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
+            page_print(page, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
+        page_print(page, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
     } else if (plan->options.destroy) {
-        console_print(console, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
+        page_print(page, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
                       plan->desired->stack, plan->problems->items->len ? " that can go" : "");
     } else {
-        console_print(console, STYLE_GREEN, "No changes.");
+        page_print(page, STYLE_GREEN, "No changes.");
     }
     if (errors)
-        console_print(console, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
+        page_print(page, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
                       plural(errors));
-    console_end_line(console);
+    page_end_line(page);
 }
 
 const char *plan_action_sign(const char *action)

@@ -1,0 +1,34 @@
+/*
+ * Keeping the calls of one apply out of each other's way.
+ *
+ * Terraform may create a resource before it removes the one that it replaces, or rename one by
+ * doing both at once. If the new one has taken the object over by then, the old one must not
+ * remove it.
+ */
+#pragma once
+
+#include "provider/resource.h"
+
+typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
+
+/* Notes what this run has done with an ID, of which only the first counts. Returns that first. */
+Claim call_claim(const Call *call, const char *id, Claim wanted);
+
+/* Waits until no other call of this resource type has the turn of this name, and takes it. */
+GMutexLocker *call_take_turn(const Call *call, const char *name);
+
+/*
+ * These two are for what goes by a name, so that making and removing it must not overlap. Each
+ * needs the turn of that name. The first fails if another resource has the name in this run, and
+ * the second says whether the thing is still this resource's to remove.
+ */
+bool call_claim_name(Call *call, const char *attribute, const char *name);
+bool call_release_name(const Call *call, const char *name);
+
+/* In place of call_claim_name(), where any number of resources may have the same. */
+void call_share_name(const Call *call, const char *name);
+
+/* What to say of something in the way that could be adopted. `id` is what an import takes. */
+char *call_import_line(const Call *call, const char *id);
+
+void call_warn_taken_over(Call *call, const char *what, const char *name);

@@ -1,0 +1,124 @@
+#include "provider/images.h"
+
+#include "engine/credentials.h"
+#include "provider/requests.h"
+#include "spec/image.h"
+#include "spec/platform.h"
+#include "stack/platforms.h"
+
+static json_t *write_name(const json_t *value, GError **error)
+{
+    g_autoptr(Image) image = image_parse(json_text(value, ""), error);
+    g_autofree char *name = image ? image_format(image) : NULL;
+    return json_string(name);
+}
+
+const Form image_name_form = {write_name};
+
+const Attribute image_platform_attributes[] = {
+    {"os", ATTR_STRING, ATTR_COMPUTED, "Such as \"linux\"."},
+    {"architecture", ATTR_STRING, ATTR_COMPUTED, "Such as \"amd64\", \"arm64\" or \"arm\"."},
+    {"variant", ATTR_STRING, ATTR_COMPUTED, "Such as \"v7\" for 32-bit ARM, and else empty."},
+    {0},
+};
+
+json_t *image_platforms_value(const json_t *platforms)
+{
+    json_auto_t *sorted = json_sorted_set(platforms);
+    json_t *value = json_array();
+    JSON_EACH (platform, sorted) {
+        g_auto(GStrv) parts = g_strsplit(json_text(platform, ""), "/", 3);
+        if (g_strv_length(parts) > 1)
+            json_array_append_new(value, json_pack("{ssssss}", "os", parts[0], "architecture",
+                                                   parts[1], "variant", parts[2] ?: ""));
+    }
+    return value;
+}
+
+bool image_credentials(Call *call, const char *reference, char **auth, GError **error)
+{
+    const DockerSettings *settings = call_settings(call, error);
+    g_autoptr(Image) image = settings ? image_parse(reference, error) : NULL;
+    g_autoptr(GError) cause = NULL;
+    if (image && !credentials_find(settings, image->registry, auth, &cause))
+        call_warn(call, "name", "no credentials for %s: %s", image->registry, cause->message);
+    return image != NULL;
+}
+
+json_t *image_inspect(Call *call, GError **error)
+{
+    /* The engine would resolve a ".." in the path, and no reference has one. */
+    g_autoptr(Image) checked = image_parse(json_text(call->state, "name"), error);
+    g_autofree char *path = engine_path("images", json_text(call->state, "name"), "/json");
+    json_auto_t *image = checked ? call_find(call, path, error) : NULL;
+    if (!json_is_object(image) || *json_text(image, "Id"))
+        return g_steal_pointer(&image);
+    engine_nonsense(call->engine, "an image has no ID", error);
+    return NULL;
+}
+
+/* An image has a digest for each repository and each index that it was pulled through. */
+static int fitness(const Call *call, const char *repo_digest)
+{
+    g_autoptr(Image) wanted = image_parse(json_text(call->state, "name"), NULL);
+    g_autoptr(Image) found = image_parse(repo_digest, NULL);
+    if (!wanted || !found || !g_str_equal(wanted->registry, found->registry) ||
+        !g_str_equal(wanted->path, found->path))
+        return 1;
+    return g_strcmp0(wanted->digest, found->digest) == 0          ? 4
+           : json_text_is(call->state, "repo_digest", repo_digest) ? 3
+                                                                  : 2;
+}
+
+static const char *choose_digest(const Call *call, const json_t *image)
+{
+    const char *best = "";
+    int most = 0;
+    JSON_EACH (item, json_at(image, "RepoDigests")) {
+        int score = fitness(call, json_text(item, ""));
+        best = score > most ? json_text(item, "") : best;
+        most = MAX(most, score);
+    }
+    return best;
+}
+
+static json_t *look_up_platforms(Call *call, const char *reference)
+{
+    g_autofree char *auth = NULL;
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    if (!image || !image_credentials(call, reference, &auth, NULL))
+        return NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(call->engine));
+    json_auto_t *auths = json_pack("{ss*}", image->registry, auth);
+    engine_ask_image(call->engine, reference, auth, snapshot);
+    engine_run(call->engine);
+    platforms_complete(call->engine, call_settings(call, NULL), auths, snapshot);
+
+    const json_t *facts = json_object_get(snapshot->images, reference);
+    if (json_is_blank(json_at(facts, "Platforms")))
+        call_warn(call, "name", "the platforms of %s are left empty\n%s",
+                  json_text(call->state, "name"),
+                  json_text_or(facts, "Error", json_text(facts, "PlatformsError")));
+    return json_incref(json_at(facts, "Platforms"));
+}
+
+char *image_own_platform(const json_t *image)
+{
+    json_auto_t *entry =
+        json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
+                  json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
+    return platform_of_image(entry);
+}
+
+void image_describe(Call *call, const json_t *image)
+{
+    const char *digest = choose_digest(call, image);
+    if (*digest && json_text_is(call->state, "repo_digest", digest) &&
+        json_array_size(json_at(call->state, "platforms")))
+        return;
+    /* Of an image that no registry has, there is only this one. */
+    g_autofree char *own = image_own_platform(image);
+    json_auto_t *platforms = *digest ? look_up_platforms(call, digest) : json_pack("[s*]", own);
+    json_put(call->state, "repo_digest", json_string(digest));
+    json_put(call->state, "platforms", image_platforms_value(platforms));
+}

@@ -1,0 +1,29 @@
+/* What the image resource and the two data sources about images share. */
+#pragma once
+
+#include "provider/resource.h"
+
+/* Checks an image reference, and compares it by meaning: "nginx" is "nginx:latest". */
+extern const Form image_name_form;
+
+extern const Attribute image_platform_attributes[];
+
+/* clang-format off */
+#define IMAGE_PLATFORMS_ATTRIBUTE \
+    {"platforms", ATTR_OBJECT_LIST, ATTR_COMPUTED, "Every platform that the registry has the image for, and not only this engine's.", .members = image_platform_attributes}
+/* clang-format on */
+
+/* The value of that attribute, from ["linux/amd64", ...]. */
+json_t *image_platforms_value(const json_t *platforms);
+
+/* Sets `auth` as credentials_find() does. A credential helper that fails is only a warning. */
+bool image_credentials(Call *call, const char *reference, char **auth, GError **error);
+
+/* The engine's account of the image that the state names, as call_find() gives it. */
+json_t *image_inspect(Call *call, GError **error);
+
+/* "linux/arm64", from that account. May be NULL. */
+char *image_own_platform(const json_t *image);
+
+/* Sets the state's "repo_digest" and "platforms" from that account. */
+void image_describe(Call *call, const json_t *image);

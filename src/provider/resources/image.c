@@ -1,0 +1,217 @@
+/* docker_image, the resource and the data source: an image on the provider's one engine. */
+#include "provider/resources/resources.h"
+
+#include "base/words.h"
+#include "engine/pull.h"
+#include "provider/claims.h"
+#include "provider/images.h"
+#include "provider/requests.h"
+#include "spec/image.h"
+#include "spec/platform.h"
+
+#define USUAL_TIMEOUT "20m"
+#define IN_USE "conflict:"
+
+static json_t *write_platform(const json_t *value, GError **error)
+{
+    g_autofree char *platform = platform_parse(json_text(value, ""), error);
+    return json_string(platform);
+}
+
+static const Form platform_form = {write_platform};
+
+/* clang-format off */
+/* These are known only so that a build block gets as far as the reason why it is refused. */
+#define TEXT(name) {name, ATTR_STRING, 0, ""}
+#define NUMBER(name) {name, ATTR_NUMBER, 0, ""}
+#define FLAG(name) {name, ATTR_BOOL, 0, ""}
+#define LIST(name) {name, ATTR_STRING_LIST, 0, ""}
+#define MAP(name) {name, ATTR_STRING_MAP, 0, ""}
+#define BLOCKS(name, ...) {name, ATTR_BLOCK_LIST, 0, "", .members = (const Attribute[]){__VA_ARGS__, {0}}}
+
+static const Attribute build[] = {
+    TEXT("build_id"), TEXT("build_log_file"), TEXT("builder"), TEXT("cgroup_parent"), TEXT("context"),
+    TEXT("cpu_set_cpus"), TEXT("cpu_set_mems"), TEXT("dockerfile"), TEXT("isolation"), TEXT("network_mode"),
+    TEXT("platform"), TEXT("remote_context"), TEXT("session_id"), TEXT("target"), TEXT("version"),
+    NUMBER("cpu_period"), NUMBER("cpu_quota"), NUMBER("cpu_shares"), NUMBER("memory"), NUMBER("memory_swap"),
+    NUMBER("shm_size"), FLAG("force_remove"), FLAG("no_cache"), FLAG("pull_parent"), FLAG("remove"),
+    FLAG("squash"), FLAG("suppress_output"), FLAG("use_legacy_builder"), LIST("additional_contexts"),
+    LIST("cache_from"), LIST("cache_to"), LIST("extra_hosts"), LIST("security_opt"), LIST("tag"),
+    MAP("build_arg"), MAP("build_args"), MAP("label"), MAP("labels"),
+    BLOCKS("auth_config", TEXT("auth"), TEXT("email"), TEXT("host_name"), TEXT("identity_token"),
+           TEXT("password"), TEXT("registry_token"), TEXT("server_address"), TEXT("user_name")),
+    BLOCKS("secrets", TEXT("env"), TEXT("id"), TEXT("src")),
+    BLOCKS("ulimit", TEXT("name"), NUMBER("hard"), NUMBER("soft")),
+    {0},
+};
+
+static const Attribute timeouts[] = {
+    {"create", ATTR_STRING, 0, "How long the pull may take.", .form = &duration_form, .fallback = USUAL_TIMEOUT},
+    {"update", ATTR_STRING, 0, "Has no effect: an update changes only the state.", .form = &duration_form},
+    {"delete", ATTR_STRING, 0, "How long to wait for containers to let go of the image.", .form = &duration_form, .fallback = "5s"},
+    {0},
+};
+
+#define REPO_DIGEST_ATTRIBUTE \
+    {"repo_digest", ATTR_STRING, ATTR_COMPUTED, "\"REPOSITORY@sha256:...\", which is the same image on every node; empty if it came from no registry."}
+
+static const Attribute attributes[] = {
+    {"id", ATTR_STRING, ATTR_COMPUTED, "The image's ID, followed by its name."},
+    {"name", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "The image, with a tag or a digest. It is pulled if the engine lacks it.", .form = &image_name_form},
+    {"platform", ATTR_STRING, ATTR_REPLACES, "The platform to pull, such as \"linux/arm64\"; or else the engine's own.", .form = &platform_form},
+    {"pull_triggers", ATTR_STRING_SET, ATTR_REPLACES, "Values whose change has the image pulled again, such as a registry's digest."},
+    {"triggers", ATTR_STRING_MAP, ATTR_REPLACES, "The same, as a map."},
+    {"keep_locally", ATTR_BOOL, 0, "Leave the image on the engine when the resource goes."},
+    {"force_remove", ATTR_BOOL, 0, "Remove the image's name even if a container uses it."},
+    {"image_id", ATTR_STRING, ATTR_COMPUTED, "Its ID on this engine, which differs from one CPU to another."},
+    REPO_DIGEST_ATTRIBUTE,
+    IMAGE_PLATFORMS_ATTRIBUTE,
+    {"timeouts", ATTR_BLOCK, 0, "Limits on waiting.", .members = timeouts},
+    {"build", ATTR_BLOCK, ATTR_EMPTY_COUNTS, "Refused: berth builds no images.", .members = build},
+    {0},
+};
+
+static const Attribute source_attributes[] = {
+    {"id", ATTR_STRING, ATTR_COMPUTED, "The image's ID."},
+    {"name", ATTR_STRING, ATTR_REQUIRED, "The image, with a tag or a digest.", .form = &image_name_form},
+    REPO_DIGEST_ATTRIBUTE,
+    IMAGE_PLATFORMS_ATTRIBUTE,
+    {0},
+};
+/* clang-format on */
+
+static bool validate(Call *call, G_GNUC_UNUSED GError **error)
+{
+    call_require_text(call, WORDS("name"));
+    if (json_is_object(json_at(call->config, "build")))
+        call_error(call, "build",
+                   "build is not supported; berth only pulls images. Build this one with docker "
+                   "buildx or with the provider kreuzwerker/docker, and push it to a registry");
+    return true;
+}
+
+static void learn(Call *call, const json_t *image)
+{
+    const char *id = json_text(image, "Id");
+    json_put(call->state, "id", json_sprintf("%s%s", id, json_text(call->state, "name")));
+    json_put(call->state, "image_id", json_string(id));
+    image_describe(call, image);
+}
+
+static bool refresh(Call *call, GError **error)
+{
+    if (!call_is_configured(call))
+        return true;
+    json_auto_t *image = image_inspect(call, error);
+    if (!json_is_object(image))
+        return image && call_forget(call);
+    learn(call, image);
+    return true;
+}
+
+static bool has_platform(const json_t *image, const char *platform)
+{
+    g_autofree char *own = image_own_platform(image);
+    return !platform || (own && platform_satisfies(own, platform));
+}
+
+/* A trigger says that the registry has something newer. */
+static bool needs_pull(const Call *call, const json_t *image, const char *platform)
+{
+    bool triggered = !json_is_blank(json_at(call->state, "pull_triggers")) ||
+                     !json_is_blank(json_at(call->state, "triggers"));
+    return !json_is_object(image) || !has_platform(image, platform) ||
+           (triggered && !json_is_blank(json_at(image, "RepoDigests")));
+}
+
+static json_t *pull(Call *call, const char *platform, GError **error)
+{
+    const char *name = json_text(call->state, "name");
+    g_autofree char *auth = NULL;
+    if (!image_credentials(call, name, &auth, error) ||
+        !engine_pull(call->engine,
+                     &(Pull){name, platform, auth, call_duration(call, "timeouts.create")}, error))
+        return NULL;
+    return image_inspect(call, error);
+}
+
+static bool create(Call *call, GError **error)
+{
+    g_autofree char *name = image_normalize(json_text(call->state, "name"));
+    g_autofree char *platform = platform_parse(json_text(call->state, "platform"), NULL);
+    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_share_name(call, name);
+    json_auto_t *found = image_inspect(call, error);
+    json_auto_t *image =
+        found && needs_pull(call, found, platform) ? pull(call, platform, error) : json_incref(found);
+    if (!json_is_object(image))
+        return image && fail(error, ERROR_NOT_FOUND, "the engine pulled %s, but lacks it", name);
+
+    /* An engine takes an image that has one platform, whichever was asked for. */
+    if (!has_platform(image, platform)) {
+        g_autofree char *own = image_own_platform(image);
+        call_error(call, "platform", "%s is for %s, not %s", name, own ?: "no platform", platform);
+        return false;
+    }
+    learn(call, image);
+    return true;
+}
+
+/* A service that uses the image is updated only after its replacement, so that must not fail. */
+static bool remove_image(Call *call, GError **error)
+{
+    const char *written = json_text(call->prior, "name");
+    g_autofree char *name = image_normalize(written);
+    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    if (json_flag(call->prior, "keep_locally") || !call_release_name(call, name))
+        return true;
+    g_autofree char *path =
+        engine_path("images", written, json_flag(call->prior, "force_remove") ? "?force=1" : NULL);
+    g_autoptr(GError) cause = NULL;
+    if (call_delete(call, path, IN_USE, call_duration(call, "timeouts.delete"), &cause))
+        return true;
+    if (!strstr(cause->message, IN_USE))
+        return fail(error, (ErrorCode)cause->code, "cannot remove %s: %s", name, cause->message);
+    call_warn(call, NULL, "the image %s stays on the engine\n%s", name, cause->message);
+    return true;
+}
+
+static bool import(Call *call, GError **error)
+{
+    json_put(call->state, "name", json_incref(json_at(call->state, "id")));
+    return import_by_id(call, error);
+}
+
+static bool query(Call *call, GError **error)
+{
+    json_auto_t *image = image_inspect(call, error);
+    if (json_is_null(image))
+        call_error(call, "name",
+                   "the engine has no image %s; pull it with the resource docker_image, or ask "
+                   "its registry with the data source docker_registry_image",
+                   json_text(call->state, "name"));
+    if (!json_is_object(image))
+        return false;
+    json_put(call->state, "id", json_string(json_text(image, "Id")));
+    image_describe(call, image);
+    return true;
+}
+
+const Resource image_resource = {
+    "docker_image",
+    "An image that is pulled to the provider's engine. Other nodes pull for themselves.",
+    .attributes = attributes,
+    .validate = validate,
+    .read = refresh,
+    .create = create,
+    .remove = remove_image,
+    .import = import,
+};
+
+const Resource image_data_source = {
+    "docker_image",
+    "An image that the provider's engine has.",
+    .attributes = source_attributes,
+    .validate = validate,
+    .read = query,
+};

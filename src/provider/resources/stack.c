@@ -1,0 +1,375 @@
+/*
+ * docker_stack.
+ *
+ * Terraform plans again during apply, and fails if a value that was known has changed. Files, tags
+ * and the cluster can all change in between, so nothing that comes from them is planned as a
+ * value: the results turn unknown, and berth's own plan is shown as a warning.
+ */
+#include "provider/resources/resources.h"
+
+#include "base/each.h"
+#include "base/words.h"
+#include "compose/compose.h"
+#include "plan/history.h"
+#include "plan/rehearsal.h"
+#include "plan/text.h"
+#include "provider/claims.h"
+#include "provider/report.h"
+#include "provider/requests.h"
+#include "spec/service.h"
+#include "stack/stack.h"
+
+/* In the stack's records. It tells this provider's stacks from others, so it is stored data. */
+#define CAUSE "provider apply"
+
+#define STACK_PARTS (READ_NETWORKS | READ_SECRETS | READ_CONFIGS | READ_SERVICES)
+
+/* clang-format off */
+static const Attribute attributes[] = {
+    {"id", ATTR_STRING, ATTR_COMPUTED, "The stack's name."},
+    {"name", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "Its name, which starts those of its objects."},
+    {"files", ATTR_STRING_LIST, ATTR_REQUIRED, "The paths of its stack files. Each is merged over those before it."},
+    {"env_files", ATTR_STRING_LIST, 0, "Files of variables; or else .env beside the first stack file."},
+    {"variables", ATTR_STRING_MAP, ATTR_SENSITIVE, "Variables for the files, which win over env_files. The provider's own environment is not used."},
+    {"variables_wo", ATTR_STRING_MAP, ATTR_SENSITIVE | ATTR_WRITE_ONLY, "More variables, which are kept out of the state, and blanked out of plans and messages."},
+    {"profiles", ATTR_STRING_SET, 0, "The profiles to deploy."},
+    {"triggers", ATTR_STRING_MAP, 0, "Values of the resources that make the stack's files. While one is unknown, the files are not read."},
+    {"prune", ATTR_BOOL, ATTR_DEFAULTED, "Remove what the files no longer have.", .fallback = "true"},
+    {"resolve_image", ATTR_STRING, ATTR_DEFAULTED, "When to ask the registry about a tag. With \"always\", a tag that has moved is a change.", .fallback = "always", .choices = WORDS("always", "changed", "never")},
+    {"with_registry_auth", ATTR_BOOL, 0, "Store registry credentials with the services, so that every node can pull."},
+    {"atomic", ATTR_BOOL, 0, "Take the whole stack back if the apply fails."},
+    {"detach", ATTR_BOOL, 0, "Do not wait for the tasks."},
+    {"force", ATTR_BOOL, 0, "Apply although some tasks can be placed on no node."},
+    {"resume", ATTR_BOOL, 0, "Write a service although its rollout is paused."},
+    {"timeout", ATTR_STRING, ATTR_DEFAULTED, "How long to wait for the stack's lock, and then for the apply; \"0\" puts no limit on the apply.", .form = &duration_form, .fallback = "5m"},
+    {"revision", ATTR_NUMBER, ATTR_COMPUTED, "The number of its last revision, as berth history lists it."},
+    {"images", ATTR_STRING_MAP, ATTR_COMPUTED, "By each service's key, the image that it runs, with its digest."},
+    {0},
+};
+/* clang-format on */
+
+typedef struct {
+    char *author;
+    Diagnostics *warnings;
+    Project *project;
+    Desired *nothing; /* in place of a project, to remove the stack */
+    Stack *stack;
+    Plan *plan;
+} Work;
+
+static Work work_new(void)
+{
+    return (Work){stack_author(), diagnostics_new()};
+}
+
+static void work_clear(Work *work)
+{
+    plan_free(work->plan);
+    stack_free(work->stack);
+    desired_free(work->nothing);
+    project_free(work->project);
+    diagnostics_free(work->warnings);
+    g_free(work->author);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Work, work_clear)
+
+static bool validate(Call *call, G_GNUC_UNUSED GError **error)
+{
+    call_require_text(call, WORDS("name", "files"));
+    for (const char *const *list = WORDS("files", "env_files"); *list; list++)
+        JSON_EACH (path, json_at(call->config, *list))
+            if (json_is_blank(path) || json_text_is(path, "", "-") ||
+                strchr(json_text(path, ""), '\n'))
+                call_error(call, *list, "%s takes the paths of files, and not their content", *list);
+    for (const char *const *map = WORDS("variables", "variables_wo"); *map; map++)
+        JSON_EACH_MEMBER (name, value, json_at(call->config, *map))
+            if (!*name || strchr(name, '='))
+                call_error(call, *map, "the name of a variable cannot be empty, or hold a \"=\"");
+    return true;
+}
+
+static bool load(Call *call, Work *work)
+{
+    g_auto(GStrv) environment = g_new0(char *, 1);
+    g_autoptr(Desired) secrets = desired_new("", NULL);
+    JSON_EACH_MEMBER (name, value, json_at(call->state, "variables"))
+        if (json_is_string(value))
+            environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
+    JSON_EACH_MEMBER (name, value, json_at(call->config, "variables_wo"))
+        if (json_is_string(value)) {
+            environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
+            json_array_append(secrets->confidential, value);
+        }
+
+    g_auto(GStrv) files = json_to_strv(json_at(call->state, "files"));
+    g_auto(GStrv) env_files = json_to_strv(json_at(call->state, "env_files"));
+    g_auto(GStrv) profiles = json_to_strv(json_at(call->state, "profiles"));
+    const ComposeInput input = {json_text(call->state, "name"), files, env_files, profiles,
+                                .environment = environment};
+    g_autoptr(Diagnostics) found = diagnostics_new();
+    work->project = compose_load(&input, found);
+    EACH (const Diagnostic, problem, found->items) {
+        g_autofree char *message = desired_blank_out(secrets, problem->message);
+        diagnose(work->warnings, problem->severity, problem->position, problem->subject, "%s",
+                 message);
+    }
+    if (!work->project)
+        return call_report(call, "files", work->warnings);
+    json_array_extend(work->project->desired->confidential, secrets->confidential);
+    return true;
+}
+
+static bool make_plan(Call *call, Work *work, bool to_apply, GError **error)
+{
+    const json_t *state = call->state;
+    const StackOptions options = {
+        .plan = {.prune = json_flag(state, "prune"),
+                 .resume = json_flag(state, "resume"),
+                 .destroy = !state,
+                 .force = json_flag(state, "force"),
+                 .with_registry_auth = json_flag(state, "with_registry_auth"),
+                 .author = work->author,
+                 .cause = to_apply ? CAUSE : NULL},
+        .resolve_image = resolve_image_parse(json_text(state, "resolve_image")),
+        .to_apply = to_apply,
+    };
+    if (!call_engine(call, error))
+        return false;
+    work->stack = stack_new(call->engine, call_settings(call, NULL),
+                            work->nothing ?: work->project->desired, &options, work->warnings);
+    work->plan = stack_plan(work->stack, error);
+    return work->plan != NULL;
+}
+
+static bool exists(const Snapshot *snapshot, const char *name)
+{
+    for (Kind kind = 0; kind < KINDS; kind++)
+        JSON_EACH_MEMBER (key, object, snapshot->objects[kind])
+            if (object_in_stack(object, name) && !object_is_bookkeeping(object))
+                return true;
+    return false;
+}
+
+/* Why a new resource cannot have the stack that is there, or NULL. Its missing parts are no bar. */
+static char *find_obstacle(const Call *call, const Plan *plan)
+{
+    const char *name = plan->desired->stack;
+    if (call->prior || !exists(plan->snapshot, name))
+        return NULL;
+    g_autoptr(Diagnostics) said_already = diagnostics_new();
+    g_autoptr(History) history = history_new(plan->snapshot, name, said_already);
+    bool ours =
+        json_text_is(history_summary(history, each_item(history->revisions, 0)), "cause", CAUSE);
+    bool alike = true;
+    EACH (const Change, change, plan->changes)
+        alike &= change->action == ACTION_CREATE;
+    g_autofree char *line = call_import_line(call, name);
+    return ours && alike ? NULL
+                         : g_strdup_printf("a stack named %s exists, and %s; choose another name, "
+                                           "or %s",
+                                           name,
+                                           ours ? "differs from this one" : "something else made it",
+                                           line);
+}
+
+static void learn(Call *call, const Snapshot *snapshot)
+{
+    const char *name = json_text(call->state, "id");
+    json_t *images = json_object();
+    JSON_EACH_MEMBER (service, object, snapshot->objects[KIND_SERVICE])
+        if (object_in_stack(object, name))
+            json_object_set(images, service_key(service, name), json_at(object, "Spec." PATH_IMAGE));
+    g_autoptr(History) history = history_new(snapshot, name, NULL);
+    json_put(call->state, "images", images);
+    json_put(call->state, "revision", json_integer(history_next_number(history) - 1));
+}
+
+static bool engine_is_in_no_swarm(Call *call)
+{
+    json_auto_t *info = call->engine ? call_find(call, "/info", NULL) : NULL;
+    return json_text_is(info, "Swarm.LocalNodeState", "inactive");
+}
+
+static bool refresh(Call *call, GError **error)
+{
+    if (!call_is_configured(call))
+        return true;
+    const Snapshot *snapshot = call_look(call, STACK_PARTS, error);
+    if (!snapshot && !engine_is_in_no_swarm(call))
+        return false;
+    g_clear_error(error);
+    if (!snapshot || !exists(snapshot, json_text(call->state, "id")))
+        return call_forget(call);
+    json_put(call->state, "name", json_incref(json_at(call->state, "id")));
+    learn(call, snapshot);
+    return true;
+}
+
+static void show_changes(Call *call, const Plan *plan)
+{
+    g_autoptr(GString) summary = g_string_new(NULL), changes = g_string_new("\n");
+    plan_write_summary(&(Page){summary}, plan, 0);
+    plan_write_changes(&(Page){changes}, plan, false);
+    g_string_replace(changes, "\n", "\n  ", 0); /* so that no line is wrapped */
+    call_warn(call, NULL, "stack %s: %s%s", plan->desired->stack, g_strchomp(summary->str),
+              g_strchomp(changes->str));
+}
+
+/* Only what a manager would refuse fails it: nodes, ports and external objects may yet come. */
+static void review(Call *call, const Work *work)
+{
+    const Plan *plan = work->plan;
+    if (plan->changes->len)
+        show_changes(call, plan);
+    EACH (const Diagnostic, problem, plan->problems->items) {
+        if (g_str_has_prefix(problem->message, ENGINE_WOULD_REFUSE))
+            call_report_one(call, "files", problem);
+        else
+            call_forewarn(call, problem);
+    }
+    g_autofree char *obstacle = find_obstacle(call, plan);
+    if (obstacle)
+        call_forewarn(call, &(Diagnostic){SEVERITY_ERROR, .message = obstacle});
+}
+
+static bool is_settled(Call *call)
+{
+    g_auto(Work) work = work_new();
+    g_autoptr(GError) error = NULL;
+    if (!call_inputs_are_known(call) || !load(call, &work))
+        return false;
+    if (call_is_configured(call) && make_plan(call, &work, false, &error))
+        review(call, &work);
+    else if (error && (call->prior || !engine_is_in_no_swarm(call)))
+        call_warn(call, NULL, "this plan was not checked against the swarm\n%s", error->message);
+    call_report(call, "files", work.warnings);
+    return work.plan && !work.plan->changes->len && !work.plan->problems->errors;
+}
+
+static bool plan(Call *call, G_GNUC_UNUSED GError **error)
+{
+    if (call_replaces(call))
+        return true;
+    bool settled = is_settled(call), imported = call->prior && !json_at(call->prior, "files");
+    if (settled && call->prior && (imported || !call_changes(call, ""))) {
+        json_decref(call->state);
+        call->state = json_incref(call->prior);
+        return true;
+    }
+    json_put(call->state, "revision", value_unknown());
+    json_put(call->state, "images", value_unknown());
+
+    /* The plan during apply may find nothing left to do, and go back to the imported state. */
+    EACH_ATTRIBUTE (attribute, attributes)
+        if (imported && json_at(call->state, attribute->name) &&
+            !json_at(call->prior, attribute->name))
+            json_put(call->state, attribute->name, value_unknown());
+    return true;
+}
+
+static bool may_apply(Call *call, const Work *work)
+{
+    g_autofree char *obstacle = find_obstacle(call, work->plan);
+    if (obstacle)
+        call_error(call, "name", "%s", obstacle);
+    return call_report_errors(call, work->warnings) &&
+           call_report_errors(call, work->plan->problems);
+}
+
+/* Plans, and if there is work, takes the lock and makes sure of the plan under it. */
+static bool prepare(Call *call, Work *work, GError **error)
+{
+    if (!make_plan(call, work, true, error) || !may_apply(call, work))
+        return false;
+    if (!plan_has_work(work->plan))
+        return true;
+    if (!stack_lock(work->stack, call_duration(call, "timeout"), error))
+        return false;
+    if (stack_plan_holds(work->stack, work->plan))
+        return true;
+    plan_free(work->plan);
+    work->plan = stack_plan(work->stack, error);
+    return work->plan && may_apply(call, work);
+}
+
+static bool carry_out(Call *call, const Work *work, const Plan *plan)
+{
+    g_autoptr(Diagnostics) failures = diagnostics_new();
+    bool applied = stack_apply(work->stack, plan, json_flag(call->state, "detach"),
+                               call_duration(call, "timeout"), failures);
+    call_report(call, NULL, failures);
+    return applied;
+}
+
+/* Returns whether the stack is back as it was. */
+static bool undo(Call *call, const Work *work)
+{
+    if (!json_flag(call->state, "atomic") || !work->plan->revision ||
+        cancel_requested(call_cancel(call)))
+        return false;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Plan) plan = stack_plan_undo(work->stack, work->plan, &error);
+    if (plan && plan->problems->errors)
+        call_report_errors(call, plan->problems);
+    bool undone = plan ? !plan->problems->errors && carry_out(call, work, plan)
+                       : error->code == ERROR_NOT_FOUND;
+    if (undone)
+        call_warn(call, NULL, "the apply failed, and was taken back, but for any job that it ran");
+    else
+        call_error(call, NULL, "the apply could not be taken back\n%s", error ? error->message : "");
+    return undone;
+}
+
+static bool deploy(Call *call, GError **error)
+{
+    /* After an import, the plan left the inputs open. */
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *inputs = mapping_propose(&mapping, call->config, call->prior);
+    value_resolve(call->state, inputs);
+
+    const char *name = json_text(call->state, "name");
+    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    g_auto(Work) work = work_new();
+    if (!load(call, &work) || !prepare(call, &work, error) || !call_claim_name(call, "name", name))
+        return false;
+
+    /* A tainted stack is removed whole, which must not befall one that was running before. */
+    bool was_there = exists(work.plan->snapshot, name);
+    bool applied = carry_out(call, &work, work.plan);
+    if (applied || (!undo(call, &work) && !was_there))
+        json_put(call->state, "id", json_string(name));
+    if (applied && was_there && !call->prior)
+        call_warn_taken_over(call, "stack", name);
+
+    /* What cannot be read now is left to the next refresh. */
+    const Snapshot *snapshot = applied ? call_look(call, STACK_PARTS, NULL) : NULL;
+    if (snapshot)
+        learn(call, snapshot);
+    return applied;
+}
+
+static bool remove_stack(Call *call, GError **error)
+{
+    const char *name = json_text(call->prior, "id");
+    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    if (!call_release_name(call, name))
+        return true;
+    g_auto(Work) work = work_new();
+    work.nothing = desired_new(name, NULL);
+    return prepare(call, &work, error) && call_report(call, NULL, work.plan->problems) &&
+           carry_out(call, &work, work.plan);
+}
+
+const Resource stack_resource = {
+    "docker_stack",
+    "A stack from stack files, deployed as by berth apply: rehearsed, locked, recorded and waited "
+    "for.",
+    .attributes = attributes,
+    .validate = validate,
+    .read = refresh,
+    .plan = plan,
+    .create = deploy,
+    .update = deploy,
+    .remove = remove_stack,
+    .import = import_by_id,
+};

@@ -1,0 +1,234 @@
+/* docker_swarm_node: a machine that joins a swarm. */
+#include "provider/resources/resources.h"
+
+#include "base/each.h"
+#include "cluster/address.h"
+#include "provider/claims.h"
+#include "provider/member.h"
+#include "provider/report.h"
+
+/* One side has ended the membership, and the other has yet to be cleared of it. */
+#define STATUS_DETACHED "detached"
+
+/* clang-format off */
+static const Attribute manager[] = {
+    CONNECTION_ATTRIBUTES(ATTR_REQUIRED, "The manager's engine."),
+    {0},
+};
+
+static const Attribute attributes[] = {
+    {"id", ATTR_STRING, ATTR_COMPUTED, "The node's ID.", "found.id"},
+    {"swarm_id", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "The id of its docker_swarm. It joins no other."},
+    {"role", ATTR_STRING, ATTR_DEFAULTED, "Its role. A change promotes or demotes it.", "node.role", .fallback = "worker", .choices = WORDS("worker", "manager")},
+    MEMBER_ATTRIBUTES("Its engine, as ssh://, tcp:// or unix://. A change replaces the resource, unless the new host is known to be the same node."),
+    {"status", ATTR_STRING, ATTR_COMPUTED, "\"ready\", \"down\" or \"unknown\" as the swarm has it, or \"" STATUS_DETACHED "\" if it has left or was removed by hand.", "found.status"},
+    {"manager", ATTR_BLOCK_LIST, ATTR_REQUIRED, "Another manager, through which the swarm is changed. With several, one may be down.", .members = manager},
+    {0},
+};
+/* clang-format on */
+
+static bool validate(Call *call, G_GNUC_UNUSED GError **error)
+{
+    member_validate(call);
+    call_require_text(call, WORDS("swarm_id", "role"));
+    return true;
+}
+
+/* A NULL `role` takes that of `values`. */
+static Member *survey(Call *call, const json_t *values, const char *role, GError **error)
+{
+    json_t *model = member_model(call, values, role ?: json_text_or(values, "role", "worker"));
+    json_put(model, "node.id", json_string(json_text_or(values, "id", NULL)));
+    return member_survey(call, model, error);
+}
+
+/* The same, for work that needs the swarm. */
+static Member *survey_swarm(Call *call, const json_t *values, const char *role, GError **error)
+{
+    g_autoptr(Member) member = survey(call, values, role, error);
+    if (!member || member_is_in(member, json_text(values, "swarm_id")))
+        return g_steal_pointer(&member);
+    member_fail_unreached(member, error);
+    return NULL;
+}
+
+static bool engine_is_node(const Member *member, const json_t *values)
+{
+    return json_text_is(member->own->info, "Swarm.NodeID", json_text_or(values, "id", "?"));
+}
+
+/* Whether every manager that the resource names has answered, and from outside the swarm. */
+static bool swarm_has_ended(const Member *member, const char *id)
+{
+    EACH (const Machine, machine, member->survey->machines) {
+        bool is_elsewhere = json_at(machine->info, "Swarm.Cluster") &&
+                            !json_text_is(machine->info, "Swarm.Cluster.ID", id);
+        if (machine_wants(machine, "manager") && !machine_is_bare(machine) && !is_elsewhere)
+            return false;
+    }
+    return !member_is_in(member, id);
+}
+
+static json_t *account_of(const Member *member)
+{
+    return json_pack("{s{ss}}", "found", "status", json_text(member->own->node, "Status.State"));
+}
+
+static bool refresh(Call *call, GError **error)
+{
+    if (!call_is_configured(call))
+        return true;
+    g_autoptr(Member) member = survey(call, call->prior, NULL, error);
+    if (!member)
+        return false;
+    const Machine *own = member->own;
+    if (!json_at(call->state, "swarm_id"))
+        json_put(call->state, "swarm_id", json_incref(json_at(member->survey->swarm, "ID")));
+    const char *swarm_id = json_text(call->state, "swarm_id");
+    bool reached = member_is_in(member, swarm_id);
+    if (!reached && !swarm_has_ended(member, swarm_id))
+        return member_fail_unreached(member, error);
+
+    bool listed = reached && own->node;
+    if (!listed && !engine_is_node(member, call->state))
+        return call_forget(call);
+    if (listed)
+        member_settle(member, account_of(member));
+    if (!listed || (own->info && !engine_is_node(member, call->state)))
+        json_put(call->state, "status", json_string(STATUS_DETACHED));
+    else if (own->error)
+        call_warn(call, "host", "%s", own->error->message);
+    return true;
+}
+
+static bool plan_removal(Call *call, G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(Member) member =
+        call_is_configured(call) ? survey_swarm(call, call->prior, "absent", NULL) : NULL;
+    if (member)
+        member_forewarn(member);
+    return true;
+}
+
+static bool plan(Call *call, GError **error)
+{
+    if (!call->prior)
+        return true;
+    member_plan_addresses(call);
+    if (json_text_is(call->prior, "status", STATUS_DETACHED)) {
+        json_put(call->state, "status", value_unknown());
+        json_array_append_new(call->replaces, json_string("status"));
+    }
+    bool can_ask = call_is_configured(call) && value_is_known(json_at(call->state, "host"));
+    g_autoptr(Member) member = can_ask && call_changes(call, "") && !call_replaces(call)
+                                   ? survey(call, call->state, NULL, NULL)
+                                   : NULL;
+    if (call_changes(call, "host") && !(member && engine_is_node(member, call->prior)))
+        json_array_append_new(call->replaces, json_string("host"));
+    if (call_replaces(call))
+        return plan_removal(call, error);
+    if (member && call_inputs_are_known(call))
+        member_forewarn(member);
+    return true;
+}
+
+static char *import_id_of(const json_t *values)
+{
+    json_auto_t *hosts = json_pack("[s]", json_text(values, "host"));
+    JSON_EACH (block, json_at(values, "manager"))
+        json_array_append(hosts, json_at(block, "host"));
+    return json_join(hosts, ",");
+}
+
+/*
+ * Each change of a manager moves the quorum, and each drain the tasks, so these take turns, and
+ * each is checked against what the one before has left. Only workers join together.
+ */
+static GMutexLocker *take_swarms_turn(const Call *call)
+{
+    return call->prior || json_text_is(call->state, "role", "manager")
+               ? call_take_turn(call, json_text(call->state ?: call->prior, "swarm_id"))
+               : NULL;
+}
+
+static bool create(Call *call, GError **error)
+{
+    g_autofree char *host = g_strdup(json_text(call->state, "host"));
+    g_autoptr(GMutexLocker) own_turn = call_take_turn(call, host), turn = take_swarms_turn(call);
+    g_autoptr(Member) member = survey_swarm(call, call->state, NULL, error);
+    if (!member)
+        return false;
+    if (member->own->error) {
+        call_error(call, "host", "%s", member->own->error->message);
+        return false;
+    }
+    g_autofree char *import_id = import_id_of(call->state);
+    if ((member->own->node && !member_take_over(member, "node", import_id)) ||
+        !call_claim_name(call, "host", host) || !member_apply(member))
+        return false;
+    member_learn(member, account_of(member));
+    return true;
+}
+
+static bool update(Call *call, GError **error)
+{
+    g_autoptr(GMutexLocker) turn = take_swarms_turn(call);
+    g_autoptr(Member) member = survey_swarm(call, call->state, NULL, error);
+    if (member && !member->own->node)
+        return fail(error, ERROR_NOT_FOUND, "%s is no longer in the swarm; plan again",
+                    member->own->name);
+    return member && member_apply(member);
+}
+
+static bool remove_node(Call *call, GError **error)
+{
+    const char *host = json_text(call->prior, "host"), *id = json_text(call->prior, "swarm_id");
+    g_autoptr(GMutexLocker) own_turn = call_take_turn(call, host), turn = take_swarms_turn(call);
+    if (!call_release_name(call, host))
+        return true;
+    g_autoptr(Member) member = survey(call, call->prior, "absent", error);
+    if (!member)
+        return false;
+    if (member_is_in(member, id) && member->own->node)
+        return member_apply(member);
+
+    /* A manager may hold all that is left of the swarm. */
+    bool is_in = engine_is_node(member, call->prior);
+    if (!member_is_in(member, id) &&
+        (!swarm_has_ended(member, id) ||
+         (is_in && json_flag(member->own->info, "Swarm.ControlAvailable"))))
+        return member_fail_unreached(member, error);
+    return !is_in || member_leave(member, error);
+}
+
+/* The read that follows finds the IDs. */
+static bool import(Call *call, GError **error)
+{
+    g_auto(GStrv) hosts = g_strsplit(json_text(call->state, "id"), ",", -1);
+    bool valid = g_strv_length(hosts) > 1;
+    for (char **host = hosts; *host; host++) {
+        valid &= address_check_url(*host, NULL);
+        if (host != hosts)
+            json_array_append_new(json_ensure_array(call->state, "manager"),
+                                  json_pack("{ss}", "host", *host));
+    }
+    json_put(call->state, "host", json_string(hosts[0]));
+    json_put(call->state, "id", json_string(""));
+    return valid || fail(error, ERROR_INVALID,
+                         "a node is imported by its host and its managers' hosts; write them as "
+                         "ssh://b.example,ssh://a.example");
+}
+
+const Resource swarm_node_resource = {
+    "docker_swarm_node",
+    "A machine that joins a swarm. It does not use the provider's engine.",
+    .attributes = attributes,
+    .validate = validate,
+    .read = refresh,
+    .plan = plan,
+    .plan_removal = plan_removal,
+    .create = create,
+    .update = update,
+    .remove = remove_node,
+    .import = import,
+};
