@@ -57,32 +57,8 @@ json_t *image_inspect(Call *call, GError **error)
     return NULL;
 }
 
-/* An image has a digest for each repository and each index that it was pulled through. */
-static int fitness(const Call *call, const char *repo_digest)
-{
-    g_autoptr(Image) wanted = image_parse(json_text(call->state, "name"), NULL);
-    g_autoptr(Image) found = image_parse(repo_digest, NULL);
-    if (!wanted || !found || !g_str_equal(wanted->registry, found->registry) ||
-        !g_str_equal(wanted->path, found->path))
-        return 1;
-    return g_strcmp0(wanted->digest, found->digest) == 0          ? 4
-           : json_text_is(call->state, "repo_digest", repo_digest) ? 3
-                                                                  : 2;
-}
-
-static const char *choose_digest(const Call *call, const json_t *image)
-{
-    const char *best = "";
-    int most = 0;
-    JSON_EACH (item, json_at(image, "RepoDigests")) {
-        int score = fitness(call, json_text(item, ""));
-        best = score > most ? json_text(item, "") : best;
-        most = MAX(most, score);
-    }
-    return best;
-}
-
-static json_t *look_up_platforms(Call *call, const char *reference)
+/* As a Snapshot has them, or NULL. */
+static json_t *look_up(Call *call, const char *reference)
 {
     g_autofree char *auth = NULL;
     g_autoptr(Image) image = image_parse(reference, NULL);
@@ -93,8 +69,38 @@ static json_t *look_up_platforms(Call *call, const char *reference)
     engine_ask_image(call->engine, reference, auth, snapshot);
     engine_run(call->engine);
     platforms_complete(call->engine, call_settings(call, NULL), auths, snapshot);
+    return json_incref(json_object_get(snapshot->images, reference));
+}
 
-    const json_t *facts = json_object_get(snapshot->images, reference);
+/*
+ * An image has a digest for each repository and each index that it was pulled through. They may
+ * differ in their other platforms, and only the registry knows which one a tag stands for.
+ */
+static const char *choose_digest(Call *call, const json_t *image)
+{
+    const json_t *all = json_at(image, "RepoDigests");
+    g_autoptr(Image) wanted = image_parse(json_text(call->state, "name"), NULL);
+    json_auto_t *candidates = json_object();
+    const json_t *any = json_array_get(all, 0);
+    JSON_EACH (item, all) {
+        g_autoptr(Image) found = image_parse(json_text(item, ""), NULL);
+        if (!found || !found->digest || !g_str_equal(wanted->registry, found->registry) ||
+            !g_str_equal(wanted->path, found->path))
+            continue;
+        if (json_same(item, json_at(call->state, "repo_digest")))
+            return json_text(item, "");
+        json_object_set(candidates, found->digest, item);
+        any = item;
+    }
+    json_auto_t *facts = !wanted->digest && json_object_size(candidates) > 1
+                             ? look_up(call, json_text(call->state, "name"))
+                             : NULL;
+    return json_text(json_object_get(candidates, wanted->digest ?: json_text(facts, "Digest")) ?: any, "");
+}
+
+static json_t *look_up_platforms(Call *call, const char *reference)
+{
+    json_auto_t *facts = look_up(call, reference);
     if (json_is_blank(json_at(facts, "Platforms")))
         call_warn(call, "name", "the platforms of %s are left empty\n%s",
                   json_text(call->state, "name"),

@@ -140,6 +140,9 @@ bool member_fail_unreached(const Member *member, GError **error)
                                    : json_flag(machine->info, "Swarm.ControlAvailable")
                                        ? "it manages another swarm"
                                        : "it is a worker");
+    if (!reasons->len)
+        return fail(error, ERROR_REFUSED,
+                    "the node is its own only manager; name one that stays in a manager block");
     return fail(error, ERROR_UNREACHABLE, "no manager of the swarm can be asked%s%s", reasons->str,
                 call_is_applying(member->call)
                     ? ""
