@@ -27,6 +27,9 @@ add_project_arguments(
   ),
   language: 'c',
 )
+if get_option('fuzzing')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 # Terraform names platforms as Go does.
 family = host_machine.cpu_family()
@@ -57,7 +60,9 @@ libraries = [
 ]
 
 subdir('src')
-executable('berth', cli_sources, dependencies: core, install: true)
+berth = executable('berth', cli_sources, dependencies: core, install: true)
+subdir('packaging')
 
 subdir('tests/unit')
 subdir('tests/drivers')
+subdir('tests/fuzz')
