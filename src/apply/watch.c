@@ -61,7 +61,7 @@ static bool look(Watch *watch, int64_t delay)
     int64_t give_up = MIN(clock_now() + OUTAGE_PATIENCE, run->deadline);
     for (;; delay = SECOND) {
         const Reading reading = {READ_SERVICES | READ_TASKS | READ_NODES, run->plan->desired->stack,
-                                 .own_services = true, .delay = delay};
+                                 .own_services = true, .delay = delay, .service = run->plan->lone};
         g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(run->engine));
         g_autoptr(GError) error = NULL;
         if (engine_read(run->engine, &reading, snapshot, &error)) {

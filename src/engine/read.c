@@ -82,14 +82,23 @@ char *engine_stack_path(const char *collection, const char *stack)
     return filtered_path(collection, "label", label);
 }
 
-static void ask_list(List *list)
+static char *path_of(const List *list)
 {
     const Reading *reading = list->reader->reading;
     bool own = list->part == READ_TASKS || (list->part == READ_SERVICES && reading->own_services);
-    g_autofree char *path = own && reading->stack ? engine_stack_path(list->name, reading->stack)
-                            : list->part == READ_ATTACHMENTS
-                                ? filtered_path(list->name, "runtime", "attachment")
-                                : g_strconcat("/", list->name, NULL);
+    if (own && reading->service)
+        return filtered_path(list->name, list->part == READ_TASKS ? "service" : "name",
+                             reading->service);
+    if (own && reading->stack)
+        return engine_stack_path(list->name, reading->stack);
+    return list->part == READ_ATTACHMENTS ? filtered_path(list->name, "runtime", "attachment")
+                                          : g_strconcat("/", list->name, NULL);
+}
+
+static void ask_list(List *list)
+{
+    const Reading *reading = list->reader->reading;
+    g_autofree char *path = path_of(list);
     engine_send(list->reader->engine, &(EngineRequest){.path = path, .delay = reading->delay},
                 on_list, list);
 }

@@ -24,6 +24,8 @@ typedef struct {
     /* Called as soon as the secrets are in, so that slow work on them can start. May be NULL. */
     void (*on_secrets)(const Snapshot *snapshot, void *data);
     void *data;
+
+    const char *service; /* in place of `stack`: the name of the one service that is of interest */
 } Reading;
 
 /* Fills `snapshot`, and carries out whatever else is queued on the engine meanwhile. */

@@ -3,6 +3,7 @@ library_sources += files(
   'files.c',
   'findings.c',
   'history.c',
+  'lone.c',
   'networks.c',
   'order.c',
   'outline.c',

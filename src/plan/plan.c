@@ -60,8 +60,9 @@ void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *
                     *owner ? "the stack " : "no stack", owner, advice);
 }
 
-static void planner_clear(Planner *planner)
+Plan *planner_finish(Planner *planner)
 {
+    diagnostics_sort(planner->plan->problems);
     history_free(planner->history);
     for (Kind kind = 0; kind < KINDS; kind++) {
         g_hash_table_unref(planner->changes[kind]);
@@ -71,9 +72,10 @@ static void planner_clear(Planner *planner)
     json_decref(planner->to_label);
     json_decref(planner->platform_lists);
     json_decref(planner->outcome);
+    return planner->plan;
 }
 
-Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *options)
+Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOptions *options)
 {
     Plan *plan = g_new(Plan, 1);
     *plan = (Plan){
@@ -101,7 +103,12 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     }
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
         json_object_set(planner.outcome, name, json_at(service, "Spec"));
+    return planner;
+}
 
+Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *options)
+{
+    Planner planner = planner_start(desired, snapshot, options);
     plan_networks(&planner);
     plan_files(&planner, KIND_SECRET);
     plan_files(&planner, KIND_CONFIG);
@@ -110,11 +117,9 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_check_ports(&planner);
     plan_stages(&planner);
     plan_check_health(&planner);
-    if (!plan->problems->errors)
+    if (!planner.plan->problems->errors)
         plan_order(&planner);
-    diagnostics_sort(plan->problems);
-    planner_clear(&planner);
-    return plan;
+    return planner_finish(&planner);
 }
 
 void plan_free(Plan *plan)

@@ -76,6 +76,8 @@ typedef struct {
      * Between stages that is what the next one depends on; after the last, all that is watched.
      */
     json_t *waits;
+
+    const char *lone; /* the name of its one object, if it is no stack's: see lone.h */
 } Plan;
 
 /* Takes over `snapshot`. `desired` must outlive the plan. */

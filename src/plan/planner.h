@@ -25,6 +25,10 @@ typedef struct {
     json_t *outcome;
 } Planner;
 
+/* An empty plan, for the passes to fill. It takes over `snapshot`. */
+Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOptions *options);
+Plan *planner_finish(Planner *planner);
+
 /* Takes over `spec`. */
 Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wanted,
                     const json_t *live, json_t *spec);
@@ -59,6 +63,12 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
 
 /* placement.c: how many of a service's tasks are on a CPU that `spec` does not admit. */
 int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec);
+
+/* services.c: makes a spec one that replaces every task. */
+void plan_force_update(json_t *spec);
+
+/* services.c: warns of volumes that nodes will keep as they are. */
+void plan_check_volumes(Planner *planner, const Change *change);
 
 /* restarts.c: says what a change does to the tasks of its service. */
 void plan_restarts(const Planner *planner, Change *change);

@@ -115,7 +115,7 @@ static void prefer_running_spelling(const Planner *planner, const json_t *live, 
         }
 }
 
-static void force_update(json_t *spec)
+void plan_force_update(json_t *spec)
 {
     json_put(spec, PATH_FORCE_UPDATE, json_integer(json_int(spec, PATH_FORCE_UPDATE) + 1));
 }
@@ -141,7 +141,7 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
     /* Swarm misses a new endpoint on a task whose placement differs too, and keeps the old ports.
      */
     if (stranded || effect == EFFECT_ENDPOINT || touch == TOUCH_RESTART)
-        force_update(spec);
+        plan_force_update(spec);
 
     Change *change = planner_add(planner, KIND_SERVICE, ACTION_UPDATE, wanted, live, spec);
     if (stranded)
@@ -158,7 +158,7 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
     return change;
 }
 
-static void check_volumes(Planner *planner, const Change *change)
+void plan_check_volumes(Planner *planner, const Change *change)
 {
     JSON_EACH (mount, json_at(change->spec, PATH_MOUNTS))
         JSON_EACH (old, json_at(change->live, "Spec." PATH_MOUNTS))
@@ -229,7 +229,7 @@ void plan_services(Planner *planner)
         json_auto_t *concealed = desired_concealed_keys(planner->desired, change->spec);
         history_conceal(planner->history, change->name, concealed, change->differences);
         plan_restarts(planner, change);
-        check_volumes(planner, change);
+        plan_check_volumes(planner, change);
         check_credentials(planner, change);
     }
 }

@@ -8,6 +8,12 @@ static bool is_unset(const json_t *value)
     return !value || (json_is_string(value) && json_is_blank(value));
 }
 
+/* A single block is compared member by member, unless a form takes it as a whole. */
+static bool is_open_block(const Attribute *attribute)
+{
+    return attribute->type == ATTR_BLOCK && !attribute->form;
+}
+
 static json_t *without_nulls(const json_t *value)
 {
     json_t *kept = json_is_array(value) ? json_array() : json_object();
@@ -134,7 +140,7 @@ static json_t *block_meaning(const Attribute *table, const json_t *block)
 static json_t *plain_meaning(const Attribute *attribute, const json_t *value)
 {
     json_auto_t *meaning = NULL;
-    if (attribute->type == ATTR_BLOCK) {
+    if (is_open_block(attribute)) {
         meaning = block_meaning(attribute->members, value);
     } else if (attribute->members && !attribute->form) {
         meaning = json_array();
@@ -181,7 +187,7 @@ static bool agrees(const Place *place, const json_t *a, const json_t *b)
         return false;
     if (json_same(a, b) || (place->attribute->flags & ATTR_WRITE_ONLY))
         return true;
-    if (place->attribute->type != ATTR_BLOCK) {
+    if (!is_open_block(place->attribute)) {
         json_auto_t *meaning = meaning_of(place, a), *other = meaning_of(place, b);
         return json_same(meaning, other);
     }
@@ -273,7 +279,7 @@ static void note_differences(const Place *place, const char *name, bool replaces
     replaces |= (attribute->flags & ATTR_REPLACES) != 0;
     if (agrees(place, before, after))
         return;
-    if (attribute->type != ATTR_BLOCK || block_differs(attribute, before, after)) {
+    if (!is_open_block(attribute) || block_differs(attribute, before, after)) {
         json_array_append_new(differences, json_pack("{ss ss* sb}", "attribute", name, "path",
                                                      place->path, "replaces", replaces));
         return;

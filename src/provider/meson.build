@@ -20,7 +20,13 @@ library_sources += files(
   'provider.c',
   'providers.c',
   'resources/files.c',
+  'resources/network.c',
+  'resources/service/apply.c',
+  'resources/service/fit.c',
+  'resources/service/plan.c',
+  'resources/service/schema.c',
   'schema.c',
   'server.c',
+  'trial.c',
   'value.c',
 )

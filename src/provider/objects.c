@@ -28,7 +28,7 @@ static json_t *ask(Call *call, const EngineRequest *request, GError **error)
     return engine ? engine_call(engine, request, error) : NULL;
 }
 
-static json_t *fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
+json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
                            GError **error)
 {
     g_autofree char *path = engine_path(kind_plural(kind), reference, NULL);
@@ -45,7 +45,7 @@ static json_t *fetch_later(Call *call, Kind kind, const char *reference, int64_t
 
 json_t *object_fetch(Call *call, Kind kind, const char *reference, GError **error)
 {
-    return fetch_later(call, kind, reference, 0, error);
+    return object_fetch_later(call, kind, reference, 0, error);
 }
 
 json_t *object_in(const Snapshot *snapshot, Kind kind, const char *reference)
@@ -167,14 +167,31 @@ static bool refuse_namesake(Call *call, const json_t *namesake)
     return false;
 }
 
+bool object_is_leaving(const Call *call, const json_t *object)
+{
+    return claim(call, object_id(object), CLAIM_NONE) == CLAIM_REMOVED;
+}
+
+bool object_meet_namesake(Call *call, const json_t *namesake, Likeness *alike)
+{
+    return (object_is_ours(namesake) && alike(call, namesake) &&
+            object_take_over(call, namesake)) ||
+           refuse_namesake(call, namesake);
+}
+
+void object_note_created(Call *call, const char *id)
+{
+    claim(call, id, CLAIM_KEPT);
+    json_put(call->state, "id", json_string(id));
+}
+
 static bool send_creation(Call *call, const EngineRequest *request, GError **error)
 {
     json_auto_t *reply = ask(call, request, error);
     const char *id = json_text_or(reply, "ID", json_text(reply, "Id"));
     if (!*id)
         return reply && engine_nonsense(call->engine, "its reply has no ID", error);
-    claim(call, id, CLAIM_KEPT);
-    json_put(call->state, "id", json_string(id));
+    object_note_created(call, id);
     return true;
 }
 
@@ -193,17 +210,22 @@ bool object_create(Call *call, const json_t *spec, const char *registry_auth, Li
         /* After any failure, since it may be only the reply that was lost. */
         json_auto_t *namesake = call->engine ? object_fetch(call, kind, name, NULL) : NULL;
         bool taken = g_str_equal(object_name(namesake), name);
-        bool leaving = taken ? claim(call, object_id(namesake), CLAIM_NONE) == CLAIM_REMOVED
+        bool leaving = taken ? object_is_leaving(call, namesake)
                              : strstr(cause->message, "already exists") && !request.delay;
         if (leaving && clock_now() < deadline)
             continue;
         if (!taken)
             return fail(error, (ErrorCode)cause->code, "cannot create the %s %s: %s",
                         kind_name(kind), name, cause->message);
-        return (object_is_ours(namesake) && alike(call, namesake) &&
-                object_take_over(call, namesake)) ||
-               refuse_namesake(call, namesake);
+        return object_meet_namesake(call, namesake, alike);
     }
+}
+
+void object_keep_own_labels(json_t *spec, const json_t *live)
+{
+    JSON_EACH_MEMBER (label, value, json_at(live, "Spec.Labels"))
+        if (label_is_own(label))
+            spec_set_label(spec, label, json_text(value, ""));
 }
 
 bool object_update(Call *call, const json_t *live, const json_t *spec, const char *registry_auth,
@@ -211,9 +233,7 @@ bool object_update(Call *call, const json_t *live, const json_t *spec, const cha
 {
     Kind kind = call->resource->kind;
     json_auto_t *body = json_deep_copy(spec);
-    JSON_EACH_MEMBER (label, value, json_at(live, "Spec.Labels"))
-        if (label_is_own(label))
-            spec_set_label(body, label, json_text(value, ""));
+    object_keep_own_labels(body, live);
     claim(call, object_id(live), CLAIM_KEPT);
     g_autofree char *path = engine_update_path(kind, object_id(live), object_version(live));
     json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body, registry_auth}, error);
@@ -250,7 +270,7 @@ bool object_remove(Call *call, GError **error)
 
     /* The manager forgets a network at once. Until this node has too, its name is not free. */
     for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {
-        json_auto_t *fading = fetch_later(call, kind, id, delay, NULL);
+        json_auto_t *fading = object_fetch_later(call, kind, id, delay, NULL);
         if (!fading)
             break;
     }

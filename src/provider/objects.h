@@ -15,6 +15,7 @@ bool object_is_ours(const json_t *object);
 
 /* By ID or name, from the engine. Fails with ERROR_NOT_FOUND if there is none. */
 json_t *object_fetch(Call *call, Kind kind, const char *reference, GError **error);
+json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay, GError **error);
 
 /* By ID or name. NULL if the snapshot has none. */
 json_t *object_in(const Snapshot *snapshot, Kind kind, const char *reference);
@@ -44,8 +45,15 @@ void object_refuse(Call *call, const Refusal *refusal);
 bool object_create(Call *call, const json_t *spec, const char *registry_auth, Likeness *alike,
                    GError **error);
 
+/* The parts of that, for a resource that sends the request itself. */
+bool object_is_leaving(const Call *call, const json_t *object);
+bool object_meet_namesake(Call *call, const json_t *namesake, Likeness *alike);
+void object_note_created(Call *call, const char *id);
+
 /* Makes an object the call's own, unless another resource has in this run. */
 bool object_take_over(Call *call, const json_t *object);
+
+void object_keep_own_labels(json_t *spec, const json_t *live);
 
 /* Writes `spec` over `live`, and keeps berth's own labels. */
 bool object_update(Call *call, const json_t *live, const json_t *spec, const char *registry_auth,

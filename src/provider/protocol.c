@@ -244,6 +244,9 @@ static char *reword(const char *message)
 {
     static const char *const phrases[][2] = {
         {"with -H or DOCKER_HOST", "with \"host\""},
+        {"use --force", "use depends_on, or set allow_unplaced = true"},
+        {"with \"platform\"", "with platforms blocks"},
+        {"berth logs", "docker service logs"},
         {"with -H", "with \"host\""},
         {"set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",
          "set \"cert_path\" or the three materials"},

@@ -28,6 +28,7 @@ Provider *provider_new(const ProviderKind *kind, char *const *environment, Cance
         cancel,
         .registries = json_object(),
         .pem_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor),
+        .memory = json_object(),
         .claims = json_object(),
         .snapshots = g_hash_table_new_full(NULL, NULL, NULL, release_snapshot),
     };
@@ -48,6 +49,7 @@ void provider_free(Provider *provider)
     g_clear_error(&provider->unreachable);
     docker_settings_free(provider->settings);
     json_decref(provider->registries);
+    json_decref(provider->memory);
     json_decref(provider->claims);
     json_decref(provider->config);
     g_strfreev(provider->environment);
@@ -190,7 +192,7 @@ static Snapshot *read_lists(Call *call, ReadParts parts, GError **error)
 const Snapshot *call_look(Call *call, ReadParts parts, GError **error)
 {
     Provider *provider = call->provider;
-    if (atomic_load(&provider->writing)) {
+    if (call_is_applying(call)) {
         Snapshot *own = read_lists(call, parts, error);
         call->snapshots = call->snapshots ?: g_ptr_array_new_with_free_func(release_snapshot);
         g_ptr_array_add(call->snapshots, own);

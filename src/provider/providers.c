@@ -5,11 +5,14 @@
 
 static const Resource *const docker_resources[] = {
     &config_resource,
+    &network_resource,
     &secret_resource,
+    &service_resource,
     NULL,
 };
 
 static const Resource *const docker_data_sources[] = {
+    &network_data_source,
     NULL,
 };
 

@@ -34,6 +34,23 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot);
 }
 
+Snapshot *snapshot_copy(const Snapshot *snapshot)
+{
+    Snapshot *copy = g_new(Snapshot, 1);
+    *copy = (Snapshot){.api = snapshot->api,
+                       .time = snapshot->time,
+                       .nodes = json_copy(snapshot->nodes),
+                       .tasks = json_copy(snapshot->tasks),
+                       .attached = json_copy(snapshot->attached),
+                       .fading = json_copy(snapshot->fading),
+                       .images = json_copy(snapshot->images),
+                       .fingerprints = json_copy(snapshot->fingerprints),
+                       .secret_matches = json_copy(snapshot->secret_matches)};
+    for (Kind kind = 0; kind < KINDS; kind++)
+        copy->objects[kind] = json_copy(snapshot->objects[kind]);
+    return copy;
+}
+
 static void add_network(Snapshot *snapshot, json_t *network)
 {
     const char *name = json_text(network, "Name");

@@ -32,6 +32,9 @@ Snapshot *snapshot_new(int api);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
+/* Another one with the same objects in it, to which others can be added. */
+Snapshot *snapshot_copy(const Snapshot *snapshot);
+
 /* These take a list as the engine gave it. */
 void snapshot_add(Snapshot *snapshot, Kind kind, const json_t *list);
 void snapshot_add_tasks(Snapshot *snapshot, const json_t *list);

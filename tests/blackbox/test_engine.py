@@ -4,13 +4,13 @@ import base64
 import json
 import re
 import shutil
-import subprocess
 import threading
 
 import pytest
 
 import shop
 from harness.berth import Stack
+from harness.certificates import make_certificates, tls_flags
 from harness.lab import IMAGE, PRIVATE_REGISTRY, Lab
 from harness.needs import need_lab
 from harness.proxy import Proxy, Reply
@@ -19,28 +19,12 @@ from harness.sshd import Sshd
 PING = Reply(200, b"OK", [("Api-Version", "1.41")])
 
 
-def make_certificates(directory):
-    def openssl(name, *arguments):
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}", *arguments],
-                       cwd=directory, check=True, capture_output=True)
-
-    signed = ["-CA", "ca.pem", "-CAkey", "ca-key.pem", "-addext", "basicConstraints=CA:FALSE"]
-    directory.mkdir()
-    openssl("ca", "-keyout", "ca-key.pem", "-out", "ca.pem")
-    openssl("client", *signed, "-keyout", "key.pem", "-out", "cert.pem")
-    openssl("server", *signed, "-keyout", "server-key.pem", "-out", "server.pem",
-            "-addext", "subjectAltName=IP:192.0.2.11")
-
-
 def test_tls_by_environment_and_by_context(tmp_path):
     need_lab()
     ours, theirs = tmp_path / "ours", tmp_path / "theirs"
     make_certificates(ours)
     make_certificates(theirs)
-    flags = (f"--tlsverify --tlscacert {ours}/ca.pem --tlscert {ours}/server.pem "
-             f"--tlskey {ours}/server-key.pem")
-    with Lab(dockerd_flags=flags, form=False) as lab:
+    with Lab(dockerd_flags=tls_flags(ours), form=False) as lab:
         stack = Stack(tmp_path, lab)
         shop.fill_idle(stack)
         assert "is not a swarm manager; run" in stack.command("plan", status=1).stderr

@@ -121,6 +121,19 @@ class Lab:
         filters = urllib.parse.quote(json.dumps({"label": [f"{STACK_LABEL}={stack}"]}))
         return self.api("GET", f"/{collection}?filters={filters}")
 
+    def spec(self, service):
+        return self.api("GET", f"/services/{service}")["Spec"]
+
+    def running(self, service):
+        """The running tasks of a service, by ID."""
+        filters = urllib.parse.quote(json.dumps({"service": [service]}))
+        return {task["ID"]: task for task in self.api("GET", f"/tasks?filters={filters}")
+                if task["Status"]["State"] == task["DesiredState"] == "running"}
+
+    def await_running(self, service, count=1):
+        return eventually(lambda: len(tasks := self.running(service)) == count and tasks,
+                          f"{count} running tasks of {service}")
+
     def clear(self, stack):
         """Removes a stack without berth's help, and without waiting for its tasks."""
         self._remove(self._paths(lambda collection: self.list(collection, stack)))
@@ -132,8 +145,10 @@ class Lab:
             return self._paths(lambda collection: self.api("GET", f"/{collection}"))
 
         before = everything()
-        yield
-        self._remove(path for path in everything() if path not in before)
+        try:
+            yield
+        finally:
+            self._remove(path for path in everything() if path not in before)
 
     @staticmethod
     def _paths(listing):
@@ -158,9 +173,10 @@ class Lab:
     def secret_holds(self, secret_id, text):
         """The engine compares an update's data first, and then refuses its stale version."""
         spec = self.api("GET", f"/secrets/{secret_id}")["Spec"]
+        data = text if isinstance(text, bytes) else text.encode()
         try:
             self.api("POST", f"/secrets/{secret_id}/update?version=0",
-                     {**spec, "Data": base64.b64encode(text.encode()).decode()})
+                     {**spec, "Data": base64.b64encode(data).decode()})
         except EngineError as refusal:
             return "out of sequence" in str(refusal)
         raise AssertionError("the engine took a stale update")

@@ -1,5 +1,6 @@
 """The real OpenTofu or Terraform, in a directory of its own, with providers from a mirror."""
 
+import functools
 import json
 import os
 import platform
@@ -7,6 +8,7 @@ import shlex
 from pathlib import Path
 
 from harness.berth import PROGRAM, Berth
+from harness.lab import IMAGE
 from harness.needs import need
 
 TOOLS = Path(os.environ.get("BERTH_TOOLS", Path(__file__).parents[2] / "build" / "tools"))
@@ -31,6 +33,53 @@ def tool(pattern):
 def said(result):
     """All that a command printed, with wrapped lines joined again."""
     return " ".join((result.stdout + result.stderr).split())
+
+
+def nested(paths):
+    """A body in the JSON syntax, from values by dotted path. Those that are None are left out."""
+    body = {}
+    for path, value in paths.items():
+        *blocks, name = path.split(".")
+        if value is not None:
+            functools.reduce(lambda at, block: at.setdefault(block, {}), blocks, body)[name] = value
+    return body
+
+
+def service(name, replicas=0, image=IMAGE, container="", task="", body=""):
+    """A docker_service in HCL. `replicas` may be None, for a `body` that has the mode."""
+    mode = "" if replicas is None else block("mode.replicated", replicas=replicas)
+    return f'''
+        resource "docker_service" "{name}" {{
+          name = "{name}"
+          task_spec {{
+            container_spec {{
+              image = {image if image.startswith(("docker_", "data.")) else json.dumps(image)}
+              {container}
+            }}
+            {task}
+          }}
+          {mode}
+          {body}
+        }}
+        '''
+
+
+class Raw(str):
+    """An expression, for block() to leave as it is."""
+
+
+def block(path, *inner, **attributes):
+    """Blocks within each other in HCL, by dotted path. `inner` is more HCL for the innermost."""
+    lines = [f"{name} = {value if isinstance(value, Raw) else json.dumps(value)}"
+             for name, value in attributes.items()]
+    text = "\n".join([*lines, *inner])
+    for name in reversed(path.split(".")):
+        text = f"{name} {{\n{text}\n}}"
+    return text + "\n"
+
+
+def resource(kind, label, *inner, **attributes):
+    return block(f'resource "docker_{kind}" "{label}"', *inner, **attributes)
 
 
 class Tofu(Berth):

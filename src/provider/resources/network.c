@@ -1,0 +1,292 @@
+/* docker_network, and its data source. A network never changes, so any difference replaces it. */
+#include "provider/resources/resources.h"
+
+#include "base/words.h"
+#include "provider/objects.h"
+#include "provider/trial.h"
+#include "spec/service.h"
+
+/* For the manager to give an overlay network its addresses. */
+#define PATIENCE (5 * SECOND)
+#define POLL_INTERVAL (50 * MILLISECOND)
+
+/* The state has all that the engine chose too. This note has what the user did. */
+#define NOTE_GIVEN "given"
+
+/* clang-format off */
+static const Attribute pool[] = {
+    {"subnet", ATTR_STRING, 0, "Such as \"10.1.0.0/24\".", "Subnet"},
+    {"ip_range", ATTR_STRING, 0, "The part of it from which containers get addresses.", "IPRange"},
+    {"gateway", ATTR_STRING, ATTR_DEFAULTED, "The gateway's address.", "Gateway"},
+    {"aux_address", ATTR_STRING_MAP, 0, "Addresses to keep free, by any name.", "AuxiliaryAddresses"},
+    {0},
+};
+
+static const Attribute attributes[] = {
+    {"id", ATTR_STRING, ATTR_COMPUTED, "The network's ID."},
+    {"name", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "Its name.", "Name"},
+    {"driver", ATTR_STRING, ATTR_DEFAULTED | ATTR_REPLACES, "\"overlay\" for a swarm's services. A new network without one is a bridge.", "Driver"},
+    {"options", ATTR_STRING_MAP, ATTR_DEFAULTED, "The driver's options.", "Options"},
+    {"internal", ATTR_BOOL, ATTR_DEFAULTED | ATTR_REPLACES, "Give it no route to the outside.", "Internal", .fallback = "false"},
+    {"attachable", ATTR_BOOL, ATTR_REPLACES, "Let containers join that are no tasks.", "Attachable"},
+    {"ingress", ATTR_BOOL, ATTR_REPLACES, "Make it the network that carries published ports.", "Ingress"},
+    {"ipv6", ATTR_BOOL, ATTR_REPLACES, "Enable IPv6.", "EnableIPv6"},
+    {"ipam_driver", ATTR_STRING, ATTR_REPLACES, "The driver that gives out addresses.", "IPAM.Driver", .fallback = "default"},
+    {"ipam_options", ATTR_STRING_MAP, 0, "That driver's options.", "IPAM.Options"},
+    {"ipam_config", ATTR_BLOCK_SET, 0, "A pool of addresses. Without any, the engine chooses one.", "IPAM.Config", pool},
+    {"check_duplicate", ATTR_BOOL, 0, "Has no effect: a name that is taken is always refused."},
+    {"scope", ATTR_STRING, ATTR_COMPUTED, "\"swarm\" or \"local\".", "Scope"},
+    LABELS_ATTRIBUTE(ATTR_REPLACES, "A label of the network."),
+    {0},
+};
+
+static const Attribute member[] = {
+    {"container_id", ATTR_STRING, ATTR_COMPUTED, "The container's ID."},
+    {"name", ATTR_STRING, ATTR_COMPUTED, "Its name.", "Name"},
+    {"endpoint_id", ATTR_STRING, ATTR_COMPUTED, "The ID of its endpoint.", "EndpointID"},
+    {"mac_address", ATTR_STRING, ATTR_COMPUTED, "Its hardware address.", "MacAddress"},
+    {"ipv4_address", ATTR_STRING, ATTR_COMPUTED, "Its IPv4 address, with the prefix length.", "IPv4Address"},
+    {"ipv6_address", ATTR_STRING, ATTR_COMPUTED, "Its IPv6 address, likewise.", "IPv6Address"},
+    {0},
+};
+
+static const Attribute found_attributes[] = {
+    {"name", ATTR_STRING, ATTR_REQUIRED, "The network's name, or its ID."},
+    {"id", ATTR_STRING, ATTR_COMPUTED, "Its ID.", "Id"},
+    {"driver", ATTR_STRING, ATTR_COMPUTED, "Its driver.", "Driver"},
+    {"options", ATTR_STRING_MAP, ATTR_COMPUTED, "The driver's options.", "Options"},
+    {"internal", ATTR_BOOL, ATTR_COMPUTED, "Whether it has no route to the outside.", "Internal"},
+    {"scope", ATTR_STRING, ATTR_COMPUTED, "\"swarm\" or \"local\".", "Scope"},
+    {"ipam_config", ATTR_OBJECT_SET, ATTR_COMPUTED, "Its pools of addresses.", "IPAM.Config", pool},
+    {"containers", ATTR_OBJECT_LIST, ATTR_COMPUTED, "The containers of this engine that are on it, by ID.", .members = member},
+    {0},
+};
+/* clang-format on */
+
+#define CHOSEN_IN_PART WORDS("options", "ipam_options", "ipam_config")
+
+/* Whether `outer` has all that `inner` has. */
+static bool contains(const json_t *outer, const json_t *inner)
+{
+    JSON_EACH_MEMBER (key, value, inner)
+        if (!contains(json_object_get(outer, key), value))
+            return false;
+    JSON_EACH (item, inner) {
+        bool found = false;
+        JSON_EACH (candidate, outer)
+            found |= contains(candidate, item);
+        if (!found)
+            return false;
+    }
+    return !inner || json_is_object(inner) || json_is_array(inner) || json_same(outer, inner);
+}
+
+/* The part of a spec that one attribute of a state makes. */
+static json_t *written(const json_t *state, const char *name)
+{
+    json_auto_t *spec = mapping_write(attributes, state);
+    return json_incref(json_at(spec, attribute_find(attributes, name)->path));
+}
+
+/* Without the note, a network is another tool's. Of its options, engines are known to add these. */
+static json_t *presumably_given(const Call *call, const char *name)
+{
+    if (!g_str_has_suffix(name, "options") || !json_at(call->config, name))
+        return NULL;
+    json_t *options = json_copy(json_at(call->prior, name));
+    for (const char *const *added = WORDS(NETWORK_OPTION_VXLAN_IDS, "com.docker.network.enable_ipv4",
+                                          "com.docker.network.enable_ipv6", "com.docker.network.ipam.serial");
+         *added; added++)
+        json_object_del(options, *added);
+    return options;
+}
+
+/* It is, if the network has all that is asked for, and nothing has been deleted from that. */
+static bool is_unchanged(const Call *call, const char *name)
+{
+    json_auto_t *asked = written(call->config, name), *had = written(call->prior, name);
+    json_auto_t *given = json_at(call->notes, NOTE_GIVEN)
+                             ? json_incref(json_at(json_at(call->notes, NOTE_GIVEN), name))
+                             : presumably_given(call, name);
+    return value_is_known(json_at(call->config, name)) && contains(had, asked) &&
+           contains(asked, given);
+}
+
+static void plan_change(Call *call)
+{
+    json_put(call->state, "check_duplicate", json_incref(json_at(call->prior, "check_duplicate")));
+    for (const char *const *name = CHOSEN_IN_PART; *name; name++) {
+        bool unchanged = is_unchanged(call, *name);
+        json_put(call->state, *name,
+                 json_incref(json_at(unchanged ? call->prior : call->config, *name)));
+        if (!unchanged)
+            json_array_append_new(call->replaces, json_string(*name));
+    }
+    if (!call_replaces(call) || !json_text_is(call->prior, "scope", "swarm"))
+        return;
+    const char *name = json_text(call->prior, "name");
+    const Snapshot *snapshot = object_preview(call, READ_SERVICES | READ_NETWORKS);
+    g_autofree char *users = snapshot ? object_users(snapshot, KIND_NETWORK, name) : NULL;
+    if (users)
+        call_warn(call, NULL,
+                  "the network %s is to be replaced, but is in use by %s; unless this plan removes "
+                  "or replaces those services, give the new network another name, and "
+                  "create_before_destroy",
+                  name, users);
+}
+
+/* Only an overlay network is the manager's to judge. */
+static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
+{
+    json_auto_t *spec = object_spec(call);
+    if (!json_text_is(spec, "Driver", "overlay") || !value_is_known(call->config) ||
+        !trial_admit(call, spec, snapshot) || !snapshot)
+        return;
+    g_auto(Trial) trial =
+        trial_run(call, snapshot, &(Proposal){spec, NULL, spec, .force = limit == SEVERITY_WARNING});
+    trial_report(call, &trial, trial.plan->problems, limit);
+}
+
+static ReadParts parts_for(const Call *call)
+{
+    return READ_NETWORKS | (json_text_is(call->state, "driver", "overlay") ? READ_NODES : 0);
+}
+
+static bool plan(Call *call, G_GNUC_UNUSED GError **error)
+{
+    if (call->prior) {
+        plan_change(call);
+        return true;
+    }
+    if (!json_at(call->state, "ipam_config"))
+        json_put(call->state, "ipam_config", value_unknown());
+    JSON_EACH (entry, json_at(call->state, "ipam_config"))
+        if (json_is_object(entry) && !json_at(entry, "gateway"))
+            json_put(entry, "gateway", value_unknown());
+
+    call_remember(call, kind_plural(KIND_NETWORK), json_text(call->state, "name"), json_true());
+    if (call_is_applying(call))
+        return true;
+    const Snapshot *snapshot = object_preview(call, parts_for(call));
+    if (snapshot)
+        object_check_name(call, snapshot);
+    rehearse(call, snapshot, SEVERITY_WARNING);
+    return true;
+}
+
+static bool is_alike(Call *call, const json_t *live)
+{
+    json_auto_t *found = mapping_read(attributes, json_at(live, "Spec"), call->state);
+    json_auto_t *wanted = json_deep_copy(call->state);
+    value_resolve(wanted, found);
+    for (const char *const *name = CHOSEN_IN_PART; *name; name++) {
+        json_auto_t *asked = written(call->state, *name), *had = written(found, *name);
+        if (contains(had, asked))
+            json_put(wanted, *name, json_incref(json_at(found, *name)));
+    }
+    json_put(found, "id", NULL);
+    json_put(wanted, "id", NULL);
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
+    return json_is_blank(differences);
+}
+
+static bool lacks_addresses(const json_t *live)
+{
+    return json_text_is(live, "Spec.Driver", "overlay") &&
+           !json_object_get(json_at(live, "Spec.Options"), NETWORK_OPTION_VXLAN_IDS);
+}
+
+static bool learn_choices(Call *call, GError **error)
+{
+    json_auto_t *live = NULL;
+    int64_t deadline = clock_now() + PATIENCE;
+    for (int64_t delay = 0; !live || (lacks_addresses(live) && clock_now() < deadline);
+         delay = POLL_INTERVAL) {
+        json_decref(live);
+        live = object_fetch_later(call, KIND_NETWORK, json_text(call->state, "id"), delay, error);
+        if (!live)
+            return false;
+    }
+    json_auto_t *found = mapping_read(attributes, json_at(live, "Spec"), NULL);
+    JSON_EACH (entry, json_at(call->state, "ipam_config"))
+        JSON_EACH (other, json_at(found, "ipam_config"))
+            if (json_same(json_at(entry, "subnet"), json_at(other, "subnet")))
+                value_resolve(entry, other);
+    value_resolve(call->state, found);
+    return true;
+}
+
+static bool create(Call *call, GError **error)
+{
+    const Snapshot *snapshot = call_look(call, parts_for(call), error);
+    if (snapshot && !snapshot_find(snapshot, KIND_NETWORK, json_text(call->state, "name")))
+        rehearse(call, snapshot, SEVERITY_ERROR);
+    if (!snapshot || call->problems->errors)
+        return false;
+
+    json_t *given = json_ensure_object(call->notes, NOTE_GIVEN);
+    for (const char *const *name = CHOSEN_IN_PART; *name; name++)
+        json_put(given, *name, written(call->state, *name));
+    json_auto_t *spec = object_spec(call);
+    json_put(spec, "CheckDuplicate", json_true());
+    return object_create(call, spec, NULL, is_alike, error) && learn_choices(call, error);
+}
+
+static bool refresh(Call *call, GError **error)
+{
+    json_auto_t *live = object_refresh(call, error);
+    if (live && !json_at(call->state, "name"))
+        call_settle(call, mapping_read(attributes, json_at(live, "Spec"), call->state));
+    return !*error;
+}
+
+static void upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)
+{
+    labels_upgrade(raw);
+}
+
+const Resource network_resource = {
+    "docker_network",
+    "A network of one engine, or of a swarm.",
+    .version = 1,
+    .attributes = attributes,
+    .kind = KIND_NETWORK,
+    .read = refresh,
+    .plan = plan,
+    .create = create,
+    .remove = object_remove,
+    .import = import_by_id,
+    .upgrade = upgrade,
+};
+
+static bool find(Call *call, GError **error)
+{
+    const char *name = json_text(call->config, "name");
+    if (!*name)
+        return fail(error, ERROR_INVALID, "the name of the network to find is empty");
+    json_auto_t *live = object_fetch(call, KIND_NETWORK, name, error);
+    if (!live)
+        return false;
+    json_auto_t *found = mapping_read(found_attributes, json_at(live, "Spec"), call->config);
+    json_object_update(call->state, found);
+    json_ensure_object(call->state, "options");
+    json_ensure_array(call->state, "ipam_config");
+
+    json_t *containers = json_ensure_array(call->state, "containers");
+    const json_t *by_id = json_at(live, "Spec.Containers");
+    json_auto_t *ids = json_sorted_keys(by_id);
+    JSON_EACH (id, ids) {
+        json_t *container = mapping_read(member, json_object_get(by_id, json_text(id, "")), NULL);
+        json_object_set(container, "container_id", id);
+        json_array_append_new(containers, container);
+    }
+    return true;
+}
+
+const Resource network_data_source = {
+    "docker_network",
+    "A network that exists.",
+    .attributes = found_attributes,
+    .read = find,
+};

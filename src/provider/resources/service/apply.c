@@ -1,0 +1,202 @@
+/* docker_service: writing it, waiting for its tasks, and removing it. */
+#include "provider/resources/service/service.h"
+
+#include "apply/apply.h"
+#include "base/each.h"
+#include "spec/image.h"
+
+/* For another resource of this run to give up a name or a port, and for Swarm to choose one. */
+#define PATIENCE (10 * SECOND)
+#define POLL_INTERVAL (200 * MILLISECOND)
+
+/* "{}" in base64. Without any header, the engine would keep the credentials that it has. */
+#define NO_CREDENTIALS "e30="
+
+enum { SHORTEST_SECRET = 8 };
+
+static bool is_alike(Call *call, const json_t *live)
+{
+    const Snapshot *snapshot = call_look(call, READ_SERVICES | READ_NETWORKS, NULL);
+    if (!snapshot)
+        return false;
+    json_auto_t *wanted = json_deep_copy(call->state);
+    value_resolve(wanted, NULL);
+    json_auto_t *found = service_state(call, snapshot, live, wanted);
+    json_put(found, AT_FORCE_UPDATE, json_incref(json_at(wanted, AT_FORCE_UPDATE)));
+    JSON_EACH (port, json_at(found, AT_PORTS))
+        if (!json_int(json_array_get(json_at(live, "Spec." PATH_PORTS), port_index), "PublishedPort"))
+            json_put(port, "published_port", NULL);
+    service_keep_spellings(call, live, &(Spellings){wanted, wanted, found});
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
+    return json_is_blank(differences);
+}
+
+/* Any variable may be a password, and a failed task may have logged it. */
+static void conceal_environment(const Call *call, const Trial *trial)
+{
+    JSON_EACH_MEMBER (name, value, json_at(call->state, AT_CONTAINER "env"))
+        if (json_string_length(value) >= SHORTEST_SECRET)
+            json_array_append(trial->desired->confidential, value);
+}
+
+static json_t *credentials_to_store(Call *call, const json_t *spec)
+{
+    g_autoptr(Image) image = image_parse(json_text(spec, PATH_IMAGE), NULL);
+    g_autofree char *auth = service_registry_auth(call, call->state);
+    bool removed = json_at(call->prior, "auth") && !json_at(call->state, "auth");
+    return image ? json_pack("{ss*}", image->registry, auth ?: removed ? NO_CREDENTIALS : NULL)
+                 : NULL;
+}
+
+static void on_step_done(G_GNUC_UNUSED const Step *step, void *written)
+{
+    *(bool *)written = true;
+}
+
+/* Even after an interrupt, since a service that the state lacks is worse than a short wait. */
+static void note_id(Call *call)
+{
+    g_autofree char *path = engine_path("services", json_text(call->state, "name"), NULL);
+    json_auto_t *live =
+        engine_call(call->engine, &(EngineRequest){.path = path, .urgent = true}, NULL);
+    if (*object_id(live))
+        object_note_created(call, object_id(live));
+    else
+        call_error(call, NULL, "the service was made, but cannot be read; apply again");
+}
+
+static void carry_out(Call *call, const Trial *trial, const json_t *spec)
+{
+    const Attribute *limit = attribute_find(call->resource->attributes, "converge_config.timeout");
+    bool written = false;
+    json_auto_t *auths = credentials_to_store(call, spec);
+    ApplyOptions options = {.detach = !json_at(call->state, "converge_config"),
+                            .registry_auth = auths,
+                            .observer = {on_step_done, .data = &written}};
+    (void)duration_parse(json_text_or(call->state, "converge_config.timeout", limit->fallback),
+                         &options.timeout);
+    g_autoptr(Diagnostics) failures = diagnostics_new();
+    apply_plan(call->engine, trial->plan, &options, failures);
+    conceal_environment(call, trial);
+    trial_report(call, trial, failures, SEVERITY_ERROR);
+    if (written && !call->prior)
+        note_id(call);
+}
+
+static bool waits_for_port(const Trial *trial)
+{
+    EACH (const Diagnostic, problem, trial->plan->problems->items)
+        if (problem->severity == SEVERITY_ERROR && strstr(problem->message, "is also published by"))
+            return true;
+    return false;
+}
+
+typedef enum { ATTEMPT_DONE, ATTEMPT_AGAIN } Attempt;
+
+static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
+{
+    const json_t *live = call->prior
+                             ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id"))
+                             : snapshot_find(snapshot, KIND_SERVICE, json_text(call->state, "name"));
+    if (call->prior && !live) {
+        call_error(call, NULL, "someone else has removed this service; plan again");
+        return ATTEMPT_DONE;
+    }
+    bool namesake = live && !call->prior;
+    if (namesake && patient && object_is_leaving(call, live))
+        return ATTEMPT_AGAIN;
+    if (namesake && !object_meet_namesake(call, live, is_alike))
+        return ATTEMPT_DONE;
+
+    json_auto_t *spec = NULL;
+    g_auto(Fit) fit = service_propose(call, snapshot, namesake ? NULL : live, &spec);
+    if (fit.missing)
+        call_error(call, "task_spec", "there is no %s; make it first", fit.missing);
+    if (fit.mismatch)
+        call_error(call, AT_PLATFORMS, "%s", fit.mismatch);
+    if (call->problems->errors)
+        return ATTEMPT_DONE;
+
+    const Proposal proposal = {fit.wanted, live, namesake ? json_at(live, "Spec") : spec,
+                               .force = json_flag(call->state, "allow_unplaced"),
+                               .touch = call->prior && call_changes(call, "auth")};
+    g_auto(Trial) trial = trial_run(call, fit.snapshot, &proposal);
+    if (patient && waits_for_port(&trial))
+        return ATTEMPT_AGAIN;
+    trial_report(call, &trial, trial.plan->problems, SEVERITY_ERROR);
+    if (!call->problems->errors && (trial.plan->steps->len || namesake))
+        carry_out(call, &trial, spec);
+    return ATTEMPT_DONE;
+}
+
+/* Swarm chooses the numbers a moment after the write. */
+static bool learn_ports(Call *call, GError **error)
+{
+    json_t *ports = json_at(call->state, AT_PORTS);
+    int64_t deadline = clock_now() + PATIENCE;
+    for (int64_t delay = 0; !value_is_known(ports) && clock_now() < deadline; delay = POLL_INTERVAL / 4) {
+        json_auto_t *live =
+            object_fetch_later(call, KIND_SERVICE, json_text(call->state, "id"), delay, error);
+        if (!live)
+            return false;
+        if (!json_same(json_at(live, "Endpoint.Spec.Ports"), json_at(live, "Spec." PATH_PORTS)))
+            continue;
+        JSON_EACH (port, ports)
+            if (!value_is_known(port) && service_assigned_port(live, port_index))
+                json_put(port, "published_port", json_integer(service_assigned_port(live, port_index)));
+    }
+    return true;
+}
+
+bool service_write(Call *call, GError **error)
+{
+    int64_t deadline = clock_now() + PATIENCE;
+    for (;; g_usleep(POLL_INTERVAL / (SECOND / G_USEC_PER_SEC))) {
+        const Snapshot *snapshot = call_look(call, service_needs(call->state) | READ_TASKS, error);
+        if (!snapshot)
+            return false;
+        if (attempt(call, snapshot, clock_now() < deadline) == ATTEMPT_DONE)
+            return !call->problems->errors && learn_ports(call, error);
+    }
+}
+
+static bool holds_something_of_its_node(const json_t *state)
+{
+    JSON_EACH (port, json_at(state, AT_PORTS))
+        if (json_text_is(port, "publish_mode", "host"))
+            return true;
+    return json_at(state, AT_CONTAINER "mounts") != NULL;
+}
+
+static void await_end(Engine *engine, const json_t *task, int64_t deadline)
+{
+    g_autofree char *path = engine_path("tasks", object_id(task), NULL);
+    for (EngineRequest request = {.path = path}; clock_now() < deadline; request.delay = POLL_INTERVAL) {
+        json_auto_t *now = engine_call(engine, &request, NULL);
+        if (!now || !task_is_alive(now))
+            return;
+    }
+}
+
+/* A replacement must not meet its forerunner in a volume, and a volume in use cannot be removed. */
+bool service_remove(Call *call, GError **error)
+{
+    Engine *engine = call_engine(call, error);
+    if (!engine)
+        return false;
+    const char *id = json_text(call->prior, "id");
+    g_autoptr(Snapshot) before = snapshot_new(engine_api(engine));
+    if (holds_something_of_its_node(call->prior))
+        (void)engine_read(engine, &(Reading){READ_TASKS | READ_NODES, .service = id}, before, NULL);
+    if (!object_remove(call, error))
+        return false;
+
+    int64_t grace = 0;
+    (void)duration_parse(json_text_or(call->prior, AT_CONTAINER "stop_grace_period", "10s"), &grace);
+    int64_t deadline = clock_now() + MIN(grace, 60 * MINUTE) + PATIENCE;
+    JSON_EACH (task, json_object_get(before->tasks, id))
+        if (snapshot_task_lingers(before, task))
+            await_end(engine, task, deadline);
+    return true;
+}

@@ -1,0 +1,303 @@
+/* Between a service's state and the spec that a cluster has, or needs, for it. */
+#include "provider/resources/service/service.h"
+
+#include "engine/credentials.h"
+#include "plan/lone.h"
+#include "spec/image.h"
+#include "spec/platform.h"
+#include "stack/platforms.h"
+
+static const struct {
+    const char *list, *id, *name;
+} references[] = {
+    [KIND_NETWORK] = {AT_NETWORKS, "id", "name"},
+    [KIND_SECRET] = {AT_CONTAINER "secrets", "secret_id", "secret_name"},
+    [KIND_CONFIG] = {AT_CONTAINER "configs", "config_id", "config_name"},
+};
+
+void fit_clear(Fit *fit)
+{
+    snapshot_free(fit->snapshot);
+    json_decref(fit->wanted);
+    json_decref(fit->fitted);
+    g_free(fit->missing);
+    g_free(fit->mismatch);
+}
+
+ReadParts service_needs(const json_t *state)
+{
+    ReadParts parts = READ_SERVICES | READ_NETWORKS | READ_NODES;
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        if (json_at(state, references[kind].list))
+            parts |= (ReadParts)(1 << kind);
+    return parts;
+}
+
+/* Half an entry would be refused for what it lacks. A port's own number may well be left open. */
+static void drop_unknown_entries(json_t *value)
+{
+    JSON_EACH_MEMBER (name, member, value)
+        drop_unknown_entries(member);
+    for (size_t i = json_array_size(value); i-- > 0;) {
+        json_t *entry = json_array_get(value, i);
+        if (value_is_unknown(json_at(entry, "published_port")))
+            json_put(entry, "published_port", NULL);
+        if (!value_is_known(entry))
+            json_array_remove(value, i);
+    }
+}
+
+json_t *service_spec(const Call *call, const json_t *state)
+{
+    Call known = {.resource = call->resource, .state = json_deep_copy(state)};
+    drop_unknown_entries(known.state);
+    json_t *spec = object_spec(&known);
+    json_decref(known.state);
+    if (service_mode(spec) == MODE_REPLICATED && !json_at(spec, "Mode.Replicated"))
+        json_put(spec, "Mode.Replicated.Replicas", json_integer(1));
+    return spec;
+}
+
+/* With `any`, also those that Docker's own client has, which are not for the swarm to keep. */
+static char *find_credentials(Call *call, const json_t *state, bool any)
+{
+    const DockerSettings *settings = call_settings(call, NULL);
+    g_autoptr(Image) image = image_parse(json_text(state, AT_IMAGE), NULL);
+    if (!settings || !image)
+        return NULL;
+    if (json_is_object(json_at(state, "auth"))) {
+        json_auto_t *given = json_pack(
+            "{ss*ss*}", "username",
+            json_text_or(state, "auth.username",
+                         docker_settings_getenv(settings, "DOCKER_REGISTRY_USER")),
+            "password",
+            json_text_or(state, "auth.password",
+                         docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS")));
+        g_autofree char *registry = credentials_registry(json_text(state, "auth.server_address"));
+        return credentials_encode(given, registry);
+    }
+    char *auth = NULL;
+    if (any || call_declares_registry(call, image->registry))
+        (void)credentials_find(settings, image->registry, &auth, NULL);
+    return auth;
+}
+
+char *service_registry_auth(Call *call, const json_t *state)
+{
+    return find_credentials(call, state, false);
+}
+
+/* No registry knows an image by its ID, but this engine may. */
+static json_t *inspect_image(Engine *engine, const char *id)
+{
+    g_autofree char *path = engine_path("images", id, "/json");
+    g_autoptr(GError) error = NULL;
+    json_auto_t *image = engine_call(engine, &(EngineRequest){.path = path}, &error);
+    json_auto_t *entry =
+        json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
+                  json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
+    g_autofree char *platform = platform_of_image(entry);
+    return error ? json_pack("{ss}", "Error", error->message)
+                 : json_pack("{s[s*]}", "Platforms", platform);
+}
+
+static json_t *ask_registry(Call *call, Engine *engine, const char *reference, const char *auth)
+{
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    if (!image)
+        return json_object();
+    g_autoptr(Snapshot) found = snapshot_new(engine_api(engine));
+    json_auto_t *auths = json_pack("{ss*}", image->registry, auth);
+    engine_ask_image(engine, reference, auth, found);
+    engine_run(engine);
+    platforms_complete(engine, call_settings(call, NULL), auths, found);
+
+    /* An image that no registry has may be on the nodes, or be pushed later in this run. */
+    json_t *facts = json_incref(json_object_get(found->images, reference));
+    json_put(facts, "Missing", NULL);
+    return facts;
+}
+
+static json_t *look_up(Call *call, const json_t *state, const char *reference)
+{
+    json_auto_t *facts = call_recall(call, "images", reference);
+    Engine *engine = facts ? NULL : call_engine(call, NULL);
+    if (engine) {
+        g_autofree char *auth = find_credentials(call, state, true);
+        facts = g_str_has_prefix(reference, "sha256:") ? inspect_image(engine, reference)
+                                                       : ask_registry(call, engine, reference, auth);
+        if (!json_at(facts, "Error"))
+            call_remember(call, "images", reference, facts);
+    }
+    return json_deep_copy(facts) ?: json_object();
+}
+
+/* ["linux/arm64", ...]; empty if they admit any CPU. */
+static json_t *declared_platforms(const json_t *list)
+{
+    json_auto_t *names = json_array();
+    JSON_EACH (entry, list) {
+        if (!*json_text(entry, "Architecture"))
+            return json_array();
+        g_autofree char *written = g_strconcat(json_text_or(entry, "OS", "linux"), "/",
+                                               json_text(entry, "Architecture"), NULL);
+        g_autofree char *platform = platform_parse(written, NULL);
+        json_array_append_new(names, json_string(platform));
+    }
+    return g_steal_pointer(&names);
+}
+
+/* Leaves in `facts` only the platforms that are declared. */
+static void narrow_platforms(Fit *fit, json_t *facts)
+{
+    json_auto_t *declared = declared_platforms(json_at(fit->wanted, PATH_PLATFORMS));
+    const json_t *offered = json_at(facts, "Platforms");
+    json_auto_t *both = json_array();
+    JSON_EACH (platform, offered)
+        JSON_EACH (name, declared)
+            if (platform_satisfies(json_text(platform, ""), json_text(name, "")))
+                json_array_append(both, platform);
+    if (json_is_blank(declared))
+        return;
+    if (json_is_blank(both) && !json_is_blank(offered)) {
+        g_autofree char *asked = json_join(declared, ", "), *found = json_join(offered, ", ");
+        fit->mismatch = g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
+    }
+    json_put(facts, "Platforms", json_incref(json_is_blank(both) ? declared : both));
+}
+
+/* What is missing is left out, so that the rest can still be rehearsed. */
+static void name_references(Call *call, Fit *fit, Kind kind)
+{
+    const Reference *reference = service_reference(kind);
+    json_t *uses = json_at(fit->wanted, reference->list);
+    for (size_t i = json_array_size(uses); i-- > 0;) {
+        json_t *use = json_array_get(uses, i);
+        const char *given = json_text(use, reference->name);
+        const json_t *object = object_in(fit->snapshot, kind, given);
+        json_auto_t *coming = object ? NULL : call_recall(call, kind_plural(kind), given);
+        if (object) {
+            json_put(use, reference->id, json_string(object_id(object)));
+            json_put(use, reference->name, json_string(object_name(object)));
+            continue;
+        }
+        if (!fit->missing && (!coming || call_is_applying(call)))
+            fit->missing = g_strconcat(kind_name(kind), " ", given, NULL);
+        json_array_remove(uses, i);
+    }
+}
+
+Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const json_t *live,
+                FitFlags flags)
+{
+    Fit fit = {snapshot_copy(snapshot), service_spec(call, state)};
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
+        name_references(call, &fit, kind);
+
+    const char *running = json_text(live, "Spec." PATH_IMAGE);
+    if (live && !(flags & FIT_RESOLVE) && image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
+        json_put(fit.wanted, PATH_IMAGE, json_string(running));
+    const char *image = json_text(fit.wanted, PATH_IMAGE);
+    json_t *facts = (flags & FIT_LOOK_UP) && *image ? look_up(call, state, image) : json_object();
+    narrow_platforms(&fit, facts);
+    json_object_set_new(fit.snapshot->images, image, facts);
+
+    json_auto_t *basis = json_deep_copy(live);
+    if (flags & FIT_UNDECLARE)
+        json_put(basis, "Spec." PATH_PLATFORMS, NULL);
+    fit.fitted = lone_fit_service(fit.snapshot, fit.wanted, basis);
+    return fit;
+}
+
+/* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
+static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
+{
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *spec = json_deep_copy(json_at(live, "Spec"));
+    json_auto_t *differences = mapping_differences(&mapping, call->prior, call->state);
+    bool writes = call_changes(call, "auth");
+    JSON_EACH (difference, differences) {
+        const char *path = json_text(difference, "path");
+        bool in_map = g_str_equal(path, "Labels");
+        if (*path)
+            spec_copy_path(spec, in_map ? NULL : fit->fitted, path);
+        JSON_EACH_MEMBER (label, value, in_map ? json_at(fit->fitted, "Labels") : NULL)
+            if (!label_is_own(label))
+                spec_set_label(spec, label, json_text(value, ""));
+        writes |= *path != '\0';
+    }
+    if (!writes)
+        return g_steal_pointer(&spec);
+
+    object_keep_own_labels(spec, live);
+    spec_copy_path(spec, fit->fitted, PATH_PLATFORMS);
+    if (service_is_global(spec))
+        spec_copy_path(spec, fit->fitted, PATH_CONSTRAINTS);
+    if (call_changes(call, AT_FORCE_UPDATE)) {
+        /* Something else may have counted up to this very number. */
+        int64_t asked = json_int(call->state, AT_FORCE_UPDATE);
+        json_put(spec, PATH_FORCE_UPDATE,
+                 json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
+        spec_copy_path(spec, fit->fitted, PATH_IMAGE);
+    }
+    return spec_patch(KIND_SERVICE, spec, NULL, NULL);
+}
+
+Fit service_propose(Call *call, const Snapshot *snapshot, const json_t *live, json_t **spec)
+{
+    /* The state may have platforms that were only read, or lack some that changed nothing. */
+    json_auto_t *asked = json_deep_copy(call->state);
+    json_put(asked, AT_PLATFORMS, json_deep_copy(json_at(call->config, AT_PLATFORMS)));
+    FitFlags flags = FIT_LOOK_UP;
+    if (live && call_changes(call, AT_FORCE_UPDATE)) {
+        flags |= FIT_RESOLVE;
+        if (image_came_from(json_text(asked, AT_IMAGE), json_text(call->config, AT_IMAGE)))
+            json_put(asked, AT_IMAGE, json_incref(json_at(call->config, AT_IMAGE)));
+    }
+    if (object_is_ours(live) && call_changes(call, AT_PLATFORMS))
+        flags |= FIT_UNDECLARE;
+
+    Fit fit = service_fit(call, snapshot, asked, live, flags);
+    *spec = live ? patch(call, &fit, live) : json_incref(fit.fitted);
+    return fit;
+}
+
+int64_t service_assigned_port(const json_t *live, size_t index)
+{
+    const json_t *ports = json_at(live, "Spec." PATH_PORTS), *port = json_array_get(ports, index);
+    if (json_int(port, "PublishedPort") || json_text_is(port, "PublishMode", "host"))
+        return json_int(port, "PublishedPort");
+    JSON_EACH (open, json_at(live, "Endpoint.Ports")) {
+        bool asked_for = false;
+        JSON_EACH (other, ports)
+            asked_for |= ports_overlap(open, other);
+        if (!asked_for && json_int(open, "TargetPort") == json_int(port, "TargetPort") &&
+            json_same(json_at(open, "Protocol"), json_at(port, "Protocol")) &&
+            json_same(json_at(open, "Name"), json_at(port, "Name")) &&
+            !json_text_is(open, "PublishMode", "host"))
+            return json_int(open, "PublishedPort");
+    }
+    return 0;
+}
+
+json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *live,
+                      const json_t *prior)
+{
+    const json_t *spec = json_at(live, "Spec");
+    json_t *state = mapping_read(call->resource->attributes, spec, prior);
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
+        const Reference *reference = service_reference(kind);
+        JSON_EACH (entry, json_at(state, references[kind].list)) {
+            const json_t *use = json_array_get(json_at(spec, reference->list), entry_index);
+            const char *name = json_text(use, reference->name);
+            const json_t *network = kind == KIND_NETWORK ? snapshot_find(snapshot, kind, name) : NULL;
+            json_put(entry, references[kind].name, json_string(name));
+            json_put(entry, references[kind].id,
+                     json_string(network ? object_id(network) : json_text(use, reference->id)));
+        }
+    }
+    JSON_EACH (port, json_at(state, AT_PORTS))
+        if (service_assigned_port(live, port_index))
+            json_put(port, "published_port", json_integer(service_assigned_port(live, port_index)));
+    return state;
+}

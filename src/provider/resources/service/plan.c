@@ -1,0 +1,299 @@
+/* docker_service: checking a configuration, reading a service, and planning its change. */
+#include "provider/resources/service/service.h"
+
+#include "base/words.h"
+#include "spec/image.h"
+#include "spec/meaning.h"
+#include "spec/platform.h"
+
+#include <inttypes.h>
+
+#define NOTE_IMPORTED "imported"
+
+enum { FIRST_ASSIGNED_PORT = 30000, LAST_ASSIGNED_PORT = 32767, LAST_PORT = 65535 };
+
+/* 400, 644 and 755 are meant as octal. 420 and 504 are 0644 and 0770, rightly converted. */
+static void check_permissions(Call *call, const char *path, const json_t *value)
+{
+    g_autofree char *digits = g_strdup_printf("%" PRId64, json_int(value, ""));
+    const char *last = digits + (strlen(digits) == 4 && *digits == '1');
+    if (strlen(last) == 3 && strspn(last, "04567") == 3 && last[0] >= last[1] && last[1] >= last[2])
+        call_warn(call, path,
+                  "HCL has no octal numbers, so the mode 0%s is the decimal %s, which is 0%" PRIo64
+                  "; write %" PRId64 " or parseint(\"%s\", 8)",
+                  digits, digits, (uint64_t)json_int(value, ""),
+                  (int64_t)g_ascii_strtoll(digits, NULL, 8), digits);
+}
+
+bool service_validate(Call *call, G_GNUC_UNUSED GError **error)
+{
+    const json_t *config = call->config;
+    for (const char *const *list = WORDS(AT_CONTAINER "secrets", AT_CONTAINER "configs"); *list; list++)
+        JSON_EACH (use, json_at(config, *list))
+            check_permissions(call, *list, json_at(use, "file_mode"));
+    JSON_EACH (mount, json_at(config, AT_CONTAINER "mounts"))
+        check_permissions(call, AT_CONTAINER "mounts", json_at(mount, "tmpfs_options.mode"));
+    JSON_EACH (network, json_at(config, AT_NETWORKS))
+        if (json_is_object(network) && json_is_blank(json_at(network, "id")) &&
+            json_is_blank(json_at(network, "name")))
+            call_error(call, AT_NETWORKS, "networks_advanced needs an id or a name");
+    JSON_EACH (port, json_at(config, AT_PORTS))
+        if (MAX(json_int(port, "target_port"), json_int(port, "published_port")) > LAST_PORT)
+            call_error(call, AT_PORTS, "a port's number is at most %d", LAST_PORT);
+
+    int modes = 0;
+    JSON_EACH_MEMBER (name, mode, json_at(config, "mode"))
+        modes += json_is_object(mode) || json_is_true(mode);
+    if (modes > 1)
+        call_error(call, "mode", "a service has one mode; keep one of replicated, global, "
+                                 "replicated_job and global_job");
+    return true;
+}
+
+static const Field *field_at(const char *path)
+{
+    const Field *field = fields_of(KIND_SERVICE);
+    while (!g_str_equal(field->path, path))
+        field++;
+    return field;
+}
+
+static void keep(const Spellings *spellings, const char *attribute)
+{
+    json_put(spellings->into, attribute, json_deep_copy(json_at(spellings->kept, attribute)));
+}
+
+/* Whether the two differ in an attribute, and it is known what is asked there. */
+static bool is_in_doubt(const json_t *differences, const Spellings *spellings, const char *attribute)
+{
+    JSON_EACH (difference, differences)
+        if (json_text_is(difference, "attribute", attribute))
+            return value_is_known(json_at(spellings->asked, attribute));
+    return false;
+}
+
+/*
+ * kreuzwerker/docker stores all of the image's platforms when it creates a service, whatever is
+ * declared, and fewer when it updates one. That is no change until it matters to some node.
+ */
+static bool is_harmless(const json_t *stored, const json_t *fitted, bool declared, const json_t *nodes)
+{
+    JSON_EACH (node, nodes)
+        if (platforms_admit_node(stored, node) != platforms_admit_node(fitted, node))
+            return false;
+    JSON_EACH (entry, declared ? fitted : NULL)
+        if (!platforms_admit(stored, json_text(entry, "OS"), json_text(entry, "Architecture")))
+            return false;
+    return true;
+}
+
+static bool has_platforms(Call *call, const Snapshot *snapshot, const json_t *live,
+                          const json_t *asked)
+{
+    /* Declared ones mostly settle it without the registry. */
+    bool declared = json_at(asked, AT_PLATFORMS) != NULL;
+    for (int look_up = !declared; look_up <= 1; look_up++) {
+        FitFlags flags = (look_up ? FIT_LOOK_UP : 0) | (object_is_ours(live) ? FIT_UNDECLARE : 0);
+        g_auto(Fit) fit = service_fit(call, snapshot, asked, live, flags);
+        const json_t *stored = json_at(live, "Spec." PATH_PLATFORMS);
+        const json_t *fitted = json_at(fit.fitted, PATH_PLATFORMS);
+        if (platforms_equivalent(stored, fitted, snapshot->nodes) ||
+            (!object_is_ours(live) && is_harmless(stored, fitted, declared, snapshot->nodes)))
+            return true;
+    }
+    return false;
+}
+
+void service_keep_spellings(Call *call, const json_t *live, const Spellings *spellings)
+{
+    static const char *const fitted[][2] = {
+        {AT_NETWORKS, PATH_NETWORKS},
+        {AT_CONTAINER "secrets", CONTAINER "Secrets"},
+        {AT_CONTAINER "configs", CONTAINER "Configs"},
+        {"task_spec.placement.constraints", PATH_CONSTRAINTS},
+    };
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *differences = mapping_differences(&mapping, spellings->kept, spellings->into);
+    const json_t *asked = spellings->asked, *spec = json_at(live, "Spec");
+    bool same_image = image_came_from(json_text(spec, PATH_IMAGE), json_text(asked, AT_IMAGE));
+    if (same_image && is_in_doubt(differences, spellings, AT_IMAGE))
+        keep(spellings, AT_IMAGE);
+
+    const Snapshot *snapshot = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(fitted); i++) {
+        if (!is_in_doubt(differences, spellings, fitted[i][0]) ||
+            !(snapshot = snapshot ?: call_look(call, service_needs(asked), NULL)))
+            continue;
+        g_auto(Fit) fit = service_fit(call, snapshot, asked, live, 0);
+        bool whole = json_array_size(json_at(fit.wanted, fitted[i][1])) ==
+                     json_array_size(json_at(asked, fitted[i][0]));
+        if (whole && field_agrees(field_at(fitted[i][1]), fit.fitted, spec))
+            keep(spellings, fitted[i][0]);
+    }
+    if (same_image && is_in_doubt(differences, spellings, AT_PLATFORMS) &&
+        (snapshot = snapshot ?: call_look(call, service_needs(asked), NULL)) &&
+        has_platforms(call, snapshot, live, asked))
+        keep(spellings, AT_PLATFORMS);
+}
+
+bool service_read(Call *call, GError **error)
+{
+    json_auto_t *live = object_refresh(call, error);
+    const Snapshot *snapshot = live ? call_look(call, READ_SERVICES | READ_NETWORKS, error) : NULL;
+    if (!snapshot)
+        return !*error;
+
+    const json_t *prior = call->state;
+    json_t *fresh = service_state(call, snapshot, live, prior);
+    if (!json_at(prior, "name")) {
+        json_put(call->notes, NOTE_IMPORTED, json_true());
+    } else {
+        /* A restart by hand is no change, and neither are platforms that came from the image. */
+        const Spellings spellings = {prior, prior, fresh};
+        keep(&spellings, AT_FORCE_UPDATE);
+        if (!json_at(prior, AT_PLATFORMS))
+            keep(&spellings, AT_PLATFORMS);
+        service_keep_spellings(call, live, &spellings);
+    }
+    call_settle(call, fresh);
+
+    if (g_str_has_suffix(json_text(live, "UpdateStatus.State"), "paused") &&
+        !service_runs_once(json_at(live, "Spec")))
+        call_warn(call, NULL, "the rollout of %s is paused; Swarm says: %s. Fix the service, or "
+                              "change force_update to try again",
+                  object_name(live), json_text(live, "UpdateStatus.Message"));
+    return true;
+}
+
+/* kreuzwerker/docker stores 0 for these when they are unset. The default would restart the tasks. */
+static void keep_stored_zeros(const Spellings *spellings)
+{
+    for (const char *const *path =
+             WORDS(AT_CONTAINER "stop_grace_period", "task_spec.restart_policy.delay");
+         *path; path++)
+        if (!json_at(spellings->asked, *path) && json_text_is(spellings->kept, *path, "0s") &&
+            value_is_known(json_at(spellings->asked, "task_spec.restart_policy")))
+            keep(spellings, *path);
+}
+
+/* Whether Swarm chose a number. kreuzwerker/docker writes such a one back into the spec. */
+static bool was_assigned(const json_t *live, int64_t number)
+{
+    bool in_spec = false;
+    JSON_EACH (port, json_at(live, "Spec." PATH_PORTS))
+        in_spec |= json_int(port, "PublishedPort") == number;
+    bool in_range = number >= FIRST_ASSIGNED_PORT && number <= LAST_ASSIGNED_PORT;
+    return in_range && !(in_spec && object_is_ours(live));
+}
+
+static bool awaits_number(const json_t *port)
+{
+    return json_is_object(port) && json_is_blank(json_at(port, "published_port")) &&
+           !json_text_is(port, "publish_mode", "host");
+}
+
+/* Ports that are left open keep their numbers, as long as nothing else about the ports changes. */
+static void keep_assigned_ports(Call *call, const json_t *live, const Spellings *spellings)
+{
+    Call guess = {.resource = call->resource, .prior = call->prior};
+    json_auto_t *state = guess.state = json_deep_copy(call->state);
+    json_auto_t *unclaimed = json_copy(json_at(call->prior, AT_PORTS));
+    JSON_EACH (port, json_at(state, AT_PORTS))
+        JSON_EACH (old, unclaimed)
+            if (awaits_number(port) && json_int(port, "target_port") == json_int(old, "target_port") &&
+                g_str_equal(json_text_or(port, "protocol", "tcp"), json_text_or(old, "protocol", "tcp")) &&
+                was_assigned(live, json_int(old, "published_port"))) {
+                json_put(port, "published_port", json_incref(json_at(old, "published_port")));
+                json_array_set(unclaimed, old_index, json_null());
+            }
+    if (!call_changes(&guess, AT_PORTS))
+        keep(spellings, AT_PORTS);
+}
+
+static void keep_what_is_the_same(Call *call)
+{
+    const Snapshot *snapshot =
+        call_is_configured(call) ? call_look(call, READ_SERVICES | READ_NETWORKS, NULL) : NULL;
+    const json_t *live =
+        snapshot ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
+    const Spellings spellings = {call->config, call->prior, call->state};
+    if (!value_is_unknown(json_at(call->config, "task_spec")) && !object_is_ours(live))
+        keep_stored_zeros(&spellings);
+    keep_assigned_ports(call, live, &spellings);
+    if (live)
+        service_keep_spellings(call, live, &spellings);
+
+    /* What only guides an apply cannot be read, and is not worth one of its own after an import. */
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *rest = json_copy(call->state);
+    for (const char *const *name = WORDS("converge_config", "allow_unplaced"); *name; name++)
+        json_put(rest, *name, NULL);
+    json_auto_t *differences = mapping_differences(&mapping, call->prior, rest);
+    bool only_guides = json_flag(call->notes, NOTE_IMPORTED) && json_is_blank(differences);
+    json_t *settled = mapping_settle(&mapping, only_guides ? rest : call->state, call->prior);
+    json_decref(call->state);
+    call->state = settled;
+}
+
+static void rehearse(Call *call, const Snapshot *snapshot)
+{
+    const json_t *live =
+        call->prior ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
+    json_auto_t *spec = NULL;
+    g_auto(Fit) fit = service_propose(call, snapshot, call_replaces(call) ? NULL : live, &spec);
+    if (!call->prior)
+        object_check_name(call, snapshot);
+    if (fit.missing)
+        call_warn(call, "task_spec", "there is no %s yet; apply fails unless it is made first",
+                  fit.missing);
+    if (fit.mismatch)
+        call_warn(call, AT_PLATFORMS, "%s", fit.mismatch);
+    if (!*json_text(fit.wanted, "Name") || !*json_text(fit.wanted, PATH_IMAGE))
+        return;
+    const Proposal proposal = {fit.wanted, call_replaces(call) ? NULL : live, spec, .force = true};
+    g_auto(Trial) trial = trial_run(call, fit.snapshot, &proposal);
+    trial_report(call, &trial, trial.plan->problems, SEVERITY_WARNING);
+}
+
+static bool admit(Call *call, const Snapshot *snapshot)
+{
+    json_auto_t *spec = service_spec(call, call->state);
+    if (value_is_unknown(json_at(call->state, "name")))
+        json_put(spec, "Name", json_string("unnamed"));
+    if (!value_is_known(json_at(call->state, AT_IMAGE)) || !json_at(call->state, AT_IMAGE))
+        json_put(spec, PATH_IMAGE, json_string("unknown"));
+    return trial_admit(call, spec, snapshot);
+}
+
+static bool changes_mode(const Call *call)
+{
+    json_auto_t *before = service_spec(call, call->prior), *after = service_spec(call, call->state);
+    bool open = value_is_unknown(json_at(call->state, "mode"));
+    JSON_EACH_MEMBER (name, mode, json_at(call->state, "mode"))
+        open |= value_is_unknown(mode);
+    return open || service_mode(before) != service_mode(after);
+}
+
+bool service_plan(Call *call, G_GNUC_UNUSED GError **error)
+{
+    if (call->prior && !json_same(call->state, call->prior))
+        keep_what_is_the_same(call);
+    if (json_same(call->state, call->prior))
+        return true;
+    if (call->prior && changes_mode(call))
+        json_array_append_new(call->replaces, json_string("mode"));
+    JSON_EACH (port, call_changes(call, AT_PORTS) ? json_at(call->state, AT_PORTS) : NULL)
+        if (!json_at(port, "published_port") && awaits_number(port))
+            json_put(port, "published_port", value_unknown());
+    if (!call->prior && !json_at(call->config, AT_FORCE_UPDATE) && json_at(call->state, AT_FORCE_UPDATE))
+        json_put(call->state, AT_FORCE_UPDATE, json_integer(0));
+    json_put(call->notes, NOTE_IMPORTED, NULL);
+
+    /* During apply the write is about to be rehearsed anyway. */
+    if (call_is_applying(call))
+        return true;
+    const Snapshot *snapshot = object_preview(call, service_needs(call->state) | READ_TASKS);
+    if (admit(call, snapshot) && snapshot)
+        rehearse(call, snapshot);
+    return true;
+}
