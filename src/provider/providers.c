@@ -6,7 +6,9 @@
 static const Resource *const docker_resources[] = {
     &config_resource,
     &image_resource,
+    &network_resource,
     &secret_resource,
+    &service_resource,
     &stack_resource,
     &swarm_resource,
     &swarm_node_resource,
@@ -16,6 +18,7 @@ static const Resource *const docker_resources[] = {
 
 static const Resource *const docker_data_sources[] = {
     &image_data_source,
+    &network_data_source,
     &registry_image_data_source,
     NULL,
 };

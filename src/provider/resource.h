@@ -115,8 +115,6 @@ bool call_forget(Call *call);
 
 const Cancel *call_cancel(const Call *call);
 
-bool call_is_applying(const Call *call);
-
 /* False while the provider block has unknowns. A read then keeps the state, and a plan guesses. */
 bool call_is_configured(const Call *call);
 
@@ -140,6 +138,13 @@ Engine *call_engine_at(Call *call, const json_t *connection, GError **error);
  * share them until the first write, so a plan of any size costs a few requests.
  */
 const Snapshot *call_look(Call *call, ReadParts parts, GError **error);
+
+/* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
+bool call_is_applying(const Call *call);
+
+/* For later calls to this process. `value` must not change afterwards; recalling gives a reference. */
+void call_remember(Call *call, const char *topic, const char *key, json_t *value);
+json_t *call_recall(Call *call, const char *topic, const char *key);
 
 /* clang-format off */
 #define CONNECTION_ATTRIBUTES(host_flags, host_description) \
