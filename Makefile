@@ -17,6 +17,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 .PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
 .PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
 .PHONY: install deb arm64 docker26
+.PHONY: reference
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -122,6 +123,9 @@ bench-rehearsal: $(BUILD)/build.ninja
 bench-render: all
 	@scripts/install-packages test
 	@BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_render.py
+
+reference: sanitized
+	$(SANITIZED)/tests/drivers/reference >docs/provider-reference.md
 
 lint: $(BUILD)/build.ninja
 	@scripts/install-packages lint

@@ -1,6 +1,6 @@
 #include "cli/deployment.h"
-#include "plan/text.h"
 #include "cli/table.h"
+#include "plan/text.h"
 #include "spec/service.h"
 #include "stack/status.h"
 

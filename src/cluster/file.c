@@ -33,8 +33,7 @@ static json_t *parse_address(const Reader *reader, const char *text, Position po
 {
     g_auto(Address) address = {0};
     if (!address_parse(text, &address) || address.port > shape->most ||
-        (address_is_wildcard(&address) &&
-         !g_str_equal(reader->key, "listen")))
+        (address_is_wildcard(&address) && !g_str_equal(reader->key, "listen")))
         return reader_refuse(reader, text, position, shape);
     g_autofree char *spelled = address_format(&address);
     return json_string(spelled);

@@ -148,7 +148,8 @@ ClusterPlan *cluster_plan_new(Survey *survey)
     EACH (Machine, machine, survey->machines)
         if (!json_flag(machine->wanted, "as_is")) {
             plan_node(plan, machine);
-            was_cut_short |= json_at(machine->wanted, "made_by") && roster_is_joining(survey->swarm, machine);
+            was_cut_short |=
+                json_at(machine->wanted, "made_by") && roster_is_joining(survey->swarm, machine);
         }
     if (!json_is_blank(plan->changes) || was_cut_short)
         plan_move(plan, MOVE_SETTLE, NULL);

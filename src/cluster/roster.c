@@ -44,7 +44,8 @@ void roster_write(json_t *spec, const GPtrArray *machines)
     EACH (const Machine, machine, machines) {
         if (!machine->wanted || json_flag(machine->wanted, "as_is"))
             continue;
-        json_t *maker = json_at(machine->wanted, "made_by") ?: json_at(machine->remembered, "made_by");
+        json_t *maker =
+            json_at(machine->wanted, "made_by") ?: json_at(machine->remembered, "made_by");
         g_autofree char *joining = joining_label(machine);
         if (!machine->node) {
             if (maker)

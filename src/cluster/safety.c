@@ -54,14 +54,15 @@ void check_quorum(ClusterPlan *plan)
 {
     Managers managers = count_managers(plan->survey);
     EACH (const Move, move, plan->moves) {
-        if (move->type <= MOVE_PROMOTE && move->type != MOVE_ANNOUNCE && machine_wants(move->machine, "manager"))
+        if (move->type <= MOVE_PROMOTE && move->type != MOVE_ANNOUNCE &&
+            machine_wants(move->machine, "manager"))
             rehearse_gain(plan, move, &managers);
         else if (move->type == MOVE_DEMOTE)
             rehearse_loss(plan, move->machine, &managers);
     }
-    if (managers.all % 2 == 0 && !plan->problems->errors && !json_flag(plan->survey->file->model, "partial"))
-        diagnose(plan->problems, SEVERITY_WARNING, NOWHERE, "swarm",
-                 EVEN_MANAGERS, managers.all,
+    if (managers.all % 2 == 0 && !plan->problems->errors &&
+        !json_flag(plan->survey->file->model, "partial"))
+        diagnose(plan->problems, SEVERITY_WARNING, NOWHERE, "swarm", EVEN_MANAGERS, managers.all,
                  managers.all - 1);
 }
 

@@ -5,7 +5,8 @@ static const Setting table[] = {
     {"subnet_size", "SubnetSize", .fixed = true, .otherwise = "24", SUBNET_SIZE_BOUNDS},
     {"data_path_port", "DataPathPort", .fixed = true, .otherwise = "4789", DATA_PATH_PORT_BOUNDS},
     {"task_history", "Spec.Orchestration.TaskHistoryRetentionLimit", .otherwise = "0"},
-    {"certificate_expiry", "Spec.CAConfig.NodeCertExpiry", .is_duration = true, .otherwise = "0", LIFETIME_BOUNDS},
+    {"certificate_expiry", "Spec.CAConfig.NodeCertExpiry", .is_duration = true, .otherwise = "0",
+     LIFETIME_BOUNDS},
     {"autolock", "Spec.EncryptionConfig.AutoLockManagers", .otherwise = "false"},
     {0},
 };

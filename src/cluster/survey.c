@@ -59,12 +59,15 @@ static bool match_nodes(Survey *survey, const json_t *nodes)
 {
     EACH (Machine, machine, survey->machines)
         JSON_EACH (node, nodes)
-            if (g_str_equal(object_id(node), json_text_or(machine->wanted, "id", json_text(machine->info, "Swarm.NodeID"))))
+            if (g_str_equal(
+                    object_id(node),
+                    json_text_or(machine->wanted, "id", json_text(machine->info, "Swarm.NodeID"))))
                 machine->node = json_incref(node);
 
     bool ours = false;
     EACH (Machine, machine, survey->machines) {
-        if (machine->error && !*json_text(machine->info, "Swarm.NodeID") && !json_at(machine->wanted, "id"))
+        if (machine->error && !*json_text(machine->info, "Swarm.NodeID") &&
+            !json_at(machine->wanted, "id"))
             machine->node = json_incref(recognize(survey, machine, nodes));
         ours |= machine->node && machine_wants(machine, "manager");
     }
@@ -149,7 +152,8 @@ Survey *survey_take(const ClusterFile *file, const Access *access, bool prune)
 
     g_autoptr(GPtrArray) leaving = g_ptr_array_new();
     EACH (Machine, machine, survey->machines)
-        if (prune && !machine->wanted && machine->remembered && survey_is_surplus(survey, machine) && !machine_is_down(machine))
+        if (prune && !machine->wanted && machine->remembered &&
+            survey_is_surplus(survey, machine) && !machine_is_down(machine))
             g_ptr_array_add(leaving, machine);
     batch_finish(batch_start(leaving, reach, access));
     return survey;

@@ -23,8 +23,8 @@ static int print_values(const Page *page, const char *before, const char *after)
     return columns + page_print(page, STYLE_GREEN, "%s", *after ? after : "(no value)");
 }
 
-static int print_entry(const Page *page, const char *entry, const char *before,
-                       const char *after, bool is_new)
+static int print_entry(const Page *page, const char *entry, const char *before, const char *after,
+                       bool is_new)
 {
     if (before && after) {
         int columns = page_print(page, STYLE_YELLOW, "~ %s: ", entry);
@@ -32,14 +32,14 @@ static int print_entry(const Page *page, const char *entry, const char *before,
     }
     const char *value = before ?: after;
     return page_print(page,
-                         is_new   ? STYLE_PLAIN
-                         : before ? STYLE_RED
-                                  : STYLE_GREEN,
-                         "%s%s%s%s",
-                         is_new   ? ""
-                         : before ? "- "
-                                  : "+ ",
-                         entry, *value ? ": " : "", value);
+                      is_new   ? STYLE_PLAIN
+                      : before ? STYLE_RED
+                               : STYLE_GREEN,
+                      "%s%s%s%s",
+                      is_new   ? ""
+                      : before ? "- "
+                               : "+ ",
+                      entry, *value ? ": " : "", value);
 }
 
 static void print_difference(const Page *page, const Plan *plan, const Difference *difference,
@@ -61,8 +61,7 @@ static void print_difference(const Page *page, const Plan *plan, const Differenc
     page_end_line(page);
 }
 
-static void print_differences(const Page *page, const Plan *plan, const Change *change,
-                              bool reveal)
+static void print_differences(const Page *page, const Plan *plan, const Change *change, bool reveal)
 {
     int width = NARROWEST_TITLE;
     EACH (const Difference, difference, change->differences)
@@ -87,13 +86,13 @@ void plan_write_changes(const Page *page, const Plan *plan, bool reveal)
     }
     EACH (const Change, change, plan->changes) {
         int column = page_print(page, actions[change->action].style, "%s %-7s ",
-                                   actions[change->action].sign, kind_name(change->kind));
+                                actions[change->action].sign, kind_name(change->kind));
         column += page_print(page, STYLE_BOLD, "%s", change->name);
         if (change->notes->len)
             page_pad(page, column, NOTE_COLUMN);
         EACH (const char, note, change->notes)
-            page_print(page, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW,
-                          "%s%s", note_index ? "; " : "", note);
+            page_print(page, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW, "%s%s",
+                       note_index ? "; " : "", note);
         page_end_line(page);
         print_differences(page, plan, change, reveal);
     }
@@ -109,19 +108,19 @@ void plan_write_summary(const Page *page, const Plan *plan, unsigned errors)
 
     if (plan->changes->len || errors) {
         page_print(page, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
-                      counts[ACTION_UPDATE]);
+                   counts[ACTION_UPDATE]);
         if (counts[ACTION_REPLACE])
             page_print(page, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
         page_print(page, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
     } else if (plan->options.destroy) {
         page_print(page, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
-                      plan->desired->stack, plan->problems->items->len ? " that can go" : "");
+                   plan->desired->stack, plan->problems->items->len ? " that can go" : "");
     } else {
         page_print(page, STYLE_GREEN, "No changes.");
     }
     if (errors)
         page_print(page, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
-                      plural(errors));
+                   plural(errors));
     page_end_line(page);
 }
 

@@ -95,7 +95,8 @@ static const char *choose_digest(Call *call, const json_t *image)
     json_auto_t *facts = !wanted->digest && json_object_size(candidates) > 1
                              ? look_up(call, json_text(call->state, "name"))
                              : NULL;
-    return json_text(json_object_get(candidates, wanted->digest ?: json_text(facts, "Digest")) ?: any, "");
+    return json_text(
+        json_object_get(candidates, wanted->digest ?: json_text(facts, "Digest")) ?: any, "");
 }
 
 static json_t *look_up_platforms(Call *call, const char *reference)

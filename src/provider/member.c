@@ -73,7 +73,7 @@ json_t *member_model(const Call *call, const json_t *values, const char *role)
     json_put(own, "made_by", call->prior ? NULL : json_string(MADE_BY));
     json_object_set(nodes, host, own);
     JSON_EACH (manager, json_at(values, "manager"))
-        if (!json_object_get(nodes, json_text(manager, "host")))
+        if (*json_text(manager, "host") && !json_object_get(nodes, json_text(manager, "host")))
             json_object_set_new(nodes, json_text(manager, "host"),
                                 json_pack("{sssssOsb}", "host", json_text(manager, "host"), "role",
                                           "manager", "connection", manager, "as_is", true));
@@ -161,7 +161,8 @@ static json_t *read_account(const Member *member, json_t *account)
              json_pack("{sO*sO*sO*}", "role", json_at(node, "Spec.Role"), "availability",
                        json_at(node, "Spec.Availability"), "labels", json_at(node, "Spec.Labels")));
     for (const char *const *key = JOIN_KEYS; *key; key++)
-        json_object_set(json_at(account, "node"), *key, json_at(imports ? joined : call->state, *key));
+        json_object_set(json_at(account, "node"), *key,
+                        json_at(imports ? joined : call->state, *key));
 
     /* The founder's own address is the wildcard until it has reported to another manager. */
     g_auto(Address) address = {0};

@@ -33,7 +33,8 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
         fail(error, ERROR_NONSENSE, "the registry names no digest for the image's %s", what);
         return NULL;
     }
-    g_autoptr(GBytes) bytes = session_get(&lookup->session, collection, digest ?: lookup->session.image->tag, error);
+    g_autoptr(GBytes) bytes =
+        session_get(&lookup->session, collection, digest ?: lookup->session.image->tag, error);
     if (!bytes)
         return NULL;
     gsize size = 0;
@@ -82,7 +83,8 @@ static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GE
     return true;
 }
 
-json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest, GError **error)
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest,
+                         GError **error)
 {
     json_auto_t *platforms = json_array();
     Lookup lookup = {{image, access}, platforms};

@@ -25,8 +25,9 @@ static json_t *ask_registry(Engine *engine, const Image *image, const json_t *au
         engine_run(engine);
     }
     const RegistryAccess access = {json_string_value(json_object_get(auths, image->registry)),
-                                   registry_is_insecure(config, image->registry), REGISTRY_CERTIFICATES,
-                                   engine_timeout(engine), engine_cancel(engine)};
+                                   registry_is_insecure(config, image->registry),
+                                   REGISTRY_CERTIFICATES, engine_timeout(engine),
+                                   engine_cancel(engine)};
     return registry_platforms(image, &access, error);
 }
 

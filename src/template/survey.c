@@ -111,8 +111,7 @@ static void survey_dropped(Destination *destination, const char *path, Diagnosti
         return;
     }
     g_autofree char *name = destination_name(destination, path);
-    diagnose_warning(diagnostics, NOWHERE,
-                     "%s %sstays: it is not as berth wrote it", name,
+    diagnose_warning(diagnostics, NOWHERE, "%s %sstays: it is not as berth wrote it", name,
                      destination->wanted->source ? "is no longer in the source, but " : "");
 }
 

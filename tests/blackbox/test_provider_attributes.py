@@ -1,12 +1,11 @@
 """Each attribute is created, changed, unset and imported, and the plan after each is empty."""
 
 import base64
-import json
 
 import pytest
 
 from attributes import APART, BASES, NOWHERE, ROWS
-from harness.tofu import Tofu, nested
+from harness.tofu import Tofu, assert_covers, nested
 
 SHARED = {
     "docker_config": {name: {"name": name, "data_raw": name} for name in ("one", "two")},
@@ -87,24 +86,8 @@ def test_each_attribute_settles(tofu, lab, kinds):
             check_import(tofu, lab, kinds, stage)
 
 
-def leaves(block, prefix=""):
-    found = {prefix + name: attribute for name, attribute in block.get("attributes", {}).items()}
-    for name, inner in block.get("block_types", {}).items():
-        found[prefix + name + "."] = {"type": [inner["nesting_mode"], inner.get("max_items")]}
-        found.update(leaves(inner["block"], f"{prefix}{name}."))
-    return found
-
-
-def schemas(tofu):
-    reply = json.loads(tofu.configure("").run("providers", "schema", "-json").stdout)
-    schema, = reply["provider_schemas"].values()
-    return {"provider": leaves(schema["provider"]["block"]),
-            "data": leaves(schema["data_source_schemas"]["docker_network"]["block"]),
-            **{kind: leaves(schema["resource_schemas"][kind]["block"]) for kind in ROWS}}
-
-
 def test_the_rows_cover_the_schema_and_the_schema_covers_the_peers(tmp_path):
-    ours = schemas(Tofu(tmp_path / "ours"))
+    ours = Tofu(tmp_path / "ours").schemas()
     for kind, rows in ROWS.items():
         settable = {(kind, name) for name, attribute in ours[kind].items()
                     if attribute.get("optional") or attribute.get("required")}
@@ -113,8 +96,6 @@ def test_the_rows_cover_the_schema_and_the_schema_covers_the_peers(tmp_path):
                    if not name.endswith("."))
 
     for peer in ("docker-3", "docker-4"):
-        for kind, theirs in schemas(Tofu(tmp_path / peer, peer=peer)).items():
-            for name, attribute in theirs.items():
-                assert ours[kind][name]["type"] == attribute["type"], name
-                assert attribute.get("required") or not ours[kind][name].get("required"), name
-                assert ours[kind][name].get("sensitive") or not attribute.get("sensitive"), name
+        theirs = Tofu(tmp_path / peer, peer=peer).schemas()
+        for kind in ("provider", "data.docker_network", *ROWS):
+            assert_covers(ours[kind], theirs[kind])

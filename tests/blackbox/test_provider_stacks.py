@@ -141,9 +141,9 @@ def test_a_failed_rollout_fails_the_apply_and_atomic_takes_it_back(tofu, shop):
                      "replicas": 1}
     login = {"address": PRIVATE_REGISTRY, "username": "lab", "password": "lab-password"}
 
-    def apply(**options):
+    def apply(atomic=True, **options):
         return tofu.configure({"provider": {"docker": {"registry_auth": login}}, "resource": {
-            "docker_stack": {"s": body(shop, atomic=True, with_registry_auth=True)}}}).apply(
+            "docker_stack": {"s": body(shop, atomic=atomic, with_registry_auth=True)}}}).apply(
                 **options)
 
     apply()
@@ -152,6 +152,12 @@ def test_a_failed_rollout_fails_the_apply_and_atomic_takes_it_back(tofu, shop):
     assert "non-zero exit (3)" in output and "was taken back" in output
     assert "Args" not in shop.container_spec("web")
     assert tofu.changes() == {"docker_stack.s": "update"}
+
+    # A service that is written, but fails, keeps the plan from being empty.
+    shop.services["new"] = {**web, "command": web.pop("command")}
+    apply(atomic=False, status=1)
+    assert shop.changes() == {}
+    assert "it is as the file says, but" in said(apply(status=1))
 
 
 def test_the_rerun_of_a_killed_apply_finishes_it_and_other_stacks_need_an_import(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.certificates import make_certificates, tls_flags
 from harness.cluster import BareLab
 from harness.lab import IMAGE, REGISTRY, eventually
 from harness.needs import need_lab
@@ -138,8 +139,16 @@ def test_each_attribute_settles(tofu, engines):
 
 
 def test_a_machine_may_move_leave_or_be_removed_by_hand(tofu, engines):
-    tofu.nodes = {2: {}, 3: {}}
-    tofu.save().apply()
+    certificates = tofu.directory / "certificates"
+    make_certificates(certificates)
+    engines.stop(1)
+    engines.start(1, tls_flags(certificates))
+    tls = {"host": "tcp://192.0.2.11:2375", "cert_path": str(certificates)}
+    materials = {f"{name}_material": (certificates / f"{name}.pem").read_text()
+                 for name in ("ca", "cert", "key")}
+    tofu.swarm = tls
+    tofu.nodes = {2: {"manager": tls}, 3: {"manager": {"host": tls["host"], **materials}}}
+    tofu.save().apply(prefix=engines.inside)
     before = {number: node["ID"] for number, node in engines.nodes().items()}
 
     # New ways to the same machines change nothing in the swarm.
@@ -186,13 +195,14 @@ def test_what_would_lose_a_service_the_quorum_or_the_swarm_is_refused(tofu, engi
     assert engines.roles() == {1: "reachable", 3: "reachable"}
 
     tofu.run("state", "rm", "docker_swarm_node.n3")
-    tofu.nodes = {}
+    tofu.swarm, tofu.nodes = {"subnet_size": 25}, {}
+    assert "still has 1 service" in said(tofu.save().plan())
     assert "still has the node" in (output := said(tofu.save().destroy(status=1)))
     assert "1 service" in output
     tofu.swarm = {"force_destroy": True}
     tofu.save().apply()
     tofu.destroy()
-    assert engines.states()[0] == "inactive"
+    assert engines.swarm(1)["LocalNodeState"] == "inactive"
 
 
 def test_the_rerun_of_a_killed_apply_takes_over_and_other_members_need_an_import(tofu, engines):

@@ -1,3 +1,3 @@
-foreach name : ['bench_rehearsal', 'manager', 'registry']
+foreach name : ['bench_rehearsal', 'manager', 'reference', 'registry']
   executable(name, name + '.c', dependencies: core)
 endforeach

@@ -82,6 +82,22 @@ def resource(kind, label, *inner, **attributes):
     return block(f'resource "docker_{kind}" "{label}"', *inner, **attributes)
 
 
+def leaves(block, prefix=""):
+    found = {prefix + name: attribute for name, attribute in block.get("attributes", {}).items()}
+    for name, inner in block.get("block_types", {}).items():
+        found[prefix + name + "."] = {"type": [inner["nesting_mode"], inner.get("max_items")]}
+        found.update(leaves(inner["block"], f"{prefix}{name}."))
+    return found
+
+
+def assert_covers(ours, theirs):
+    """Takes two of what Tofu.schemas() gives."""
+    for name, attribute in theirs.items():
+        assert ours[name]["type"] == attribute["type"], name
+        assert attribute.get("required") or not ours[name].get("required"), name
+        assert ours[name].get("sensitive") or not attribute.get("sensitive"), name
+
+
 class Tofu(Berth):
     """`peer` is a key of PEERS, to use that in place of berth's. `host` becomes DOCKER_HOST."""
 
@@ -146,6 +162,15 @@ class Tofu(Berth):
 
     def assert_settled(self, **options):
         self.plan("-detailed-exitcode", **options)
+
+    def schemas(self, provider="docker"):
+        """The attributes by path of "provider", "docker_volume", "data.docker_image" and so on."""
+        reply = self.configure("", [provider]).run("providers", "schema", "-json").stdout
+        schema, = json.loads(reply)["provider_schemas"].values()
+        every = {"provider": schema["provider"], **schema["resource_schemas"],
+                 **{f"data.{name}": found
+                    for name, found in schema.get("data_source_schemas", {}).items()}}
+        return {name: leaves(found["block"]) for name, found in every.items()}
 
     def state(self):
         """The attributes of each instance in the state, by address."""

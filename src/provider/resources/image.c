@@ -142,8 +142,8 @@ static bool create(Call *call, GError **error)
     g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
     call_share_name(call, name);
     json_auto_t *found = image_inspect(call, error);
-    json_auto_t *image =
-        found && needs_pull(call, found, platform) ? pull(call, platform, error) : json_incref(found);
+    json_auto_t *image = found && needs_pull(call, found, platform) ? pull(call, platform, error)
+                                                                    : json_incref(found);
     if (!json_is_object(image))
         return image && fail(error, ERROR_NOT_FOUND, "the engine pulled %s, but lacks it", name);
 

@@ -80,7 +80,8 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
         JSON_EACH (path, json_at(call->config, *list))
             if (json_is_blank(path) || json_text_is(path, "", "-") ||
                 strchr(json_text(path, ""), '\n'))
-                call_error(call, *list, "%s takes the paths of files, and not their content", *list);
+                call_error(call, *list, "%s takes the paths of files, and not their content",
+                           *list);
     for (const char *const *map = WORDS("variables", "variables_wo"); *map; map++)
         JSON_EACH_MEMBER (name, value, json_at(call->config, *map))
             if (!*name || strchr(name, '='))
@@ -164,12 +165,12 @@ static char *find_obstacle(const Call *call, const Plan *plan)
     EACH (const Change, change, plan->changes)
         alike &= change->action == ACTION_CREATE;
     g_autofree char *line = call_import_line(call, name);
-    return ours && alike ? NULL
-                         : g_strdup_printf("a stack named %s exists, and %s; choose another name, "
-                                           "or %s",
-                                           name,
-                                           ours ? "differs from this one" : "something else made it",
-                                           line);
+    return ours && alike
+               ? NULL
+               : g_strdup_printf("a stack named %s exists, and %s; choose another name, "
+                                 "or %s",
+                                 name, ours ? "differs from this one" : "something else made it",
+                                 line);
 }
 
 static void learn(Call *call, const Snapshot *snapshot)
@@ -178,7 +179,8 @@ static void learn(Call *call, const Snapshot *snapshot)
     json_t *images = json_object();
     JSON_EACH_MEMBER (service, object, snapshot->objects[KIND_SERVICE])
         if (object_in_stack(object, name))
-            json_object_set(images, service_key(service, name), json_at(object, "Spec." PATH_IMAGE));
+            json_object_set(images, service_key(service, name),
+                            json_at(object, "Spec." PATH_IMAGE));
     g_autoptr(History) history = history_new(snapshot, name, NULL);
     json_put(call->state, "images", images);
     json_put(call->state, "revision", json_integer(history_next_number(history) - 1));
@@ -232,6 +234,15 @@ static void review(Call *call, const Work *work)
         call_forewarn(call, &(Diagnostic){SEVERITY_ERROR, .message = obstacle});
 }
 
+/* Its specs may all be written, so only its tasks tell that the last apply has yet to succeed. */
+static bool is_unfinished(const Plan *plan)
+{
+    g_autoptr(History) history = history_new(plan->snapshot, plan->desired->stack, NULL);
+    const Revision *last = each_item(history->revisions, 0);
+    return last && !g_str_equal(object_label(last->head, LABEL_OUTCOME), OUTCOME_APPLIED) &&
+           !json_is_blank(plan_watched(plan));
+}
+
 static bool is_settled(Call *call)
 {
     g_auto(Work) work = work_new();
@@ -243,7 +254,8 @@ static bool is_settled(Call *call)
     else if (error && (call->prior || !engine_is_in_no_swarm(call)))
         call_warn(call, NULL, "this plan was not checked against the swarm\n%s", error->message);
     call_report(call, "files", work.warnings);
-    return work.plan && !work.plan->changes->len && !work.plan->problems->errors;
+    return work.plan && !work.plan->changes->len && !work.plan->problems->errors &&
+           !is_unfinished(work.plan);
 }
 
 static bool plan(Call *call, G_GNUC_UNUSED GError **error)
@@ -316,7 +328,8 @@ static bool undo(Call *call, const Work *work)
     if (undone)
         call_warn(call, NULL, "the apply failed, and was taken back, but for any job that it ran");
     else
-        call_error(call, NULL, "the apply could not be taken back\n%s", error ? error->message : "");
+        call_error(call, NULL, "the apply could not be taken back\n%s",
+                   error ? error->message : "");
     return undone;
 }
 

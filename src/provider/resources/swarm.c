@@ -87,10 +87,10 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 static json_t *account_of(const Member *member, GError **error)
 {
     const json_t *swarm = member->survey->swarm;
-    json_auto_t *account = json_pack(
-        "{sos{sssssO*}}", "swarm", settings_read(swarm), "found", "swarm_id", json_text(swarm, "ID"),
-        "join_address", json_text(member->own->node, "ManagerStatus.Addr"), "tokens",
-        json_at(swarm, "JoinTokens"));
+    json_auto_t *account = json_pack("{sos{sssssO*}}", "swarm", settings_read(swarm), "found",
+                                     "swarm_id", json_text(swarm, "ID"), "join_address",
+                                     json_text(member->own->node, "ManagerStatus.Addr"), "tokens",
+                                     json_at(swarm, "JoinTokens"));
     if (json_flag(account, "swarm.autolock")) {
         json_auto_t *key = token_fetch(member->survey, token_kind("unlock", NULL), false, error);
         if (!key)
@@ -128,9 +128,9 @@ static bool refresh(Call *call, GError **error)
     return true;
 }
 
-static Member *survey_own(Call *call, GError **error)
+static Member *survey_own(Call *call, const json_t *values, GError **error)
 {
-    g_autoptr(Member) member = member_survey(call, model_of(call, call->state), error);
+    g_autoptr(Member) member = member_survey(call, model_of(call, values), error);
     if (!member || member_is_in(member, json_text(call->prior, "id")))
         return g_steal_pointer(&member);
     if (has_ended(member, json_text(call->prior, "id")))
@@ -141,6 +141,46 @@ static Member *survey_own(Call *call, GError **error)
     else
         member_fail_unreached(member, error);
     return NULL;
+}
+
+/* Fails if ending the swarm would take something along. */
+static bool check_empty(const Member *member, bool of_nodes, GError **error)
+{
+    if (json_flag(member->call->prior, "force_destroy"))
+        return true;
+    json_auto_t *held = json_array();
+    EACH (const Machine, machine, of_nodes ? member->survey->machines : NULL)
+        if (machine != member->own && !machine_is_down(machine))
+            json_array_append_new(held, json_sprintf("the node %s", machine->name));
+    for (Kind kind = KIND_SERVICE; kind >= KIND_SECRET; kind--) {
+        g_autofree char *path = g_strconcat("/", kind_plural(kind), NULL);
+        json_auto_t *list = machine_call(member->own, &(EngineRequest){.path = path}, error);
+        if (!list)
+            return false;
+        size_t count = json_array_size(list);
+        if (count)
+            json_array_append_new(
+                held, json_sprintf("%zu %s%s", count, kind_name(kind), plural((int64_t)count)));
+    }
+    g_autofree char *listed = json_join(held, ", ");
+    return !*listed ||
+           fail(error, ERROR_REFUSED,
+                "the swarm still has %s; remove them, or apply force_destroy = true first", listed);
+}
+
+static void forewarn(Call *call)
+{
+    bool replaces = call_replaces(call);
+    if (!call_is_configured(call) || !(replaces || call_inputs_are_known(call)))
+        return;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Member) member = survey_own(call, replaces ? call->prior : call->state, &error);
+    if (member && replaces)
+        check_empty(member, false, &error);
+    else if (member)
+        member_forewarn(member);
+    if (error)
+        call_forewarn(call, &(Diagnostic){SEVERITY_ERROR, .message = error->message});
 }
 
 /* A new host never replaces the swarm: it may be unknown only because a machine is resized. */
@@ -155,16 +195,8 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
              WORDS("node_id", "hostname", "address", "platform", "join_address");
          *name && call_changes(call, "host"); name++)
         json_put(call->state, *name, value_unknown());
-    if (!call_changes(call, "") || call_replaces(call) || !call_inputs_are_known(call) ||
-        !call_is_configured(call))
-        return true;
-
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Member) member = survey_own(call, &cause);
-    if (member)
-        member_forewarn(member);
-    else
-        call_forewarn(call, &(Diagnostic){SEVERITY_ERROR, .message = cause->message});
+    if (call_changes(call, ""))
+        forewarn(call);
     return true;
 }
 
@@ -187,8 +219,8 @@ static bool create(Call *call, GError **error)
     if (!member || member->own->error)
         return member && member_fail_unreached(member, error);
     if (!machine_is_bare(member->own) && !member->survey->swarm) {
-        call_error(call, "host", "%s is a worker of another swarm; run \"docker swarm leave\" there",
-                   host);
+        call_error(call, "host",
+                   "%s is a worker of another swarm; run \"docker swarm leave\" there", host);
         return false;
     }
     return (!member->survey->swarm || member_take_over(member, "swarm at", host)) &&
@@ -197,26 +229,8 @@ static bool create(Call *call, GError **error)
 
 static bool update(Call *call, GError **error)
 {
-    g_autoptr(Member) member = survey_own(call, error);
+    g_autoptr(Member) member = survey_own(call, call->state, error);
     return member && member_apply(member) && learn(call, error);
-}
-
-static bool note_contents(const Member *member, json_t *held, GError **error)
-{
-    EACH (const Machine, machine, member->survey->machines)
-        if (machine != member->own && !machine_is_down(machine))
-            json_array_append_new(held, json_sprintf("the node %s", machine->name));
-    for (Kind kind = KIND_SERVICE; kind >= KIND_SECRET; kind--) {
-        g_autofree char *path = g_strconcat("/", kind_plural(kind), NULL);
-        json_auto_t *list = machine_call(member->own, &(EngineRequest){.path = path}, error);
-        if (!list)
-            return false;
-        size_t count = json_array_size(list);
-        if (count)
-            json_array_append_new(
-                held, json_sprintf("%zu %s%s", count, kind_name(kind), plural((int64_t)count)));
-    }
-    return true;
 }
 
 static bool remove_swarm(Call *call, GError **error)
@@ -230,15 +244,7 @@ static bool remove_swarm(Call *call, GError **error)
         return member != NULL;
     if (!member->survey->swarm)
         return member_fail_unreached(member, error);
-
-    json_auto_t *held = json_array();
-    if (!json_flag(call->prior, "force_destroy") && !note_contents(member, held, error))
-        return false;
-    g_autofree char *listed = json_join(held, ", ");
-    return *listed ? fail(error, ERROR_REFUSED,
-                          "the swarm still has %s; remove them, or apply force_destroy = true first",
-                          listed)
-                   : member_leave(member, error);
+    return check_empty(member, true, error) && member_leave(member, error);
 }
 
 /* The read that follows finds the ID. */

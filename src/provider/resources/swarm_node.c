@@ -180,6 +180,15 @@ static bool update(Call *call, GError **error)
     return member && member_apply(member);
 }
 
+/* Whether the node knows of a manager, perhaps itself, beyond those that the resource names. */
+static bool may_live_on(const Member *member)
+{
+    const json_t *swarm = json_at(member->own->info, "Swarm");
+    return json_flag(swarm, "ControlAvailable") ||
+           json_array_size(json_at(swarm, "RemoteManagers")) >
+               json_array_size(json_at(member->call->prior, "manager"));
+}
+
 static bool remove_node(Call *call, GError **error)
 {
     const char *host = json_text(call->prior, "host"), *id = json_text(call->prior, "swarm_id");
@@ -192,12 +201,14 @@ static bool remove_node(Call *call, GError **error)
     if (member_is_in(member, id) && member->own->node)
         return member_apply(member);
 
-    /* A manager may hold all that is left of the swarm. */
     bool is_in = engine_is_node(member, call->prior);
-    if (!member_is_in(member, id) &&
-        (!swarm_has_ended(member, id) ||
-         (is_in && json_flag(member->own->info, "Swarm.ControlAvailable"))))
+    if (!member_is_in(member, id) && !swarm_has_ended(member, id))
         return member_fail_unreached(member, error);
+    if (!member_is_in(member, id) && is_in && may_live_on(member))
+        return fail(error, ERROR_REFUSED,
+                    "the managers that %s is given have left its swarm, but that has others; name "
+                    "one of those, or run \"docker swarm leave\" on the node",
+                    host);
     return !is_in || member_leave(member, error);
 }
 

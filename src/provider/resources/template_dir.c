@@ -152,13 +152,9 @@ static bool remove_files(Call *call, GError **error)
 }
 
 const Resource template_dir_resource = {
-    "template_dir",
-    "A directory of templates, rendered into another directory.",
-    .attributes = attributes,
-    .validate = validate,
-    .read = refresh,
-    .plan = plan,
-    .create = write_files,
-    .update = write_files,
+    "template_dir",           "A directory of templates, rendered into another directory.",
+    .attributes = attributes, .validate = validate,
+    .read = refresh,          .plan = plan,
+    .create = write_files,    .update = write_files,
     .remove = remove_files,
 };

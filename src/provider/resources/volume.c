@@ -103,7 +103,8 @@ static const Attribute attributes[] = {
 static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 {
     const char *name = json_text(call->config, "name");
-    bool is_local = !json_at(call->config, "driver") || json_text_is(call->config, "driver", "local");
+    bool is_local =
+        !json_at(call->config, "driver") || json_text_is(call->config, "driver", "local");
     if (is_local && json_is_object(json_at(call->config, "cluster")))
         call_error(call, "driver", "a cluster volume needs a driver; name its CSI plugin");
     else if (is_local && *name && !g_regex_match_simple(NAME_PATTERN, name, G_REGEX_RAW, 0))

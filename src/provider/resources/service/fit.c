@@ -66,13 +66,13 @@ static char *find_credentials(Call *call, const json_t *state, bool any)
     if (!settings || !image)
         return NULL;
     if (json_is_object(json_at(state, "auth"))) {
-        json_auto_t *given = json_pack(
-            "{ss*ss*}", "username",
-            json_text_or(state, "auth.username",
-                         docker_settings_getenv(settings, "DOCKER_REGISTRY_USER")),
-            "password",
-            json_text_or(state, "auth.password",
-                         docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS")));
+        json_auto_t *given =
+            json_pack("{ss*ss*}", "username",
+                      json_text_or(state, "auth.username",
+                                   docker_settings_getenv(settings, "DOCKER_REGISTRY_USER")),
+                      "password",
+                      json_text_or(state, "auth.password",
+                                   docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS")));
         g_autofree char *registry = credentials_registry(json_text(state, "auth.server_address"));
         return credentials_encode(given, registry);
     }
@@ -124,8 +124,9 @@ static json_t *look_up(Call *call, const json_t *state, const char *reference)
     Engine *engine = facts ? NULL : call_engine(call, NULL);
     if (engine) {
         g_autofree char *auth = find_credentials(call, state, true);
-        facts = g_str_has_prefix(reference, "sha256:") ? inspect_image(engine, reference)
-                                                       : ask_registry(call, engine, reference, auth);
+        facts = g_str_has_prefix(reference, "sha256:")
+                    ? inspect_image(engine, reference)
+                    : ask_registry(call, engine, reference, auth);
         if (!json_at(facts, "Error"))
             call_remember(call, "images", reference, facts);
     }
@@ -161,7 +162,8 @@ static void narrow_platforms(Fit *fit, json_t *facts)
         return;
     if (json_is_blank(both) && !json_is_blank(offered)) {
         g_autofree char *asked = json_join(declared, ", "), *found = json_join(offered, ", ");
-        fit->mismatch = g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
+        fit->mismatch =
+            g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
     }
     json_put(facts, "Platforms", json_incref(json_is_blank(both) ? declared : both));
 }
@@ -195,7 +197,8 @@ Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const
         name_references(call, &fit, kind);
 
     const char *running = json_text(live, "Spec." PATH_IMAGE);
-    if (live && !(flags & FIT_RESOLVE) && image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
+    if (live && !(flags & FIT_RESOLVE) &&
+        image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
         json_put(fit.wanted, PATH_IMAGE, json_string(running));
     const char *image = json_text(fit.wanted, PATH_IMAGE);
     json_t *facts = (flags & FIT_LOOK_UP) && *image ? look_up(call, state, image) : json_object();
@@ -236,8 +239,9 @@ static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
     if (call_changes(call, AT_FORCE_UPDATE)) {
         /* Something else may have counted up to this very number. */
         int64_t asked = json_int(call->state, AT_FORCE_UPDATE);
-        json_put(spec, PATH_FORCE_UPDATE,
-                 json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
+        json_put(
+            spec, PATH_FORCE_UPDATE,
+            json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
         spec_copy_path(spec, fit->fitted, PATH_IMAGE);
     }
     return spec_patch(KIND_SERVICE, spec, NULL, NULL);
@@ -290,7 +294,8 @@ json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *
         JSON_EACH (entry, json_at(state, references[kind].list)) {
             const json_t *use = json_array_get(json_at(spec, reference->list), entry_index);
             const char *name = json_text(use, reference->name);
-            const json_t *network = kind == KIND_NETWORK ? snapshot_find(snapshot, kind, name) : NULL;
+            const json_t *network =
+                kind == KIND_NETWORK ? snapshot_find(snapshot, kind, name) : NULL;
             json_put(entry, references[kind].name, json_string(name));
             json_put(entry, references[kind].id,
                      json_string(network ? object_id(network) : json_text(use, reference->id)));

@@ -1,0 +1,53 @@
+"""The schemas: against the manual, against the peers', and against state that is stored."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.manager import DRIVERS
+from harness.tofu import PEERS, Tofu, assert_covers
+
+ROOT = Path(__file__).parents[2]
+
+DROP_INS = {"docker": ["docker_volume", "docker_image", "data.docker_image",
+                       "data.docker_registry_image"],
+            "template": ["template_dir"]}
+
+
+def test_the_reference_is_current():
+    assert (ROOT / "docs" / "provider-reference.md").read_text() == subprocess.check_output(
+        [DRIVERS / "reference"], text=True), "run make reference"
+
+
+@pytest.mark.parametrize("peer", PEERS)
+def test_the_drop_ins_have_every_attribute_of_the_peers(tmp_path, peer):
+    provider = PEERS[peer][0]
+    ours = Tofu(tmp_path / "ours").schemas(provider)
+    theirs = Tofu(tmp_path / "theirs", peer=peer).schemas(provider)
+    for kind in DROP_INS[provider]:
+        # Each of these is one block at most, so it is written the same way in both.
+        for name in ("build.", "timeouts."):
+            if name in theirs[kind]:
+                theirs[kind][name] = {"type": ["list", 1]}
+        assert_covers(ours[kind], theirs[kind])
+
+
+def test_frozen_state_is_read_whole(offline_tofu):
+    frozen = ROOT / "tests" / "frozen"
+    shutil.copy(frozen / "provider-cluster-1.tfstate", offline_tofu.directory / "terraform.tfstate")
+    offline_tofu.write("src/a.txt", "port ${port}")
+    offline_tofu.write("out/a.txt", "port 80")
+    offline_tofu.write("stack.yml", {"services": {"web": {"image": "box"}}})
+    offline_tofu.configure((frozen / "provider-cluster-1.tf").read_text(), ["docker", "template"])
+    offline_tofu.plan("-refresh=false", "-out=saved")
+    changes = json.loads(offline_tofu.run("show", "-json", "saved").stdout)["resource_changes"]
+    stored = offline_tofu.state()
+    assert len(changes) == len(stored) == 6
+    for change in changes:
+        assert stored[change["address"]].items() <= change["change"]["before"].items()
+        # Only a swarm can tell that a stack is as its files say.
+        assert change["change"]["actions"] == [
+            "update" if change["type"] == "docker_stack" else "no-op"]
