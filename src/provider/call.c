@@ -137,6 +137,7 @@ json_t *call_recall(Call *call, const char *topic, const char *key)
 
 void call_clear(Call *call)
 {
+    g_slist_free_full(call->turns, (GDestroyNotify)g_mutex_unlock);
     provider_take_back(call->provider, call->engine);
     g_clear_pointer(&call->snapshots, g_ptr_array_unref);
     json_decref(call->config);

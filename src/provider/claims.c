@@ -34,10 +34,12 @@ static GMutex *find_turn(Provider *provider, const char *key)
     return turn;
 }
 
-GMutexLocker *call_take_turn(const Call *call, const char *name)
+void call_take_turn(Call *call, const char *name)
 {
     g_autofree char *key = key_of(call, name);
-    return g_mutex_locker_new(find_turn(call->provider, key));
+    GMutex *turn = find_turn(call->provider, key);
+    g_mutex_lock(turn);
+    call->turns = g_slist_prepend(call->turns, turn);
 }
 
 bool call_claim_name(Call *call, const char *attribute, const char *name)

@@ -14,8 +14,9 @@ typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
 /* Notes what this run has done with an ID, of which only the first counts. Returns that first. */
 Claim call_claim(const Call *call, const char *id, Claim wanted);
 
-/* Waits until no other call of this resource type has the turn of this name, and takes it. */
-GMutexLocker *call_take_turn(const Call *call, const char *name);
+/* Waits until no other call for this type of resource has this name's turn, and keeps it to the
+ * end. */
+void call_take_turn(Call *call, const char *name);
 
 /*
  * These two are for what goes by a name, so that making and removing it must not overlap. Each

@@ -29,6 +29,7 @@ typedef struct {
 
     Engine *engine;       /* use call_engine() */
     GPtrArray *snapshots; /* use call_look() */
+    GSList *turns;        /* use call_take_turn() */
 } Call;
 
 /* It fails by returning false with an error, or by adding one to the problems. `error` is not NULL.

@@ -205,6 +205,22 @@ def test_what_would_lose_a_service_the_quorum_or_the_swarm_is_refused(tofu, engi
     assert engines.swarm(1)["LocalNodeState"] == "inactive"
 
 
+def test_a_rebuilt_founder_makes_a_new_swarm_only_if_the_old_one_has_ended(tofu, engines):
+    tofu.nodes = {2: {}}
+    tofu.save().apply()
+    engines.docker("swarm", "leave", "--force")
+    tofu.nodes = {2: {"role": "manager"}, 3: {"role": "manager"}}
+    assert "3 added, 0 changed, 1 destroyed" in tofu.save().apply().stdout
+
+    engines.docker("swarm", "leave", "--force")
+    eventually(lambda: engines.roles(2).get(1) == "unreachable", "the swarm to miss its founder")
+    assert "which has others" in said(tofu.apply(status=1))
+    tofu.run("state", "rm", "docker_swarm_node.n2")
+    tofu.swarm, tofu.nodes = {"host": engines.host(2)}, {3: {"role": "manager"}}
+    assert "0 added, 2 changed" in tofu.save().apply("-refresh=false").stdout
+    tofu.assert_settled()
+
+
 def test_the_rerun_of_a_killed_apply_takes_over_and_other_members_need_an_import(tofu, engines):
     def kill_after_the_join(request):
         reply = proxy.forward(request)

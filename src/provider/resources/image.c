@@ -139,7 +139,7 @@ static bool create(Call *call, GError **error)
 {
     g_autofree char *name = image_normalize(json_text(call->state, "name"));
     g_autofree char *platform = platform_parse(json_text(call->state, "platform"), NULL);
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     call_share_name(call, name);
     json_auto_t *found = image_inspect(call, error);
     json_auto_t *image = found && needs_pull(call, found, platform) ? pull(call, platform, error)
@@ -162,7 +162,7 @@ static bool remove_image(Call *call, GError **error)
 {
     const char *written = json_text(call->prior, "name");
     g_autofree char *name = image_normalize(written);
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     if (json_flag(call->prior, "keep_locally") || !call_release_name(call, name))
         return true;
     g_autofree char *path =

@@ -136,8 +136,9 @@ static bool make_plan(Call *call, Work *work, bool to_apply, GError **error)
     };
     if (!call_engine(call, error))
         return false;
-    work->stack = stack_new(call->engine, call_settings(call, NULL),
-                            work->nothing ?: work->project->desired, &options, work->warnings);
+    work->stack =
+        stack_new(call->engine, call_settings(call, NULL),
+                  work->project ? work->project->desired : work->nothing, &options, work->warnings);
     work->plan = stack_plan(work->stack, error);
     return work->plan != NULL;
 }
@@ -341,7 +342,7 @@ static bool deploy(Call *call, GError **error)
     value_resolve(call->state, inputs);
 
     const char *name = json_text(call->state, "name");
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     g_auto(Work) work = work_new();
     if (!load(call, &work) || !prepare(call, &work, error) || !call_claim_name(call, "name", name))
         return false;
@@ -364,7 +365,7 @@ static bool deploy(Call *call, GError **error)
 static bool remove_stack(Call *call, GError **error)
 {
     const char *name = json_text(call->prior, "id");
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     if (!call_release_name(call, name))
         return true;
     g_auto(Work) work = work_new();

@@ -214,7 +214,7 @@ static bool learn(Call *call, GError **error)
 static bool create(Call *call, GError **error)
 {
     g_autofree char *host = g_strdup(json_text(call->state, "host"));
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, host);
+    call_take_turn(call, host);
     g_autoptr(Member) member = member_survey(call, model_of(call, call->state), error);
     if (!member || member->own->error)
         return member && member_fail_unreached(member, error);
@@ -236,7 +236,7 @@ static bool update(Call *call, GError **error)
 static bool remove_swarm(Call *call, GError **error)
 {
     const char *host = json_text(call->prior, "host");
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, host);
+    call_take_turn(call, host);
     if (!call_release_name(call, host))
         return true;
     g_autoptr(Member) member = member_survey(call, model_of(call, call->prior), error);

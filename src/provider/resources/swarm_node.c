@@ -31,6 +31,8 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 {
     member_validate(call);
     call_require_text(call, WORDS("swarm_id", "role"));
+    if (strchr(json_text(call->config, "swarm_id"), ':'))
+        call_error(call, "swarm_id", "swarm_id takes the id of a docker_swarm, and not its host");
     return true;
 }
 
@@ -57,16 +59,42 @@ static bool engine_is_node(const Member *member, const json_t *values)
     return json_text_is(member->own->info, "Swarm.NodeID", json_text_or(values, "id", "?"));
 }
 
-/* Whether every manager that the resource names has answered, and from outside the swarm. */
-static bool swarm_has_ended(const Member *member, const char *id)
+/* Whether every other machine that the resource names has answered, and from outside the swarm. */
+static bool managers_have_left(const Member *member, const char *id)
 {
+    bool any = false;
     EACH (const Machine, machine, member->survey->machines) {
-        bool is_elsewhere = json_at(machine->info, "Swarm.Cluster") &&
-                            !json_text_is(machine->info, "Swarm.Cluster.ID", id);
-        if (machine_wants(machine, "manager") && !machine_is_bare(machine) && !is_elsewhere)
+        if (!json_flag(machine->wanted, "as_is"))
+            continue;
+        if (!machine_is_bare(machine) &&
+            g_str_equal(json_text_or(machine->info, "Swarm.Cluster.ID", id), id))
             return false;
+        any = true;
     }
-    return !member_is_in(member, id);
+    return any;
+}
+
+/* A founder that was rebuilt looks like the end of its swarm, but the node may know better. */
+static bool check_no_survivor(const Member *member, GError **error)
+{
+    const json_t *prior = member->call->prior, *swarm = json_at(member->own->info, "Swarm");
+    bool knows_others =
+        json_flag(swarm, "ControlAvailable") || json_array_size(json_at(swarm, "RemoteManagers")) >
+                                                    json_array_size(json_at(prior, "manager"));
+    return !knows_others || !engine_is_node(member, prior) ||
+           fail(error, ERROR_REFUSED,
+                "the manager of %s has left the swarm, which has others; name one of those, and "
+                "apply with -refresh=false. If they are all gone, run \"docker swarm leave\" on "
+                "the node",
+                member->own->name);
+}
+
+/* Fails unless the swarm was reached, or has surely ended. */
+static bool check_swarm(const Member *member, const char *id, GError **error)
+{
+    if (managers_have_left(member, id))
+        return check_no_survivor(member, error);
+    return member_is_in(member, id) || member_fail_unreached(member, error);
 }
 
 static json_t *account_of(const Member *member)
@@ -86,8 +114,8 @@ static bool refresh(Call *call, GError **error)
         json_put(call->state, "swarm_id", json_incref(json_at(member->survey->swarm, "ID")));
     const char *swarm_id = json_text(call->state, "swarm_id");
     bool reached = member_is_in(member, swarm_id);
-    if (!reached && !swarm_has_ended(member, swarm_id))
-        return member_fail_unreached(member, error);
+    if (!check_swarm(member, swarm_id, error))
+        return false;
 
     bool listed = reached && own->node;
     if (!listed && !engine_is_node(member, call->state))
@@ -144,17 +172,17 @@ static char *import_id_of(const json_t *values)
  * Each change of a manager moves the quorum, and each drain the tasks, so these take turns, and
  * each is checked against what the one before has left. Only workers join together.
  */
-static GMutexLocker *take_swarms_turn(const Call *call)
+static void take_turns(Call *call, const json_t *values)
 {
-    return call->prior || json_text_is(call->state, "role", "manager")
-               ? call_take_turn(call, json_text(call->state ?: call->prior, "swarm_id"))
-               : NULL;
+    call_take_turn(call, json_text(values, "host"));
+    if (call->prior || json_text_is(values, "role", "manager"))
+        call_take_turn(call, json_text(values, "swarm_id"));
 }
 
 static bool create(Call *call, GError **error)
 {
     g_autofree char *host = g_strdup(json_text(call->state, "host"));
-    g_autoptr(GMutexLocker) own_turn = call_take_turn(call, host), turn = take_swarms_turn(call);
+    take_turns(call, call->state);
     g_autoptr(Member) member = survey_swarm(call, call->state, NULL, error);
     if (!member)
         return false;
@@ -172,7 +200,7 @@ static bool create(Call *call, GError **error)
 
 static bool update(Call *call, GError **error)
 {
-    g_autoptr(GMutexLocker) turn = take_swarms_turn(call);
+    take_turns(call, call->state);
     g_autoptr(Member) member = survey_swarm(call, call->state, NULL, error);
     if (member && !member->own->node)
         return fail(error, ERROR_NOT_FOUND, "%s is no longer in the swarm; plan again",
@@ -180,36 +208,18 @@ static bool update(Call *call, GError **error)
     return member && member_apply(member);
 }
 
-/* Whether the node knows of a manager, perhaps itself, beyond those that the resource names. */
-static bool may_live_on(const Member *member)
-{
-    const json_t *swarm = json_at(member->own->info, "Swarm");
-    return json_flag(swarm, "ControlAvailable") ||
-           json_array_size(json_at(swarm, "RemoteManagers")) >
-               json_array_size(json_at(member->call->prior, "manager"));
-}
-
 static bool remove_node(Call *call, GError **error)
 {
     const char *host = json_text(call->prior, "host"), *id = json_text(call->prior, "swarm_id");
-    g_autoptr(GMutexLocker) own_turn = call_take_turn(call, host), turn = take_swarms_turn(call);
+    take_turns(call, call->prior);
     if (!call_release_name(call, host))
         return true;
     g_autoptr(Member) member = survey(call, call->prior, "absent", error);
-    if (!member)
+    if (!member || !check_swarm(member, id, error))
         return false;
     if (member_is_in(member, id) && member->own->node)
         return member_apply(member);
-
-    bool is_in = engine_is_node(member, call->prior);
-    if (!member_is_in(member, id) && !swarm_has_ended(member, id))
-        return member_fail_unreached(member, error);
-    if (!member_is_in(member, id) && is_in && may_live_on(member))
-        return fail(error, ERROR_REFUSED,
-                    "the managers that %s is given have left its swarm, but that has others; name "
-                    "one of those, or run \"docker swarm leave\" on the node",
-                    host);
-    return !is_in || member_leave(member, error);
+    return !engine_is_node(member, call->prior) || member_leave(member, error);
 }
 
 /* The read that follows finds the IDs. */

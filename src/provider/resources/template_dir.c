@@ -122,7 +122,7 @@ static bool write_files(Call *call, GError **error)
 {
     const char *path = json_text(call->state, "destination_dir");
     g_autofree char *name = g_canonicalize_filename(path, NULL);
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     if (!call_claim_name(call, "destination_dir", name) || !inherit(call, path, error))
         return false;
 
@@ -142,7 +142,7 @@ static bool remove_files(Call *call, GError **error)
 {
     const char *path = json_text(call->prior, "destination_dir");
     g_autofree char *name = g_canonicalize_filename(path, NULL);
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     if (!call_release_name(call, name))
         return true;
     g_autoptr(Diagnostics) found = diagnostics_new();

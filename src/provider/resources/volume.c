@@ -222,7 +222,7 @@ static bool create(Call *call, GError **error)
         return send_creation(call, error);
 
     /* To a name that is taken, the engine answers with that volume, whatever it is like. */
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     json_auto_t *namesake = fetch(call, name, error);
     return namesake && call_claim_name(call, "name", name) &&
            (json_is_object(namesake) ? take_over(call, namesake) : send_creation(call, error));
@@ -247,7 +247,7 @@ static bool update(Call *call, GError **error)
 static bool remove_volume(Call *call, GError **error)
 {
     const char *name = json_text(call->prior, "id");
-    g_autoptr(GMutexLocker) turn = call_take_turn(call, name);
+    call_take_turn(call, name);
     if (!call_release_name(call, name))
         return true;
     g_autofree char *path = engine_path("volumes", name, NULL);
