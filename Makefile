@@ -15,7 +15,7 @@ WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$$PATH:/usr/sbin:/sbin:$(TOOLS)/b
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 
 .PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
-.PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
+.PHONY: bench bench-cluster bench-provider bench-rehearsal bench-render lint format clean
 .PHONY: install deb arm64
 .NOTPARALLEL:
 
@@ -112,6 +112,11 @@ bench-cluster: all lab
 bench-rehearsal: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
 	@$(BUILD)/tests/drivers/bench_rehearsal
+
+bench-provider: all lab
+	@scripts/install-packages test
+	@scripts/provide-tools $(TOOLS) tofu docker-4
+	@$(AS_ROOT) BERTH_TOOLS=$(TOOLS) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_provider.py
 
 bench-render: all
 	@scripts/install-packages test

@@ -59,8 +59,12 @@ Plan *lone_plan(const Desired *desired, Kind kind, Snapshot *snapshot, const jso
                                  json_deep_copy(spec));
     if (kind == KIND_SERVICE)
         check_service(&planner, change);
-    const Step step = {live ? STEP_UPDATE : STEP_CREATE, kind, live, json_incref(change->spec),
-                       .after = g_ptr_array_new(), .claims_port = true};
+    const Step step = {live ? STEP_UPDATE : STEP_CREATE,
+                       kind,
+                       live,
+                       json_incref(change->spec),
+                       .after = g_ptr_array_new(),
+                       .claims_port = true};
     g_ptr_array_add(plan->steps, g_memdup2(&step, sizeof step));
     return planner_finish(&planner);
 }

@@ -15,7 +15,8 @@ bool object_is_ours(const json_t *object);
 
 /* By ID or name, from the engine. Fails with ERROR_NOT_FOUND if there is none. */
 json_t *object_fetch(Call *call, Kind kind, const char *reference, GError **error);
-json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay, GError **error);
+json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
+                           GError **error);
 
 /* By ID or name. NULL if the snapshot has none. */
 json_t *object_in(const Snapshot *snapshot, Kind kind, const char *reference);

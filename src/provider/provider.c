@@ -180,27 +180,32 @@ Engine *call_engine(Call *call, GError **error)
     return call->engine;
 }
 
-static Snapshot *read_lists(Call *call, ReadParts parts, GError **error)
+static Snapshot *read_lists(Call *call, const Reading *reading, GError **error)
 {
     Engine *engine = call_engine(call, error);
     g_autoptr(Snapshot) snapshot = engine ? snapshot_new(engine_api(engine)) : NULL;
-    return engine && engine_read(engine, &(Reading){parts}, snapshot, error)
-               ? g_steal_pointer(&snapshot)
-               : NULL;
+    return engine && engine_read(engine, reading, snapshot, error) ? g_steal_pointer(&snapshot)
+                                                                   : NULL;
 }
 
 const Snapshot *call_look(Call *call, ReadParts parts, GError **error)
 {
+    return call_look_at(call, parts, NULL, error);
+}
+
+const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, GError **error)
+{
     Provider *provider = call->provider;
     if (call_is_applying(call)) {
-        Snapshot *own = read_lists(call, parts, error);
+        Snapshot *own =
+            read_lists(call, &(Reading){parts, .own_services = true, .service = service}, error);
         call->snapshots = call->snapshots ?: g_ptr_array_new_with_free_func(release_snapshot);
         g_ptr_array_add(call->snapshots, own);
         return own;
     }
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->looking);
     Snapshot *shared = g_hash_table_lookup(provider->snapshots, GUINT_TO_POINTER(parts));
-    if (!shared && (shared = read_lists(call, parts, error)))
+    if (!shared && (shared = read_lists(call, &(Reading){parts}, error)))
         g_hash_table_insert(provider->snapshots, GUINT_TO_POINTER(parts), shared);
     return shared;
 }

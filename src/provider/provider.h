@@ -15,7 +15,7 @@ struct Provider {
     json_t *registries;    /* as keys, those that have a registry_auth */
     GHashTable *pem_files; /* descriptors, by content */
     GQueue idle;           /* of Engine */
-    json_t *memory; /* by topic, by key */
+    json_t *memory;        /* by topic, by key */
     json_t *claims;        /* see objects.c */
 
     GMutex connecting;

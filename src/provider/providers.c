@@ -4,11 +4,7 @@
 #include "provider/resources/resources.h"
 
 static const Resource *const docker_resources[] = {
-    &config_resource,
-    &network_resource,
-    &secret_resource,
-    &service_resource,
-    NULL,
+    &config_resource, &network_resource, &secret_resource, &service_resource, NULL,
 };
 
 static const Resource *const docker_data_sources[] = {

@@ -130,10 +130,14 @@ Engine *call_engine_at(Call *call, const json_t *connection, GError **error);
  */
 const Snapshot *call_look(Call *call, ReadParts parts, GError **error);
 
+/* The same, but the services and tasks may be only those of one service, by its name. */
+const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, GError **error);
+
 /* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
 bool call_is_applying(const Call *call);
 
-/* For later calls to this process. `value` must not change afterwards; recalling gives a reference. */
+/* For later calls to this process. `value` must not change afterwards; recalling gives a reference.
+ */
 void call_remember(Call *call, const char *topic, const char *key, json_t *value);
 json_t *call_recall(Call *call, const char *topic, const char *key);
 

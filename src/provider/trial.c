@@ -40,8 +40,10 @@ Trial trial_run(const Call *call, const Snapshot *snapshot, const Proposal *prop
     Snapshot *copy = snapshot_copy(snapshot);
     if (!proposal->live)
         json_object_del(copy->objects[kind], json_text(wanted, "Name"));
-    Plan *plan = lone_plan(desired, kind, copy, proposal->live, proposal->spec,
-                           &(PlanOptions){.force = proposal->force, .touch = proposal->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
+    Plan *plan =
+        lone_plan(desired, kind, copy, proposal->live, proposal->spec,
+                  &(PlanOptions){.force = proposal->force,
+                                 .touch = proposal->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
     if (!plan->problems->errors)
         plan_rehearse(plan, NULL);
     return (Trial){desired, plan};

@@ -15,7 +15,7 @@ typedef struct {
     const json_t *live;   /* NULL for a creation */
     const json_t *spec;   /* what is to be written */
     bool force;           /* tasks that no node can take are only a warning */
-    bool touch; /* it is written even if it is as before, for new credentials */
+    bool touch;           /* it is written even if it is as before, for new credentials */
 } Proposal;
 
 typedef struct {

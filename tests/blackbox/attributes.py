@@ -204,7 +204,7 @@ NETWORK_ROWS = [
     row("internal", "Internal", False, True),
     row("attachable", "Attachable", False, True),
     row("ipv6", "EnableIPv6", False, True, {"ipam_config.subnet": "fd00:1::/64"}),
-    row("ipam_driver", "IPAM.Driver", "default", "null"),
+    row("ipam_driver", "IPAM.Driver", "default", "default"),
     row("ipam_options", "IPAM.Options.a", ({"a": "1"}, "1"), ({"a": "2"}, "2")),
     row("ipam_config.subnet", "IPAM.Config.0.Subnet", "10.71.0.0/24", "10.72.0.0/24", pool(71)),
     row("ipam_config.ip_range", "IPAM.Config.0.IPRange", "10.73.0.0/25", "10.73.0.0/26", pool(73)),

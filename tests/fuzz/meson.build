@@ -6,6 +6,8 @@ targets = {
   'image': false,
   'interpolation': false,
   'placeholders': false,
+  'provider_frames': false,
+  'provider_values': true,
   'record': true,
   'saved_plan': true,
   'snapshot': true,

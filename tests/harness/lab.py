@@ -140,15 +140,20 @@ class Lab:
 
     @contextlib.contextmanager
     def tidied(self):
-        """Removes in the same way whatever is made meanwhile."""
+        """Removes whatever is made meanwhile."""
         def everything():
             return self._paths(lambda collection: self.api("GET", f"/{collection}"))
+
+        def remove_the_new():
+            new = [path for path in everything() if path not in before]
+            self._remove(new)
+            return not new
 
         before = everything()
         try:
             yield
         finally:
-            self._remove(path for path in everything() if path not in before)
+            eventually(remove_the_new, "tasks to leave their networks")
 
     @staticmethod
     def _paths(listing):

@@ -94,8 +94,9 @@ static json_t *presumably_given(const Call *call, const char *name)
     if (!g_str_has_suffix(name, "options") || !json_at(call->config, name))
         return NULL;
     json_t *options = json_copy(json_at(call->prior, name));
-    for (const char *const *added = WORDS(NETWORK_OPTION_VXLAN_IDS, "com.docker.network.enable_ipv4",
-                                          "com.docker.network.enable_ipv6", "com.docker.network.ipam.serial");
+    for (const char *const *added =
+             WORDS(NETWORK_OPTION_VXLAN_IDS, "com.docker.network.enable_ipv4",
+                   "com.docker.network.enable_ipv6", "com.docker.network.ipam.serial");
          *added; added++)
         json_object_del(options, *added);
     return options;
@@ -142,8 +143,8 @@ static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
     if (!json_text_is(spec, "Driver", "overlay") || !value_is_known(call->config) ||
         !trial_admit(call, spec, snapshot) || !snapshot)
         return;
-    g_auto(Trial) trial =
-        trial_run(call, snapshot, &(Proposal){spec, NULL, spec, .force = limit == SEVERITY_WARNING});
+    g_auto(Trial) trial = trial_run(
+        call, snapshot, &(Proposal){spec, NULL, spec, .force = limit == SEVERITY_WARNING});
     trial_report(call, &trial, trial.plan->problems, limit);
 }
 

@@ -16,7 +16,7 @@ enum { SHORTEST_SECRET = 8 };
 
 static bool is_alike(Call *call, const json_t *live)
 {
-    const Snapshot *snapshot = call_look(call, READ_SERVICES | READ_NETWORKS, NULL);
+    const Snapshot *snapshot = service_look(call, call->state, NULL);
     if (!snapshot)
         return false;
     json_auto_t *wanted = json_deep_copy(call->state);
@@ -24,7 +24,8 @@ static bool is_alike(Call *call, const json_t *live)
     json_auto_t *found = service_state(call, snapshot, live, wanted);
     json_put(found, AT_FORCE_UPDATE, json_incref(json_at(wanted, AT_FORCE_UPDATE)));
     JSON_EACH (port, json_at(found, AT_PORTS))
-        if (!json_int(json_array_get(json_at(live, "Spec." PATH_PORTS), port_index), "PublishedPort"))
+        if (!json_int(json_array_get(json_at(live, "Spec." PATH_PORTS), port_index),
+                      "PublishedPort"))
             json_put(port, "published_port", NULL);
     service_keep_spellings(call, live, &(Spellings){wanted, wanted, found});
     const Mapping mapping = call_mapping(call);
@@ -45,7 +46,10 @@ static json_t *credentials_to_store(Call *call, const json_t *spec)
     g_autoptr(Image) image = image_parse(json_text(spec, PATH_IMAGE), NULL);
     g_autofree char *auth = service_registry_auth(call, call->state);
     bool removed = json_at(call->prior, "auth") && !json_at(call->state, "auth");
-    return image ? json_pack("{ss*}", image->registry, auth ?: removed ? NO_CREDENTIALS : NULL)
+    return image ? json_pack("{ss*}", image->registry,
+                             auth
+                                 ?: removed ? NO_CREDENTIALS
+                                            : NULL)
                  : NULL;
 }
 
@@ -96,9 +100,9 @@ typedef enum { ATTEMPT_DONE, ATTEMPT_AGAIN } Attempt;
 
 static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
 {
-    const json_t *live = call->prior
-                             ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id"))
-                             : snapshot_find(snapshot, KIND_SERVICE, json_text(call->state, "name"));
+    const json_t *live =
+        call->prior ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id"))
+                    : snapshot_find(snapshot, KIND_SERVICE, json_text(call->state, "name"));
     if (call->prior && !live) {
         call_error(call, NULL, "someone else has removed this service; plan again");
         return ATTEMPT_DONE;
@@ -135,7 +139,8 @@ static bool learn_ports(Call *call, GError **error)
 {
     json_t *ports = json_at(call->state, AT_PORTS);
     int64_t deadline = clock_now() + PATIENCE;
-    for (int64_t delay = 0; !value_is_known(ports) && clock_now() < deadline; delay = POLL_INTERVAL / 4) {
+    for (int64_t delay = 0; !value_is_known(ports) && clock_now() < deadline;
+         delay = POLL_INTERVAL / 4) {
         json_auto_t *live =
             object_fetch_later(call, KIND_SERVICE, json_text(call->state, "id"), delay, error);
         if (!live)
@@ -144,16 +149,28 @@ static bool learn_ports(Call *call, GError **error)
             continue;
         JSON_EACH (port, ports)
             if (!value_is_known(port) && service_assigned_port(live, port_index))
-                json_put(port, "published_port", json_integer(service_assigned_port(live, port_index)));
+                json_put(port, "published_port",
+                         json_integer(service_assigned_port(live, port_index)));
     }
     return true;
+}
+
+/* Other services matter only to one that competes with them, and reading them all each time adds
+ * up. */
+static const Snapshot *look_before_writing(Call *call, GError **error)
+{
+    const json_t *state = call->state;
+    if (json_at(state, AT_PORTS) || json_at(state, "task_spec.resources.reservation"))
+        return call_look(call, service_needs(state) | READ_TASKS, error);
+    return call_look_at(call, service_needs(state) | (call->prior ? READ_TASKS : 0),
+                        json_text(state, "name"), error);
 }
 
 bool service_write(Call *call, GError **error)
 {
     int64_t deadline = clock_now() + PATIENCE;
     for (;; g_usleep(POLL_INTERVAL / (SECOND / G_USEC_PER_SEC))) {
-        const Snapshot *snapshot = call_look(call, service_needs(call->state) | READ_TASKS, error);
+        const Snapshot *snapshot = look_before_writing(call, error);
         if (!snapshot)
             return false;
         if (attempt(call, snapshot, clock_now() < deadline) == ATTEMPT_DONE)
@@ -172,7 +189,8 @@ static bool holds_something_of_its_node(const json_t *state)
 static void await_end(Engine *engine, const json_t *task, int64_t deadline)
 {
     g_autofree char *path = engine_path("tasks", object_id(task), NULL);
-    for (EngineRequest request = {.path = path}; clock_now() < deadline; request.delay = POLL_INTERVAL) {
+    for (EngineRequest request = {.path = path}; clock_now() < deadline;
+         request.delay = POLL_INTERVAL) {
         json_auto_t *now = engine_call(engine, &request, NULL);
         if (!now || !task_is_alive(now))
             return;
@@ -193,7 +211,8 @@ bool service_remove(Call *call, GError **error)
         return false;
 
     int64_t grace = 0;
-    (void)duration_parse(json_text_or(call->prior, AT_CONTAINER "stop_grace_period", "10s"), &grace);
+    (void)duration_parse(json_text_or(call->prior, AT_CONTAINER "stop_grace_period", "10s"),
+                         &grace);
     int64_t deadline = clock_now() + MIN(grace, 60 * MINUTE) + PATIENCE;
     JSON_EACH (task, json_object_get(before->tasks, id))
         if (snapshot_task_lingers(before, task))

@@ -1,6 +1,7 @@
 /* Between a service's state and the spec that a cluster has, or needs, for it. */
 #include "provider/resources/service/service.h"
 
+#include "base/words.h"
 #include "engine/credentials.h"
 #include "plan/lone.h"
 #include "spec/image.h"
@@ -31,6 +32,11 @@ ReadParts service_needs(const json_t *state)
         if (json_at(state, references[kind].list))
             parts |= (ReadParts)(1 << kind);
     return parts;
+}
+
+const Snapshot *service_look(Call *call, const json_t *state, GError **error)
+{
+    return call_look_at(call, service_needs(state), json_text_or(state, "name", NULL), error);
 }
 
 /* Half an entry would be refused for what it lacks. A port's own number may well be left open. */
@@ -66,13 +72,13 @@ static char *find_credentials(Call *call, const json_t *state, bool any)
     if (!settings || !image)
         return NULL;
     if (json_is_object(json_at(state, "auth"))) {
-        json_auto_t *given = json_pack(
-            "{ss*ss*}", "username",
-            json_text_or(state, "auth.username",
-                         docker_settings_getenv(settings, "DOCKER_REGISTRY_USER")),
-            "password",
-            json_text_or(state, "auth.password",
-                         docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS")));
+        json_auto_t *given =
+            json_pack("{ss*ss*}", "username",
+                      json_text_or(state, "auth.username",
+                                   docker_settings_getenv(settings, "DOCKER_REGISTRY_USER")),
+                      "password",
+                      json_text_or(state, "auth.password",
+                                   docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS")));
         g_autofree char *registry = credentials_registry(json_text(state, "auth.server_address"));
         return credentials_encode(given, registry);
     }
@@ -124,8 +130,9 @@ static json_t *look_up(Call *call, const json_t *state, const char *reference)
     Engine *engine = facts ? NULL : call_engine(call, NULL);
     if (engine) {
         g_autofree char *auth = find_credentials(call, state, true);
-        facts = g_str_has_prefix(reference, "sha256:") ? inspect_image(engine, reference)
-                                                       : ask_registry(call, engine, reference, auth);
+        facts = g_str_has_prefix(reference, "sha256:")
+                    ? inspect_image(engine, reference)
+                    : ask_registry(call, engine, reference, auth);
         if (!json_at(facts, "Error"))
             call_remember(call, "images", reference, facts);
     }
@@ -161,7 +168,8 @@ static void narrow_platforms(Fit *fit, json_t *facts)
         return;
     if (json_is_blank(both) && !json_is_blank(offered)) {
         g_autofree char *asked = json_join(declared, ", "), *found = json_join(offered, ", ");
-        fit->mismatch = g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
+        fit->mismatch =
+            g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
     }
     json_put(facts, "Platforms", json_incref(json_is_blank(both) ? declared : both));
 }
@@ -195,7 +203,8 @@ Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const
         name_references(call, &fit, kind);
 
     const char *running = json_text(live, "Spec." PATH_IMAGE);
-    if (live && !(flags & FIT_RESOLVE) && image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
+    if (live && !(flags & FIT_RESOLVE) &&
+        image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
         json_put(fit.wanted, PATH_IMAGE, json_string(running));
     const char *image = json_text(fit.wanted, PATH_IMAGE);
     json_t *facts = (flags & FIT_LOOK_UP) && *image ? look_up(call, state, image) : json_object();
@@ -209,6 +218,26 @@ Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const
     return fit;
 }
 
+static bool says_nothing(const json_t *value)
+{
+    JSON_EACH_MEMBER (name, member, value)
+        if (!says_nothing(member))
+            return false;
+    return json_is_object(value) || json_is_blank(value);
+}
+
+/* The engine stores blanks beside a value. Left alone, they would keep a deleted block alive. */
+static void take_path(json_t *spec, const json_t *source, const char *path)
+{
+    spec_copy_path(spec, source, path);
+    g_autofree char *parent = g_strdup(path);
+    for (char *dot; (dot = strrchr(parent, '.'));) {
+        *dot = '\0';
+        if (!json_at(source, parent) && says_nothing(json_at(spec, parent)))
+            json_put(spec, parent, NULL);
+    }
+}
+
 /* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
 static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
 {
@@ -218,17 +247,16 @@ static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
     bool writes = call_changes(call, "auth");
     JSON_EACH (difference, differences) {
         const char *path = json_text(difference, "path");
-        bool in_map = g_str_equal(path, "Labels");
         if (*path)
-            spec_copy_path(spec, in_map ? NULL : fit->fitted, path);
-        JSON_EACH_MEMBER (label, value, in_map ? json_at(fit->fitted, "Labels") : NULL)
-            if (!label_is_own(label))
-                spec_set_label(spec, label, json_text(value, ""));
+            take_path(spec, fit->fitted, path);
         writes |= *path != '\0';
     }
     if (!writes)
         return g_steal_pointer(&spec);
 
+    /* A service that something else made must not come to pass for this provider's. */
+    for (const char *const *label = WORDS(LABEL_MADE_BY, LABEL_FORMAT); *label; label++)
+        json_object_del(json_at(spec, "Labels"), *label);
     object_keep_own_labels(spec, live);
     spec_copy_path(spec, fit->fitted, PATH_PLATFORMS);
     if (service_is_global(spec))
@@ -236,8 +264,9 @@ static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
     if (call_changes(call, AT_FORCE_UPDATE)) {
         /* Something else may have counted up to this very number. */
         int64_t asked = json_int(call->state, AT_FORCE_UPDATE);
-        json_put(spec, PATH_FORCE_UPDATE,
-                 json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
+        json_put(
+            spec, PATH_FORCE_UPDATE,
+            json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
         spec_copy_path(spec, fit->fitted, PATH_IMAGE);
     }
     return spec_patch(KIND_SERVICE, spec, NULL, NULL);
@@ -290,7 +319,8 @@ json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *
         JSON_EACH (entry, json_at(state, references[kind].list)) {
             const json_t *use = json_array_get(json_at(spec, reference->list), entry_index);
             const char *name = json_text(use, reference->name);
-            const json_t *network = kind == KIND_NETWORK ? snapshot_find(snapshot, kind, name) : NULL;
+            const json_t *network =
+                kind == KIND_NETWORK ? snapshot_find(snapshot, kind, name) : NULL;
             json_put(entry, references[kind].name, json_string(name));
             json_put(entry, references[kind].id,
                      json_string(network ? object_id(network) : json_text(use, reference->id)));

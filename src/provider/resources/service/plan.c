@@ -28,7 +28,8 @@ static void check_permissions(Call *call, const char *path, const json_t *value)
 bool service_validate(Call *call, G_GNUC_UNUSED GError **error)
 {
     const json_t *config = call->config;
-    for (const char *const *list = WORDS(AT_CONTAINER "secrets", AT_CONTAINER "configs"); *list; list++)
+    for (const char *const *list = WORDS(AT_CONTAINER "secrets", AT_CONTAINER "configs"); *list;
+         list++)
         JSON_EACH (use, json_at(config, *list))
             check_permissions(call, *list, json_at(use, "file_mode"));
     JSON_EACH (mount, json_at(config, AT_CONTAINER "mounts"))
@@ -45,8 +46,9 @@ bool service_validate(Call *call, G_GNUC_UNUSED GError **error)
     JSON_EACH_MEMBER (name, mode, json_at(config, "mode"))
         modes += json_is_object(mode) || json_is_true(mode);
     if (modes > 1)
-        call_error(call, "mode", "a service has one mode; keep one of replicated, global, "
-                                 "replicated_job and global_job");
+        call_error(call, "mode",
+                   "a service has one mode; keep one of replicated, global, "
+                   "replicated_job and global_job");
     return true;
 }
 
@@ -64,7 +66,8 @@ static void keep(const Spellings *spellings, const char *attribute)
 }
 
 /* Whether the two differ in an attribute, and it is known what is asked there. */
-static bool is_in_doubt(const json_t *differences, const Spellings *spellings, const char *attribute)
+static bool is_in_doubt(const json_t *differences, const Spellings *spellings,
+                        const char *attribute)
 {
     JSON_EACH (difference, differences)
         if (json_text_is(difference, "attribute", attribute))
@@ -76,7 +79,8 @@ static bool is_in_doubt(const json_t *differences, const Spellings *spellings, c
  * kreuzwerker/docker stores all of the image's platforms when it creates a service, whatever is
  * declared, and fewer when it updates one. That is no change until it matters to some node.
  */
-static bool is_harmless(const json_t *stored, const json_t *fitted, bool declared, const json_t *nodes)
+static bool is_harmless(const json_t *stored, const json_t *fitted, bool declared,
+                        const json_t *nodes)
 {
     JSON_EACH (node, nodes)
         if (platforms_admit_node(stored, node) != platforms_admit_node(fitted, node))
@@ -122,7 +126,7 @@ void service_keep_spellings(Call *call, const json_t *live, const Spellings *spe
     const Snapshot *snapshot = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(fitted); i++) {
         if (!is_in_doubt(differences, spellings, fitted[i][0]) ||
-            !(snapshot = snapshot ?: call_look(call, service_needs(asked), NULL)))
+            !(snapshot = snapshot ?: service_look(call, asked, NULL)))
             continue;
         g_auto(Fit) fit = service_fit(call, snapshot, asked, live, 0);
         bool whole = json_array_size(json_at(fit.wanted, fitted[i][1])) ==
@@ -131,7 +135,7 @@ void service_keep_spellings(Call *call, const json_t *live, const Spellings *spe
             keep(spellings, fitted[i][0]);
     }
     if (same_image && is_in_doubt(differences, spellings, AT_PLATFORMS) &&
-        (snapshot = snapshot ?: call_look(call, service_needs(asked), NULL)) &&
+        (snapshot = snapshot ?: service_look(call, asked, NULL)) &&
         has_platforms(call, snapshot, live, asked))
         keep(spellings, AT_PLATFORMS);
 }
@@ -159,13 +163,15 @@ bool service_read(Call *call, GError **error)
 
     if (g_str_has_suffix(json_text(live, "UpdateStatus.State"), "paused") &&
         !service_runs_once(json_at(live, "Spec")))
-        call_warn(call, NULL, "the rollout of %s is paused; Swarm says: %s. Fix the service, or "
-                              "change force_update to try again",
+        call_warn(call, NULL,
+                  "the rollout of %s is paused; Swarm says: %s. Fix the service, or "
+                  "change force_update to try again",
                   object_name(live), json_text(live, "UpdateStatus.Message"));
     return true;
 }
 
-/* kreuzwerker/docker stores 0 for these when they are unset. The default would restart the tasks. */
+/* kreuzwerker/docker stores 0 for these when they are unset. The default would restart the tasks.
+ */
 static void keep_stored_zeros(const Spellings *spellings)
 {
     for (const char *const *path =
@@ -200,8 +206,10 @@ static void keep_assigned_ports(Call *call, const json_t *live, const Spellings 
     json_auto_t *unclaimed = json_copy(json_at(call->prior, AT_PORTS));
     JSON_EACH (port, json_at(state, AT_PORTS))
         JSON_EACH (old, unclaimed)
-            if (awaits_number(port) && json_int(port, "target_port") == json_int(old, "target_port") &&
-                g_str_equal(json_text_or(port, "protocol", "tcp"), json_text_or(old, "protocol", "tcp")) &&
+            if (awaits_number(port) &&
+                json_int(port, "target_port") == json_int(old, "target_port") &&
+                g_str_equal(json_text_or(port, "protocol", "tcp"),
+                            json_text_or(old, "protocol", "tcp")) &&
                 was_assigned(live, json_int(old, "published_port"))) {
                 json_put(port, "published_port", json_incref(json_at(old, "published_port")));
                 json_array_set(unclaimed, old_index, json_null());
@@ -213,7 +221,7 @@ static void keep_assigned_ports(Call *call, const json_t *live, const Spellings 
 static void keep_what_is_the_same(Call *call)
 {
     const Snapshot *snapshot =
-        call_is_configured(call) ? call_look(call, READ_SERVICES | READ_NETWORKS, NULL) : NULL;
+        call_is_configured(call) ? service_look(call, call->prior, NULL) : NULL;
     const json_t *live =
         snapshot ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
     const Spellings spellings = {call->config, call->prior, call->state};
@@ -285,7 +293,8 @@ bool service_plan(Call *call, G_GNUC_UNUSED GError **error)
     JSON_EACH (port, call_changes(call, AT_PORTS) ? json_at(call->state, AT_PORTS) : NULL)
         if (!json_at(port, "published_port") && awaits_number(port))
             json_put(port, "published_port", value_unknown());
-    if (!call->prior && !json_at(call->config, AT_FORCE_UPDATE) && json_at(call->state, AT_FORCE_UPDATE))
+    if (!call->prior && !json_at(call->config, AT_FORCE_UPDATE) &&
+        json_at(call->state, AT_FORCE_UPDATE))
         json_put(call->state, AT_FORCE_UPDATE, json_integer(0));
     json_put(call->notes, NOTE_IMPORTED, NULL);
 

@@ -94,7 +94,8 @@ static json_t *write_preferences(const json_t *labels, G_GNUC_UNUSED GError **er
     json_t *preferences = json_array();
     json_auto_t *sorted = json_sorted_set(labels);
     JSON_EACH (label, sorted)
-        json_array_append_new(preferences, json_pack("{s{sO}}", "Spread", "SpreadDescriptor", label));
+        json_array_append_new(preferences,
+                              json_pack("{s{sO}}", "Spread", "SpreadDescriptor", label));
     return preferences;
 }
 
@@ -123,14 +124,15 @@ static json_t *write_generic(const json_t *block, GError **error)
             g_autofree char *kind = split_pair(pair, &text);
             gint64 count = 0;
             bool counted = generic_kinds[i].counted;
-            if (!text || (counted && !g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &count, NULL))) {
+            if (!text ||
+                (counted && !g_ascii_string_to_signed(text, 10, 0, G_MAXINT64, &count, NULL))) {
                 fail(error, ERROR_INVALID, "has \"%s\", which is not of the form \"KIND=%s\"",
                      json_text(pair, ""), counted ? "NUMBER" : "NAME");
                 return NULL;
             }
-            json_array_append_new(resources,
-                                  json_pack("{s{ssso}}", generic_kinds[i].member, "Kind", kind,
-                                            "Value", counted ? json_integer(count) : json_string(text)));
+            json_array_append_new(
+                resources, json_pack("{s{ssso}}", generic_kinds[i].member, "Kind", kind, "Value",
+                                     counted ? json_integer(count) : json_string(text)));
         }
     return g_steal_pointer(&resources);
 }
@@ -176,8 +178,9 @@ static json_t *check_condition(const json_t *value, GError **error)
 
 static json_t *check_architecture(const json_t *value, GError **error)
 {
-    g_autofree char *platform =
-        json_text_is(value, "", "unknown") ? g_strdup("") : platform_parse(json_text(value, ""), error);
+    g_autofree char *platform = json_text_is(value, "", "unknown")
+                                    ? g_strdup("")
+                                    : platform_parse(json_text(value, ""), error);
     return platform ? json_incref((json_t *)value) : NULL;
 }
 

@@ -25,6 +25,9 @@ bool service_remove(Call *call, GError **error);
 /* fit.c: the lists that it takes to fit a service of this state into the cluster. */
 ReadParts service_needs(const json_t *state);
 
+/* fit.c: those lists, in which other services may be missing. */
+const Snapshot *service_look(Call *call, const json_t *state, GError **error);
+
 /* fit.c: the state's own spec, without the entries that are not known yet. */
 json_t *service_spec(const Call *call, const json_t *state);
 
