@@ -300,17 +300,3 @@ json_t *mapping_differences(const Mapping *mapping, const json_t *before, const 
     note_differences(&place, "", false, before, after, differences);
     return differences;
 }
-
-char *mapping_attribute_at(const Attribute *table, const char *path)
-{
-    EACH_ATTRIBUTE (attribute, table) {
-        size_t length = attribute->path ? strlen(attribute->path) : 0;
-        if (!length || strncmp(path, attribute->path, length) != 0 || g_ascii_isalnum(path[length]))
-            continue;
-        g_autofree char *inner = attribute->type == ATTR_BLOCK && path[length]
-                                     ? mapping_attribute_at(attribute->members, path + length + 1)
-                                     : g_strdup("");
-        return path_join(attribute->name, inner);
-    }
-    return g_strdup("");
-}

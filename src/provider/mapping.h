@@ -31,6 +31,3 @@ json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json
  * not single blocks. "path" is the whole one in the engine's object, or absent.
  */
 json_t *mapping_differences(const Mapping *mapping, const json_t *before, const json_t *after);
-
-/* The attribute that stands closest to a path in the engine's object. May be "". */
-char *mapping_attribute_at(const Attribute *table, const char *path);

@@ -116,13 +116,6 @@ void object_check_name(Call *call, const Snapshot *snapshot)
               kind_name(kind), object_name(namesake), advice);
 }
 
-void object_refuse(Call *call, const Refusal *refusal)
-{
-    g_autofree char *path = mapping_attribute_at(call->resource->attributes, refusal->path);
-    call_error(call, path, "the engine would refuse this %s: %s", kind_name(call->resource->kind),
-               refusal->message);
-}
-
 /*
  * What this run has done with each ID, of which only the first counts. Terraform may create a
  * resource before it removes the one that it replaces, or rename one by doing both at once. If the
@@ -195,13 +188,12 @@ static bool send_creation(Call *call, const EngineRequest *request, GError **err
     return true;
 }
 
-bool object_create(Call *call, const json_t *spec, const char *registry_auth, Likeness *alike,
-                   GError **error)
+bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **error)
 {
     Kind kind = call->resource->kind;
     const char *name = json_text(spec, "Name");
     g_autofree char *path = engine_path(kind_plural(kind), "create", NULL);
-    EngineRequest request = {"POST", path, spec, registry_auth};
+    EngineRequest request = {"POST", path, spec};
     for (int64_t deadline = clock_now() + RELEASE_PATIENCE;; request.delay = POLL_INTERVAL) {
         g_autoptr(GError) cause = NULL;
         if (send_creation(call, &request, &cause))
@@ -228,15 +220,14 @@ void object_keep_own_labels(json_t *spec, const json_t *live)
             spec_set_label(spec, label, json_text(value, ""));
 }
 
-bool object_update(Call *call, const json_t *live, const json_t *spec, const char *registry_auth,
-                   GError **error)
+bool object_update(Call *call, const json_t *live, const json_t *spec, GError **error)
 {
     Kind kind = call->resource->kind;
     json_auto_t *body = json_deep_copy(spec);
     object_keep_own_labels(body, live);
     claim(call, object_id(live), CLAIM_KEPT);
     g_autofree char *path = engine_update_path(kind, object_id(live), object_version(live));
-    json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body, registry_auth}, error);
+    json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body}, error);
     if (!reply)
         g_prefix_error(error, "cannot update the %s %s: ", kind_name(kind), object_name(live));
     return reply != NULL;

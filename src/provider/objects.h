@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "manager/manager.h"
 #include "provider/resource.h"
 
 /* The spec for the call's `state`, marked as this provider's work. */
@@ -36,15 +35,11 @@ typedef bool Likeness(Call *call, const json_t *object);
 /* In a plan for a new object: warns if its name is taken. */
 void object_check_name(Call *call, const Snapshot *snapshot);
 
-/* Reports what a manager would say to a spec, on the attribute at fault. */
-void object_refuse(Call *call, const Refusal *refusal);
-
 /*
  * Sets the state's "id". An object of this name is taken over if this provider made it and it is
- * alike: an apply that was killed leaves such behind. `registry_auth` may be NULL.
+ * alike: an apply that was killed leaves such behind.
  */
-bool object_create(Call *call, const json_t *spec, const char *registry_auth, Likeness *alike,
-                   GError **error);
+bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **error);
 
 /* The parts of that, for a resource that sends the request itself. */
 bool object_is_leaving(const Call *call, const json_t *object);
@@ -57,8 +52,7 @@ bool object_take_over(Call *call, const json_t *object);
 void object_keep_own_labels(json_t *spec, const json_t *live);
 
 /* Writes `spec` over `live`, and keeps berth's own labels. */
-bool object_update(Call *call, const json_t *live, const json_t *spec, const char *registry_auth,
-                   GError **error);
+bool object_update(Call *call, const json_t *live, const json_t *spec, GError **error);
 
 /* An Operation. What is gone already is no error. */
 bool object_remove(Call *call, GError **error);

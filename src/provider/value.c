@@ -130,31 +130,7 @@ json_t *value_conform(const Attribute *table, const json_t *raw, GError **error)
     return g_steal_pointer(&object);
 }
 
-static json_t *from_msgpack(const msgpack_object *packed);
-
-static json_t *from_array(const msgpack_object_array *packed)
-{
-    json_auto_t *array = json_array();
-    for (uint32_t i = 0; i < packed->size; i++)
-        if (json_array_append_new(array, from_msgpack(&packed->ptr[i])) != 0)
-            return NULL;
-    return g_steal_pointer(&array);
-}
-
-static json_t *from_map(const msgpack_object_map *packed)
-{
-    json_auto_t *object = json_object();
-    for (uint32_t i = 0; i < packed->size; i++) {
-        json_auto_t *key = from_msgpack(&packed->ptr[i].key);
-        const char *name = json_string_value(key);
-        if (!name || strlen(name) != json_string_length(key) ||
-            json_object_set_new(object, name, from_msgpack(&packed->ptr[i].val)) != 0)
-            return NULL;
-    }
-    return g_steal_pointer(&object);
-}
-
-static json_t *from_msgpack(const msgpack_object *packed)
+static json_t *from_scalar(const msgpack_object *packed)
 {
     switch (packed->type) {
     case MSGPACK_OBJECT_NIL:
@@ -171,10 +147,6 @@ static json_t *from_msgpack(const msgpack_object *packed)
         return json_real(CLAMP(packed->via.f64, -G_MAXDOUBLE, G_MAXDOUBLE));
     case MSGPACK_OBJECT_STR:
         return json_stringn(packed->via.str.ptr ?: "", packed->via.str.size);
-    case MSGPACK_OBJECT_ARRAY:
-        return from_array(&packed->via.array);
-    case MSGPACK_OBJECT_MAP:
-        return from_map(&packed->via.map);
     case MSGPACK_OBJECT_EXT: /* with or without what is known of it already */
         return value_unknown();
     default:
@@ -182,18 +154,66 @@ static json_t *from_msgpack(const msgpack_object *packed)
     }
 }
 
+typedef struct {
+    const guint8 *bytes;
+    size_t size, used;
+} Reader;
+
+/* Arrays and maps are read here, since msgpack-c allocates whatever a header announces. */
+static bool read_header(Reader *reader, bool *is_map, uint32_t *count)
+{
+    enum { SHORT_MAP = 0x80, SHORT_ARRAY = 0x90, ARRAY_16 = 0xdc, MAP_16 = 0xde, MAP_32 = 0xdf };
+    guint8 first = reader->used < reader->size ? reader->bytes[reader->used] : 0;
+    bool is_short = (first & 0xe0) == SHORT_MAP;
+    size_t width = is_short ? 0 : first & 1 ? 4 : 2;
+    if ((!is_short && (first < ARRAY_16 || first > MAP_32)) || reader->size - reader->used <= width)
+        return false;
+    *is_map = is_short ? first < SHORT_ARRAY : first >= MAP_16;
+    *count = is_short ? first & 0x0fU : 0;
+    for (reader->used++; width > 0; width--)
+        *count = *count << 8 | reader->bytes[reader->used++];
+    return true;
+}
+
+static json_t *read_scalar(Reader *reader)
+{
+    msgpack_unpacked result;
+    msgpack_unpacked_init(&result);
+    bool whole = msgpack_unpack_next(&result, (const char *)reader->bytes, reader->size,
+                                     &reader->used) == MSGPACK_UNPACK_SUCCESS;
+    json_t *value = whole ? from_scalar(&result.data) : NULL;
+    msgpack_unpacked_destroy(&result);
+    return value;
+}
+
+static json_t *read_packed(Reader *reader, int depth)
+{
+    enum { DEEPEST = 32 };
+    bool is_map = false;
+    uint32_t count = 0;
+    if (!read_header(reader, &is_map, &count))
+        return read_scalar(reader);
+    json_auto_t *whole = is_map ? json_object() : json_array();
+    for (; count > 0 && depth < DEEPEST; count--) {
+        json_auto_t *key = is_map ? read_packed(reader, depth + 1) : NULL;
+        if (is_map &&
+            (!json_is_string(key) || strlen(json_text(key, "")) != json_string_length(key)))
+            return NULL;
+        json_t *item = read_packed(reader, depth + 1);
+        if (is_map ? json_object_set_new(whole, json_text(key, ""), item)
+                   : json_array_append_new(whole, item))
+            return NULL;
+    }
+    return count ? NULL : g_steal_pointer(&whole);
+}
+
 json_t *value_unpack(const Attribute *table, const json_t *packed, GError **error)
 {
     if (json_is_blank(packed))
         return json_null();
-    msgpack_unpacked result;
-    msgpack_unpacked_init(&result);
-    size_t size = json_string_length(packed), used = 0;
-    bool whole = msgpack_unpack_next(&result, json_string_value(packed), size, &used) ==
-                 MSGPACK_UNPACK_SUCCESS;
-    json_auto_t *raw = whole && used == size ? from_msgpack(&result.data) : NULL;
-    msgpack_unpacked_destroy(&result);
-    if (raw)
+    Reader reader = {(const guint8 *)json_string_value(packed), json_string_length(packed)};
+    json_auto_t *raw = read_packed(&reader, 0);
+    if (raw && reader.used == reader.size)
         return value_conform(table, raw, error);
     fail(error, ERROR_NONSENSE, "a value cannot be read; the keys of a map cannot hold a NUL");
     return NULL;

@@ -248,7 +248,7 @@ static bool create(Call *call, GError **error)
     json_put(spec, "Data", json_string(data));
     if (*prefix)
         spec_set_label(spec, LABEL_VERSION_OF, prefix);
-    return object_create(call, spec, NULL, is_alike, error);
+    return object_create(call, spec, is_alike, error);
 }
 
 static bool update(Call *call, GError **error)
@@ -262,7 +262,7 @@ static bool update(Call *call, GError **error)
     json_auto_t *wanted = mapping_write(call->resource->attributes, call->state);
     json_auto_t *spec = json_copy(json_at(live, "Spec"));
     json_put(spec, "Labels", json_incref(json_at(wanted, "Labels")));
-    return object_update(call, live, spec, NULL, error);
+    return object_update(call, live, spec, error);
 }
 
 static void upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)

@@ -231,7 +231,7 @@ static bool create(Call *call, GError **error)
         json_put(given, *name, written(call->state, *name));
     json_auto_t *spec = object_spec(call);
     json_put(spec, "CheckDuplicate", json_true());
-    return object_create(call, spec, NULL, is_alike, error) && learn_choices(call, error);
+    return object_create(call, spec, is_alike, error) && learn_choices(call, error);
 }
 
 static bool refresh(Call *call, GError **error)

@@ -94,11 +94,15 @@ static bool is_harmless(const json_t *stored, const json_t *fitted, bool declare
 static bool has_platforms(Call *call, const Snapshot *snapshot, const json_t *live,
                           const json_t *asked)
 {
+    /* By the image that runs: the next may be unknown now, and this must hold when it is not. */
+    json_auto_t *state = json_deep_copy(asked);
+    json_put(state, AT_IMAGE, json_incref(json_at(live, "Spec." PATH_IMAGE)));
+
     /* Declared ones mostly settle it without the registry. */
     bool declared = json_at(asked, AT_PLATFORMS) != NULL;
     for (int look_up = !declared; look_up <= 1; look_up++) {
         FitFlags flags = (look_up ? FIT_LOOK_UP : 0) | (object_is_ours(live) ? FIT_UNDECLARE : 0);
-        g_auto(Fit) fit = service_fit(call, snapshot, asked, live, flags);
+        g_auto(Fit) fit = service_fit(call, snapshot, state, live, flags);
         const json_t *stored = json_at(live, "Spec." PATH_PLATFORMS);
         const json_t *fitted = json_at(fit.fitted, PATH_PLATFORMS);
         if (platforms_equivalent(stored, fitted, snapshot->nodes) ||
@@ -134,7 +138,7 @@ void service_keep_spellings(Call *call, const json_t *live, const Spellings *spe
         if (whole && field_agrees(field_at(fitted[i][1]), fit.fitted, spec))
             keep(spellings, fitted[i][0]);
     }
-    if (same_image && is_in_doubt(differences, spellings, AT_PLATFORMS) &&
+    if (is_in_doubt(differences, spellings, AT_PLATFORMS) &&
         (snapshot = snapshot ?: service_look(call, asked, NULL)) &&
         has_platforms(call, snapshot, live, asked))
         keep(spellings, AT_PLATFORMS);
@@ -258,6 +262,8 @@ static void rehearse(Call *call, const Snapshot *snapshot)
         call_warn(call, AT_PLATFORMS, "%s", fit.mismatch);
     if (!*json_text(fit.wanted, "Name") || !*json_text(fit.wanted, PATH_IMAGE))
         return;
+    if (call_replaces(call))
+        json_object_del(fit.snapshot->objects[KIND_SERVICE], object_name(live));
     const Proposal proposal = {fit.wanted, call_replaces(call) ? NULL : live, spec, .force = true};
     g_auto(Trial) trial = trial_run(call, fit.snapshot, &proposal);
     trial_report(call, &trial, trial.plan->problems, SEVERITY_WARNING);
