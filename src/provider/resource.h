@@ -140,6 +140,9 @@ Engine *call_engine_at(Call *call, const json_t *connection, GError **error);
  */
 const Snapshot *call_look(Call *call, ReadParts parts, GError **error);
 
+/* The same, but the services and tasks may be only those of one service, by its name. */
+const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, GError **error);
+
 /* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
 bool call_is_applying(const Call *call);
 

@@ -16,7 +16,7 @@ enum { SHORTEST_SECRET = 8 };
 
 static bool is_alike(Call *call, const json_t *live)
 {
-    const Snapshot *snapshot = call_look(call, READ_SERVICES | READ_NETWORKS, NULL);
+    const Snapshot *snapshot = service_look(call, call->state, NULL);
     if (!snapshot)
         return false;
     json_auto_t *wanted = json_deep_copy(call->state);
@@ -155,11 +155,22 @@ static bool learn_ports(Call *call, GError **error)
     return true;
 }
 
+/* Other services matter only to one that competes with them, and reading them all each time adds
+ * up. */
+static const Snapshot *look_before_writing(Call *call, GError **error)
+{
+    const json_t *state = call->state;
+    if (json_at(state, AT_PORTS) || json_at(state, "task_spec.resources.reservation"))
+        return call_look(call, service_needs(state) | READ_TASKS, error);
+    return call_look_at(call, service_needs(state) | (call->prior ? READ_TASKS : 0),
+                        json_text(state, "name"), error);
+}
+
 bool service_write(Call *call, GError **error)
 {
     int64_t deadline = clock_now() + PATIENCE;
     for (;; g_usleep(POLL_INTERVAL / (SECOND / G_USEC_PER_SEC))) {
-        const Snapshot *snapshot = call_look(call, service_needs(call->state) | READ_TASKS, error);
+        const Snapshot *snapshot = look_before_writing(call, error);
         if (!snapshot)
             return false;
         if (attempt(call, snapshot, clock_now() < deadline) == ATTEMPT_DONE)

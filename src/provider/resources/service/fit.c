@@ -1,6 +1,7 @@
 /* Between a service's state and the spec that a cluster has, or needs, for it. */
 #include "provider/resources/service/service.h"
 
+#include "base/words.h"
 #include "engine/credentials.h"
 #include "plan/lone.h"
 #include "spec/image.h"
@@ -31,6 +32,11 @@ ReadParts service_needs(const json_t *state)
         if (json_at(state, references[kind].list))
             parts |= (ReadParts)(1 << kind);
     return parts;
+}
+
+const Snapshot *service_look(Call *call, const json_t *state, GError **error)
+{
+    return call_look_at(call, service_needs(state), json_text_or(state, "name", NULL), error);
 }
 
 /* Half an entry would be refused for what it lacks. A port's own number may well be left open. */
@@ -212,6 +218,26 @@ Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const
     return fit;
 }
 
+static bool says_nothing(const json_t *value)
+{
+    JSON_EACH_MEMBER (name, member, value)
+        if (!says_nothing(member))
+            return false;
+    return json_is_object(value) || json_is_blank(value);
+}
+
+/* The engine stores blanks beside a value. Left alone, they would keep a deleted block alive. */
+static void take_path(json_t *spec, const json_t *source, const char *path)
+{
+    spec_copy_path(spec, source, path);
+    g_autofree char *parent = g_strdup(path);
+    for (char *dot; (dot = strrchr(parent, '.'));) {
+        *dot = '\0';
+        if (!json_at(source, parent) && says_nothing(json_at(spec, parent)))
+            json_put(spec, parent, NULL);
+    }
+}
+
 /* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
 static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
 {
@@ -221,17 +247,16 @@ static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
     bool writes = call_changes(call, "auth");
     JSON_EACH (difference, differences) {
         const char *path = json_text(difference, "path");
-        bool in_map = g_str_equal(path, "Labels");
         if (*path)
-            spec_copy_path(spec, in_map ? NULL : fit->fitted, path);
-        JSON_EACH_MEMBER (label, value, in_map ? json_at(fit->fitted, "Labels") : NULL)
-            if (!label_is_own(label))
-                spec_set_label(spec, label, json_text(value, ""));
+            take_path(spec, fit->fitted, path);
         writes |= *path != '\0';
     }
     if (!writes)
         return g_steal_pointer(&spec);
 
+    /* A service that something else made must not come to pass for this provider's. */
+    for (const char *const *label = WORDS(LABEL_MADE_BY, LABEL_FORMAT); *label; label++)
+        json_object_del(json_at(spec, "Labels"), *label);
     object_keep_own_labels(spec, live);
     spec_copy_path(spec, fit->fitted, PATH_PLATFORMS);
     if (service_is_global(spec))
