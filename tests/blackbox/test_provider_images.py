@@ -7,7 +7,7 @@ import pytest
 
 from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, Lab
 from harness.needs import need_lab
-from harness.tofu import Tofu, said
+from harness.tofu import Raw, Tofu, block, resource, said, service
 
 pytestmark = pytest.mark.xdist_group("images")
 
@@ -17,9 +17,9 @@ LOGIN = {"address": f"http://{PRIVATE_REGISTRY}", "username": "lab", "password":
 
 @pytest.fixture(scope="module")
 def lab():
-    """An engine in no swarm, whose images no other test needs."""
+    """A swarm whose images no other test needs."""
     need_lab()
-    with Lab(form=False) as started:
+    with Lab() as started:
         yield started
 
 
@@ -104,6 +104,23 @@ def test_platforms_are_those_of_the_registry(tofu, lab):
     assert state["docker_image.private"]["repo_digest"] == (
         f"{PRIVATE_REGISTRY}/box@{digest(lab, box('x86'))}")
     tofu.assert_settled(prefix=lab.inside)
+
+
+def test_a_service_keeps_every_platform_of_a_pulled_image(tofu, lab):
+    listed = block('dynamic "platforms"', block("content", os=Raw("platforms.value.os"),
+                                                architecture=Raw("platforms.value.architecture")),
+                   for_each=Raw("docker_image.i.platforms"))
+    with lab.tidied():
+        for revision in "12":
+            same = {"image": "docker_image.i.repo_digest",
+                    "container": f'env = {{ REV = "{revision}" }}'}
+            tofu.configure(resource("image", "i", name=IMAGE) + service("implied", **same) +
+                           service("listed", **same, task=block("placement", listed))).apply()
+            for name in ("implied", "listed"):
+                placement = lab.spec(name)["TaskTemplate"]["Placement"]
+                assert {"amd64", "arm64", "i686", "armv7l"} <= {
+                    entry["Architecture"] for entry in placement["Platforms"]}
+        tofu.assert_settled()
 
 
 def test_a_moved_tag_is_pulled_although_a_container_holds_the_old_image(tofu, lab):
