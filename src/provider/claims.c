@@ -4,7 +4,7 @@
 
 Claim call_claim(const Call *call, const char *id, Claim wanted)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
     Claim earlier = (Claim)json_integer_value(json_object_get(call->provider->claims, id));
     if (!earlier)
         json_object_set_new(call->provider->claims, id, json_integer(wanted));
@@ -25,7 +25,7 @@ static void release_turn(void *turn)
 
 static GMutex *find_turn(Provider *provider, const char *key)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
     GMutex *turn = g_datalist_get_data(&provider->turns, key);
     if (!turn) {
         g_mutex_init(turn = g_new(GMutex, 1));
