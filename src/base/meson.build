@@ -8,6 +8,7 @@ library_sources += files(
   'fingerprint.c',
   'json.c',
   'origins.c',
+  'private_socket.c',
   'process.c',
   'units.c',
   'words.c',

@@ -1,5 +1,6 @@
 #include "http/ssh.h"
 
+#include "base/private_socket.h"
 #include "base/units.h"
 #include "base/words.h"
 
@@ -8,13 +9,11 @@
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 
 #define PINNED_HOST "berth-node"
 
-/* ssh adds 17 characters to its control path, and a socket's address holds about 104. */
-enum { LONGEST_TEMPORARY_DIRECTORY = 56, COMPLAINT_LIMIT = 600 };
+enum { COMPLAINT_LIMIT = 600 };
 
 struct SshBridge {
     char *directory, *socket, *control, *log, *known_hosts;
@@ -133,27 +132,18 @@ static bool build_command(SshBridge *bridge, const char *url, const SshOptions *
 
 static bool start_listening(SshBridge *bridge, GError **error)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    g_strlcpy(address.sun_path, bridge->socket, sizeof address.sun_path);
     bridge->log_fd = open(bridge->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    bridge->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (bridge->log_fd < 0 || bridge->listener < 0 ||
-        bind(bridge->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(bridge->listener, SOMAXCONN) != 0)
-        return fail(error, ERROR_UNREACHABLE, "cannot listen on %s: %s", bridge->socket,
-                    g_strerror(errno));
-    return true;
+    if (bridge->log_fd < 0)
+        return fail(error, ERROR_UNREACHABLE, "cannot make %s: %s", bridge->log, g_strerror(errno));
+    bridge->listener = private_socket_listen(bridge->socket, error);
+    return bridge->listener >= 0;
 }
 
 SshBridge *ssh_bridge_new(const char *url, const SshOptions *options, GError **error)
 {
-    const char *parent = g_get_tmp_dir();
-    g_autofree char *directory = g_build_filename(
-        strlen(parent) <= LONGEST_TEMPORARY_DIRECTORY ? parent : "/tmp", "berth-XXXXXX", NULL);
-    if (!g_mkdtemp(directory)) {
-        fail(error, ERROR_UNREACHABLE, "cannot make %s: %s", directory, g_strerror(errno));
+    g_autofree char *directory = private_socket_directory(error);
+    if (!directory)
         return NULL;
-    }
     SshBridge *bridge = g_new(SshBridge, 1);
     *bridge = (SshBridge){
         .directory = g_strdup(directory),

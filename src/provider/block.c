@@ -102,7 +102,7 @@ static bool add_credentials(Provider *provider, DockerSettings *settings, GError
 const DockerSettings *call_settings(Call *call, GError **error)
 {
     Provider *provider = call->provider;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    HOLD(&provider->lock);
     if (provider->settings)
         return provider->settings;
     if (!call_is_configured(call)) {

@@ -105,13 +105,13 @@ bool call_is_applying(const Call *call)
 
 void call_remember(Call *call, const char *topic, const char *key, json_t *value)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
+    HOLD(&call->provider->lock);
     json_object_set(json_ensure_object(call->provider->memory, topic), key, value);
 }
 
 json_t *call_recall(Call *call, const char *topic, const char *key)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
+    HOLD(&call->provider->lock);
     return json_incref(json_object_get(json_object_get(call->provider->memory, topic), key));
 }
 

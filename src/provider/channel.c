@@ -1,22 +1,21 @@
 #include "provider/channel.h"
 
+#include "base/private_socket.h"
 #include "base/units.h"
 #include "cluster/x509.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #define COOKIE "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
 #define PROTOCOL "6"
 #define ACCEPT_PATIENCE MINUTE
 #define HANDSHAKE_PATIENCE (20 * SECOND)
 
-enum { LONGEST_TEMPORARY_DIRECTORY = 80, POLL_MS = 100, CERTIFICATE_SECONDS = 30 * 24 * 3600 };
+enum { POLL_MS = 100, CERTIFICATE_SECONDS = 30 * 24 * 3600 };
 
 struct Channel {
     char *directory, *path;
@@ -61,23 +60,12 @@ static bool set_up_tls(Channel *channel, const char *client_pem, GError **error)
 
 static bool start_listening(Channel *channel, GError **error)
 {
-    const char *parent = g_get_tmp_dir();
-    g_autofree char *directory = g_build_filename(
-        strlen(parent) <= LONGEST_TEMPORARY_DIRECTORY ? parent : "/tmp", "berth-XXXXXX", NULL);
-    if (!g_mkdtemp(directory))
-        return fail(error, ERROR_UNREACHABLE, "cannot make %s: %s", directory, g_strerror(errno));
-    channel->path = g_build_filename(directory, "plugin", NULL);
-    channel->directory = g_steal_pointer(&directory);
-
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    g_strlcpy(address.sun_path, channel->path, sizeof address.sun_path);
-    channel->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (channel->listener < 0 ||
-        bind(channel->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(channel->listener, 1) != 0)
-        return fail(error, ERROR_UNREACHABLE, "cannot listen on %s: %s", channel->path,
-                    g_strerror(errno));
-    return true;
+    channel->directory = private_socket_directory(error);
+    if (!channel->directory)
+        return false;
+    channel->path = g_build_filename(channel->directory, "plugin", NULL);
+    channel->listener = private_socket_listen(channel->path, error);
+    return channel->listener >= 0;
 }
 
 static bool check_caller(char **environment, GError **error)

@@ -126,7 +126,7 @@ typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
 /* Returns the claim that there was before. */
 static Claim claim(const Call *call, const char *id, Claim wanted)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&call->provider->lock);
+    HOLD(&call->provider->lock);
     Claim earlier = (Claim)json_integer_value(json_object_get(call->provider->claims, id));
     if (!earlier)
         json_object_set_new(call->provider->claims, id, json_integer(wanted));

@@ -203,9 +203,9 @@ static const Method *find_method(const char *path)
     return NULL;
 }
 
-bool protocol_serves(const char *method)
+bool protocol_serves(const char *path)
 {
-    return find_method(method) != NULL;
+    return find_method(path) != NULL;
 }
 
 static bool find_resource(Exchange *exchange, Subject subject, GError **error)
@@ -216,8 +216,9 @@ static bool find_resource(Exchange *exchange, Subject subject, GError **error)
     while (*row && !g_str_equal((*row)->name, type))
         row++;
     exchange->call.resource = subject == ON_PROVIDER ? kind->block : *row;
-    return exchange->call.resource ||
-           fail(error, ERROR_NOT_FOUND, "berth's provider \"%s\" has no %s", kind->name, type);
+    if (!exchange->call.resource)
+        fail(error, ERROR_NOT_FOUND, "berth's provider \"%s\" has no %s", kind->name, type);
+    return exchange->call.resource != NULL;
 }
 
 static bool take_value(const Exchange *exchange, const char *name, json_t **value, GError **error)

@@ -3,8 +3,8 @@
 
 #include "provider/provider.h"
 
-/* `method` is gRPC's: "/tfplugin6.Provider/ReadResource". */
-bool protocol_serves(const char *method);
+/* `path` is gRPC's: "/tfplugin6.Provider/ReadResource". */
+bool protocol_serves(const char *path);
 
 /* NULL if the request is malformed. Any number of calls may run at once. */
-GBytes *protocol_call(Provider *provider, const char *method, GBytes *request);
+GBytes *protocol_call(Provider *provider, const char *path, GBytes *request);

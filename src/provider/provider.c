@@ -62,13 +62,14 @@ void provider_free(Provider *provider)
 /* A path to text that stays in memory, since a key must not be written to a disk. */
 static char *pem_file(Provider *provider, const char *text, GError **error)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    HOLD(&provider->lock);
     void *descriptor = NULL;
     if (!g_hash_table_lookup_extended(provider->pem_files, text, NULL, &descriptor)) {
         int made = memfd_create("pem", MFD_CLOEXEC);
         if (made < 0 || write(made, text, strlen(text)) != (ssize_t)strlen(text)) {
             fail(error, ERROR_REFUSED, "cannot hold the TLS material: %s", g_strerror(errno));
-            close(made);
+            if (made >= 0)
+                close(made);
             return NULL;
         }
         descriptor = GINT_TO_POINTER(made);
@@ -150,13 +151,13 @@ Engine *call_engine_at(Call *call, const json_t *connection, GError **error)
 
 static Engine *take_idle(Provider *provider)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    HOLD(&provider->lock);
     return g_queue_pop_head(&provider->idle);
 }
 
 void provider_take_back(Provider *provider, Engine *engine)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->lock);
+    HOLD(&provider->lock);
     if (engine)
         g_queue_push_head(&provider->idle, engine);
 }
@@ -168,7 +169,7 @@ Engine *call_engine(Call *call, GError **error)
         return call->engine;
 
     /* One at a time: sshd turns away a crowd of logins, and another may be free by then. */
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->connecting);
+    HOLD(&provider->connecting);
     call->engine = take_idle(provider);
     if (!call->engine && clock_now() >= provider->retry_at) {
         g_clear_error(&provider->unreachable);
@@ -203,7 +204,7 @@ const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, G
         g_ptr_array_add(call->snapshots, own);
         return own;
     }
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&provider->looking);
+    HOLD(&provider->looking);
     Snapshot *shared = g_hash_table_lookup(provider->snapshots, GUINT_TO_POINTER(parts));
     if (!shared && (shared = read_lists(call, &(Reading){parts}, error)))
         g_hash_table_insert(provider->snapshots, GUINT_TO_POINTER(parts), shared);

@@ -3,6 +3,9 @@
 
 #include "provider/resource.h"
 
+/* Locks a mutex until the end of the scope. */
+#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+
 struct Provider {
     const ProviderKind *kind;
     char **environment;

@@ -97,15 +97,18 @@ bool server_run(Channel *channel, const ProviderKind *kind, char *const *environ
     if (server.bell < 0)
         return fail(error, ERROR_REFUSED, "cannot make an eventfd: %s", g_strerror(errno));
 
-    g_autoptr(Provider) provider = server.provider = provider_new(kind, environment, cancel);
-    g_autoptr(Grpc) grpc = server.grpc = grpc_new(&(GrpcService){serves, on_call, &server});
-    g_autoptr(GAsyncQueue) finished = server.finished = g_async_queue_new_full(job_free);
+    server.provider = provider_new(kind, environment, cancel);
+    server.grpc = grpc_new(&(GrpcService){serves, on_call, &server});
+    server.finished = g_async_queue_new_full(job_free);
     server.workers = threads_start(work, &server, THREADS_AS_NEEDED);
     converse(&server, channel);
 
     /* Nobody is left to hear what the calls would find. */
     cancel_request(cancel);
     g_thread_pool_free(server.workers, FALSE, TRUE);
+    g_async_queue_unref(server.finished);
+    grpc_free(server.grpc);
+    provider_free(server.provider);
     close(server.bell);
     return true;
 }
