@@ -42,7 +42,8 @@ def files(kind):
     block = {f"{at}{kind}_id": first, f"{at}file_name": "/f"}
     named = {**block, f"{at}file_name": "/named"}
     return [
-        row(f"{at}{kind}_id", f"{stored}{kind.title()}Name", (first, "one"), (second, "two"), block),
+        row(f"{at}{kind}_id", f"{stored}{kind.title()}Name", (first, "one"), (second, "two"),
+            block),
         row(f"{at}{kind}_name", f"{stored}{kind.title()}Name", "one", "one", named),
         row(f"{at}file_name", f"{stored}File.Name", "/f", "g", block),
         row(f"{at}file_uid", f"{stored}File.UID", "1", "2", block),
@@ -161,7 +162,8 @@ SERVICE = [
     row(T + "placement.constraints", ST + "Placement.Constraints", ["node.role == manager"],
         (["node.platform.arch == arm64"], ["node.platform.arch==aarch64"])),
     row(T + "placement.prefs", ST + "Placement.Preferences.0.Spread.SpreadDescriptor",
-        (["node.labels.a"], "node.labels.a"), (["node.labels.c", "node.labels.b"], "node.labels.b")),
+        (["node.labels.a"], "node.labels.a"),
+        (["node.labels.c", "node.labels.b"], "node.labels.b")),
     row(T + "placement.max_replicas", ST + "Placement.MaxReplicas", 1, 2),
     row(T + "placement.platforms.architecture", ST + "Placement.Platforms.0.Architecture",
         "amd64", ("aarch64", "arm64"), PLATFORM),

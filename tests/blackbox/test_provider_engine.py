@@ -31,7 +31,8 @@ def test_tls_by_directory_by_material_and_by_context(tmp_path, bare, ours):
     tofu = Tofu(tmp_path)
 
     def apply(status=0, **attributes):
-        tofu.configure(block('provider "docker"', **attributes) + resource("network", "n", name="n"))
+        tofu.configure(block('provider "docker"', **attributes) +
+                       resource("network", "n", name="n"))
         return said(tofu.apply(prefix=bare.inside, status=status))
 
     def materials(authority):
@@ -45,7 +46,7 @@ def test_tls_by_directory_by_material_and_by_context(tmp_path, bare, ours):
 
     client = {"DOCKER_CONFIG": str(tmp_path / ".docker")}
     bare.docker("context", "create", "remote", "--docker", f"host={host},ca={ours}/ca.pem,"
-               f"cert={ours}/cert.pem,key={ours}/key.pem", env=client)
+                f"cert={ours}/cert.pem,key={ours}/key.pem", env=client)
     assert "No changes" in apply(context="remote")
 
 

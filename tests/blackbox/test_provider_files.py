@@ -17,7 +17,7 @@ def test_bad_names_and_content_are_refused_with_the_fix(offline_tofu):
         "wrap it in base64encode(), read a file with filebase64()": {"name": "a", "data": "a: 1"},
         'the name "a/app.conf" may hold only letters': {"name": "a/app.conf", "data_raw": "x"},
         "has 68 characters, and Swarm allows 64": {"name_prefix": "a" * 60, "data_raw": "x"},
-        "name and name_prefix do not go together": {"name": "a", "name_prefix": "a", "data": "eA=="},
+        "name and name_prefix do not go": {"name": "a", "name_prefix": "a", "data": "eA=="},
         "needs data, data_raw or data_wo": {"name": "a"},
         "the content has 0 bytes": {"name": "a", "data_raw": ""},
         "the content has 1024000 bytes": {"name": "a", "data_raw": "x" * 1024000},

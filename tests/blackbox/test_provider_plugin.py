@@ -55,7 +55,8 @@ def test_only_the_program_that_started_it_gets_a_connection(berth):
     link.symlink_to(berth.program)
     berth.program = link
     plugin = {
-        "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
+        "TF_PLUGIN_MAGIC_COOKIE":
+            "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
         "PLUGIN_PROTOCOL_VERSIONS": "5,6", "PLUGIN_CLIENT_CERT": (ours / "ca.pem").read_text()}
 
     def answer(keys):

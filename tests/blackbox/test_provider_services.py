@@ -55,7 +55,8 @@ def test_faults_that_need_no_cluster_fail_the_plan_at_their_line(offline_tofu):
 
 
 def test_a_mode_that_looks_octal_is_sent_as_it_is_with_a_warning(tofu, lab):
-    use = block("secrets", secret_id=Raw("docker_secret.x.id"), file_name="s", file_mode=Raw("0400"))
+    use = block("secrets", secret_id=Raw("docker_secret.x.id"), file_name="s",
+                file_mode=Raw("0400"))
     tofu.configure(resource("secret", "x", name="x", data_raw="x") + service("a", container=use))
     assert "HCL has no octal numbers" in said(tofu.apply())
     assert lab.spec("a")["TaskTemplate"]["ContainerSpec"]["Secrets"][0]["File"]["Mode"] == 400
@@ -156,8 +157,9 @@ def test_another_mode_is_a_replacement_and_jobs_are_waited_for(tofu, lab):
     done = 'command = ["true"]'
     tofu.configure(service("a", container=done) + service("b", container=done)).apply()
     twice = block("mode.replicated_job", total_completions=2, max_concurrent=2)
+    everywhere = block("mode", global_job=True)
     tofu.configure(service("a", None, container=done, body=twice + CONVERGE) +
-                   service("b", None, container=done, body=block("mode", global_job=True) + CONVERGE))
+                   service("b", None, container=done, body=everywhere + CONVERGE))
     assert set(tofu.changes().values()) == {"replace"}
     tofu.apply()
     assert (completed("a"), completed("b")) == (2, 1)

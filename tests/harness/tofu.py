@@ -154,7 +154,8 @@ class Tofu(Berth):
             prefix = "data." if resource["mode"] == "data" else ""
             for instance in resource["instances"]:
                 key = f"[{json.dumps(instance['index_key'])}]" if "index_key" in instance else ""
-                found[f"{prefix}{resource['type']}.{resource['name']}{key}"] = instance["attributes"]
+                address = f"{prefix}{resource['type']}.{resource['name']}{key}"
+                found[address] = instance["attributes"]
         return found
 
     def state_text(self):
