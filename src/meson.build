@@ -13,6 +13,8 @@ folders = [
   'apply',
   'stack',
   'cluster',
+  'kube',
+  'pipeline',
   'provider',
 ]
 

@@ -2,7 +2,8 @@
  * Concurrent HTTP requests to one server, over a unix socket, TCP, TLS or SSH.
  *
  * Requests are queued with http_send() and carried out by http_run(), on the calling thread. Each
- * has a deadline, and its callback is called exactly once; it may queue more.
+ * has a deadline, and its callback is called exactly once; it may queue more. One that gets 429
+ * is sent again when Retry-After says, if that is no further off than a deadline.
  */
 #pragma once
 
@@ -18,6 +19,9 @@ typedef struct {
     char *cert_file, *key_file;
     bool skip_verify;
     const SshOptions *ssh; /* borrowed; may be NULL */
+    char *ca_text;         /* PEM, in place of `ca_file` */
+    char *connect_to;      /* HOST:PORT, in place of the URL's, which TLS still goes by */
+    char *proxy;           /* NULL goes by the environment */
 } HttpTarget;
 
 void http_target_clear(HttpTarget *target);
@@ -33,6 +37,8 @@ typedef struct {
 
     /* Takes a successful reply's body as it comes. The deadline is then only for its start. */
     void (*on_data)(const char *chunk, size_t size, void *data);
+
+    const Cancel *cancel; /* ends this request alone, with ERROR_CANCELLED; may be NULL */
 } HttpRequest;
 
 typedef struct {
@@ -54,6 +60,9 @@ typedef struct HttpClient HttpClient;
 HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
                             GError **error);
 void http_client_free(HttpClient *client);
+
+/* A certificate and its key in PEM, which the requests that start from now on present. */
+void http_set_identity(HttpClient *client, const char *certificate, const char *key);
 
 typedef enum { KEEPER_GO, KEEPER_HOLD_WRITES, KEEPER_STOP } KeeperSays;
 
