@@ -9,6 +9,7 @@ library_sources += files(
   'json.c',
   'origins.c',
   'page.c',
+  'private_socket.c',
   'process.c',
   'units.c',
   'words.c',

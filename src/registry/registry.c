@@ -25,7 +25,7 @@ static bool has_digest(GBytes *bytes, const char *digest)
     return g_str_equal(sum, strchr(digest, ':') + 1);
 }
 
-/* A NULL `digest` asks for the image's tag. */
+/* No `digest` stands for the image's tag. */
 static json_t *fetch(Lookup *lookup, const char *collection, const char *what, const char *digest,
                      GError **error)
 {

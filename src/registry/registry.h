@@ -1,7 +1,7 @@
 /*
  * Asking a registry which platforms an image has, where the engine cannot tell.
  *
- * It goes by digest, and checks what it is sent against that. So an answer holds for ever, and
+ * Given a digest, it checks what it is sent against that. So such an answer holds for ever, and
  * no registry, mirror or proxy can make it wrong.
  */
 #pragma once
@@ -20,7 +20,7 @@ typedef struct {
     const Cancel *cancel;
 } RegistryAccess;
 
-/* ["linux/amd64", ...], without "unknown" entries. `image` must have a digest. */
+/* ["linux/amd64", ...], without "unknown" entries. An image without a digest goes by its tag. */
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error);
 
 /* The same, also by tag. Sets `digest` if the manifest was read, even if the platforms were not. */
