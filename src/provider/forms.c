@@ -65,7 +65,7 @@ const Attribute label_attributes[] = {
     {0},
 };
 
-void labels_upgrade(json_t *raw)
+void labels_upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)
 {
     if (json_is_object(json_at(raw, "labels")))
         json_put(raw, "labels", read_labels(json_at(raw, "labels")));

@@ -17,4 +17,4 @@ bool label_is_own(const char *label);
     }
 
 /* For a Resource's `upgrade`: labels were once a map. */
-void labels_upgrade(json_t *raw);
+void labels_upgrade(json_t *raw, int64_t version);

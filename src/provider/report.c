@@ -14,6 +14,7 @@ static const char *const phrases[][2] = {
     {"use --resolve-image", "use resolve_image"},
     {"use --with-registry-auth", "set with_registry_auth = true"},
     {"to remove a stack, use berth destroy", "to remove a stack, remove its resource"},
+    {"with \"platform\"", "with the key \"platform\""},
     {"that is advertise in the file", "that is advertise here"},
     {"save what \"berth cluster token unlock\" prints", "keep unlock_key safe"},
 };

@@ -265,14 +265,9 @@ static bool update(Call *call, GError **error)
     return object_update(call, live, spec, error);
 }
 
-static void upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)
-{
-    labels_upgrade(raw);
-}
-
 #define FILE_OPERATIONS                                                                            \
     .validate = validate, .read = refresh, .plan = plan, .create = create, .update = update,       \
-    .remove = object_remove, .import = import_by_id, .upgrade = upgrade
+    .remove = object_remove, .import = import_by_id, .upgrade = labels_upgrade
 
 const Resource config_resource = {
     "docker_config",

@@ -242,11 +242,6 @@ static bool refresh(Call *call, GError **error)
     return !*error;
 }
 
-static void upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)
-{
-    labels_upgrade(raw);
-}
-
 const Resource network_resource = {
     "docker_network",
     "A network of one engine, or of a swarm.",
@@ -258,7 +253,7 @@ const Resource network_resource = {
     .create = create,
     .remove = object_remove,
     .import = import_by_id,
-    .upgrade = upgrade,
+    .upgrade = labels_upgrade,
 };
 
 static bool find(Call *call, GError **error)

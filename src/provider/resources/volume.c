@@ -257,11 +257,6 @@ static bool remove_volume(Call *call, GError **error)
     return false;
 }
 
-static void upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)
-{
-    labels_upgrade(raw);
-}
-
 const Resource volume_resource = {
     "docker_volume",
     "A volume. Without a cluster block, it is on the provider's engine alone.",
@@ -274,5 +269,5 @@ const Resource volume_resource = {
     .update = update,
     .remove = remove_volume,
     .import = import_by_id,
-    .upgrade = upgrade,
+    .upgrade = labels_upgrade,
 };

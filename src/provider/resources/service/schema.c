@@ -360,14 +360,14 @@ static json_t *only_block(const json_t *raw, const char *name)
 }
 
 /* In version 0 labels were maps. In version 1 the restart policy and `auth` were. */
-static void upgrade(json_t *raw, G_GNUC_UNUSED int64_t version)
+static void upgrade(json_t *raw, int64_t version)
 {
     json_t *task_spec = only_block(raw, "task_spec");
     json_t *container_spec = only_block(task_spec, "container_spec");
-    labels_upgrade(raw);
-    labels_upgrade(container_spec);
+    labels_upgrade(raw, version);
+    labels_upgrade(container_spec, version);
     JSON_EACH (entry, json_at(container_spec, "mounts"))
-        labels_upgrade(only_block(entry, "volume_options"));
+        labels_upgrade(only_block(entry, "volume_options"), version);
 
     json_t *holders[] = {task_spec, raw};
     const char *const names[] = {"restart_policy", "auth"};
