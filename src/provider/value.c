@@ -99,7 +99,7 @@ static json_t *conform_attribute(const Attribute *attribute, json_t *raw, GError
     if (attribute->members && json_is_array(raw))
         return conform_objects(attribute, raw, error);
     /* Other providers store a timeouts block as the object itself. */
-    if (attribute->type == ATTR_BLOCK && json_is_object(raw))
+    if (attribute->members && attribute->type == ATTR_BLOCK && json_is_object(raw))
         return value_conform(attribute->members, raw, error);
 
     if (attribute->type == ATTR_NUMBER)
