@@ -10,6 +10,7 @@ typedef struct {
     bool tls, tls_verify;
     const char *ca_file, *cert_file, *key_file;
     const SshOptions *ssh;
+    const char *ca_text, *cert_text, *key_text; /* PEM, in place of the files */
 } EngineChoice;
 
 /* The first of: an option, DOCKER_HOST, DOCKER_CONTEXT, the current context, the default socket. */

@@ -231,7 +231,10 @@ Engine *engine_connect(const EngineChoice *choice, const DockerSettings *setting
                        : g_strdup(target.url);
     engine->timeout = timeout;
     engine->cancel = cancel;
+    target.ca_text = g_strdup(choice->ca_text);
     engine->http = http_client_new(&target, timeout, cancel, error);
+    if (engine->http && choice->cert_text && choice->key_text)
+        http_set_identity(engine->http, choice->cert_text, choice->key_text);
     if (!engine->http ||
         !negotiate(engine, docker_settings_getenv(settings, "DOCKER_API_VERSION"), error))
         return NULL;

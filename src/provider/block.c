@@ -44,6 +44,12 @@ const Resource docker_block = {
     .validate = validate,
 };
 
+const char *value_or_variable(const json_t *values, const char *path,
+                              const DockerSettings *settings, const char *variable)
+{
+    return json_text_or(values, path, docker_settings_getenv(settings, variable));
+}
+
 static json_t *load_config(const json_t *block, const DockerSettings *settings, GError **error)
 {
     const char *content = json_text(block, "config_file_content");
@@ -66,10 +72,8 @@ static json_t *load_config(const json_t *block, const DockerSettings *settings, 
 static json_t *credentials_of(const json_t *block, const char *registry,
                               const DockerSettings *settings, GError **error)
 {
-    const char *user =
-        json_text_or(block, "username", docker_settings_getenv(settings, "DOCKER_REGISTRY_USER"));
-    const char *password =
-        json_text_or(block, "password", docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS"));
+    const char *user = value_or_variable(block, "username", settings, "DOCKER_REGISTRY_USER");
+    const char *password = value_or_variable(block, "password", settings, "DOCKER_REGISTRY_PASS");
     if (json_flag(block, "auth_disabled"))
         return json_object();
     if (user)

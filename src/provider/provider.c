@@ -3,16 +3,8 @@
 
 #include "base/words.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-
 /* Calls that queue behind a failure share it, or each would wait out the timeout in turn. */
 #define RETRY_AFTER (2 * SECOND)
-
-static void close_descriptor(void *descriptor)
-{
-    close(GPOINTER_TO_INT(descriptor));
-}
 
 static void release_snapshot(void *snapshot)
 {
@@ -27,7 +19,6 @@ Provider *provider_new(const ProviderKind *kind, char *const *environment, Cance
         g_strdupv((char **)environment),
         cancel,
         .registries = json_object(),
-        .pem_files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_descriptor),
         .memory = json_object(),
         .claims = json_object(),
         .snapshots = g_hash_table_new_full(NULL, NULL, NULL, release_snapshot),
@@ -45,7 +36,6 @@ void provider_free(Provider *provider)
     for (Engine *engine; (engine = g_queue_pop_head(&provider->idle));)
         engine_free(engine);
     g_hash_table_unref(provider->snapshots);
-    g_hash_table_unref(provider->pem_files);
     g_clear_error(&provider->unreachable);
     docker_settings_free(provider->settings);
     json_decref(provider->registries);
@@ -59,33 +49,6 @@ void provider_free(Provider *provider)
     g_free(provider);
 }
 
-/* A path to text that stays in memory, since a key must not be written to a disk. */
-static char *pem_file(Provider *provider, const char *text, GError **error)
-{
-    HOLD(&provider->lock);
-    void *descriptor = NULL;
-    if (!g_hash_table_lookup_extended(provider->pem_files, text, NULL, &descriptor)) {
-        int made = memfd_create("pem", MFD_CLOEXEC);
-        if (made < 0 || write(made, text, strlen(text)) != (ssize_t)strlen(text)) {
-            fail(error, ERROR_REFUSED, "cannot hold the TLS material: %s", g_strerror(errno));
-            if (made >= 0)
-                close(made);
-            return NULL;
-        }
-        descriptor = GINT_TO_POINTER(made);
-        g_hash_table_insert(provider->pem_files, g_strdup(text), descriptor);
-    }
-    return g_strdup_printf("/proc/self/fd/%d", GPOINTER_TO_INT(descriptor));
-}
-
-static const struct {
-    const char *attribute, *variable, *file;
-} materials[] = {
-    {"ca_material", "DOCKER_CA_MATERIAL", "ca.pem"},
-    {"cert_material", "DOCKER_CERT_MATERIAL", "cert.pem"},
-    {"key_material", "DOCKER_KEY_MATERIAL", "key.pem"},
-};
-
 /* `connection` if it has one of these attributes, or else the provider block. */
 static const json_t *source_of(const Call *call, const json_t *connection, const char *const *names)
 {
@@ -95,25 +58,9 @@ static const json_t *source_of(const Call *call, const json_t *connection, const
     return call->provider->config;
 }
 
-static GPtrArray *find_tls_files(Call *call, const json_t *connection,
-                                 const DockerSettings *settings, GError **error)
+static char *file_in(const char *directory, const char *name)
 {
-    const json_t *tls = source_of(
-        call, connection, WORDS("cert_path", "ca_material", "cert_material", "key_material"));
-    const char *directory =
-        json_text_or(tls, "cert_path", docker_settings_getenv(settings, "DOCKER_CERT_PATH"));
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(materials); i++) {
-        const char *text = json_text_or(tls, materials[i].attribute,
-                                        docker_settings_getenv(settings, materials[i].variable));
-        char *file = text        ? pem_file(call->provider, text, error)
-                     : directory ? g_build_filename(directory, materials[i].file, NULL)
-                                 : NULL;
-        if (text && !file)
-            return NULL;
-        g_ptr_array_add(files, file);
-    }
-    return g_steal_pointer(&files);
+    return directory ? g_build_filename(directory, name, NULL) : NULL;
 }
 
 static json_t *ssh_arguments(const json_t *block, const DockerSettings *settings)
@@ -128,24 +75,34 @@ static json_t *ssh_arguments(const json_t *block, const DockerSettings *settings
 Engine *call_engine_at(Call *call, const json_t *connection, GError **error)
 {
     const DockerSettings *settings = call_settings(call, error);
-    g_autoptr(GPtrArray) files =
-        settings ? find_tls_files(call, connection, settings, error) : NULL;
-    if (!files)
+    if (!settings)
         return NULL;
+    const json_t *tls = source_of(
+        call, connection, WORDS("cert_path", "ca_material", "cert_material", "key_material"));
+    const char *directory = value_or_variable(tls, "cert_path", settings, "DOCKER_CERT_PATH");
+    g_autofree char *ca = file_in(directory, "ca.pem"), *cert = file_in(directory, "cert.pem");
+    g_autofree char *key = file_in(directory, "key.pem");
     json_auto_t *arguments =
         ssh_arguments(source_of(call, connection, WORDS("ssh_opts")), settings);
     const SshOptions ssh = {.host_key = json_text_or(connection, "host_key", NULL),
                             .arguments = arguments};
     const char *context = json_text_or(connection, "context", NULL);
-    const EngineChoice choice = {
+    EngineChoice choice = {
         .host = context ? NULL : json_text_or(connection, "host", NULL),
         .context = context,
-        .tls_verify = files->pdata[0] || files->pdata[1],
-        .ca_file = files->pdata[0],
-        .cert_file = files->pdata[1],
-        .key_file = files->pdata[2],
+        .ca_file = ca,
+        .cert_file = cert,
+        .key_file = key,
         .ssh = &ssh,
+        .ca_text = value_or_variable(tls, "ca_material", settings, "DOCKER_CA_MATERIAL"),
+        .cert_text = value_or_variable(tls, "cert_material", settings, "DOCKER_CERT_MATERIAL"),
+        .key_text = value_or_variable(tls, "key_material", settings, "DOCKER_KEY_MATERIAL"),
     };
+    choice.tls_verify = directory || choice.ca_text || choice.cert_text;
+    if (!choice.cert_text != !choice.key_text) {
+        fail(error, ERROR_INVALID, "cert_material and key_material go together; give both");
+        return NULL;
+    }
     return engine_connect(&choice, settings, DEFAULT_REQUEST_TIMEOUT, call_cancel(call), error);
 }
 

@@ -15,11 +15,10 @@ struct Provider {
 
     GMutex lock; /* for the members of this paragraph */
     DockerSettings *settings;
-    json_t *registries;    /* as keys, those that have a registry_auth */
-    GHashTable *pem_files; /* descriptors, by content */
-    GQueue idle;           /* of Engine */
-    json_t *memory;        /* by topic, by key */
-    json_t *claims;        /* see objects.c */
+    json_t *registries; /* as keys, those that have a registry_auth */
+    GQueue idle;        /* of Engine */
+    json_t *memory;     /* by topic, by key */
+    json_t *claims;     /* see objects.c */
 
     GMutex connecting;
     GError *unreachable; /* why the last try failed */

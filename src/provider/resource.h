@@ -112,6 +112,10 @@ bool call_is_configured(const Call *call);
 /* The Docker client's settings, with the provider's `registry_auth` first among the credentials. */
 const DockerSettings *call_settings(Call *call, GError **error);
 
+/* The text at `path` of `values`, or else that of an environment variable, or else NULL. */
+const char *value_or_variable(const json_t *values, const char *path,
+                              const DockerSettings *settings, const char *variable);
+
 /* Whether the provider block has a `registry_auth` for this registry. */
 bool call_declares_registry(Call *call, const char *registry);
 

@@ -72,13 +72,10 @@ static char *find_credentials(Call *call, const json_t *state, bool any)
     if (!settings || !image)
         return NULL;
     if (json_is_object(json_at(state, "auth"))) {
-        json_auto_t *given =
-            json_pack("{ss*ss*}", "username",
-                      json_text_or(state, "auth.username",
-                                   docker_settings_getenv(settings, "DOCKER_REGISTRY_USER")),
-                      "password",
-                      json_text_or(state, "auth.password",
-                                   docker_settings_getenv(settings, "DOCKER_REGISTRY_PASS")));
+        json_auto_t *given = json_pack(
+            "{ss*ss*}", "username",
+            value_or_variable(state, "auth.username", settings, "DOCKER_REGISTRY_USER"), "password",
+            value_or_variable(state, "auth.password", settings, "DOCKER_REGISTRY_PASS"));
         g_autofree char *registry = credentials_registry(json_text(state, "auth.server_address"));
         return credentials_encode(given, registry);
     }
