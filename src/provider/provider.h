@@ -15,12 +15,11 @@ struct Provider {
 
     GMutex lock; /* for the members of this paragraph */
     DockerSettings *settings;
-    json_t *registries;    /* as keys, those that have a registry_auth */
-    GHashTable *pem_files; /* descriptors, by content */
-    GQueue idle;           /* of Engine */
-    json_t *memory;        /* by topic, by key */
-    json_t *claims;        /* see claims.h */
-    GData *turns;          /* of GMutex, by name */
+    json_t *registries; /* as keys, those that have a registry_auth */
+    GQueue idle;        /* of Engine */
+    json_t *memory;     /* by topic, by key */
+    json_t *claims;     /* see claims.h */
+    GData *turns;       /* of GMutex, by name */
 
     GMutex connecting;
     GError *unreachable; /* why the last try failed */
