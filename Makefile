@@ -1,25 +1,30 @@
-# A thin layer over Meson. Each target installs what it is missing first.
+# A thin layer over Meson. Each target installs what it is missing first. See docs/testing.md.
 
 BUILD ?= build
-DAEMONS ?= $(BUILD)/daemons
-KUBERNETES = $(abspath $(BUILD))/kubernetes
-PODMAN ?= $(BUILD)/podman
+PREFIX ?= /usr/local
+
+# Build trees.
 SANITIZED = $(BUILD)/sanitized
 FUZZING = $(BUILD)/fuzzing
 RELEASE = $(BUILD)/release
 ARM64 = $(BUILD)/arm64
-PREFIX ?= /usr/local
+
+# Programs that only the tests and the demo use.
+DAEMONS ?= $(BUILD)/daemons
+PODMAN ?= $(BUILD)/podman
+KUBERNETES = $(abspath $(BUILD))/kubernetes
+TOOLS ?= $(abspath $(BUILD))/tools
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
-WITH_DAEMONS = PATH="$(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$(abspath $(PODMAN))/bin:$$PATH:/usr/sbin:/sbin:$(abspath $(BUILD))/sops/bin"
+DAEMON_PATH = $(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$(abspath $(PODMAN))/bin
+WITH_DAEMONS = PATH="$(DAEMON_PATH):$$PATH:/usr/sbin:/sbin:$(TOOLS)/bin" BERTH_TOOLS=$(TOOLS)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
+ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
 
-.PHONY: all tools sanitized lab demo test unit blackbox fuzz opentofu differential corpus
-.PHONY: bench bench-cluster bench-rehearsal bench-render lint format clean
-.PHONY: install deb arm64 docker26
-.PHONY: kube-lab corpus-run bench-run
-.PHONY: podman bench-serve
+.PHONY: all tools install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
+.PHONY: docker26 fuzz opentofu reference differential corpus corpus-run lint format clean
+.PHONY: bench bench-cluster bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -70,6 +75,9 @@ podman:
 	@scripts/install-packages lab
 	@scripts/unpack-daemons $(PODMAN) podman
 
+pytest:
+	@scripts/install-packages test
+
 demo: all podman
 	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth
 
@@ -79,9 +87,8 @@ unit: sanitized
 	meson test -C $(SANITIZED) --print-errorlogs
 
 # PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
-blackbox: sanitized lab kube-lab podman
-	@scripts/install-packages test
-	@scripts/provide-sops $(abspath $(BUILD))/sops
+blackbox: sanitized lab kube-lab podman pytest
+	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 # The black-box tests again, on the engine of Debian 13.
@@ -101,49 +108,48 @@ $(FUZZING)/build.ninja: | tools
 		-Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 # Checks the table of templates against the real thing. TOFU=PATH names one that is installed.
-opentofu:
-	@scripts/install-packages test
-	@tofu=$$(scripts/find-opentofu $(BUILD)/opentofu) && $(PYTHON) -B tests/opentofu.py "$$tofu"
+opentofu: pytest
+	@test -n "$(TOFU)" || scripts/provide-tools $(TOOLS) tofu
+	@$(PYTHON) -B tests/opentofu.py "$(or $(TOFU),$(TOOLS)/bin/tofu)"
 
-differential: all lab
-	@scripts/install-packages test
+differential: all lab pytest
 	@ninja -C $(BUILD) tests/drivers/manager
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth BERTH_OPERATIONS=50000 CI=true \
+	@$(ON_PROGRAM) BERTH_OPERATIONS=50000 CI=true \
 		$(PYTHON) -B -m pytest -n 2 tests/blackbox/test_differential.py
 
-corpus: all lab
+corpus: all lab pytest
 	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }
-	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/corpus.py "$(DIR)"
+	@$(ON_PROGRAM) $(PYTHON) -B tests/corpus.py "$(DIR)"
 
-corpus-run: all kube-lab
+corpus-run: all kube-lab pytest
 	@test -d "$(DIR)" || { echo "usage: make corpus-run DIR=FOLDER_OF_PIPELINE_FILES" >&2; exit 1; }
-	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/corpus_run.py "$(DIR)"
+	@$(ON_PROGRAM) $(PYTHON) -B tests/corpus_run.py "$(DIR)"
 
-bench: all lab
-	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench.py $(ONLY)
+bench: all lab pytest
+	@$(ON_PROGRAM) $(PYTHON) -B tests/bench.py $(ONLY)
 
-bench-cluster: all lab
-	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_cluster.py
+bench-cluster: all lab pytest
+	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_cluster.py
 
 bench-rehearsal: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
 	@$(BUILD)/tests/drivers/bench_rehearsal
 
-bench-run: all kube-lab
-	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_run.py
+bench-run: all kube-lab pytest
+	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_run.py
 
-bench-serve: all lab podman
-	@scripts/install-packages test
-	@$(AS_ROOT) BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_serve.py
+bench-serve: all lab podman pytest
+	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_serve.py
 
-bench-render: all
-	@scripts/install-packages test
+bench-provider: all lab pytest
+	@scripts/provide-tools $(TOOLS) tofu docker-4
+	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_provider.py
+
+bench-render: all pytest
 	@BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_render.py
+
+reference: sanitized
+	$(SANITIZED)/tests/drivers/reference >docs/provider-reference.md
 
 lint: $(BUILD)/build.ninja
 	@scripts/install-packages lint

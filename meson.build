@@ -31,6 +31,17 @@ if get_option('fuzzing')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+# Terraform names platforms as Go does.
+family = host_machine.cpu_family()
+go_names = {'x86_64': 'amd64', 'x86': '386', 'aarch64': 'arm64', 'loongarch64': 'loong64'}
+if host_machine.endian() == 'little'
+  go_names += {'ppc64': 'ppc64le'}
+endif
+add_project_arguments(
+  '-DBERTH_PLUGIN_PLATFORM="@0@_@1@"'.format(host_machine.system(), go_names.get(family, family)),
+  language: 'c',
+)
+
 libraries = [
   dependency('glib-2.0', version: '>= 2.68', include_type: 'system'),
   dependency('gmp'),
@@ -39,8 +50,12 @@ libraries = [
   dependency('libcurl', version: '>= 7.77'),
   dependency('libevent_core', version: '>= 2.1.12'),
   dependency('libevent_extra'),
+  dependency('libnghttp2', version: '>= 1.40'),
   dependency('libpcre2-8', version: '>= 10.30'),
+  dependency('libprotobuf-c', version: '>= 1.3'),
+  dependency('libssl'),
   dependency('mpfr', version: '>= 4.0'),
+  dependency('msgpack-c', 'msgpack', include_type: 'system'),
   dependency('sqlite3', version: '>= 3.24'),
   dependency('threads'),
   dependency('yaml-0.1'),

@@ -16,6 +16,7 @@ folders = [
   'cluster',
   'kube',
   'pipeline',
+  'provider',
 ]
 
 library_sources = []

@@ -8,6 +8,8 @@ library_sources += files(
   'fingerprint.c',
   'json.c',
   'origins.c',
+  'page.c',
+  'private_socket.c',
   'process.c',
   'units.c',
   'words.c',

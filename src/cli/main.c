@@ -67,6 +67,8 @@ static void join_sub_verb(char **arguments, Options *options)
 
 static ExitStatus run(char **argv, GError **error)
 {
+    if (runs_as_provider(argv[0]))
+        return serve_provider(argv[0], &interruption, error);
     if (g_strcmp0(argv[1], "--version") == 0 || g_strcmp0(argv[1], "version") == 0) {
         puts("berth " BERTH_VERSION);
         return EXIT_DONE;

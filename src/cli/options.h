@@ -22,6 +22,7 @@ typedef enum {
     OPTIONS_RENDERING = 1 << 13,
     OPTIONS_SNAPSHOT = 1 << 14,
     OPTIONS_SERVE = 1 << 15,
+    OPTIONS_PROVIDER = 1 << 17,
     OPTIONS_RUN = 1 << 18,
     OPTIONS_CLUSTER = 1 << 20,
     OPTIONS_CLUSTER_PLAN = 1 << 21,
@@ -60,6 +61,7 @@ typedef struct {
     char *clone_image, *kubeconfig, *kube_context, *namespace, *time_limit, *start_timeout;
 
     char *data, *listen, *runtime;
+    char *directory;
 
     char *host, *context, *request_timeout;
     gboolean tls, tls_verify;

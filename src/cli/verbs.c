@@ -48,6 +48,8 @@ const Verb verbs[] = {
      "Print a join token and its command, or the unlock key", "-f cluster.yml worker"},
     {"cluster certs", verb_cluster_certs, OPTIONS_CLUSTER | OPTIONS_CERTS, "",
      "Make and renew the TLS certificates of the engines", "-f cluster.yml --install"},
+    {"provider install", verb_provider_install, OPTIONS_PROVIDER, "",
+     "Install berth as providers for OpenTofu and Terraform", "--dir terraform.d/plugins"},
     {0},
 };
 /* clang-format on */

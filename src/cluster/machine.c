@@ -1,6 +1,7 @@
 #include "cluster/machine.h"
 
 #include "base/each.h"
+#include "base/threads.h"
 #include "spec/platform.h"
 
 #define JOIN_PATIENCE (10 * SECOND)
@@ -45,9 +46,8 @@ SshOptions machine_ssh_options(const json_t *entry)
     return (SshOptions){json_at(entry, "ssh.options"), json_text_or(entry, "ssh.host_key", NULL)};
 }
 
-static bool connect_engine(Machine *machine, const Access *access)
+static Engine *connect_as_filed(const json_t *entry, const Access *access, GError **error)
 {
-    const json_t *entry = machine->wanted ?: machine->remembered;
     const SshOptions ssh = machine_ssh_options(entry);
     const char *tls = json_text_or(entry, "tls", NULL);
     g_autofree char *ca = tls ? g_build_filename(tls, "ca.pem", NULL) : NULL;
@@ -55,8 +55,14 @@ static bool connect_engine(Machine *machine, const Access *access)
     g_autofree char *key = tls ? g_build_filename(tls, "key.pem", NULL) : NULL;
     const EngineChoice choice = {json_text(entry, "host"), .tls_verify = tls != NULL, .ca_file = ca,
                                  .cert_file = cert,        .key_file = key,           .ssh = &ssh};
-    machine->engine =
-        engine_connect(&choice, access->settings, access->timeout, access->cancel, &machine->error);
+    return engine_connect(&choice, access->settings, access->timeout, access->cancel, error);
+}
+
+static bool connect_engine(Machine *machine, const Access *access)
+{
+    const json_t *entry = machine->wanted ?: machine->remembered;
+    machine->engine = access->connect ? access->connect(entry, access->data, &machine->error)
+                                      : connect_as_filed(entry, access, &machine->error);
 
     /* -H is the way out for a stack, but here the file names every engine. */
     char *advice = machine->error ? strstr(machine->error->message, ", or choose another") : NULL;
@@ -129,10 +135,7 @@ char *machine_platform(const Machine *machine)
 
 GThreadPool *batch_start(const GPtrArray *items, GFunc work, const void *data)
 {
-    /* Threads that race to GLib's first number parse are left with errno set, and fail it. */
-    (void)g_ascii_strtoull("0", NULL, 10);
-    gint threads = (gint)CLAMP(items->len, 1, PARALLEL_MACHINES);
-    GThreadPool *batch = g_thread_pool_new(work, (void *)data, threads, TRUE, NULL);
+    GThreadPool *batch = threads_start(work, data, (int)CLAMP(items->len, 1, PARALLEL_MACHINES));
     EACH (void, item, items)
         g_thread_pool_push(batch, item, NULL);
     return batch;

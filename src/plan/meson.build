@@ -3,6 +3,7 @@ library_sources += files(
   'files.c',
   'findings.c',
   'history.c',
+  'lone.c',
   'networks.c',
   'order.c',
   'outline.c',
@@ -17,4 +18,5 @@ library_sources += files(
   'rollout.c',
   'services.c',
   'stages.c',
+  'text.c',
 )

@@ -13,6 +13,7 @@ typedef struct {
     Session session;
     json_t *platforms;
     unsigned fetches;
+    char *digest; /* of the image as a whole, once its manifest is in */
 } Lookup;
 
 static bool has_digest(GBytes *bytes, const char *digest)
@@ -44,8 +45,11 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
              "the registry's %s does not match its digest, so it is damaged or cut short", what);
     else if (!json_is_object(document))
         fail(error, ERROR_NONSENSE, "the registry's %s is not a JSON object", what);
-    else
+    else {
+        g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+        lookup->digest = lookup->digest ?: g_strdup(digest) ?: g_strconcat("sha256:", sum, NULL);
         return g_steal_pointer(&document);
+    }
     return NULL;
 }
 
@@ -79,7 +83,8 @@ static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GE
     return true;
 }
 
-json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error)
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest,
+                         GError **error)
 {
     json_auto_t *platforms = json_array();
     Lookup lookup = {{image, access}, platforms};
@@ -87,6 +92,7 @@ json_t *registry_platforms(const Image *image, const RegistryAccess *access, GEr
                 (!json_is_blank(platforms) ||
                  fail(error, ERROR_NONSENSE, "the image itself names no platform"));
     session_clear(&lookup.session);
+    *digest = lookup.digest;
     return read ? g_steal_pointer(&platforms) : NULL;
 }
 
@@ -108,6 +114,12 @@ json_t *registry_describe(const Image *image, const RegistryAccess *access, GErr
                            : "application/vnd.oci.image.manifest.v1+json";
     return json_pack("{sssssI}", "mediaType", json_text_or(manifest, "mediaType", type), "digest",
                      image->digest ?: digest, "size", (json_int_t)size);
+}
+
+json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error)
+{
+    g_autofree char *digest = NULL;
+    return registry_resolve(image, access, &digest, error);
 }
 
 static bool is_in_ranges(const struct addrinfo *address, const json_t *ranges)

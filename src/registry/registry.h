@@ -26,6 +26,10 @@ json_t *registry_platforms(const Image *image, const RegistryAccess *access, GEr
 /* {"mediaType", "digest", "size"} of the manifest behind a tag or a digest, as it is now. */
 json_t *registry_describe(const Image *image, const RegistryAccess *access, GError **error);
 
+/* The same, also by tag. Sets `digest` if the manifest was read, even if the platforms were not. */
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest,
+                         GError **error);
+
 /* Whether an engine whose /info has this RegistryConfig would call the registry insecure. */
 bool registry_is_insecure(const json_t *config, const char *registry);
 

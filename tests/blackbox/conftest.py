@@ -8,6 +8,7 @@ from harness.lab import Lab  # noqa: E402
 from harness.needs import need, need_lab  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
 from harness.served import ServedLab  # noqa: E402
+from harness.tofu import Tofu  # noqa: E402
 
 # The tests in these files run twice: on a Docker engine, and on `berth serve`.
 ON_BOTH = {"changes", "directories", "encryption", "engine", "faults", "history", "images", "lock",
@@ -80,3 +81,16 @@ def stack(tmp_path, swarm):
 def proxy(swarm):
     with Proxy(swarm.socket()) as started:
         yield started
+
+
+@pytest.fixture
+def offline_tofu(tmp_path):
+    """OpenTofu with berth's providers, and no engine."""
+    return Tofu(tmp_path)
+
+
+@pytest.fixture
+def tofu(tmp_path, lab):
+    """The same on the lab. What the test leaves there is removed."""
+    with lab.tidied():
+        yield Tofu(tmp_path, lab.host())

@@ -7,6 +7,8 @@ targets = {
   'interpolation': false,
   'pipeline_file': false,
   'placeholders': false,
+  'provider_frames': false,
+  'provider_values': true,
   'record': true,
   'saved_plan': true,
   'serve': true,

@@ -27,6 +27,8 @@ _numbers = itertools.count()
 class Berth:
     """The program, with a home and a working directory. It reaches no engine but `host`."""
 
+    program = PROGRAM
+
     def __init__(self, directory, host=None):
         self.directory = Path(directory)
         self.environment = {
@@ -51,7 +53,7 @@ class Berth:
                        if value is not None}
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.directory, "encoding": "utf-8", **streams, **options}
-        return subprocess.Popen([*prefix, PROGRAM, *map(str, arguments)], env=environment,
+        return subprocess.Popen([*prefix, self.program, *map(str, arguments)], env=environment,
                                 **options)
 
     def run(self, *arguments, status=0, stdin="", **options):

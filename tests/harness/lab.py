@@ -1,6 +1,7 @@
 """Real Docker engines in network namespaces, started by tests/lab/swarm-lab."""
 
 import base64
+import contextlib
 import http.client
 import itertools
 import json
@@ -120,14 +121,52 @@ class Lab:
         filters = urllib.parse.quote(json.dumps({"label": [f"{STACK_LABEL}={stack}"]}))
         return self.api("GET", f"/{collection}?filters={filters}")
 
+    def spec(self, service):
+        return self.api("GET", f"/services/{service}")["Spec"]
+
+    def running(self, service):
+        """The running tasks of a service, by ID."""
+        filters = urllib.parse.quote(json.dumps({"service": [service]}))
+        return {task["ID"]: task for task in self.api("GET", f"/tasks?filters={filters}")
+                if task["Status"]["State"] == task["DesiredState"] == "running"}
+
+    def await_running(self, service, count=1):
+        return eventually(lambda: len(tasks := self.running(service)) == count and tasks,
+                          f"{count} running tasks of {service}")
+
     def clear(self, stack):
         """Removes a stack without berth's help, and without waiting for its tasks."""
-        for collection in ("services", "configs", "secrets", "networks"):
-            for item in self.list(collection, stack):
-                try:
-                    self.api("DELETE", f"/{collection}/{item.get('ID') or item['Id']}")
-                except EngineError:
-                    pass  # a network that is still in use, or has just gone
+        self._remove(self._paths(lambda collection: self.list(collection, stack)))
+
+    @contextlib.contextmanager
+    def tidied(self):
+        """Removes whatever is made meanwhile."""
+        def everything():
+            return self._paths(lambda collection: self.api("GET", f"/{collection}"))
+
+        def remove_the_new():
+            new = [path for path in everything() if path not in before]
+            self._remove(new)
+            return not new
+
+        before = everything()
+        try:
+            yield
+        finally:
+            eventually(remove_the_new, "tasks to leave their networks")
+
+    @staticmethod
+    def _paths(listing):
+        return [f"/{collection}/{item.get('ID') or item['Id']}"
+                for collection in ("services", "configs", "secrets", "networks")
+                for item in listing(collection) if item.get("Name") != "docker_gwbridge"]
+
+    def _remove(self, paths):
+        for path in paths:
+            try:
+                self.api("DELETE", path)
+            except EngineError:
+                pass  # a network that is still in use, or has just gone
 
     def docker(self, *arguments, node=1, check=True, env=None, **options):
         result = subprocess.run(["docker", "-H", self.host(node), *map(str, arguments)],
@@ -139,9 +178,10 @@ class Lab:
     def secret_holds(self, secret_id, text):
         """The engine compares an update's data first, and then refuses its stale version."""
         spec = self.api("GET", f"/secrets/{secret_id}")["Spec"]
+        data = text if isinstance(text, bytes) else text.encode()
         try:
             self.api("POST", f"/secrets/{secret_id}/update?version=0",
-                     {**spec, "Data": base64.b64encode(text.encode()).decode()})
+                     {**spec, "Data": base64.b64encode(data).decode()})
         except EngineError as refusal:
             return "out of sequence" in str(refusal)
         raise AssertionError("the engine took a stale update")
