@@ -1,6 +1,7 @@
 #include "cluster/survey.h"
 
 #include "base/each.h"
+#include "base/threads.h"
 #include "base/words.h"
 #include "cluster/address.h"
 #include "cluster/roster.h"
@@ -12,6 +13,7 @@
 static void reach(void *machine, void *access)
 {
     machine_reach(machine, access);
+    threads_tidy();
 }
 
 static bool is_claimed(const Survey *survey, const json_t *node)

@@ -39,6 +39,7 @@ static void work(void *item, void *data)
     Job *job = item;
     const Server *server = data;
     job->reply = protocol_call(server->provider, job->method, job->request);
+    threads_tidy();
     g_async_queue_push(server->finished, job);
     eventfd_write(server->bell, 1);
 }

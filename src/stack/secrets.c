@@ -3,8 +3,7 @@
 #include "base/bytes.h"
 #include "base/each.h"
 #include "base/fingerprint.h"
-
-#include <openssl/crypto.h>
+#include "base/threads.h"
 
 typedef struct {
     const Wanted *secret;
@@ -28,7 +27,7 @@ static void compute(void *data, G_GNUC_UNUSED void *pool_data)
 {
     Task *task = data;
     task->result = fingerprint_new(task->secret->data, task->like);
-    OPENSSL_thread_stop(); /* the pool's thread lives on, and would keep OpenSSL's state for it */
+    threads_tidy();
 }
 
 /* The live objects that may be versions of `secret`. */
