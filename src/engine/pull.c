@@ -12,6 +12,8 @@ typedef struct {
 static KeeperSays keep_time(void *data, const char **reason)
 {
     const Progress *progress = data;
+    if (cancel_requested(progress->pull->stop))
+        return KEEPER_STOP;
     if (!progress->pull->timeout || clock_now() - progress->started < progress->pull->timeout)
         return KEEPER_GO;
     *reason = "the time is up";
@@ -48,12 +50,16 @@ static void on_end(const EngineReply *reply, void *data)
 
 bool engine_pull(Engine *engine, const Pull *pull, GError **error)
 {
-    /* With no tag at all, the engine would pull every one. */
-    g_autofree char *reference = image_normalize(pull->reference);
-    g_autofree char *image = g_uri_escape_string(reference, NULL, FALSE);
+    g_autoptr(Image) image = image_parse(pull->reference, error);
+    if (!image)
+        return false;
+    /* In full: Podman would guess at a registry, and with no tag the engine pulls every one. */
+    g_autofree char *reference = image_format(image);
+    g_autofree char *registry = g_uri_escape_string(image->registry, NULL, FALSE);
     g_autofree char *platform = g_uri_escape_string(pull->platform ?: "", NULL, FALSE);
     g_autofree char *path =
-        g_strconcat("/images/create?fromImage=", image, "&platform=", platform, NULL);
+        g_strconcat("/images/create?fromImage=", registry, "/", image->path,
+                    "&tag=", image->digest ?: image->tag, "&platform=", platform, NULL);
     const EngineRequest request = {"POST",
                                    path,
                                    .registry_auth = pull->registry_auth,

@@ -63,7 +63,7 @@ static bool passes(const Work *work, const Health *health, GError **error)
     g_autofree char *inspect = engine_path("exec", json_text(made, "Id"), "/json");
     int64_t deadline = clock_now() + health->timeout;
     if (!made ||
-        !work_stream(work, (EngineRequest){.path = start, .body = attached}, deadline, NULL, error))
+        !work_stream(work, (EngineRequest){.path = start, .body = attached}, deadline, error))
         return false;
 
     /* The output may end a moment before the runtime has the status. */

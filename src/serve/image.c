@@ -1,6 +1,7 @@
 /* A task's image: pulled as Swarm would, and never run on a CPU that it is not for. */
 #include "serve/work.h"
 
+#include "engine/pull.h"
 #include "spec/image.h"
 #include "spec/platform.h"
 
@@ -14,23 +15,6 @@ json_t *work_inspect_image(const Work *work, const char *reference, GError **err
     if (check)
         json_put(image, "Config.Healthcheck", json_incref(check));
     return image;
-}
-
-/* A pull that fails has the status 200, and says so in its last line. */
-static bool pull(const Work *work, const char *repository, const char *version, GError **error)
-{
-    g_autofree char *from = g_uri_escape_string(repository, NULL, FALSE);
-    g_autofree char *tag = g_uri_escape_string(version, NULL, FALSE);
-    g_autofree char *path = g_strconcat("/images/create?fromImage=", from, "&tag=", tag, NULL);
-    g_autoptr(GString) tail = g_string_new(NULL);
-    const EngineRequest request = {.path = path,
-                                   .registry_auth = json_text_or(work->order, "Auth", NULL)};
-    if (!work_stream(work, request, 0, tail, error))
-        return false;
-    const char *line = strrchr(g_strchomp(tail->str), '\n');
-    json_auto_t *last = json_loads(line ?: tail->str, 0, NULL);
-    const char *trouble = json_text_or(last, "error", json_text(last, "errorDetail.message"));
-    return !*trouble || fail(error, ERROR_REFUSED, "%s", trouble);
 }
 
 /* A runtime pulls such an image without complaint, and may even run it, under emulation. */
@@ -57,16 +41,18 @@ json_t *work_get_image(const Work *work, GError **error)
     g_autoptr(Image) wanted = image_parse(written, error);
     if (!wanted)
         return NULL;
-    g_autofree char *repository = g_strconcat(wanted->registry, "/", wanted->path, NULL);
-    const char *version = wanted->digest ?: wanted->tag;
-    g_autofree char *full = g_strconcat(repository, wanted->digest ? "@" : ":", version, NULL);
+    g_autofree char *full =
+        g_strconcat(wanted->registry, "/", wanted->path, wanted->digest ? "@" : ":",
+                    wanted->digest ?: wanted->tag, NULL);
 
     /* A tag may have moved; but one that cannot be pulled may have been built here. */
     g_autoptr(GError) unpulled = NULL;
     g_autoptr(GError) missing = NULL;
     json_auto_t *image = wanted->digest ? work_inspect_image(work, full, NULL) : NULL;
     if (!image) {
-        pull(work, repository, version, &unpulled);
+        const Pull pull = {full, .registry_auth = json_text_or(work->order, "Auth", NULL),
+                           .stop = &work->stop};
+        engine_pull(work->engine, &pull, &unpulled);
         image = work_inspect_image(work, full, &missing);
     }
     /* Podman files what it builds under "localhost/". */

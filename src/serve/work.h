@@ -15,11 +15,10 @@ typedef struct {
 } Work;
 
 /*
- * work.c: a write whose reply takes long, and comes in pieces. Its end is put in `tail`, which may
- * be NULL. It is given up when the task is to stop, and at `deadline` unless that is 0.
+ * work.c: a write whose reply takes long, and is not kept. It is given up at `deadline`, and when
+ * the task is to stop.
  */
-bool work_stream(const Work *work, EngineRequest request, int64_t deadline, GString *tail,
-                 GError **error);
+bool work_stream(const Work *work, EngineRequest request, int64_t deadline, GError **error);
 
 /* image.c: pulls the task's image if need be, and checks that it is for this machine's CPU. */
 json_t *work_get_image(const Work *work, GError **error);
