@@ -10,6 +10,7 @@ from harness.berth import STRICT
 from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY
 from harness.needs import need_tool
 from harness.proxy import Reply
+from harness.tofu import block, resource, said, service
 
 CONTROLS = "\x1b]0;title\x07\x1b[2J\x9b2J\x85\r\x08"
 
@@ -65,6 +66,20 @@ def test_no_secret_reaches_output_arguments_or_files(stack):
     assert any('["age", ' in line for line in kept) and any("/saved" in line for line in kept)
     assert [secret for secret in secrets for spelling in spellings(secret)
             if spelling in printed + "".join(kept)] == []
+
+
+def test_no_secret_reaches_the_debug_log_of_opentofu(tofu):
+    login = block("registry_auth", address=PRIVATE_REGISTRY, username="lab",
+                  password="lab-password")
+    tofu.configure(block('provider "docker"', login) +
+                   service("app", image=IMAGE.replace(REGISTRY, PRIVATE_REGISTRY)) +
+                   resource("secret", "raw", name="raw", data_raw="marked-and-raw") +
+                   resource("secret", "wo", name="wo", data_wo="marked-unseen", data_wo_version=1))
+    printed = "".join(said(tofu.run(verb, "-auto-approve", env={"TF_LOG": "trace"}))
+                      for verb in ("apply", "destroy"))
+    assert "[TRACE]" in printed
+    assert [secret for secret in ("lab-password", "marked-and-raw", "marked-unseen")
+            for spelling in spellings(secret) if spelling in printed] == []
 
 
 def assert_harmless(process):

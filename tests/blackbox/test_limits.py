@@ -4,19 +4,23 @@ import os
 import socket
 import threading
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 import shop
 from harness.berth import STRICT
+from harness.served import Server
+
+
+def capped(megabytes=512):
+    """A command prefix. The sanitizer keeps the cap on memory: its shadow would pass any other."""
+    options = f"{STRICT['ASAN_OPTIONS']}:hard_rss_limit_mb={megabytes}:quarantine_size_mb=8"
+    return ["prlimit", "--cpu=60", "env", f"ASAN_OPTIONS={options}"]
 
 
 def refusal(berth, *arguments, megabytes=512, status=1):
-    """The sanitizer keeps the cap on memory, since its address space allows no other."""
-    options = f"{STRICT['ASAN_OPTIONS']}:hard_rss_limit_mb={megabytes}:quarantine_size_mb=8"
-    return berth.run(*arguments, status=status, prefix=["prlimit", "--cpu=60"],
-                     env={"ASAN_OPTIONS": options}).stderr
+    return berth.run(*arguments, status=status, prefix=capped(megabytes)).stderr
 
 
 @pytest.mark.parametrize("text, limit", [
@@ -45,6 +49,22 @@ def test_variables_that_double(berth):
     berth.write("stack.yml", {"services": {"a": {"image": "a"}}})
     berth.write(".env", "A=xx\n" + "A=$A$A\n" * 26)
     assert "passes the limit of 16 MiB" in refusal(berth, "config")
+
+
+HEAD = "kind: pipeline\nclone: {disable: true}\n"
+STEP = HEAD + "steps:\n- name: a\n  image: alpine\n"
+
+
+@pytest.mark.parametrize("text, limit", [
+    (HEAD + "steps: [" + "{name: a, image: b}," * 201 + "]", "3:8: error: a pipeline takes up to"),
+    (STEP + "volumes: [" + "{name: a}," * 201 + "]", "6:10: error: a pipeline takes up to 200 vol"),
+    ((STEP + "---\n") * 1001, " error: a file takes up to 1000 pipelines"),
+    (STEP + "  commands: ['" + "x" * 131073 + "${CI}']",
+     "6:14: error: with \"${CI}\" put in, the value is longer than 128 KiB"),
+], ids=["steps", "volumes", "pipelines", "value"])
+def test_a_pipeline_file(berth, text, limit):
+    berth.write(".drone.yml", text)
+    assert f".drone.yml:{limit}" in refusal(berth, "run", "--dry-run")
 
 
 def doubled(times, pair):
@@ -123,3 +143,19 @@ def test_a_count_of_replicas_costs_a_plan_nothing(stack, per_node, status):
     stack.save()
     messages = refusal(stack, "plan", stack.name, status=status)
     assert ("1 of 2147483647 tasks can be placed" in messages) == bool(per_node)
+
+
+@pytest.mark.parametrize("start, piece", [
+    (b"X: ", b"x" * 65536),
+    (b"Transfer-Encoding: chunked\r\n\r\n", b"10000\r\n" + b"x" * 65536 + b"\r\n"),
+], ids=["header", "body"])
+def test_a_request_without_end(berth, lab, start, piece):
+    with closing(Server(berth, lab)) as server, socket.socket(socket.AF_UNIX) as client:
+        server.prefix = [*server.prefix, *capped()]
+        server.start()
+        client.connect(server.socket())
+        client.sendall(b"POST /configs/create HTTP/1.1\r\n" + start)
+        with pytest.raises(ConnectionError):
+            for _ in range(10000):
+                client.sendall(piece)
+        assert server.api("GET", "/configs") == []

@@ -130,7 +130,7 @@ def test_conditions_choose_pipelines_and_steps(berth, flags, expected):
 
 
 @pytest.mark.parametrize("origin, url", [
-    ("https://ada:w0rd@git.example.com/shop/web.git", "https://git.example.com/shop/web.git"),
+    ("https://user:w0rd@git.example.com/shop/web.git", "https://git.example.com/shop/web.git"),
     ("git@git.example.com:shop/web.git", "https://git.example.com/shop/web.git"),
     ("ssh://git@git.example.com:2222/shop/web", "https://git.example.com/shop/web"),
 ])
@@ -148,7 +148,7 @@ def test_the_build_is_described_by_the_checkout(berth, origin, url):
         "DRONE_REMOTE_URL": url, "DRONE_REPO": "shop/web", "DRONE_REPO_NAME": "web",
         "DRONE_BRANCH": "trunk", "DRONE_COMMIT_REF": "refs/heads/trunk",
         "DRONE_COMMIT": git(berth.directory, "rev-parse", "HEAD"), "DRONE_BUILD_EVENT": "push",
-        "DRONE_COMMIT_AUTHOR_EMAIL": "ada@example.com"}.items()
+        "DRONE_COMMIT_AUTHOR_EMAIL": "user@example.com"}.items()
     assert variables(only_pod(berth, STEP, "--tag", "v1.2.3-rc.1+b5")["containers"][0]).items() >= {
         "DRONE_COMMIT_SHA": first, "DRONE_COMMIT_MESSAGE": "First\n\nof all", "DRONE_BRANCH": "",
         "DRONE_BUILD_EVENT": "tag", "DRONE_SEMVER": "1.2.3-rc.1+b5", "DRONE_SEMVER_SHORT": "1.2.3",
@@ -246,11 +246,6 @@ def test_a_file_reads_the_same_however_it_is_saved(berth, encoding, newline):
     (STEP + "  volumes: [{name: v, path: /v}]", '6:20: error: a: the pipeline has no volume "v"'),
     (STEP + "  volumes: [{name: v, path: /drone/src}]\nvolumes: [{name: v, temp: {}}]",
      "6:29: error: a: the workspace or another volume is at /drone/src already"),
-    (HEAD + "steps: [" + "{name: a, image: b}," * 201 + "]", "3:8: error: a pipeline takes up to"),
-    (STEP + "volumes: [" + "{name: a}," * 201 + "]", "6:10: error: a pipeline takes up to 200 vol"),
-    ((STEP + "---\n") * 1001, " error: a file takes up to 1000 pipelines"),
-    (STEP + "  commands: ['" + "x" * 131073 + "${CI}']",
-     "6:14: error: with \"${CI}\" put in, the value is longer than 128 KiB"),
     (STEP + "  privileged: true", "4:3: error: a: a privileged step needs --trusted"),
     (STEP + "volumes: [{name: v, host: {path: /}}]", "6:21: error: v: a host volume needs --trust"),
     (STEP + "service_account_name: admin", "6:23: error: a service account needs --trusted"),

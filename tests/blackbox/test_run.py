@@ -187,7 +187,7 @@ class PrivateFiles(http.server.SimpleHTTPRequestHandler):
         super().__init__(request, address, server, directory=server.directory)
 
     def do_GET(self):
-        if self.headers["Authorization"] == "Basic " + base64.b64encode(b"ada:p w$d").decode():
+        if self.headers["Authorization"] == "Basic " + base64.b64encode(b"user:p w$d").decode():
             return super().do_GET()
         self.send_response(401)
         self.send_header("WWW-Authenticate", "Basic")
@@ -240,7 +240,7 @@ def test_a_commit_that_was_not_pushed_fails_the_clone(ci, checkout):
 
 
 def test_a_private_pull_request_is_merged_into_its_target(ci, checkout):
-    ci.write("secrets", "DRONE_NETRC_USERNAME=ada\r\nDRONE_NETRC_PASSWORD='p w$d'\r\n")
+    ci.write("secrets", "DRONE_NETRC_USERNAME=user\r\nDRONE_NETRC_PASSWORD='p w$d'\r\n")
     with serving(ci.lab, PrivateFiles) as server:
         server.directory = checkout.parent
         report = ci.pipelines(

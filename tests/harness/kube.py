@@ -52,7 +52,7 @@ def pipeline(name, *steps, **keys):
 
 def git(directory, *arguments):
     environment = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-    return subprocess.run(["git", "-c", "user.name=Ada", "-c", "user.email=ada@example.com",
+    return subprocess.run(["git", "-c", "user.name=User", "-c", "user.email=user@example.com",
                            "-C", directory, *map(str, arguments)], env=environment, check=True,
                           capture_output=True, text=True).stdout.strip()
 
