@@ -7,4 +7,4 @@
 bool protocol_serves(const char *path);
 
 /* NULL if the request is malformed. Any number of calls may run at once. */
-GBytes *protocol_call(Provider *provider, const char *path, GBytes *request);
+GBytes *protocol_call(Provider *provider, const char *path, GBytes *bytes);
