@@ -11,6 +11,7 @@ library_sources += files(
   'page.c',
   'private_socket.c',
   'process.c',
+  'threads.c',
   'units.c',
   'words.c',
 )

@@ -106,13 +106,13 @@ static void join_all(ClusterRun *run, const GPtrArray *moves)
     if (!persist(run, &(Procedure){try_invite, "read the join tokens"}, run->manager))
         return;
 
-    GThreadPool *batch = batch_start(workers, join_swarm, run);
+    Threads *batch = batch_start(workers, join_swarm, run);
     EACH (Machine, manager, managers) {
         join_swarm(manager, run);
         if (!welcome(run, manager))
             break;
     }
-    batch_finish(batch);
+    threads_finish(batch);
     EACH (Machine, worker, workers)
         welcome(run, worker);
 }

@@ -88,7 +88,7 @@ static void deliver(void *item, G_GNUC_UNUSED void *data)
 
 static bool run_all(const GPtrArray *deliveries, GFunc work, Diagnostics *problems)
 {
-    batch_finish(batch_start(deliveries, work, NULL));
+    threads_finish(batch_start(deliveries, work, NULL));
     EACH (const Delivery, delivery, deliveries)
         if (delivery->error)
             diagnose(problems, SEVERITY_ERROR,

@@ -1,7 +1,6 @@
 #include "cluster/machine.h"
 
 #include "base/each.h"
-#include "base/threads.h"
 #include "spec/platform.h"
 
 #define JOIN_PATIENCE (10 * SECOND)
@@ -133,15 +132,10 @@ char *machine_platform(const Machine *machine)
                          : NULL;
 }
 
-GThreadPool *batch_start(const GPtrArray *items, GFunc work, const void *data)
+Threads *batch_start(const GPtrArray *items, GFunc work, const void *data)
 {
-    GThreadPool *batch = threads_start(work, data, (int)CLAMP(items->len, 1, PARALLEL_MACHINES));
+    Threads *batch = threads_start(work, data, (int)CLAMP(items->len, 1, PARALLEL_MACHINES));
     EACH (void, item, items)
-        g_thread_pool_push(batch, item, NULL);
+        threads_add(batch, item);
     return batch;
-}
-
-void batch_finish(GThreadPool *batch)
-{
-    g_thread_pool_free(batch, FALSE, TRUE);
 }

@@ -1,6 +1,7 @@
 /* One machine of a cluster: what the file wants of it, its engine, and what the swarm knows. */
 #pragma once
 
+#include "base/threads.h"
 #include "engine/engine.h"
 #include "http/ssh.h"
 
@@ -48,6 +49,6 @@ char *machine_platform(const Machine *machine);
 /* The result borrows from `entry`, a node's entry in the file or the roster. */
 SshOptions machine_ssh_options(const json_t *entry);
 
-/* Calls `work(item, data)` for each of `items` on other threads. batch_finish() waits for them. */
-GThreadPool *batch_start(const GPtrArray *items, GFunc work, const void *data);
-void batch_finish(GThreadPool *batch);
+/* Calls `work(item, data)` for each of `items` on other threads. threads_finish() waits for them.
+ */
+Threads *batch_start(const GPtrArray *items, GFunc work, const void *data);

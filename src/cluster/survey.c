@@ -1,7 +1,6 @@
 #include "cluster/survey.h"
 
 #include "base/each.h"
-#include "base/threads.h"
 #include "base/words.h"
 #include "cluster/address.h"
 #include "cluster/roster.h"
@@ -13,7 +12,6 @@
 static void reach(void *machine, void *access)
 {
     machine_reach(machine, access);
-    threads_tidy();
 }
 
 static bool is_claimed(const Survey *survey, const json_t *node)
@@ -149,7 +147,7 @@ Survey *survey_take(const ClusterFile *file, const Access *access, bool prune)
     *survey = (Survey){file, prune, g_ptr_array_new_with_free_func(machine_free)};
     JSON_EACH_MEMBER (name, wanted, json_at(file->model, "nodes"))
         g_ptr_array_add(survey->machines, machine_new(name, wanted));
-    batch_finish(batch_start(survey->machines, reach, access));
+    threads_finish(batch_start(survey->machines, reach, access));
     survey->manager = find_swarm(survey);
 
     g_autoptr(GPtrArray) leaving = g_ptr_array_new();
@@ -157,7 +155,7 @@ Survey *survey_take(const ClusterFile *file, const Access *access, bool prune)
         if (prune && !machine->wanted && machine->remembered &&
             survey_is_surplus(survey, machine) && !machine_is_down(machine))
             g_ptr_array_add(leaving, machine);
-    batch_finish(batch_start(leaving, reach, access));
+    threads_finish(batch_start(leaving, reach, access));
     return survey;
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/images.h"
 
 #include "base/each.h"
+#include "base/threads.h"
 #include "base/units.h"
 #include "engine/credentials.h"
 #include "registry/registry.h"
@@ -25,7 +26,7 @@ struct ImageCheck {
     const Cancel *cancel;
     DockerSettings *settings; /* NULL if they cannot be read */
     GHashTable *lookups;      /* by reference */
-    GThreadPool *pool;
+    Threads *pool;
 };
 
 static void lookup_free(Lookup *lookup)
@@ -85,7 +86,7 @@ static void start_lookups(const ImageCheck *check, const Pipeline *pipeline, con
             credentials_find(&(DockerSettings){.config = logins}, lookup->image->registry,
                              &lookup->auth, NULL);
         if (lookup->image)
-            g_thread_pool_push(check->pool, lookup, NULL);
+            threads_add(check->pool, lookup);
     }
 }
 
@@ -98,7 +99,7 @@ ImageCheck *image_check_start(const PipelineFile *file, const Secrets *secrets,
         cancel,
         docker_settings_load(environment, NULL),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)lookup_free),
-        g_thread_pool_new(look_up, check, PARALLEL_LOOKUPS, FALSE, NULL),
+        threads_start(look_up, check, PARALLEL_LOOKUPS),
     };
     EACH (const Pipeline, pipeline, file->pipelines)
         start_lookups(check, pipeline, secrets);
@@ -130,7 +131,7 @@ static void judge(const ImageCheck *check, const Pipeline *pipeline, const Pipel
 
 void image_check_finish(ImageCheck *check, Diagnostics *diagnostics)
 {
-    g_thread_pool_free(check->pool, FALSE, TRUE);
+    threads_finish(check->pool);
     EACH (const Pipeline, pipeline, check->file->pipelines)
         EACH (const PipelineStep, step, pipeline->steps)
             if (is_pulled(step))

@@ -13,7 +13,7 @@
 typedef struct {
     Provider *provider;
     Grpc *grpc;
-    GThreadPool *workers;
+    Threads *workers;
     GAsyncQueue *finished; /* of Job */
     int bell;              /* rung for each */
     bool leaving;
@@ -39,7 +39,6 @@ static void work(void *item, void *data)
     Job *job = item;
     const Server *server = data;
     job->reply = protocol_call(server->provider, job->method, job->request);
-    threads_tidy();
     g_async_queue_push(server->finished, job);
     eventfd_write(server->bell, 1);
 }
@@ -59,7 +58,7 @@ static void on_call(int32_t call, const char *method, GBytes *request, void *dat
         return;
     }
     const Job job = {call, g_strdup(method), g_bytes_ref(request)};
-    g_thread_pool_push(server->workers, g_memdup2(&job, sizeof job), NULL);
+    threads_add(server->workers, g_memdup2(&job, sizeof job));
 }
 
 static void collect_replies(const Server *server)
@@ -106,7 +105,7 @@ bool server_run(Channel *channel, const ProviderKind *kind, char *const *environ
 
     /* Nobody is left to hear what the calls would find. */
     cancel_request(cancel);
-    g_thread_pool_free(server.workers, FALSE, TRUE);
+    threads_finish(server.workers);
     g_async_queue_unref(server.finished);
     grpc_free(server.grpc);
     provider_free(server.provider);

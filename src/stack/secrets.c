@@ -11,7 +11,7 @@ typedef struct {
 } Task;
 
 struct Fingerprinting {
-    GThreadPool *pool;
+    Threads *pool;
     GPtrArray *tasks;
 };
 
@@ -27,7 +27,6 @@ static void compute(void *data, G_GNUC_UNUSED void *pool_data)
 {
     Task *task = data;
     task->result = fingerprint_new(task->secret->data, task->like);
-    threads_tidy();
 }
 
 /* The live objects that may be versions of `secret`. */
@@ -55,7 +54,7 @@ Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *sna
 {
     Fingerprinting *work = g_new(Fingerprinting, 1);
     work->tasks = g_ptr_array_new_with_free_func(task_free);
-    work->pool = g_thread_pool_new(compute, NULL, (int)g_get_num_processors(), FALSE, NULL);
+    work->pool = threads_start(compute, NULL, (int)g_get_num_processors());
     json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
         if (!secret->data)
@@ -67,7 +66,7 @@ Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *sna
             secret,
             g_strdup(*like ? like : json_text(json_object_get(earlier, wanted_name(secret)), ""))};
         g_ptr_array_add(work->tasks, task);
-        g_thread_pool_push(work->pool, task, NULL);
+        threads_add(work->pool, task);
     }
     return work;
 }
@@ -76,7 +75,7 @@ bool fingerprinting_finish(Fingerprinting *work, Snapshot *snapshot, GError **er
 {
     if (!work)
         return true;
-    g_thread_pool_free(work->pool, FALSE, TRUE);
+    threads_finish(work->pool);
     bool complete = true;
     EACH (const Task, task, work->tasks)
         complete &= json_object_set_new(snapshot->fingerprints, wanted_name(task->secret),

@@ -1,0 +1,37 @@
+#include "base/threads.h"
+
+#include <openssl/crypto.h>
+
+struct Threads {
+    GFunc work;
+    void *data;
+    GThreadPool *pool;
+};
+
+static void run(void *item, void *data)
+{
+    const Threads *threads = data;
+    threads->work(item, threads->data);
+    OPENSSL_thread_stop(); /* the pool's thread lives on, and would keep OpenSSL's state for it */
+}
+
+Threads *threads_start(GFunc work, const void *data, int count)
+{
+    /* GLib sets up its locale in the first number that it parses, and a thread that loses the
+     * race to do so finds errno set, which fails its parse. */
+    (void)g_ascii_strtoull("0", NULL, 10);
+    Threads *threads = g_new(Threads, 1);
+    *threads = (Threads){work, (void *)data, g_thread_pool_new(run, threads, count, FALSE, NULL)};
+    return threads;
+}
+
+void threads_add(Threads *threads, void *item)
+{
+    g_thread_pool_push(threads->pool, item, NULL);
+}
+
+void threads_finish(Threads *threads)
+{
+    g_thread_pool_free(threads->pool, FALSE, TRUE);
+    g_free(threads);
+}
