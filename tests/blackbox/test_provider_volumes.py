@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness.lab import IMAGE
+from harness.lab import IMAGE, Lab
+from harness.needs import need_lab
 from harness.tofu import Tofu, said
 
 # By attribute: two values, and where the engine shows it.
@@ -115,8 +116,17 @@ def test_only_its_own_equal_volume_is_taken_over(tofu, lab):
     lab.docker("volume", "rm", "foreign", "other")
 
 
+@pytest.fixture(scope="module")
+def new_lab():
+    """Of an image that other tests have pulled under several digests, the peer names any one."""
+    need_lab()
+    with Lab(form=False) as started:
+        yield started
+
+
+@pytest.mark.xdist_group("peer-images")
 @pytest.mark.parametrize("peer", ["docker-3", "docker-4"])
-def test_the_peers_volumes_and_images_move_over(tmp_path, lab, peer):
+def test_the_peers_volumes_and_images_move_over(tmp_path, new_lab, peer):
     configuration = volumes(bare={}, full={name: row[0] for name, row in PLAIN.items()})
     image = {"name": IMAGE, "keep_locally": True}
     configuration["resource"]["docker_image"] = {"bare": image, "full": {
@@ -126,9 +136,9 @@ def test_the_peers_volumes_and_images_move_over(tmp_path, lab, peer):
     configuration["output"] = {"all": {"value": [
         f"${{{source}.{name}}}" for source in ("docker_image.bare", "data.docker_image.d")
         for name in ("id", "repo_digest")]}}
-    tofu = Tofu(tmp_path, lab.host(), peer).configure(configuration)
+    tofu = Tofu(tmp_path, new_lab.host(), peer).configure(configuration)
     tofu.apply()
     tofu.move_to_berth()
     tofu.assert_settled()
     tofu.destroy()
-    assert "first-name" not in names(lab)
+    assert "first-name" not in names(new_lab)

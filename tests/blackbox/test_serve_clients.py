@@ -72,7 +72,8 @@ def test_the_clis_secret_and_config_commands(served, kind):
     shown = served.docker(kind, "inspect", "--pretty", "motto").stdout
     assert ("festina lente" in shown) == (kind == "config")
     served.docker(kind, "rm", "motto")
-    assert f"{kind} motto not found" in served.docker(kind, "rm", "motto", check=False).stderr
+    again = served.docker(kind, "rm", "motto", check=False).stderr
+    assert f"{kind} motto not found" in again or f"No such {kind}: motto" in again  # by CLI
 
 
 def test_it_is_one_machine_and_says_so(served):

@@ -1,5 +1,7 @@
 """berth and the real `docker stack deploy` agree on what a file means."""
 
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +12,17 @@ from harness.needs import need_lab
 STACKS = Path(__file__).parent / "stacks"
 
 
-def test_the_corpus_check_passes_on_files_that_use_every_key():
+def docker_deploys_jobs():
+    """Debian 12's own client does not."""
+    return not subprocess.check_output(["docker", "--version"]).startswith(b"Docker version 20.")
+
+
+def test_the_corpus_check_passes_on_files_that_use_every_key(tmp_path):
     need_lab()
-    result = subprocess.run([sys.executable, "-B", STACKS.parents[1] / "corpus.py", STACKS],
+    file = shutil.copytree(STACKS, tmp_path / "stacks") / "every-key.yml"
+    if not docker_deploys_jobs():
+        file.write_text(re.sub("(replicated|global)-job", r"\1", file.read_text()))
+    result = subprocess.run([sys.executable, "-B", STACKS.parents[1] / "corpus.py", file.parent],
                             capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "0 do not, and 0 cannot be deployed" in result.stdout
@@ -20,6 +30,8 @@ def test_the_corpus_check_passes_on_files_that_use_every_key():
 
 def test_a_stack_that_docker_deployed_is_taken_over_as_it_is(stack, proxy):
     shop.fill(stack)
+    if not docker_deploys_jobs():
+        del stack.services["migrate"]
     stack.docker_deploy()
     stack.await_running("web", 2)
     plan = stack.plan("-H", proxy.host)
