@@ -68,6 +68,9 @@ char **json_to_strv(const json_t *array);
 /* The strings of an array with `separator` between them. */
 char *json_join(const json_t *array, const char *separator);
 
+/* As json_loadb() with no flags, but faster. Equal texts may be one value, so none may be set. */
+json_t *json_parse(const char *text, size_t size);
+
 /* Text to be released with g_free(). `flags` are jansson's. */
 char *json_format(const json_t *value, size_t flags);
 

@@ -7,6 +7,7 @@ library_sources += files(
   'file.c',
   'fingerprint.c',
   'json.c',
+  'json_parse.c',
   'origins.c',
   'page.c',
   'private_socket.c',

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 /* The one global, since a signal handler has no other way to reach it. */
 static Cancel interruption;
@@ -110,6 +111,10 @@ int main(int argc, char **argv)
     ExitStatus status = run(argv, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error && errno != EPIPE)
         fail(&error, ERROR_INVALID, "cannot write the output: %s", g_strerror(errno));
+#ifndef __SANITIZE_ADDRESS__
+    if (!error)
+        _exit((int)status); /* all is written, and the libraries take milliseconds to wind down */
+#endif
     if (!error)
         return (int)status;
 

@@ -100,7 +100,7 @@ static void on_reply(const HttpReply *http, void *data)
 {
     g_autofree Call *call = data;
     g_autoptr(GError) error = NULL;
-    json_auto_t *json = json_loadb(http->body->str, http->body->len, 0, NULL);
+    json_auto_t *json = json_parse(http->body->str, http->body->len);
     if (http->error)
         explain_silence(call->engine, http->error, &error);
     else if (http->status >= 300)

@@ -141,6 +141,6 @@ json_t *record_unpack(const json_t *parts, bool with_specs)
     json_auto_t *record = json_loadb(lines, (size_t)(second - lines), 0, NULL);
     if (!with_specs || json_int(record, "format") != RECORD_FORMAT)
         return json_incref(record);
-    json_auto_t *specs = json_loadb(second, size - (size_t)(second - lines), 0, NULL);
+    json_auto_t *specs = json_parse(second, size - (size_t)(second - lines));
     return json_object_update(record, specs) == 0 ? json_incref(record) : NULL;
 }

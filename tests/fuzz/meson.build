@@ -5,6 +5,7 @@ targets = {
   'env_file': false,
   'image': false,
   'interpolation': false,
+  'json': false,
   'pipeline_file': false,
   'placeholders': false,
   'provider_frames': false,
