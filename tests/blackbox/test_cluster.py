@@ -76,8 +76,9 @@ def test_five_bare_nodes_become_a_cluster_that_changes_and_runs_a_stack(cluster,
     stack = Stack(tmp_path / "stack", engines)
     stack.services["web"] = {"image": IMAGE, "deploy": {"mode": "global"}}
     stack.apply(env={"DOCKER_HOST": engines.host(2)})
-    tasks = engines.api("GET", "/tasks", node=2)
-    assert len({task["NodeID"] for task in tasks if task["Status"]["State"] == "running"}) == 5
+    # The leader was demoted, and a node may have yet to find the new one.
+    eventually(lambda: len({task["NodeID"] for task in engines.api("GET", "/tasks", node=2)
+                            if task["Status"]["State"] == "running"}) == 5, "a task on each node")
 
     del cluster.nodes["n3"]
     assert "--prune removes it" in cluster.apply().stderr
