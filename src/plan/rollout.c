@@ -153,6 +153,7 @@ Rollout *rollout_new(const Snapshot *before, const char *name, bool written)
         .watch = STABILITY_WATCH,
         .written = written,
         .expects_rollback = !written && g_str_has_prefix(update_state(service), "rollback"),
+        .older = json_object(),
         .seen = json_object(),
         .failures = json_object(),
     };
@@ -163,6 +164,7 @@ Rollout *rollout_new(const Snapshot *before, const char *name, bool written)
         bool young = !json_is_blank(rollout->failures) && has_state(task, "running") &&
                      age_of(before, task, "UpdatedAt") <= rollout->watch;
         rollout->unproven |= young;
+        json_object_set(rollout->older, object_id(task), json_true());
         if (!young && (!task_is_alive(task) || has_state(task, "running")))
             json_object_set(rollout->seen, object_id(task), json_boolean(!task_is_alive(task)));
     }
@@ -176,6 +178,7 @@ void rollout_free(Rollout *rollout)
     g_free(rollout->name);
     g_free(rollout->summary);
     json_decref(rollout->culprit);
+    json_decref(rollout->older);
     json_decref(rollout->seen);
     json_decref(rollout->failures);
     g_free(rollout);
@@ -231,8 +234,27 @@ static int64_t note_events(Rollout *rollout, const Snapshot *snapshot, const jso
     return worst;
 }
 
+/*
+ * Swarm's message ends with the ID of the task that it blames, but only until a rollback is
+ * complete. For one who has missed it, that is the first new task to have ended by itself.
+ */
+static json_t *find_cause(const Rollout *rollout, const Snapshot *snapshot, const json_t *service)
+{
+    json_t *first = NULL;
+    JSON_EACH (task, snapshot_tasks(snapshot, service)) {
+        if (g_str_has_suffix(json_text(service, "UpdateStatus.Message"), object_id(task)))
+            return task;
+        if ((task_has_failed(task) || has_state(task, "complete")) &&
+            !json_object_get(rollout->older, object_id(task)) &&
+            (!first || strcmp(json_text(task, "UpdatedAt"), json_text(first, "UpdatedAt")) < 0))
+            first = task;
+    }
+    return first;
+}
+
 /* Returns whether Swarm's own verdict on the update settles the matter for now. */
-static bool judge_update(Rollout *rollout, const Snapshot *snapshot, const json_t *service)
+static bool judge_update(Rollout *rollout, const Snapshot *snapshot, const json_t *service,
+                         int64_t now)
 {
     const char *state = update_state(service);
     bool unexpected = g_str_has_prefix(state, "rollback") && !rollout->expects_rollback;
@@ -240,11 +262,13 @@ static bool judge_update(Rollout *rollout, const Snapshot *snapshot, const json_
     if (!unexpected && !paused)
         return false;
 
-    /* Swarm's message ends with the ID of the task that it blames. */
-    JSON_EACH (task, snapshot_tasks(snapshot, service))
-        if (g_str_has_suffix(json_text(service, "UpdateStatus.Message"), object_id(task)))
-            blame(rollout, task);
-    if (paused)
+    json_t *cause = find_cause(rollout, snapshot, service);
+    if (cause)
+        blame(rollout, cause);
+    /* The tasks were listed a moment before the service. The next look has this one's error. */
+    if (now && cause && task_is_alive(cause))
+        conclude(rollout, ROLLOUT_WAITING, "a task of the update has ended");
+    else if (paused)
         conclude(rollout, ROLLOUT_FAILED, "Swarm paused %s after a task ended",
                  g_str_equal(state, "paused") ? "the update" : "a rollback");
     else if (rollout->moving)
@@ -308,7 +332,7 @@ void rollout_observe(Rollout *rollout, const Snapshot *snapshot, int64_t now)
     rollout->moving = g_strv_contains(WORDS("updating", "rollback_started"), update_state(service));
 
     int64_t failures = note_events(rollout, snapshot, service, now);
-    if (judge_update(rollout, snapshot, service))
+    if (judge_update(rollout, snapshot, service, now))
         return;
     if (failures >= CRASH_LOOP_FAILURES)
         conclude(rollout, ROLLOUT_FAILED,

@@ -37,6 +37,7 @@ typedef struct {
     /* Memory from one snapshot to the next. */
     bool written;
     bool expects_rollback;
+    json_t *older;    /* as keys, the IDs of the tasks that were there before */
     json_t *seen;     /* as keys, the IDs of tasks that ran, or had ended, and are counted */
     json_t *failures; /* counts by slot */
     int64_t stuck_since;

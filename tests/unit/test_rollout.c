@@ -86,10 +86,48 @@ static void what_was_there_before_is_neither_a_start_nor_a_failure(void)
     g_assert_cmpint(rollout->last_start, ==, 0);
 }
 
+static void a_rollback_between_two_looks_still_has_its_cause(void)
+{
+    g_autoptr(Snapshot) before = cluster(REPLICAS(1), "", "1 shutdown failed, 1 running running");
+    g_autoptr(Snapshot) during = cluster(
+        REPLICAS(1), "updating", "1 shutdown failed, 1 shutdown shutdown, 1 running running");
+    g_autoptr(Snapshot) after =
+        cluster(REPLICAS(1) ", " RUN_ONCE, "rollback_completed",
+                "1 shutdown failed, 1 shutdown shutdown, 1 shutdown failed, 1 running running");
+    json_t *tasks = json_object_get(after->tasks, "id");
+    json_object_set_new(json_array_get(tasks, 2), "Spec", parse_json("{'ForceUpdate': 1}"));
+
+    g_autoptr(Rollout) rollout = rollout_new(before, "s", true);
+    rollout_observe(rollout, during, SECOND);
+    rollout_observe(rollout, after, MINUTE);
+    g_assert_cmpint(rollout->state, ==, ROLLOUT_FAILED);
+    g_assert_cmpstr(object_id(rollout->culprit), ==, "t2");
+}
+
+static void a_pause_waits_for_the_end_of_the_task_that_it_names(void)
+{
+    static const struct {
+        const char *tasks;
+        RolloutState state;
+    } looks[] = {{"1 running running", ROLLOUT_WAITING}, {"1 shutdown failed", ROLLOUT_FAILED}};
+    g_autoptr(Snapshot) before = snapshot_new(141);
+    g_autoptr(Rollout) rollout = rollout_new(before, "s", true);
+    ROWS (look, looks) {
+        g_autoptr(Snapshot) snapshot = cluster(REPLICAS(1), "paused", look->tasks);
+        json_put(snapshot_find(snapshot, KIND_SERVICE, "s"), "UpdateStatus.Message",
+                 json_string("update paused due to failure or early termination of task t0"));
+        rollout_observe(rollout, snapshot, SECOND);
+        g_assert_cmpint(rollout->state, ==, look->state);
+    }
+    g_assert_true(json_text_is(rollout->culprit, "Status.State", "failed"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(verdicts);
     ADD_TEST(what_was_there_before_is_neither_a_start_nor_a_failure);
+    ADD_TEST(a_rollback_between_two_looks_still_has_its_cause);
+    ADD_TEST(a_pause_waits_for_the_end_of_the_task_that_it_names);
     return g_test_run();
 }
