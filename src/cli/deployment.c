@@ -1,5 +1,6 @@
 #include "cli/deployment.h"
 
+#include "engine/read.h"
 #include "plan/text.h"
 
 #include <unistd.h>
@@ -30,6 +31,7 @@ void deployment_clear(Deployment *deployment)
 {
     stack_free(deployment->stack);
     engine_free(deployment->engine);
+    g_clear_error(&deployment->engine_fault);
     /* The program ends here, and taking a large plan apart is a fifth of its time. */
 #ifdef __SANITIZE_ADDRESS__
     plan_free(deployment->plan);
@@ -63,33 +65,50 @@ bool deployment_report(Deployment *deployment, const GError *error)
     return !deployment->problems->errors;
 }
 
+/* Tries once, however often it is called. */
+static bool open_engine(Deployment *deployment)
+{
+    if (deployment->engine || deployment->engine_fault)
+        return deployment->engine != NULL;
+    const Invocation *invocation = deployment->invocation;
+    const Options *options = invocation->options;
+    const EngineChoice choice = {options->host,       options->context, options->tls,
+                                 options->tls_verify, options->ca_file, options->cert_file,
+                                 options->key_file};
+    deployment->settings = docker_settings_load(environ, &deployment->engine_fault);
+    if (deployment->settings)
+        deployment->engine =
+            engine_connect(&choice, deployment->settings,
+                           options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
+                           invocation->cancel, &deployment->engine_fault);
+    return deployment->engine != NULL;
+}
+
+/* An engine takes about as long to list a stack's services as berth takes to load them. */
+static void read_ahead(void *data)
+{
+    Deployment *deployment = data;
+    if (!deployment->invocation->options->snapshot && open_engine(deployment))
+        engine_read_ahead(deployment->engine);
+}
+
 bool deployment_load(Deployment *deployment)
 {
-    const ComposeInput input =
+    ComposeInput input =
         deployment->saved ? deployment->saved->input : deployment_input(deployment->invocation);
+    input.on_large = read_ahead;
+    input.data = deployment;
     deployment->project = compose_load(&input, deployment->found);
     return deployment_report(deployment, NULL);
 }
 
 bool deployment_connect(Deployment *deployment)
 {
-    const Invocation *invocation = deployment->invocation;
-    const Options *options = invocation->options;
-    const EngineChoice choice = {options->host,       options->context, options->tls,
-                                 options->tls_verify, options->ca_file, options->cert_file,
-                                 options->key_file};
-    g_autoptr(GError) error = NULL;
-    deployment->settings = docker_settings_load(environ, &error);
-    if (deployment->settings)
-        deployment->engine =
-            engine_connect(&choice, deployment->settings,
-                           options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
-                           invocation->cancel, &error);
-    if (!deployment->engine)
-        return deployment_report(deployment, error);
+    if (!open_engine(deployment))
+        return deployment_report(deployment, deployment->engine_fault);
 
     if (!deployment->project) {
-        g_autofree char *name = g_utf8_make_valid(invocation->stack ?: "", -1);
+        g_autofree char *name = g_utf8_make_valid(deployment->invocation->stack ?: "", -1);
         deployment->named = desired_new(name, NULL);
     }
     deployment->stack =

@@ -18,6 +18,7 @@ typedef struct {
     Desired *named; /* stands in for a project, where a verb takes no files */
     DockerSettings *settings;
     Engine *engine;
+    GError *engine_fault; /* why there is none; a fault in the files comes first */
     Stack *stack;
     Plan *plan;
 } Deployment;

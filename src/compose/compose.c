@@ -6,6 +6,10 @@
 #include "compose/marks.h"
 #include "yaml/tree.h"
 
+#include <sys/stat.h>
+
+#define LARGE (16 * KIB)
+
 static void tree_free(void *tree)
 {
     yaml_tree_free(tree);
@@ -151,6 +155,16 @@ static json_t *stack_files(Loader *loader, const json_t *env_files)
     return files_discover(loader, variables);
 }
 
+static bool are_large(const json_t *paths)
+{
+    int64_t size = 0;
+    JSON_EACH (path, paths) {
+        struct stat file;
+        size += stat(json_text(path, ""), &file) == 0 ? MIN(file.st_size, LARGE) : 0;
+    }
+    return size >= LARGE;
+}
+
 Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
 {
     g_auto(Loader) loader = {
@@ -169,6 +183,8 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     json_auto_t *paths = stack_files(&loader, env_files);
     if (json_array_size(paths) == 0)
         return NULL;
+    if (input->on_large && are_large(paths))
+        input->on_large(input->data);
 
     g_autofree char *first = g_canonicalize_filename(json_text(json_array_get(paths, 0), ""), NULL);
     /* `-c <(command)` has no directory of its own. */

@@ -12,6 +12,10 @@ typedef struct {
     char *const *only;        /* the keys of the services that are wanted; none is all */
     char *const *environment; /* as in environ */
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
+
+    /* Called before the files are read, if they are so large that it takes a while. May be NULL. */
+    void (*on_large)(void *data);
+    void *data;
 } ComposeInput;
 
 typedef struct {

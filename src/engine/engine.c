@@ -3,15 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum { MESSAGE_LIMIT = 1000 };
+#define FRESH_FOR (5 * SECOND)
 
-struct Engine {
-    HttpClient *http;
-    char *name;
-    int api;
-    int64_t timeout;
-    const Cancel *cancel;
-};
+enum { MESSAGE_LIMIT = 1000 };
 
 typedef struct {
     const Engine *engine;
@@ -20,6 +14,23 @@ typedef struct {
     EngineDone *done;
     void *data;
 } Call;
+
+/* A GET that was sent before anyone needed its reply. */
+typedef struct {
+    Call *call; /* NULL once it has an owner, or has ended */
+    const char *path;
+    int64_t stale_at;
+    Cancel unwanted;
+} Ahead;
+
+struct Engine {
+    HttpClient *http;
+    char *name;
+    int api;
+    int64_t timeout;
+    const Cancel *cancel;
+    Ahead ahead;
+};
 
 static const struct {
     const char *phrase, *advice;
@@ -123,7 +134,8 @@ void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data)
     http_set_keeper(engine->http, keeper, data);
 }
 
-void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data)
+static Call *queue(Engine *engine, const EngineRequest *request, const Cancel *cancel,
+                   EngineDone *done, void *data)
 {
     g_autofree char *path =
         g_strdup_printf("/v%d.%d%s", engine->api / 100, engine->api % 100, request->path);
@@ -134,7 +146,8 @@ void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done,
     const GByteArray *tar = request->archive;
     const char *const headers[] = {
         tar ? "Content-Type: application/x-tar" : "Content-Type: application/json", auth, NULL};
-    const Call call = {engine, request->raw, request->on_data, done, data};
+    Call *call = g_new(Call, 1);
+    *call = (Call){engine, request->raw, request->on_data, done, data};
     const HttpRequest http = {request->method,
                               path,
                               tar ? (const char *)tar->data : body,
@@ -142,13 +155,41 @@ void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done,
                               request->delay,
                               request->urgent,
                               request->on_data ? on_data : NULL,
+                              cancel,
                               .body_size = tar ? tar->len : 0,
                               .abandonable = request->abandonable};
-    http_send(engine->http, &http, on_reply, g_memdup2(&call, sizeof call));
+    http_send(engine->http, &http, on_reply, call);
+    return call;
+}
+
+static void on_unwanted(G_GNUC_UNUSED const EngineReply *reply, void *ahead)
+{
+    ((Ahead *)ahead)->call = NULL;
+}
+
+void engine_send_ahead(Engine *engine, const char *path)
+{
+    Ahead *ahead = &engine->ahead;
+    *ahead = (Ahead){.path = path, .stale_at = clock_now() + MIN(FRESH_FOR, engine->timeout / 2)};
+    ahead->call =
+        queue(engine, &(EngineRequest){.path = path}, &ahead->unwanted, on_unwanted, ahead);
+    http_flush(engine->http);
+}
+
+void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data)
+{
+    Ahead *ahead = &engine->ahead;
+    if (ahead->call && !request->method && g_str_equal(request->path, ahead->path) &&
+        clock_now() < ahead->stale_at)
+        *g_steal_pointer(&ahead->call) = (Call){engine, .done = done, .data = data};
+    else
+        queue(engine, request, NULL, done, data);
 }
 
 void engine_run(Engine *engine)
 {
+    if (engine->ahead.call)
+        cancel_request(&engine->ahead.unwanted);
     http_run(engine->http);
 }
 
@@ -250,6 +291,8 @@ void engine_free(Engine *engine)
 {
     if (!engine)
         return;
+    if (engine->ahead.call)
+        engine_run(engine);
     http_client_free(engine->http);
     g_free(engine->name);
     g_free(engine);

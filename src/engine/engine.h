@@ -62,6 +62,12 @@ void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data);
 void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data);
 void engine_run(Engine *engine);
 
+/*
+ * Sends a GET and returns, so that the engine works while the caller does. If the same GET is sent
+ * soon, and before the next engine_run(), it gets this one's reply. `path` must outlive the engine.
+ */
+void engine_send_ahead(Engine *engine, const char *path);
+
 /* One request, from start to end. An empty reply gives JSON's null. */
 json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error);
 

@@ -147,6 +147,11 @@ bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GEr
     return engine_check_cancel(engine, error);
 }
 
+void engine_read_ahead(Engine *engine)
+{
+    engine_send_ahead(engine, "/services");
+}
+
 typedef struct {
     Engine *engine;
     char *path, *registry_auth;

@@ -31,6 +31,9 @@ typedef struct {
 /* Fills `snapshot`, and carries out whatever else is queued on the engine meanwhile. */
 bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GError **error);
 
+/* Has the engine start on the longest list of an engine_read() that is to follow. */
+void engine_read_ahead(Engine *engine);
+
 /* The path that lists a stack's services or tasks. */
 char *engine_stack_path(const char *collection, const char *stack);
 

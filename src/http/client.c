@@ -399,6 +399,13 @@ static bool finish_ended(HttpClient *client)
     return any;
 }
 
+void http_flush(HttpClient *client)
+{
+    int active = 0;
+    start_due(client);
+    curl_multi_perform(client->multi, &active);
+}
+
 void http_run(HttpClient *client)
 {
     while (client->waiting.length || client->running.length) {

@@ -80,5 +80,8 @@ void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data);
 
 void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, void *data);
 
+/* Gets the requests on their way, as far as that takes no waiting. http_run() must follow. */
+void http_flush(HttpClient *client);
+
 /* Returns when every request, including those that callbacks add, has ended. */
 void http_run(HttpClient *client);

@@ -2,16 +2,18 @@
 
 import base64
 import json
+import os
 import re
 import shutil
 import threading
+import time
 
 import pytest
 
 import shop
 from harness.berth import Stack
 from harness.certificates import make_certificates, tls_flags
-from harness.lab import IMAGE, PRIVATE_REGISTRY, Lab
+from harness.lab import IMAGE, PRIVATE_REGISTRY, Lab, eventually
 from harness.needs import need_lab
 from harness.proxy import Proxy, Reply
 from harness.sshd import Sshd
@@ -154,6 +156,33 @@ def test_reads_do_not_grow_with_the_stack(stack, proxy):
         counts.append(len(proxy.requests))
         assert proxy.writes == []
     assert counts[0] == counts[1]
+
+
+def test_the_engine_lists_its_services_while_a_large_file_loads(stack, proxy):
+    def lists():
+        return [request.path for request in proxy.requests].count("/services")
+
+    app = shop.add_service(stack, deploy={"replicas": 0})
+    stack.file["x-padding"] = "x" * 20000
+    stack.apply()
+    assert stack.changes("-H", proxy.host) == {} and lists() == 1
+
+    os.mkfifo(stack.directory / "slow.env")
+    with stack.start("plan", "--json", "-H", proxy.host, "--env-file", "slow.env", "-c",
+                     "stack.yml", stack.name) as process:
+        eventually(lambda: lists() == 2 and not proxy.unanswered, "the list of services")
+        stack.lab.api("DELETE", f"/services/{stack.name}_app")
+        time.sleep(5)
+        (stack.directory / "slow.env").write_text("A=1\n")
+        [change] = json.loads(process.communicate(timeout=60)[0])["changes"]
+    assert change["action"] == "create" and lists() == 3, "an old list must not be used"
+
+    app["imgae"] = "x"
+    for host in (proxy.host, "unix:///nowhere"):
+        errors = stack.command("plan", "-H", host, status=1).stderr
+        assert "imgae" in errors and "engine" not in errors
+    del app["imgae"]
+    assert "cannot reach" in stack.command("plan", "-H", "unix:///nowhere", status=1).stderr
 
 
 @pytest.mark.parametrize("arrives", [False, True], ids=["request lost", "reply lost"])
