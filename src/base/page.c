@@ -12,6 +12,11 @@ static int append_safely(GString *safe, const char *text)
 {
     int columns = 0;
     for (const char *c = text; *c; c = g_utf8_next_char(c)) {
+        if (g_ascii_isprint(*c)) {
+            g_string_append_c(safe, *c);
+            columns++;
+            continue;
+        }
         gunichar character = g_utf8_get_char(c);
         size_t before = safe->len;
         if (character == '\n')

@@ -25,24 +25,29 @@ static char *pinned_image(const json_t *facts, const Wanted *wanted, const json_
                : image_normalize(written_image(wanted));
 }
 
-static json_t *wanted_platforms(const Planner *planner, const Wanted *wanted)
+/* {"wanted": the list for Swarm, "kept": the last live list that was found to mean the same} */
+static json_t *platform_lists(const Planner *planner, const Wanted *wanted)
 {
     json_auto_t *named = wanted->platform
                              ? json_pack("[O]", wanted->platform)
                              : json_incref(json_at(facts_about(planner, wanted), "Platforms"));
     g_autofree char *key = json_join(named, " ");
-    if (!json_object_get(planner->platform_lists, key))
-        json_object_set_new(planner->platform_lists, key, platforms_for_swarm(named));
-    return json_object_get(planner->platform_lists, key);
+    json_t *lists = json_ensure_object(planner->platform_lists, key);
+    if (!json_at(lists, "wanted"))
+        json_put(lists, "wanted", platforms_for_swarm(named));
+    return lists;
 }
 
 static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live)
 {
     json_t *current = json_at(live, "Spec." PATH_PLATFORMS);
-    json_t *list = wanted_platforms(planner, wanted);
-    bool keep =
-        json_is_blank(list) || platforms_equivalent(current, list, planner->snapshot->nodes);
-    return json_incref(keep ? current : list);
+    json_t *lists = platform_lists(planner, wanted), *list = json_at(lists, "wanted");
+    if (json_is_blank(list) || json_equal(current, json_at(lists, "kept")))
+        return json_incref(current);
+    if (!platforms_equivalent(current, list, planner->snapshot->nodes))
+        return json_incref(list);
+    json_put(lists, "kept", json_incref(current));
+    return json_incref(current);
 }
 
 /* Whether any entry of the list has this value under a constraint's key. */

@@ -18,7 +18,7 @@ typedef struct {
     json_t *unverified; /* as keys, the secrets that are only assumed to hold what is wanted */
     json_t *to_label;   /* secrets found to hold it, which get a fingerprint: specs by name */
 
-    /* What platforms_for_swarm() has given, as most images share a few sets of platforms. */
+    /* What placement.c has worked out, as most images share a few sets of platforms. */
     json_t *platform_lists;
 
     /* By name, the spec that each service of the swarm will have. */

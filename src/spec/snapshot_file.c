@@ -112,7 +112,7 @@ Snapshot *snapshot_read(const char *path, Diagnostics *diagnostics)
     gsize size = 0;
     const char *text = g_bytes_get_data(bytes, &size) ?: "";
     json_error_t fault;
-    json_auto_t *file = json_loadb(text, size, 0, &fault);
+    json_auto_t *file = json_parse(text, size) ?: json_loadb(text, size, 0, &fault);
     if (!file) {
         /* jansson's own message quotes the text, which may be a variable's value. */
         place = position_in_text(name, text, MIN((size_t)fault.position, size));
