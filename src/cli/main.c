@@ -38,7 +38,8 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
         help_print_verb(&invocation.out, verb);
         return EXIT_DONE;
     }
-    guint count = verb->groups & OPTIONS_RENDERING ? 2 : *verb->operand != '\0';
+    g_auto(GStrv) expected = g_strsplit(verb->operand, " ", -1);
+    guint count = g_strv_length(expected);
     if (g_strv_contains((const char *const *)operands, "") ||
         (g_strv_length(operands) != count && (*operands || *verb->operand != '['))) {
         static const char *const counted[] = {"no operand", "one operand", "two directories"};

@@ -40,10 +40,10 @@ const Option option_table[] = {
     {OPTIONS_LOGS, 'n', "tail", COUNT, AT(tail), "LINES", "start with only so many of each task"},
     {OPTIONS_LOGS, 't', "timestamps", FLAG, AT(timestamps), NULL, "show the time of each line"},
 
-    {OPTIONS_RENDERING, 0, "var", LIST, AT(vars), "NAME=VALUE", "a variable, as a string; wins over any file"},
-    {OPTIONS_RENDERING, 0, "var-file", LIST, AT(var_files), "FILE", "variables in JSON or YAML, or - for stdin"},
-    {OPTIONS_RENDERING, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
-    {OPTIONS_RENDERING, 0, "check", FLAG, AT(check), NULL, "write nothing; exit with 2 if anything differs"},
+    {OPTIONS_RENDER, 0, "var", LIST, AT(vars), "NAME=VALUE", "a variable, as a string; wins over any file"},
+    {OPTIONS_RENDER, 0, "var-file", LIST, AT(var_files), "FILE", "variables in JSON or YAML, or - for stdin"},
+    {OPTIONS_RENDER, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
+    {OPTIONS_RENDER, 0, "check", FLAG, AT(check), NULL, "write nothing; exit with 2 if anything differs"},
 
     {OPTIONS_RUN, 0, "dry-run", FLAG, AT(dry_run), NULL, "print the manifests, and ask no cluster"},
     {OPTIONS_RUN, 0, "pipeline", LIST, AT(pipelines), "NAME", "leave all other pipelines out"},

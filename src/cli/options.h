@@ -6,29 +6,32 @@
 
 /* A verb names the groups that it takes. */
 typedef enum {
+    /* Shared by several verbs. */
     OPTIONS_COMMON = 1 << 0,
-    OPTIONS_FILES = 1 << 1,
-    OPTIONS_PLANNING = 1 << 2,
-    OPTIONS_PLAN = 1 << 3,
-    OPTIONS_WRITING = 1 << 4,
-    OPTIONS_DETACH = 1 << 5,
-    OPTIONS_ENGINE = 1 << 6,
-    OPTIONS_JSON = 1 << 7,
-    OPTIONS_REVIEW = 1 << 8,
-    OPTIONS_ONLY = 1 << 9,
-    OPTIONS_APPLY = 1 << 10,
-    OPTIONS_ROLLBACK = 1 << 11,
-    OPTIONS_LOGS = 1 << 12,
-    OPTIONS_RENDERING = 1 << 13,
+    OPTIONS_JSON = 1 << 1,
+    OPTIONS_ENGINE = 1 << 2, /* which engine */
+    OPTIONS_FILES = 1 << 3,  /* which stack files */
+    OPTIONS_ONLY = 1 << 4,
+    OPTIONS_PLANNING = 1 << 5, /* how files become a plan */
+    OPTIONS_REVIEW = 1 << 6,   /* how any plan is made and shown */
+    OPTIONS_WRITING = 1 << 7,  /* asking, locking and waiting */
+    OPTIONS_DETACH = 1 << 8,
+    OPTIONS_CLUSTER = 1 << 9,
+
+    /* One verb's own. */
+    OPTIONS_PLAN = 1 << 10,
+    OPTIONS_APPLY = 1 << 11,
+    OPTIONS_ROLLBACK = 1 << 12,
+    OPTIONS_LOGS = 1 << 13,
     OPTIONS_SNAPSHOT = 1 << 14,
-    OPTIONS_SERVE = 1 << 15,
-    OPTIONS_PROVIDER = 1 << 17,
-    OPTIONS_RUN = 1 << 18,
-    OPTIONS_CLUSTER = 1 << 20,
-    OPTIONS_CLUSTER_PLAN = 1 << 21,
-    OPTIONS_CLUSTER_APPLY = 1 << 22,
-    OPTIONS_TOKEN = 1 << 23,
-    OPTIONS_CERTS = 1 << 24,
+    OPTIONS_RENDER = 1 << 15,
+    OPTIONS_RUN = 1 << 16,
+    OPTIONS_SERVE = 1 << 17,
+    OPTIONS_PROVIDER = 1 << 18,
+    OPTIONS_CLUSTER_PLAN = 1 << 19,
+    OPTIONS_CLUSTER_APPLY = 1 << 20,
+    OPTIONS_TOKEN = 1 << 21,
+    OPTIONS_CERTS = 1 << 22,
 } OptionGroups;
 
 typedef struct {

@@ -34,7 +34,7 @@ const Verb verbs[] = {
      "Free a stack's lock, and so stop whoever holds it", "shop"},
     {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "STACK",
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
-    {"render", verb_render, OPTIONS_RENDERING | OPTIONS_JSON, "SOURCE DESTINATION",
+    {"render", verb_render, OPTIONS_RENDER | OPTIONS_JSON, "SOURCE DESTINATION",
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
     {"run", verb_run, OPTIONS_RUN, "[FILE]",
      "Run a Drone pipeline file as Kubernetes Jobs, each on its own CPU", "--secret token .drone.yml"},
