@@ -21,6 +21,7 @@ DAEMON_PATH = $(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$(abspath $(PODMAN))/b
 WITH_DAEMONS = PATH="$(DAEMON_PATH):$$PATH:/usr/sbin:/sbin:$(TOOLS)/bin" BERTH_TOOLS=$(TOOLS)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
+BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
 .PHONY: all tools install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
 .PHONY: docker26 fuzz opentofu reference differential corpus corpus-run lint format clean
@@ -126,27 +127,27 @@ corpus-run: all kube-lab pytest
 	@$(ON_PROGRAM) $(PYTHON) -B tests/corpus_run.py "$(DIR)"
 
 bench: all lab pytest
-	@$(ON_PROGRAM) $(PYTHON) -B tests/bench.py $(ONLY)
+	@$(ON_PROGRAM) $(BENCH).deploy $(ONLY)
 
 bench-cluster: all lab pytest
-	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_cluster.py
+	@$(ON_PROGRAM) $(BENCH).cluster
 
 bench-rehearsal: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
 	@$(BUILD)/tests/drivers/bench_rehearsal
 
 bench-run: all kube-lab pytest
-	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_run.py
+	@$(ON_PROGRAM) $(BENCH).run
 
 bench-serve: all lab podman pytest
-	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_serve.py
+	@$(ON_PROGRAM) $(BENCH).serve
 
 bench-provider: all lab pytest
 	@scripts/provide-tools $(TOOLS) tofu docker-4
-	@$(ON_PROGRAM) $(PYTHON) -B tests/bench_provider.py
+	@$(ON_PROGRAM) $(BENCH).provider
 
 bench-render: all pytest
-	@BERTH=$(abspath $(BUILD))/berth $(PYTHON) -B tests/bench_render.py
+	@BERTH=$(abspath $(BUILD))/berth $(BENCH).render
 
 reference: sanitized
 	$(SANITIZED)/tests/drivers/reference >docs/provider-reference.md

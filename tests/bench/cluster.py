@@ -3,8 +3,8 @@
 import statistics
 import sys
 import tempfile
-import time
 
+from bench import seconds
 from harness.cluster import BareLab, Cluster
 from harness.lab import why_no_lab
 
@@ -28,9 +28,7 @@ def measure(cluster, roles):
     times = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, form in contenders.items():
-            start = time.perf_counter()
-            form()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(seconds(form))
             assert lab.states() == ["active"] * 3
             lab.disband()
     return [statistics.median(values) for values in times.values()]

@@ -13,18 +13,13 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from bench import seconds
 from harness.berth import Stack
 from harness.lab import IMAGE, REGISTRY, Lab, eventually, why_no_lab
 from harness.proxy import Proxy
 
 MEMORY_LIMIT = 64  # MB
 GROWTH_LIMIT = 12
-
-
-def seconds(action):
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def fill(stack, services, replicas=0, image=lambda _: IMAGE):

@@ -4,10 +4,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 
 import yaml
 
+from bench import seconds
 from harness.kube import BOX, KubeLab, Pipelines, pipeline, plugin, step, why_no_kube_lab
 
 ROUNDS = 9
@@ -54,9 +54,7 @@ def measure(ci):
     times = {name: [] for name in contenders}
     for _ in range(ROUNDS):
         for name, run in contenders.items():
-            start = time.perf_counter()
-            run()
-            times[name].append(time.perf_counter() - start)
+            times[name].append(seconds(run))
             ci.lab.api("DELETE", f"{ci.jobs}?propagationPolicy=Background")
             ci.await_empty()
     return {name: statistics.median(values) for name, values in times.items()}
@@ -69,8 +67,8 @@ def main():
         medians = measure(ci)
     peer = medians["kubectl, the same Job"]
     print(f"{len(COMMANDS)} steps of 0.5 s, median of {ROUNDS} runs:")
-    for name, seconds in medians.items():
-        print(f"  {name:42}{seconds:5.2f} s{seconds - peer:+7.2f} s{seconds / peer:6.2f}x")
+    for name, taken in medians.items():
+        print(f"  {name:42}{taken:5.2f} s{taken - peer:+7.2f} s{taken / peer:6.2f}x")
     added = medians["berth run"] - peer
     return None if added < ALLOWED_SECONDS else f"berth must add less than {ALLOWED_SECONDS} s"
 
