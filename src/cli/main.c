@@ -51,8 +51,7 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     return verb->run(&invocation);
 }
 
-/* Makes one word of a group, such as "cluster", and the next. Alone, it stands for no verb at all.
- */
+/* Makes one word of a group, such as "cluster", and the next. Alone, a group is no verb. */
 static void join_sub_verb(char **arguments, Options *options)
 {
     if (!*arguments || !verb_is_group(*arguments))

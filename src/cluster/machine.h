@@ -49,6 +49,5 @@ char *machine_platform(const Machine *machine);
 /* The result borrows from `entry`, a node's entry in the file or the roster. */
 SshOptions machine_ssh_options(const json_t *entry);
 
-/* Calls `work(item, data)` for each of `items` on other threads. threads_finish() waits for them.
- */
+/* Calls `work(item, data)` for each item on other threads. threads_finish() waits for them. */
 Threads *batch_start(const GPtrArray *items, GFunc work, const void *data);

@@ -5,11 +5,9 @@
 #include "cluster/planner.h"
 #include "cluster/roster.h"
 #include "cluster/settings.h"
-#include "spec/object.h"
+#include "spec/service.h"
 
 #include <inttypes.h>
-
-#define ENDED_STATES WORDS("complete", "shutdown", "failed", "rejected", "orphaned", "remove")
 
 static json_t *ask(const Machine *machine, const char *path, GError **error)
 {
@@ -215,14 +213,13 @@ Try try_evacuate(ClusterRun *run, Machine *machine, GError **error)
     if (!tasks || !read_node(run, machine, error))
         return TRY_FAILED;
     JSON_EACH (task, tasks) {
-        const char *state = json_text(task, "Status.State");
-        if (g_strv_contains(ENDED_STATES, state))
+        if (!task_is_alive(task))
             continue;
         /* A node that dies meanwhile never reports that its tasks have stopped. */
         if (json_text_is(task, "NodeID", object_id(machine->node))) {
             if (!machine_is_down(machine) && *json_text(task, "ServiceID"))
                 return wait_for("its tasks to stop", "", error);
-        } else if (!g_str_equal(state, "running") &&
+        } else if (!json_text_is(task, "Status.State", "running") &&
                    g_strv_contains(WORDS("ready", "running"), json_text(task, "DesiredState")) &&
                    is_replacement(run->survey, machine, task)) {
             return wait_for("another node to run ", survey_service_name(run->survey, task), error);

@@ -36,8 +36,7 @@ json_t *files_discover(Loader *loader, const Variables *variables);
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
 
-/* files.c: NULL after an error. With `encrypted`, the file is decrypted if need be, as noted there.
- */
+/* files.c: NULL after an error. With `encrypted`, it decrypts if need be, and notes so there. */
 GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted);
 
 /* files.c: the `file` of a config or a secret, decrypted unless the definition says not to. */
@@ -60,8 +59,7 @@ void environment_resolve(Loader *loader, json_t *service, const Variables *varia
 /* environment.c: reads the variable behind each config and secret that has `environment`. */
 void environment_capture(json_t *model, const Variables *variables);
 
-/* environment.c: what was captured for a definition, or NULL. Leaves no trace of it in the model.
- */
+/* environment.c: what was captured for a definition, or NULL. The model keeps no trace of it. */
 GBytes *environment_take(json_t *definition);
 
 /* profiles.c */
@@ -82,8 +80,7 @@ void objects_convert(Loader *loader, json_t *model, Desired *desired);
 /* service.c: adds one of the model's services. */
 void service_convert(Loader *loader, const json_t *model, const char *key, Desired *desired);
 
-/* objects.c: copies the fields whose stack-file key and value need no more than a change of unit.
- */
+/* objects.c: copies the fields whose stack-file key and value need only a change of unit. */
 void fields_convert(const Loader *loader, Kind kind, const json_t *definition, json_t *spec);
 
 /* objects.c: adds a spec to `desired`, having checked its name and given it the stack's label. */

@@ -5,7 +5,8 @@
 #include "compose/marks.h"
 #include "yaml/scalar.h"
 
-char *reader_text(const Reader *reader, const YamlNode *node)
+/* A scalar's text with variables put in, or NULL after an error. */
+static char *scalar_text(const Reader *reader, const YamlNode *node)
 {
     const Scope scope = {reader->variables, NULL, node->position, reader->diagnostics,
                          reader->lone_dollars};
@@ -40,7 +41,7 @@ static json_t *read_anything(const Reader *reader, const YamlNode *node)
 {
     if (node->kind == YAML_SCALAR) {
         json_t *typed = node->plain ? yaml_plain_value(node->text) : NULL;
-        g_autofree char *text = typed ? NULL : reader_text(reader, node);
+        g_autofree char *text = typed ? NULL : scalar_text(reader, node);
         return typed ?: json_string(text);
     }
     json_t *value = node->kind == YAML_MAPPING ? json_object() : json_array();
@@ -141,7 +142,7 @@ static json_t *read_list(const Reader *reader, const YamlNode *node, const Shape
 
 static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Shape *shape)
 {
-    g_autofree char *text = reader_text(reader, node);
+    g_autofree char *text = scalar_text(reader, node);
     return text ? shape->parse(reader, text, node->position, shape) : NULL;
 }
 

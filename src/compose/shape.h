@@ -82,9 +82,6 @@ json_t *shape_read_plainly(const Reader *reader, const YamlNode *node, const Sha
 /* The shape of a member; NULL if it takes anything. */
 const Shape *shape_of_member(const Shape *shape, const char *key);
 
-/* A scalar's text with variables put in, or NULL after an error. */
-char *reader_text(const Reader *reader, const YamlNode *node);
-
 /* Says that the current key takes what `shape` expects, and not `text`. Returns NULL. */
 json_t *reader_refuse(const Reader *reader, const char *text, Position position,
                       const Shape *shape);

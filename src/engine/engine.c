@@ -1,11 +1,10 @@
 #include "engine/engine.h"
 
-#include <errno.h>
+#include "engine/faults.h"
+
 #include <inttypes.h>
 
 #define FRESH_FOR (5 * SECOND)
-
-enum { MESSAGE_LIMIT = 1000 };
 
 typedef struct {
     const Engine *engine;
@@ -32,90 +31,15 @@ struct Engine {
     Ahead ahead;
 };
 
-static const struct {
-    const char *phrase, *advice;
-} swarm_faults[] = {
-    {"Worker nodes can't", "is a worker; point berth at a manager, with -H or DOCKER_HOST"},
-    {"not a swarm manager", "is not a swarm manager; run \"docker swarm init\" there, or point "
-                            "berth at a manager, with -H or DOCKER_HOST"},
-    {"needs to be unlocked", "is locked; run \"docker swarm unlock\" there"},
-    {"does not have a leader",
-     "has no leader; bring more than half of the swarm's managers back online"},
-};
-
-bool engine_nonsense(const Engine *engine, const char *what, GError **error)
-{
-    return fail(error, ERROR_NONSENSE,
-                "%s does not answer like a Docker engine (%s); check the address, and any proxy on "
-                "the way",
-                engine->name, what);
-}
-
-static void explain_silence(const Engine *engine, const GError *cause, GError **error)
-{
-    const char *advice = "check that Docker runs there, or choose another engine with -H; without "
-                         "one, \"berth serve\" runs stacks on this machine";
-    if (strstr(cause->message, g_strerror(EACCES)) && g_str_has_prefix(engine->name, "unix:"))
-        advice = "join the group that owns the socket, or run as root";
-    else if (g_str_has_prefix(engine->name, "ssh:"))
-        advice = "check that ssh can log in there, and that docker runs for that user";
-    else if (strstr(cause->message, "SSL") || strstr(cause->message, "certificate") ||
-             strstr(cause->message, "key"))
-        advice = "check the TLS settings and the files in DOCKER_CERT_PATH";
-
-    if (cause->code == ERROR_CANCELLED)
-        g_propagate_error(error, g_error_copy(cause));
-    else if (cause->code == ERROR_NONSENSE)
-        engine_nonsense(engine, cause->message, error);
-    else
-        fail(error, (ErrorCode)cause->code, "cannot reach the Docker engine at %s (%s); %s",
-             engine->name, cause->message, advice);
-}
-
-static void explain_refusal(const Engine *engine, const HttpReply *reply, const json_t *json,
-                            GError **error)
-{
-    const char *message = json_text(json, "message");
-    for (size_t i = 0; i < G_N_ELEMENTS(swarm_faults); i++)
-        if (strstr(message, swarm_faults[i].phrase)) {
-            fail(error, ERROR_UNREACHABLE, "the engine at %s %s", engine->name,
-                 swarm_faults[i].advice);
-            return;
-        }
-
-    if (*message) {
-        const char *plain =
-            g_str_has_prefix(message, "rpc error:") ? strstr(message, "desc = ") : NULL;
-        g_autofree char *shown =
-            g_strndup(plain ? plain + strlen("desc = ") : message, MESSAGE_LIMIT);
-        fail(error, reply->status == 404 ? ERROR_NOT_FOUND : ERROR_REFUSED, "%s", shown);
-    } else if (reply->status == 429) {
-        fail(error, ERROR_REFUSED, "a proxy at %s limits your requests; try again later",
-             engine->name);
-    } else if (reply->status / 100 == 3) {
-        fail(error, ERROR_UNREACHABLE,
-             "%s redirects, which berth does not follow for an engine; give the engine's own "
-             "address",
-             engine->name);
-    } else if (strstr(reply->body->str, "HTTP request to an HTTPS server")) {
-        fail(error, ERROR_UNREACHABLE,
-             "the engine at %s needs TLS; set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",
-             engine->name);
-    } else {
-        g_autofree char *status = g_strdup_printf("HTTP status %ld", reply->status);
-        engine_nonsense(engine, status, error);
-    }
-}
-
 static void on_reply(const HttpReply *http, void *data)
 {
     g_autofree Call *call = data;
     g_autoptr(GError) error = NULL;
     json_auto_t *json = json_parse(http->body->str, http->body->len);
     if (http->error)
-        explain_silence(call->engine, http->error, &error);
+        engine_explain_silence(call->engine, http->error, &error);
     else if (http->status >= 300)
-        explain_refusal(call->engine, http, json, &error);
+        engine_explain_refusal(call->engine, http, json, &error);
     else if (!json && !call->raw && http->body->len)
         engine_nonsense(call->engine, "its reply is not JSON", &error);
 
@@ -236,9 +160,9 @@ static void on_ping(const HttpReply *reply, void *data)
     ping->engine->api = api_parse(g_hash_table_lookup(reply->headers, "api-version") ?: "");
     json_auto_t *json = json_loadb(reply->body->str, reply->body->len, 0, NULL);
     if (reply->error)
-        explain_silence(ping->engine, reply->error, &ping->error);
+        engine_explain_silence(ping->engine, reply->error, &ping->error);
     else if (reply->status >= 300)
-        explain_refusal(ping->engine, reply, ping->engine->api ? json : NULL, &ping->error);
+        engine_explain_refusal(ping->engine, reply, ping->engine->api ? json : NULL, &ping->error);
     else if (!ping->engine->api)
         engine_nonsense(ping->engine, "it names no API version", &ping->error);
 }

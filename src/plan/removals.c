@@ -78,8 +78,7 @@ static void remove_networks(Planner *planner)
     }
 }
 
-/* Old versions go only along with some other change, so that they never make a plan by themselves.
- */
+/* Old versions go only along with some other change, so that they alone never make a plan. */
 static json_t *removable_files(Planner *planner, Kind kind, bool with_old_versions)
 {
     json_auto_t *versions = snapshot_versions(planner->snapshot, kind, planner->desired->stack);

@@ -16,6 +16,5 @@ typedef enum {
 Desired *restore_from_history(const Snapshot *snapshot, const char *stack, RestorePoint point,
                               int64_t number, char **cause, Diagnostics *warnings, GError **error);
 
-/* The stack's services as they are. Those that run to completion are dormant, unless `with_jobs`.
- */
+/* The stack's services as they are. Without `with_jobs`, those that run once are dormant. */
 Desired *restore_as_is(const Snapshot *snapshot, const char *stack, bool with_jobs);

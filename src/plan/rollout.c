@@ -203,8 +203,7 @@ static void blame(Rollout *rollout, json_t *task)
     rollout->culprit = task;
 }
 
-/* Counts each start and each failure once: Swarm forgets old tasks. Returns the worst slot's count.
- */
+/* Counts each start and failure once: Swarm forgets old tasks. Returns the worst slot's count. */
 static int64_t note_events(Rollout *rollout, const Snapshot *snapshot, const json_t *service,
                            int64_t now)
 {

@@ -10,8 +10,7 @@
 
 #define STABILITY_WATCH (5 * SECOND)
 
-/* How long a task may find no node, or a slot stay dead, before the manager is taken at its word.
- */
+/* How long a task may find no node, or a slot stay dead, before that is taken as final. */
 #define PLACEMENT_PATIENCE (5 * SECOND)
 #define RESTART_PATIENCE (2 * SECOND)
 

@@ -102,8 +102,7 @@ static const char *replaced_network(const Planner *planner, const json_t *live)
     return NULL;
 }
 
-/* Going back to what some tasks still run, take their spelling of it, so that they are left alone.
- */
+/* Going back to what some tasks still run, take their spelling, so that they are left alone. */
 static void prefer_running_spelling(const Planner *planner, const json_t *live, json_t *spec)
 {
     JSON_EACH (task, snapshot_tasks(planner->snapshot, live))

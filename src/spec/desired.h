@@ -57,8 +57,7 @@ const char *wanted_name(const Wanted *wanted);
 /* Makes all else dormant but the services with these keys, and what they use. None keeps all. */
 bool desired_restrict(Desired *desired, char *const *keys, GError **error);
 
-/* The keys, as difference_key() gives them, of the fields of `spec` that hold what is confidential.
- */
+/* The difference_key() of each field of `spec` that holds what is confidential. */
 json_t *desired_concealed_keys(const Desired *desired, const json_t *spec);
 
 /* `text` without what is confidential, and without the content of any secret. */

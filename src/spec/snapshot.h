@@ -40,8 +40,7 @@ void snapshot_add(Snapshot *snapshot, Kind kind, const json_t *list);
 void snapshot_add_tasks(Snapshot *snapshot, const json_t *list);
 void snapshot_add_attachments(Snapshot *snapshot, const json_t *list);
 
-/* Puts names for network IDs, once all is added. Returns the IDs that are still unknown, as keys.
- */
+/* Puts names for network IDs, once all is added. Returns the IDs still unknown, as keys. */
 json_t *snapshot_name_networks(Snapshot *snapshot);
 
 json_t *snapshot_find(const Snapshot *snapshot, Kind kind, const char *name);

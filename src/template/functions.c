@@ -73,8 +73,7 @@ static const Value *convert_argument(Run *run, const Value *value, char letter)
     }
 }
 
-/* Says in the run's fault where it arose: in an argument counted from 1, or else in the function.
- */
+/* Says in the run's fault where it arose: in an argument counted from 1, or in the function. */
 static const Value *blame(Run *run, const Function *function, size_t argument)
 {
     g_autofree char *cause = run->fault;

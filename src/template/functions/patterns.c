@@ -1,5 +1,4 @@
-/* Regular expressions: PCRE, set up to behave as Go's do. GRegex would let \w match beyond ASCII.
- */
+/* Regular expressions: PCRE, set up to behave as Go's. GRegex would let \w match beyond ASCII. */
 #include "template/functions.h"
 
 #include "template/unicode.h"
