@@ -9,6 +9,7 @@ library_sources += files(
   'object.c',
   'placeholder_functions.c',
   'placeholders.c',
+  'placeholders_container.c',
   'platform.c',
   'service.c',
   'snapshot.c',
