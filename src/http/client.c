@@ -25,19 +25,21 @@ struct HttpClient {
     GQueue running;
     int64_t timeout;
     guint streams; /* of those running; they never end, so they do not count against the limit */
+    bool has_streamed; /* since the keeper was last asked */
     const Cancel *cancel;
     HttpKeeper *keeper;
     void *keeper_data;
 };
 
 typedef struct {
+    HttpClient *client;
     CURL *handle; /* only while it runs */
     char *method, *url, *body;
     size_t body_size;
     struct curl_slist *headers;
     int64_t start;
     int attempts;
-    bool urgent, abandonable;
+    bool urgent, abandonable, keeps_429;
     const Cancel *cancel;
     void (*on_data)(const char *chunk, size_t size, void *data);
     char detail[CURL_ERROR_SIZE];
@@ -62,12 +64,14 @@ static size_t take_body(char *chunk, size_t size, size_t count, void *data)
 {
     Transfer *transfer = data;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
-    if (transfer->on_data && transfer->reply.status == 200)
+    if (transfer->on_data && transfer->reply.status == 200) {
+        transfer->client->has_streamed = true;
         transfer->on_data(chunk, size * count, transfer->data);
-    else if (transfer->reply.body->len <= REPLY_LIMIT)
+    } else if (transfer->reply.body->len <= REPLY_LIMIT) {
         g_string_append_len(transfer->reply.body, chunk, (gssize)(size * count));
-    else
+    } else {
         return 0;
+    }
     return size * count;
 }
 
@@ -184,6 +188,7 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
 {
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){
+        .client = client,
         .method = g_strdup(request->method),
         .url = g_strconcat(client->origin, request->path, NULL),
         .body = request->body_size ? g_memdup2(request->body, request->body_size)
@@ -195,6 +200,7 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .urgent = request->urgent,
         .cancel = request->cancel,
         .abandonable = request->abandonable,
+        .keeps_429 = request->keeps_429,
         .on_data = request->on_data,
         .done = done,
         .data = data,
@@ -280,7 +286,7 @@ static int64_t retry_delay(const HttpClient *client, const Transfer *transfer, C
     if (transfer->attempts >= MOST_ATTEMPTS || transfer->urgent)
         return 0;
     /* The server has not acted on such a request, so a write too can be repeated. */
-    if (transfer->reply.status == 429) {
+    if (transfer->reply.status == 429 && !transfer->keeps_429) {
         curl_off_t seconds = 0;
         curl_easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &seconds);
         return seconds > 0 && seconds <= client->timeout / SECOND ? seconds * SECOND : 0;
@@ -404,6 +410,7 @@ void http_run(HttpClient *client)
     while (client->waiting.length || client->running.length) {
         int sleep_ms = start_due(client), active = 0;
         guint waiting = client->waiting.length; /* a stream's callback may add to them */
+        client->has_streamed = false;
         curl_multi_perform(client->multi, &active);
         if (finish_ended(client) || client->waiting.length != waiting ||
             !(client->waiting.length || client->running.length))
@@ -411,7 +418,8 @@ void http_run(HttpClient *client)
 
         struct curl_waitfd listener = {client->ssh ? ssh_bridge_listener(client->ssh) : -1,
                                        CURL_WAIT_POLLIN};
-        curl_multi_poll(client->multi, &listener, client->ssh ? 1 : 0, sleep_ms, NULL);
+        curl_multi_poll(client->multi, &listener, client->ssh ? 1 : 0,
+                        client->has_streamed ? 0 : sleep_ms, NULL);
         if (listener.revents)
             ssh_bridge_accept(client->ssh);
     }

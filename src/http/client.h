@@ -42,6 +42,7 @@ typedef struct {
 
     size_t body_size; /* 0 if the body is text */
     bool abandonable; /* a write that a cancellation cuts short, as it does a read */
+    bool keeps_429;   /* its sender has its own rules for throttling, so it is not sent again */
 } HttpRequest;
 
 typedef struct {
@@ -57,8 +58,8 @@ typedef void HttpDone(const HttpReply *reply, void *data);
 typedef struct HttpClient HttpClient;
 
 /*
- * Once `cancel` is requested, requests end with ERROR_CANCELLED, but for writes that have started:
- * their outcome is worth knowing. A stream ends whatever its method, as it may take any time.
+ * Once `cancel` is requested, requests end with ERROR_CANCELLED, but for writes that have started
+ * and are not `abandonable`: their outcome is worth knowing.
  */
 HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
                             GError **error);
@@ -73,8 +74,8 @@ typedef enum { KEEPER_GO, KEEPER_HOLD_WRITES, KEEPER_STOP } KeeperSays;
 typedef KeeperSays HttpKeeper(void *data, const char **reason);
 
 /*
- * `keeper` is asked just before requests start, and ten times a second while any is under way. It
- * may send urgent ones of its own. NULL removes it.
+ * `keeper` is asked just before requests start, after a stream has brought data, and ten times a
+ * second while any is under way. It may send urgent requests of its own. NULL removes it.
  */
 void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data);
 

@@ -6,7 +6,8 @@
 
 #define FIRST_BACKOFF (250 * MILLISECOND)
 
-enum { MOST_FAILURES = 5, MOST_THROTTLES = 3, LONGEST_RETRY_AFTER = 60 };
+/* A busy API server throttles as a matter of course, so that is borne for longer. */
+enum { MOST_FAILURES = 5, MOST_THROTTLES = 10, LONGEST_RETRY_AFTER = 60 };
 
 struct Kube {
     const KubeConfig *config;
@@ -132,9 +133,10 @@ static void transmit(Call *call, int64_t delay)
                                               : "Content-Type: application/json"));
     g_ptr_array_add(headers, NULL);
     http_send(kube->http,
-              &(HttpRequest){
-                  request->method, call->path, call->body, (const char *const *)headers->pdata,
-                  delay, .on_data = request->on_data ? on_data : NULL, .cancel = request->cancel},
+              &(HttpRequest){request->method, call->path, call->body,
+                             (const char *const *)headers->pdata, delay,
+                             .on_data = request->on_data ? on_data : NULL,
+                             .cancel = request->cancel, .keeps_429 = true},
               on_reply, call);
 }
 
@@ -160,7 +162,6 @@ static int64_t retry_delay(Call *call, const HttpReply *reply)
             renew_identity(kube);
         return 0;
     }
-    /* The HTTP client has waited out a short 429 a few times already. */
     const char *after = g_hash_table_lookup(reply->headers, "retry-after");
     if (reply->status == 429 || (reply->status >= 500 && after)) {
         guint64 seconds = 1;

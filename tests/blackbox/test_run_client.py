@@ -170,6 +170,18 @@ def test_a_throttled_request_waits_as_long_as_it_is_told(ci):
     assert times[1] - times[0] >= 1 and times[2] - times[1] >= 2
 
 
+def test_a_server_that_keeps_throttling_is_asked_ten_times_more(ci):
+    delays = iter(["1"])
+
+    def throttle(exchange):
+        exchange.answer(429, [status(429, "Busy")], Retry_After=next(delays, "0"))
+
+    with proxying(ci, throttle) as requests:
+        assert "nothing was created: Busy" in probe(ci)
+    assert collections.Counter(request.resource for request in requests) == {
+        "/api/v1/nodes": 11, f"{ci.core}/pods": 11}
+
+
 def test_a_plugin_is_asked_again_only_when_its_token_expires_or_is_refused(ci):
     script = "echo >>calls; cat $(wc -l <calls).json"
     ci.write("1.json", credential(token="revoked"))
