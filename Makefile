@@ -12,8 +12,8 @@ ARM64 = $(BUILD)/arm64
 # Programs that only the tests and the demo use.
 DAEMONS ?= $(BUILD)/daemons
 PODMAN ?= $(BUILD)/podman
-KUBERNETES = $(abspath $(BUILD))/kubernetes
 TOOLS ?= $(abspath $(BUILD))/tools
+KUBERNETES = $(TOOLS)/kubernetes
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
@@ -69,7 +69,8 @@ lab:
 	@scripts/unpack-daemons $(DAEMONS)
 
 kube-lab: lab
-	@scripts/provide-kubernetes $(KUBERNETES)
+	@scripts/install-packages containernetworking-plugins git openssl
+	@scripts/provide-tools $(TOOLS) kubernetes
 
 podman:
 	@scripts/install-packages lab
