@@ -57,6 +57,9 @@ static void print_manifests(const Invocation *invocation, const PipelineRun *run
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, text}, run->data);
             continue;
         }
+        JSON_EACH (omission, pipeline->omissions)
+            run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(omission, "")},
+                         run->data);
         g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "");
         manifests_conceal(&manifests);
         const json_t *const objects[] = {manifests.job, manifests.secret, NULL};

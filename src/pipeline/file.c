@@ -13,6 +13,7 @@
 #include "yaml/scalar.h"
 
 #define USUAL_WORKSPACE "/drone/src"
+#define TYPES WORDS("docker", "kubernetes")
 
 enum { PIPELINE_LIMIT = 1000, VOLUME_LIMIT = 200 };
 
@@ -33,6 +34,7 @@ static void pipeline_free(Pipeline *pipeline)
     g_free(pipeline->workspace);
     json_decref(pipeline->variables);
     g_ptr_array_unref(pipeline->steps);
+    json_decref(pipeline->omissions);
     g_free(pipeline);
 }
 
@@ -167,7 +169,7 @@ static void check_pipeline(const Loader *loader, const Pipeline *pipeline)
         !*json_text(pipeline->variables, "DRONE_REMOTE_URL"))
         diagnose_warning(loader->diagnostics, NOWHERE,
                          "there is nothing to clone, so the clone will fail: the file is in no "
-                         "checkout with an origin; give --remote");
+                         "checkout with an origin; give --remote, or write clone: {disable: true}");
 }
 
 static char *why_left_out(const Loader *loader, const Pipeline *pipeline)
@@ -187,20 +189,30 @@ static void name_pipeline(Pipeline *pipeline)
     pipeline->runs = conditions_runs_on(json_at(pipeline->spec, "trigger"));
 }
 
+/* To skip a misspelt type would let the run pass with nothing done. */
+static void skip_other_type(const Loader *loader, Pipeline *pipeline, const json_t *header)
+{
+    Guess guess = {.written = json_text(header, "type")};
+    for (const char *const *type = TYPES; *type; type++)
+        guess_consider(&guess, *type);
+    pipeline->left_out = g_strdup_printf("its type is %s", guess.written);
+    g_autofree char *hint = guess_hint(&guess);
+    diagnose(loader->diagnostics, guess.best ? SEVERITY_ERROR : SEVERITY_WARNING,
+             position_of(loader, header, "type"), pipeline->name,
+             "%sberth runs the types docker and kubernetes, not \"%s\"%s",
+             guess.best ? "" : "skipped: ", guess.written, hint);
+}
+
 static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *pipeline)
 {
     /* These come first, since the rest may use them as ${DRONE_STAGE_NAME} and so on. */
     json_auto_t *header =
         read_document(loader, root, loader->options->variables, WORDS("type", "name", "platform"));
-    const char *type = json_text_or(header, "type", "docker");
-    if (!g_strv_contains(WORDS("docker", "kubernetes"), type)) {
+    if (!g_strv_contains(TYPES, json_text_or(header, "type", "docker"))) {
         pipeline->spec =
             read_document(loader, root, loader->options->variables, WORDS("name", "depends_on"));
         name_pipeline(pipeline);
-        pipeline->left_out = g_strdup_printf("its type is %s", type);
-        diagnose(loader->diagnostics, SEVERITY_WARNING, position_of(loader, header, "type"),
-                 pipeline->name, "skipped: berth runs the types docker and kubernetes, not \"%s\"",
-                 type);
+        skip_other_type(loader, pipeline, header);
         return;
     }
     pipeline->platform = read_platform(loader, header);
@@ -237,6 +249,7 @@ static void add_document(const Loader *loader, const YamlNode *root)
             .number = pipelines->len + 1,
             .awaits = g_ptr_array_new(),
             .steps = g_ptr_array_new_with_free_func((GDestroyNotify)pipeline_step_free),
+            .omissions = json_array(),
         };
         g_ptr_array_add(pipelines, pipeline);
         read_pipeline(loader, root, pipeline);
@@ -251,8 +264,11 @@ static void connect_pipelines(const Loader *loader)
         json_array_append(specs, pipeline->spec);
     graph_check(specs, "pipeline", loader->file->origins, loader->diagnostics);
     for (char *const *name = loader->options->only; name && *name; name++)
-        if (graph_find(specs, *name) < 0)
-            diagnose_error(loader->diagnostics, NOWHERE, "the file has no pipeline \"%s\"", *name);
+        if (graph_find(specs, *name) < 0) {
+            g_autofree char *hint = graph_hint(specs, *name);
+            diagnose_error(loader->diagnostics, NOWHERE, "the file has no pipeline \"%s\"%s", *name,
+                           hint);
+        }
     if (loader->diagnostics->errors)
         return;
     EACH (const Pipeline, pipeline, pipelines)

@@ -45,6 +45,7 @@ typedef struct {
     char *workspace;
     json_t *variables; /* the build's, and its own */
     GPtrArray *steps;  /* of PipelineStep */
+    json_t *omissions; /* a sentence for each step that `when` leaves out of this build */
 } Pipeline;
 
 typedef struct {

@@ -21,14 +21,19 @@ int graph_find(const json_t *items, const char *name)
     return -1;
 }
 
+char *graph_hint(const json_t *items, const char *name)
+{
+    Guess guess = {.written = name};
+    JSON_EACH (item, items)
+        guess_consider(&guess, json_text(item, "name"));
+    return guess_hint(&guess);
+}
+
 static void report_unknown(const Walk *walk, const json_t *name)
 {
-    Guess guess = {.written = json_text(name, "")};
-    JSON_EACH (item, walk->items)
-        guess_consider(&guess, json_text(item, "name"));
-    g_autofree char *hint = guess_hint(&guess);
+    g_autofree char *hint = graph_hint(walk->items, json_text(name, ""));
     diagnose_error(walk->diagnostics, origins_of(walk->origins, name), "there is no %s \"%s\"%s",
-                   walk->noun, guess.written, hint);
+                   walk->noun, json_text(name, ""), hint);
 }
 
 static void report_cycle(const Walk *walk, const json_t *name)

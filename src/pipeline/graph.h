@@ -1,5 +1,4 @@
-/* Things with a "name" that others name under "depends_on": pipelines, or the steps of one.
- * Private. */
+/* Things with a "name" that others name under "depends_on": pipelines, or steps. Private. */
 #pragma once
 
 #include "base/origins.h"
@@ -7,7 +6,9 @@
 /* The index of the item with this name, or -1. */
 int graph_find(const json_t *items, const char *name);
 
-/* Diagnoses a name that is given twice, one that is unknown, and cycles. `noun` is what an item is.
- */
+/* As guess_hint(), for a name that no item has. */
+char *graph_hint(const json_t *items, const char *name);
+
+/* Diagnoses a name that is given twice or unknown, and cycles. `noun` is what an item is. */
 void graph_check(const json_t *items, const char *noun, const Origins *origins,
                  Diagnostics *diagnostics);

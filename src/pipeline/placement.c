@@ -143,6 +143,15 @@ static char *describe_offer(const json_t *names_by_reason)
     return g_string_free(text, FALSE);
 }
 
+/* Of the keys that choose a node, the narrowest that the pipeline has. */
+static Position position_of_choice(const Pipeline *pipeline, const Origins *origins)
+{
+    for (const char *const *key = WORDS("node_name", "node_selector", "node"); *key; key++)
+        if (json_at(pipeline->spec, *key))
+            return origins_find(origins, pipeline->spec, *key);
+    return origins_find(origins, pipeline->spec, "platform");
+}
+
 void placement_check(Pipeline *pipeline, const json_t *nodes, const Origins *origins,
                      Diagnostics *diagnostics)
 {
@@ -163,7 +172,6 @@ void placement_check(Pipeline *pipeline, const json_t *nodes, const Origins *ori
     pipeline->beta_labels = found && !found_by_stable;
     g_autofree char *offer = found ? NULL : describe_offer(names_by_reason);
     if (offer)
-        diagnose(diagnostics, SEVERITY_ERROR, origins_find(origins, pipeline->spec, "platform"),
-                 pipeline->name, "no ready node can run this %s pipeline%s", pipeline->platform,
-                 offer);
+        diagnose(diagnostics, SEVERITY_ERROR, position_of_choice(pipeline, origins), pipeline->name,
+                 "no ready node can run this %s pipeline%s", pipeline->platform, offer);
 }

@@ -41,6 +41,18 @@ static json_t *parse_glob(const Reader *reader, const char *text, Position posit
                                           : reader_refuse(reader, text, position, shape);
 }
 
+/* Only a warning, since other servers and older Drones have events of their own. */
+static json_t *parse_event(const Reader *reader, const char *text, Position position,
+                           const Shape *shape)
+{
+    if (!strpbrk(text, "*?[{") && !g_strv_contains(shape->choices, text)) {
+        g_autofree char *events = words_either(shape->choices);
+        diagnose_warning(reader->diagnostics, position, "an event is %s, so \"%s\" matches none",
+                         events, text);
+    }
+    return parse_glob(reader, text, position, shape);
+}
+
 static json_t *read_condition(const Reader *reader, const YamlNode *node, const Shape *shape)
 {
     if (node->kind == YAML_MAPPING)
@@ -165,10 +177,13 @@ static const Shape not_in_a_pod = {"a container in a pod has no such setting", .
 
 static const Shape globs = {.item = &(const Shape){"a pattern such as release/*", parse_glob}};
 static const Shape condition = {KEYS({"include", &globs}, {"exclude", &globs}), .read = read_condition};
+static const Shape events = {.item = &(const Shape){"an event such as push", parse_event,
+                                                    .choices = WORDS("push", "pull_request", "tag", "promote", "rollback", "cron", "custom")}};
+static const Shape event = {KEYS({"include", &events}, {"exclude", &events}), .read = read_condition};
 static const Shape statuses = {.item = MATCHING("success or failure", "success|failure|changed?|.*[*?].*")};
 static const Shape status = {KEYS({"include", &statuses}, {"exclude", &statuses}), .read = read_condition};
 static const Shape conditions = {KEYS(
-    {"action", &condition}, {"branch", &condition}, {"cron", &condition}, {"event", &condition}, {"instance", &condition},
+    {"action", &condition}, {"branch", &condition}, {"cron", &condition}, {"event", &event}, {"instance", &condition},
     {"ref", &condition}, {"repo", &condition}, {"status", &status}, {"target", &condition},
     {"paths", IGNORED("Drone itself needs an extension for it")}
 )};

@@ -125,6 +125,8 @@ static void on_job(const KubeReply *reply, void *data)
 static void create(Stage *stage)
 {
     const PipelineRun *run = stage->runner->run;
+    JSON_EACH (omission, stage->pipeline->omissions)
+        stage_say(stage, NULL, NOTE_PROGRESS, "%s", json_text(omission, ""));
     g_autofree char *failed = json_join(stage->runner->failed, ",");
     stage->manifests = manifests_of(stage->pipeline, &run->settings, failed);
     enter(stage, STAGE_CREATING);

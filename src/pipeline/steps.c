@@ -249,7 +249,12 @@ void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *
     bool is_sound = diagnostics->errors == errors;
     JSON_EACH (spec, specs) {
         check_step(&arranger, spec);
-        if (!pipeline->left_out && !conditions_unmet(json_at(spec, "when"), pipeline->variables))
+        const char *unmet = conditions_unmet(json_at(spec, "when"), pipeline->variables);
+        if (unmet)
+            json_array_append_new(pipeline->omissions,
+                                  json_sprintf("leaves out the step %s: when.%s does not match",
+                                               json_text(spec, "name"), unmet));
+        else if (!pipeline->left_out)
             steps[spec_index] = add_step(&arranger, spec, spec_index);
     }
     JSON_EACH (spec, specs)

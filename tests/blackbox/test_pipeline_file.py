@@ -1,6 +1,7 @@
 """Pipeline files and kubeconfigs, with no cluster: the manifests, and what is said of bad input."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -122,11 +123,15 @@ def test_conditions_choose_pipelines_and_steps(berth, flags, expected):
         "not-tags": {"ref": {"exclude": "**/tags/*"}},
         "promote": {"event": "promote", "target": "production", "repo": "shop/*"},
         "cron": {"cron": "nightly"}}
-    found = pods(dry_run(
+    result = dry_run(
         berth, pipeline("steps", *(step(name, when=when) for name, when in conditions.items())),
-        *(pipeline(name, trigger=trigger) for name, trigger in conditions.items()), flags=flags))
+        *(pipeline(name, trigger=trigger) for name, trigger in conditions.items()), flags=flags)
+    found = pods(result)
     steps = [variables(each)["DRONE_STEP_NAME"] for each in found.pop("steps")["containers"]]
     assert steps == list(found) == expected.split()
+    assert re.findall(r"^steps: leaves out the step (\S+): when\.", result.stderr, re.M) == [
+        name for name in conditions if name not in steps]
+    assert "warning" not in result.stderr
 
 
 @pytest.mark.parametrize("origin, url", [
@@ -216,6 +221,7 @@ def test_a_file_reads_the_same_however_it_is_saved(berth, encoding, newline):
     (HEAD + "steps: [{name: ${DRONE_TAG:-a}, image: A B}]", "3:40: error: "),
     (STEP + "platfrom: {arch: arm}", '6:1: error: unknown key "platfrom" in the pipeline; did you'),
     (STEP + "platform: {arch: arm46}", '6:18: error: "linux/arm46" is not a platform'),
+    (STEP + "type: kubernets", "6:7: error: default: berth runs the types docker and kubernetes"),
     (STEP + "platform: arm64", "6:11: error: platform takes a mapping"),
     (STEP + "platform: {os: plan9}", '6:16: error: "plan9/amd64" is not a platform'),
     (STEP + 'platform: {arch: "${ARCH}"}', "6:18: error: arch takes a CPU"),
@@ -260,6 +266,7 @@ def test_a_fault_is_named_with_its_place(berth, text, expected):
     ("  commands: ['echo ${HOME}']", "6:14: warning: ${HOME} is not set, so it is empty"),
     ("  commands: ['cd ${DRONE_WORKSPACE}']", "6:14: warning: ${DRONE_WORKSPACE} is not set"),
     ("  network_mode: host", "6:17: warning: network_mode is ignored"),
+    ("  when: {event: [pull-request]}", "6:18: warning: an event is push, pull_request, tag, "),
     ("anchors: []", '6:1: warning: unknown key "anchors"'),
     ("- {name: b, image: plugins/docker}", "6:3: warning: b: this plugin needs privileges"),
     ("services: [{name: my_db, image: x}]", '6:19: warning: "my_db" is no host name'),
@@ -269,7 +276,7 @@ def test_what_may_not_work_as_meant_is_warned_of(berth, text, expected):
 
 
 @pytest.mark.parametrize("flags, expected", [
-    (["--pipeline", "b"], 'the file has no pipeline "b"'),
+    (["--pipeline", "defualt"], 'the file has no pipeline "defualt"; did you mean "default"?'),
     (["--secret", "a=w0rd"], "--secret takes the name of an environment variable"),
     (["--secret", "a"], "the secret a is not in the environment"),
     (["--secret-file", "secrets"], "secrets:1:10: error: write this line as NAME=VALUE"),

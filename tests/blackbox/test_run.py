@@ -142,6 +142,7 @@ def test_the_failure_of_a_plugin_reaches_the_steps_with_commands(tour):
 
 def test_steps_run_side_by_side_and_wait_through_one_that_is_left_out(tour):
     assert tour.output("graph/last") == ["L", "R"]
+    assert "graph: leaves out the step absent: when.event does not match" in tour.stderr
     assert tour.result("graph") == "success"
 
 
@@ -287,6 +288,8 @@ def test_what_could_not_run_is_refused_before_anything_is_made(ci):
             "    node2: linux/arm64\n"
             "    tainted: linux/s390x, but with the taint big:NoSchedule\n") in report.stderr
     assert "node1: linux/amd64, but without the label disk=ssd" in report.stderr
+    line = (ci.directory / ".drone.yml").read_text().splitlines().index("node:") + 1
+    assert f".drone.yml:{line}:1: error: disk: no ready node" in report.stderr
     assert (f"the step old cannot run on linux/arm64: its image {BOX}:1 has only linux/amd64"
             in report.stderr)
     assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
