@@ -2,12 +2,16 @@
 
 #include "base/each.h"
 #include "base/units.h"
+#include "engine/engine.h"
 #include "pipeline/build.h"
 #include "spec/image.h"
 
 #include <unistd.h>
 
 #define USUAL_FILE ".drone.yml"
+
+/* The nodes may reach a registry that this machine does not, which must not delay a run long. */
+#define USUAL_REGISTRY_TIMEOUT (5 * SECOND)
 
 static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics)
 {
@@ -84,8 +88,8 @@ static GPtrArray *run_on_cluster(const Invocation *invocation, PipelineRun run,
     run.settings.namespace = config->namespace;
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Kube) kube = run.kube =
-        kube_new(config, options_duration(options->request_timeout, 30 * SECOND), &error);
+    g_autoptr(Kube) kube = run.kube = kube_new(
+        config, options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT, &error);
     GPtrArray *outcomes = NULL;
     if (kube && pipelines_check(&run, environ, diagnostics) && report(invocation, diagnostics))
         outcomes = pipelines_run(&run, &error);
@@ -100,6 +104,8 @@ static void check_options(const Options *options, Diagnostics *diagnostics)
     if (options_duration(options->time_limit, SECOND) < SECOND)
         diagnose_error(diagnostics, NOWHERE,
                        "--timeout takes 1s or more: it is also what ends a Job if berth is killed");
+    if (options_duration(options->start_timeout, SECOND) < SECOND)
+        diagnose_error(diagnostics, NOWHERE, "--start-timeout takes 1s or more");
     g_autoptr(GError) error = NULL;
     g_autoptr(Image) image =
         options->clone_image ? image_parse(options->clone_image, &error) : NULL;
@@ -130,6 +136,7 @@ ExitStatus verb_run(const Invocation *invocation)
         .settings = {"dryrun", options->namespace, secrets,
                      options_duration(options->time_limit, 60 * MINUTE)},
         .patience = options_duration(options->start_timeout, MINUTE),
+        .registry_timeout = options_duration(options->request_timeout, 0) ?: USUAL_REGISTRY_TIMEOUT,
         .cancel = invocation->cancel,
         .on_note = run_print_note,
         .data = &printer,

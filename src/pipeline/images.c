@@ -2,14 +2,9 @@
 
 #include "base/each.h"
 #include "base/threads.h"
-#include "base/units.h"
 #include "engine/credentials.h"
 #include "registry/registry.h"
 #include "spec/platform.h"
-
-/* The nodes may reach a registry that this machine does not, and then it must not delay for long.
- */
-#define LOOKUP_TIMEOUT (5 * SECOND)
 
 enum { PARALLEL_LOOKUPS = 16 };
 
@@ -23,6 +18,7 @@ typedef struct {
 
 struct ImageCheck {
     const PipelineFile *file;
+    int64_t timeout;
     const Cancel *cancel;
     DockerSettings *settings; /* NULL if they cannot be read */
     GHashTable *lookups;      /* by reference */
@@ -49,7 +45,7 @@ static void look_up(void *item, void *data)
     const ImageCheck *check = data;
     if (!lookup->auth && check->settings)
         credentials_find(check->settings, lookup->image->registry, &lookup->auth, NULL);
-    RegistryAccess access = {lookup->auth, false, REGISTRY_CERTIFICATES, LOOKUP_TIMEOUT,
+    RegistryAccess access = {lookup->auth, false, REGISTRY_CERTIFICATES, check->timeout,
                              check->cancel};
     lookup->platforms = registry_platforms(lookup->image, &access, &lookup->error);
     if (!g_error_matches(lookup->error, BERTH_ERROR, ERROR_UNREACHABLE))
@@ -91,11 +87,12 @@ static void start_lookups(const ImageCheck *check, const Pipeline *pipeline, con
 }
 
 ImageCheck *image_check_start(const PipelineFile *file, const Secrets *secrets,
-                              char *const *environment, const Cancel *cancel)
+                              char *const *environment, int64_t timeout, const Cancel *cancel)
 {
     ImageCheck *check = g_new(ImageCheck, 1);
     *check = (ImageCheck){
         file,
+        timeout,
         cancel,
         docker_settings_load(environment, NULL),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)lookup_free),

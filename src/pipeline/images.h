@@ -1,5 +1,4 @@
-/* Whether each step's image exists for its pipeline's platform. Registries are asked side by side.
- */
+/* Whether each step's image exists for its pipeline's platform. Registries are asked at once. */
 #pragma once
 
 #include "base/cancel.h"
@@ -9,7 +8,7 @@ typedef struct ImageCheck ImageCheck;
 
 /* Returns at once. `file` and `cancel` must last until the check is finished. */
 ImageCheck *image_check_start(const PipelineFile *file, const Secrets *secrets,
-                              char *const *environment, const Cancel *cancel);
+                              char *const *environment, int64_t timeout, const Cancel *cancel);
 
 /* Waits, diagnoses and frees. An image that cannot be looked up is only a warning. */
 void image_check_finish(ImageCheck *check, Diagnostics *diagnostics);

@@ -25,8 +25,8 @@ static void on_nodes(const KubeReply *reply, void *data)
 
 bool pipelines_check(PipelineRun *run, char *const *environment, Diagnostics *diagnostics)
 {
-    ImageCheck *images =
-        image_check_start(run->file, run->settings.secrets, environment, run->cancel);
+    ImageCheck *images = image_check_start(run->file, run->settings.secrets, environment,
+                                           run->registry_timeout, run->cancel);
     Survey survey = {run, diagnostics};
     kube_list(run->kube, &(KubeRequest){.path = KUBE_CORE "/nodes", .cancel = run->cancel},
               on_nodes, &survey);

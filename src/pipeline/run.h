@@ -38,6 +38,7 @@ typedef struct {
     PipelineFile *file;
     RunSettings settings;
     int64_t patience; /* for a pod or a step that cannot start, in nanoseconds */
+    int64_t registry_timeout;
     const Cancel *cancel;
     void (*on_note)(const RunNote *note, void *data);
     void *data;

@@ -284,6 +284,7 @@ def test_what_may_not_work_as_meant_is_warned_of(berth, text, expected):
     (["--commit", "--upload-pack=x"], "neither a commit of the checkout nor a hash"),
     (["--clone-image", "a b"], "--clone-image: "),
     (["--timeout", "0"], "--timeout takes 1s or more"),
+    (["--start-timeout", "0"], "--start-timeout takes 1s or more"),
     (["-n", "../a"], "--namespace takes"),
 ])
 def test_a_bad_option_is_refused(berth, flags, expected):

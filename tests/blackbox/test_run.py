@@ -6,6 +6,7 @@ import http.server
 import json
 import re
 import signal
+import socket
 import subprocess
 from contextlib import closing, contextmanager
 
@@ -337,6 +338,14 @@ def test_a_private_image_is_checked_with_a_login_but_only_over_tls(ci):
     for report in (by_secret, by_docker):
         assert f"{secure}/box:1 has only linux/amd64" in report.stderr
     assert f"{PRIVATE_REGISTRY}/box:1 has: berth logs in only over verified TLS" in by_docker.stderr
+
+
+def test_a_registry_is_given_up_after_the_request_timeout(ci):
+    with ci.lab.on_network(lambda: socket.create_server((HOST, 0))) as silent:
+        image = f"{HOST}:{silent.getsockname()[1]}/box:1"
+        report = ci.pipelines(pipeline("a", step("a", image=image), platform={"arch": "s390x"}),
+                              flags=["--request-timeout", "300ms"], status=1)
+    assert re.search(r"warning: cannot tell which platforms .* no answer in 300ms", report.stderr)
 
 
 def test_an_image_that_cannot_be_pulled_fails_its_step(ci):
