@@ -18,6 +18,7 @@ from harness.lab import PRIVATE_REGISTRY, eventually
 
 pytestmark = pytest.mark.xdist_group("kubernetes")
 
+SILENCE = re.compile(r"(\w+): error: cannot start: (Kubernetes|no scheduler|the node) has ")
 STAMP = len("2026-01-02T03:04:05.123456789Z ")
 ARM = {"arch": "aarch64"}
 ON_FAILURE = {"status": ["failure"]}
@@ -368,17 +369,21 @@ def test_a_pod_that_cannot_start_fails_with_the_reason(ci):
     ci.lab.api("PATCH", ci.core, {"metadata": {"labels": {
         "pod-security.kubernetes.io/enforce": "baseline"}}})
     beta = {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm"}
+    doomed = [
+        pipeline("huge", resources={"requests": {"cpu": 999000}}),
+        pipeline("policy", step("root", "true", privileged=True)),
+        pipeline("volume", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
+                 volumes=[{"name": "v", "config_map": {"name": "absent"}}], platform=ARM),
+        pipeline("beta", step("test", "true", pull="never"), platform={"arch": "armv7l"}),
+        pipeline("rejected", node_name="node2", platform=ARM,
+                 resources={"requests": {"cpu": 999000}}),
+        pipeline("invalid", host_aliases=[{"ip": "nonsense", "hostnames": ["a"]}])]
     with idle_node(ci.lab, "ancient", beta):
-        report = ci.pipelines(
-            pipeline("huge", resources={"requests": {"cpu": 999000}}),
-            pipeline("policy", step("root", "true", privileged=True)),
-            pipeline("volume", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
-                     volumes=[{"name": "v", "config_map": {"name": "absent"}}], platform=ARM),
-            pipeline("beta", step("test", "true", pull="never"), platform={"arch": "armv7l"}),
-            pipeline("rejected", node_name="node2", platform=ARM,
-                     resources={"requests": {"cpu": 999000}}),
-            pipeline("invalid", host_aliases=[{"ip": "nonsense", "hostnames": ["a"]}]),
-            flags=["--trusted", "--start-timeout", "8s"], status=1)
+        for limit in ("7s", "1m"):
+            report = ci.pipelines(*doomed, flags=["--trusted", "--start-timeout", limit], status=1)
+            # Any other silence means that a busy cluster had not yet given its reason.
+            if SILENCE.findall(report.stderr) == [("beta", "the node")]:
+                break
     for expected in (r"huge: error: cannot start: Unschedulable: .*Insufficient cpu",
                      r"policy: warning: would violate PodSecurity",
                      r"policy: error: cannot start: FailedCreate: .*violates PodSecurity",

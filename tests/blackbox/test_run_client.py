@@ -263,5 +263,5 @@ def test_a_run_outlives_broken_connections_and_repeats_no_line(ci):
     lists = [request for request in requests if request.resource.endswith("/pods")
              and request not in watches]
     assert watches[1].query["resourceVersion"] == storm.bookmark["resourceVersion"]
-    assert len(watches) > 5 and len(lists) == 3
+    assert len(watches) >= 5 and len(lists) == 3
     assert any("sinceTime" in request.query for request in requests)

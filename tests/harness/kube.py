@@ -21,6 +21,9 @@ HOST, PORT, TOKEN = "192.0.2.1", 6443, "lab-token"
 BOX = f"{REGISTRY}/box"
 CLONE_NEWNET = 0x40000000
 
+# A busy machine can miss berth's own defaults. A test that is about one of these gives it.
+DEADLINES = "--start-timeout", "--request-timeout"
+
 _numbers = itertools.count()
 
 
@@ -171,7 +174,8 @@ class Pipelines(Berth):
 
     def pipelines(self, *documents, flags=(), **options):
         self.save(*documents)
-        return Report(self.run("run", *flags, **options))
+        patience = [f"{flag}=4m" for flag in DEADLINES if flag not in flags]
+        return Report(self.run("run", *patience, *flags, **options))
 
     def objects(self):
         """The Jobs, pods and Secrets in the namespace, by kind."""
