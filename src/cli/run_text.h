@@ -1,5 +1,4 @@
-/* What `berth run` prints: the steps' output on stdout, its own remarks on stderr, and a summary.
- */
+/* What `berth run` prints: the steps' output and a summary on stdout, and remarks on stderr. */
 #pragma once
 
 #include "cli/verbs.h"

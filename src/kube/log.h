@@ -1,5 +1,4 @@
-/* A container's log, line by line. A stream that breaks is opened again, and no line comes twice.
- */
+/* A container's log, line by line. A broken stream is opened again, and no line comes twice. */
 #pragma once
 
 #include "kube/client.h"

@@ -6,8 +6,7 @@
 
 #include <inttypes.h>
 
-/* Kubernetes expands $(NAME) in a container's command, arguments and variables, and undoubles "$$".
- */
+/* In a command, its arguments and variables, Kubernetes expands $(NAME) and turns "$$" into "$". */
 static json_t *literal(const char *text)
 {
     g_autoptr(GString) escaped = g_string_new(NULL);

@@ -8,8 +8,7 @@
 #define VOLUME_NEWS "news"
 #define VOLUME_OF_FILE "volume-%d" /* by its index, as the file's names may be any text */
 
-/* A held step mounts a path that is named by this variable, and the kubelet refuses an empty one.
- */
+/* A held step mounts the path in this variable, and the kubelet refuses an empty one. */
 #define HOLDING_VARIABLE "DRONE_STAGE_STATUS"
 
 typedef struct {
