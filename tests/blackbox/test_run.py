@@ -6,6 +6,7 @@ import http.server
 import json
 import re
 import signal
+import socket
 import subprocess
 from contextlib import closing, contextmanager
 
@@ -17,6 +18,7 @@ from harness.lab import PRIVATE_REGISTRY, eventually
 
 pytestmark = pytest.mark.xdist_group("kubernetes")
 
+SILENCE = re.compile(r"(\w+): error: cannot start: (Kubernetes|no scheduler|the node) has ")
 STAMP = len("2026-01-02T03:04:05.123456789Z ")
 ARM = {"arch": "aarch64"}
 ON_FAILURE = {"status": ["failure"]}
@@ -142,6 +144,7 @@ def test_the_failure_of_a_plugin_reaches_the_steps_with_commands(tour):
 
 def test_steps_run_side_by_side_and_wait_through_one_that_is_left_out(tour):
     assert tour.output("graph/last") == ["L", "R"]
+    assert "graph: leaves out the step absent: when.event does not match" in tour.stderr
     assert tour.result("graph") == "success"
 
 
@@ -287,6 +290,8 @@ def test_what_could_not_run_is_refused_before_anything_is_made(ci):
             "    node2: linux/arm64\n"
             "    tainted: linux/s390x, but with the taint big:NoSchedule\n") in report.stderr
     assert "node1: linux/amd64, but without the label disk=ssd" in report.stderr
+    line = (ci.directory / ".drone.yml").read_text().splitlines().index("node:") + 1
+    assert f".drone.yml:{line}:1: error: disk: no ready node" in report.stderr
     assert (f"the step old cannot run on linux/arm64: its image {BOX}:1 has only linux/amd64"
             in report.stderr)
     assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
@@ -336,6 +341,14 @@ def test_a_private_image_is_checked_with_a_login_but_only_over_tls(ci):
     assert f"{PRIVATE_REGISTRY}/box:1 has: berth logs in only over verified TLS" in by_docker.stderr
 
 
+def test_a_registry_is_given_up_after_the_request_timeout(ci):
+    with ci.lab.on_network(lambda: socket.create_server((HOST, 0))) as silent:
+        image = f"{HOST}:{silent.getsockname()[1]}/box:1"
+        report = ci.pipelines(pipeline("a", step("a", image=image), platform={"arch": "s390x"}),
+                              flags=["--request-timeout", "300ms"], status=1)
+    assert re.search(r"warning: cannot tell which platforms .* no answer in 300ms", report.stderr)
+
+
 def test_an_image_that_cannot_be_pulled_fails_its_step(ci):
     report = ci.pipelines(
         pipeline("pull", step("first", "echo one"),
@@ -356,17 +369,21 @@ def test_a_pod_that_cannot_start_fails_with_the_reason(ci):
     ci.lab.api("PATCH", ci.core, {"metadata": {"labels": {
         "pod-security.kubernetes.io/enforce": "baseline"}}})
     beta = {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm"}
+    doomed = [
+        pipeline("huge", resources={"requests": {"cpu": 999000}}),
+        pipeline("policy", step("root", "true", privileged=True)),
+        pipeline("volume", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
+                 volumes=[{"name": "v", "config_map": {"name": "absent"}}], platform=ARM),
+        pipeline("beta", step("test", "true", pull="never"), platform={"arch": "armv7l"}),
+        pipeline("rejected", node_name="node2", platform=ARM,
+                 resources={"requests": {"cpu": 999000}}),
+        pipeline("invalid", host_aliases=[{"ip": "nonsense", "hostnames": ["a"]}])]
     with idle_node(ci.lab, "ancient", beta):
-        report = ci.pipelines(
-            pipeline("huge", resources={"requests": {"cpu": 999000}}),
-            pipeline("policy", step("root", "true", privileged=True)),
-            pipeline("volume", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
-                     volumes=[{"name": "v", "config_map": {"name": "absent"}}], platform=ARM),
-            pipeline("beta", step("test", "true", pull="never"), platform={"arch": "armv7l"}),
-            pipeline("rejected", node_name="node2", platform=ARM,
-                     resources={"requests": {"cpu": 999000}}),
-            pipeline("invalid", host_aliases=[{"ip": "nonsense", "hostnames": ["a"]}]),
-            flags=["--trusted", "--start-timeout", "8s"], status=1)
+        for limit in ("7s", "1m"):
+            report = ci.pipelines(*doomed, flags=["--trusted", "--start-timeout", limit], status=1)
+            # Any other silence means that a busy cluster had not yet given its reason.
+            if SILENCE.findall(report.stderr) == [("beta", "the node")]:
+                break
     for expected in (r"huge: error: cannot start: Unschedulable: .*Insufficient cpu",
                      r"policy: warning: would violate PodSecurity",
                      r"policy: error: cannot start: FailedCreate: .*violates PodSecurity",
