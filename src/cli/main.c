@@ -1,30 +1,12 @@
 #include "base/words.h"
 #include "cli/help.h"
+#include "cli/signals.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
-/* The one global, since a signal handler has no other way to reach it. */
-static Cancel interruption;
-
-static void on_signal(int number)
-{
-    if (number != SIGPIPE)
-        cancel_request(&interruption);
-}
-
-/* The first interrupt lets writes in flight finish; a second one ends the program. */
-static void handle_signals(void)
-{
-    const struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &once, NULL);
-    sigaction(SIGTERM, &once, NULL);
-    /* A closed pipe must not end an apply halfway. Unlike SIG_IGN, a handler is not inherited. */
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
-}
-
-static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments, GError **error)
+static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments, Cancel *cancel,
+                           GError **error)
 {
     if (!options_parse(options, verb->groups | OPTIONS_COMMON, false, arguments, error))
         return EXIT_FAILED;
@@ -32,8 +14,8 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     char **operands = *arguments + 1;
     operands += g_strcmp0(*operands, "--") == 0;
     const Invocation invocation = {
-        options,       *operands, console_open(stdout, colour), console_open(stderr, colour),
-        &interruption, operands};
+        options, *operands, console_open(stdout, colour), console_open(stderr, colour),
+        cancel,  operands};
     if (options->help) {
         help_print_verb(&invocation.out, verb);
         return EXIT_DONE;
@@ -66,10 +48,10 @@ static void join_sub_verb(char **arguments, Options *options)
     g_free(word);
 }
 
-static ExitStatus run(char **argv, GError **error)
+static ExitStatus run(char **argv, Cancel *cancel, GError **error)
 {
     if (runs_as_provider(argv[0]))
-        return serve_provider(argv[0], &interruption, error);
+        return serve_provider(argv[0], cancel, error);
     if (g_strcmp0(argv[1], "--version") == 0 || g_strcmp0(argv[1], "version") == 0) {
         puts("berth " BERTH_VERSION);
         return EXIT_DONE;
@@ -97,7 +79,7 @@ static ExitStatus run(char **argv, GError **error)
         return options.help ? EXIT_DONE : EXIT_FAILED;
     }
     const Verb *verb = verb_find(*arguments, error);
-    return verb ? run_verb(verb, &options, &arguments, error) : EXIT_FAILED;
+    return verb ? run_verb(verb, &options, &arguments, cancel, error) : EXIT_FAILED;
 }
 
 int main(int argc, char **argv)
@@ -105,10 +87,9 @@ int main(int argc, char **argv)
     if (argc < 1)
         return EXIT_FAILED;
     setvbuf(stderr, NULL, _IOLBF, 0);
-    handle_signals();
 
     g_autoptr(GError) error = NULL;
-    ExitStatus status = run(argv, &error);
+    ExitStatus status = run(argv, signals_catch(), &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error && errno != EPIPE)
         fail(&error, ERROR_INVALID, "cannot write the output: %s", g_strerror(errno));
 #ifndef __SANITIZE_ADDRESS__

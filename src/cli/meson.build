@@ -28,6 +28,7 @@ cli_sources = files(
   'run.c',
   'run_text.c',
   'serve.c',
+  'signals.c',
   'snapshot.c',
   'status.c',
   'table.c',

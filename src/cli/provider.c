@@ -1,5 +1,6 @@
 #include "cli/verbs.h"
 
+#include "cli/signals.h"
 #include "provider/install.h"
 #include "provider/server.h"
 
@@ -36,10 +37,6 @@ ExitStatus verb_provider_install(const Invocation *invocation)
     return error ? EXIT_FAILED : EXIT_DONE;
 }
 
-static void overlook(G_GNUC_UNUSED int number)
-{
-}
-
 bool runs_as_provider(const char *program)
 {
     return provider_of_program(program) != NULL;
@@ -48,7 +45,7 @@ bool runs_as_provider(const char *program)
 ExitStatus serve_provider(const char *program, Cancel *cancel, GError **error)
 {
     /* Ctrl-C reaches the whole process group, but it is for the CLI to say when to stop. */
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
+    signals_overlook(SIGINT);
     g_autoptr(Channel) channel = channel_listen(environ, error);
     if (!channel)
         return EXIT_FAILED;

@@ -3,6 +3,7 @@
 import re
 import signal
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -92,14 +93,33 @@ def test_unlock_frees_it_at_once(stack, holder):
     stack.apply("--lock-timeout", "0")
 
 
-def test_an_interrupt_starts_no_new_step_and_frees_the_lock(stack, holder):
-    holder.send_signal(signal.SIGINT)
+def deliver(process, number):
+    process.send_signal(number)
+    status = Path(f"/proc/{process.pid}/status")
+    while process.poll() is None and not re.search(r"ShdPnd:\s0+\n", status.read_text()):
+        pass
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGHUP], [signal.SIGTERM] * 2],
+                         ids=["Ctrl-C", "a lost terminal", "as timeout sends it"])
+def test_an_interrupt_starts_no_new_step_and_frees_the_lock(stack, holder, signals):
+    for number in signals:
+        deliver(holder, number)
     holder.gate.opened.set()
     errors = holder.communicate()[1]
     assert f"created service {stack.full('first')}" in errors
     assert f"1 change was not made ({stack.full('second')})" in errors
     assert holder.returncode == 1
     stack.apply("--lock-timeout", "0")
+
+
+def test_a_second_interrupt_ends_the_program(holder):
+    def has_ended():
+        holder.send_signal(signal.SIGINT)
+        return holder.poll() is not None
+
+    eventually(has_ended, "the end, although a write is in flight")
+    assert holder.returncode == -signal.SIGINT
 
 
 def test_twenty_pairs_of_concurrent_applies_leave_no_mix(stack):
