@@ -10,10 +10,10 @@
 enum { DEEPEST_INDEX = 3, MOST_FETCHES = 64 };
 
 typedef struct {
-    Session session;
+    Session *session;
     json_t *platforms;
     unsigned fetches;
-    char *digest; /* of the image as a whole, once its manifest is in */
+    json_t *descriptor; /* of the first manifest, which stands for the image as a whole */
 } Lookup;
 
 static bool has_digest(GBytes *bytes, const char *digest)
@@ -25,6 +25,18 @@ static bool has_digest(GBytes *bytes, const char *digest)
     return g_str_equal(sum, strchr(digest, ':') + 1);
 }
 
+static json_t *describe(const json_t *manifest, GBytes *bytes, const char *digest)
+{
+    g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    /* An OCI manifest need not name its own type. */
+    const char *type = json_at(manifest, "manifests")
+                           ? "application/vnd.oci.image.index.v1+json"
+                           : "application/vnd.oci.image.manifest.v1+json";
+    return json_pack("{sssosI}", "mediaType", json_text_or(manifest, "mediaType", type), "digest",
+                     digest ? json_string(digest) : json_sprintf("sha256:%s", sum), "size",
+                     (json_int_t)g_bytes_get_size(bytes));
+}
+
 /* No `digest` stands for the image's tag. */
 static json_t *fetch(Lookup *lookup, const char *collection, const char *what, const char *digest,
                      GError **error)
@@ -34,7 +46,7 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
         return NULL;
     }
     g_autoptr(GBytes) bytes =
-        session_get(&lookup->session, collection, digest ?: lookup->session.image->tag, error);
+        session_get(lookup->session, collection, digest ?: lookup->session->image->tag, error);
     if (!bytes)
         return NULL;
     gsize size = 0;
@@ -46,8 +58,7 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
     else if (!json_is_object(document))
         fail(error, ERROR_NONSENSE, "the registry's %s is not a JSON object", what);
     else {
-        g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
-        lookup->digest = lookup->digest ?: g_strdup(digest) ?: g_strconcat("sha256:", sum, NULL);
+        lookup->descriptor = lookup->descriptor ?: describe(document, bytes, digest);
         return g_steal_pointer(&document);
     }
     return NULL;
@@ -83,43 +94,23 @@ static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GE
     return true;
 }
 
-json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest,
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_t **descriptor,
                          GError **error)
 {
+    g_auto(Session) session = {image, access};
     json_auto_t *platforms = json_array();
-    Lookup lookup = {{image, access}, platforms};
+    Lookup lookup = {&session, platforms};
     bool read = read_manifest(&lookup, image->digest, 0, error) &&
                 (!json_is_blank(platforms) ||
                  fail(error, ERROR_NONSENSE, "the image itself names no platform"));
-    session_clear(&lookup.session);
-    *digest = lookup.digest;
+    *descriptor = lookup.descriptor;
     return read ? g_steal_pointer(&platforms) : NULL;
-}
-
-json_t *registry_describe(const Image *image, const RegistryAccess *access, GError **error)
-{
-    g_auto(Session) session = {image, access};
-    g_autoptr(GBytes) bytes =
-        session_get(&session, "manifests", image->digest ?: image->tag, error);
-    if (!bytes)
-        return NULL;
-    gsize size = 0;
-    const char *text = g_bytes_get_data(bytes, &size);
-    json_auto_t *manifest = json_loadb(text, size, 0, NULL);
-    g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
-    g_autofree char *digest = g_strconcat("sha256:", sum, NULL);
-    /* An OCI manifest need not name its own type. */
-    const char *type = json_at(manifest, "manifests")
-                           ? "application/vnd.oci.image.index.v1+json"
-                           : "application/vnd.oci.image.manifest.v1+json";
-    return json_pack("{sssssI}", "mediaType", json_text_or(manifest, "mediaType", type), "digest",
-                     image->digest ?: digest, "size", (json_int_t)size);
 }
 
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error)
 {
-    g_autofree char *digest = NULL;
-    return registry_resolve(image, access, &digest, error);
+    json_auto_t *descriptor = NULL;
+    return registry_resolve(image, access, &descriptor, error);
 }
 
 static bool is_in_ranges(const struct addrinfo *address, const json_t *ranges)

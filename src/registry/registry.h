@@ -23,11 +23,11 @@ typedef struct {
 /* ["linux/amd64", ...], without "unknown" entries. An image without a digest goes by its tag. */
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error);
 
-/* {"mediaType", "digest", "size"} of the manifest behind a tag or a digest, as it is now. */
-json_t *registry_describe(const Image *image, const RegistryAccess *access, GError **error);
-
-/* The same, also by tag. Sets `digest` if the manifest was read, even if the platforms were not. */
-json_t *registry_resolve(const Image *image, const RegistryAccess *access, char **digest,
+/*
+ * The same, and sets `descriptor` to the {"mediaType", "digest", "size"} of the image's manifest.
+ * It does so once that has been read, even if the platforms then cannot be.
+ */
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_t **descriptor,
                          GError **error);
 
 /* Whether an engine whose /info has this RegistryConfig would call the registry insecure. */

@@ -226,9 +226,9 @@ static Answer follow(const Session *session, const char *path)
     }
 }
 
-GBytes *session_get(Session *session, const char *collection, const char *digest, GError **error)
+GBytes *session_get(Session *session, const char *collection, const char *name, GError **error)
 {
-    g_autofree char *path = g_strjoin("/", "v2", session->image->path, collection, digest, NULL);
+    g_autofree char *path = g_strjoin("/", "v2", session->image->path, collection, name, NULL);
     bool is_first = !session->scheme;
     session->scheme = session->scheme ?: "https";
     g_auto(Answer) answer = follow(session, path);

@@ -13,5 +13,5 @@ typedef struct {
 void session_clear(Session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_clear)
 
-/* The body at /v2/REPOSITORY/`collection`/`digest`. A manifest also goes by its tag. */
-GBytes *session_get(Session *session, const char *collection, const char *digest, GError **error);
+/* The body at /v2/REPOSITORY/`collection`/`name`, where the name is a digest or a tag. */
+GBytes *session_get(Session *session, const char *collection, const char *name, GError **error);

@@ -31,12 +31,8 @@ static json_t *ask_registry(const Runtime *runtime, const json_t *brief, const C
         g_file_test(own_for_it, G_FILE_TEST_IS_DIR) ? own : PODMAN_CERTIFICATES,
         DEFAULT_REQUEST_TIMEOUT / 2, cancel};
 
-    json_auto_t *descriptor = registry_describe(image, &access, error);
-    if (!descriptor)
-        return NULL;
-    g_free(image->digest);
-    image->digest = g_strdup(json_text(descriptor, "digest"));
-    json_auto_t *platforms = registry_platforms(image, &access, error);
+    json_auto_t *descriptor = NULL;
+    json_auto_t *platforms = registry_resolve(image, &access, &descriptor, error);
     return platforms ? json_pack("{sOso}", "Descriptor", descriptor, "Platforms",
                                  describe_platforms(platforms))
                      : NULL;

@@ -45,9 +45,10 @@ static bool query(Call *call, GError **error)
 
     const RegistryAccess access = {auth, is_insecure(call, image), REGISTRY_CERTIFICATES,
                                    DEFAULT_REQUEST_TIMEOUT, call_cancel(call)};
-    g_autofree char *digest = NULL;
+    json_auto_t *descriptor = NULL;
     g_autoptr(GError) cause = NULL;
-    json_auto_t *platforms = registry_resolve(image, &access, &digest, &cause);
+    json_auto_t *platforms = registry_resolve(image, &access, &descriptor, &cause);
+    const char *digest = json_text_or(descriptor, "digest", NULL);
     if (!digest) {
         call_error(call, "name", "cannot look up %s: %s", name,
                    cause->code == ERROR_NOT_FOUND ? "the registry has no such image"
