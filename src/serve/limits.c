@@ -134,10 +134,10 @@ static bool check_podman_logging(const json_t *spec, Refusal *refusal)
     return true;
 }
 
-static bool is_on_host_network(const Api *api, const json_t *spec)
+static bool is_on_host_network(const Api *api, const json_t *attachments)
 {
     const char *host = object_id(manager_find(api->state->manager, KIND_NETWORK, "host", NULL));
-    JSON_EACH (attachment, json_at(spec, PATH_NETWORKS) ?: json_at(spec, "Networks"))
+    JSON_EACH (attachment, attachments)
         if (json_text_is(attachment, "Target", host))
             return true;
     return false;
@@ -189,8 +189,9 @@ static bool admit_service(const Api *api, const json_t *spec, Refusal *refusal)
         (api->runtime->is_podman && !suits_podman(api->runtime, spec, refusal)))
         return false;
 
-    bool on_host = is_on_host_network(api, spec);
-    if (on_host && json_array_size(json_at(spec, PATH_NETWORKS)) > 1)
+    const json_t *attachments = json_at(spec, PATH_NETWORKS) ?: json_at(spec, "Networks");
+    bool on_host = is_on_host_network(api, attachments);
+    if (on_host && json_array_size(attachments) > 1)
         return cannot(refusal, PATH_NETWORKS, "the network host together with another");
     JSON_EACH (port, json_at(spec, PATH_PORTS))
         if (!check_port(api, port, on_host, refusal))
