@@ -7,6 +7,7 @@
 
 #define ADDRESS "127.0.0.1"
 #define PRODUCT "berth serve"
+#define NOTICE "This is " PRODUCT ": a swarm of one machine, which no other can join."
 
 /* Takes text from the system, which need not be UTF-8. */
 static json_t *text_new(const char *text)
@@ -91,8 +92,7 @@ json_t *machine_info(const State *state, const Runtime *runtime)
 {
     json_t *info =
         json_pack("{sssssos[s]}", "ID", object_id(state->swarm), "ServerVersion", BERTH_VERSION,
-                  "Plugins", plugins_by_type(runtime), "Warnings",
-                  "This is " PRODUCT ": a swarm of one machine, which no other can join.");
+                  "Plugins", plugins_by_type(runtime), "Warnings", NOTICE);
     for (const char *const *name = WORDS("Driver", "CgroupDriver", "CgroupVersion", "KernelVersion",
                                          "OperatingSystem", "OSType", "NCPU", "MemTotal",
                                          "DockerRootDir", "RegistryConfig", "SecurityOptions");
@@ -109,4 +109,9 @@ json_t *machine_info(const State *state, const Runtime *runtime)
                        1, "Cluster", machine_swarm(state)));
     json_put(info, "Swarm.Cluster.JoinTokens", NULL);
     return info;
+}
+
+bool machine_is_served(const json_t *info)
+{
+    return json_has_text(json_at(info, "Warnings"), NOTICE);
 }

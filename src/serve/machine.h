@@ -14,3 +14,6 @@ const json_t *machine_node(const State *state);
 json_t *machine_version(const Runtime *runtime);
 json_t *machine_info(const State *state, const Runtime *runtime);
 json_t *machine_swarm(const State *state);
+
+/* Whether an engine's /info is that of a berth serve. */
+bool machine_is_served(const json_t *info);

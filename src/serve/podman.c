@@ -115,7 +115,7 @@ static char *last_words(const Podman *podman)
 
 static bool await_answer(Podman *podman, const Cancel *cancel, GError **error)
 {
-    for (int64_t deadline = clock_now() + START_PATIENCE; !socket_answers(podman->socket);) {
+    for (int64_t deadline = clock_now() + START_PATIENCE; !socket_answers(podman->socket, NULL);) {
         if (cancel_requested(cancel))
             return fail(error, ERROR_CANCELLED, "interrupted");
         if (has_ended(podman) || !bide(deadline)) {
@@ -164,7 +164,7 @@ Podman *podman_start(Loop *loop, const Folder *folder, const Cancel *cancel, GEr
 
     /* After a crash the last one may still be going, and would take the new socket with it. */
     for (int64_t deadline = clock_now() + STOP_PATIENCE;
-         socket_answers(podman->socket) && bide(deadline);)
+         socket_answers(podman->socket, NULL) && bide(deadline);)
         continue;
     return spawn(podman, O_TRUNC, error) && await_answer(podman, cancel, error)
                ? g_steal_pointer(&podman)

@@ -59,15 +59,32 @@ static bool open_state(Server *server, const char *directory, GError **error)
     return server->state != NULL;
 }
 
+/* The engine's client would advise -H, or berth serve itself. */
+static bool check_runtime_answers(const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return socket_answers(path, &cause) ||
+           fail(error, ERROR_UNREACHABLE,
+                "there is nothing to run containers (%s); give --runtime the socket of a running "
+                "Docker or Podman, or leave it out",
+                cause->message);
+}
+
 static bool find_runtime(Server *server, const char *given, const Cancel *cancel, GError **error)
 {
     json_auto_t *ulimits = runtime_raise_limits();
-    if (!given && !(server->podman = podman_start(server->loop, server->folder, cancel, error)))
+    if (given ? !check_runtime_answers(given, error)
+              : !(server->podman = podman_start(server->loop, server->folder, cancel, error)))
         return false;
     server->runtime =
         runtime_new(given ?: podman_socket(server->podman), object_id(server->state->swarm),
                     server->folder->files, server->podman ? ulimits : NULL, error);
-    return server->runtime != NULL;
+    if (!server->runtime)
+        return false;
+    return !machine_is_served(server->runtime->info) ||
+           fail(error, ERROR_INVALID,
+                "%s is another berth serve; give --runtime the socket of a Docker or a Podman",
+                server->runtime->address);
 }
 
 static bool start(Server *server, const ServeOptions *options, GError **error)
@@ -80,11 +97,10 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
         !find_runtime(server, runtime, options->cancel, error))
         return false;
 
+    const char *path = socket ?: server->folder->socket;
     server->balancer = balancer_new(server->loop);
     server->api = (Api){server->state, server->runtime, server->balancer};
-    server->listener =
-        listener_new(server->loop, &server->api, socket ?: server->folder->socket, error);
-    machine_report(server->state, server->runtime);
+    server->listener = listener_new(server->loop, &server->api, path, error);
     if (!server->listener)
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
@@ -94,9 +110,10 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
     if (cancel_requested(options->cancel))
         return fail(error, ERROR_CANCELLED, "interrupted");
 
+    machine_report(server->state, server->runtime);
     api_install_limits(&server->api);
     server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
-    g_autofree char *address = g_strconcat("unix://", socket ?: server->folder->socket, NULL);
+    g_autofree char *address = g_strconcat("unix://", path, NULL);
     options->on_ready(address, options->data);
     return true;
 }

@@ -13,8 +13,9 @@ char *socket_path_of(const char *option, const char *address, GError **error)
 {
     if (g_str_has_prefix(address, SCHEME) && address[strlen(SCHEME)])
         return g_canonicalize_filename(address + strlen(SCHEME), NULL);
-    fail(error, ERROR_INVALID, "%s takes unix://PATH, not \"%s\"; berth serve has no TCP", option,
-         address);
+    bool is_remote = strchr(address, ':') && !g_str_has_prefix(address, "unix:");
+    fail(error, ERROR_INVALID, "%s takes unix://PATH, not \"%s\"%s", option, address,
+         is_remote ? "; berth serve has no TCP" : "");
     return NULL;
 }
 
@@ -33,13 +34,18 @@ bool socket_check_length(const char *path, GError **error)
                 "the path %s is too long for a socket, which allows %zu bytes", path, most);
 }
 
-bool socket_answers(const char *path)
+bool socket_answers(const char *path, GError **error)
 {
+    if (!socket_check_length(path, error))
+        return false;
     const struct sockaddr_un address = address_of(path);
     int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
     bool answers =
-        connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 || errno == EAGAIN;
-    close(fd);
+        (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0) ||
+        errno == EAGAIN ||
+        fail(error, ERROR_UNREACHABLE, "cannot connect to %s: %s", path, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
     return answers;
 }
 
@@ -52,13 +58,26 @@ static int give_up(int fd, const char *place, GError **error)
     return -1;
 }
 
+/* Removes a socket that a crash has left, and nothing else. */
+static bool make_way(const char *path, GError **error)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    const char *obstacle = !S_ISSOCK(status.st_mode)    ? "it exists, and is not a socket"
+                           : socket_answers(path, NULL) ? "another program listens there"
+                                                        : NULL;
+    if (obstacle)
+        return fail(error, ERROR_REFUSED, "cannot listen on %s: %s; name another with --listen",
+                    path, obstacle);
+    unlink(path);
+    return true;
+}
+
 int socket_listen_private(const char *path, GError **error)
 {
-    if (!socket_check_length(path, error))
+    if (!socket_check_length(path, error) || !make_way(path, error))
         return -1;
-    struct stat status;
-    if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode) && !socket_answers(path))
-        unlink(path);
 
     /* Linux gives the file the socket's own mode, so there is no moment at which it is open. */
     const struct sockaddr_un address = address_of(path);

@@ -13,7 +13,7 @@
 char *socket_path_of(const char *option, const char *address, GError **error);
 
 /* Whether a program listens at the path. */
-bool socket_answers(const char *path);
+bool socket_answers(const char *path, GError **error);
 
 bool socket_check_length(const char *path, GError **error);
 

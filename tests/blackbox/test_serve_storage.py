@@ -152,10 +152,13 @@ def test_it_does_not_start_where_it_cannot_serve(server, berth):
     assert "another berth serve is using" in server.refusal()
     other = ("--data", berth.directory / "other")
     for options, message in [
-        ((*other, "--listen", server.host()), "Address already in use"),
+        ((*other, "--listen", server.host()), "another program listens there"),
+        ((*other, "--listen", f"unix://{server.data}/key"), "exists, and is not a socket"),
+        (("--listen", "/berth.sock"), 'takes unix://PATH, not "/berth.sock"\n'),
         (("--listen", "tcp://127.0.0.1:2375"), "berth serve has no TCP"),
         ((*other, "--listen", "unix:///" + "x" * 200), "too long for a socket"),
-        ((*other, "--runtime", f"unix://{berth.directory}/none"), "nothing to run containers"),
+        ((*other, "--runtime", f"unix://{server.data}/none"), "directory); give --runtime the"),
+        ((*other, "--runtime", server.host()), "is another berth serve"),
     ]:
         assert message in server.refusal(*options)
     errors = berth.run("serve", "--data", server.data / "bare", env={"PATH": "/none"}, status=1)
@@ -281,6 +284,8 @@ def test_what_one_machine_cannot_honour_is_refused_by_name(server):
         ("services", container(Mounts=[{"Type": "cluster", "Target": "/a"}]), "Type = cluster"),
         ("services", container(Privileges={"CredentialSpec": {"File": "a"}}), "CredentialSpec"),
         ("services", service("a", Mode={"Replicated": {"Replicas": 1001}}), "Replicas above 1000"),
+        ("services", service("a", Networks=[{"Target": "bridge"}, {"Target": "host"}]),
+         "host together with another"),
         ("services", port(Protocol="sctp"), "Protocol = sctp"),
         ("services", port(PublishedPort=70000), "70000:80/tcp"),
         ("services", port(PublishedPort=5000), "5000/tcp: Address already in use"),
