@@ -50,28 +50,31 @@ char *balancer_target_key(const json_t *port)
 }
 
 /* Moves the port's door over from `before`, so that one that stays wanted is never closed. */
-static void provide_door(Balancer *balancer, GHashTable *before, const char *service_id,
-                         const json_t *port)
+static bool provide_door(Balancer *balancer, GHashTable *before, const char *service_id,
+                         const json_t *port, GError **error)
 {
     g_autofree char *key = port_key(port);
     g_autofree void *old_key = NULL;
-    g_autoptr(GError) error = NULL;
     Door *door = NULL;
-    if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&door))
-        door = door_new(balancer, port, &error);
-    if (error) {
-        if (!json_object_get(balancer->shut, key))
-            loop_warn(balancer->loop, "%s; it is tried again until it is free", error->message);
-        json_object_set(balancer->shut, key, json_true());
-        timer_set(balancer->retry, RETRY_INTERVAL);
-        return;
-    }
-    json_object_del(balancer->shut, key);
+    if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&door) &&
+        !(door = door_new(balancer, port, error)))
+        return false;
     g_free(door->service_id);
     g_free(door->target);
     door->service_id = g_strdup(service_id);
     door->target = balancer_target_key(port);
     g_hash_table_insert(balancer->doors, g_steal_pointer(&key), door);
+    return true;
+}
+
+static void note_shut(const Balancer *balancer, const json_t *warned_of, const json_t *port,
+                      const GError *error)
+{
+    g_autofree char *key = port_key(port);
+    if (!json_object_get(warned_of, key))
+        loop_warn(balancer->loop, "%s; it is tried again until it is free", error->message);
+    json_object_set(balancer->shut, key, json_true());
+    timer_set(balancer->retry, RETRY_INTERVAL);
 }
 
 static GHashTable *doors_new(void)
@@ -83,10 +86,15 @@ static void provide_doors(void *data)
 {
     Balancer *balancer = data;
     g_autoptr(GHashTable) before = balancer->doors;
+    json_auto_t *warned_of = balancer->shut;
     balancer->doors = doors_new();
+    balancer->shut = json_object();
     JSON_EACH_MEMBER (service_id, ports, balancer->wanted)
-        JSON_EACH (port, ports)
-            provide_door(balancer, before, service_id, port);
+        JSON_EACH (port, ports) {
+            g_autoptr(GError) error = NULL;
+            if (!provide_door(balancer, before, service_id, port, &error))
+                note_shut(balancer, warned_of, port, error);
+        }
 }
 
 Balancer *balancer_new(Loop *loop)

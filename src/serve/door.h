@@ -17,7 +17,7 @@ struct Balancer {
     json_t *wanted;    /* by service ID, its ingress ports */
     json_t *replicas;  /* by service ID and then by task ID, the targets */
     GHashTable *doors; /* by port_key() */
-    json_t *shut;      /* as keys, the ports that could not be opened, and were warned of */
+    json_t *shut;      /* as keys, the wanted ports that could not be opened */
     Timer *retry;
     GHashTable *relays; /* the TCP connections, which outlast their doors */
 };
