@@ -7,15 +7,16 @@
 #include "serve/routes.h"
 
 #include "base/words.h"
+#include "serve/transcript.h"
 #include "spec/service.h"
 
 #define LOOK_INTERVAL (500 * MILLISECOND)
 
-enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_ERR = 2, STREAM_COMPLAINT = 3 };
-enum { LONGEST_MESSAGE = 1 << 20, LONGEST_TAIL = 1000000, TIME_DIGITS = 9 };
+enum { LONGEST_TAIL = 1000000 };
 
 typedef struct {
     const json_t *brief;
+    TranscriptStyle style;
     Client *client;
     Engine *engine;
     char *list_path;
@@ -27,138 +28,56 @@ typedef struct {
 typedef struct {
     Merger *merger;
     char *id, *details;
-    GString *pending;
-    bool started, framed;
-    GString *lines[2]; /* of stdout and stderr, as far as they have come */
-
+    Transcript *transcript;
     /* Podman 4 garbles a tail whose lines were written in pieces. So they are counted first. */
     bool counting;
-    int64_t count, to_skip;
 } Source;
 
-/* Podman gives whole seconds, and local time. Clients sort these as text. */
-static void append_time(GString *line, const char *text, size_t length)
+static void pass_on(const Source *source, const GString *out)
 {
-    g_autofree char *given = g_strndup(text, length);
-    g_autoptr(GDateTime) local = g_date_time_new_from_iso8601(given, NULL);
-    g_autoptr(GDateTime) time = local ? g_date_time_to_utc(local) : NULL;
-    g_autofree char *seconds = time ? g_date_time_format(time, "%FT%T") : NULL;
-    const char *point = strchr(given, '.'), *fraction = point ? point + 1 : "";
-    int digits = (int)MIN(strspn(fraction, "0123456789"), TIME_DIGITS);
-    g_string_append_printf(line, "%s.%.*s%.*sZ ", seconds ?: "0001-01-01T00:00:00", digits,
-                           fraction, TIME_DIGITS - digits, "000000000");
-}
-
-/* Adds a message to `out`, as a frame unless the service has a terminal. */
-static void append_message(const Merger *merger, GString *out, char stream, const GString *message)
-{
-    guint32 size = GUINT32_TO_BE((guint32)message->len);
-    if (!json_flag(merger->brief, "TTY")) {
-        g_string_append_len(out, (char[]){stream, 0, 0, 0}, FRAME_HEADER - sizeof size);
-        g_string_append_len(out, (const char *)&size, sizeof size);
-    }
-    g_string_append_len(out, message->str, (gssize)message->len);
-}
-
-static void end_line(Source *source, GString *out, bool of_errors)
-{
-    GString *line = source->lines[of_errors];
-    if (line->len && source->count++ >= source->to_skip && !source->counting)
-        append_message(source->merger, out, of_errors ? STREAM_ERR : STREAM_OUT, line);
-    g_string_truncate(line, 0);
-}
-
-/* Podman passes a line on in the pieces in which it was written, each with a time. */
-static void relay(Source *source, GString *out, bool of_errors, const char *text, size_t size)
-{
-    GString *line = source->lines[of_errors];
-    const char *space =
-        json_flag(source->merger->brief, "Timestamps") ? memchr(text, ' ', size) : NULL;
-    if (!line->len) {
-        if (space)
-            append_time(line, text, (size_t)(space - text));
-        g_string_append(line, source->details);
-    }
-    const char *start = space ? space + 1 : text;
-    g_string_append_len(line, start, text + size - start);
-    if ((size && text[size - 1] == '\n') || line->len > LONGEST_MESSAGE)
-        end_line(source, out, of_errors);
-}
-
-/* The size of the frame or the line at `text`, or 0 if more of it is to come. */
-static size_t measure(const Source *source, const char *text, size_t size, bool at_end)
-{
-    if (!source->framed) {
-        const char *end = memchr(text, '\n', size);
-        return end ? (size_t)(end + 1 - text) : at_end || size > LONGEST_MESSAGE ? size : 0;
-    }
-    guint32 announced = 0;
-    if (size < FRAME_HEADER)
-        return 0;
-    memcpy(&announced, text + FRAME_HEADER - sizeof announced, sizeof announced);
-    announced = GUINT32_FROM_BE(announced);
-    return announced <= size - FRAME_HEADER ? FRAME_HEADER + announced : 0;
-}
-
-static void drain(Source *source, bool at_end)
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    const char *text = source->pending->str, *end = text + source->pending->len;
-    size_t skip = source->framed ? FRAME_HEADER : 0;
-    for (size_t size; (size = measure(source, text, (size_t)(end - text), at_end)); text += size)
-        relay(source, out, source->framed && *text != STREAM_OUT, text + skip, size - skip);
-    for (size_t i = 0; at_end && i < G_N_ELEMENTS(source->lines); i++)
-        end_line(source, out, i);
-    g_string_erase(source->pending, 0, text - source->pending->str);
-    client_send(source->merger->client, out);
+    if (!source->counting)
+        client_send(source->merger->client, out);
 }
 
 static void on_chunk(const char *chunk, size_t size, void *data)
 {
-    Source *source = data;
-    /* An older task of the same service may differ in having a terminal. */
-    if (!source->started && size)
-        source->framed = (guint8)*chunk <= STREAM_COMPLAINT;
-    source->started |= size > 0;
-    g_string_append_len(source->pending, chunk, (gssize)size);
-    drain(source, false);
+    const Source *source = data;
+    g_autoptr(GString) out = g_string_new(NULL);
+    transcript_add(source->transcript, chunk, size, out);
+    pass_on(source, out);
 }
 
 static void complain(const Merger *merger, const GError *error)
 {
     if (!error || error->code == ERROR_CANCELLED || error->code == ERROR_NOT_FOUND)
         return;
-    g_autoptr(GString) message = g_string_new(NULL);
     g_autoptr(GString) out = g_string_new(NULL);
-    g_string_printf(message, "Error grabbing logs: %s\n", error->message);
-    append_message(merger, out, STREAM_COMPLAINT, message);
+    transcript_complain(merger->style, error->message, out);
     client_send(merger->client, out);
 }
 
-static void ask_for_lines(Source *source, int64_t tail);
+static void ask_for_lines(Source *source, int64_t tail, int64_t to_skip);
 
 static void on_source_end(const EngineReply *reply, void *data)
 {
     Source *source = data;
-    drain(source, true);
+    g_autoptr(GString) out = g_string_new(NULL);
+    int64_t count = transcript_end(source->transcript, out);
+    g_clear_pointer(&source->transcript, transcript_free);
+    pass_on(source, out);
     complain(source->merger, reply->error);
     if (source->counting && !reply->error) {
-        source->to_skip = source->count - json_int(source->merger->brief, "Tail");
-        source->count = 0;
         source->counting = false;
-        ask_for_lines(source, -1);
+        ask_for_lines(source, -1, count - json_int(source->merger->brief, "Tail"));
         return;
     }
-    g_string_free(source->pending, TRUE);
-    for (size_t i = 0; i < G_N_ELEMENTS(source->lines); i++)
-        g_string_free(source->lines[i], TRUE);
     g_free(source->id);
     g_free(source->details);
     g_free(source);
 }
 
 /* A negative `tail` is all of them. */
-static void ask_for_lines(Source *source, int64_t tail)
+static void ask_for_lines(Source *source, int64_t tail, int64_t to_skip)
 {
     const json_t *brief = source->merger->brief;
     g_autofree char *number = g_strdup_printf("%d", (int)tail);
@@ -166,6 +85,7 @@ static void ask_for_lines(Source *source, int64_t tail)
         g_strdup_printf("/logs?%s&follow=%d&tail=%s", json_text(brief, "Query"),
                         json_flag(brief, "Follow") && !source->counting, tail < 0 ? "all" : number);
     g_autofree char *path = engine_path("containers", source->id, query);
+    source->transcript = transcript_new(source->merger->style, source->details, to_skip);
     engine_send(source->merger->engine,
                 &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_source_end,
                 source);
@@ -184,11 +104,9 @@ static void listen_to(Merger *merger, const json_t *container)
         .merger = merger,
         .id = g_strdup(json_text(container, "Id")),
         .details = g_strdup(json_flag(merger->brief, "Details") ? details : ""),
-        .pending = g_string_new(NULL),
-        .lines = {g_string_new(NULL), g_string_new(NULL)},
         .counting = tail > 0 && merger->counts_tails,
     };
-    ask_for_lines(source, source->counting ? -1 : tail);
+    ask_for_lines(source, source->counting ? -1 : tail, 0);
 }
 
 static void on_containers(const EngineReply *reply, void *data)
@@ -230,10 +148,12 @@ static void merge(const Runtime *runtime, const json_t *brief, Client *client)
     }
     g_autofree char *filter = runtime_filter(runtime, json_text(brief, "Label"));
     g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
-    Merger merger = {brief, client, engine, path, json_object()};
+    const TranscriptStyle style = {.raw = json_flag(brief, "TTY"),
+                                   .timestamps = json_flag(brief, "Timestamps")};
+    Merger merger = {brief, style, client, engine, path, json_object()};
     merger.counts_tails = runtime_is_podman_before(runtime, "5");
-    client_begin(client, json_flag(brief, "TTY") ? "application/vnd.docker.raw-stream"
-                                                 : "application/vnd.docker.multiplexed-stream");
+    client_begin(client, style.raw ? "application/vnd.docker.raw-stream"
+                                   : "application/vnd.docker.multiplexed-stream");
     engine_set_keeper(engine, keep, client);
     engine_send(engine, &(EngineRequest){.path = path}, on_containers, &merger);
     engine_run(engine);

@@ -17,6 +17,7 @@ library_sources += files(
   'logs.c',
   'loop.c',
   'machine.c',
+  'mounts.c',
   'objects.c',
   'order.c',
   'payload.c',
@@ -28,6 +29,7 @@ library_sources += files(
   'state.c',
   'streams.c',
   'sweeper.c',
+  'transcript.c',
   'work.c',
   'worker.c',
 )

@@ -32,16 +32,17 @@ bool work_create(const Work *work, const json_t *image, GError **error);
 /* container.c: the labels by which the task's containers are found. */
 json_t *work_labels(const Work *work);
 
-/* attachments.c: these add the task's networks and ports, or its mounts, to a container's `body`.
- */
+/* attachments.c: adds the task's networks and ports to a container's `body`. */
 bool work_add_networks(const Work *work, json_t *body, GError **error);
-bool work_add_mounts(const Work *work, const json_t *mounts, json_t *body, GError **error);
 
 /* attachments.c: a container is made on one network. This puts it on the others. */
 bool work_join_networks(const Work *work, const json_t *container, GError **error);
 
 /* attachments.c: adds a running container's addresses and ports to a report. */
 void work_report_addresses(const Work *work, const json_t *container, json_t *report);
+
+/* mounts.c: adds `mounts` to a container's `body`. */
+bool work_add_mounts(const Work *work, const json_t *mounts, json_t *body, GError **error);
 
 /* payload.c: writes the task's secrets and configs, and adds their mounts to `body`. */
 bool work_add_files(const Work *work, const json_t *image, json_t *body, GError **error);

@@ -1,0 +1,121 @@
+/* The parts of berth serve that need no container. */
+#include "support.h"
+
+#include "serve/balancer.h"
+#include "serve/sockets.h"
+#include "serve/transcript.h"
+
+#include <unistd.h>
+
+static void count_notice(G_GNUC_UNUSED Severity severity, G_GNUC_UNUSED const char *message,
+                         void *count)
+{
+    ++*(int *)count;
+}
+
+/* The kernel chooses the number. The IPv4 and IPv6 addresses have it at the same place. */
+static json_t *ports_held_by(int fd)
+{
+    struct sockaddr_in6 address = {0};
+    socklen_t size = sizeof address;
+    g_assert_cmpint(getsockname(fd, (struct sockaddr *)&address, &size), ==, 0);
+    return parse_json("[{'PublishMode':'ingress','Protocol':'tcp','TargetPort':80,"
+                      "'PublishedPort':%d}]",
+                      ntohs(address.sin6_port));
+}
+
+static void a_taken_port_is_excused_only_while_a_service_waits_for_it(void)
+{
+    int warnings = 0, stranger = socket_publish(SOCK_STREAM, 0, NULL);
+    json_auto_t *ports = ports_held_by(stranger);
+    const json_t *port = json_array_get(ports, 0);
+    Loop *loop = loop_new(count_notice, &warnings);
+    Balancer *balancer = balancer_new(loop);
+    g_assert_false(balancer_can_publish(balancer, port, NULL));
+
+    balancer_publish(balancer, "web", ports);
+    g_assert_true(balancer_can_publish(balancer, port, NULL));
+    json_auto_t *changed = json_deep_copy(ports);
+    json_put(json_array_get(changed, 0), "TargetPort", json_integer(81));
+    balancer_publish(balancer, "web", changed);
+    g_assert_cmpint(warnings, ==, 1);
+
+    balancer_publish(balancer, "web", NULL);
+    g_assert_false(balancer_can_publish(balancer, port, NULL));
+    balancer_publish(balancer, "web", ports);
+    g_assert_cmpint(warnings, ==, 2);
+
+    balancer_free(balancer);
+    loop_free(loop);
+    close(stranger);
+}
+
+/* "1one\n|2two\n" stands for two frames: of stdout, and of stderr. Other text is left as it is. */
+static GString *bytes_of(const char *text, bool framed)
+{
+    GString *bytes = g_string_new(framed ? NULL : text);
+    g_auto(GStrv) frames = g_strsplit(framed ? text : "", "|", -1);
+    for (char **frame = frames; *frame; frame++) {
+        const char header[8] = {(char)(**frame - '0'), [7] = (char)strlen(*frame + 1)};
+        g_string_append(g_string_append_len(bytes, header, sizeof header), *frame + 1);
+    }
+    return bytes;
+}
+
+typedef struct {
+    bool framed;
+    const char *sent;
+    TranscriptStyle style;
+    const char *details;
+    int64_t to_skip, count;
+    const char *expected;
+} LogCase;
+
+static void check_transcript(const LogCase *row, size_t step)
+{
+    g_autoptr(GString) sent = bytes_of(row->sent, row->framed);
+    g_autoptr(GString) expected = bytes_of(row->expected, !row->style.raw);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(Transcript) transcript = transcript_new(row->style, row->details, row->to_skip);
+    for (size_t done = 0; done < sent->len; done += step)
+        transcript_add(transcript, sent->str + done, MIN(step, sent->len - done), out);
+    g_assert_cmpint(transcript_end(transcript, out), ==, row->count);
+    g_assert_true(g_string_equal(out, expected));
+}
+
+static void a_log_comes_out_in_whole_lines_however_it_is_cut(void)
+{
+    static const LogCase cases[] = {
+        {true, "1a|2x\n|1b\n|1end", {0}, "", 0, 3, "2x\n|1ab\n|1end"},
+        {true, "1a\n|1b|1c\n|2d\n", {0}, "task ", 1, 3, "1task bc\n|2task d\n"},
+        {false, "a\nb", {0}, "", 0, 2, "1a\n|1b"},
+        {false, "a\nb\n", {.raw = true}, "", -5, 2, "a\nb\n"},
+        {true, "1a\n|2b\n", {.raw = true}, "", 0, 2, "a\nb\n"},
+        {true,
+         "12026-01-02T03:04:05+01:00 a|12026-01-02T03:04:06+01:00 b\n",
+         {.timestamps = true},
+         "task ",
+         0,
+         1,
+         "12026-01-02T02:04:05.000000000Z task ab\n"},
+        {false,
+         "2026-01-02T03:04:05.25Z a b\n",
+         {.raw = true, .timestamps = true},
+         "",
+         0,
+         1,
+         "2026-01-02T03:04:05.250000000Z a b\n"},
+    };
+    ROWS (row, cases) {
+        check_transcript(row, 1);
+        check_transcript(row, KIB);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    ADD_TEST(a_taken_port_is_excused_only_while_a_service_waits_for_it);
+    ADD_TEST(a_log_comes_out_in_whole_lines_however_it_is_cut);
+    return g_test_run();
+}
