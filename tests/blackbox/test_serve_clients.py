@@ -21,20 +21,25 @@ def test_the_clis_service_commands(served):
     def service(*arguments):
         return served.docker("service", *arguments).stdout
 
-    def words():
-        return sorted(line.split("| ")[1] for line in service("logs", "talker").splitlines())
+    def words(count):
+        """A task counts as running before its first line is in the log."""
+        def lines():
+            logged = service("logs", "talker").splitlines()
+            return len(logged) >= count and logged
+
+        return sorted(line.split("| ")[1] for line in eventually(lines, f"{count} lines"))
 
     assert "converged" in service("create", "--name", "talker", "-e", "WORD=one", *QUICK, IMAGE,
                                   "sh", "-c", "echo $WORD; sleep 9999")
     assert "converged" in service("scale", "talker=2")
     assert service("ls", "-f", "name=talk", "--format", "{{.Name}} {{.Replicas}}") == "talker 2/2\n"
     assert f"{IMAGE}@sha256:" in service("inspect", "--pretty", "talker")
-    assert words() == ["one", "one"]
+    assert words(2) == ["one", "one"]
 
     assert "converged" in service("update", "--env-add", "WORD=two", "talker")
     assert "talker.2." in service("logs", "talker")
     assert "rolling back" in service("rollback", "talker")
-    assert words() == ["one"] * 4 + ["two"] * 2
+    assert words(6) == ["one"] * 4 + ["two"] * 2
     listed = service("ps", "talker", "--format", "{{.Name}} {{.Node}} {{.DesiredState}}")
     assert listed.splitlines() == [f"talker.{slot} node1 {state}" for slot in (1, 2)
                                    for state in ("Running", "Shutdown", "Shutdown")]
@@ -128,7 +133,8 @@ def test_an_image_is_described_as_docker_describes_it(served, lab, tag):
                                      if platform["os"] == "linux"}
 
     ours, dockers = describe(served), describe(lab)
-    assert (ours[0]["mediaType"], ours[1]) == (dockers[0]["mediaType"], dockers[1])
+    assert ours[1] == dockers[1]
+    assert all(ours[0][key] == dockers[0][key] for key in ("mediaType", "size"))
     pulled = served.docker("pull", f"{REGISTRY}/box@{ours[0]['digest']}", node=0)
     assert pulled.returncode == 0
     with pytest.raises(Exception, match="401.*needs credentials"):

@@ -40,6 +40,18 @@ def fetch(lab, port):
         connection.close()
 
 
+def await_port(lab, port):
+    """One that a task had in host mode is opened only at the server's next try."""
+    def is_open():
+        try:
+            lab.connect(port).close()
+        except ConnectionRefusedError:
+            return False
+        return True
+
+    eventually(is_open, f"port {port} to open")
+
+
 def add_web(stack, replicas=2, **keys):
     stack.services["web"] = {
         "image": IMAGE, "command": TELL_SLOT, "environment": {"WORD": "old{{.Task.Slot}}"},
@@ -156,6 +168,7 @@ def test_a_start_first_update_under_steady_requests_drops_none(stack):
         eventually(lambda: len(answers) > 10, "the first answers")
         web["environment"]["WORD"] = "new{{.Task.Slot}}"
         stack.apply()
+        eventually(lambda: {"new1", "new2"} <= set(answers), "answers from both new replicas")
     finally:
         enough.set()
         for client in clients:
@@ -169,11 +182,13 @@ def test_a_port_passes_from_host_mode_to_ingress(stack):
     stack.await_running("web")
     web.update(ports=["8080:80"], deploy={"replicas": 2})
     stack.apply()
+    await_port(stack.lab, 8080)
     assert {fetch(stack.lab, 8080) for _ in range(2)} == {"old1", "old2"}
 
 
 def test_only_healthy_replicas_get_connections(stack):
-    add_web(stack, healthcheck={"test": "test -e /tmp/well", "interval": "1s", "retries": 1,
+    add_web(stack, healthcheck={"test": f"test -e /tmp/well && {HEALTHY['test']}",
+                                "interval": "1s", "retries": 1,
                                 "start_period": "1h", "start_interval": "1s"})
     stack.apply("--detach")
 
@@ -195,7 +210,7 @@ def test_only_healthy_replicas_get_connections(stack):
 def test_a_large_stream_passes_both_ways_and_each_way_ends_by_itself(stack):
     stack.services["sum"] = {"image": IMAGE, "ports": ["8080:80"],
                              "command": "nc -ll -p 80 -e sh -c 'tee /tmp/in | md5sum; cat /tmp/in'",
-                             "healthcheck": {"test": "netstat -ltn | grep :80", "interval": "1s"}}
+                             "healthcheck": {**HEALTHY, "test": "netstat -ltn | grep :80"}}
     stack.apply()
     data = os.urandom(8 << 20)
     with stack.lab.connect(8080) as connection, connection.makefile("rb") as answer:
@@ -216,7 +231,7 @@ while True:
     stack.services["echo"] = {
         "image": IMAGE, "command": ["chroot", "/host", sys.executable, "-c", script],
         "volumes": ["/:/host:ro"], "environment": {"SLOT": "{{.Task.Slot}}"},
-        "healthcheck": {"test": "netstat -lun | grep :53", "interval": "1s", "retries": 30},
+        "healthcheck": {**HEALTHY, "test": "netstat -lun | grep :53"},
         "ports": ["8053:53/udp"], "deploy": {"replicas": 2, "restart_policy": {"delay": "1h"}}}
     stack.apply()
 

@@ -73,7 +73,11 @@ class ServedLab(Lab):
         with concurrent.futures.ThreadPoolExecutor(1) as thread:
             connection = thread.submit(make).result()
         connection.settimeout(60)
-        connection.connect((ADDRESS, port))
+        try:
+            connection.connect((ADDRESS, port))
+        except OSError:
+            connection.close()
+            raise
         return connection
 
     def socket(self, node=1):
