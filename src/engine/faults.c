@@ -30,6 +30,8 @@ void engine_explain_silence(const Engine *engine, const GError *cause, GError **
     if (strstr(cause->message, g_strerror(EACCES)) &&
         g_str_has_prefix(engine_name(engine), "unix:"))
         advice = "join the group that owns the socket, or run as root";
+    else if (g_str_has_suffix(engine_name(engine), "/berth.sock"))
+        advice = "start \"berth serve\", or choose another engine with -H";
     else if (g_str_has_prefix(engine_name(engine), "ssh:"))
         advice = "check that ssh can log in there, and that docker runs for that user";
     else if (strstr(cause->message, "SSL") || strstr(cause->message, "certificate") ||

@@ -8,6 +8,7 @@ library_sources += files(
   'manager.c',
   'networks.c',
   'nodes.c',
+  'one_machine.c',
   'orchestrator.c',
   'outlook.c',
   'packing.c',

@@ -1,5 +1,7 @@
 #include "manager/store.h"
 
+#include "manager/one_machine.h"
+
 #include <inttypes.h>
 
 bool refuse(Refusal *refusal, RefusalClass status, const char *path, const char *format, ...)
@@ -62,7 +64,8 @@ static json_t *find_namesake(const Manager *manager, Kind kind, const char *name
 
 bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
 {
-    return !manager->host.admit || manager->host.admit(kind, spec, refusal, manager->host.data);
+    return one_machine_admits(manager, kind, spec, refusal) &&
+           (!manager->host.admit || manager->host.admit(kind, spec, refusal, manager->host.data));
 }
 
 json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal)

@@ -36,8 +36,8 @@ typedef struct {
 void response_clear(Response *response);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Response, response_clear)
 
-/* Has the manager refuse what one machine cannot honour. */
-void api_install_limits(Api *api);
+/* Has the manager refuse an ingress port that another program has. */
+void api_refuse_taken_ports(Api *api);
 
 /* A write is durable when this returns. */
 void api_answer(const Api *api, const Request *request, Response *response);

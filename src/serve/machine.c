@@ -1,6 +1,7 @@
 #include "serve/machine.h"
 
 #include "base/words.h"
+#include "manager/one_machine.h"
 #include "spec/platform.h"
 
 #include <sys/utsname.h>
@@ -32,6 +33,22 @@ static json_t *plugins_by_type(const Runtime *runtime)
                      "host", "overlay", "Log", logs);
 }
 
+static json_t *engine_labels(const Runtime *runtime)
+{
+    static const struct {
+        const char *name, *ability; /* in the runtime's /info */
+    } cgroups[] = {{"cpu", "CpuCfsQuota"}, {"memory", "MemoryLimit"}, {"pids", "PidsLimit"}};
+
+    bool has_cgroups = !runtime->is_rootless || json_text_is(runtime->info, "CgroupVersion", "2");
+    json_auto_t *usable = json_array();
+    for (size_t i = 0; has_cgroups && i < G_N_ELEMENTS(cgroups); i++)
+        if (json_flag(runtime->info, cgroups[i].ability))
+            json_array_append_new(usable, json_string(cgroups[i].name));
+    g_autofree char *listed = json_join(usable, ",");
+    return json_pack("{ssss*ss}", LABEL_RUNTIME, runtime->is_podman ? "podman" : "docker",
+                     LABEL_ROOTLESS, runtime->is_rootless ? "true" : NULL, LABEL_CGROUPS, listed);
+}
+
 void machine_report(const State *state, const Runtime *runtime)
 {
     const struct utsname names = system_names();
@@ -53,6 +70,7 @@ void machine_report(const State *state, const Runtime *runtime)
     json_put(node, "Description.Resources.MemoryBytes",
              json_integer(json_int(runtime->info, "MemTotal")));
     json_put(node, "Description.Engine.EngineVersion", json_string("berth-" BERTH_VERSION));
+    json_put(node, "Description.Engine.Labels", engine_labels(runtime));
     json_put(node, "Description.Engine.Plugins", plugins);
     manager_report_node(state->manager, node);
 }

@@ -12,7 +12,6 @@ library_sources += files(
   'folder.c',
   'health.c',
   'image.c',
-  'limits.c',
   'listener.c',
   'logs.c',
   'loop.c',
@@ -30,6 +29,7 @@ library_sources += files(
   'streams.c',
   'sweeper.c',
   'transcript.c',
+  'vacancy.c',
   'work.c',
   'worker.c',
 )

@@ -11,8 +11,6 @@
 #define LABEL_SERVICE_ID "com.docker.swarm.service.id"
 #define LABEL_TASK_ID "com.docker.swarm.task.id"
 
-#define NETWORK_OPTION_MTU "com.docker.network.driver.mtu"
-
 #define RUNTIME_TIMEOUT (2 * MINUTE)
 
 typedef struct {

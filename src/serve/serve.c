@@ -9,7 +9,7 @@
 
 #include <signal.h>
 
-static const int stop_signals[] = {SIGINT, SIGTERM};
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct {
     Loop *loop;
@@ -39,15 +39,25 @@ static void server_clear(Server *server)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
 
-static void on_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED short what, void *data)
+/* The program's own handlers come back and hear of it, so that they know a second for one. */
+static void on_signal(int number, G_GNUC_UNUSED short what, void *data)
 {
     Server *server = data;
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
         event_del(server->signals[i]);
-        signal(stop_signals[i], SIG_DFL);
-    }
+    raise(number);
     loop_close(server->loop);
     agent_close(server->agent);
+}
+
+static void watch_signals(Server *server)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        struct sigaction before;
+        server->signals[i] = evsignal_new(server->loop->base, stop_signals[i], on_signal, server);
+        if (sigaction(stop_signals[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            event_add(server->signals[i], NULL);
+    }
 }
 
 static bool open_state(Server *server, const char *directory, GError **error)
@@ -103,15 +113,12 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
     server->listener = listener_new(server->loop, &server->api, path, error);
     if (!server->listener)
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        server->signals[i] = evsignal_new(server->loop->base, stop_signals[i], on_signal, server);
-        event_add(server->signals[i], NULL);
-    }
+    watch_signals(server);
     if (cancel_requested(options->cancel))
         return fail(error, ERROR_CANCELLED, "interrupted");
 
     machine_report(server->state, server->runtime);
-    api_install_limits(&server->api);
+    api_refuse_taken_ports(&server->api);
     server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
     g_autofree char *address = g_strconcat("unix://", path, NULL);
     options->on_ready(address, options->data);

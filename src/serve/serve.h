@@ -25,6 +25,5 @@ typedef struct {
     void *data;
 } ServeOptions;
 
-/* Serves until SIGINT or SIGTERM, and then stops the containers. A second signal ends the process.
- */
+/* Serves until SIGINT, SIGTERM or SIGHUP. It passes that on, and stops the containers. */
 bool serve_run(const ServeOptions *options, GError **error);

@@ -15,6 +15,7 @@
 #define PATH_PORTS "EndpointSpec.Ports"
 
 /* The engine adds this to the options of every overlay network. */
+#define NETWORK_OPTION_MTU "com.docker.network.driver.mtu"
 #define NETWORK_OPTION_VXLAN_IDS "com.docker.network.driver.overlay.vxlanid_list"
 
 typedef enum { MODE_REPLICATED, MODE_GLOBAL, MODE_REPLICATED_JOB, MODE_GLOBAL_JOB } Mode;

@@ -6,7 +6,9 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
+import signal
 import socket
 import sqlite3
 import stat
@@ -296,3 +298,30 @@ def test_what_one_machine_cannot_honour_is_refused_by_name(server):
         with pytest.raises(EngineError, match=f"400 .*cannot honour .*{name}"):
             server.api("POST", f"/{collection}/create", spec)
     assert names(server, "services") == names(server, "secrets") == set()
+
+
+def test_a_plan_foresees_what_it_cannot_honour(server, berth):
+    server.start()
+    berth.write("cluster.json", berth.run("snapshot", "-H", server.address).stdout)
+    for members, networks, name in [
+        ({"deploy": {"replicas": 1001}}, {}, "Replicas above 1000"),
+        ({"ports": ["80:80/sctp"]}, {}, "Protocol = sctp"),
+        ({}, {"default": {"driver_opts": {"vxlan": "1"}}}, "option vxlan"),
+    ]:
+        berth.write("stack.yml", {"services": {"app": {"image": IMAGE, **members}},
+                                  "networks": networks})
+        for verb in (["plan", "--snapshot", "cluster.json"], ["apply", "-y", "-H", server.address]):
+            errors = berth.run(*verb, "--resolve-image", "never", "s", status=1).stderr
+            assert re.search(rf"stack.yml:\d+:\d+: .* cannot honour .*{name}", errors)
+    assert "s_default" not in [network["Name"] for network in server.api("GET", "/networks")]
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGHUP], [signal.SIGTERM] * 3],
+                         ids=["a lost terminal", "as timeout sends it"])
+def test_it_stops_in_order(server, berth, signals):
+    server.start()
+    for number in signals:
+        server.process.send_signal(number)
+    errors = server.process.communicate(timeout=120)[1]
+    assert server.process.returncode == 0, errors
+    assert 'start "berth serve"' in berth.run("status", "-H", server.address, "s", status=1).stderr

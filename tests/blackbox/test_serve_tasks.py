@@ -132,7 +132,8 @@ def test_it_runs_as_an_ordinary_user(tmp_path):
         stack = Stack(tmp_path, lab)
         check_a_container_is_as_its_spec_says(stack, limits=False)
         stack.services["app"]["ulimits"] = {"nofile": 321}
-        assert "cannot honour TaskTemplate.ContainerSpec.Ulimits" in stack.apply(status=1).stderr
+        errors = stack.command("plan", status=1).stderr
+        assert "cannot honour TaskTemplate.ContainerSpec.Ulimits" in errors
 
 
 def test_it_runs_on_dockers_socket_and_leaves_its_other_containers(tmp_path):

@@ -79,7 +79,6 @@ void fuzz(GBytes *input, G_GNUC_UNUSED Diagnostics *diagnostics)
     json_auto_t *info = json_pack("{sisisb}", "NCPU", 2, "MemTotal", 1 << 30, "MemoryLimit", true);
     Runtime runtime = {(char *)"unix:///none", .info = info, .is_podman = true};
     Api api = {state, &runtime};
-    api_install_limits(&api);
     machine_report(state, &runtime);
     g_assert_true(state_commit(state, NULL));
     state_follow(state, make_orders, state);

@@ -1,17 +1,13 @@
-/* What Swarm accepts, but this machine could not honour. It is refused by name, never ignored. */
-#include "serve/api.h"
+#include "manager/one_machine.h"
 
 #include "base/words.h"
-#include "spec/service.h"
+#include "manager/store.h"
 
 #define LIMITS "TaskTemplate.Resources.Limits."
 #define LOG_DRIVER "TaskTemplate.LogDriver"
 
 /* Each running task has a thread. */
 enum { MOST_REPLICAS = 1000, MOST_COMPLETIONS = 10000, LAST_PORT = 65535 };
-
-#define cannot(refusal, path, ...)                                                                 \
-    refuse_invalid(refusal, path, "berth serve cannot honour " __VA_ARGS__)
 
 /* A member that must be blank, or else have one of the allowed values. */
 typedef struct {
@@ -73,8 +69,8 @@ static bool check_bans(const Ban *ban, const char *within, const json_t *object,
         const char *text = json_text(value, "");
         if (json_is_blank(value) || (ban->allowed && g_strv_contains(ban->allowed, text)))
             continue;
-        return cannot(refusal, within, "%s%s%s%s%s: %s", within, *within ? "." : "", ban->path,
-                      *text ? " = " : "", text, ban->reason);
+        return cannot_honour(refusal, within, "%s%s%s%s%s: %s", within, *within ? "." : "",
+                             ban->path, *text ? " = " : "", text, ban->reason);
     }
     return true;
 }
@@ -98,31 +94,30 @@ static bool check_counts(const json_t *spec, Refusal *refusal)
 
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (json_int(spec, counts[i].path) > counts[i].most)
-            return cannot(refusal, counts[i].path, "%s above %d on one machine", counts[i].path,
-                          counts[i].most);
+            return cannot_honour(refusal, counts[i].path, "%s above %d on one machine",
+                                 counts[i].path, counts[i].most);
     return true;
 }
 
-static bool check_resources(const Runtime *runtime, const json_t *spec, Refusal *refusal)
+static bool check_resources(const json_t *labels, const json_t *spec, Refusal *refusal)
 {
     static const struct {
-        const char *path, *ability; /* in the runtime's /info */
-    } limits[] = {{LIMITS "NanoCPUs", "CpuCfsQuota"},
-                  {LIMITS "MemoryBytes", "MemoryLimit"},
-                  {LIMITS "Pids", "PidsLimit"}};
+        const char *path, *cgroup;
+    } limits[] = {
+        {LIMITS "NanoCPUs", "cpu"}, {LIMITS "MemoryBytes", "memory"}, {LIMITS "Pids", "pids"}};
 
-    bool has_cgroups = !runtime->is_rootless || json_text_is(runtime->info, "CgroupVersion", "2");
+    const char *cgroups = json_text(json_object_get(labels, LABEL_CGROUPS), "");
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        if (json_int(spec, limits[i].path) > 0 &&
-            !(has_cgroups && json_flag(runtime->info, limits[i].ability)))
-            return cannot(refusal, limits[i].path,
-                          "%s: the runtime has no cgroup for it here; without root, that takes "
-                          "cgroups v2, with the controller delegated to you",
-                          limits[i].path);
+        if (json_int(spec, limits[i].path) > 0 && !strstr(cgroups, limits[i].cgroup))
+            return cannot_honour(
+                refusal, limits[i].path,
+                "%s: the runtime has no cgroup for it here; without root, that takes "
+                "cgroups v2, with the controller delegated to you",
+                limits[i].path);
     return true;
 }
 
-/* A driver that the node lacks is the scheduler's to name, so that a plan can foresee it. */
+/* A driver that the node lacks is the scheduler's to name. */
 static bool check_podman_logging(const json_t *spec, Refusal *refusal)
 {
     if (!g_strv_contains(WORDS("", "json-file", "local"), json_text(spec, LOG_DRIVER ".Name")))
@@ -130,95 +125,84 @@ static bool check_podman_logging(const json_t *spec, Refusal *refusal)
     /* Podman keeps one file, which is within any max-file. */
     JSON_EACH_MEMBER (option, value, json_at(spec, LOG_DRIVER ".Options"))
         if (!g_strv_contains(WORDS("max-size", "max-file"), option))
-            return cannot(refusal, LOG_DRIVER, "the log option %s: Podman lacks it", option);
+            return cannot_honour(refusal, LOG_DRIVER, "the log option %s: Podman lacks it", option);
     return true;
 }
 
-static bool is_on_host_network(const Api *api, const json_t *attachments)
+static bool is_on_host_network(const Manager *manager, const json_t *attachments)
 {
-    const char *host = object_id(manager_find(api->state->manager, KIND_NETWORK, "host", NULL));
+    const char *host = object_id(store_find(manager, KIND_NETWORK, "host", NULL));
     JSON_EACH (attachment, attachments)
         if (json_text_is(attachment, "Target", host))
             return true;
     return false;
 }
 
-/* Swarm's rules have let the port through, so such a task is about to stop. */
-static bool is_held_by_task(const Api *api, const json_t *port)
-{
-    json_auto_t *tasks = manager_select(api->state->manager, "tasks", NULL, NULL);
-    JSON_EACH (task, tasks)
-        JSON_EACH (held, json_at(task, "Status.PortStatus.Ports"))
-            if (ports_overlap(port, held))
-                return true;
-    return false;
-}
-
-static bool check_port(const Api *api, const json_t *port, bool on_host, Refusal *refusal)
+static bool check_port(const json_t *port, bool on_host, Refusal *refusal)
 {
     int64_t target = json_int(port, "TargetPort"), published = json_int(port, "PublishedPort");
     bool is_ingress = json_text_is(port, "PublishMode", "ingress");
     g_autofree char *name = port_format(port);
-    g_autoptr(GError) error = NULL;
     if (!target || target > LAST_PORT || published > LAST_PORT)
-        return cannot(refusal, PATH_PORTS, "the port %s: ports are from 1 to %d", name, LAST_PORT);
+        return cannot_honour(refusal, PATH_PORTS, "the port %s: ports are from 1 to %d", name,
+                             LAST_PORT);
     if (on_host && published && is_ingress == (published == target))
-        return cannot(refusal, PATH_PORTS,
-                      "the port %s on the host's network, where the task itself listens on the "
-                      "target; publish that in host mode, or another in ingress mode",
-                      name);
-    return !is_ingress || !published || !api->balancer ||
-           balancer_can_publish(api->balancer, port, &error) || is_held_by_task(api, port) ||
-           cannot(refusal, PATH_PORTS, "the port %s: it %s", name, error->message);
+        return cannot_honour(
+            refusal, PATH_PORTS,
+            "the port %s on the host's network, where the task itself listens on the "
+            "target; publish that in host mode, or another in ingress mode",
+            name);
+    return true;
 }
 
-static bool suits_podman(const Runtime *runtime, const json_t *spec, Refusal *refusal)
+static bool suits_runtime(const json_t *labels, const json_t *spec, Refusal *refusal)
 {
+    if (!json_text_is(json_object_get(labels, LABEL_RUNTIME), "", "podman"))
+        return true;
     return check_bans(podman_bans, "", spec, refusal) && check_podman_logging(spec, refusal) &&
-           (!runtime->is_rootless || check_bans(rootless_podman_bans, "", spec, refusal));
+           (!json_object_get(labels, LABEL_ROOTLESS) ||
+            check_bans(rootless_podman_bans, "", spec, refusal));
 }
 
-static bool admit_service(const Api *api, const json_t *spec, Refusal *refusal)
+static bool check_service(const Manager *manager, const json_t *labels, const json_t *spec,
+                          Refusal *refusal)
 {
     if (!check_bans(service_bans, "", spec, refusal) ||
         !check_list(mount_bans, PATH_MOUNTS, spec, refusal) ||
         !check_list(attachment_bans, PATH_NETWORKS, spec, refusal) ||
         !check_list(attachment_bans, "Networks", spec, refusal) ||
         !check_list(port_bans, PATH_PORTS, spec, refusal) || !check_counts(spec, refusal) ||
-        !check_resources(api->runtime, spec, refusal) ||
-        (api->runtime->is_podman && !suits_podman(api->runtime, spec, refusal)))
+        !check_resources(labels, spec, refusal) || !suits_runtime(labels, spec, refusal))
         return false;
 
     const json_t *attachments = json_at(spec, PATH_NETWORKS) ?: json_at(spec, "Networks");
-    bool on_host = is_on_host_network(api, attachments);
+    bool on_host = is_on_host_network(manager, attachments);
     if (on_host && json_array_size(attachments) > 1)
-        return cannot(refusal, PATH_NETWORKS, "the network host together with another");
+        return cannot_honour(refusal, PATH_NETWORKS, "the network host together with another");
     JSON_EACH (port, json_at(spec, PATH_PORTS))
-        if (!check_port(api, port, on_host, refusal))
+        if (!check_port(port, on_host, refusal))
             return false;
     return true;
 }
 
-static bool admit_network(const json_t *spec, Refusal *refusal)
+static bool check_network(const json_t *spec, Refusal *refusal)
 {
     /* Nothing on a network leaves the machine, so there is no wire to encrypt it on. */
     JSON_EACH_MEMBER (option, value, json_at(spec, "Options"))
         if (!g_strv_contains(WORDS("encrypted", NETWORK_OPTION_MTU), option))
-            return cannot(refusal, "Options", "the network option %s: it is a plain bridge here",
-                          option);
+            return cannot_honour(refusal, "Options",
+                                 "the network option %s: it is a plain bridge here", option);
     return check_bans(network_bans, "", spec, refusal) &&
            check_list(pool_bans, "IPAM.Config", spec, refusal);
 }
 
-static bool admit(Kind kind, const json_t *spec, Refusal *refusal, void *api)
+bool one_machine_admits(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
 {
-    return kind == KIND_SERVICE   ? admit_service(api, spec, refusal)
-           : kind == KIND_NETWORK ? admit_network(spec, refusal)
+    const json_t *node = json_object_iter_value(json_object_iter(manager->nodes));
+    const json_t *labels = json_at(node, "Description.Engine.Labels");
+    if (json_object_size(manager->nodes) != 1 || !json_object_get(labels, LABEL_RUNTIME))
+        return true;
+    return kind == KIND_SERVICE   ? check_service(manager, labels, spec, refusal)
+           : kind == KIND_NETWORK ? check_network(spec, refusal)
                                   : check_bans(file_bans, "", spec, refusal);
-}
-
-void api_install_limits(Api *api)
-{
-    api->state->admit = admit;
-    api->state->admit_data = api;
 }
