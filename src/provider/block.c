@@ -1,6 +1,7 @@
 /* The provider "docker" block, and the credentials that it gives. */
 #include "provider/provider.h"
 
+#include "engine/address.h"
 #include "engine/credentials.h"
 
 /* credentials_find() looks here first. The variable is set only in the settings' own copy. */
@@ -26,8 +27,20 @@ static const Attribute attributes[] = {
 };
 /* clang-format on */
 
+/* Left until the first connection, this would pass for an engine that is not there yet. */
+static void check_host(Call *call)
+{
+    const EngineChoice choice = {json_text(call->config, "host")};
+    g_auto(HttpTarget) target = {0};
+    g_autoptr(GError) error = NULL;
+    if (*choice.host && json_is_blank(json_at(call->config, "context")) &&
+        !engine_address(&choice, &(DockerSettings){0}, &target, &error))
+        call_error(call, "host", "%s", error->message);
+}
+
 static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 {
+    check_host(call);
     bool has_certificate = !json_is_blank(json_at(call->config, "cert_material"));
     if (has_certificate && !json_is_blank(json_at(call->config, "cert_path")))
         call_error(call, "cert_path", "cert_path and cert_material do not go together; keep one");

@@ -171,9 +171,14 @@ static void check_block(const Attribute *table, const json_t *block, const char 
 {
     EACH_ATTRIBUTE (attribute, table) {
         const json_t *value = json_at(block, attribute->name);
+        g_autofree char *path = path_join(prefix, attribute->name);
+        /* The CLI sees to it that a required attribute is written, but not that it has a value. */
+        if (!value && json_is_object(block) && (attribute->flags & ATTR_REQUIRED) &&
+            !attribute_is_block(attribute))
+            diagnose(problems, SEVERITY_ERROR, NOWHERE, path, "%s is required, and cannot be null",
+                     attribute->name);
         if (!value || value_is_unknown(value))
             continue;
-        g_autofree char *path = path_join(prefix, attribute->name);
         g_autoptr(GError) error = NULL;
         if (!check_value(attribute, value, &error))
             diagnose(problems, SEVERITY_ERROR, NOWHERE, path, "%s %s", attribute->name,

@@ -102,6 +102,15 @@ def test_no_engine_is_needed_to_plan_what_is_new(offline_tofu):
     assert 'choose another engine with "host"' in said(offline_tofu.apply(status=1))
 
 
+def test_what_can_never_work_fails_without_an_engine(offline_tofu):
+    offline_tofu.configure(provider(host="/run/engine.sock") + CONFIG)
+    assert "is not an engine's address" in said(offline_tofu.plan(status=1))
+    offline_tofu.configure(resource("network", "n", name="") +
+                           resource("stack", "s", name="s", files=None))
+    output = said(offline_tofu.run("validate", status=1))
+    assert "name is empty" in output and "files is required, and cannot be null" in output
+
+
 def test_ssh_with_the_users_arguments(tofu, lab):
     with Sshd(lab, tofu.directory / "sshd") as sshd:
         options = {"prefix": lab.inside, "env": {"PATH": sshd.path}}

@@ -65,6 +65,12 @@ static const Attribute found_attributes[] = {
 
 #define CHOSEN_IN_PART WORDS("options", "ipam_options", "ipam_config")
 
+static bool validate(Call *call, G_GNUC_UNUSED GError **error)
+{
+    call_require_text(call, WORDS("name"));
+    return true;
+}
+
 /* Whether `outer` has all that `inner` has. */
 static bool contains(const json_t *outer, const json_t *inner)
 {
@@ -243,25 +249,17 @@ static bool refresh(Call *call, GError **error)
 }
 
 const Resource network_resource = {
-    "docker_network",
-    "A network of one engine, or of a swarm.",
-    .version = 1,
-    .attributes = attributes,
-    .kind = KIND_NETWORK,
-    .read = refresh,
-    .plan = plan,
-    .create = create,
-    .remove = object_remove,
-    .import = import_by_id,
-    .upgrade = labels_upgrade,
+    "docker_network",       "A network of one engine, or of a swarm.",
+    .version = 1,           .attributes = attributes,
+    .kind = KIND_NETWORK,   .validate = validate,
+    .read = refresh,        .plan = plan,
+    .create = create,       .remove = object_remove,
+    .import = import_by_id, .upgrade = labels_upgrade,
 };
 
 static bool find(Call *call, GError **error)
 {
-    const char *name = json_text(call->config, "name");
-    if (!*name)
-        return fail(error, ERROR_INVALID, "the name of the network to find is empty");
-    json_auto_t *live = object_fetch(call, KIND_NETWORK, name, error);
+    json_auto_t *live = object_fetch(call, KIND_NETWORK, json_text(call->config, "name"), error);
     if (!live)
         return false;
     json_auto_t *found = mapping_read(found_attributes, json_at(live, "Spec"), call->config);
@@ -284,5 +282,6 @@ const Resource network_data_source = {
     "docker_network",
     "A network that exists.",
     .attributes = found_attributes,
+    .validate = validate,
     .read = find,
 };
