@@ -41,4 +41,5 @@ library_sources += files(
   'server.c',
   'trial.c',
   'value.c',
+  'wording.c',
 )

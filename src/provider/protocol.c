@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "provider/message.h"
 #include "provider/plugin.pb-c.h"
+#include "provider/wording.h"
 
 #include <inttypes.h>
 
@@ -240,29 +241,9 @@ static bool take_values(Exchange *exchange, GError **error)
            take_value(exchange, "state", &call->state, error);
 }
 
-/* The core's advice names options of the command line. */
-static char *reword(const char *message)
-{
-    static const char *const phrases[][2] = {
-        {"with -H or DOCKER_HOST", "with \"host\""},
-        {"use --force", "use depends_on, or set allow_unplaced = true"},
-        {"with \"platform\"", "with platforms blocks"},
-        {"berth logs", "docker service logs"},
-        {"with -H", "with \"host\""},
-        {"set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",
-         "set \"cert_path\" or the three materials"},
-        {"the files in DOCKER_CERT_PATH", "the certificates"},
-    };
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    GString *text = g_string_new(valid);
-    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
-        g_string_replace(text, phrases[i][0], phrases[i][1], 0);
-    return g_string_free(text, FALSE);
-}
-
 static json_t *problem_of(const Call *call, const Diagnostic *diagnostic)
 {
-    g_autofree char *text = reword(diagnostic->message);
+    g_autofree char *text = reword_for_output(call, diagnostic->message);
     const char *semicolon = strstr(text, "; ");
     size_t headline = MIN(strcspn(text, "\n"), semicolon ? (size_t)(semicolon - text) : SIZE_MAX);
     const char *detail = text + headline + (text[headline] == ';' ? 2 : text[headline] == '\n');

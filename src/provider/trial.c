@@ -4,6 +4,7 @@
 #include "manager/schema.h"
 #include "plan/lone.h"
 #include "plan/rehearsal.h"
+#include "provider/wording.h"
 #include "spec/service.h"
 
 void trial_clear(Trial *trial)
@@ -53,7 +54,7 @@ static void pass_on(Call *call, const Trial *trial, const Diagnostic *problem, S
 {
     g_autofree char *message = desired_blank_out(trial->desired, problem->message);
     g_autoptr(GString) text = g_string_new(message);
-    g_string_replace(text, "refuse to create this", "refuse this", 0);
+    reword_lone(text);
     g_string_replace(text, "\n", "\n  ", 0);
     diagnose(call->problems, MIN(problem->severity, limit), NOWHERE, problem->position.file,
              "%s %s: %s", kind_name(call->resource->kind), trial->plan->lone, text->str);

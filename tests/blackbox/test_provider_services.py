@@ -38,10 +38,15 @@ def test_faults_that_need_no_cluster_fail_the_plan_at_their_line(offline_tofu):
             "task": block("placement.platforms", os="linux", architecture="arm65")},
         "needs an id or a name": {"task": block("networks_advanced", aliases=["a"])},
         "cannot hold a NUL": {"container": 'user = "a\\u0000"'},
+        "target_port is required, and cannot be null": {
+            "body": block("endpoint_spec.ports", target_port=None)},
     }
     refused = {
-        "memory_bytes = 512": {"task": block("resources.limits", memory_bytes=512)},
-        "dnsrr": {"body": ports(None, mode="dnsrr")},
+        "resources.limits.memory_bytes must be at least 4194304": {
+            "task": block("resources.limits", memory_bytes=512)},
+        "resources.reservation.nano_cpus must be at least 1000000": {
+            "task": block("resources.reservation", nano_cpus=2)},
+        'set publish_mode = "host"': {"body": ports(None, mode="dnsrr")},
         "node.role = worker": {"task": block("placement", constraints=["node.role = worker"])},
         "generic_resources {": {"task": generic},
         "published twice": {"body": ports(8080, 8080)},
@@ -52,6 +57,7 @@ def test_faults_that_need_no_cluster_fail_the_plan_at_their_line(offline_tofu):
         output = said(offline_tofu.run(verb, status=1))
         assert [message for message in table if message not in output] == [], output
         assert output.count("Error: ") == len(table)
+    assert "memory_bytes = 512" in output
 
 
 def test_a_mode_that_looks_octal_is_sent_as_it_is_with_a_warning(tofu, lab):
@@ -170,7 +176,7 @@ def test_another_mode_is_a_replacement_and_jobs_are_waited_for(tofu, lab):
 
 def test_converging_waits_for_the_tasks_and_tells_why_they_fail(tofu, lab):
     failing = ('env = { TOKEN = "open-sesame" }\n'
-               'command = ["sh", "-c", "echo no luck with $TOKEN; exit 3"]')
+               'command = ["sh", "-c", "echo no luck with $TOKEN \\u001b; exit 3"]')
     tofu.configure(service("good", 2, container=QUICK, body=CONVERGE) +
                    service("bad", 1, container=failing, body=CONVERGE,
                            task=block("restart_policy", condition="none")) +
@@ -178,7 +184,7 @@ def test_converging_waits_for_the_tasks_and_tells_why_they_fail(tofu, lab):
                            container=QUICK + block("healthcheck", test=["CMD", "false"])))
     errors = " ".join(tofu.apply(status=1).stderr.split())
     assert len(lab.running("good")) == 2
-    assert "non-zero exit (3)" in errors and "no luck with" in errors
+    assert "non-zero exit (3)" in errors and "no luck with (secret) \\x1b" in errors
     assert "open-sesame" not in errors and "the time limit of 1s passed" in errors
     assert tofu.changes() == {"docker_service.bad": "replace", "docker_service.slow": "replace"}
 

@@ -108,8 +108,9 @@ def test_each_attribute_settles(tofu, lab):
 
 def test_what_this_run_may_cure_only_warns_at_plan(tofu, shop, lab):
     web = shop.services["web"]
-    web["deploy"]["placement"] = {"constraints": ["node.labels.disk==none"]}
-    result = configure(tofu, shop).apply(status=1)
+    web["deploy"]["placement"] = {"constraints": ["node.hostname==${NODE}"]}
+    result = configure(tofu, shop, variables_wo={"NODE": "hidden-node"}).apply(status=1)
+    assert 'not "(secret)"' in said(result) and "hidden-node" not in said(result)
     assert "Unless this plan changes that first" in said(result)
     assert "can be placed" in result.stderr and "--force" not in said(result)
     assert shop.names("services") == [] and not tofu.state()

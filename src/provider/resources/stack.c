@@ -92,14 +92,14 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 static bool load(Call *call, Work *work)
 {
     g_auto(GStrv) environment = g_new0(char *, 1);
-    g_autoptr(Desired) secrets = desired_new("", NULL);
+    json_auto_t *hidden = json_array();
     JSON_EACH_MEMBER (name, value, json_at(call->state, "variables"))
         if (json_is_string(value))
             environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
     JSON_EACH_MEMBER (name, value, json_at(call->config, "variables_wo"))
         if (json_is_string(value)) {
             environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
-            json_array_append(secrets->confidential, value);
+            json_array_append(hidden, value);
         }
 
     g_auto(GStrv) files = json_to_strv(json_at(call->state, "files"));
@@ -107,16 +107,10 @@ static bool load(Call *call, Work *work)
     g_auto(GStrv) profiles = json_to_strv(json_at(call->state, "profiles"));
     const ComposeInput input = {json_text(call->state, "name"), files, env_files, profiles,
                                 .environment = environment};
-    g_autoptr(Diagnostics) found = diagnostics_new();
-    work->project = compose_load(&input, found);
-    EACH (const Diagnostic, problem, found->items) {
-        g_autofree char *message = desired_blank_out(secrets, problem->message);
-        diagnose(work->warnings, problem->severity, problem->position, problem->subject, "%s",
-                 message);
-    }
+    work->project = compose_load(&input, work->warnings);
     if (!work->project)
         return call_report(call, "files", work->warnings);
-    json_array_extend(work->project->desired->confidential, secrets->confidential);
+    json_array_extend(work->project->desired->confidential, hidden);
     return true;
 }
 
