@@ -93,18 +93,29 @@ bool call_replaces(const Call *call)
     return !json_is_blank(paths);
 }
 
+bool call_same_meaning(const Call *call, const json_t *one, const json_t *other)
+{
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *differences = mapping_differences(&mapping, one, other);
+    return json_is_blank(differences);
+}
+
+void call_set_state(Call *call, json_t *state)
+{
+    json_decref(call->state);
+    call->state = state;
+}
+
 void call_settle(Call *call, json_t *fresh)
 {
     const Mapping mapping = call_mapping(call);
-    json_t *settled = mapping_settle(&mapping, fresh, call->state);
+    call_set_state(call, mapping_settle(&mapping, fresh, call->state));
     json_decref(fresh);
-    json_decref(call->state);
-    call->state = settled;
 }
 
 bool call_forget(Call *call)
 {
-    g_clear_pointer(&call->state, json_release);
+    call_set_state(call, NULL);
     return true;
 }
 

@@ -72,6 +72,22 @@ char *call_import_line(const Call *call, const char *id)
                            call->resource->name, word);
 }
 
+char *call_name_is_taken(const Call *call, const char *what, const char *name, const char *id,
+                         bool ours)
+{
+    g_autofree char *line = call_import_line(call, id);
+    return g_strdup_printf("a %s named %s exists, and %s; choose another name, or %s", what, name,
+                           ours ? "differs from this one" : "something else made it", line);
+}
+
+void call_warn_name_is_taken(Call *call, const char *what, const char *name, const char *id)
+{
+    g_autofree char *line = call_import_line(call, id);
+    call_warn(call, "name",
+              "a %s named %s exists; unless this plan removes it first, choose another name, or %s",
+              what, name, line);
+}
+
 void call_warn_taken_over(Call *call, const char *what, const char *name)
 {
     call_warn(call, NULL,

@@ -14,8 +14,7 @@ typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
 /* Notes what this run has done with an ID, of which only the first counts. Returns that first. */
 Claim call_claim(const Call *call, const char *id, Claim wanted);
 
-/* Waits until no other call for this type of resource has this name's turn, and keeps it to the
- * end. */
+/* Waits for a name's turn among the resources of this type, and keeps it until the call ends. */
 void call_take_turn(Call *call, const char *name);
 
 /*
@@ -31,5 +30,12 @@ void call_share_name(const Call *call, const char *name);
 
 /* What to say of something in the way that could be adopted. `id` is what an import takes. */
 char *call_import_line(const Call *call, const char *id);
+
+/* Why a new resource cannot have what has its name. `ours` says that this provider made that. */
+char *call_name_is_taken(const Call *call, const char *what, const char *name, const char *id,
+                         bool ours);
+
+/* In a plan, where something else made it, and another resource may yet remove it. */
+void call_warn_name_is_taken(Call *call, const char *what, const char *name, const char *id);
 
 void call_warn_taken_over(Call *call, const char *what, const char *name);

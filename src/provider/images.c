@@ -57,12 +57,10 @@ json_t *image_inspect(Call *call, GError **error)
     return NULL;
 }
 
-/* As a Snapshot has them, or NULL. */
-static json_t *look_up(Call *call, const char *reference)
+json_t *image_look_up(Call *call, const char *reference, const char *auth)
 {
-    g_autofree char *auth = NULL;
     g_autoptr(Image) image = image_parse(reference, NULL);
-    if (!image || !image_credentials(call, reference, &auth, NULL))
+    if (!image)
         return NULL;
     g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(call->engine));
     json_auto_t *auths = json_pack("{ss*}", image->registry, auth);
@@ -70,6 +68,13 @@ static json_t *look_up(Call *call, const char *reference)
     engine_run(call->engine);
     platforms_complete(call->engine, call_settings(call, NULL), auths, snapshot);
     return json_incref(json_object_get(snapshot->images, reference));
+}
+
+static json_t *look_up(Call *call, const char *reference)
+{
+    g_autofree char *auth = NULL;
+    return image_credentials(call, reference, &auth, NULL) ? image_look_up(call, reference, auth)
+                                                           : NULL;
 }
 
 /*

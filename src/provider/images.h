@@ -1,4 +1,4 @@
-/* What the image resource and the two data sources about images share. */
+/* What the resources and data sources that ask about images share. */
 #pragma once
 
 #include "provider/resource.h"
@@ -18,6 +18,9 @@ json_t *image_platforms_value(const json_t *platforms);
 
 /* Sets `auth` as credentials_find() does. A credential helper that fails is only a warning. */
 bool image_credentials(Call *call, const char *reference, char **auth, GError **error);
+
+/* The facts as a Snapshot has them, or NULL. The call must have its engine; `auth` may be NULL. */
+json_t *image_look_up(Call *call, const char *reference, const char *auth);
 
 /* The engine's account of the image that the state names, as call_find() gives it. */
 json_t *image_inspect(Call *call, GError **error);

@@ -30,6 +30,8 @@ library_sources += files(
   'resources/registry_image.c',
   'resources/service/apply.c',
   'resources/service/fit.c',
+  'resources/service/forms.c',
+  'resources/service/image.c',
   'resources/service/plan.c',
   'resources/service/schema.c',
   'resources/stack.c',

@@ -1,7 +1,9 @@
 #include "provider/objects.h"
 
+#include "base/words.h"
 #include "provider/claims.h"
-#include "provider/provider.h"
+#include "provider/report.h"
+#include "provider/requests.h"
 #include "spec/service.h"
 
 #define MADE_BY_PROVIDER "provider"
@@ -10,9 +12,11 @@
 #define RELEASE_PATIENCE (2 * MINUTE)
 #define POLL_INTERVAL (200 * MILLISECOND)
 
-json_t *object_spec(const Call *call)
+#define HELD_BY_TASKS WORDS("is in use by task", "has active endpoints")
+
+json_t *object_spec(const Resource *resource, const json_t *state)
 {
-    json_t *spec = mapping_write(call->resource->attributes, call->state);
+    json_t *spec = mapping_write(resource->attributes, state);
     spec_set_label(spec, LABEL_MADE_BY, MADE_BY_PROVIDER);
     spec_set_label(spec, LABEL_FORMAT, LABELS_FORMAT);
     return spec;
@@ -64,6 +68,17 @@ static ReadParts parts_for(Kind kind)
     return kind == KIND_SERVICE ? READ_SERVICES | READ_NETWORKS : (ReadParts)(1 << kind);
 }
 
+/* Only the engine's own word counts for "gone". It also knows an ID by its start. */
+static json_t *fetch_unlisted(Call *call, const Snapshot *snapshot, const char *id, GError **error)
+{
+    Kind kind = call->resource->kind;
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *fetched = object_fetch(call, kind, id, &cause);
+    if (cause && cause->code != ERROR_NOT_FOUND)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return fetched ? json_incref(object_in(snapshot, kind, object_id(fetched)) ?: fetched) : NULL;
+}
+
 json_t *object_refresh(Call *call, GError **error)
 {
     Kind kind = call->resource->kind;
@@ -76,18 +91,13 @@ json_t *object_refresh(Call *call, GError **error)
     if (!g_str_equal(object_id(listed), id))
         listed = object_in(snapshot, kind, id);
 
-    /* Only the engine's own word counts for "gone". It also knows an ID by its start. */
-    g_autoptr(GError) cause = NULL;
-    json_auto_t *fetched = listed || !*id ? NULL : object_fetch(call, kind, id, &cause);
-    if (cause && cause->code != ERROR_NOT_FOUND)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    else if (!listed && !fetched)
+    json_t *object =
+        listed || !*id ? json_incref(listed) : fetch_unlisted(call, snapshot, id, error);
+    if (object)
+        json_put(call->state, "id", json_string(object_id(object)));
+    else if (!*error)
         call_forget(call);
-    else
-        json_put(call->state, "id", json_string(object_id(listed ?: fetched)));
-    return json_incref(listed
-                           ?: fetched ? object_in(snapshot, kind, object_id(fetched)) ?: fetched
-                                      : NULL);
+    return object;
 }
 
 const Snapshot *object_preview(Call *call, ReadParts parts)
@@ -95,25 +105,16 @@ const Snapshot *object_preview(Call *call, ReadParts parts)
     g_autoptr(GError) error = NULL;
     const Snapshot *snapshot = call_is_configured(call) ? call_look(call, parts, &error) : NULL;
     if (error)
-        call_warn(call, NULL, "this plan was not checked against the swarm\n%s", error->message);
+        call_warn_unchecked(call, error);
     return snapshot;
-}
-
-static char *import_advice(const Call *call, const json_t *object)
-{
-    g_autofree char *line = call_import_line(call, object_id(object));
-    return g_strconcat("choose another name, or ", line, NULL);
 }
 
 void object_check_name(Call *call, const Snapshot *snapshot)
 {
     Kind kind = call->resource->kind;
     const json_t *namesake = snapshot_find(snapshot, kind, json_text(call->state, "name"));
-    if (!namesake || object_is_ours(namesake))
-        return;
-    g_autofree char *advice = import_advice(call, namesake);
-    call_warn(call, "name", "a %s named %s exists; unless this plan removes it first, %s",
-              kind_name(kind), object_name(namesake), advice);
+    if (namesake && !object_is_ours(namesake))
+        call_warn_name_is_taken(call, kind_name(kind), object_name(namesake), object_id(namesake));
 }
 
 bool object_take_over(Call *call, const json_t *object)
@@ -127,16 +128,13 @@ bool object_take_over(Call *call, const json_t *object)
 
 static bool refuse_namesake(Call *call, const json_t *namesake)
 {
-    Kind kind = call->resource->kind;
-    g_autofree char *advice = import_advice(call, namesake);
-    if (call_claim(call, object_id(namesake), CLAIM_NONE))
-        call_error(call, "name", "two resources want the %s named %s; give one another name",
-                   kind_name(kind), object_name(namesake));
-    else
-        call_error(call, "name", "a %s named %s exists, and %s; %s", kind_name(kind),
-                   object_name(namesake),
-                   object_is_ours(namesake) ? "differs from this one" : "something else made it",
-                   advice);
+    const char *what = kind_name(call->resource->kind), *name = object_name(namesake);
+    g_autofree char *reason =
+        call_claim(call, object_id(namesake), CLAIM_NONE)
+            ? g_strdup_printf("two resources want the %s named %s; give one another name", what,
+                              name)
+            : call_name_is_taken(call, what, name, object_id(namesake), object_is_ours(namesake));
+    call_error(call, "name", "%s", reason);
     return false;
 }
 
@@ -213,12 +211,6 @@ bool object_update(Call *call, const json_t *live, const json_t *spec, GError **
     return reply != NULL;
 }
 
-static bool is_only_held_by_tasks(const GError *error)
-{
-    return strstr(error->message, "is in use by task") ||
-           strstr(error->message, "has active endpoints");
-}
-
 bool object_remove(Call *call, GError **error)
 {
     Kind kind = call->resource->kind;
@@ -228,16 +220,11 @@ bool object_remove(Call *call, GError **error)
 
     int64_t deadline = clock_now() + RELEASE_PATIENCE;
     g_autofree char *path = engine_path(kind_plural(kind), id, NULL);
-    g_autoptr(GError) cause = NULL;
-    EngineRequest request = {"DELETE", path};
-    do {
-        g_clear_error(&cause);
-        json_decref(ask(call, &request, &cause));
-        request.delay = POLL_INTERVAL;
-    } while (cause && is_only_held_by_tasks(cause) && clock_now() < deadline);
-    if (cause && (cause->code != ERROR_NOT_FOUND || !call->engine))
-        return fail(error, (ErrorCode)cause->code, "cannot remove the %s %s: %s", kind_name(kind),
-                    json_text(call->prior, "name"), cause->message);
+    if (!call_delete(call, path, HELD_BY_TASKS, RELEASE_PATIENCE, error)) {
+        g_prefix_error(error, "cannot remove the %s %s: ", kind_name(kind),
+                       json_text(call->prior, "name"));
+        return false;
+    }
 
     /* The manager forgets a network at once. Until this node has too, its name is not free. */
     for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {

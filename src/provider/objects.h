@@ -8,8 +8,8 @@
 
 #include "provider/resource.h"
 
-/* The spec for the call's `state`, marked as this provider's work. */
-json_t *object_spec(const Call *call);
+/* The spec for a state, marked as this provider's work. */
+json_t *object_spec(const Resource *resource, const json_t *state);
 bool object_is_ours(const json_t *object);
 
 /* By ID or name, from the engine. Fails with ERROR_NOT_FOUND if there is none. */

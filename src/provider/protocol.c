@@ -22,12 +22,6 @@ static bool perform(Operation *operation, Call *call, GError **error)
     return (!operation || operation(call, error)) && !call->problems->errors;
 }
 
-static void set_state(Call *call, json_t *state)
-{
-    json_decref(call->state);
-    call->state = state;
-}
-
 static json_t *describe(const Resource *resource)
 {
     return json_pack("{sIso}", "version", (json_int_t)resource->version, "block",
@@ -101,7 +95,7 @@ static bool upgrade(Exchange *exchange, GError **error)
                     resource->name);
     if (resource->upgrade && version < resource->version)
         resource->upgrade(raw, version);
-    set_state(&exchange->call, value_conform(resource->attributes, raw, error));
+    call_set_state(&exchange->call, value_conform(resource->attributes, raw, error));
     return exchange->call.state != NULL;
 }
 
@@ -111,7 +105,7 @@ static bool import(Exchange *exchange, GError **error)
     const Resource *resource = call->resource;
     if (!resource->import)
         return fail(error, ERROR_REFUSED, "a %s cannot be imported", resource->name);
-    set_state(call, json_pack("{ss}", "id", json_text(exchange->request, "id")));
+    call_set_state(call, json_pack("{ss}", "id", json_text(exchange->request, "id")));
     if (!perform(resource->import, call, error))
         return false;
     json_put(exchange->reply, "imported",
@@ -123,14 +117,14 @@ static bool import(Exchange *exchange, GError **error)
 static bool refresh(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
-    set_state(call, json_deep_copy(call->prior));
+    call_set_state(call, json_deep_copy(call->prior));
     return !call->prior || perform(call->resource->read, call, error);
 }
 
 static bool query(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
-    set_state(call, json_deep_copy(call->config) ?: json_object());
+    call_set_state(call, json_deep_copy(call->config) ?: json_object());
     return perform(call->resource->read, call, error);
 }
 
@@ -141,7 +135,7 @@ static bool plan(Exchange *exchange, GError **error)
         return !call->prior || perform(call->resource->plan_removal, call, error);
 
     const Mapping mapping = call_mapping(call);
-    set_state(call, mapping_propose(&mapping, call->config ?: call->state, call->prior));
+    call_set_state(call, mapping_propose(&mapping, call->config ?: call->state, call->prior));
     if (!perform(call->resource->plan, call, error))
         return false;
     json_auto_t *paths = call_replacing_paths(call);
@@ -167,7 +161,7 @@ static bool apply(Exchange *exchange, GError **error)
                                          : resource->create;
     bool done = (!call->state && !call->prior) || perform(operation, call, error);
     if (!done && (call->prior || !*json_text(call->state, "id")))
-        set_state(call, json_incref(call->prior));
+        call_set_state(call, json_incref(call->prior));
     if (done || !call->prior)
         value_resolve(call->state, NULL);
     return done;
@@ -285,7 +279,7 @@ GBytes *protocol_call(Provider *provider, const char *path, GBytes *bytes)
     if (find_resource(&exchange, method->subject, &error) && take_values(&exchange, &error))
         method->handle(&exchange, &error);
     else
-        set_state(&exchange.call, json_incref(exchange.call.prior));
+        call_set_state(&exchange.call, json_incref(exchange.call.prior));
     if (error)
         diagnose_failure(exchange.call.problems, NOWHERE, error);
     conclude(&exchange);

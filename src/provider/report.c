@@ -42,3 +42,8 @@ void call_forewarn(Call *call, const Diagnostic *found)
                   ? "\n\nUnless this plan changes that first, apply will fail."
                   : "");
 }
+
+void call_warn_unchecked(Call *call, const GError *cause)
+{
+    call_warn(call, NULL, "this plan was not checked against the swarm\n%s", cause->message);
+}

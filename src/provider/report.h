@@ -14,3 +14,6 @@ bool call_report_errors(Call *call, const Diagnostics *found);
 
 /* For a plan: an error that another resource may cure before apply is only a warning. */
 void call_forewarn(Call *call, const Diagnostic *found);
+
+/* For a plan that could not ask the swarm, which the same run may yet make. */
+void call_warn_unchecked(Call *call, const GError *cause);

@@ -19,7 +19,16 @@ json_t *call_find(Call *call, const char *path, GError **error)
     return NULL;
 }
 
-bool call_delete(Call *call, const char *path, const char *busy, int64_t patience, GError **error)
+static bool says_any(const GError *error, const char *const *phrases)
+{
+    for (; *phrases; phrases++)
+        if (strstr(error->message, *phrases))
+            return true;
+    return false;
+}
+
+bool call_delete(Call *call, const char *path, const char *const *busy, int64_t patience,
+                 GError **error)
 {
     if (!call_engine(call, error))
         return false;
@@ -29,7 +38,7 @@ bool call_delete(Call *call, const char *path, const char *busy, int64_t patienc
         json_decref(engine_call(call->engine, &request, &cause));
         if (!cause || cause->code == ERROR_NOT_FOUND)
             return true;
-        if (!strstr(cause->message, busy) || clock_now() > deadline)
+        if (!says_any(cause, busy) || clock_now() > deadline)
             return fail(error, (ErrorCode)cause->code, "%s", cause->message);
     }
 }

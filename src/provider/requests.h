@@ -6,5 +6,6 @@
 /* JSON's null if the engine says that there is no such thing, and NULL on any other failure. */
 json_t *call_find(Call *call, const char *path, GError **error);
 
-/* Tries again, for `patience`, while the refusal has the words `busy`. What is gone is no error. */
-bool call_delete(Call *call, const char *path, const char *busy, int64_t patience, GError **error);
+/* Tries again, for `patience`, while the refusal has one of `busy`. What is gone is no error. */
+bool call_delete(Call *call, const char *path, const char *const *busy, int64_t patience,
+                 GError **error);

@@ -32,8 +32,7 @@ typedef struct {
     GSList *turns;        /* use call_take_turn() */
 } Call;
 
-/* It fails by returning false with an error, or by adding one to the problems. `error` is not NULL.
- */
+/* Fails by returning false with an error, or by adding a problem. `error` is not NULL. */
 typedef bool Operation(Call *call, GError **error);
 
 struct Resource {
@@ -108,6 +107,12 @@ bool call_changes(const Call *call, const char *path);
 /* Whether the plan so far replaces the object. */
 bool call_replaces(const Call *call);
 
+/* Whether two states of the call's resource mean the same. */
+bool call_same_meaning(const Call *call, const json_t *one, const json_t *other);
+
+/* Takes over `state`, which may be NULL. */
+void call_set_state(Call *call, json_t *state);
+
 /* In a read: takes over `fresh` as the state, but keeps the spelling of what is the same. */
 void call_settle(Call *call, json_t *fresh);
 
@@ -150,8 +155,7 @@ const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, G
 /* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
 bool call_is_applying(const Call *call);
 
-/* For later calls to this process. `value` must not change afterwards; recalling gives a reference.
- */
+/* For later calls to this process. `value` must not change. Recalling gives a new reference. */
 void call_remember(Call *call, const char *topic, const char *key, json_t *value);
 json_t *call_recall(Call *call, const char *topic, const char *key);
 

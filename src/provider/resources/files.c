@@ -203,16 +203,16 @@ static bool plan(Call *call, GError **error)
 
 static bool is_alike(Call *call, const json_t *live)
 {
-    const Mapping mapping = call_mapping(call);
-    json_auto_t *found = mapping_read(mapping.attributes, json_at(live, "Spec"), call->state);
+    json_auto_t *found =
+        mapping_read(call->resource->attributes, json_at(live, "Spec"), call->state);
     json_put(found, "id", NULL);
     json_auto_t *wanted = json_copy(call->state);
     json_put(wanted, "id", NULL);
     json_put(wanted, "name", json_string(object_name(live)));
-    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
     g_autoptr(GBytes) content = content_of(call->config);
     bool same = false;
-    return json_is_blank(differences) && holds(call, live, content, &same, NULL) && same;
+    return call_same_meaning(call, found, wanted) && holds(call, live, content, &same, NULL) &&
+           same;
 }
 
 /* One that a service uses is some other resource's, since this one's users are yet to be told. */
@@ -243,7 +243,7 @@ static bool create(Call *call, GError **error)
     if (!*json_text(call->state, "name"))
         json_put(call->state, "name", json_sprintf("%s%08x", prefix, g_random_int()));
 
-    json_auto_t *spec = object_spec(call);
+    json_auto_t *spec = object_spec(call->resource, call->state);
     g_autofree char *data = bytes_to_base64(content);
     json_put(spec, "Data", json_string(data));
     if (*prefix)

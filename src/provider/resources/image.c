@@ -168,7 +168,7 @@ static bool remove_image(Call *call, GError **error)
     g_autofree char *path =
         engine_path("images", written, json_flag(call->prior, "force_remove") ? "?force=1" : NULL);
     g_autoptr(GError) cause = NULL;
-    if (call_delete(call, path, IN_USE, call_duration(call, "timeouts.delete"), &cause))
+    if (call_delete(call, path, WORDS(IN_USE), call_duration(call, "timeouts.delete"), &cause))
         return true;
     if (!strstr(cause->message, IN_USE))
         return fail(error, (ErrorCode)cause->code, "cannot remove %s: %s", name, cause->message);

@@ -145,7 +145,7 @@ static void plan_change(Call *call)
 /* Only an overlay network is the manager's to judge. */
 static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
 {
-    json_auto_t *spec = object_spec(call);
+    json_auto_t *spec = object_spec(call->resource, call->state);
     if (!json_text_is(spec, "Driver", "overlay") || !value_is_known(call->config) ||
         !trial_admit(call, spec, snapshot) || !snapshot)
         return;
@@ -193,9 +193,7 @@ static bool is_alike(Call *call, const json_t *live)
     }
     json_put(found, "id", NULL);
     json_put(wanted, "id", NULL);
-    const Mapping mapping = call_mapping(call);
-    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
-    return json_is_blank(differences);
+    return call_same_meaning(call, found, wanted);
 }
 
 static bool lacks_addresses(const json_t *live)
@@ -235,7 +233,7 @@ static bool create(Call *call, GError **error)
     json_t *given = json_ensure_object(call->notes, NOTE_GIVEN);
     for (const char *const *name = CHOSEN_IN_PART; *name; name++)
         json_put(given, *name, written(call->state, *name));
-    json_auto_t *spec = object_spec(call);
+    json_auto_t *spec = object_spec(call->resource, call->state);
     json_put(spec, "CheckDuplicate", json_true());
     return object_create(call, spec, is_alike, error) && learn_choices(call, error);
 }

@@ -159,13 +159,7 @@ static char *find_obstacle(const Call *call, const Plan *plan)
     bool alike = true;
     EACH (const Change, change, plan->changes)
         alike &= change->action == ACTION_CREATE;
-    g_autofree char *line = call_import_line(call, name);
-    return ours && alike
-               ? NULL
-               : g_strdup_printf("a stack named %s exists, and %s; choose another name, "
-                                 "or %s",
-                                 name, ours ? "differs from this one" : "something else made it",
-                                 line);
+    return ours && alike ? NULL : call_name_is_taken(call, "stack", name, name, ours);
 }
 
 static void learn(Call *call, const Snapshot *snapshot)
@@ -247,7 +241,7 @@ static bool is_settled(Call *call)
     if (call_is_configured(call) && make_plan(call, &work, false, &error))
         review(call, &work);
     else if (error && (call->prior || !engine_is_in_no_swarm(call)))
-        call_warn(call, NULL, "this plan was not checked against the swarm\n%s", error->message);
+        call_warn_unchecked(call, error);
     call_report(call, "files", work.warnings);
     return work.plan && !work.plan->changes->len && !work.plan->problems->errors &&
            !is_unfinished(work.plan);
@@ -259,8 +253,7 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
         return true;
     bool settled = is_settled(call), imported = call->prior && !json_at(call->prior, "files");
     if (settled && call->prior && (imported || !call_changes(call, ""))) {
-        json_decref(call->state);
-        call->state = json_incref(call->prior);
+        call_set_state(call, json_incref(call->prior));
         return true;
     }
     json_put(call->state, "revision", value_unknown());

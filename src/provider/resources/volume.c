@@ -158,10 +158,8 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
         return true;
     }
     json_auto_t *namesake = *name && call_is_configured(call) ? fetch(call, name, NULL) : NULL;
-    g_autofree char *line = call_import_line(call, name);
     if (json_is_object(namesake) && !is_ours(namesake))
-        call_warn(call, "name", "a volume named %s exists; unless this plan removes it first, %s",
-                  name, line);
+        call_warn_name_is_taken(call, "volume", name, name);
     return true;
 }
 
@@ -173,26 +171,23 @@ static void learn(Call *call, const json_t *volume)
 
 static bool take_over(Call *call, json_t *volume)
 {
-    const Mapping mapping = call_mapping(call);
     json_auto_t *found = mapping_read(attributes, volume, call->state);
     json_auto_t *wanted = json_deep_copy(call->state);
     value_resolve(wanted, found);
-    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
     const char *name = json_text(volume, "Name");
-    if (is_ours(volume) && json_is_blank(differences)) {
+    if (is_ours(volume) && call_same_meaning(call, found, wanted)) {
         learn(call, volume);
         call_warn_taken_over(call, "volume", name);
         return true;
     }
-    g_autofree char *line = call_import_line(call, name);
-    call_error(call, "name", "a volume named %s exists, and %s; choose another name, or %s", name,
-               is_ours(volume) ? "differs from this one" : "something else made it", line);
+    g_autofree char *reason = call_name_is_taken(call, "volume", name, name, is_ours(volume));
+    call_error(call, "name", "%s", reason);
     return false;
 }
 
 static bool send_creation(Call *call, GError **error)
 {
-    json_auto_t *body = object_spec(call);
+    json_auto_t *body = object_spec(call->resource, call->state);
     /* A request names two members otherwise than a reply does. */
     json_put(body, "DriverOpts", json_incref(json_at(body, "Options")));
     json_put(body, "ClusterVolumeSpec", json_incref(json_at(body, "ClusterVolume.Spec")));
@@ -251,7 +246,7 @@ static bool remove_volume(Call *call, GError **error)
     if (!call_release_name(call, name))
         return true;
     g_autofree char *path = engine_path("volumes", name, NULL);
-    if (call_delete(call, path, "in use", RELEASE_PATIENCE, error))
+    if (call_delete(call, path, WORDS("in use"), RELEASE_PATIENCE, error))
         return true;
     g_prefix_error(error, "cannot remove the volume %s: ", name);
     return false;

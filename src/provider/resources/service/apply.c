@@ -28,9 +28,7 @@ static bool is_alike(Call *call, const json_t *live)
                       "PublishedPort"))
             json_put(port, "published_port", NULL);
     service_keep_spellings(call, live, &(Spellings){wanted, wanted, found});
-    const Mapping mapping = call_mapping(call);
-    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
-    return json_is_blank(differences);
+    return call_same_meaning(call, found, wanted);
 }
 
 /* Any variable may be a password, and a failed task may have logged it. */
@@ -46,11 +44,8 @@ static json_t *credentials_to_store(Call *call, const json_t *spec)
     g_autoptr(Image) image = image_parse(json_text(spec, PATH_IMAGE), NULL);
     g_autofree char *auth = service_registry_auth(call, call->state);
     bool removed = json_at(call->prior, "auth") && !json_at(call->state, "auth");
-    return image ? json_pack("{ss*}", image->registry,
-                             auth
-                                 ?: removed ? NO_CREDENTIALS
-                                            : NULL)
-                 : NULL;
+    const char *header = !auth && removed ? NO_CREDENTIALS : auth;
+    return image ? json_pack("{ss*}", image->registry, header) : NULL;
 }
 
 static void on_step_done(G_GNUC_UNUSED const Step *step, void *written)
@@ -72,14 +67,12 @@ static void note_id(Call *call)
 
 static void carry_out(Call *call, const Trial *trial, const json_t *spec)
 {
-    const Attribute *limit = attribute_find(call->resource->attributes, "converge_config.timeout");
     bool written = false;
     json_auto_t *auths = credentials_to_store(call, spec);
-    ApplyOptions options = {.detach = !json_at(call->state, "converge_config"),
-                            .registry_auth = auths,
-                            .observer = {on_step_done, .data = &written}};
-    (void)duration_parse(json_text_or(call->state, "converge_config.timeout", limit->fallback),
-                         &options.timeout);
+    const ApplyOptions options = {.detach = !json_at(call->state, "converge_config"),
+                                  .timeout = call_duration(call, "converge_config.timeout"),
+                                  .registry_auth = auths,
+                                  .observer = {on_step_done, .data = &written}};
     g_autoptr(Diagnostics) failures = diagnostics_new();
     apply_plan(call->engine, trial->plan, &options, failures);
     conceal_environment(call, trial);
@@ -155,8 +148,7 @@ static bool learn_ports(Call *call, GError **error)
     return true;
 }
 
-/* Other services matter only to one that competes with them, and reading them all each time adds
- * up. */
+/* Other services matter only to one that competes with them, and reading them all is dear. */
 static const Snapshot *look_before_writing(Call *call, GError **error)
 {
     const json_t *state = call->state;
@@ -210,9 +202,7 @@ bool service_remove(Call *call, GError **error)
     if (!object_remove(call, error))
         return false;
 
-    int64_t grace = 0;
-    (void)duration_parse(json_text_or(call->prior, AT_CONTAINER "stop_grace_period", "10s"),
-                         &grace);
+    int64_t grace = call_duration(call, AT_CONTAINER "stop_grace_period");
     int64_t deadline = clock_now() + MIN(grace, 60 * MINUTE) + PATIENCE;
     JSON_EACH (task, json_object_get(before->tasks, id))
         if (snapshot_task_lingers(before, task))

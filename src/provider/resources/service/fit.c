@@ -2,11 +2,9 @@
 #include "provider/resources/service/service.h"
 
 #include "base/words.h"
-#include "engine/credentials.h"
 #include "plan/lone.h"
 #include "spec/image.h"
 #include "spec/platform.h"
-#include "stack/platforms.h"
 
 static const struct {
     const char *list, *id, *name;
@@ -55,85 +53,12 @@ static void drop_unknown_entries(json_t *value)
 
 json_t *service_spec(const Call *call, const json_t *state)
 {
-    Call known = {.resource = call->resource, .state = json_deep_copy(state)};
-    drop_unknown_entries(known.state);
-    json_t *spec = object_spec(&known);
-    json_decref(known.state);
+    json_auto_t *known = json_deep_copy(state);
+    drop_unknown_entries(known);
+    json_t *spec = object_spec(call->resource, known);
     if (service_mode(spec) == MODE_REPLICATED && !json_at(spec, "Mode.Replicated"))
         json_put(spec, "Mode.Replicated.Replicas", json_integer(1));
     return spec;
-}
-
-/* With `any`, also those that Docker's own client has, which are not for the swarm to keep. */
-static char *find_credentials(Call *call, const json_t *state, bool any)
-{
-    const DockerSettings *settings = call_settings(call, NULL);
-    g_autoptr(Image) image = image_parse(json_text(state, AT_IMAGE), NULL);
-    if (!settings || !image)
-        return NULL;
-    if (json_is_object(json_at(state, "auth"))) {
-        json_auto_t *given = json_pack(
-            "{ss*ss*}", "username",
-            value_or_variable(state, "auth.username", settings, "DOCKER_REGISTRY_USER"), "password",
-            value_or_variable(state, "auth.password", settings, "DOCKER_REGISTRY_PASS"));
-        g_autofree char *registry = credentials_registry(json_text(state, "auth.server_address"));
-        return credentials_encode(given, registry);
-    }
-    char *auth = NULL;
-    if (any || call_declares_registry(call, image->registry))
-        (void)credentials_find(settings, image->registry, &auth, NULL);
-    return auth;
-}
-
-char *service_registry_auth(Call *call, const json_t *state)
-{
-    return find_credentials(call, state, false);
-}
-
-/* No registry knows an image by its ID, but this engine may. */
-static json_t *inspect_image(Engine *engine, const char *id)
-{
-    g_autofree char *path = engine_path("images", id, "/json");
-    g_autoptr(GError) error = NULL;
-    json_auto_t *image = engine_call(engine, &(EngineRequest){.path = path}, &error);
-    json_auto_t *entry =
-        json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
-                  json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
-    g_autofree char *platform = platform_of_image(entry);
-    return error ? json_pack("{ss}", "Error", error->message)
-                 : json_pack("{s[s*]}", "Platforms", platform);
-}
-
-static json_t *ask_registry(Call *call, Engine *engine, const char *reference, const char *auth)
-{
-    g_autoptr(Image) image = image_parse(reference, NULL);
-    if (!image)
-        return json_object();
-    g_autoptr(Snapshot) found = snapshot_new(engine_api(engine));
-    json_auto_t *auths = json_pack("{ss*}", image->registry, auth);
-    engine_ask_image(engine, reference, auth, found);
-    engine_run(engine);
-    platforms_complete(engine, call_settings(call, NULL), auths, found);
-
-    /* An image that no registry has may be on the nodes, or be pushed later in this run. */
-    json_t *facts = json_incref(json_object_get(found->images, reference));
-    json_put(facts, "Missing", NULL);
-    return facts;
-}
-
-static json_t *look_up(Call *call, const json_t *state, const char *reference)
-{
-    json_auto_t *facts = call_recall(call, "images", reference);
-    Engine *engine = facts ? NULL : call_engine(call, NULL);
-    if (engine) {
-        g_autofree char *auth = find_credentials(call, state, true);
-        facts = g_str_has_prefix(reference, "sha256:")
-                    ? inspect_image(engine, reference)
-                    : ask_registry(call, engine, reference, auth);
-        if (!json_at(facts, "Error"))
-            call_remember(call, "images", reference, facts);
-    }
-    return json_deep_copy(facts) ?: json_object();
 }
 
 /* ["linux/arm64", ...]; empty if they admit any CPU. */
@@ -204,7 +129,8 @@ Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const
         image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
         json_put(fit.wanted, PATH_IMAGE, json_string(running));
     const char *image = json_text(fit.wanted, PATH_IMAGE);
-    json_t *facts = (flags & FIT_LOOK_UP) && *image ? look_up(call, state, image) : json_object();
+    json_t *facts =
+        (flags & FIT_LOOK_UP) && *image ? service_image_facts(call, state, image) : json_object();
     narrow_platforms(&fit, facts);
     json_object_set_new(fit.snapshot->images, image, facts);
 

@@ -174,8 +174,7 @@ bool service_read(Call *call, GError **error)
     return true;
 }
 
-/* kreuzwerker/docker stores 0 for these when they are unset. The default would restart the tasks.
- */
+/* kreuzwerker/docker stores 0 for these if they are unset. The default would restart tasks. */
 static void keep_stored_zeros(const Spellings *spellings)
 {
     for (const char *const *path =
@@ -240,11 +239,9 @@ static void keep_what_is_the_same(Call *call)
     json_auto_t *rest = json_copy(call->state);
     for (const char *const *name = WORDS("converge_config", "allow_unplaced"); *name; name++)
         json_put(rest, *name, NULL);
-    json_auto_t *differences = mapping_differences(&mapping, call->prior, rest);
-    bool only_guides = json_flag(call->notes, NOTE_IMPORTED) && json_is_blank(differences);
-    json_t *settled = mapping_settle(&mapping, only_guides ? rest : call->state, call->prior);
-    json_decref(call->state);
-    call->state = settled;
+    bool only_guides =
+        json_flag(call->notes, NOTE_IMPORTED) && call_same_meaning(call, call->prior, rest);
+    call_set_state(call, mapping_settle(&mapping, only_guides ? rest : call->state, call->prior));
 }
 
 static void rehearse(Call *call, const Snapshot *snapshot)

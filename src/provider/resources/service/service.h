@@ -13,6 +13,10 @@
 #define AT_FORCE_UPDATE "task_spec.force_update"
 #define AT_PORTS "endpoint_spec.ports"
 
+/* forms.c */
+extern const Form environment_form, options_form, hosts_form, ratio_form, preferences_form,
+    generic_form, mode_form, condition_form, architecture_form;
+
 /* plan.c */
 bool service_validate(Call *call, GError **error);
 bool service_read(Call *call, GError **error);
@@ -31,8 +35,11 @@ const Snapshot *service_look(Call *call, const json_t *state, GError **error);
 /* fit.c: the state's own spec, without the entries that are not known yet. */
 json_t *service_spec(const Call *call, const json_t *state);
 
-/* fit.c: the X-Registry-Auth to store with the service, or NULL. */
+/* image.c: the X-Registry-Auth to store with the service, or NULL. */
 char *service_registry_auth(Call *call, const json_t *state);
+
+/* image.c: as a Snapshot has them. An image that was found is not asked about again. */
+json_t *service_image_facts(Call *call, const json_t *state, const char *reference);
 
 /* A state, made into the spec that this cluster needs. */
 typedef struct {
