@@ -28,7 +28,7 @@ def configuration(name, image):
 
 
 def prepare(directory, lab, peer):
-    tofu = Tofu(directory, lab.host(), peer)
+    tofu = Tofu(directory, lab.host(), peer, as_shipped=True)
     tofu.environment.pop("G_SLICE")
     # Each provider is started by a script, in which `time` can take its measure.
     for script in tofu.mirror.glob("**/terraform-provider-docker_*"):

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from attributes import APART, BASES, NOWHERE, ROWS
-from harness.tofu import Tofu, assert_covers, nested
+from harness.tofu import Tofu, nested
 
 SHARED = {
     "docker_config": {name: {"name": name, "data_raw": name} for name in ("one", "two")},
@@ -86,16 +86,11 @@ def test_each_attribute_settles(tofu, lab, kinds):
             check_import(tofu, lab, kinds, stage)
 
 
-def test_the_rows_cover_the_schema_and_the_schema_covers_the_peers(tmp_path):
-    ours = Tofu(tmp_path / "ours").schemas()
+def test_the_rows_cover_the_schema(offline_tofu):
+    ours = offline_tofu.schemas()
     for kind, rows in ROWS.items():
         settable = {(kind, name) for name, attribute in ours[kind].items()
                     if attribute.get("optional") or attribute.get("required")}
         assert settable - APART == {(kind, row.attribute) for row in rows}
         assert all(attribute["description"] for name, attribute in ours[kind].items()
                    if not name.endswith("."))
-
-    for peer in ("docker-3", "docker-4"):
-        theirs = Tofu(tmp_path / peer, peer=peer).schemas()
-        for kind in ("provider", "data.docker_network", *ROWS):
-            assert_covers(ours[kind], theirs[kind])

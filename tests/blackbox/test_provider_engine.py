@@ -3,7 +3,7 @@
 import pytest
 
 from harness.certificates import make_certificates, tls_flags
-from harness.lab import IMAGE, Lab
+from harness.lab import IMAGE, Lab, eventually
 from harness.needs import need_lab
 from harness.tofu import Tofu, block, resource, said
 
@@ -66,8 +66,12 @@ def test_networks_without_a_swarm_and_another_ingress_for_a_new_one(tmp_path, ba
     tofu.configure(plain + resource("network", "door", name="door", driver="overlay", ingress=True))
     assert "was not checked against the swarm" in said(tofu.plan())
     bare.docker("swarm", "init", "--advertise-addr", "192.0.2.11")
+    eventually(lambda: any(network["Ingress"] for network in bare.api("GET", "/networks")),
+               "the ingress network")
     assert "ingress is the swarm's ingress network" in said(tofu.apply(status=1))
     bare.docker("network", "rm", "ingress", input="y\n")
+    eventually(lambda: not any(network["Ingress"] for network in bare.api("GET", "/networks")),
+               "the node to drop its ingress network")
     tofu.apply()
     assert bare.api("GET", "/networks/door")["Ingress"]
     tofu.assert_settled()

@@ -17,7 +17,7 @@ def provider(*inner, **attributes):
 
 
 def test_terraform_runs_the_installed_provider(tmp_path, lab):
-    terraform = Tofu(tmp_path, lab.host(), cli="terraform")
+    terraform = Tofu(tmp_path, lab.host(), cli="terraform", as_shipped=True)
     shutil.rmtree(terraform.mirror)
     berth = Berth(tmp_path)
     assert "berth.local/berth/template is now in" in berth.run(
@@ -82,6 +82,13 @@ def test_a_host_that_is_known_only_after_apply(tofu, lab):
     assert "Warning" not in said(tofu.apply())
     assert lab.api("GET", "/configs/c") and lab.spec("a")
     tofu.assert_settled()
+
+
+def test_large_messages_go_both_ways_over_tls(tmp_path):
+    tofu = Tofu(tmp_path, as_shipped=True)
+    content = "0123456789" * 40000
+    tofu.configure(resource("config", "c", name="c", data_raw=content, count=4))
+    assert tofu.plan().stdout.count(content) == 4
 
 
 def test_values_that_are_unknown_at_any_depth(tofu, lab):

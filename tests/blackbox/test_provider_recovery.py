@@ -1,6 +1,6 @@
 """What the provider does about objects that its state does not know."""
 
-from harness.lab import IMAGE, eventually
+from harness.lab import IMAGE
 from harness.tofu import Raw, Tofu, block, resource, said, service
 
 
@@ -23,21 +23,9 @@ def identities(lab):
 
 
 def test_the_rerun_of_a_killed_apply_takes_over_what_it_made(tmp_path, lab, proxy):
-    def kill_at_the_service(request):
-        reply = proxy.forward(request)
-        if request.path != "/services/create":
-            return reply
-        process.kill()
-        return None
-
     with lab.tidied():
         tofu = Tofu(tmp_path, proxy.host).configure(everything())
-        proxy.handle = kill_at_the_service
-        with tofu.start("apply", "-auto-approve") as process:
-            process.communicate(timeout=120)
-        proxy.handle = proxy.forward
-        eventually(lambda: lab.api("GET", "/services"), "the service")
-        (tmp_path / "terraform.tfstate").unlink(missing_ok=True)
+        tofu.apply_until_killed(proxy, "/services/create", forwarded=True)
         before = identities(lab)
 
         assert "took over the" in said(tofu.apply())

@@ -8,13 +8,22 @@ from pathlib import Path
 import pytest
 
 from harness.manager import DRIVERS
-from harness.tofu import PEERS, Tofu, assert_covers
+from harness.tofu import PEERS, Tofu
 
 ROOT = Path(__file__).parents[2]
 
-DROP_INS = {"docker": ["docker_volume", "docker_image", "data.docker_image",
-                       "data.docker_registry_image"],
+DROP_INS = {"docker": ["provider", "docker_service", "docker_network", "docker_config",
+                       "docker_secret", "docker_volume", "docker_image", "data.docker_image",
+                       "data.docker_network", "data.docker_registry_image"],
             "template": ["template_dir"]}
+
+
+def assert_covers(ours, theirs):
+    """Takes two of what Tofu.schemas() gives."""
+    for name, attribute in theirs.items():
+        assert ours[name]["type"] == attribute["type"], name
+        assert attribute.get("required") or not ours[name].get("required"), name
+        assert ours[name].get("sensitive") or not attribute.get("sensitive"), name
 
 
 def test_the_reference_is_current():

@@ -180,12 +180,12 @@ def test_converging_waits_for_the_tasks_and_tells_why_they_fail(tofu, lab):
     tofu.configure(service("good", 2, container=QUICK, body=CONVERGE) +
                    service("bad", 1, container=failing, body=CONVERGE,
                            task=block("restart_policy", condition="none")) +
-                   service("slow", 1, body=block("converge_config", timeout="1s"),
+                   service("slow", 1, body=block("converge_config", timeout="5s"),
                            container=QUICK + block("healthcheck", test=["CMD", "false"])))
     errors = " ".join(tofu.apply(status=1).stderr.split())
     assert len(lab.running("good")) == 2
     assert "non-zero exit (3)" in errors and "no luck with (secret) \\x1b" in errors
-    assert "open-sesame" not in errors and "the time limit of 1s passed" in errors
+    assert "open-sesame" not in errors and "the time limit of 5s passed" in errors
     assert tofu.changes() == {"docker_service.bad": "replace", "docker_service.slow": "replace"}
 
 

@@ -163,18 +163,9 @@ def test_a_failed_rollout_fails_the_apply_and_atomic_takes_it_back(tofu, shop):
 
 def test_the_rerun_of_a_killed_apply_finishes_it_and_other_stacks_need_an_import(
         tmp_path, shop, lab, proxy):
-    def kill_at_the_service(request):
-        if request.path != "/services/create":
-            return proxy.forward(request)
-        return process.kill()
-
     shop.services["web"]["deploy"]["replicas"] = 0
     tofu = configure(Tofu(tmp_path, proxy.host), shop)
-    proxy.handle = kill_at_the_service
-    with tofu.start("apply", "-auto-approve") as process:
-        process.communicate(timeout=120)
-    proxy.handle = proxy.forward
-    (tmp_path / "terraform.tfstate").unlink(missing_ok=True)
+    tofu.apply_until_killed(proxy, "/services/create", forwarded=False)
     shop.verb("unlock")  # or the test would wait out the lease
     assert f"took over the stack {shop.name}" in said(tofu.apply())
     assert shop.names("services") == ["web"]

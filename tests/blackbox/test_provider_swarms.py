@@ -222,18 +222,9 @@ def test_a_rebuilt_founder_makes_a_new_swarm_only_if_the_old_one_has_ended(tofu,
 
 
 def test_the_rerun_of_a_killed_apply_takes_over_and_other_members_need_an_import(tofu, engines):
-    def kill_after_the_join(request):
-        reply = proxy.forward(request)
-        if request.path != "/swarm/join":
-            return reply
-        return process.kill()
-
     with Proxy(engines.socket(2)) as proxy:
         tofu.nodes = {2: {"host": proxy.host, "labels": {"a": "1"}}}
-        proxy.handle = kill_after_the_join
-        with tofu.save().start("apply", "-auto-approve") as process:
-            process.communicate(timeout=120)
-        (tofu.directory / "terraform.tfstate").unlink(missing_ok=True)
+        tofu.save().apply_until_killed(proxy, "/swarm/join", forwarded=True)
         output = said(tofu.apply())
         assert "took over the swarm" in output and "took over the node" in output
         assert engines.nodes()[2]["Spec"]["Labels"] == {"a": "1"}

@@ -4,7 +4,9 @@ import functools
 import json
 import os
 import platform
+import select
 import shlex
+import signal
 from pathlib import Path
 
 from harness.berth import PROGRAM, Berth
@@ -22,6 +24,9 @@ PEERS = {
     "docker-4": ("docker", "peer.local/kreuzwerker/docker", "4.2.0"),
     "template": ("template", "peer.local/hashicorp/template", "2.2.0"),
 }
+
+# Less CPU time for the CLI: it collects garbage less often, and makes no keys for each provider.
+THRIFT = {"GOGC": "400", "TF_DISABLE_PLUGIN_TLS": "1"}
 
 
 def tool(pattern):
@@ -90,18 +95,13 @@ def leaves(block, prefix=""):
     return found
 
 
-def assert_covers(ours, theirs):
-    """Takes two of what Tofu.schemas() gives."""
-    for name, attribute in theirs.items():
-        assert ours[name]["type"] == attribute["type"], name
-        assert attribute.get("required") or not ours[name].get("required"), name
-        assert ours[name].get("sensitive") or not attribute.get("sensitive"), name
-
-
 class Tofu(Berth):
-    """`peer` is a key of PEERS, to use that in place of berth's. `host` becomes DOCKER_HOST."""
+    """
+    `peer` is a key of PEERS, to use that in place of berth's. `host` becomes DOCKER_HOST. With
+    `as_shipped` the CLI runs as it does for a user, and so speaks TLS to its providers.
+    """
 
-    def __init__(self, directory, host=None, peer=None, cli="tofu"):
+    def __init__(self, directory, host=None, peer=None, cli="tofu", as_shipped=False):
         super().__init__(directory, host)
         self.program = tool(f"bin/{cli}")
         self.mirror = self.directory / "mirror"
@@ -110,8 +110,9 @@ class Tofu(Berth):
         self.ready = False
         settings = self.write("settings.tfrc", "provider_installation {\n  filesystem_mirror {\n"
                               f"    path = {json.dumps(str(self.mirror))}\n  }}\n}}\n")
-        self.environment.update(TF_CLI_CONFIG_FILE=str(settings), CHECKPOINT_DISABLE="1",
-                                TF_IN_AUTOMATION="1", TF_INPUT="0", TF_CLI_ARGS="-no-color")
+        self.environment.update({} if as_shipped else THRIFT, TF_CLI_CONFIG_FILE=str(settings),
+                                CHECKPOINT_DISABLE="1", TF_IN_AUTOMATION="1", TF_INPUT="0",
+                                TF_CLI_ARGS="-no-color")
         for name, source in OURS.items():
             # The CLI swallows a provider's stderr, and with it what a sanitizer has to say.
             self._offer(source, "0.0.1", f"exec -a terraform-provider-{name} "
@@ -147,6 +148,25 @@ class Tofu(Berth):
 
     def apply(self, *arguments, **options):
         return self.run("apply", "-auto-approve", *arguments, **options)
+
+    def apply_until_killed(self, proxy, path, forwarded):
+        """Kills the CLI at a request, which the engine gets if `forwarded`, and loses the state."""
+        def handle(request):
+            reply = proxy.forward(request) if forwarded or request.path != path else None
+            return process.kill() if request.path == path else reply
+
+        proxy.handle = handle
+        # The provider inherits the pipe, whose end then tells that it too has gone.
+        watched, inherited = os.pipe()
+        with open(watched) as pipe:
+            with self.start("apply", "-auto-approve", pass_fds=[inherited]) as process:
+                os.close(inherited)
+                process.communicate(timeout=300)
+            assert process.returncode == -signal.SIGKILL
+            assert select.select([pipe], [], [], 120)[0], "the provider outlives the CLI"
+        proxy.await_idle()
+        proxy.handle = proxy.forward
+        (self.directory / "terraform.tfstate").unlink(missing_ok=True)
 
     def destroy(self, **options):
         return self.run("destroy", "-auto-approve", **options)
