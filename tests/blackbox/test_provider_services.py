@@ -132,14 +132,19 @@ def test_ports_are_closed_moved_and_chosen(tofu, lab):
         endpoint = lab.api("GET", f"/services/{name}")["Endpoint"]
         return [port["PublishedPort"] for port in endpoint.get("Ports", [])]
 
+    def chosen():
+        return tofu.state()["docker_service.b"]["endpoint_spec"][0]["ports"][0]["published_port"]
+
     tofu.configure(service("a", body=ports(8081)) + service("b", body=ports(None))).apply()
-    chosen = tofu.state()["docker_service.b"]["endpoint_spec"][0]["ports"][0]["published_port"]
-    assert open_ports("b") == [chosen]
+    assert open_ports("b") == [chosen()]
 
     tofu.configure(service("a") + service("b", body=ports(8081)))
     assert "Warning: service b: port 8081/tcp is also published by a" in said(tofu.plan())
     tofu.apply()
     eventually(lambda: (open_ports("a"), open_ports("b")) == ([], [8081]), "the port to move")
+
+    tofu.configure(service("a") + service("b", body=ports(None))).apply()
+    assert open_ports("b") == [chosen()] == [8081]
     tofu.assert_settled()
 
 

@@ -127,7 +127,10 @@ static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
     return ATTEMPT_DONE;
 }
 
-/* Swarm chooses the numbers a moment after the write. */
+/*
+ * Swarm chooses the numbers a moment after the write. A port that had one keeps it, and then the
+ * endpoint may never be written again, so what it shows is not held against the new spec.
+ */
 static bool learn_ports(Call *call, GError **error)
 {
     json_t *ports = json_at(call->state, AT_PORTS);
@@ -138,8 +141,6 @@ static bool learn_ports(Call *call, GError **error)
             object_fetch_later(call, KIND_SERVICE, json_text(call->state, "id"), delay, error);
         if (!live)
             return false;
-        if (!json_same(json_at(live, "Endpoint.Spec.Ports"), json_at(live, "Spec." PATH_PORTS)))
-            continue;
         JSON_EACH (port, ports)
             if (!value_is_known(port) && service_assigned_port(live, port_index))
                 json_put(port, "published_port",

@@ -185,12 +185,19 @@ static void keep_stored_zeros(const Spellings *spellings)
             keep(spellings, *path);
 }
 
-/* Whether Swarm chose a number. kreuzwerker/docker writes such a one back into the spec. */
+/*
+ * Whether Swarm chose a number, or has kept it after it left the spec. kreuzwerker/docker writes
+ * one that was chosen back into the spec.
+ */
 static bool was_assigned(const json_t *live, int64_t number)
 {
     bool in_spec = false;
-    JSON_EACH (port, json_at(live, "Spec." PATH_PORTS))
+    JSON_EACH (port, json_at(live, "Spec." PATH_PORTS)) {
+        if (number && !json_int(port, "PublishedPort") &&
+            service_assigned_port(live, port_index) == number)
+            return true;
         in_spec |= json_int(port, "PublishedPort") == number;
+    }
     bool in_range = number >= FIRST_ASSIGNED_PORT && number <= LAST_ASSIGNED_PORT;
     return in_range && !(in_spec && object_is_ours(live));
 }
