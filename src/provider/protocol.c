@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "provider/message.h"
 #include "provider/plugin.pb-c.h"
+#include "provider/wording.h"
 
 #include <inttypes.h>
 
@@ -19,12 +20,6 @@ typedef struct {
 static bool perform(Operation *operation, Call *call, GError **error)
 {
     return (!operation || operation(call, error)) && !call->problems->errors;
-}
-
-static void set_state(Call *call, json_t *state)
-{
-    json_decref(call->state);
-    call->state = state;
 }
 
 static json_t *describe(const Resource *resource)
@@ -100,7 +95,7 @@ static bool upgrade(Exchange *exchange, GError **error)
                     resource->name);
     if (resource->upgrade && version < resource->version)
         resource->upgrade(raw, version);
-    set_state(&exchange->call, value_conform(resource->attributes, raw, error));
+    call_set_state(&exchange->call, value_conform(resource->attributes, raw, error));
     return exchange->call.state != NULL;
 }
 
@@ -110,7 +105,7 @@ static bool import(Exchange *exchange, GError **error)
     const Resource *resource = call->resource;
     if (!resource->import)
         return fail(error, ERROR_REFUSED, "a %s cannot be imported", resource->name);
-    set_state(call, json_pack("{ss}", "id", json_text(exchange->request, "id")));
+    call_set_state(call, json_pack("{ss}", "id", json_text(exchange->request, "id")));
     if (!perform(resource->import, call, error))
         return false;
     json_put(exchange->reply, "imported",
@@ -122,14 +117,14 @@ static bool import(Exchange *exchange, GError **error)
 static bool refresh(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
-    set_state(call, json_deep_copy(call->prior));
+    call_set_state(call, json_deep_copy(call->prior));
     return !call->prior || perform(call->resource->read, call, error);
 }
 
 static bool query(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
-    set_state(call, json_deep_copy(call->config) ?: json_object());
+    call_set_state(call, json_deep_copy(call->config) ?: json_object());
     return perform(call->resource->read, call, error);
 }
 
@@ -140,7 +135,7 @@ static bool plan(Exchange *exchange, GError **error)
         return !call->prior || perform(call->resource->plan_removal, call, error);
 
     const Mapping mapping = call_mapping(call);
-    set_state(call, mapping_propose(&mapping, call->config ?: call->state, call->prior));
+    call_set_state(call, mapping_propose(&mapping, call->config ?: call->state, call->prior));
     if (!perform(call->resource->plan, call, error))
         return false;
     json_auto_t *paths = call_replacing_paths(call);
@@ -166,7 +161,7 @@ static bool apply(Exchange *exchange, GError **error)
                                          : resource->create;
     bool done = (!call->state && !call->prior) || perform(operation, call, error);
     if (!done && (call->prior || !*json_text(call->state, "id")))
-        set_state(call, json_incref(call->prior));
+        call_set_state(call, json_incref(call->prior));
     if (done || !call->prior)
         value_resolve(call->state, NULL);
     return done;
@@ -240,29 +235,9 @@ static bool take_values(Exchange *exchange, GError **error)
            take_value(exchange, "state", &call->state, error);
 }
 
-/* The core's advice names options of the command line. */
-static char *reword(const char *message)
-{
-    static const char *const phrases[][2] = {
-        {"with -H or DOCKER_HOST", "with \"host\""},
-        {"use --force", "use depends_on, or set allow_unplaced = true"},
-        {"with \"platform\"", "with platforms blocks"},
-        {"berth logs", "docker service logs"},
-        {"with -H", "with \"host\""},
-        {"set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",
-         "set \"cert_path\" or the three materials"},
-        {"the files in DOCKER_CERT_PATH", "the certificates"},
-    };
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    GString *text = g_string_new(valid);
-    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
-        g_string_replace(text, phrases[i][0], phrases[i][1], 0);
-    return g_string_free(text, FALSE);
-}
-
 static json_t *problem_of(const Call *call, const Diagnostic *diagnostic)
 {
-    g_autofree char *text = reword(diagnostic->message);
+    g_autofree char *text = reword_for_output(call, diagnostic->message);
     const char *semicolon = strstr(text, "; ");
     size_t headline = MIN(strcspn(text, "\n"), semicolon ? (size_t)(semicolon - text) : SIZE_MAX);
     const char *detail = text + headline + (text[headline] == ';' ? 2 : text[headline] == '\n');
@@ -304,7 +279,7 @@ GBytes *protocol_call(Provider *provider, const char *path, GBytes *bytes)
     if (find_resource(&exchange, method->subject, &error) && take_values(&exchange, &error))
         method->handle(&exchange, &error);
     else
-        set_state(&exchange.call, json_incref(exchange.call.prior));
+        call_set_state(&exchange.call, json_incref(exchange.call.prior));
     if (error)
         diagnose_failure(exchange.call.problems, NOWHERE, error);
     conclude(&exchange);

@@ -17,7 +17,7 @@ def provider(*inner, **attributes):
 
 
 def test_terraform_runs_the_installed_provider(tmp_path, lab):
-    terraform = Tofu(tmp_path, lab.host(), cli="terraform")
+    terraform = Tofu(tmp_path, lab.host(), cli="terraform", as_shipped=True)
     shutil.rmtree(terraform.mirror)
     berth = Berth(tmp_path)
     assert "berth.local/berth/template is now in" in berth.run(
@@ -84,6 +84,13 @@ def test_a_host_that_is_known_only_after_apply(tofu, lab):
     tofu.assert_settled()
 
 
+def test_large_messages_go_both_ways_over_tls(tmp_path):
+    tofu = Tofu(tmp_path, as_shipped=True)
+    content = "0123456789" * 40000
+    tofu.configure(resource("config", "c", name="c", data_raw=content, count=4))
+    assert tofu.plan().stdout.count(content) == 4
+
+
 def test_values_that_are_unknown_at_any_depth(tofu, lab):
     late = block('resource "terraform_data" "x"', input={"port": 8099, "names": ["a", "b"]})
     labels = block('dynamic "labels"', block("content", label=Raw("labels.value"), value="1"),
@@ -100,6 +107,15 @@ def test_no_engine_is_needed_to_plan_what_is_new(offline_tofu):
     offline_tofu.configure(CONFIG)
     assert "was not checked against the swarm" in said(offline_tofu.plan())
     assert 'choose another engine with "host"' in said(offline_tofu.apply(status=1))
+
+
+def test_what_can_never_work_fails_without_an_engine(offline_tofu):
+    offline_tofu.configure(provider(host="/run/engine.sock") + CONFIG)
+    assert "is not an engine's address" in said(offline_tofu.plan(status=1))
+    offline_tofu.configure(resource("network", "n", name="") +
+                           resource("stack", "s", name="s", files=None))
+    output = said(offline_tofu.run("validate", status=1))
+    assert "name is empty" in output and "files is required, and cannot be null" in output
 
 
 def test_ssh_with_the_users_arguments(tofu, lab):

@@ -65,6 +65,12 @@ static const Attribute found_attributes[] = {
 
 #define CHOSEN_IN_PART WORDS("options", "ipam_options", "ipam_config")
 
+static bool validate(Call *call, G_GNUC_UNUSED GError **error)
+{
+    call_require_text(call, WORDS("name"));
+    return true;
+}
+
 /* Whether `outer` has all that `inner` has. */
 static bool contains(const json_t *outer, const json_t *inner)
 {
@@ -139,7 +145,7 @@ static void plan_change(Call *call)
 /* Only an overlay network is the manager's to judge. */
 static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
 {
-    json_auto_t *spec = object_spec(call);
+    json_auto_t *spec = object_spec(call->resource, call->state);
     if (!json_text_is(spec, "Driver", "overlay") || !value_is_known(call->config) ||
         !trial_admit(call, spec, snapshot) || !snapshot)
         return;
@@ -187,9 +193,7 @@ static bool is_alike(Call *call, const json_t *live)
     }
     json_put(found, "id", NULL);
     json_put(wanted, "id", NULL);
-    const Mapping mapping = call_mapping(call);
-    json_auto_t *differences = mapping_differences(&mapping, found, wanted);
-    return json_is_blank(differences);
+    return call_same_meaning(call, found, wanted);
 }
 
 static bool lacks_addresses(const json_t *live)
@@ -229,7 +233,7 @@ static bool create(Call *call, GError **error)
     json_t *given = json_ensure_object(call->notes, NOTE_GIVEN);
     for (const char *const *name = CHOSEN_IN_PART; *name; name++)
         json_put(given, *name, written(call->state, *name));
-    json_auto_t *spec = object_spec(call);
+    json_auto_t *spec = object_spec(call->resource, call->state);
     json_put(spec, "CheckDuplicate", json_true());
     return object_create(call, spec, is_alike, error) && learn_choices(call, error);
 }
@@ -243,25 +247,17 @@ static bool refresh(Call *call, GError **error)
 }
 
 const Resource network_resource = {
-    "docker_network",
-    "A network of one engine, or of a swarm.",
-    .version = 1,
-    .attributes = attributes,
-    .kind = KIND_NETWORK,
-    .read = refresh,
-    .plan = plan,
-    .create = create,
-    .remove = object_remove,
-    .import = import_by_id,
-    .upgrade = labels_upgrade,
+    "docker_network",       "A network of one engine, or of a swarm.",
+    .version = 1,           .attributes = attributes,
+    .kind = KIND_NETWORK,   .validate = validate,
+    .read = refresh,        .plan = plan,
+    .create = create,       .remove = object_remove,
+    .import = import_by_id, .upgrade = labels_upgrade,
 };
 
 static bool find(Call *call, GError **error)
 {
-    const char *name = json_text(call->config, "name");
-    if (!*name)
-        return fail(error, ERROR_INVALID, "the name of the network to find is empty");
-    json_auto_t *live = object_fetch(call, KIND_NETWORK, name, error);
+    json_auto_t *live = object_fetch(call, KIND_NETWORK, json_text(call->config, "name"), error);
     if (!live)
         return false;
     json_auto_t *found = mapping_read(found_attributes, json_at(live, "Spec"), call->config);
@@ -284,5 +280,6 @@ const Resource network_data_source = {
     "docker_network",
     "A network that exists.",
     .attributes = found_attributes,
+    .validate = validate,
     .read = find,
 };

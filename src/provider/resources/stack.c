@@ -92,14 +92,14 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 static bool load(Call *call, Work *work)
 {
     g_auto(GStrv) environment = g_new0(char *, 1);
-    g_autoptr(Desired) secrets = desired_new("", NULL);
+    json_auto_t *hidden = json_array();
     JSON_EACH_MEMBER (name, value, json_at(call->state, "variables"))
         if (json_is_string(value))
             environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
     JSON_EACH_MEMBER (name, value, json_at(call->config, "variables_wo"))
         if (json_is_string(value)) {
             environment = g_environ_setenv(environment, name, json_string_value(value), TRUE);
-            json_array_append(secrets->confidential, value);
+            json_array_append(hidden, value);
         }
 
     g_auto(GStrv) files = json_to_strv(json_at(call->state, "files"));
@@ -107,16 +107,10 @@ static bool load(Call *call, Work *work)
     g_auto(GStrv) profiles = json_to_strv(json_at(call->state, "profiles"));
     const ComposeInput input = {json_text(call->state, "name"), files, env_files, profiles,
                                 .environment = environment};
-    g_autoptr(Diagnostics) found = diagnostics_new();
-    work->project = compose_load(&input, found);
-    EACH (const Diagnostic, problem, found->items) {
-        g_autofree char *message = desired_blank_out(secrets, problem->message);
-        diagnose(work->warnings, problem->severity, problem->position, problem->subject, "%s",
-                 message);
-    }
+    work->project = compose_load(&input, work->warnings);
     if (!work->project)
         return call_report(call, "files", work->warnings);
-    json_array_extend(work->project->desired->confidential, secrets->confidential);
+    json_array_extend(work->project->desired->confidential, hidden);
     return true;
 }
 
@@ -165,13 +159,7 @@ static char *find_obstacle(const Call *call, const Plan *plan)
     bool alike = true;
     EACH (const Change, change, plan->changes)
         alike &= change->action == ACTION_CREATE;
-    g_autofree char *line = call_import_line(call, name);
-    return ours && alike
-               ? NULL
-               : g_strdup_printf("a stack named %s exists, and %s; choose another name, "
-                                 "or %s",
-                                 name, ours ? "differs from this one" : "something else made it",
-                                 line);
+    return ours && alike ? NULL : call_name_is_taken(call, "stack", name, name, ours);
 }
 
 static void learn(Call *call, const Snapshot *snapshot)
@@ -253,7 +241,7 @@ static bool is_settled(Call *call)
     if (call_is_configured(call) && make_plan(call, &work, false, &error))
         review(call, &work);
     else if (error && (call->prior || !engine_is_in_no_swarm(call)))
-        call_warn(call, NULL, "this plan was not checked against the swarm\n%s", error->message);
+        call_warn_unchecked(call, error);
     call_report(call, "files", work.warnings);
     return work.plan && !work.plan->changes->len && !work.plan->problems->errors &&
            !is_unfinished(work.plan);
@@ -265,8 +253,7 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
         return true;
     bool settled = is_settled(call), imported = call->prior && !json_at(call->prior, "files");
     if (settled && call->prior && (imported || !call_changes(call, ""))) {
-        json_decref(call->state);
-        call->state = json_incref(call->prior);
+        call_set_state(call, json_incref(call->prior));
         return true;
     }
     json_put(call->state, "revision", value_unknown());

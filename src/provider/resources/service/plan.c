@@ -174,8 +174,7 @@ bool service_read(Call *call, GError **error)
     return true;
 }
 
-/* kreuzwerker/docker stores 0 for these when they are unset. The default would restart the tasks.
- */
+/* kreuzwerker/docker stores 0 for these if they are unset. The default would restart tasks. */
 static void keep_stored_zeros(const Spellings *spellings)
 {
     for (const char *const *path =
@@ -186,12 +185,19 @@ static void keep_stored_zeros(const Spellings *spellings)
             keep(spellings, *path);
 }
 
-/* Whether Swarm chose a number. kreuzwerker/docker writes such a one back into the spec. */
+/*
+ * Whether Swarm chose a number, or has kept it after it left the spec. kreuzwerker/docker writes
+ * one that was chosen back into the spec.
+ */
 static bool was_assigned(const json_t *live, int64_t number)
 {
     bool in_spec = false;
-    JSON_EACH (port, json_at(live, "Spec." PATH_PORTS))
+    JSON_EACH (port, json_at(live, "Spec." PATH_PORTS)) {
+        if (number && !json_int(port, "PublishedPort") &&
+            service_assigned_port(live, port_index) == number)
+            return true;
         in_spec |= json_int(port, "PublishedPort") == number;
+    }
     bool in_range = number >= FIRST_ASSIGNED_PORT && number <= LAST_ASSIGNED_PORT;
     return in_range && !(in_spec && object_is_ours(live));
 }
@@ -240,11 +246,9 @@ static void keep_what_is_the_same(Call *call)
     json_auto_t *rest = json_copy(call->state);
     for (const char *const *name = WORDS("converge_config", "allow_unplaced"); *name; name++)
         json_put(rest, *name, NULL);
-    json_auto_t *differences = mapping_differences(&mapping, call->prior, rest);
-    bool only_guides = json_flag(call->notes, NOTE_IMPORTED) && json_is_blank(differences);
-    json_t *settled = mapping_settle(&mapping, only_guides ? rest : call->state, call->prior);
-    json_decref(call->state);
-    call->state = settled;
+    bool only_guides =
+        json_flag(call->notes, NOTE_IMPORTED) && call_same_meaning(call, call->prior, rest);
+    call_set_state(call, mapping_settle(&mapping, only_guides ? rest : call->state, call->prior));
 }
 
 static void rehearse(Call *call, const Snapshot *snapshot)
