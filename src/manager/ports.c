@@ -43,25 +43,31 @@ bool ports_check_conflicts(const Manager *manager, const json_t *spec, const jso
     return true;
 }
 
-static bool is_free(const Manager *manager, const json_t *port, const json_t *own)
+static bool is_listed(const json_t *port, const json_t *own)
 {
     JSON_EACH (other, own)
         if (other != port && ports_overlap(port, other))
-            return false;
+            return true;
+    return false;
+}
+
+static bool is_free(const Manager *manager, const json_t *port, const json_t *own)
+{
     JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
         if (find_conflict(service, port))
             return false;
-    return true;
+    return !is_listed(port, own);
 }
 
-/* The number that was chosen for the same port before, or 0. */
-static int64_t chosen_before(const json_t *service, const json_t *port)
+/* A port that is left open keeps the number that it had, whether that was chosen or asked for. */
+static bool keep_number(const json_t *service, json_t *port, const json_t *own)
 {
-    JSON_EACH (asked, json_at(service, "Endpoint.Spec.Ports"))
-        if (json_same(asked, port))
-            return json_int(json_array_get(json_at(service, "Endpoint.Ports"), asked_index),
-                            "PublishedPort");
-    return 0;
+    JSON_EACH (held, json_at(service, "Endpoint.Ports")) {
+        json_put(port, "PublishedPort", json_incref(json_at(held, "PublishedPort")));
+        if (json_at(port, "PublishedPort") && json_same(held, port) && !is_listed(port, own))
+            return true;
+    }
+    return false;
 }
 
 static void choose_number(const Manager *manager, json_t *port, const json_t *own)
@@ -77,15 +83,10 @@ static void choose_number(const Manager *manager, json_t *port, const json_t *ow
 void ports_allocate(const Manager *manager, json_t *service)
 {
     json_t *ports = json_deep_copy(json_at(service, "Spec." PATH_PORTS));
-    JSON_EACH (port, ports) {
-        if (!is_ingress(port) || json_at(port, "PublishedPort"))
-            continue;
-        int64_t before = chosen_before(service, port);
-        if (before)
-            json_put(port, "PublishedPort", json_integer(before));
-        else
+    JSON_EACH (port, ports)
+        if (is_ingress(port) && !json_at(port, "PublishedPort") &&
+            !keep_number(service, port, ports))
             choose_number(manager, port, ports);
-    }
     json_t *asked = json_incref(json_at(service, "Spec.EndpointSpec")) ?: json_object();
     json_put(service, "Endpoint", json_pack("{soso*}", "Spec", asked, "Ports", ports));
 }

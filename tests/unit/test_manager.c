@@ -197,6 +197,11 @@ static void ports_conflict_unless_both_are_on_hosts(void)
     assert_status(swarm_update(swarm, KIND_SERVICE, "b", "'EndpointSpec.Ports': [{}]"), 200);
     assert_json(json_at(swarm_find(swarm, KIND_SERVICE, "b"), "Endpoint.Ports"),
                 "[{'Protocol': 'tcp', 'PublishMode': 'ingress', 'PublishedPort': 30001}]");
+
+    swarm_create(swarm, KIND_SERVICE, "c", "'EndpointSpec.Ports': [" PORT(3, "") "]");
+    assert_status(swarm_update(swarm, KIND_SERVICE, "c", "'EndpointSpec.Ports': [{}]"), 200);
+    assert_json(json_at(swarm_find(swarm, KIND_SERVICE, "c"), "Endpoint.Ports"),
+                "[{'Protocol': 'tcp', 'PublishMode': 'ingress', 'PublishedPort': 3}]");
 }
 
 static void a_secrets_data_is_never_shown_or_changed(void)
