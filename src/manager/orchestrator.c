@@ -11,8 +11,6 @@
 #include "manager/slots.h"
 #include "manager/updater.h"
 
-#define DEFAULT_RESTART_DELAY (5 * SECOND)
-
 typedef struct {
     Manager *manager;
     json_t *service;

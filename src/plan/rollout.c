@@ -284,6 +284,20 @@ static bool stuck_for(Rollout *rollout, int64_t stuck_since, int64_t now, int64_
     return !now || now - rollout->stuck_since >= patience;
 }
 
+/*
+ * A task that is rejected is replaced at once, and so is found wanting again before the restart
+ * delay is over. Its slot then stays empty for the rest of that delay.
+ */
+static int64_t pause_after(const json_t *task)
+{
+    const json_t *policy = json_at(task, "Spec.RestartPolicy");
+    if (!has_state(task, "rejected") || json_text_is(policy, "Condition", "none") ||
+        json_int(policy, "MaxAttempts"))
+        return 0;
+    return json_at(policy, "Delay") ? CLAMP(json_int(policy, "Delay"), 1, RECENT)
+                                    : DEFAULT_RESTART_DELAY;
+}
+
 static void judge_tasks(Rollout *rollout, const Snapshot *snapshot, const json_t *spec,
                         const Tally *tally, int64_t now)
 {
@@ -298,9 +312,10 @@ static void judge_tasks(Rollout *rollout, const Snapshot *snapshot, const json_t
         blame(rollout, tally->unplaced);
         conclude(rollout, ROLLOUT_FAILED, "a task cannot be placed");
     } else if (!unplaced && short_of_tasks && tally->dead && !tally->starting &&
-               stuck_for(rollout, stuck_since, now, RESTART_PATIENCE)) {
+               stuck_for(rollout, stuck_since, now, RESTART_PATIENCE + pause_after(tally->dead))) {
         blame(rollout, tally->dead);
-        conclude(rollout, ROLLOUT_FAILED, "a task failed, and is not restarted");
+        conclude(rollout, ROLLOUT_FAILED, "a task %s",
+                 pause_after(tally->dead) ? "was rejected" : "failed, and is not restarted");
     } else {
         bool busy = short_of_tasks || surplus || rollout->moving || tally->leaving ||
                     tally->starting || tally->unplaced;

@@ -1,6 +1,7 @@
 /* Questions about services, their tasks and the nodes that run them. */
 #pragma once
 
+#include "base/units.h"
 #include "spec/object.h"
 
 /* Paths in a service's spec. */
@@ -14,8 +15,11 @@
 #define PATH_FORCE_UPDATE "TaskTemplate.ForceUpdate"
 #define PATH_PORTS "EndpointSpec.Ports"
 
-/* The engine adds this to the options of every overlay network. */
+#define DEFAULT_RESTART_DELAY (5 * SECOND)
+
 #define NETWORK_OPTION_MTU "com.docker.network.driver.mtu"
+
+/* The engine adds this to the options of every overlay network. */
 #define NETWORK_OPTION_VXLAN_IDS "com.docker.network.driver.overlay.vxlanid_list"
 
 typedef enum { MODE_REPLICATED, MODE_GLOBAL, MODE_REPLICATED_JOB, MODE_GLOBAL_JOB } Mode;

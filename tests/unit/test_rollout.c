@@ -50,6 +50,8 @@ static void verdicts(void)
          ROLLOUT_FAILED, ROLLOUT_FAILED, "it is in a crash loop: a task has ended 3 times"},
         {REPLICAS(1), "", "1 shutdown failed", ROLLOUT_WAITING, ROLLOUT_FAILED,
          "a task failed, and is not restarted"},
+        {REPLICAS(1), "", "1 shutdown rejected, 1 ready rejected", ROLLOUT_WAITING, ROLLOUT_FAILED,
+         "a task was rejected"},
         {REPLICAS(1), "", "1 running pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
          "a task cannot be placed"},
         {REPLICAS(1), "", "1 shutdown running, 1 running pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
