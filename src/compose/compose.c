@@ -212,6 +212,7 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
         diagnose_failure(diagnostics, NOWHERE, error);
     json_array_extend(project->desired->confidential, loader.confidential);
     project->desired->origins = g_steal_pointer(&loader.origins);
+    desired_conceal_all(project->desired, diagnostics);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&project);
 }

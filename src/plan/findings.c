@@ -19,7 +19,7 @@ static const struct {
     [OUTLOOK_NO_SURGE] = {true, "UpdateConfig.Order",
                           "make room for one more task, or use the order stop-first"},
     [OUTLOOK_CROWDED] = {true, NULL, "ask for less in one of these services, or add nodes"},
-    [OUTLOOK_IMPOSSIBLE] = {true, NULL, "ask for less, or change the nodes to suit"},
+    [OUTLOOK_IMPOSSIBLE] = {true, NULL, "change what it asks for, or the nodes"},
 };
 
 Severity findings_severity(const Plan *plan)

@@ -13,15 +13,16 @@ char *plan_describe(const Plan *plan, const Difference *difference, const json_t
     g_autofree char *text = field_describe(difference->field, side, reveal);
     bool may_hold_secret =
         field_holds_free_text(difference->field) && difference->field->type != TYPE_MOUNTS;
-    return may_hold_secret ? desired_blank_out(plan->desired, text) : g_steal_pointer(&text);
+    return (may_hold_secret ? desired_blank_out : desired_conceal)(plan->desired, text);
 }
 
 static json_t *difference_to_json(const Plan *plan, const Difference *difference, bool reveal)
 {
     g_autofree char *before = plan_describe(plan, difference, difference->before, reveal);
     g_autofree char *after = plan_describe(plan, difference, difference->after, reveal);
-    return json_pack("{ssss*ss?ss?sb}", "field", difference->field->key, "entry", difference->entry,
-                     "before", before, "after", after, "changed_outside", difference->drifted);
+    g_autofree char *entry = desired_conceal(plan->desired, difference->entry);
+    return json_pack("{ssss*ss?ss?sb}", "field", difference->field->key, "entry", entry, "before",
+                     before, "after", after, "changed_outside", difference->drifted);
 }
 
 static json_t *change_to_json(const Plan *plan, const Change *change, bool reveal)

@@ -47,8 +47,9 @@ static void print_difference(const Page *page, const Plan *plan, const Differenc
 {
     g_autofree char *before = plan_describe(plan, difference, difference->before, reveal);
     g_autofree char *after = plan_describe(plan, difference, difference->after, reveal);
-    if (difference->entry)
-        column += print_entry(page, difference->entry, before, after, is_new);
+    g_autofree char *entry = desired_conceal(plan->desired, difference->entry);
+    if (entry)
+        column += print_entry(page, entry, before, after, is_new);
     else if (is_new)
         column += page_print(page, STYLE_PLAIN, "%s", after);
     else

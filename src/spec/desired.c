@@ -151,13 +151,30 @@ static void blank_out_lines(GString *text, const char *content)
             g_string_replace(text, *line, "(secret)", 0);
 }
 
-char *desired_blank_out(const Desired *desired, const char *text)
+char *desired_conceal(const Desired *desired, const char *text)
 {
     if (!text)
         return NULL;
     GString *result = g_string_new(text);
     JSON_EACH (value, desired->confidential)
         blank_out_lines(result, json_string_value(value));
+    return g_string_free(result, FALSE);
+}
+
+void desired_conceal_all(const Desired *desired, Diagnostics *diagnostics)
+{
+    EACH (Diagnostic, diagnostic, diagnostics->items) {
+        g_autofree char *message = diagnostic->message;
+        diagnostic->message = desired_conceal(desired, message);
+    }
+}
+
+char *desired_blank_out(const Desired *desired, const char *text)
+{
+    g_autofree char *concealed = desired_conceal(desired, text);
+    if (!concealed)
+        return NULL;
+    GString *result = g_string_new(concealed);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
         g_autofree char *content = secret->data ? g_strndup(g_bytes_get_data(secret->data, NULL),
                                                             g_bytes_get_size(secret->data))

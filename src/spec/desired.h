@@ -60,5 +60,9 @@ bool desired_restrict(Desired *desired, char *const *keys, GError **error);
 /* The difference_key() of each field of `spec` that holds what is confidential. */
 json_t *desired_concealed_keys(const Desired *desired, const json_t *spec);
 
+/* `text` without what is confidential; and the same for messages, which may quote a file. */
+char *desired_conceal(const Desired *desired, const char *text);
+void desired_conceal_all(const Desired *desired, Diagnostics *diagnostics);
+
 /* `text` without what is confidential, and without the content of any secret. */
 char *desired_blank_out(const Desired *desired, const char *text);

@@ -13,6 +13,7 @@ bool stack_rehearse(Engine *engine, Plan *plan, GError **error)
         !engine_read(engine, &(Reading){.parts = READ_TASKS}, others, error))
         return false;
     plan_rehearse(plan, others->tasks);
+    desired_conceal_all(plan->desired, plan->problems);
     return true;
 }
 
@@ -104,5 +105,6 @@ Plan *stack_plan_offline(const Desired *desired, Snapshot *snapshot, const Stack
     Plan *plan = plan_new(desired, snapshot, &options->plan);
     warn_of_secrets(plan);
     plan_rehearse(plan, all_tasks);
+    desired_conceal_all(desired, plan->problems);
     return plan;
 }

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import shop
+from harness.lab import REGISTRY
 from harness.needs import need_tool
 
 
@@ -91,3 +92,18 @@ def test_a_field_that_held_a_decrypted_value_is_never_shown(stack, recipient):
     outputs.append(stack.verb("rollback", "--yes"))
     assert "(secret) -> (secret)" in outputs[-1].stdout
     assert not [result for result in outputs if "marked" in result.stdout + result.stderr]
+
+
+def test_no_plan_or_problem_quotes_a_decrypted_value(stack, recipient):
+    stack.write(".env", with_age("VALUE=marked-value", recipient, "dotenv"))
+    stack.write("cluster.json", stack.run("snapshot").stdout)
+    for members in ({"deploy": {"replicas": "$VALUE"}},
+                    {"deploy": {"placement": {"constraints": ["node.hostname==$VALUE"]}}},
+                    {"image": f"{REGISTRY}/box:$VALUE"}):
+        shop.add_service(stack, **members)
+        for flags in ([], ["--json"], ["--snapshot", "cluster.json"]):
+            result = stack.command("plan", *flags, status=None)
+            assert "(secret)" in result.stderr and "marked" not in result.stdout + result.stderr
+    shop.add_service(stack, dns_opt=["$VALUE"], extra_hosts=["$VALUE:192.0.2.9"])
+    stack.command("plan", "--out", "plan")
+    assert "marked" not in (stack.directory / "plan").read_text()
