@@ -12,8 +12,7 @@ static bool is_ingress(const json_t *port)
     return json_text_is(port, "PublishMode", "ingress");
 }
 
-/* Unless a subnet is asked for, the runtime chooses: it knows which ones the machine has routes to.
- */
+/* Unless a subnet is asked for, the runtime chooses: it knows the machine's routes. */
 static bool provide_network(const Work *work, const json_t *network, GError **error)
 {
     g_autofree char *name = runtime_network_name(object_id(network));

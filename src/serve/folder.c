@@ -62,8 +62,7 @@ static bool load_key(Folder *folder, GError **error)
                 KEY_SIZE);
 }
 
-/* Podman needs the same path at each start. It comes from the key, so no other user can guess it.
- */
+/* Podman needs the same path at each start. It comes from the key, so nobody can guess it. */
 static bool make_memory(Folder *folder, GError **error)
 {
     g_autofree char *name = g_compute_hmac_for_string(

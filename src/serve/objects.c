@@ -1,5 +1,4 @@
-/* Services, tasks, nodes, networks, secrets and configs: the manager's, in the Engine API's words.
- */
+/* The manager's services, tasks, nodes, networks, secrets and configs, in the API's words. */
 #include "serve/routes.h"
 
 #include "base/words.h"

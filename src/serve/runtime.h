@@ -1,5 +1,4 @@
-/* The Docker or Podman that runs the containers. Any thread may use it, with an Engine of its own.
- */
+/* The Docker or Podman that runs the containers. Any thread may use it, with its own Engine. */
 #pragma once
 
 #include "engine/engine.h"

@@ -41,8 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 /* Tells `follower` of all that there is, and from then on of each commit. */
 void state_follow(State *state, StateFollower *follower, void *data);
 
-/* Lets the manager act, and makes the outcome durable. If it fails, all since the last is undone.
- */
+/* Lets the manager act, and makes the outcome durable. A failure undoes all since the last. */
 bool state_commit(State *state, GError **error);
 
 /* A service as JSON text. Lists are mostly this, so it is made once for each version. */

@@ -1,5 +1,4 @@
-/* The steps of a worker, each of which may wait for the runtime. Private to the files named here.
- */
+/* The steps of a worker, each of which may wait for the runtime. Private to the files named. */
 #pragma once
 
 #include "serve/runtime.h"
