@@ -35,7 +35,7 @@ static void on_reply(const HttpReply *http, void *data)
 {
     g_autofree Call *call = data;
     g_autoptr(GError) error = NULL;
-    json_auto_t *json = json_parse(http->body->str, http->body->len);
+    json_auto_t *json = http->error ? NULL : json_parse(http->body->str, http->body->len);
     if (http->error)
         engine_explain_silence(call->engine, http->error, &error);
     else if (http->status >= 300)
