@@ -1,6 +1,6 @@
 #include "apply/run.h"
 
-enum { PARALLEL_STEPS = 16, NAMES_LISTED = 8 };
+enum { PARALLEL_STEPS = 32, NAMES_LISTED = 8 };
 
 static void job_free(void *data)
 {

@@ -9,7 +9,7 @@
 #define RETRY_DELAY (100 * MILLISECOND)
 
 enum {
-    PARALLEL_REQUESTS = 16,
+    PARALLEL_REQUESTS = 32,
     PARALLEL_OVER_SSH = 8, /* sshd allows 10 sessions on a connection by default */
     MOST_ATTEMPTS = 3,
     LONGEST_SLEEP_MS = 100, /* so that a cancellation is noticed */

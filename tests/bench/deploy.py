@@ -66,7 +66,7 @@ class Contest:
             f'unix-socket = "{self.host.removeprefix("unix://")}"\nurl = "http://engine/{path}"\n'
             f"fail\noutput = /dev/null\n" + f"json = {json.dumps(json.dumps(body))}\n" * bool(body)
             for path, body in [*lists, *writes])
-        command = ["curl", "--parallel", "--parallel-immediate", "--parallel-max", "16", "-K", "-"]
+        command = ["curl", "--parallel", "--parallel-immediate", "--parallel-max", "32", "-K", "-"]
         return seconds(lambda: subprocess.run(command, input=script, text=True, check=True,
                                               capture_output=True))
 
@@ -141,7 +141,7 @@ class Case:
 
 CASES = [
     Case("unchanged, 100 services", Unchanged, 25),
-    Case("unchanged, 1,000 services", Unchanged, 60, services=1000, rounds=3),
+    Case("unchanged, 1,000 services", Unchanged, 60, services=1000, rounds=5),
     Case("unchanged, 100, 20 ms a request", Unchanged, 60, rounds=3, delay=0.02),
     Case("unchanged, 100 distinct images", Unchanged, rounds=5, distinct_images=True),
     Case("unchanged, 100, resolve never", Unchanged, flags=("--detach", "--resolve-image=never")),
