@@ -179,9 +179,10 @@ static bool check_answer(const Session *session, const Answer *answer, const cha
                     session->image->registry);
     if (answer->status == 429)
         return fail(error, ERROR_REFUSED, "%s limits your requests; wait, or log in", who);
+    if (answer->status == 404)
+        return fail(error, ERROR_NOT_FOUND, "%s does not have it (HTTP status 404)", who);
     return answer->status == 200 ||
-           fail(error, answer->status == 404 ? ERROR_NOT_FOUND : ERROR_NONSENSE,
-                "%s answers with HTTP status %ld", who, answer->status);
+           fail(error, ERROR_NONSENSE, "%s answers with HTTP status %ld", who, answer->status);
 }
 
 static bool log_in(Session *session, const char *challenge, GError **error)
