@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -13,6 +15,12 @@ from harness.tofu import Tofu  # noqa: E402
 # The tests in these files run twice: on a Docker engine, and on `berth serve`.
 ON_BOTH = {"changes", "directories", "encryption", "engine", "faults", "history", "images", "lock",
            "looking", "property", "saved_plans", "takeover", "waiting"}
+
+
+def pytest_configure():
+    """Under nohup, every child would inherit the ignored SIGHUP. A handler is not inherited."""
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_generate_tests(metafunc):

@@ -27,14 +27,14 @@ class Gate:
 
 
 @pytest.fixture
-def holder(stack, proxy):
+def holder(stack, proxy, request):
     """An apply that has the lock, and has written `first` but for the gate, and not `second`."""
     shop.add_service(stack, "first", deploy={"replicas": 0}, user="holder")
     shop.add_service(stack, "second", deploy={"replicas": 0}, user="holder", depends_on=["first"])
     gate = Gate(proxy)
     stack.save()
     with stack.start("apply", "--yes", "-H", proxy.host, "--request-timeout", "5m",
-                     stack.name) as process:
+                     stack.name, prefix=getattr(request, "param", ())) as process:
         assert gate.reached.wait(60)
         process.gate = gate
         yield process
@@ -111,6 +111,14 @@ def test_an_interrupt_starts_no_new_step_and_frees_the_lock(stack, holder, signa
     assert f"1 change was not made ({stack.full('second')})" in errors
     assert holder.returncode == 1
     stack.apply("--lock-timeout", "0")
+
+
+@pytest.mark.parametrize("holder", [["nohup"]], indirect=True, ids=["nohup"])
+def test_an_apply_that_is_meant_to_outlive_its_terminal_does(stack, holder):
+    deliver(holder, signal.SIGHUP)
+    holder.gate.opened.set()
+    assert f"created service {stack.full('second')}" in holder.communicate()[1]
+    assert holder.returncode == 0
 
 
 def test_a_second_interrupt_ends_the_program(holder):
