@@ -26,7 +26,7 @@ def why_no_lab():
     """The reason why a lab cannot start on this machine, or None."""
     if os.geteuid() != 0:
         return "a lab needs root"
-    for tool in ("dockerd", "docker", "docker-registry", "busybox", "ip", "iptables", "jq"):
+    for tool in ("dockerd", "docker", "docker-registry", "busybox", "ip", "iptables"):
         if not shutil.which(tool):
             return f"a lab needs {tool}, which `make lab` provides"
     return None
