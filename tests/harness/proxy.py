@@ -11,7 +11,7 @@ from pathlib import Path
 from harness.lab import UnixConnection, eventually
 
 
-@dataclass
+@dataclass(eq=False)
 class Request:
     method: str
     path: str  # without the API version
@@ -32,11 +32,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def serve(self):
         proxy = self.server.proxy
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:  # the client is gone, and the engine would wait for the rest
+            self.close_connection = True
+            return
         path = re.sub(r"^/v[\d.]+", "", self.path)
         request = Request(self.command, path, self.path, dict(self.headers), body)
         proxy.requests.append(request)
-        proxy.unanswered.append(request)
+        proxy.unanswered.add(request)
         try:
             reply = proxy.handle(request)
         finally:
@@ -75,7 +79,7 @@ class Proxy:
 
     def __init__(self, engine_socket=None):
         self.engine_socket = engine_socket
-        self.requests, self.unanswered = [], []
+        self.requests, self.unanswered = [], set()
         self.handle = self.forward
 
     def __enter__(self):
@@ -102,7 +106,7 @@ class Proxy:
             connection.close()
 
     def await_idle(self):
-        eventually(lambda: not self.unanswered, "the requests in flight")
+        eventually(lambda: not self.unanswered, f"the answers to {self.unanswered.copy()}")
 
     @property
     def writes(self):
