@@ -209,15 +209,18 @@ def test_a_write_in_doubt_is_checked_and_happens_once(stack, proxy, arrives):
 
 
 def test_a_proxy_that_limits_requests_is_waited_for(stack, proxy):
+    def creations():
+        return [request.path for request in proxy.writes].count("/services/create")
+
     def limit_once(request):
-        if request.path == "/services/create" and request not in proxy.requests[:-1]:
+        if request.path == "/services/create" and creations() == 1:
             return Reply(429, b"slow down", [("Retry-After", "1")])
         return proxy.forward(request)
 
     shop.add_service(stack, deploy={"replicas": 0})
     proxy.handle = limit_once
     stack.apply("-H", proxy.host)
-    assert [request.path for request in proxy.writes].count("/services/create") == 2
+    assert creations() == 2
     assert stack.changes() == {}
     for status, message in {429: "limits your requests", 308: "redirects"}.items():
         proxy.handle = lambda _: Reply(status, b"", [("Location", "/elsewhere")])
