@@ -15,8 +15,8 @@ class BareLab(Lab):
         super().__init__(size, arches, form=False)
         self.stopped = set()
 
-    def stop(self, node):
-        self._script("stop", str(node))
+    def stop(self, node, signal="TERM"):
+        self._script("stop", str(node), signal)
         self.stopped.add(node)
 
     def start(self, node, dockerd_flags=""):
@@ -50,13 +50,15 @@ class BareLab(Lab):
         eventually(lost, f"the swarm to miss node {node}")
 
     def _reset(self, node):
-        if node in self.stopped:
-            shutil.rmtree(self.directory / str(node) / "data" / "swarm", ignore_errors=True)
-            self.start(node)
-        try:
-            self.api("POST", "/swarm/leave?force=1", node=node)
-        except EngineError as error:
-            assert "not part of a swarm" in str(error)
+        if node not in self.stopped:
+            try:
+                return self.api("POST", "/swarm/leave?force=1", node=node)
+            except EngineError as error:
+                if "not part of a swarm" in str(error):
+                    return
+            self.stop(node, "KILL")  # a manager whose peers have just left can hang in leaving
+        shutil.rmtree(self.directory / str(node) / "data" / "swarm", ignore_errors=True)
+        self.start(node)
 
     def disband(self):
         with ThreadPoolExecutor(self.size) as pool:
