@@ -24,7 +24,7 @@ ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
 BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
 .PHONY: all tools install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
-.PHONY: docker26 fuzz opentofu reference differential corpus corpus-run lint format clean
+.PHONY: thorough docker26 fuzz opentofu reference differential corpus corpus-run lint format clean
 .PHONY: bench bench-cluster bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
 
@@ -93,6 +93,11 @@ blackbox: sanitized lab kube-lab podman pytest
 	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
+# The two sweeps that `blackbox` only samples.
+thorough:
+	@BERTH_STRIDE=1 BERTH_STACKS=50 $(MAKE) --no-print-directory blackbox \
+		PYTEST_FLAGS="tests/blackbox/test_faults.py tests/blackbox/test_property.py"
+
 # The black-box tests again, on the engine of Debian 13.
 docker26: lab
 	@scripts/install-packages debootstrap
@@ -107,7 +112,7 @@ fuzz: $(FUZZING)/build.ninja
 $(FUZZING)/build.ninja: | tools
 	@scripts/install-packages fuzz
 	CC="$(shell command -v ccache) clang" meson setup $(FUZZING) -Dfuzzing=true \
-		-Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
+		-Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Ddebug=false -Dc_args=-g1
 
 # Checks the table of templates against the real thing. TOFU=PATH names one that is installed.
 opentofu: pytest

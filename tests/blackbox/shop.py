@@ -16,7 +16,7 @@ def fill(stack):
                 "networks": ["front", "back"],
                 "configs": [{"source": "site", "target": "/etc/site.conf"}],
                 "ports": ["8080:80", "8081:81"],
-                "healthcheck": {"test": "wget -qO- http://127.0.0.1/", "interval": "1s"},
+                "healthcheck": {"test": "wget -qO- http://127.0.0.1/", "interval": "3s"},
                 "deploy": {
                     "replicas": 2,
                     "resources": {"limits": {"cpus": "0.5", "memory": "64M"}},

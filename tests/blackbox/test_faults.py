@@ -81,6 +81,9 @@ class Saboteur:
 
 FAULTS = ["cut_before", "cut_after", "error_500", "garbage", "stall", "kill"]
 
+# The faults take turns, so that each request meets two of them. With 1, it meets them all.
+STRIDE = int(os.environ.get("BERTH_STRIDE", "3"))
+
 
 # To a server, the other faults look like this one or like none.
 @pytest.mark.parametrize("swarm, fault", [*(("lab", fault) for fault in FAULTS),
@@ -88,8 +91,9 @@ FAULTS = ["cut_before", "cut_after", "error_500", "garbage", "stall", "kill"]
 def test_a_rerun_finishes_whichever_request_fails(stack, proxy, fault):
     revise(stack, 0)
     stack.apply()
-    for victim in itertools.count():
-        revise(stack, victim + 1)
+    victims = itertools.count(FAULTS.index(fault) % STRIDE, STRIDE)
+    for revision, victim in enumerate(victims, 1):
+        revise(stack, revision)
         stack.save()
         saboteur = Saboteur(proxy, getattr(Saboteur, fault), victim)
         with stack.start("apply", "--yes", "--prune", "-H", proxy.host, "--request-timeout",
@@ -104,7 +108,7 @@ def test_a_rerun_finishes_whichever_request_fails(stack, proxy, fault):
         if saboteur.process.returncode != 0 or fault == "stall":
             stack.verb("unlock")  # the lease would do, in ten seconds each time
             stack.apply("--prune")
-        assert_is_whole(stack, victim + 1)
+        assert_is_whole(stack, revision)
         if not saboteur.struck:
             break
     assert victim > 30

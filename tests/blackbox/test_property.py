@@ -7,7 +7,7 @@ import pytest
 from generate import Generator
 
 FIRST_SEED = int(os.environ.get("BERTH_SEED", "1"))
-STACKS = int(os.environ.get("BERTH_STACKS", "30"))
+STACKS = int(os.environ.get("BERTH_STACKS", "10"))
 IN_A_ROW = 5
 SPELLINGS = 3
 
