@@ -93,10 +93,9 @@ blackbox: sanitized lab kube-lab podman pytest
 	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-# The two sweeps that `blackbox` only samples.
+# The black-box tests, with all that `blackbox` only samples to stay short.
 thorough:
-	@BERTH_STRIDE=1 BERTH_STACKS=50 $(MAKE) --no-print-directory blackbox \
-		PYTEST_FLAGS="tests/blackbox/test_faults.py tests/blackbox/test_property.py"
+	@BERTH_THOROUGH=1 $(MAKE) --no-print-directory blackbox
 
 # The black-box tests again, on the engine of Debian 13.
 docker26: lab

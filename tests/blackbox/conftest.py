@@ -7,14 +7,16 @@ pytest.register_assert_rewrite("harness")
 from harness.berth import Berth, Stack  # noqa: E402
 from harness.kube import KubeLab, Pipelines, why_no_kube_lab  # noqa: E402
 from harness.lab import Lab  # noqa: E402
-from harness.needs import need, need_lab  # noqa: E402
+from harness.needs import THOROUGH, need, need_lab  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
 from harness.served import ServedLab  # noqa: E402
 from harness.tofu import Tofu  # noqa: E402
 
 # The tests in these files run twice: on a Docker engine, and on `berth serve`.
-ON_BOTH = {"changes", "directories", "encryption", "engine", "faults", "history", "images", "lock",
-           "looking", "property", "saved_plans", "takeover", "waiting"}
+ON_BOTH = {"directories", "encryption", "faults", "history", "images", "looking", "saved_plans",
+           "takeover", "waiting"}
+if THOROUGH:
+    ON_BOTH |= {"changes", "engine", "lock", "property"}
 
 
 def pytest_configure():

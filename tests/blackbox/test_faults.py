@@ -10,7 +10,7 @@ import pytest
 import shop
 from harness.berth import Stack
 from harness.lab import IMAGE, Lab, eventually
-from harness.needs import need_lab
+from harness.needs import THOROUGH, need_lab
 from harness.proxy import Proxy, Reply
 
 
@@ -81,8 +81,8 @@ class Saboteur:
 
 FAULTS = ["cut_before", "cut_after", "error_500", "garbage", "stall", "kill"]
 
-# The faults take turns, so that each request meets two of them. With 1, it meets them all.
-STRIDE = int(os.environ.get("BERTH_STRIDE", "3"))
+# At 3 the faults take turns, so that each request meets two of them.
+STRIDE = 1 if THOROUGH else 3
 
 
 # To a server, the other faults look like this one or like none.

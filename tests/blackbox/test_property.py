@@ -5,9 +5,10 @@ import os
 import pytest
 
 from generate import Generator
+from harness.needs import THOROUGH
 
 FIRST_SEED = int(os.environ.get("BERTH_SEED", "1"))
-STACKS = int(os.environ.get("BERTH_STACKS", "10"))
+STACKS = int(os.environ.get("BERTH_STACKS", 30 if THOROUGH else 10))
 IN_A_ROW = 5
 SPELLINGS = 3
 

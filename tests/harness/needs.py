@@ -7,6 +7,8 @@ import pytest
 
 from harness.lab import why_no_lab
 
+THOROUGH = "BERTH_THOROUGH" in os.environ  # set by `make thorough`
+
 
 def need(reason_against):
     if reason_against and os.environ.get("CI") == "true":
