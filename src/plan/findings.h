@@ -9,7 +9,4 @@
 /* That of "no placement exists": a warning under --force, or if no node at all is active. */
 Severity findings_severity(const Plan *plan);
 
-/* An engine makes a network whose subnet is taken, and then never starts a task on it. */
-void findings_check_subnets(Plan *plan, const Manager *manager, const char *network);
-
 void findings_report(Plan *plan, const GPtrArray *outlooks);

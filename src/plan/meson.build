@@ -1,5 +1,7 @@
 library_sources += files(
+  'allocation.c',
   'checks.c',
+  'credentials.c',
   'files.c',
   'findings.c',
   'history.c',
@@ -18,5 +20,6 @@ library_sources += files(
   'rollout.c',
   'services.c',
   'stages.c',
+  'takeover.c',
   'text.c',
 )

@@ -221,15 +221,3 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
                         severity == SEVERITY_ERROR ? "; build it for one of them or, " FORCE_ADVICE
                                                    : "");
 }
-
-int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec)
-{
-    int64_t count = 0;
-    JSON_EACH (task, snapshot_tasks(planner->snapshot, live)) {
-        const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
-        count += node && task_is_wanted(task) &&
-                 !platforms_admit_node(json_at(spec, PATH_PLATFORMS), node) &&
-                 !task_is_outdated(task, spec, node);
-    }
-    return count;
-}

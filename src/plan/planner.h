@@ -61,8 +61,15 @@ void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json
 /* placement.c: what is wrong with the image. Errors are warnings if the service is left alone. */
 void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec);
 
-/* placement.c: how many of a service's tasks are on a CPU that `spec` does not admit. */
+/* restarts.c: how many of a service's tasks are on a CPU that `spec` does not admit. */
 int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec);
+
+/* takeover.c: puts back in `spec` what Docker read otherwise, if `live` has that. */
+void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
+                               json_t *spec);
+
+/* credentials.c: warns if the nodes will lack the credentials to pull with. */
+void plan_check_credentials(Planner *planner, const Change *change);
 
 /* services.c: makes a spec one that replaces every task. */
 void plan_force_update(json_t *spec);

@@ -1,6 +1,7 @@
 #include "plan/rehearsal.h"
 
 #include "base/bytes.h"
+#include "plan/allocation.h"
 #include "plan/findings.h"
 
 #include <inttypes.h>
@@ -109,7 +110,7 @@ static void try_steps(const Rehearsal *rehearsal, unsigned stage, GHashTable *fa
             report_refusal(rehearsal->plan, step, &refusal);
             g_hash_table_add(failed, step);
         } else if (step->kind == KIND_NETWORK && step->spec) {
-            findings_check_subnets(rehearsal->plan, rehearsal->manager, step_name(step));
+            allocation_check_network(rehearsal->plan, rehearsal->manager, step_name(step));
         } else if (step->kind == KIND_SERVICE && step->spec) {
             json_t *id = id_of(rehearsal, KIND_SERVICE, step_name(step));
             json_object_set(rehearsal->written, step_name(step), id);

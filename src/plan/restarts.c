@@ -2,6 +2,7 @@
 #include "plan/planner.h"
 
 #include "base/words.h"
+#include "spec/platform.h"
 
 #include <inttypes.h>
 
@@ -102,4 +103,16 @@ void plan_restarts(const Planner *planner, Change *change)
             change_note(change, "stops %" PRId64 " task%s", census.running, plural(census.running));
         break;
     }
+}
+
+int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec)
+{
+    int64_t count = 0;
+    JSON_EACH (task, snapshot_tasks(planner->snapshot, live)) {
+        const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
+        count += node && task_is_wanted(task) &&
+                 !platforms_admit_node(json_at(spec, PATH_PLATFORMS), node) &&
+                 !task_is_outdated(task, spec, node);
+    }
+    return count;
 }

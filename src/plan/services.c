@@ -2,7 +2,6 @@
 #include "plan/planner.h"
 
 #include "plan/rollout.h"
-#include "spec/meaning.h"
 
 static void use_chosen_versions(const Planner *planner, json_t *spec)
 {
@@ -61,22 +60,6 @@ static void keep_ignored(const Wanted *wanted, const json_t *live, json_t *spec)
         }
 }
 
-/* A stack is taken over as it runs, even where Docker has misread its file. */
-static void keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
-                                 json_t *spec)
-{
-    for (const Field *field = fields_of(KIND_SERVICE); field->path; field++) {
-        if (field_agrees(field, wanted->dockers_reading, wanted->spec) ||
-            !field_agrees(field, wanted->dockers_reading, live))
-            continue;
-        spec_copy_path(spec, live, field->path);
-        planner_problem(planner, SEVERITY_WARNING, wanted, field->path,
-                        "docker stack deploy dropped a \"$\" from %s, and berth leaves that as it "
-                        "runs; write \"$$\" to put it in",
-                        field->key);
-    }
-}
-
 /* The wanted spec, made to fit this cluster. */
 static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t *live)
 {
@@ -86,7 +69,7 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     if (!wanted->exact)
         plan_image(planner, wanted, live, spec);
     if (wanted->dockers_reading)
-        keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
+        plan_keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
     if (live)
         keep_ignored(wanted, json_at(live, "Spec"), spec);
     return spec;
@@ -198,17 +181,6 @@ static Change *plan_service(Planner *planner, const Wanted *wanted, const json_t
     return change;
 }
 
-static void check_credentials(Planner *planner, const Change *change)
-{
-    const json_t *facts =
-        json_object_get(planner->snapshot->images, json_text(change->wanted->spec, PATH_IMAGE));
-    if (change->action == ACTION_REPLACE && json_flag(facts, "Credentials") &&
-        !planner->plan->options.with_registry_auth)
-        planner_problem(planner, SEVERITY_WARNING, change->wanted, PATH_IMAGE,
-                        "a replaced service loses its stored registry credentials; if the image is "
-                        "private, use --with-registry-auth");
-}
-
 void plan_services(Planner *planner)
 {
     EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
@@ -229,6 +201,6 @@ void plan_services(Planner *planner)
         history_conceal(planner->history, change->name, concealed, change->differences);
         plan_restarts(planner, change);
         plan_check_volumes(planner, change);
-        check_credentials(planner, change);
+        plan_check_credentials(planner, change);
     }
 }
