@@ -11,20 +11,24 @@ ARM64 = $(BUILD)/arm64
 
 # Programs that only the tests and the demo use.
 DAEMONS ?= $(BUILD)/daemons
+# The lab's Docker is that of the first of these Debian releases that can be had.
+DOCKER ?= $(BUILD)/docker
+DOCKER_RELEASES ?= unstable testing trixie
 PODMAN ?= $(BUILD)/podman
 TOOLS ?= $(abspath $(BUILD))/tools
 KUBERNETES = $(TOOLS)/kubernetes
 
 # The distribution's own Python, which is the one that has the distribution's pytest.
 PYTHON ?= /usr/bin/python3
-DAEMON_PATH = $(abspath $(DAEMONS))/bin:$(KUBERNETES)/bin:$(abspath $(PODMAN))/bin
-WITH_DAEMONS = PATH="$(DAEMON_PATH):$$PATH:/usr/sbin:/sbin:$(TOOLS)/bin" BERTH_TOOLS=$(TOOLS)
+DAEMON_PATH = $(abspath $(DOCKER))/bin:$(KUBERNETES)/bin:$(abspath $(PODMAN))/bin
+WITH_DAEMONS = PATH="$(DAEMON_PATH):$$PATH:/usr/sbin:/sbin:$(TOOLS)/bin" BERTH_TOOLS=$(TOOLS) \
+	BERTH_UPGRADE_FROM=$(abspath $(DAEMONS))/bin
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
 BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
 .PHONY: all tools install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
-.PHONY: thorough docker26 fuzz opentofu reference differential corpus corpus-run lint format clean
+.PHONY: thorough docker20 docker26 walk fuzz opentofu reference differential corpus corpus-run lint format clean
 .PHONY: bench bench-cluster bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
 
@@ -68,6 +72,8 @@ $(SANITIZED)/build.ninja: | tools
 lab:
 	@scripts/install-packages lab
 	@scripts/unpack-daemons $(DAEMONS)
+	@scripts/unpack-docker $(DAEMONS) $(DOCKER) $(DOCKER_RELEASES)
+	@echo "The lab runs $$($(DOCKER)/bin/dockerd --version)"
 
 kube-lab: lab
 	@scripts/install-packages containernetworking-plugins git openssl
@@ -97,11 +103,16 @@ blackbox: sanitized lab kube-lab podman pytest
 thorough:
 	@BERTH_THOROUGH=1 $(MAKE) --no-print-directory blackbox
 
-# The black-box tests again, on the engine of Debian 13.
-docker26: lab
-	@scripts/install-packages debootstrap
-	@$(AS_ROOT) scripts/unpack-docker26 $(DAEMONS) $(BUILD)/docker26
-	@$(MAKE) --no-print-directory blackbox DAEMONS=$(BUILD)/docker26
+# The black-box tests on the distribution's own engine, which is 20.10 in Debian 12.
+docker20:
+	@$(MAKE) --no-print-directory blackbox DOCKER=$(DAEMONS)
+
+docker26:
+	@$(MAKE) --no-print-directory blackbox DOCKER=$(BUILD)/docker26 DOCKER_RELEASES=trixie
+
+# WALK holds its options, and WALK=--help lists them.
+walk: all lab pytest
+	@$(ON_PROGRAM) PYTHONPATH=tests $(PYTHON) -B -m walk $(WALK)
 
 # FUZZ="-max_total_time=300" runs each target for five minutes; ONLY=yaml picks targets.
 FUZZ ?= -seed=1 -runs=1000
