@@ -1,4 +1,6 @@
+import contextlib
 import signal
+from collections import Counter
 
 import pytest
 
@@ -6,7 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.berth import Berth, Stack  # noqa: E402
 from harness.kube import KubeLab, Pipelines, why_no_kube_lab  # noqa: E402
-from harness.lab import Lab  # noqa: E402
+from harness.lab import Lab, MixedLab  # noqa: E402
 from harness.needs import THOROUGH, need, need_lab  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
 from harness.served import ServedLab  # noqa: E402
@@ -17,6 +19,10 @@ ON_BOTH = {"directories", "encryption", "faults", "history", "images", "looking"
            "takeover", "waiting"}
 if THOROUGH:
     ON_BOTH |= {"changes", "engine", "lock", "property"}
+
+# The tests that use one of these labs are a group, which one worker runs without a break.
+GROUPS = {"kube_lab": "kubernetes", "mixed_lab": "mixed"}
+labs_of_group = contextlib.ExitStack()
 
 
 def pytest_configure():
@@ -31,6 +37,33 @@ def pytest_generate_tests(metafunc):
     if (metafunc.module.__name__.removeprefix("test_") in ON_BOTH and
             "swarm" in metafunc.fixturenames and not chooses):
         metafunc.parametrize("swarm", ["lab", "served"], indirect=True)
+
+
+def group_of(item):
+    mark = item and item.get_closest_marker("xdist_group")
+    return mark.args[0] if mark else ""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Groups go first, so that the run does not end with one worker on a long group."""
+    for item in items:
+        for fixture in GROUPS.keys() & item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(GROUPS[fixture]), append=False)
+    sizes = Counter(map(group_of, items))
+    sizes[""] = 0
+    items.sort(key=lambda item: (-sizes[group_of(item)], group_of(item)))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    """An idle cluster still takes processor time."""
+    if group_of(item) != group_of(nextitem):
+        labs_of_group.close()
+
+
+def pytest_sessionfinish():
+    labs_of_group.close()
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -64,10 +97,23 @@ def served():
 
 @pytest.fixture(scope="session")
 def kube_lab():
-    """Its tests are in one xdist group, so that only one cluster is started."""
     need(why_no_kube_lab())
-    with KubeLab() as started:
-        yield started
+    return labs_of_group.enter_context(KubeLab())
+
+
+@pytest.fixture(scope="session")
+def mixed_lab():
+    """A test must leave its nodes as it found them."""
+    need_lab()
+    return labs_of_group.enter_context(MixedLab())
+
+
+@pytest.fixture
+def mixed(tmp_path, mixed_lab):
+    """A stack on the swarm of three CPUs."""
+    stack = Stack(tmp_path, mixed_lab)
+    yield stack
+    mixed_lab.clear(stack.name)
 
 
 @pytest.fixture

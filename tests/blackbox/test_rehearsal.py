@@ -9,33 +9,28 @@ import random
 import pytest
 
 from harness.berth import Stack
-from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, STACK_LABEL, Lab, eventually
+from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, SLICES, STACK_LABEL, eventually
 from harness.manager import Engine, Manager
-from harness.needs import need_lab
 from harness.proxy import Proxy
 from harness.specs import C, SECOND, T, put
 from harness.stall import STALLED_IMAGE, stalling_registry
 
-pytestmark = pytest.mark.xdist_group("rehearsal")
+pytestmark = pytest.mark.xdist_group("mixed")
 
 SEED = int(os.environ.get("BERTH_SEED", 1))
 STACKS = int(os.environ.get("BERTH_STACKS", 50))
 IDLE = {"command": "sleep 9999", "networks": ["host"]}
-SLICES = [f"slice{number}" for number in range(10)]
 UNRESOLVED = ("--resolve-image", "never")
 
 
 @pytest.fixture(scope="module")
-def lab():
-    """node1 is x86_64, node2 aarch64 and node3 i686. Each has 2 "gpu" and 10 of each SLICE."""
-    need_lab()
-    resources = ["gpu=2", *(f"{kind}=10" for kind in SLICES)]
-    with Lab(arches=("x86_64", "aarch64", "i686"),
-             dockerd_flags=" --node-generic-resource ".join(["--tls=false", *resources])) as lab:
-        lab.docker("node", "update", "--label-add", "disk=ssd", "node1")
-        lab.docker("node", "update", "--label-add", "disk=hdd", "node2")
-        with stalling_registry(lab):
-            yield lab
+def lab(mixed_lab):
+    mixed_lab.docker("node", "update", "--label-add", "disk=ssd", "node1")
+    mixed_lab.docker("node", "update", "--label-add", "disk=hdd", "node2")
+    with stalling_registry(mixed_lab):
+        yield mixed_lab
+    for node in ("node1", "node2"):
+        mixed_lab.docker("node", "update", "--label-rm", "disk", node)
 
 
 def new_stack(directory, lab):

@@ -34,6 +34,7 @@ class Berth:
         self.environment = {
             **STRICT,
             "PATH": os.environ["PATH"],
+            "BERTH_STABILITY_WATCH": "500ms",  # a test of the watch itself unsets it
             "HOME": str(self.directory),
             "DOCKER_HOST": host or f"unix://{self.directory}/no-engine.sock",
         }

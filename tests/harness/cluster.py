@@ -56,7 +56,9 @@ class BareLab(Lab):
             except EngineError as error:
                 if "not part of a swarm" in str(error):
                     return
-            self.stop(node, "KILL")  # a manager whose peers have just left can hang in leaving
+                # A manager whose peers have just left can hang in leaving.
+                assert "context deadline exceeded" in str(error)
+            self.stop(node, "KILL")
         shutil.rmtree(self.directory / str(node) / "data" / "swarm", ignore_errors=True)
         self.start(node)
 

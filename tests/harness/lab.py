@@ -18,6 +18,7 @@ REGISTRY = "192.0.2.1:5000"
 PRIVATE_REGISTRY = "192.0.2.1:5001"
 IMAGE = f"{REGISTRY}/box:multi"
 STACK_LABEL = "com.docker.stack.namespace"
+SLICES = [f"slice{number}" for number in range(10)]
 
 _numbers = itertools.count()
 
@@ -116,6 +117,15 @@ class Lab:
             raise EngineError(f"{method} {path}: {reply.status} {text.decode()}")
         return json.loads(text) if text else None
 
+    @property
+    def api_version(self):
+        """Of the first engine: (1, 41) for Docker 20.10, and (1, 51) for 28.5."""
+        return tuple(map(int, self.api("GET", "/version")["ApiVersion"].split(".")))
+
+    @property
+    def has_containerd_store(self):
+        return "io.containerd.snapshotter" in str(self.api("GET", "/info")["DriverStatus"])
+
     def list(self, collection, stack):
         """The services, tasks, networks, configs or secrets that carry a stack's label."""
         filters = urllib.parse.quote(json.dumps({"label": [f"{STACK_LABEL}={stack}"]}))
@@ -197,3 +207,12 @@ class Lab:
         manifest = subprocess.check_output([*curl, "-H", f"Accept: {media}", url + source])
         subprocess.run([*curl, "-X", "PUT", "-H", f"Content-Type: {media}", "--data-binary", "@-",
                         url + tag], input=manifest, check=True)
+
+
+class MixedLab(Lab):
+    """node1 is x86_64, node2 aarch64 and node3 i686. Each has 2 "gpu" and 10 of each of SLICES."""
+
+    def __init__(self):
+        resources = ["gpu=2", *(f"{kind}=10" for kind in SLICES)]
+        flags = " --node-generic-resource ".join(["--tls=false", *resources])
+        super().__init__(arches=("x86_64", "aarch64", "i686"), dockerd_flags=flags)
