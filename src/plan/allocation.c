@@ -1,5 +1,6 @@
 #include "plan/allocation.h"
 
+#include "base/each.h"
 #include "plan/findings.h"
 #include "spec/constraint.h"
 
@@ -17,7 +18,7 @@ static const json_t *pools_of(const json_t *network)
     return from_swarm ? json_at(network, "Spec.IPAM.Config") : NULL;
 }
 
-void allocation_check_network(Plan *plan, const Manager *manager, const char *network)
+static void check_network(Plan *plan, const Manager *manager, const char *network)
 {
     const Wanted *wanted = desired_find(plan->desired, KIND_NETWORK, network);
     const json_t *pools = pools_of(manager_find(manager, KIND_NETWORK, network, NULL));
@@ -33,4 +34,11 @@ void allocation_check_network(Plan *plan, const Manager *manager, const char *ne
                              "choose another",
                              own, theirs, object_name(other));
             }
+}
+
+void allocation_check(Plan *plan, const Manager *manager)
+{
+    EACH (const Change, change, plan->changes)
+        if (change->kind == KIND_NETWORK && change->spec)
+            check_network(plan, manager, change->name);
 }

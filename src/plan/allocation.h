@@ -4,5 +4,5 @@
 #include "manager/manager.h"
 #include "plan/plan.h"
 
-/* An engine makes a network whose subnet is taken, and then never starts a task on it. */
-void allocation_check_network(Plan *plan, const Manager *manager, const char *network);
+/* Adds to the plan's problems. `manager` has taken those of its steps that it did not refuse. */
+void allocation_check(Plan *plan, const Manager *manager);
