@@ -109,8 +109,6 @@ static void try_steps(const Rehearsal *rehearsal, unsigned stage, GHashTable *fa
         if (!try_write(rehearsal, step, &refusal)) {
             report_refusal(rehearsal->plan, step, &refusal);
             g_hash_table_add(failed, step);
-        } else if (step->kind == KIND_NETWORK && step->spec) {
-            allocation_check_network(rehearsal->plan, rehearsal->manager, step_name(step));
         } else if (step->kind == KIND_SERVICE && step->spec) {
             json_t *id = id_of(rehearsal, KIND_SERVICE, step_name(step));
             json_object_set(rehearsal->written, step_name(step), id);
@@ -163,6 +161,7 @@ void plan_rehearse(Plan *plan, const json_t *all_tasks)
     /* Apply too leaves the clean-up undone after a rollout that does not end. */
     if (judge_placement(&rehearsal))
         try_steps(&rehearsal, clean_up, failed);
+    allocation_check(plan, manager);
 
     diagnostics_sort(plan->problems);
     if (plan->problems->errors)
