@@ -38,11 +38,25 @@ static json_t *platform_lists(const Planner *planner, const Wanted *wanted)
     return lists;
 }
 
-static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live)
+/* Whether `spec` has the image that `live` runs, for all that can be known of the two. */
+static bool keeps_image(const json_t *live, const json_t *spec)
+{
+    const char *running = json_text(live, "Spec." PATH_IMAGE), *image = json_text(spec, PATH_IMAGE);
+    const char *digest = strchr(running, '@');
+    return digest ? !g_strcmp0(digest, strchr(image, '@')) : image_came_from(image, running);
+}
+
+static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live,
+                                const json_t *spec)
 {
     json_t *current = json_at(live, "Spec." PATH_PLATFORMS);
     json_t *lists = platform_lists(planner, wanted), *list = json_at(lists, "wanted");
-    if (json_is_blank(list) || json_equal(current, json_at(lists, "kept")))
+    if (live && json_has_text(wanted->ignored, "image"))
+        return json_incref(current);
+    /* One image's platforms say nothing of another's. */
+    if (json_is_blank(list))
+        return current && keeps_image(live, spec) ? json_incref(current) : NULL;
+    if (json_equal(current, json_at(lists, "kept")))
         return json_incref(current);
     if (!platforms_equivalent(current, list, planner->snapshot->nodes))
         return json_incref(list);
@@ -147,10 +161,52 @@ void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json
 {
     g_autofree char *image = pinned_image(facts_about(planner, wanted), wanted, live);
     json_put(spec, PATH_IMAGE, json_string(image));
-    json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live));
+    json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live, spec));
     respell_constraints(planner, spec);
     if (service_is_global(spec))
         exclude_other_cpus(planner, live, spec);
+}
+
+/* The platforms of the nodes that meet the constraints, sorted. Drained ones may come back. */
+static json_t *node_platforms(const Planner *planner, const json_t *constraints)
+{
+    json_auto_t *present = json_array();
+    JSON_EACH (node, planner->snapshot->nodes) {
+        g_autofree char *platform = platform_of_node(node);
+        if (constraints_admit(constraints, node))
+            json_array_append_new(present, json_string(platform));
+    }
+    return json_sorted_set(present);
+}
+
+/*
+ * A service that was kept to its image's CPUs gets another image, whose CPUs are not known. Reports
+ * that, and returns true, if the service could then land on more than one kind.
+ */
+static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const json_t *live,
+                                const json_t *spec)
+{
+    const json_t *facts = facts_about(planner, wanted);
+    if (json_is_blank(json_at(live, "Spec." PATH_PLATFORMS)) || keeps_image(live, spec) ||
+        !json_is_blank(json_at(spec, PATH_PLATFORMS)) || json_flag(facts, "NotAsked"))
+        return false;
+    json_auto_t *platforms = node_platforms(planner, json_at(spec, PATH_CONSTRAINTS));
+    if (json_array_size(platforms) < 2)
+        return false;
+
+    g_autofree char *nodes = json_join(platforms, ", ");
+    const char *failure = json_at(facts, "Digest")
+                              ? json_text_or(facts, "PlatformsError", "the engine names none")
+                              : json_text_or(facts, "Error", NULL);
+    /* Whoever turns the look-up off has chosen to do without it. */
+    bool refused = failure && !planner->plan->options.force;
+    planner_problem(
+        planner, refused ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, PATH_IMAGE,
+        "cannot tell which CPUs the new image %s is for (%s), and the nodes are %s; say "
+        "which with \"platform\"%s",
+        written_image(wanted), failure ?: "the registry is not asked", nodes,
+        refused ? " or, to let any node have it, use --force" : ", or any node may get it");
+    return true;
 }
 
 static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *spec)
@@ -165,6 +221,8 @@ static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *s
                         "the registry has no image %s; check the tag and push it, or, if the nodes "
                         "already have it, use --resolve-image never",
                         image);
+    else if (report_unknown_cpus(planner, wanted, live, spec))
+        return;
     else if (*cause)
         planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
                         "cannot look up %s (%s), so %s", image, cause,
@@ -202,14 +260,10 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
         return;
     }
 
-    json_auto_t *present = json_array();
-    JSON_EACH (node, planner->snapshot->nodes) {
+    JSON_EACH (node, planner->snapshot->nodes)
         if (platforms_admit_node(json_at(spec, PATH_PLATFORMS), node))
             return;
-        g_autofree char *platform = platform_of_node(node);
-        json_array_append_new(present, json_string(platform));
-    }
-    json_auto_t *distinct = json_sorted_set(present);
+    json_auto_t *distinct = node_platforms(planner, NULL);
     g_autofree char *nodes = json_join(distinct, ", ");
     if (service_is_global(spec) || service_task_count(spec, NULL) > 0)
         planner_problem(planner, severity, wanted, PATH_IMAGE,

@@ -1,11 +1,16 @@
 """Digests, and work landing on a CPU that can run it."""
 
+import json
+from pathlib import Path
+
 import pytest
+import yaml
 
 import shop
 from harness.berth import Stack
 from harness.lab import IMAGE, REGISTRY, Lab, eventually
 from harness.needs import need_lab
+from harness.proxy import Reply
 
 on_mixed_swarm = pytest.mark.xdist_group("mixed")
 
@@ -76,6 +81,61 @@ def test_a_registry_that_cannot_be_reached_is_a_warning(stack):
     shop.add_service(stack, image="192.0.2.1:1/app:1", deploy={"replicas": 0})
     assert "it is not pinned" in stack.apply().stderr
     assert stack.changes() == {}
+
+
+def test_a_throttled_new_image_loses_the_platforms_of_the_old(stack, proxy):
+    app = shop.add_service(stack, image=f"{REGISTRY}/box:1", deploy={"replicas": 0})
+    stack.apply("--detach")
+    proxy.handle = lambda request: (Reply(429, b'{"message": "toomanyrequests"}')
+                                    if "/distribution/" in request.path else proxy.forward(request))
+    assert stack.changes("-H", proxy.host) == {}
+    app["image"] = f"{REGISTRY}/box:x86"
+    assert "toomanyrequests" in stack.apply("--detach", "-H", proxy.host).stderr
+    assert not stack.service("app")["Spec"]["TaskTemplate"].get("Placement", {}).get("Platforms")
+
+
+THROTTLED = {"Error": "toomanyrequests"}
+UNREAD = {"Digest": "sha256:" + "1" * 64, "Platforms": [], "PlatformsError": "it limits requests"}
+DROPPED = {"image", "platform", "deploy.placement.constraints"}
+
+
+@pytest.mark.parametrize("tag, facts, flags, keys, severity, fields", [
+    (":new", THROTTLED, [], {}, "error", DROPPED),
+    (":multi", UNREAD, [], {}, "error", DROPPED),
+    (":new", THROTTLED, ["--force"], {}, "warning", DROPPED),
+    (":new", THROTTLED, ["--resolve-image", "never"], {}, "warning", DROPPED),
+    (":new", THROTTLED, [], {"platform": "linux/amd64"}, "warning", {"image"}),
+    (":new", THROTTLED, [], {"x-berth": {"ignore": ["image"]}}, "warning", set()),
+    (":multi", THROTTLED, [], {}, "warning", set()),
+])
+def test_a_new_image_of_unknown_cpus_on_a_mixed_swarm(berth, tag, facts, flags, keys, severity,
+                                                      fields):
+    sample = Path(__file__).parents[1] / "frozen" / "snapshot-1.json"
+    cluster = json.loads(sample.read_text())
+    file = yaml.safe_load(sample.with_suffix(".yml").read_text())
+    [live] = [service["Spec"] for service in cluster["services"]
+              if service["Spec"]["Name"] == "shop_web"]
+    live["Mode"] = {"Global": {}}
+    live["TaskTemplate"]["Placement"] = {
+        "Platforms": [{"OS": "linux", "Architecture": "amd64"}],
+        "Constraints": ["node.platform.arch!=i686", "node.platform.arch!=aarch64"]}
+    cluster["tasks"] = []
+    cluster["images"][f"{REGISTRY}/box{tag}"] = facts
+    web = file["services"]["web"]
+    web.update(keys, image=f"{REGISTRY}/box{tag}")
+    web["deploy"].pop("replicas", None)
+    web["deploy"].pop("placement", None)
+    web["deploy"]["mode"] = "global"
+
+    plan = json.loads(berth.run(
+        "plan", "-c", berth.write("stack.yml", file), "--json", "--only", "web", *flags,
+        "--snapshot", berth.write("cluster.json", json.dumps(cluster)), "shop",
+        status=int(severity == "error"), env={"PASSWORD": "any"}).stdout)
+    assert [problem["severity"] for problem in plan["problems"]
+            if f"box{tag}" in problem["message"]] == [severity]
+    changed = [field for change in plan["changes"] for field in change["fields"]]
+    assert {field["field"] for field in changed} == fields
+    assert not any(field["after"] for field in changed if field["field"] != "image")
 
 
 @on_mixed_swarm
