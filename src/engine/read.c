@@ -214,3 +214,18 @@ void engine_ask_image(Engine *engine, const char *reference, const char *registr
                  clock_now() + LOOKUP_RETRY_WITHIN};
     send_lookup(lookup, 0);
 }
+
+static void on_image_without_login(const EngineReply *reply, void *facts)
+{
+    /* Engines pass on a registry's refusal under 401, 403, 404 or 500. */
+    if (reply->json)
+        json_put(facts, "Private", json_boolean(reply->error));
+    json_decref(facts);
+}
+
+void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snapshot)
+{
+    g_autofree char *path = engine_path("distribution", reference, "/json");
+    engine_send(engine, &(EngineRequest){.path = path}, on_image_without_login,
+                json_incref(json_ensure_object(snapshot->images, reference)));
+}

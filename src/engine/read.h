@@ -40,3 +40,6 @@ char *engine_stack_path(const char *collection, const char *stack);
 /* Queues a request for the facts about an image. They go into `snapshot`, as does a failure. */
 void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
                       Snapshot *snapshot);
+
+/* Queues the same request without credentials, for an image that was found with them. */
+void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snapshot);

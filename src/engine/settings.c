@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <unistd.h>
+
 json_t *docker_settings_read(const char *path, GError **error)
 {
     g_autoptr(GBytes) bytes = file_read(path, TEXT_FILE_LIMIT, error);
@@ -21,6 +23,18 @@ json_t *docker_settings_read(const char *path, GError **error)
     return NULL;
 }
 
+static void name_auth_files(DockerSettings *settings, const char *home)
+{
+    const char *runtime = docker_settings_getenv(settings, "XDG_RUNTIME_DIR");
+    const char *config = docker_settings_getenv(settings, "XDG_CONFIG_HOME");
+    char **files = settings->auth_files;
+    files[AUTH_FILE_CHOSEN] = g_strdup(docker_settings_getenv(settings, "REGISTRY_AUTH_FILE"));
+    files[AUTH_FILE_RUNTIME] = runtime ? g_build_filename(runtime, "containers", "auth.json", NULL)
+                                       : g_strdup_printf("/run/containers/%u/auth.json", getuid());
+    files[AUTH_FILE_CONFIG] =
+        g_build_filename(config ?: home, config ? "" : ".config", "containers", "auth.json", NULL);
+}
+
 DockerSettings *docker_settings_load(char *const *environment, GError **error)
 {
     g_autoptr(DockerSettings) settings = g_new0(DockerSettings, 1);
@@ -28,6 +42,7 @@ DockerSettings *docker_settings_load(char *const *environment, GError **error)
     const char *chosen = docker_settings_getenv(settings, "DOCKER_CONFIG");
     const char *home = docker_settings_getenv(settings, "HOME") ?: g_get_home_dir();
     settings->directory = chosen ? g_strdup(chosen) : g_build_filename(home, ".docker", NULL);
+    name_auth_files(settings, home);
 
     g_autofree char *path = g_build_filename(settings->directory, "config.json", NULL);
     settings->config =
@@ -42,6 +57,8 @@ void docker_settings_free(DockerSettings *settings)
     g_strfreev(settings->environment);
     g_free(settings->directory);
     json_decref(settings->config);
+    for (AuthFile file = 0; file < AUTH_FILES; file++)
+        g_free(settings->auth_files[file]);
     g_free(settings);
 }
 

@@ -4,10 +4,14 @@
 #include "base/error.h"
 #include "base/json.h"
 
+/* Files of logins in Podman's format: REGISTRY_AUTH_FILE, and the two that `podman login` has. */
+typedef enum { AUTH_FILE_CHOSEN, AUTH_FILE_RUNTIME, AUTH_FILE_CONFIG, AUTH_FILES } AuthFile;
+
 typedef struct {
     char **environment;
-    char *directory; /* DOCKER_CONFIG, or ~/.docker */
-    json_t *config;  /* its config.json; empty if there is none */
+    char *directory;              /* DOCKER_CONFIG, or ~/.docker */
+    json_t *config;               /* its config.json; empty if there is none */
+    char *auth_files[AUTH_FILES]; /* paths, which need not exist; each may be NULL */
 } DockerSettings;
 
 DockerSettings *docker_settings_load(char *const *environment, GError **error);

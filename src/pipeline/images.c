@@ -44,7 +44,7 @@ static void look_up(void *item, void *data)
     Lookup *lookup = item;
     const ImageCheck *check = data;
     if (!lookup->auth && check->settings)
-        credentials_find(check->settings, lookup->image->registry, &lookup->auth, NULL);
+        credentials_for_image(check->settings, lookup->image, &lookup->auth, NULL);
     RegistryAccess access = {lookup->auth, false, REGISTRY_CERTIFICATES, check->timeout,
                              check->cancel};
     lookup->platforms = registry_platforms(lookup->image, &access, &lookup->error);

@@ -40,7 +40,7 @@ bool image_credentials(Call *call, const char *reference, char **auth, GError **
     const DockerSettings *settings = call_settings(call, error);
     g_autoptr(Image) image = settings ? image_parse(reference, error) : NULL;
     g_autoptr(GError) cause = NULL;
-    if (image && !credentials_find(settings, image->registry, auth, &cause))
+    if (image && !credentials_for_image(settings, image, auth, &cause))
         call_warn(call, "name", "no credentials for %s: %s", image->registry, cause->message);
     return image != NULL;
 }

@@ -1,5 +1,6 @@
 #include "stack/platforms.h"
 
+#include "engine/credentials.h"
 #include "registry/registry.h"
 
 static char *cache_directory(const DockerSettings *settings)
@@ -24,10 +25,9 @@ static json_t *ask_registry(Engine *engine, const Image *image, const json_t *au
         engine_send(engine, &(EngineRequest){.path = "/info"}, on_info, config);
         engine_run(engine);
     }
-    const RegistryAccess access = {json_string_value(json_object_get(auths, image->registry)),
-                                   registry_is_insecure(config, image->registry),
-                                   REGISTRY_CERTIFICATES, engine_timeout(engine),
-                                   engine_cancel(engine)};
+    const RegistryAccess access = {
+        credentials_choose(auths, image), registry_is_insecure(config, image->registry),
+        REGISTRY_CERTIFICATES, engine_timeout(engine), engine_cancel(engine)};
     return registry_platforms(image, &access, error);
 }
 

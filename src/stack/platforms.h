@@ -6,7 +6,7 @@
 
 /*
  * From the cache, or else the registry. A failure is noted in the facts, as "PlatformsError".
- * `auths` has the user's credentials by registry, as credentials_find() gives them.
+ * `auths` has the user's credentials by scope, as credentials_find() gives them.
  */
 void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
                         Snapshot *snapshot);

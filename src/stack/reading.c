@@ -28,8 +28,10 @@ static Snapshot *read_cluster(Stack *stack, GError **error)
         stack_ask_images(stack, stack->desired, snapshot, policy);
         engine_run(stack->engine);
     }
-    if (read)
+    if (read) {
+        stack_ask_if_private(stack, snapshot);
         platforms_complete(stack->engine, stack->settings, stack->registry_auth, snapshot);
+    }
     read &= fingerprinting_finish(g_steal_pointer(&stack->fingerprinting), snapshot,
                                   read ? error : NULL);
     return read && engine_check_cancel(stack->engine, error) ? g_steal_pointer(&snapshot) : NULL;

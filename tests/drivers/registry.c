@@ -18,7 +18,7 @@ static json_t *look_up(char **arguments, GError **error)
     g_autoptr(Image) image = image_parse(arguments[0], error);
     g_autoptr(DockerSettings) settings = image ? docker_settings_load(environ, error) : NULL;
     g_autofree char *auth = NULL;
-    if (!settings || !credentials_find(settings, image->registry, &auth, error))
+    if (!settings || !credentials_for_image(settings, image, &auth, error))
         return NULL;
     const RegistryAccess access = {auth, g_str_equal(arguments[1], "insecure"), arguments[2],
                                    MINUTE};
