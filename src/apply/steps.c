@@ -2,6 +2,7 @@
 #include "apply/run.h"
 
 #include "base/bytes.h"
+#include "engine/credentials.h"
 #include "engine/read.h"
 #include "spec/image.h"
 #include "spec/service.h"
@@ -198,9 +199,7 @@ static void on_write(const EngineReply *reply, void *data)
 static const char *registry_auth_for(const Job *job)
 {
     g_autoptr(Image) image = image_parse(json_text(job->step->spec, PATH_IMAGE), NULL);
-    return image ? json_string_value(
-                       json_object_get(job->run->options->registry_auth, image->registry))
-                 : NULL;
+    return image ? credentials_choose(job->run->options->registry_auth, image) : NULL;
 }
 
 static void send_write(Job *job, int64_t delay)

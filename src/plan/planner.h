@@ -68,6 +68,16 @@ int64_t plan_count_stranded(const Planner *planner, const json_t *live, const js
 void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
                                json_t *spec);
 
+/* credentials.c: an update that only stores the user's credentials, if the service needs one. */
+Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const json_t *live,
+                               const GPtrArray *differences);
+
+/* credentials.c: whether an update restarts tasks if the stored credentials turn out to differ. */
+bool plan_credentials_may_restart(const Planner *planner, const Change *change);
+
+/* credentials.c: notes in a new record which services have credentials, and which lack them. */
+void plan_record_credentials(const Planner *planner, json_t *record);
+
 /* credentials.c: warns if the nodes will lack the credentials to pull with. */
 void plan_check_credentials(Planner *planner, const Change *change);
 

@@ -48,10 +48,7 @@ static const char *doubt_about(const Planner *planner, const Change *change)
         if (json_object_get(planner->unverified, json_text(use, reference->name)))
             return "its secret has other content";
 
-    const json_t *facts =
-        json_object_get(planner->snapshot->images, json_text(change->wanted->spec, PATH_IMAGE));
-    if (differences_effect(change->differences) == EFFECT_PLACEMENT &&
-        json_flag(facts, "Credentials"))
+    if (plan_credentials_may_restart(planner, change))
         return "its stored registry credentials have changed";
     return NULL;
 }

@@ -174,7 +174,8 @@ static Change *plan_service(Planner *planner, const Wanted *wanted, const json_t
         else
             change_note(change, "a mode cannot change in place");
     } else {
-        change = plan_update(planner, wanted, live, target, differences);
+        change = plan_credentials_alone(planner, wanted, live, differences)
+                     ?: plan_update(planner, wanted, live, target, differences);
     }
     if (change)
         change->differences = g_steal_pointer(&differences);

@@ -14,7 +14,7 @@ struct Stack {
     const Desired *desired;
     StackOptions options;
     Diagnostics *warnings;
-    json_t *registry_auth;          /* by registry; null where the user has no credentials */
+    json_t *registry_auth;          /* by scope; null where the user has no credentials */
     json_t *images, *fingerprints;  /* what earlier plans have learnt */
     Fingerprinting *fingerprinting; /* while the cluster is read */
     GPtrArray *derived;             /* each Desired that came from the cluster, for its plan */
@@ -29,6 +29,9 @@ const char *stack_registry_auth(Stack *stack, const char *reference);
 /* images.c: queues one request for each distinct image that `policy` asks about. */
 void stack_ask_images(Stack *stack, const Desired *desired, Snapshot *snapshot,
                       ResolveImage policy);
+
+/* images.c: finds out whether the images that are new to their services need the user's login. */
+void stack_ask_if_private(const Stack *stack, Snapshot *snapshot);
 
 /* reading.c: all that a plan goes by. See StackOptions.to_apply. */
 Snapshot *stack_read_to_plan(Stack *stack, GError **error);

@@ -65,10 +65,11 @@ static void choose_images(const Desired *desired, Snapshot *snapshot, ResolveIma
              image_came_from(json_text(live, "Spec." PATH_IMAGE), reference)))
             continue;
         g_autofree char *normal = image_normalize(reference);
-        json_object_set_new(
-            snapshot->images, reference,
-            json_incref(json_object_get(known, normal))
-                ?: json_pack("{ss}", "Error", "it is not in the snapshot; add it with --image"));
+        json_object_set_new(snapshot->images, reference,
+                            json_incref(json_object_get(known, normal))
+                                ?: json_pack("{sssb}", "Error",
+                                             "it is not in the snapshot; add it with --image",
+                                             "NotAsked", true));
     }
 }
 

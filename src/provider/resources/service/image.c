@@ -22,7 +22,7 @@ static char *find_credentials(Call *call, const json_t *state, bool any)
     }
     char *auth = NULL;
     if (any || call_declares_registry(call, image->registry))
-        (void)credentials_find(settings, image->registry, &auth, NULL);
+        (void)credentials_for_image(settings, image, &auth, NULL);
     return auth;
 }
 
