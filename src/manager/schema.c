@@ -35,7 +35,8 @@ static const Member mount[] = {
     OBJECT("VolumeOptions", MEMBERS(
         FLAG("NoCopy"), MAP("Labels"), OBJECT("DriverConfig", driver),
         {"Subpath", MEMBER_TEXT, .since = 145})),
-    OBJECT("TmpfsOptions", MEMBERS(INTEGER("SizeBytes"), {"Mode", MEMBER_COUNT32})),
+    OBJECT("TmpfsOptions", MEMBERS(
+        INTEGER("SizeBytes"), {"Mode", MEMBER_COUNT32}, {"Options", MEMBER_TEXT_LISTS, .since = 146})),
     {0},
 };
 

@@ -4,7 +4,7 @@
 #include "spec/object.h"
 
 /* A later engine may have members that these tables lack, so there the unknown ones are kept. */
-#define NEWEST_KNOWN_API 145
+#define NEWEST_KNOWN_API 151
 
 typedef enum {
     MEMBER_TEXT,
@@ -15,6 +15,7 @@ typedef enum {
     MEMBER_COUNT32, /* and it fits 32 bits */
     MEMBER_RATIO,
     MEMBER_TEXTS,
+    MEMBER_TEXT_LISTS,
     MEMBER_MAP,
     MEMBER_OBJECT, /* kept even if it is empty */
     MEMBER_OBJECTS,

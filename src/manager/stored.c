@@ -22,6 +22,7 @@ static const struct {
     [MEMBER_COUNT32] = {JSON_INTEGER, "a whole number from 0 to 4294967295"},
     [MEMBER_RATIO] = {JSON_REAL, "a number"},
     [MEMBER_TEXTS] = {JSON_ARRAY, "a list of texts"},
+    [MEMBER_TEXT_LISTS] = {JSON_ARRAY, "a list of lists of texts"},
     [MEMBER_MAP] = {JSON_OBJECT, "a mapping to texts"},
     [MEMBER_OBJECT] = {JSON_OBJECT, "an object"},
     [MEMBER_OBJECTS] = {JSON_ARRAY, "a list of objects"},
@@ -33,8 +34,11 @@ static bool has_type(const json_t *value, MemberType type)
     if (wanted == JSON_TRUE || wanted == JSON_REAL)
         return wanted == JSON_TRUE ? json_is_boolean(value) : json_is_number(value);
 
+    MemberType of_items = type == MEMBER_OBJECTS      ? MEMBER_OBJECT
+                          : type == MEMBER_TEXT_LISTS ? MEMBER_TEXTS
+                                                      : MEMBER_TEXT;
     JSON_EACH (item, value)
-        if (json_typeof(item) != (type == MEMBER_OBJECTS ? JSON_OBJECT : JSON_STRING))
+        if (!has_type(item, of_items))
             return false;
     JSON_EACH_MEMBER (key, item, type == MEMBER_MAP ? value : NULL)
         if (!json_is_string(item))
@@ -87,6 +91,7 @@ static json_t *decode_value(const Decoder *decoder, const Member *member, const 
     case MEMBER_RATIO:
         return decode_ratio(json_number_value(value));
     case MEMBER_TEXTS:
+    case MEMBER_TEXT_LISTS:
     case MEMBER_MAP:
         return value ? json_deep_copy(value) : json_object();
     case MEMBER_OBJECT:

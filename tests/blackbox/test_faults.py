@@ -1,7 +1,6 @@
 """Each request of an apply fails in turn, and a rerun must finish the work."""
 
 import itertools
-import os
 import signal
 import threading
 
@@ -147,7 +146,7 @@ def test_losing_the_leader_during_an_apply(tmp_path):
 
         def kill_the_leader(request):
             if request.path == "/services/create" and next(writes) == 3:
-                os.kill(int((lab.directory / "1" / "pid").read_text()), signal.SIGKILL)
+                lab.stop(1, "KILL")
             return proxy.forward(request)
 
         proxy.handle = kill_the_leader

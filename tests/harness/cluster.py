@@ -16,12 +16,12 @@ class BareLab(Lab):
         self.stopped = set()
 
     def stop(self, node, signal="TERM"):
-        self._script("stop", str(node), signal)
+        super().stop(node, signal)
         self.stopped.add(node)
 
     def start(self, node, dockerd_flags=""):
         self.environment["LAB_DOCKERD_FLAGS"] = dockerd_flags
-        self._script("start", str(node))
+        super().start(node)
         self.stopped.discard(node)
 
     def swarm(self, node):

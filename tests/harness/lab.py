@@ -89,6 +89,12 @@ class Lab:
     def _script(self, verb, *arguments):
         subprocess.run([SCRIPT, verb, self.name, *arguments], env=self.environment, check=True)
 
+    def stop(self, node, signal="TERM"):
+        self._script("stop", str(node), signal)
+
+    def start(self, node):
+        self._script("start", str(node))
+
     def _all_ready(self):
         states = [node["Status"]["State"] for node in self.api("GET", "/nodes")]
         return states == ["ready"] * self.size
@@ -145,7 +151,7 @@ class Lab:
                           f"{count} running tasks of {service}")
 
     def clear(self, stack):
-        """Removes a stack without berth's help, and without waiting for its tasks."""
+        """Removes a stack without berth's help. It waits only for tasks on its networks."""
         self._remove(self._paths(lambda collection: self.list(collection, stack)))
 
     @contextlib.contextmanager
@@ -172,11 +178,20 @@ class Lab:
                 for item in listing(collection) if item.get("Name") != "docker_gwbridge"]
 
     def _remove(self, paths):
-        for path in paths:
-            try:
-                self.api("DELETE", path)
-            except EngineError:
-                pass  # a network that is still in use, or has just gone
+        # One that fails is a network that is still in use, or has just gone.
+        removed = [path for path in paths if self._succeeds("DELETE", path)]
+        # Docker 28 gives a subnet out again at once, and a node that still has it rejects tasks.
+        networks = [path for path in removed if path.startswith("/networks/")]
+        eventually(lambda: not any(self._succeeds("GET", path, node) for path in networks
+                                   for node in range(1, self.size + 1)),
+                   "the nodes to drop the removed networks")
+
+    def _succeeds(self, method, path, node=1):
+        try:
+            self.api(method, path, node=node)
+        except (EngineError, ConnectionError, FileNotFoundError):
+            return False
+        return True
 
     def docker(self, *arguments, node=1, check=True, env=None, **options):
         result = subprocess.run(["docker", "-H", self.host(node), *map(str, arguments)],

@@ -121,9 +121,12 @@ MOUNT_OPTIONS = (
      {"BindOptions": {"Propagation": "RShared"}}, {"BindOptions": {"NonRecursive": True}},
      {"VolumeOptions": {"NoCopy": True, "Subpath": "a", "DriverConfig": {}}},
      {"VolumeOptions": {"Labels": {"a": "{{.Task.Slot}}"}, "DriverConfig": {"Name": "nfs"}}},
-     {"TmpfsOptions": {"SizeBytes": 1, "Mode": 0o700}}, {"Source": "v{{.Task.Slot}}"}],
+     {"TmpfsOptions": {"SizeBytes": 1, "Mode": 0o700}}, {"Source": "v{{.Task.Slot}}"},
+     {"TmpfsOptions": {"Options": [["exec"], ["uid", "1"]]}}, {"TmpfsOptions": {"Options": []}},
+     {"BindOptions": {"CreateMountpoint": True}}, {"ImageOptions": {"Subpath": "a"}}],
     [{"BindOptions": {"Propagation": "up"}}, {"Source": "{{.No}}"}, {"Type": "disk"},
-     {"Type": "cluster"}, {"VolumeOptions": {"DriverConfig": {"Options": {"a": "{{"}}}}])
+     {"Type": "cluster"}, {"Type": "image"}, {"TmpfsOptions": {"Options": ["exec"]}},
+     {"VolumeOptions": {"DriverConfig": {"Options": {"a": "{{"}}}}])
 
 POOLS = ([[]], [[{"Subnet": "10.200.0.0"}], [{"Subnet": "10.200.0.0/33"}],
                 [{"Gateway": "10.0.0.1"}],
