@@ -8,6 +8,10 @@
 /* Long enough for the managers to elect a new leader. */
 #define OUTAGE_PATIENCE (30 * SECOND)
 
+/* How long new tasks must stay up, unless the variable says otherwise. */
+#define STABILITY_WATCH "5s"
+#define STABILITY_VARIABLE "BERTH_STABILITY_WATCH"
+
 enum { LOG_LINES = 10 };
 
 struct Watch {
@@ -16,6 +20,7 @@ struct Watch {
     GHashTable *by_name;
     GHashTable *reported;
     Snapshot *snapshot; /* the latest */
+    int64_t stability;
 };
 
 static void append_logs(const Watch *watch, const json_t *task, GString *message)
@@ -82,15 +87,18 @@ static bool look(Watch *watch, int64_t delay)
 static bool judge(const Watch *watch, const json_t *awaited, bool is_last, int64_t now)
 {
     bool waiting = false, moving = false, failed = false;
-    int64_t proven_at = 0;
+    int64_t last_start = 0;
+    g_autoptr(Census) census = census_new(watch->snapshot);
     EACH (Rollout, rollout, watch->rollouts) {
-        rollout_observe(rollout, watch->snapshot, now);
+        rollout_observe(rollout, census, now);
         waiting |= rollout->state == ROLLOUT_WAITING && json_object_get(awaited, rollout->name);
         moving |= rollout->state == ROLLOUT_WAITING && rollout->moving;
         failed |= rollout->state == ROLLOUT_FAILED;
-        proven_at = MAX(proven_at, rollout->last_start ? rollout->last_start + rollout->watch : 0);
+        last_start = MAX(last_start, rollout->last_start);
     }
-    int64_t watch_left = is_last && !waiting && !failed ? MAX(proven_at - now, 0) : 0;
+    int64_t watch_left = is_last && last_start && !waiting && !failed
+                             ? MAX(watch->stability - (now - last_start), 0)
+                             : 0;
     const Observer *observer = &watch->run->options->observer;
     if (observer->observed)
         observer->observed(watch->rollouts, watch_left, observer->data);
@@ -126,6 +134,12 @@ Watch *watch_new(Run *run)
     Watch *watch = g_new(Watch, 1);
     *watch = (Watch){run, g_ptr_array_new_with_free_func(rollout_release),
                      g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL)};
+    const char *stability = g_getenv(STABILITY_VARIABLE);
+    if (!duration_parse(stability && *stability ? stability : STABILITY_WATCH, &watch->stability) ||
+        watch->stability < 0)
+        diagnose_error(run->failures, NOWHERE,
+                       STABILITY_VARIABLE " is \"%s\", which is not a duration such as 30s",
+                       stability);
     return watch;
 }
 

@@ -1,3 +1,4 @@
+#include "manager/forecast.h"
 #include "manager/ledger.h"
 #include "manager/stored.h"
 
@@ -57,26 +58,12 @@ static json_t *load_spec(const Manager *manager, const json_t *found)
     return spec;
 }
 
-/* A task's template says the same as its service's, but for the runtime. */
-static bool has_template(const json_t *task, const json_t *template)
-{
-    const json_t *own = json_at(task, "Spec");
-    size_t shared = 0;
-    JSON_EACH_MEMBER (key, value, template) {
-        const json_t *other = json_object_get(own, key);
-        if ((other || !g_str_equal(key, "Runtime")) && !json_same(value, other))
-            return false;
-        shared += other != NULL;
-    }
-    return shared == json_object_size(own);
-}
-
 static void load_tasks(Manager *manager, const json_t *tasks, const json_t *found,
                        const json_t *spec)
 {
     JSON_EACH (task, tasks) {
         json_auto_t *own = NULL;
-        if (!found || !has_template(task, json_at(found, "Spec.TaskTemplate"))) {
+        if (!found || !task_has_template(task, json_at(found, "Spec.TaskTemplate"))) {
             json_auto_t *wrapped = json_pack("{sO?}", "TaskTemplate", json_at(task, "Spec"));
             own = load_spec(manager, wrapped);
         }
@@ -108,6 +95,21 @@ void manager_load(Manager *manager, const Snapshot *snapshot)
     JSON_EACH_MEMBER (id, tasks, snapshot->tasks)
         load_tasks(manager, tasks, json_object_get(originals, id),
                    json_at(store_get(manager, KIND_SERVICE, id), "Spec"));
+}
+
+const char *manager_assume_service(Manager *manager, const char *id, const json_t *spec)
+{
+    g_autofree char *new_id = manager->host.new_id(manager->host.data);
+    json_t *service =
+        json_copy(store_get(manager, KIND_SERVICE, id)) ?: json_pack("{ss}", "ID", new_id);
+    json_put(service, "Spec", load_spec(manager, spec));
+    json_put(service, "UpdateStatus", NULL);
+    if (service_is_job(spec))
+        json_put(service, "JobStatus",
+                 json_pack("{s{sI}}", "JobIteration", "Index",
+                           (json_int_t)json_int(service, "JobStatus.JobIteration.Index") + 1));
+    store_put(manager, KIND_SERVICE, service);
+    return object_id(service);
 }
 
 const json_t *manager_find(const Manager *manager, Kind kind, const char *reference,

@@ -1,7 +1,9 @@
 library_sources += files(
   'admission.c',
+  'census.c',
   'files.c',
   'filters.c',
+  'forecast.c',
   'host.c',
   'ledger.c',
   'list.c',

@@ -1,4 +1,5 @@
 /* Nodes. A swarm keeps its last manager, and a node is removed only once it has left. */
+#include "manager/forecast.h"
 #include "manager/ledger.h"
 #include "manager/stored.h"
 #include "spec/constraint.h"
@@ -25,12 +26,14 @@ const json_t *manager_find_node(const Manager *manager, const char *reference, R
     return find_node(manager, reference, refusal);
 }
 
-/* Unlike a change of platforms, a node that stops meeting a constraint loses the task. */
+/* Unlike a change of platforms, an active node that stops meeting a constraint loses the task. */
 static void note_change(Manager *manager, json_t *node)
 {
     ledger_drop(manager);
     store_touch(manager, node);
     host_schedule_all(manager, manager->shelves[KIND_SERVICE].by_id);
+    if (json_text_is(node, "Spec.Availability", "pause"))
+        return;
     JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
         EACH (Task, task, tasks_of(manager, id))
             if (task_is_live(task) && g_strcmp0(task->node_id, object_id(node)) == 0 &&
@@ -81,6 +84,17 @@ bool manager_update_node(Manager *manager, const Update *update, Refusal *refusa
     return true;
 }
 
+static void forget_node(Manager *manager, const json_t *node)
+{
+    ledger_drop(manager);
+    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+        EACH (Task, task, tasks_of(manager, id))
+            if (task->state <= TASK_RUNNING && g_strcmp0(task->node_id, object_id(node)) == 0)
+                task_advance(manager, task, TASK_ORPHANED);
+    host_note_change(manager, object_id(node), "");
+    json_object_del(manager->nodes, object_id(node));
+}
+
 bool manager_remove_node(Manager *manager, const char *reference, bool force, Refusal *refusal)
 {
     json_auto_t *node = json_incref(find_node(manager, reference, refusal));
@@ -91,13 +105,17 @@ bool manager_remove_node(Manager *manager, const char *reference, bool force, Re
     if (node_is_up(node) && !force)
         return refuse_invalid(refusal, "", "%s is up; have it leave first, or use force",
                               reference);
-
-    ledger_drop(manager);
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
-        EACH (Task, task, tasks_of(manager, id))
-            if (task->state <= TASK_RUNNING && g_strcmp0(task->node_id, object_id(node)) == 0)
-                task_advance(manager, task, TASK_ORPHANED);
-    host_note_change(manager, object_id(node), "");
-    json_object_del(manager->nodes, object_id(node));
+    forget_node(manager, node);
     return true;
+}
+
+void manager_assume_node(Manager *manager, const char *id, const json_t *node)
+{
+    json_auto_t *known = json_incref(json_object_get(manager->nodes, id));
+    if (node) {
+        json_object_set_new(manager->nodes, id, json_copy((json_t *)node));
+        note_change(manager, json_object_get(manager->nodes, id));
+    } else if (known) {
+        forget_node(manager, known);
+    }
 }

@@ -87,8 +87,7 @@ static bool has_lost_node(const Pass *pass, const Task *task)
     if (seat != NO_SEAT && ledger->active[seat])
         return false;
     const json_t *node = seat == NO_SEAT ? NULL : ledger->nodes[seat];
-    return task->node_id && (!node || json_text_is(node, "Status.State", "down") ||
-                             json_text_is(node, "Spec.Availability", "drain"));
+    return task->node_id && (!node || node_loses_tasks(node));
 }
 
 /* Whether a slot whose newest task has ended, or was told to, gets another of the same. */
@@ -100,6 +99,10 @@ static bool restarts(const Pass *pass, const Slot *slot)
         (last->state == TASK_COMPLETE && service_runs_once(pass->spec)))
         return false;
     int64_t attempts = 0, most = json_int(policy, "MaxAttempts");
+    /* Swarm forgets old tasks, but it had counted them when it left this one with no successor. */
+    if (most && last->found && last->state != TASK_SHUTDOWN && last->state != TASK_ORPHANED &&
+        json_text_is(last->found, "DesiredState", "shutdown"))
+        return false;
     int64_t window = pass->real ? in_microseconds(json_int(policy, "Window")) : 0;
     /* A task was an attempt if the one before it had the same spec. */
     for (guint i = slot->tasks->len - 1; i > 0 && attempts < most; i--, attempts++) {
@@ -161,19 +164,6 @@ static bool stop_older(Pass *pass, const Slot *slot)
             gone &= task->state > TASK_RUNNING || has_lost_node(pass, task);
         }
     return gone;
-}
-
-/* Going back from an update that started first, the task to return to may never have stopped. */
-static void prefer_survivor(const Pass *pass, const Slot *slot)
-{
-    if (slot->tasks->len < 2 || !task_is_dirty(pass->manager, slot_newest(slot), pass->service))
-        return;
-    EACH (Task, task, slot->tasks)
-        if (task_is_live(task) && !task_is_dirty(pass->manager, task, pass->service)) {
-            g_ptr_array_add(slot->tasks, g_ptr_array_steal_index(slot->tasks, task_index));
-            task_promote(pass->manager, task);
-            return;
-        }
 }
 
 static void advance(Pass *pass, Slot *slot)
@@ -257,7 +247,8 @@ static void run(Pass *pass)
                 (has_lost_node(pass, task) ||
                  (pass->is_job && task_is_dirty(pass->manager, task, pass->service))))
                 tell(pass, task, TASK_SHUTDOWN);
-        prefer_survivor(pass, slot);
+        if (slot_prefer_survivor(pass->manager, slot, pass->service))
+            task_promote(pass->manager, slot_newest(slot));
         pass->under_way += is_under_way(pass, slot_newest(slot));
     }
     /* New replicas come before the update of the old ones, which may then find less room. */

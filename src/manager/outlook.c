@@ -31,16 +31,32 @@ static void case_free(void *data)
     g_free(item);
 }
 
+/* Moves the reason to `obstacles`. The path is NULL if the node has room. */
+static Obstacle add_obstacle(json_t *obstacles, const Demand *demand, guint seat)
+{
+    const json_t *node = demand->ledger->nodes[seat];
+    Obstacle obstacle = demand_explain(demand, seat);
+    g_autofree char *reason = g_steal_pointer(&obstacle.reason);
+    if (reason)
+        json_array_append_new(
+            json_ensure_array(obstacles, reason),
+            json_string(json_text_or(node, "Description.Hostname", object_id(node))));
+    return obstacle;
+}
+
+json_t *manager_obstacles(Manager *manager, const json_t *service)
+{
+    g_autoptr(Demand) demand = demand_new(manager, service);
+    json_t *obstacles = json_object();
+    for (guint seat = 0; seat < demand->ledger->size; seat++)
+        add_obstacle(obstacles, demand, seat);
+    return obstacles;
+}
+
 static void note_obstacle(const Case *item, guint seat, unsigned *best_rank)
 {
-    const json_t *node = item->load.demand->ledger->nodes[seat];
-    Obstacle obstacle = demand_explain(item->load.demand, seat);
-    g_autofree char *reason = obstacle.reason;
-    if (!reason)
-        return;
-    json_array_append_new(json_ensure_array(item->outlook->obstacles, reason),
-                          json_string(json_text_or(node, "Description.Hostname", object_id(node))));
-    if (obstacle.rank >= *best_rank) {
+    Obstacle obstacle = add_obstacle(item->outlook->obstacles, item->load.demand, seat);
+    if (obstacle.path && obstacle.rank >= *best_rank) {
         *best_rank = obstacle.rank;
         item->outlook->path = obstacle.path;
     }

@@ -30,3 +30,6 @@ typedef struct {
 
 /* An Outlook for each of the services, given by ID. Tasks that were loaded do not move. */
 GPtrArray *manager_outlooks(Manager *manager, const json_t *service_ids);
+
+/* As Outlook.obstacles, for one more task of a service. */
+json_t *manager_obstacles(Manager *manager, const json_t *service);

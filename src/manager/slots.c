@@ -20,6 +20,18 @@ Task *slot_newest(const Slot *slot)
     return each_item(slot->tasks, slot->tasks->len - 1);
 }
 
+bool slot_prefer_survivor(const Manager *manager, const Slot *slot, const json_t *service)
+{
+    if (slot->tasks->len < 2 || !task_is_dirty(manager, slot_newest(slot), service))
+        return false;
+    EACH (Task, task, slot->tasks)
+        if (task_is_live(task) && !task_is_dirty(manager, task, service)) {
+            g_ptr_array_add(slot->tasks, g_ptr_array_steal_index(slot->tasks, task_index));
+            return true;
+        }
+    return false;
+}
+
 /* Platforms play no part here: on the wrong CPU, a task is made and stays pending. */
 static void find_node_slots(const Manager *manager, const json_t *service, GPtrArray *slots,
                             GPtrArray *surplus)
@@ -27,10 +39,9 @@ static void find_node_slots(const Manager *manager, const json_t *service, GPtrA
     const json_t *constraints = json_at(service, "Spec." PATH_CONSTRAINTS);
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
     JSON_EACH_MEMBER (id, node, manager->nodes) {
-        if (!node_is_up(node) || json_text_is(node, "Spec.Availability", "drain") ||
-            !constraints_admit(constraints, node))
+        if (node_loses_tasks(node) || !constraints_admit(constraints, node))
             continue;
-        /* A paused node keeps what it has, and gets nothing new. */
+        /* One that is paused, or not yet known to be down, keeps what it has, and gets no more. */
         Slot *slot = node_takes_tasks(node) ? slot_new(0, id) : NULL;
         g_hash_table_insert(by_node, (char *)id, slot);
         if (slot)
@@ -54,15 +65,30 @@ static int compare_ranks(const void *a, const void *b, void *ranks)
     return (of_a > of_b) - (of_a < of_b);
 }
 
-/* Scaling down gives up the tasks that do not run, and then those on the most crowded nodes. */
+static bool is_running(const Slot *slot)
+{
+    return task_is_live(slot_newest(slot)) && slot_newest(slot)->state == TASK_RUNNING;
+}
+
+static int running_first(const void *left, const void *right)
+{
+    const Slot *a = *(Slot *const *)left, *b = *(Slot *const *)right;
+    return is_running(b) - is_running(a) ?: (a->number > b->number) - (a->number < b->number);
+}
+
+/*
+ * Scaling down gives up the slots that have no node, and then those on the most crowded nodes.
+ * Within a node, tasks that do not run go first, and then the highest numbers.
+ */
 static void give_up_slots(GPtrArray *slots, guint count, GPtrArray *surplus)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) crowds = g_hash_table_new(g_str_hash, g_str_equal);
+    g_ptr_array_sort(slots, running_first);
     EACH (Slot, slot, slots) {
         const Task *task = slot_newest(slot);
-        guint rank = task_is_live(task) ? G_MAXUINT - 1 : G_MAXUINT;
-        if (task_is_live(task) && task->state == TASK_RUNNING && task->node_id) {
+        guint rank = G_MAXUINT;
+        if (task->node_id) {
             rank = GPOINTER_TO_UINT(g_hash_table_lookup(crowds, task->node_id)) + 1;
             g_hash_table_insert(crowds, task->node_id, GUINT_TO_POINTER(rank));
         }
@@ -77,10 +103,17 @@ static void give_up_slots(GPtrArray *slots, guint count, GPtrArray *surplus)
 static void find_numbered_slots(const Manager *manager, const json_t *service, GPtrArray *slots,
                                 GPtrArray *surplus)
 {
+    const json_t *spec = json_at(service, "Spec");
+    int64_t count = service_task_count(spec, NULL);
     g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
     EACH (Task, task, tasks_of(manager, object_id(service))) {
         if (task->desired == TASK_REMOVE)
             continue;
+        /* Each run of a job numbers its slots anew, from 0. */
+        if (service_is_job(spec) && task->slot >= count) {
+            g_ptr_array_add(surplus, task);
+            continue;
+        }
         Slot *slot = g_hash_table_lookup(by_number, &task->slot);
         if (!slot) {
             slot = slot_new(task->slot, NULL);
@@ -90,8 +123,6 @@ static void find_numbered_slots(const Manager *manager, const json_t *service, G
         g_ptr_array_add(slot->tasks, task);
     }
 
-    const json_t *spec = json_at(service, "Spec");
-    int64_t count = service_task_count(spec, NULL);
     if (slots->len > count)
         give_up_slots(slots, (guint)count, surplus);
     for (int64_t number = service_is_job(spec) ? 0 : 1; slots->len < MIN(count, MOST_SLOTS);

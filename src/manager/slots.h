@@ -17,3 +17,9 @@ GPtrArray *slots_of(const Manager *manager, const json_t *service, GPtrArray *su
 
 /* NULL for a slot that never had a task. */
 Task *slot_newest(const Slot *slot);
+
+/*
+ * Going back from an update that started first, the task to return to may never have stopped.
+ * Makes such a task the slot's newest, and returns whether there was one.
+ */
+bool slot_prefer_survivor(const Manager *manager, const Slot *slot, const json_t *service);

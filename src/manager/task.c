@@ -80,10 +80,28 @@ Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char
     return task_keep(manager, &task);
 }
 
+bool task_has_template(const json_t *task, const json_t *template)
+{
+    const json_t *own = json_at(task, "Spec");
+    size_t shared = 0;
+    JSON_EACH_MEMBER (key, value, template) {
+        const json_t *other = json_object_get(own, key);
+        if ((other || !g_str_equal(key, "Runtime")) && !json_same(value, other))
+            return false;
+        shared += other != NULL;
+    }
+    return shared == json_object_size(own);
+}
+
 void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoint)
 {
     TaskState state = task_state_parse(json_text(found, "Status.State"));
     TaskState desired = task_state_parse(json_text(found, "DesiredState"));
+    /* Instant agents have done what the real ones are still doing. */
+    if (manager->host.instant_agents && state <= TASK_RUNNING && desired >= TASK_SHUTDOWN)
+        state = TASK_SHUTDOWN;
+    else if (manager->host.instant_agents && state >= TASK_ASSIGNED)
+        state = MAX(state, MIN(desired, TASK_RUNNING));
     const Task task = {
         .id = g_strdup(object_id(found)),
         .service_id = g_strdup(json_text(found, "ServiceID")),
@@ -183,7 +201,8 @@ void tasks_reap(Manager *manager, const char *service_id)
     gsize count = 0;
     g_autofree Task **all = (Task **)g_ptr_array_steal(tasks, &count);
     for (gsize i = 0; i < count; i++) {
-        if (all[i]->desired < TASK_REMOVE || all[i]->state <= TASK_RUNNING) {
+        if (all[i]->desired < TASK_REMOVE || all[i]->state <= TASK_RUNNING ||
+            all[i]->mark == MARK_PLACED) {
             g_ptr_array_add(tasks, all[i]);
         } else {
             host_note_change(manager, all[i]->id, "");

@@ -22,11 +22,15 @@ typedef enum {
     TASK_STATES,
 } TaskState;
 
+/* How a task stood when it was marked: see forecast.h. */
+typedef enum { MARK_NONE, MARK_WAITING, MARK_PLACED, MARK_ENDED } TaskMark;
+
 typedef struct {
     char *id, *service_id;
     char *node_id; /* NULL until it is placed; that of a global service has one from the start */
     int64_t slot, iteration;
     TaskState state, desired;
+    TaskMark mark;
     json_t *template, *endpoint; /* as its service had them when it was made */
     bool replaces;               /* the update that is under way made it */
     json_t *found;               /* the object that it was loaded from; if NULL, it has the rest */
@@ -54,6 +58,9 @@ Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char
 
 /* Takes over what `made` holds. */
 Task *task_keep(Manager *manager, const Task *made);
+
+/* Whether a task that an engine listed has its service's template, which also names the runtime. */
+bool task_has_template(const json_t *task, const json_t *template);
 
 /* Tasks are loaded in any order, and then sorted. */
 void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoint);

@@ -44,12 +44,12 @@ void plan_check_ports(Planner *planner)
 
 /* Equal specs are not enough: a service that is left alone may be rolling, paused or failing. */
 static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live,
-                            json_t *watched)
+                            Census *census, json_t *watched)
 {
     Plan *plan = planner->plan;
     g_autoptr(Rollout) rollout = rollout_new(planner->snapshot, wanted_name(wanted), false);
-    rollout_observe(rollout, planner->snapshot, 0);
-    if (rollout->state == ROLLOUT_SETTLED && !rollout->unproven)
+    rollout_observe(rollout, census, 0);
+    if (rollout->state == ROLLOUT_SETTLED)
         return;
 
     /* Next to other changes, its trouble must not fail the apply that fixes something else. */
@@ -58,7 +58,7 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, "",
                         "its rollout is paused (%s); fix the service, or try again with --resume",
                         rollout->summary);
-    else if (rollout->state != ROLLOUT_SETTLED)
+    else
         planner_problem(planner, SEVERITY_WARNING, wanted, "", "it is as the file says, but %s",
                         rollout->summary);
     if (alone || rollout->moving)
@@ -67,6 +67,7 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
 
 void plan_check_health(Planner *planner)
 {
+    g_autoptr(Census) census = census_new(planner->snapshot);
     json_t *watched = json_object();
     json_array_append_new(planner->plan->waits, watched);
     EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
@@ -75,6 +76,6 @@ void plan_check_health(Planner *planner)
         if (planner_find(planner, KIND_SERVICE, name))
             json_object_set_new(watched, name, json_integer(NEED_STARTED));
         else if (object_in_stack(live, planner->desired->stack))
-            check_untouched(planner, wanted, live, watched);
+            check_untouched(planner, wanted, live, census, watched);
     }
 }

@@ -1,11 +1,11 @@
 #include "plan/findings.h"
 
 #include "base/words.h"
+#include "manager/forecast.h"
+#include "plan/obstacles.h"
 #include "spec/platform.h"
 
 #include <inttypes.h>
-
-enum { NAMES_SHOWN = 4, REASONS_SHOWN = 8 };
 
 static const struct {
     bool certain;
@@ -31,21 +31,9 @@ Severity findings_severity(const Plan *plan)
     return SEVERITY_WARNING;
 }
 
-/* "a, b, c, d and 7 more" */
-static char *list_names(const json_t *names)
-{
-    json_auto_t *sorted = json_sorted_set(names);
-    size_t count = json_array_size(sorted);
-    while (json_array_size(sorted) > NAMES_SHOWN)
-        json_array_remove(sorted, json_array_size(sorted) - 1);
-    g_autofree char *shown = json_join(sorted, ", ");
-    return count > NAMES_SHOWN ? g_strdup_printf("%s and %zu more", shown, count - NAMES_SHOWN)
-                               : g_steal_pointer(&shown);
-}
-
 static char *headline(const Outlook *outlook)
 {
-    g_autofree char *rivals = list_names(outlook->rivals);
+    g_autofree char *rivals = names_list(outlook->rivals);
     g_autofree char *tally =
         outlook->wanted
             ? g_strdup_printf("%" PRId64 " of %" PRId64 " task%s can be placed", outlook->placeable,
@@ -68,23 +56,6 @@ static char *headline(const Outlook *outlook)
     }
 }
 
-/* A line for each reason, after the nodes that have it. */
-static void append_obstacles(GString *text, const json_t *obstacles)
-{
-    json_auto_t *lines = json_array();
-    JSON_EACH_MEMBER (reason, nodes, obstacles) {
-        g_autofree char *names = list_names(nodes);
-        json_array_append_new(lines, json_sprintf("\n%s: %s", names, reason));
-    }
-    json_auto_t *sorted = json_sorted_set(lines);
-    JSON_EACH (line, sorted)
-        if (line_index < REASONS_SHOWN)
-            g_string_append(text, json_string_value(line));
-    if (json_array_size(sorted) > REASONS_SHOWN)
-        g_string_append_printf(text, "\nand %zu more reasons",
-                               json_array_size(sorted) - REASONS_SHOWN);
-}
-
 static bool any_cpu_fits(const Plan *plan, const json_t *spec)
 {
     JSON_EACH (node, plan->snapshot->nodes)
@@ -101,35 +72,39 @@ static void report_verdict(const Plan *plan, const Change *change, const Outlook
     Severity severity =
         verdicts[outlook->verdict].certain ? findings_severity(plan) : SEVERITY_WARNING;
     g_autofree char *first = headline(outlook);
-    g_autoptr(GString) text = g_string_new(first);
-    append_obstacles(text, outlook->obstacles);
+    g_autofree char *reasons = obstacles_list(outlook->obstacles, "\n");
     const char *path = verdicts[outlook->verdict].path ?: outlook->path;
     diagnose(plan->problems, severity, desired_position(plan->desired, change->wanted, path),
-             change->name, "%s\n%s%s", text->str, verdicts[outlook->verdict].advice,
+             change->name, "%s\n%s%s%s%s", first, reasons, *reasons ? "\n" : "",
+             verdicts[outlook->verdict].advice,
              severity == SEVERITY_ERROR ? "; " FORCE_ADVICE : "");
 }
 
 /* The name of a volume that it keeps, and whose data is on one node alone; or NULL. */
 static const char *find_local_volume(const Change *change)
 {
-    JSON_EACH (mount, json_at(change->spec, PATH_MOUNTS)) {
-        const json_t *driver = json_at(mount, "VolumeOptions.DriverConfig");
-        /* With a device, the local driver mounts something else, such as a network share. */
-        if (!json_text_is(mount, "Type", "volume") || json_at(driver, "Options.device") ||
-            !g_str_equal(json_text_or(driver, "Name", "local"), "local"))
-            continue;
-        JSON_EACH (old, json_at(change->live, "Spec." PATH_MOUNTS))
-            if (*json_text(old, "Source") &&
-                json_same(json_at(old, "Source"), json_at(mount, "Source")))
+    JSON_EACH (mount, json_at(change->spec, PATH_MOUNTS))
+        JSON_EACH (old,
+                   mount_is_local_volume(mount) ? json_at(change->live, "Spec." PATH_MOUNTS) : NULL)
+            if (json_same(json_at(old, "Source"), json_at(mount, "Source")))
                 return json_text(mount, "Source");
-    }
     return NULL;
+}
+
+static bool replaces_a_task(const Manager *manager, const json_t *service)
+{
+    g_autoptr(GArray) changes = manager_task_changes(manager, object_id(service));
+    for (guint i = 0; i < changes->len; i++)
+        if (g_array_index(changes, TaskChange, i).from && g_array_index(changes, TaskChange, i).to)
+            return true;
+    /* A service that is replaced starts afresh. */
+    return !json_at(service, "PreviousSpec") && changes->len;
 }
 
 static void report_volume(const Plan *plan, const Change *change, const Outlook *outlook)
 {
     const char *volume = find_local_volume(change);
-    if (!volume || change->restarts != RESTARTS_YES || service_is_global(change->spec))
+    if (!volume || service_is_global(change->spec))
         return;
     json_auto_t *homes = json_array();
     json_auto_t *strange = json_copy(outlook->candidates);
@@ -142,7 +117,7 @@ static void report_volume(const Plan *plan, const Change *change, const Outlook 
         json_object_del(strange, object_id(node));
         evicted |= !json_object_get(outlook->candidates, object_id(node));
     }
-    g_autofree char *names = list_names(homes);
+    g_autofree char *names = names_list(homes);
     if (*names && !json_is_blank(outlook->candidates) && (evicted || !json_is_blank(strange)))
         diagnose(plan->problems, SEVERITY_WARNING,
                  desired_position(plan->desired, change->wanted, PATH_MOUNTS), change->name,
@@ -151,7 +126,7 @@ static void report_volume(const Plan *plan, const Change *change, const Outlook 
                  evicted ? "will" : "may", names, volume);
 }
 
-void findings_report(Plan *plan, const GPtrArray *outlooks)
+void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outlooks)
 {
     g_autoptr(GHashTable) changes = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (Change, change, plan->changes)
@@ -162,6 +137,7 @@ void findings_report(Plan *plan, const GPtrArray *outlooks)
         if (!change)
             continue;
         report_verdict(plan, change, outlook);
-        report_volume(plan, change, outlook);
+        if (replaces_a_task(manager, outlook->service))
+            report_volume(plan, change, outlook);
     }
 }

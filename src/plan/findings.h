@@ -9,4 +9,4 @@
 /* That of "no placement exists": a warning under --force, or if no node at all is active. */
 Severity findings_severity(const Plan *plan);
 
-void findings_report(Plan *plan, const GPtrArray *outlooks);
+void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outlooks);

@@ -14,6 +14,13 @@ typedef enum { ACTION_CREATE, ACTION_UPDATE, ACTION_REPLACE, ACTION_REMOVE } Act
 /* "maybe" is for what the engine hides: stored credentials, and secrets that another tool made. */
 typedef enum { RESTARTS_NO, RESTARTS_MAYBE, RESTARTS_YES } Restarts;
 
+/* What becomes of a service's tasks. One that is never given a node neither starts nor stops. */
+typedef struct {
+    int64_t start, stop;
+    int64_t restart; /* replaced by a new one */
+    int64_t pending; /* new ones that find no node */
+} TaskCounts;
+
 typedef struct {
     Kind kind;
     Action action;
@@ -22,9 +29,14 @@ typedef struct {
     const json_t *live;   /* NULL for a creation */
     json_t *spec;         /* what is written, with references by name; NULL for a removal */
     GPtrArray *differences;
-    Restarts restarts;
     unsigned stage;   /* services wait for those of earlier stages that they depend on */
     GPtrArray *notes; /* phrases: what happens to tasks, and why */
+
+    /* The rehearsal fills in these two, and adds a note of them after the first `reasons`. */
+    Restarts restarts;
+    TaskCounts tasks;
+    guint reasons;
+    const char *doubt; /* what the engine hides, and that may restart the tasks after all */
 } Change;
 
 typedef enum {

@@ -87,5 +87,5 @@ void plan_force_update(json_t *spec);
 /* services.c: warns of volumes that nodes will keep as they are. */
 void plan_check_volumes(Planner *planner, const Change *change);
 
-/* restarts.c: says what a change does to the tasks of its service. */
+/* restarts.c: readies a change of a service for what the rehearsal says of its tasks. */
 void plan_restarts(const Planner *planner, Change *change);

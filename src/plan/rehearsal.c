@@ -1,8 +1,10 @@
 #include "plan/rehearsal.h"
 
 #include "base/bytes.h"
+#include "manager/forecast.h"
 #include "plan/allocation.h"
 #include "plan/findings.h"
+#include "plan/restarts.h"
 
 #include <inttypes.h>
 
@@ -117,10 +119,10 @@ static void try_steps(const Rehearsal *rehearsal, unsigned stage, GHashTable *fa
     }
 }
 
-/* Returns whether every task found a node. */
-static bool judge_placement(const Rehearsal *rehearsal)
+/* Returns the IDs of the services that were written. */
+static json_t *settle(const Rehearsal *rehearsal)
 {
-    json_auto_t *ids = json_array();
+    json_t *ids = json_array();
     JSON_EACH_MEMBER (name, id, rehearsal->written)
         json_array_append(ids, id);
     /* A task that found no room waits, and a later step may have made some. */
@@ -129,8 +131,15 @@ static bool judge_placement(const Rehearsal *rehearsal)
         JSON_EACH (id, ids)
             moved |= manager_orchestrate(rehearsal->manager, json_text(id, ""));
     }
+    return ids;
+}
+
+/* Returns whether every task found a node. */
+static bool judge_placement(const Rehearsal *rehearsal)
+{
+    json_auto_t *ids = settle(rehearsal);
     g_autoptr(GPtrArray) outlooks = manager_outlooks(rehearsal->manager, ids);
-    findings_report(rehearsal->plan, outlooks);
+    findings_report(rehearsal->plan, rehearsal->manager, outlooks);
 
     bool placed = true;
     EACH (const Outlook, outlook, outlooks)
@@ -138,9 +147,47 @@ static bool judge_placement(const Rehearsal *rehearsal)
     return placed;
 }
 
+static void try_plan(const Rehearsal *rehearsal)
+{
+    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+    unsigned clean_up = (unsigned)json_array_size(rehearsal->plan->waits);
+    for (unsigned stage = 0; stage < clean_up; stage++)
+        try_steps(rehearsal, stage, failed);
+    /* Apply too leaves the clean-up undone after a rollout that does not end. */
+    if (judge_placement(rehearsal))
+        try_steps(rehearsal, clean_up, failed);
+    allocation_check(rehearsal->plan, rehearsal->manager);
+}
+
+/* A plan with an error still says what it would do to tasks, once the error is mended. */
+static void assume_untried(const Rehearsal *rehearsal)
+{
+    EACH (const Change, change, rehearsal->plan->changes) {
+        if (change->kind != KIND_SERVICE || json_object_get(rehearsal->written, change->name))
+            continue;
+        if (change->live && change->action != ACTION_UPDATE)
+            manager_remove(rehearsal->manager, KIND_SERVICE, object_id(change->live), NULL);
+        if (!change->spec)
+            continue;
+        const char *id =
+            manager_assume_service(rehearsal->manager, object_id(change->live), change->spec);
+        json_object_set_new(rehearsal->written, change->name, json_string(id));
+        manager_orchestrate(rehearsal->manager, id);
+    }
+}
+
+static void count_tasks(const Rehearsal *rehearsal, Change *change)
+{
+    const char *old_id = change->action == ACTION_UPDATE ? "" : object_id(change->live);
+    const char *id = json_text(json_object_get(rehearsal->written, change->name), "");
+    g_autoptr(GArray) old = manager_task_changes(rehearsal->manager, old_id);
+    g_autoptr(GArray) new = manager_task_changes(rehearsal->manager, id);
+    restarts_describe(change, old, new);
+}
+
 void plan_rehearse(Plan *plan, const json_t *all_tasks)
 {
-    if (!plan->changes->len || !plan->steps->len || plan->options.destroy)
+    if (!plan->changes->len)
         return;
     json_auto_t *written = json_object();
     Rehearsal rehearsal = {plan, .written = written};
@@ -153,15 +200,14 @@ void plan_rehearse(Plan *plan, const json_t *all_tasks)
     Snapshot cluster = *plan->snapshot;
     cluster.tasks = tasks;
     manager_load(manager, &cluster);
+    manager_mark_tasks(manager);
 
-    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
-    unsigned clean_up = (unsigned)json_array_size(plan->waits);
-    for (unsigned stage = 0; stage < clean_up; stage++)
-        try_steps(&rehearsal, stage, failed);
-    /* Apply too leaves the clean-up undone after a rollout that does not end. */
-    if (judge_placement(&rehearsal))
-        try_steps(&rehearsal, clean_up, failed);
-    allocation_check(plan, manager);
+    if (plan->steps->len && !plan->options.destroy)
+        try_plan(&rehearsal);
+    assume_untried(&rehearsal);
+    EACH (Change, change, plan->changes)
+        if (change->kind == KIND_SERVICE)
+            count_tasks(&rehearsal, change);
 
     diagnostics_sort(plan->problems);
     if (plan->problems->errors)

@@ -15,7 +15,8 @@
 bool plan_needs_all_tasks(const Plan *plan);
 
 /*
- * Adds to the plan's problems, and takes its steps away if one is an error. `all_tasks` has those
- * of every stack, in arrays by service ID, and may be NULL if they are not needed.
+ * Counts what becomes of tasks, adds to the plan's problems, and takes its steps away if one is an
+ * error. `all_tasks` has those of every stack, in arrays by service ID, and may be NULL if they are
+ * not needed.
  */
 void plan_rehearse(Plan *plan, const json_t *all_tasks);

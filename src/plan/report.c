@@ -33,6 +33,11 @@ static json_t *change_to_json(const Plan *plan, const Change *change, bool revea
         "{sssssssssss[]s[]}", "kind", kind_name(change->kind), "name", change->name, "action",
         action_name(change->action), "restarts", restarts[change->restarts], "object",
         change->spec ? json_text(change->spec, "Name") : change->name, "notes", "fields");
+    if (change->kind == KIND_SERVICE)
+        json_put(object, "tasks",
+                 json_pack("{sIsIsI}", "start", (json_int_t)change->tasks.start, "stop",
+                           (json_int_t)change->tasks.stop, "restart",
+                           (json_int_t)change->tasks.restart));
     EACH (const char, note, change->notes)
         json_array_append_new(json_at(object, "notes"), json_string(note));
     EACH (const Difference, difference, change->differences)

@@ -1,46 +1,12 @@
-/* What a change does to the tasks of a service. */
-#include "plan/planner.h"
+#include "plan/restarts.h"
 
 #include "base/words.h"
+#include "manager/forecast.h"
+#include "plan/planner.h"
 #include "spec/platform.h"
 
 #include <inttypes.h>
 
-typedef struct {
-    int64_t running;  /* or about to */
-    int64_t outdated; /* of those */
-    bool reruns;      /* one that has ended would be started again */
-} Census;
-
-static Census take_census(const Planner *planner, const Change *change)
-{
-    Census census = {0};
-    JSON_EACH (task, snapshot_tasks(planner->snapshot, change->live)) {
-        const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
-        bool outdated = change->spec && task_is_outdated(task, change->spec, node);
-        census.running += task_is_wanted(task);
-        census.outdated += task_is_wanted(task) && outdated;
-    }
-    census.reruns = change->spec && !census.running &&
-                    snapshot_tasks(planner->snapshot, change->live) &&
-                    (differences_effect(change->differences) >= EFFECT_ENDPOINT ||
-                     planner->plan->options.touch == TOUCH_RESTART);
-    return census;
-}
-
-static void note_pace(Change *change, int64_t count)
-{
-    const json_t *parallelism = json_at(change->spec, "UpdateConfig.Parallelism");
-    int64_t at_once = parallelism ? json_integer_value(parallelism) : 1;
-    if (count == 1)
-        change_note(change, "restarts 1 task");
-    else if (at_once == 0 || at_once >= count)
-        change_note(change, "restarts %" PRId64 " tasks at once", count);
-    else
-        change_note(change, "restarts %" PRId64 " tasks, %" PRId64 " at a time", count, at_once);
-}
-
-/* What the engine hides, and that may restart the tasks after all. */
 static const char *doubt_about(const Planner *planner, const Change *change)
 {
     const Reference *reference = service_reference(KIND_SECRET);
@@ -53,53 +19,16 @@ static const char *doubt_about(const Planner *planner, const Change *change)
     return NULL;
 }
 
-static void plan_update_restarts(const Planner *planner, Change *change, Census census,
-                                 int64_t count)
-{
-    int64_t restarted = MIN(census.outdated, count);
-    const char *doubt = census.running && count ? doubt_about(planner, change) : NULL;
-    change->restarts = RESTARTS_YES;
-    if (service_is_job(change->spec) || (census.reruns && count)) {
-        change_note(change, "runs again");
-    } else if (restarted) {
-        note_pace(change, restarted);
-    } else if (doubt) {
-        change->restarts = RESTARTS_MAYBE;
-        change_note(change, "restarts its tasks if %s", doubt);
-    } else {
-        change->restarts = RESTARTS_NO;
-        change_note(change, "no restart");
-    }
-    if (census.running > count && service_mode(change->spec) == MODE_REPLICATED)
-        change_note(change, "stops %" PRId64 " task%s", census.running - count,
-                    plural(census.running - count));
-}
-
 void plan_restarts(const Planner *planner, Change *change)
 {
-    Census census = take_census(planner, change);
-    int64_t count = service_task_count(change->spec, planner->snapshot->nodes);
-    switch (change->action) {
-    case ACTION_CREATE:
-        change_note(change, "%s %" PRId64 " task%s",
-                    service_is_job(change->spec) ? "runs" : "starts", count, plural(count));
-        break;
-    case ACTION_UPDATE:
-        plan_update_restarts(planner, change, census, count);
-        break;
-    case ACTION_REPLACE:
-        change->restarts = census.running || count ? RESTARTS_YES : RESTARTS_NO;
-        if (census.running)
-            change_note(change, "downtime: stops %" PRId64 " task%s, then starts %" PRId64,
-                        census.running, plural(census.running), count);
-        else if (count && service_runs_once(change->spec))
-            change_note(change, "runs again");
-        break;
-    case ACTION_REMOVE:
-        if (census.running)
-            change_note(change, "stops %" PRId64 " task%s", census.running, plural(census.running));
-        break;
-    }
+    change->reasons = change->notes->len;
+    if (change->action != ACTION_UPDATE)
+        return;
+    JSON_EACH (task, snapshot_tasks(planner->snapshot, change->live))
+        if (task_is_wanted(task)) {
+            change->doubt = doubt_about(planner, change);
+            return;
+        }
 }
 
 int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec)
@@ -112,4 +41,105 @@ int64_t plan_count_stranded(const Planner *planner, const json_t *live, const js
                  !task_is_outdated(task, spec, node);
     }
     return count;
+}
+
+G_GNUC_PRINTF(2, 3) static void note(Change *change, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_insert(change->notes, (int)change->reasons++, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void note_count(Change *change, const char *verb, int64_t count)
+{
+    if (count)
+        note(change, "%s %" PRId64 " task%s", verb, count, plural(count));
+}
+
+static void note_pace(Change *change, int64_t count)
+{
+    const json_t *parallelism = json_at(change->spec, "UpdateConfig.Parallelism");
+    int64_t at_once = parallelism ? json_integer_value(parallelism) : 1;
+    if (count == 1)
+        note(change, "restarts 1 task");
+    else if (at_once == 0 || at_once >= count)
+        note(change, "restarts %" PRId64 " tasks at once", count);
+    else
+        note(change, "restarts %" PRId64 " tasks, %" PRId64 " at a time", count, at_once);
+}
+
+/* `again` says that a task takes the place of one that ran, even if it finds no node. */
+static void describe_update(Change *change, bool again)
+{
+    const TaskCounts *tasks = &change->tasks;
+    bool reruns = service_is_job(change->spec) ||
+                  (again && !tasks->restart && !tasks->stop && service_runs_once(change->spec));
+    change->restarts = reruns || again ? RESTARTS_YES : RESTARTS_NO;
+    if (reruns) {
+        note(change, "runs again");
+    } else if (tasks->restart) {
+        note_pace(change, tasks->restart);
+    } else if (change->doubt && !again &&
+               (service_is_global(change->spec) || service_task_count(change->spec, NULL))) {
+        change->restarts = RESTARTS_MAYBE;
+        note(change, "restarts its tasks if %s", change->doubt);
+    } else if (!again) {
+        note(change, "no restart");
+    }
+    note_count(change, "stops", tasks->stop);
+    note_count(change, "starts", reruns ? 0 : tasks->start);
+}
+
+static void describe_replacement(Change *change)
+{
+    const TaskCounts *tasks = &change->tasks;
+    change->restarts = tasks->stop || tasks->start ? RESTARTS_YES : RESTARTS_NO;
+    if (tasks->stop)
+        note(change, "downtime: stops %" PRId64 " task%s, then starts %" PRId64, tasks->stop,
+             plural(tasks->stop), tasks->start);
+    else if (tasks->start && service_runs_once(change->spec))
+        note(change, "runs again");
+    else
+        note_count(change, "starts", tasks->start);
+}
+
+static bool count(TaskCounts *counts, const GArray *changes)
+{
+    bool again = false;
+    for (guint i = 0; i < changes->len; i++) {
+        const TaskChange *task = &g_array_index(changes, TaskChange, i);
+        counts->restart += task->from && task->to;
+        counts->stop += task->from && !task->to;
+        counts->start += !task->from && task->to;
+        counts->pending += task->pending;
+        again |= task->reruns || (task->from && (task->to || task->pending));
+    }
+    return again;
+}
+
+void restarts_describe(Change *change, const GArray *old, const GArray *new)
+{
+    TaskCounts *tasks = &change->tasks;
+    count(tasks, old);
+    bool again = count(tasks, new);
+    switch (change->action) {
+    case ACTION_CREATE:
+        if (tasks->start || !tasks->pending)
+            note(change, "%s %" PRId64 " task%s", service_is_job(change->spec) ? "runs" : "starts",
+                 tasks->start, plural(tasks->start));
+        break;
+    case ACTION_UPDATE:
+        describe_update(change, again);
+        break;
+    case ACTION_REPLACE:
+        describe_replacement(change);
+        break;
+    case ACTION_REMOVE:
+        note_count(change, "stops", tasks->stop);
+        break;
+    }
+    if (tasks->pending)
+        note(change, "%" PRId64 " task%s no node", tasks->pending,
+             tasks->pending == 1 ? " finds" : "s find");
 }

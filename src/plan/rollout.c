@@ -1,20 +1,20 @@
 #include "plan/rollout.h"
 
 #include "base/words.h"
+#include "plan/obstacles.h"
 #include "spec/service.h"
 
 #include <inttypes.h>
 
-#define RECENT MINUTE
-
-/* The tasks of one service that belong to its present spec, summed up. */
+/* One look at one service. */
 typedef struct {
-    int64_t slots, running, completed;
-    int64_t leaving;  /* tasks that are yet to be replaced, or to stop */
-    json_t *starting; /* one task of each kind, or NULL */
-    json_t *unplaced;
-    json_t *dead; /* failed, and not to be restarted */
-} Tally;
+    Census *census;
+    const Snapshot *snapshot;
+    const json_t *service, *spec;
+    Tally tally;
+    Failures failures;
+    int64_t now;
+} Look;
 
 static const char *update_state(const json_t *service)
 {
@@ -26,71 +26,6 @@ static bool has_state(const json_t *task, const char *state)
     return json_text_is(task, "Status.State", state);
 }
 
-static char *slot_of(const json_t *task, const json_t *spec)
-{
-    return service_is_global(spec) ? g_strdup(json_text(task, "NodeID"))
-                                   : g_strdup_printf("%" PRId64, json_int(task, "Slot"));
-}
-
-static bool is_current(const Snapshot *snapshot, const json_t *service, const json_t *task)
-{
-    const json_t *spec = json_at(service, "Spec");
-    if (service_is_job(spec))
-        return json_int(task, "JobIteration.Index") ==
-               json_int(service, "JobStatus.JobIteration.Index");
-    return !task_is_outdated(task, spec, snapshot_node(snapshot, json_text(task, "NodeID")));
-}
-
-/* A wanted task speaks for its slot; among equals, the newest does. */
-static bool outranks(const json_t *task, const json_t *other)
-{
-    if (!other || task_is_wanted(task) != task_is_wanted(other))
-        return !other || task_is_wanted(task);
-    return strcmp(json_text(task, "CreatedAt"), json_text(other, "CreatedAt")) > 0;
-}
-
-static void count_slot(Tally *tally, const json_t *spec, json_t *task)
-{
-    tally->slots++;
-    if (task_is_wanted(task) && has_state(task, "running") && !service_is_job(spec))
-        tally->running++;
-    else if (task_is_wanted(task) && has_state(task, "pending") && *json_text(task, "Status.Err"))
-        tally->unplaced = task;
-    else if (task_is_wanted(task))
-        tally->starting = task;
-    else if (has_state(task, "complete") && service_runs_once(spec))
-        tally->completed++;
-    else if (task_has_failed(task) || has_state(task, "complete"))
-        tally->dead = task;
-}
-
-static Tally take_tally(const Snapshot *snapshot, const json_t *service)
-{
-    const json_t *spec = json_at(service, "Spec");
-    json_auto_t *slots = json_object();
-    Tally tally = {0};
-    JSON_EACH (task, snapshot_tasks(snapshot, service)) {
-        bool current = is_current(snapshot, service, task);
-        if (task_is_wanted(task) ? !current : snapshot_task_lingers(snapshot, task))
-            tally.leaving++;
-        g_autofree char *slot = slot_of(task, spec);
-        if (current && outranks(task, json_object_get(slots, slot)))
-            json_object_set(slots, slot, task);
-    }
-    JSON_EACH_MEMBER (slot, task, slots)
-        count_slot(&tally, spec, task);
-    return tally;
-}
-
-static int64_t tasks_wanted(const Snapshot *snapshot, const json_t *spec, const Tally *tally,
-                            bool written)
-{
-    /* A global job is for the nodes that were there when it ran. */
-    if (service_mode(spec) == MODE_GLOBAL_JOB && (tally->slots || !written))
-        return tally->slots;
-    return service_task_count(spec, snapshot->nodes);
-}
-
 const char *rollout_state_name(RolloutState state)
 {
     static const char *const names[] = {
@@ -98,14 +33,20 @@ const char *rollout_state_name(RolloutState state)
     return names[state];
 }
 
+static bool is_paused(const json_t *service, const Tally *tally)
+{
+    return g_str_has_suffix(update_state(service), "paused") &&
+           (!tally->completed || tally->leaving ||
+            tally->completed + tally->running < tally->wanted);
+}
+
 bool rollout_is_paused(const Snapshot *snapshot, const json_t *service)
 {
     if (!g_str_has_suffix(update_state(service), "paused"))
         return false;
-    Tally tally = take_tally(snapshot, service);
-    return !tally.completed || tally.leaving ||
-           tally.completed + tally.running <
-               service_task_count(json_at(service, "Spec"), snapshot->nodes);
+    g_autoptr(Census) census = census_new(snapshot);
+    g_auto(Tally) tally = census_count(census, service);
+    return is_paused(service, &tally);
 }
 
 char *task_describe_trouble(const Snapshot *snapshot, const json_t *task)
@@ -119,30 +60,6 @@ char *task_describe_trouble(const Snapshot *snapshot, const json_t *task)
     return g_strconcat(error, *node ? ", on " : "", node, NULL);
 }
 
-/* Nanoseconds from a time of the task's to the snapshot's, both by the engine's clock. */
-static int64_t age_of(const Snapshot *snapshot, const json_t *task, const char *path)
-{
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(json_text(task, path), NULL);
-    return time ? CLAMP(snapshot->time - g_date_time_to_unix(time), 0, INT32_MAX) * SECOND
-                : INT64_MAX;
-}
-
-/* Recent failures make the next one a crash loop, and a task proves itself by outliving them. */
-static void recall_failures(Rollout *rollout, const Snapshot *before, const json_t *service)
-{
-    JSON_EACH (task, snapshot_tasks(before, service)) {
-        int64_t since = task_has_failed(task) ? age_of(before, task, "UpdatedAt") : INT64_MAX;
-        if (since > RECENT || !is_current(before, service, task))
-            continue;
-        g_autofree char *slot = slot_of(task, json_at(service, "Spec"));
-        json_int_t count = json_integer_value(json_object_get(rollout->failures, slot));
-        json_object_set_new(rollout->failures, slot,
-                            json_integer(MIN(count + 1, CRASH_LOOP_FAILURES - 1)));
-        int64_t lifetime = MIN(age_of(before, task, "CreatedAt") - since, RECENT);
-        rollout->watch = MAX(rollout->watch, lifetime + SECOND);
-    }
-}
-
 Rollout *rollout_new(const Snapshot *before, const char *name, bool written)
 {
     const json_t *service = snapshot_find(before, KIND_SERVICE, name);
@@ -150,23 +67,16 @@ Rollout *rollout_new(const Snapshot *before, const char *name, bool written)
     *rollout = (Rollout){
         .name = g_strdup(name),
         .summary = g_strdup(""),
-        .watch = STABILITY_WATCH,
         .written = written,
         .expects_rollback = !written && g_str_has_prefix(update_state(service), "rollback"),
         .older = json_object(),
-        .seen = json_object(),
-        .failures = json_object(),
+        .started = json_object(),
+        .crashed = json_object(),
     };
-
-    if (!written)
-        recall_failures(rollout, before, service);
     JSON_EACH (task, snapshot_tasks(before, service)) {
-        bool young = !json_is_blank(rollout->failures) && has_state(task, "running") &&
-                     age_of(before, task, "UpdatedAt") <= rollout->watch;
-        rollout->unproven |= young;
-        json_object_set(rollout->older, object_id(task), json_true());
-        if (!young && (!task_is_alive(task) || has_state(task, "running")))
-            json_object_set(rollout->seen, object_id(task), json_boolean(!task_is_alive(task)));
+        json_object_set(rollout->older, object_id(task), json_boolean(!task_is_alive(task)));
+        if (has_state(task, "running"))
+            json_object_set(rollout->started, object_id(task), json_true());
     }
     return rollout;
 }
@@ -177,10 +87,11 @@ void rollout_free(Rollout *rollout)
         return;
     g_free(rollout->name);
     g_free(rollout->summary);
+    g_free(rollout->since);
     json_decref(rollout->culprit);
     json_decref(rollout->older);
-    json_decref(rollout->seen);
-    json_decref(rollout->failures);
+    json_decref(rollout->started);
+    json_decref(rollout->crashed);
     g_free(rollout);
 }
 
@@ -203,48 +114,57 @@ static void blame(Rollout *rollout, json_t *task)
     rollout->culprit = task;
 }
 
-/* Counts each start and failure once: Swarm forgets old tasks. Returns the worst slot's count. */
-static int64_t note_events(Rollout *rollout, const Snapshot *snapshot, const json_t *service,
-                           int64_t now)
+/* What a write has mended, such as credentials, need not show in the spec of those that failed. */
+static bool is_new_crash(const Rollout *rollout, const Look *look, const json_t *task)
 {
-    const json_t *spec = json_at(service, "Spec");
-    JSON_EACH (task, snapshot_tasks(snapshot, service)) {
-        const json_t *seen = json_object_get(rollout->seen, object_id(task));
-        bool ended = !task_is_alive(task);
-        if (json_is_true(seen) || (!ended && (seen || !has_state(task, "running"))))
-            continue;
-        json_object_set(rollout->seen, object_id(task), json_boolean(ended));
+    if (!task_has_crashed(task, look->spec) ||
+        json_is_true(json_object_get(rollout->older, object_id(task))))
+        return false;
+    g_autoptr(GDateTime) since = g_date_time_new_from_iso8601(rollout->since ?: "", NULL);
+    g_autoptr(GDateTime) made = g_date_time_new_from_iso8601(json_text(task, "CreatedAt"), NULL);
+    return !since || !made || g_date_time_compare(made, since) >= 0;
+}
 
-        /* An old task that was told to stop may well exit with an error. */
-        bool counts = !seen || is_current(snapshot, service, task);
-        if (!ended && !service_is_job(spec)) {
-            rollout->last_start = now;
-        } else if (counts && (task_has_failed(task) ||
-                              (has_state(task, "complete") && !service_runs_once(spec)))) {
-            g_autofree char *slot = slot_of(task, spec);
-            json_int_t count = json_integer_value(json_object_get(rollout->failures, slot));
-            json_object_set_new(rollout->failures, slot, json_integer(count + 1));
-            blame(rollout, task);
-        }
-    }
+/* Notes each start, and each crash with the spec in force. Returns the worst slot's crashes. */
+static int64_t note_events(Rollout *rollout, const Look *look)
+{
     int64_t worst = 0;
-    JSON_EACH_MEMBER (slot, count, rollout->failures)
-        worst = MAX(worst, json_integer_value(count));
+    JSON_EACH (history, look->tally.histories)
+        JSON_EACH (task, history) {
+            if (has_state(task, "running") && !service_is_job(look->spec) &&
+                !json_object_get(rollout->started, object_id(task))) {
+                json_object_set(rollout->started, object_id(task), json_true());
+                rollout->last_start = look->now;
+            }
+            if (!is_new_crash(rollout, look, task))
+                continue;
+            g_autofree char *number = g_strdup_printf("%" PRId64, json_int(task, "Slot"));
+            json_t *crashed = json_ensure_object(rollout->crashed, service_is_global(look->spec)
+                                                                       ? json_text(task, "NodeID")
+                                                                       : number);
+            if (!json_object_get(crashed, object_id(task)))
+                blame(rollout, task);
+            json_object_set(crashed, object_id(task), json_true());
+        }
+    JSON_EACH_MEMBER (slot, crashed, rollout->crashed)
+        worst = MAX(worst, (int64_t)json_object_size(crashed));
     return worst;
 }
 
 /*
  * Swarm's message ends with the ID of the task that it blames, but only until a rollback is
- * complete. For one who has missed it, that is the first new task to have ended by itself.
+ * complete. For one who has missed it, that is the first task of the update to have ended by
+ * itself.
  */
-static json_t *find_cause(const Rollout *rollout, const Snapshot *snapshot, const json_t *service)
+static json_t *find_cause(const Rollout *rollout, const Look *look)
 {
     json_t *first = NULL;
-    JSON_EACH (task, snapshot_tasks(snapshot, service)) {
-        if (g_str_has_suffix(json_text(service, "UpdateStatus.Message"), object_id(task)))
+    JSON_EACH (task, snapshot_tasks(look->snapshot, look->service)) {
+        if (g_str_has_suffix(json_text(look->service, "UpdateStatus.Message"), object_id(task)))
             return task;
         if ((task_has_failed(task) || has_state(task, "complete")) &&
             !json_object_get(rollout->older, object_id(task)) &&
+            census_is_outdated(look->census, look->service, task) &&
             (!first || strcmp(json_text(task, "UpdatedAt"), json_text(first, "UpdatedAt")) < 0))
             first = task;
     }
@@ -252,20 +172,19 @@ static json_t *find_cause(const Rollout *rollout, const Snapshot *snapshot, cons
 }
 
 /* Returns whether Swarm's own verdict on the update settles the matter for now. */
-static bool judge_update(Rollout *rollout, const Snapshot *snapshot, const json_t *service,
-                         int64_t now)
+static bool judge_update(Rollout *rollout, const Look *look)
 {
-    const char *state = update_state(service);
+    const char *state = update_state(look->service);
     bool unexpected = g_str_has_prefix(state, "rollback") && !rollout->expects_rollback;
-    bool paused = rollout_is_paused(snapshot, service);
+    bool paused = is_paused(look->service, &look->tally);
     if (!unexpected && !paused)
         return false;
 
-    json_t *cause = find_cause(rollout, snapshot, service);
+    json_t *cause = find_cause(rollout, look);
     if (cause)
         blame(rollout, cause);
     /* The tasks were listed a moment before the service. The next look has this one's error. */
-    if (now && cause && task_is_alive(cause))
+    if (look->now && cause && task_is_alive(cause))
         conclude(rollout, ROLLOUT_WAITING, "a task of the update has ended");
     else if (paused)
         conclude(rollout, ROLLOUT_FAILED, "Swarm paused %s after a task ended",
@@ -277,11 +196,24 @@ static bool judge_update(Rollout *rollout, const Snapshot *snapshot, const json_
     return true;
 }
 
-/* Whether the service has been stuck for `patience`. A single look cannot wait. */
-static bool stuck_for(Rollout *rollout, int64_t stuck_since, int64_t now, int64_t patience)
+/*
+ * A wait gives a loop that it finds one more try, as its cause may have gone; after a write, as
+ * many as a new service gets.
+ */
+static bool judge_crashes(Rollout *rollout, const Look *look, int64_t seen)
 {
-    rollout->stuck_since = stuck_since ?: now;
-    return !now || now - rollout->stuck_since >= patience;
+    const Failures *failures = &look->failures;
+    bool loops = failures->count >= CRASH_LOOP_FAILURES;
+    bool final = !look->now || (seen && !rollout->written) || failures->proof_left > PROOF_PATIENCE;
+    if (seen < CRASH_LOOP_FAILURES && !(loops && final))
+        return false;
+    if (loops)
+        blame(rollout, failures->last);
+    g_autofree char *story = failures->count >= seen
+                                 ? failures_describe(failures)
+                                 : g_strdup_printf("a task has ended %" PRId64 " times", seen);
+    conclude(rollout, ROLLOUT_FAILED, "it is in a crash loop: %s", story);
+    return true;
 }
 
 /*
@@ -294,63 +226,96 @@ static int64_t pause_after(const json_t *task)
     if (!has_state(task, "rejected") || json_text_is(policy, "Condition", "none") ||
         json_int(policy, "MaxAttempts"))
         return 0;
-    return json_at(policy, "Delay") ? CLAMP(json_int(policy, "Delay"), 1, RECENT)
+    return json_at(policy, "Delay") ? CLAMP(json_int(policy, "Delay"), 1, MINUTE)
                                     : DEFAULT_RESTART_DELAY;
 }
 
-static void judge_tasks(Rollout *rollout, const Snapshot *snapshot, const json_t *spec,
-                        const Tally *tally, int64_t now)
+static bool has_no_node(const Look *look)
 {
-    int64_t stuck_since = rollout->stuck_since;
-    rollout->stuck_since = 0;
-    bool short_of_tasks = rollout->ready < rollout->wanted;
-    bool surplus = service_mode(spec) == MODE_REPLICATED && tally->running > rollout->wanted;
-    /* A task that is stopping may be about to free the place that another waits for. */
-    bool unplaced = tally->unplaced && !snapshot_has_stopping_tasks(snapshot);
-
-    if (unplaced && stuck_for(rollout, stuck_since, now, PLACEMENT_PATIENCE)) {
-        blame(rollout, tally->unplaced);
-        conclude(rollout, ROLLOUT_FAILED, "a task cannot be placed");
-    } else if (!unplaced && short_of_tasks && tally->dead && !tally->starting &&
-               stuck_for(rollout, stuck_since, now, RESTART_PATIENCE + pause_after(tally->dead))) {
-        blame(rollout, tally->dead);
-        conclude(rollout, ROLLOUT_FAILED, "a task %s",
-                 pause_after(tally->dead) ? "was rejected" : "failed, and is not restarted");
-    } else {
-        bool busy = short_of_tasks || surplus || rollout->moving || tally->leaving ||
-                    tally->starting || tally->unplaced;
-        bool once =
-            service_is_job(spec) || rollout->must_complete || (tally->completed && !tally->running);
-        if (tally->unplaced)
-            blame(rollout, tally->unplaced);
-        conclude(rollout, busy ? ROLLOUT_WAITING : ROLLOUT_SETTLED,
-                 "%s%" PRId64 " of %" PRId64 " task%s %s",
-                 rollout->moving ? "it is updating: " : "", rollout->ready, rollout->wanted,
-                 plural(rollout->wanted), once ? "completed" : "running");
-    }
+    return service_is_global(look->spec) && !look->tally.wanted && !look->tally.nodes;
 }
 
-void rollout_observe(Rollout *rollout, const Snapshot *snapshot, int64_t now)
+/* Returns whether the service has been stuck for long enough. A single look cannot wait. */
+static bool judge_standstill(Rollout *rollout, const Look *look)
+{
+    const Tally *tally = &look->tally;
+    bool unplaced = tally->unplaced && !census_expects_room(look->census, look->service);
+    bool dead = tally->dead && !tally->starting && !tally->leaving;
+    bool stuck = unplaced || dead || has_no_node(look);
+    rollout->stuck_since = stuck ? rollout->stuck_since ?: look->now : 0;
+    int64_t patience =
+        dead && !unplaced ? RESTART_PATIENCE + pause_after(tally->dead) : PLACEMENT_PATIENCE;
+    if (!stuck || (look->now && look->now - rollout->stuck_since < patience))
+        return false;
+
+    blame(rollout, unplaced ? tally->unplaced : tally->dead);
+    if (unplaced) {
+        conclude(rollout, ROLLOUT_FAILED, "a task cannot be placed");
+    } else if (dead) {
+        conclude(rollout, ROLLOUT_FAILED, "a task %s",
+                 pause_after(tally->dead)                    ? "was rejected"
+                 : task_has_crashed(tally->dead, look->spec) ? "failed, and is not restarted"
+                                                             : "was stopped, and is not restarted");
+    } else {
+        json_auto_t *obstacles = census_obstacles(look->census, look->service);
+        g_autofree char *reasons = obstacles_list(obstacles, "; ");
+        conclude(rollout, ROLLOUT_FAILED, "it has no node to run on (%s)", reasons);
+    }
+    return true;
+}
+
+/* The engine's clock may be off, so a task that a wait has seen stay up counts as well. */
+static bool is_unproven(const Rollout *rollout, const Look *look)
+{
+    int64_t watched = look->now - MAX(rollout->last_start, rollout->first_look);
+    return look->failures.count && !(look->now && watched >= look->failures.proof);
+}
+
+static void judge_progress(Rollout *rollout, const Look *look)
+{
+    const Tally *tally = &look->tally;
+    bool updating = rollout->moving || tally->outdated, unproven = is_unproven(rollout, look);
+    bool busy = rollout->ready < rollout->wanted || updating || unproven || tally->leaving ||
+                tally->starting || tally->unplaced || has_no_node(look);
+    bool once = service_is_job(look->spec) || rollout->must_complete ||
+                (tally->completed && !tally->running);
+    if (tally->unplaced || unproven)
+        blame(rollout, tally->unplaced ?: look->failures.last);
+    g_autofree char *story = unproven ? failures_describe(&look->failures) : NULL;
+    conclude(rollout, busy ? ROLLOUT_WAITING : ROLLOUT_SETTLED,
+             "%s%" PRId64 " of %" PRId64 " task%s %s%s%s", updating ? "it is updating: " : "",
+             rollout->ready, rollout->wanted, plural(rollout->wanted),
+             updating ? "updated"
+             : once   ? "completed"
+                      : "running",
+             story ? ", and " : "", story ?: "");
+}
+
+void rollout_observe(Rollout *rollout, Census *census, int64_t now)
 {
     if (rollout->state == ROLLOUT_FAILED)
         return;
+    const Snapshot *snapshot = census_snapshot(census);
     const json_t *service = snapshot_find(snapshot, KIND_SERVICE, rollout->name);
     if (!service) {
         conclude(rollout, ROLLOUT_FAILED, "someone else has removed it");
         return;
     }
     const json_t *spec = json_at(service, "Spec");
-    Tally tally = take_tally(snapshot, service);
+    g_auto(Tally) tally = census_count(census, service);
+    const Look look = {census, snapshot, service,
+                       spec,   tally,    failures_find(snapshot, spec, tally.histories),
+                       now};
+    if (!rollout->first_look && rollout->written && !json_is_blank(rollout->older))
+        rollout->since = g_strdup(json_text(service, "UpdatedAt"));
+    rollout->first_look = rollout->first_look ?: now;
     rollout->ready = tally.completed + (rollout->must_complete ? 0 : tally.running);
-    rollout->wanted = tasks_wanted(snapshot, spec, &tally, rollout->written);
+    /* A global job is given all of its tasks at once, a moment after it is written. */
+    rollout->wanted = tally.wanted || !rollout->written ? tally.wanted : tally.nodes;
     rollout->moving = g_strv_contains(WORDS("updating", "rollback_started"), update_state(service));
 
-    int64_t failures = note_events(rollout, snapshot, service, now);
-    if (judge_update(rollout, snapshot, service, now))
-        return;
-    if (failures >= CRASH_LOOP_FAILURES)
-        conclude(rollout, ROLLOUT_FAILED,
-                 "it is in a crash loop: a task has ended %" PRId64 " times", failures);
-    else
-        judge_tasks(rollout, snapshot, spec, &tally, now);
+    int64_t crashes = note_events(rollout, &look);
+    if (!judge_update(rollout, &look) && !judge_crashes(rollout, &look, crashes) &&
+        !judge_standstill(rollout, &look))
+        judge_progress(rollout, &look);
 }

@@ -93,6 +93,15 @@ void service_note_uses(const json_t *spec, Kind kind, json_t *uses)
         json_object_set(uses, json_text(entry, reference->name), json_at(spec, "Name"));
 }
 
+bool mount_is_local_volume(const json_t *mount)
+{
+    const json_t *driver = json_at(mount, "VolumeOptions.DriverConfig");
+    /* With a device, the local driver mounts something else, such as a network share. */
+    return json_text_is(mount, "Type", "volume") && *json_text(mount, "Source") &&
+           g_str_equal(json_text_or(driver, "Name", "local"), "local") &&
+           !json_at(driver, "Options.device");
+}
+
 bool mounts_share_driver(const json_t *a, const json_t *b)
 {
     a = json_at(a, "VolumeOptions.DriverConfig");
@@ -185,6 +194,12 @@ bool task_is_alive(const json_t *task)
     return !g_strv_contains(ended, json_text(task, "Status.State"));
 }
 
+bool task_is_placed(const json_t *task)
+{
+    return task_is_alive(task) &&
+           !g_strv_contains(WORDS("new", "pending"), json_text(task, "Status.State"));
+}
+
 bool task_is_wanted(const json_t *task)
 {
     static const char *const wanted[] = {"ready", "running", "complete", NULL};
@@ -200,6 +215,12 @@ bool task_has_failed(const json_t *task)
 bool node_is_up(const json_t *node)
 {
     return json_text_is(node, "Status.State", "ready");
+}
+
+bool node_loses_tasks(const json_t *node)
+{
+    return json_text_is(node, "Status.State", "down") ||
+           json_text_is(node, "Spec.Availability", "drain");
 }
 
 bool node_takes_tasks(const json_t *node)

@@ -53,6 +53,9 @@ bool service_uses(const json_t *spec, Kind kind, const char *name);
 /* Adds the names that the spec refers to as keys of `uses`, each with the service's name. */
 void service_note_uses(const json_t *spec, Kind kind, json_t *uses);
 
+/* Whether it is a named volume whose data is on one node alone. */
+bool mount_is_local_volume(const json_t *mount);
+
 /* Whether two mounts ask for the same volume driver, with the same options. */
 bool mounts_share_driver(const json_t *a, const json_t *b);
 
@@ -83,12 +86,18 @@ bool task_is_outdated(const json_t *task, const json_t *spec, const json_t *node
 /* A task that has not ended, whether or not it has started. */
 bool task_is_alive(const json_t *task);
 
+/* A task that has not ended, and that the scheduler has given to a node. */
+bool task_is_placed(const json_t *task);
+
 /* A task that the manager has not given up on, or told to stop. */
 bool task_is_wanted(const json_t *task);
 
 bool task_has_failed(const json_t *task);
 
 bool node_is_up(const json_t *node);
+
+/* Down, or drained: Swarm gives up its tasks. */
+bool node_loses_tasks(const json_t *node);
 
 /* Up, and neither drained nor paused. */
 bool node_takes_tasks(const json_t *node);

@@ -159,7 +159,9 @@ json_t *snapshot_tasks(const Snapshot *snapshot, const json_t *service)
 
 bool snapshot_task_lingers(const Snapshot *snapshot, const json_t *task)
 {
-    return task_is_alive(task) && node_is_up(snapshot_node(snapshot, json_text(task, "NodeID")));
+    /* A global service's task that was never placed has a node, but stays pending for ever. */
+    return (task_is_placed(task) || task_is_wanted(task)) &&
+           node_is_up(snapshot_node(snapshot, json_text(task, "NodeID")));
 }
 
 bool snapshot_has_stopping_tasks(const Snapshot *snapshot)

@@ -59,28 +59,44 @@ static json_t *tasks_status(const Snapshot *snapshot, const json_t *service, boo
     return tasks;
 }
 
-static json_t *service_status(const Snapshot *snapshot, const json_t *service)
+/* null if no task has failed, or if each has been outlived. */
+static json_t *failures_status(Census *census, const json_t *service)
 {
+    g_auto(Tally) tally = census_count(census, service);
+    const Failures failures =
+        failures_find(census_snapshot(census), json_at(service, "Spec"), tally.histories);
+    if (!failures.count)
+        return json_null();
+    return json_pack("{sIsbsIsI}", "count", (json_int_t)failures.count, "crash_loop",
+                     failures.count >= CRASH_LOOP_FAILURES, "first_seconds_ago",
+                     (json_int_t)(failures.first_age / SECOND), "last_seconds_ago",
+                     (json_int_t)(failures.last_age / SECOND));
+}
+
+static json_t *service_status(Census *census, const json_t *service)
+{
+    const Snapshot *snapshot = census_snapshot(census);
     g_autoptr(Rollout) rollout = rollout_new(snapshot, object_name(service), false);
-    rollout_observe(rollout, snapshot, 0);
-    return json_pack(
-        "{sssssssssssIsIso}", "name", object_name(service), "mode",
-        mode_name(service_mode(json_at(service, "Spec"))), "image",
-        json_text(service, "Spec." PATH_IMAGE), "state", rollout_state_name(rollout->state),
-        "summary", rollout->summary, "ready", (json_int_t)rollout->ready, "wanted",
-        (json_int_t)rollout->wanted, "tasks",
-        tasks_status(snapshot, service, rollout->state == ROLLOUT_SETTLED && !rollout->unproven));
+    rollout_observe(rollout, census, 0);
+    return json_pack("{sssssssssssIsIsoso}", "name", object_name(service), "mode",
+                     mode_name(service_mode(json_at(service, "Spec"))), "image",
+                     json_text(service, "Spec." PATH_IMAGE), "state",
+                     rollout_state_name(rollout->state), "summary", rollout->summary, "ready",
+                     (json_int_t)rollout->ready, "wanted", (json_int_t)rollout->wanted, "failures",
+                     failures_status(census, service), "tasks",
+                     tasks_status(snapshot, service, rollout->state == ROLLOUT_SETTLED));
 }
 
 json_t *stack_status(const Snapshot *snapshot, const char *stack)
 {
     json_t *status = json_pack("{sissss?s[]s[]}", "format", STATUS_FORMAT, "stack", stack,
                                "locked_by", lock_holder(snapshot, stack), "services", "nodes");
+    g_autoptr(Census) census = census_new(snapshot);
     json_auto_t *names = json_sorted_keys(snapshot->objects[KIND_SERVICE]);
     JSON_EACH (name, names) {
         const json_t *service = snapshot_find(snapshot, KIND_SERVICE, json_string_value(name));
         if (object_in_stack(service, stack))
-            json_array_append_new(json_at(status, "services"), service_status(snapshot, service));
+            json_array_append_new(json_at(status, "services"), service_status(census, service));
     }
 
     json_auto_t *nodes = json_object();

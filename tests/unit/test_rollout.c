@@ -13,7 +13,10 @@ static Snapshot *cluster(const char *spec, const char *update_state, const char 
         parse_json("[{'ID': 'id', 'Spec': {'Name': 's', %s}, 'UpdateStatus': {'State': '%s'}}]",
                    spec, update_state);
     snapshot_add(snapshot, KIND_SERVICE, services);
-    json_array_append_new(snapshot->nodes, parse_json("{'ID': 'n', 'Status': {'State': 'ready'}}"));
+    json_array_append_new(
+        snapshot->nodes,
+        parse_json(
+            "{'ID': 'n', 'Status': {'State': 'ready'}, 'Spec': {'Availability': 'active'}}"));
 
     json_auto_t *list = json_array();
     g_auto(GStrv) entries = g_strsplit(tasks, ", ", -1);
@@ -29,6 +32,12 @@ static Snapshot *cluster(const char *spec, const char *update_state, const char 
     }
     snapshot_add_tasks(snapshot, list);
     return snapshot;
+}
+
+static void observe(Rollout *rollout, const Snapshot *snapshot, int64_t now)
+{
+    g_autoptr(Census) census = census_new(snapshot);
+    rollout_observe(rollout, census, now);
 }
 
 static void verdicts(void)
@@ -69,9 +78,9 @@ static void verdicts(void)
         g_autoptr(Snapshot) before = snapshot_new(141);
         g_autoptr(Snapshot) after = cluster(row->spec, row->update_state, row->tasks);
         g_autoptr(Rollout) rollout = rollout_new(before, "s", true);
-        rollout_observe(rollout, after, SECOND);
+        observe(rollout, after, SECOND);
         g_assert_cmpint(rollout->state, ==, row->at_first);
-        rollout_observe(rollout, after, MINUTE);
+        observe(rollout, after, MINUTE);
         g_assert_cmpint(rollout->state, ==, row->later);
         g_assert_cmpstr(rollout->summary, ==, row->summary);
     }
@@ -83,7 +92,7 @@ static void what_was_there_before_is_neither_a_start_nor_a_failure(void)
         cluster(REPLICAS(1), "rollback_completed",
                 "1 shutdown failed, 1 shutdown failed, 1 shutdown failed, 1 running running");
     g_autoptr(Rollout) rollout = rollout_new(snapshot, "s", false);
-    rollout_observe(rollout, snapshot, SECOND);
+    observe(rollout, snapshot, SECOND);
     g_assert_cmpint(rollout->state, ==, ROLLOUT_SETTLED);
     g_assert_cmpint(rollout->last_start, ==, 0);
 }
@@ -100,8 +109,8 @@ static void a_rollback_between_two_looks_still_has_its_cause(void)
     json_object_set_new(json_array_get(tasks, 2), "Spec", parse_json("{'ForceUpdate': 1}"));
 
     g_autoptr(Rollout) rollout = rollout_new(before, "s", true);
-    rollout_observe(rollout, during, SECOND);
-    rollout_observe(rollout, after, MINUTE);
+    observe(rollout, during, SECOND);
+    observe(rollout, after, MINUTE);
     g_assert_cmpint(rollout->state, ==, ROLLOUT_FAILED);
     g_assert_cmpstr(object_id(rollout->culprit), ==, "t2");
 }
@@ -118,7 +127,7 @@ static void a_pause_waits_for_the_end_of_the_task_that_it_names(void)
         g_autoptr(Snapshot) snapshot = cluster(REPLICAS(1), "paused", look->tasks);
         json_put(snapshot_find(snapshot, KIND_SERVICE, "s"), "UpdateStatus.Message",
                  json_string("update paused due to failure or early termination of task t0"));
-        rollout_observe(rollout, snapshot, SECOND);
+        observe(rollout, snapshot, SECOND);
         g_assert_cmpint(rollout->state, ==, look->state);
     }
     g_assert_true(json_text_is(rollout->culprit, "Status.State", "failed"));
