@@ -13,8 +13,9 @@ static bool has_changes(const ClusterCommand *command)
 static bool show_plan(ClusterCommand *command, bool may_ask)
 {
     const Invocation *invocation = command->invocation;
-    command->plan =
-        cluster_plan_new(survey_take(command->file, &command->access, invocation->options->prune));
+    Survey *survey = survey_take(command->file, &command->access, invocation->options->prune);
+    survey->force = invocation->options->force;
+    command->plan = cluster_plan_new(survey);
 
     /* Under --json, stdout is for the object alone, but nobody should agree to a plan unseen. */
     const Console *console = !invocation->options->json        ? &invocation->out

@@ -4,6 +4,8 @@
 #include "base/each.h"
 #include "base/words.h"
 
+#include <inttypes.h>
+
 enum { PLATFORM_COLUMN = 26, NOTE_COLUMN = 44, TITLE_WIDTH = 19 };
 
 static const struct {
@@ -46,6 +48,21 @@ static void print_field(const Console *console, const json_t *field, bool is_new
     console_end_line(console);
 }
 
+static void print_service(const Console *console, const json_t *service)
+{
+    json_auto_t *phrases = json_array();
+    for (const char *const *what = WORDS("move", "stop", "start"); *what; what++)
+        if (json_int(service, *what))
+            json_array_append_new(phrases, json_sprintf("%ss %" PRId64 " task%s", *what,
+                                                        json_int(service, *what),
+                                                        plural(json_int(service, *what))));
+    g_autofree char *text = json_join(phrases, ", ");
+    console_print(console, STYLE_PLAIN, "    %-*s %s: ", TITLE_WIDTH, "service",
+                  json_text(service, "name"));
+    console_print(console, STYLE_YELLOW, "%s", text);
+    console_end_line(console);
+}
+
 static const json_t *find_change(const ClusterPlan *plan, const char *kind, const char *name)
 {
     JSON_EACH (change, plan->changes)
@@ -66,6 +83,8 @@ static void print_details(const Console *console, int column, const json_t *chan
     console_end_line(console);
     JSON_EACH (field, json_at(change, "fields"))
         print_field(console, field, json_text_is(change, "action", "create"));
+    JSON_EACH (service, json_at(change, "services"))
+        print_service(console, service);
 }
 
 static void print_machine(const Console *console, const Machine *machine, const json_t *change)
@@ -78,8 +97,12 @@ static void print_machine(const Console *console, const Machine *machine, const 
     column += console_print(console, STYLE_PLAIN, "%s", platform ?: "(no answer)");
     if (!change && machine->node) {
         console_pad(console, column, NOTE_COLUMN);
-        console_print(console, STYLE_DIM, "%s, %s%s", json_text(machine->node, "Spec.Role"),
+        const char *availability = json_text(machine->node, "Spec.Availability");
+        console_print(console, STYLE_DIM, "%s, %s%s%s", json_text(machine->node, "Spec.Role"),
                       json_text(machine->node, "Status.State"),
+                      g_str_equal(availability, "drain")   ? ", drained"
+                      : g_str_equal(availability, "pause") ? ", paused"
+                                                           : "",
                       machine->wanted ? "" : ", unlisted");
     }
     print_details(console, column, change);

@@ -13,6 +13,7 @@ const Option option_table[] = {
 
     {OPTIONS_CLUSTER, 'f', "file", TEXT, AT(cluster_file), "FILE", "the cluster file, or - for stdin (cluster.yml)"},
     {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "prune", FLAG, AT(prune), NULL, "remove the nodes that the file no longer has"},
+    {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "force", FLAG, AT(force), NULL, "go on although a service loses its last node"},
     {OPTIONS_TOKEN, 0, "rotate", FLAG, AT(rotate), NULL, "replace it first, so that the old one stops working"},
     {OPTIONS_CERTS, 0, "install", FLAG, AT(install), NULL, "put each node's files in place over SSH"},
 

@@ -7,6 +7,7 @@ library_sources += files(
   'machine.c',
   'nodes.c',
   'plan.c',
+  'rehearsal.c',
   'roster.c',
   'safety.c',
   'settings.c',

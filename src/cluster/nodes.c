@@ -22,6 +22,42 @@ void node_spec_put(json_t *spec, const json_t *wanted)
         json_put(spec, "Availability", json_string(json_text(wanted, "availability")));
 }
 
+/* What a bare engine will tell the managers about itself. */
+static json_t *describe_engine(const json_t *info)
+{
+    json_t *description = json_pack(
+        "{sss{ssss}s{sIsIsO*}s{s{}s[]}}", "Hostname", json_text(info, "Name"), "Platform", "OS",
+        json_text(info, "OSType"), "Architecture", json_text(info, "Architecture"), "Resources",
+        "NanoCPUs", (json_int_t)(CLAMP(json_int(info, "NCPU"), 0, G_MAXINT) * NANO_CPUS),
+        "MemoryBytes", (json_int_t)json_int(info, "MemTotal"), "GenericResources",
+        json_at(info, "GenericResources"), "Engine", "Labels", "Plugins");
+    JSON_EACH (label, json_at(info, "Labels")) {
+        g_auto(GStrv) parts = g_strsplit(json_text(label, ""), "=", 2);
+        if (g_strv_length(parts) == 2)
+            json_object_set_new(json_at(description, "Engine.Labels"), parts[0],
+                                json_string(parts[1]));
+    }
+    JSON_EACH_MEMBER (type, names, json_at(info, "Plugins"))
+        JSON_EACH (name, names)
+            json_array_append_new(json_at(description, "Engine.Plugins"),
+                                  json_pack("{sssO}", "Type", type, "Name", name));
+    return description;
+}
+
+json_t *node_as_wanted(const Machine *machine)
+{
+    g_auto(Address) advertised = {0};
+    address_parse(json_text(machine->wanted, "advertise"), &advertised);
+    json_t *node =
+        json_deep_copy(machine->node)
+            ?: json_pack("{sos{ss}s{ssss*}so}", "ID", json_sprintf("joining-%s", machine->name),
+                         "Spec", "Availability", "active", "Status", "State", "ready", "Addr",
+                         advertised.host, "Description", describe_engine(machine->info));
+    node_spec_put(json_at(node, "Spec"), machine->wanted);
+    json_put(node, "Spec.Role", json_string(json_text(machine->wanted, "role")));
+    return node;
+}
+
 /* Returns whether anything differs. */
 static bool compare_spec(json_t *change, const json_t *live, const json_t *wanted)
 {

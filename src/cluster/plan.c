@@ -182,12 +182,13 @@ json_t *cluster_plan_to_json(const ClusterPlan *plan, const Diagnostics *problem
     json_object_set(object, "changes", plan->changes);
     EACH (const Machine, machine, plan->survey->machines) {
         g_autofree char *platform = machine_platform(machine);
-        json_array_append_new(nodes,
-                              json_pack("{sssbss?ss?ss?ss?}", "name", machine->name, "listed",
-                                        machine->wanted != NULL, "platform", platform, "id",
-                                        json_text_or(machine->node, "ID", NULL), "role",
-                                        json_text_or(machine->node, "Spec.Role", NULL), "state",
-                                        json_text_or(machine->node, "Status.State", NULL)));
+        json_array_append_new(
+            nodes, json_pack("{sssbss?ss?ss?ss?ss?}", "name", machine->name, "listed",
+                             machine->wanted != NULL, "platform", platform, "id",
+                             json_text_or(machine->node, "ID", NULL), "role",
+                             json_text_or(machine->node, "Spec.Role", NULL), "state",
+                             json_text_or(machine->node, "Status.State", NULL), "availability",
+                             json_text_or(machine->node, "Spec.Availability", NULL)));
     }
     return object;
 }

@@ -28,6 +28,11 @@ bool node_is_reachable_manager(const json_t *node);
 /* In nodes.c. */
 void plan_node(ClusterPlan *plan, Machine *machine);
 
-/* In safety.c. Both rehearse the moves, which must be in order. */
+/* In nodes.c: the swarm's object for a machine that stays or joins, as it will be. */
+json_t *node_as_wanted(const Machine *machine);
+
+/* In safety.c. It rehearses the moves, which must be in order. */
 void check_quorum(ClusterPlan *plan);
+
+/* In rehearsal.c: adds to the changes of nodes what becomes of tasks. */
 void check_tasks(ClusterPlan *plan);

@@ -1,9 +1,5 @@
-/* Rehearsing the moves: whether the managers keep their quorum, and every task keeps a node. */
+/* Rehearsing the moves: whether the managers keep their quorum. */
 #include "cluster/planner.h"
-
-#include "spec/constraint.h"
-#include "spec/object.h"
-#include "spec/platform.h"
 
 typedef struct {
     int all, reachable;
@@ -64,90 +60,4 @@ void check_quorum(ClusterPlan *plan)
         !json_flag(plan->survey->file->model, "partial"))
         diagnose(plan->problems, SEVERITY_WARNING, NOWHERE, "swarm", EVEN_MANAGERS, managers.all,
                  managers.all - 1);
-}
-
-/* The node as it will be after the apply, or NULL if there will be none. */
-static json_t *future_node(const Survey *survey, const Machine *machine)
-{
-    if (survey_is_surplus(survey, machine))
-        return survey->prune ? NULL : json_incref(machine->node);
-    if (!machine->node && (!machine_is_bare(machine) || machine_wants(machine, "absent")))
-        return NULL;
-
-    const json_t *info = machine->info;
-    json_t *node =
-        json_deep_copy(machine->node)
-            ?: json_pack("{s{ss}s{ss}s{sss{ssss}s{s{}}}}", "Spec", "Availability", "active",
-                         "Status", "State", "ready", "Description", "Hostname",
-                         json_text(info, "Name"), "Platform", "OS", json_text(info, "OSType"),
-                         "Architecture", json_text(info, "Architecture"), "Engine", "Labels");
-    JSON_EACH (label, machine->node ? NULL : json_at(info, "Labels")) {
-        g_auto(GStrv) parts = g_strsplit(json_text(label, ""), "=", 2);
-        if (g_strv_length(parts) == 2)
-            json_object_set_new(json_at(node, "Description.Engine.Labels"), parts[0],
-                                json_string(parts[1]));
-    }
-    node_spec_put(json_at(node, "Spec"), machine->wanted);
-    if (machine->wanted)
-        json_put(node, "Spec.Role", json_string(json_text(machine->wanted, "role")));
-    return node;
-}
-
-static bool keeps_task(const json_t *node, const json_t *task)
-{
-    return node && !json_text_is(node, "Spec.Availability", "drain") &&
-           constraints_admit(json_at(task, "Spec.Placement.Constraints"), node);
-}
-
-static bool has_a_place(const json_t *future, const json_t *task)
-{
-    JSON_EACH (node, future)
-        if (node_is_ready(node) && json_text_is(node, "Spec.Availability", "active") &&
-            keeps_task(node, task) &&
-            platforms_admit_node(json_at(task, "Spec.Placement.Platforms"), node))
-            return true;
-    return false;
-}
-
-static void check_evictions(ClusterPlan *plan, const Machine *machine, const json_t *future,
-                            json_t *change)
-{
-    json_auto_t *node = future_node(plan->survey, machine);
-    int moved = 0, stopped = 0;
-    JSON_EACH (task, plan->survey->tasks) {
-        if (!json_text_is(task, "NodeID", object_id(machine->node)) || keeps_task(node, task) ||
-            !json_text_is(task, "Status.State", "running"))
-            continue;
-        /* A global service's task has no slot, and is not replaced. */
-        bool has_slot = json_int(task, "Slot") != 0;
-        bool moves = has_slot && has_a_place(future, task);
-        moved += moves;
-        stopped += !moves;
-        /* A drain or a label can be taken back, and a dead node runs nothing anyway. */
-        if (has_slot && !moves)
-            plan_problem(plan,
-                         !node && !machine_is_down(machine) ? SEVERITY_ERROR : SEVERITY_WARNING,
-                         machine, "",
-                         "no other node has the CPU and meets the constraints that %s needs; add "
-                         "one, or change that service first",
-                         survey_service_name(plan->survey, task));
-    }
-    if (moved)
-        cluster_change_note(change, "moves %d task%s", moved, plural(moved));
-    if (stopped)
-        cluster_change_note(change, "stops %d task%s", stopped, plural(stopped));
-    if (moved || stopped)
-        json_put(change, "restarts", json_string("yes"));
-}
-
-void check_tasks(ClusterPlan *plan)
-{
-    json_auto_t *future = json_array();
-    EACH (const Machine, machine, plan->survey->machines)
-        json_array_append_new(future, future_node(plan->survey, machine));
-    JSON_EACH (change, plan->changes)
-        EACH (const Machine, machine, plan->survey->machines)
-            if (machine->node && json_text_is(change, "kind", "node") &&
-                json_text_is(change, "name", machine->name))
-                check_evictions(plan, machine, future, change);
 }

@@ -199,9 +199,8 @@ Try try_settle(ClusterRun *run, G_GNUC_UNUSED Machine *machine, GError **error)
 static bool is_replacement(const Survey *survey, const Machine *machine, const json_t *task)
 {
     JSON_EACH (old, survey->tasks)
-        if (json_text_is(old, "NodeID", object_id(machine->node)) &&
-            json_text_is(old, "Status.State", "running") && json_int(old, "Slot") &&
-            json_int(old, "Slot") == json_int(task, "Slot") &&
+        if (json_text_is(old, "NodeID", object_id(machine->node)) && task_is_wanted(old) &&
+            json_int(old, "Slot") && json_int(old, "Slot") == json_int(task, "Slot") &&
             json_text_is(old, "ServiceID", json_text(task, "ServiceID")))
             return true;
     return false;
@@ -213,7 +212,9 @@ Try try_evacuate(ClusterRun *run, Machine *machine, GError **error)
     if (!tasks || !read_node(run, machine, error))
         return TRY_FAILED;
     JSON_EACH (task, tasks) {
-        if (!task_is_alive(task))
+        /* The plan has told of those that find no node, and was forced to go on. */
+        bool unplaced = task_is_alive(task) && !task_is_placed(task);
+        if (!task_is_alive(task) || (unplaced && (run->survey->force || !task_is_wanted(task))))
             continue;
         /* A node that dies meanwhile never reports that its tasks have stopped. */
         if (json_text_is(task, "NodeID", object_id(machine->node))) {

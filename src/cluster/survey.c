@@ -6,9 +6,6 @@
 #include "cluster/roster.h"
 #include "spec/object.h"
 
-/* filters={"desired-state":["running"]} */
-#define WANTED_TASKS "/tasks?filters=%7B%22desired-state%22%3A%5B%22running%22%5D%7D"
-
 static void reach(void *machine, void *access)
 {
     machine_reach(machine, access);
@@ -112,7 +109,7 @@ static bool read_swarm(Survey *survey, Machine *manager)
     } reads[] = {{"/swarm", JSON_OBJECT, &survey->swarm},
                  {"/nodes", JSON_ARRAY, &nodes},
                  {"/services", JSON_ARRAY, &survey->services},
-                 {WANTED_TASKS, JSON_ARRAY, &survey->tasks}};
+                 {"/tasks", JSON_ARRAY, &survey->tasks}};
     for (size_t i = 0; i < G_N_ELEMENTS(reads) && !manager->error; i++) {
         json_t *reply = *reads[i].into =
             machine_call(manager, &(EngineRequest){.path = reads[i].path}, &manager->error);

@@ -13,6 +13,8 @@ typedef struct {
     Machine *manager; /* the one that was asked */
     json_t *swarm;    /* holds the join tokens */
     json_t *services, *tasks;
+
+    bool force; /* set by the caller: a service may lose its last node */
 } Survey;
 
 /* Writes nothing. What goes wrong is left in each machine's `error`. */

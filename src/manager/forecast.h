@@ -21,6 +21,11 @@ typedef struct {
 /* The TaskChanges of a service, which may have been removed. They last as long as its tasks. */
 GArray *manager_task_changes(const Manager *manager, const char *service_id);
 
+#define EACH_TASK_CHANGE(item, changes)                                                            \
+    for (const TaskChange *(item) = (const void *)(changes)->data;                                 \
+         (item) && (item) < (const TaskChange *)(const void *)(changes)->data + (changes)->len;    \
+         (item)++)
+
 /* How many of a service's tasks are on a node, and are to stay. */
 int64_t manager_count_placed(const Manager *manager, const char *service_id);
 

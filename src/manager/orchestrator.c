@@ -136,7 +136,8 @@ static void renew(Pass *pass, Slot *slot)
     const Task *last = slot_newest(slot);
     bool dirty = last && task_is_dirty(pass->manager, last, pass->service);
     /* An outdated task that has ended does not wait for its turn: it gets the new spec at once. */
-    bool restart = last && !task_is_live(last) && (!dirty || (pass->real && !pass->is_job)) &&
+    bool restart = last && !task_is_live(last) &&
+                   (!dirty || ((pass->real || pass->paused) && !pass->is_job)) &&
                    restarts(pass, slot);
     bool update = dirty && !pass->paused;
     if (last && !restart && !update)
@@ -290,8 +291,7 @@ static Pass pass_new(Manager *manager, json_t *service)
 bool manager_orchestrate(Manager *manager, const char *service_id)
 {
     json_t *service = store_get(manager, KIND_SERVICE, service_id);
-    /* A rehearsal leaves a paused service alone, as its tasks would only fail again. */
-    if (!service || (manager->host.instant_agents && updater_is_paused(service)))
+    if (!service)
         return false;
     g_autoptr(Demand) demand = NULL;
     for (bool acted = false;; acted = true) {

@@ -94,8 +94,8 @@ static const char *find_local_volume(const Change *change)
 static bool replaces_a_task(const Manager *manager, const json_t *service)
 {
     g_autoptr(GArray) changes = manager_task_changes(manager, object_id(service));
-    for (guint i = 0; i < changes->len; i++)
-        if (g_array_index(changes, TaskChange, i).from && g_array_index(changes, TaskChange, i).to)
+    EACH_TASK_CHANGE (task, changes)
+        if (task->from && task->to)
             return true;
     /* A service that is replaced starts afresh. */
     return !json_at(service, "PreviousSpec") && changes->len;

@@ -107,8 +107,7 @@ static void describe_replacement(Change *change)
 static bool count(TaskCounts *counts, const GArray *changes)
 {
     bool again = false;
-    for (guint i = 0; i < changes->len; i++) {
-        const TaskChange *task = &g_array_index(changes, TaskChange, i);
+    EACH_TASK_CHANGE (task, changes) {
         counts->restart += task->from && task->to;
         counts->stop += task->from && !task->to;
         counts->start += !task->from && task->to;

@@ -146,11 +146,69 @@ def test_tasks_move_before_their_node_goes_and_only_to_a_cpu_that_runs_them(clus
 
     del cluster.nodes["n2"]
     cluster.add(5, availability="active")
-    assert "no other node has the CPU" in cluster.errors("apply", "--yes", "--prune")["n2"]
+    assert "node5: is linux/aarch64, but" in cluster.errors("apply", "--yes", "--prune")["n2"]
     cluster.add(1, "manager", availability="active")
     assert "moves 1 task" in cluster.apply("--prune").stdout
     assert [task["NodeID"] for task in stack.running("web").values()] == [engines.nodes()[1]["ID"]]
     assert engines.states()[1] == "inactive"
+
+
+def test_a_join_and_a_drain_name_the_services_that_they_touch(cluster, engines):
+    cluster.add(1, "manager")
+    cluster.apply()
+    stack = Stack(cluster.directory / "stack", engines)
+    small = f"{REGISTRY}/box:1"
+    stack.file = {"volumes": {"data": {}}, "networks": {"default": {"name": "host", "external": True}},
+                  "services": {
+        "agent": {"image": small, "deploy": {"mode": "global"}},
+        "cache": {"image": IMAGE, "volumes": ["data:/data"]},
+        "logs": {"image": IMAGE, "deploy": {"mode": "global"}},
+        "proxy": {"image": IMAGE, "deploy": {
+            "mode": "global", "placement": {"constraints": ["node.hostname == node1"]}}}}}
+    for service in stack.services.values():
+        service["command"] = "sleep 9999"
+    stack.apply()
+
+    def forecast(plan):
+        [change] = plan["changes"]
+        return {entry["name"].removeprefix(stack.name + "_"):
+                (entry["start"], entry["stop"], entry["move"]) for entry in change["services"]}
+
+    cluster.add(5)
+    join = cluster.json("apply", "--yes")
+    assert forecast(join) == {"logs": (1, 0, 0)}
+    assert join["changes"][0]["lacking_cpu"] == [stack.full("agent")]
+    [warning] = join["problems"]
+    assert f"global service {stack.full('agent')} is not for linux/aarch64" in warning["message"]
+
+    # The task that Swarm has made for the new node never runs, and never ends.
+    eventually(lambda: len(stack.tasks("agent")) == 2, "a task for the new node")
+    stack.await_running("logs", 2)
+    before = stack.task_ids()
+    assert stack.changes() == {"service agent": ("update", "no")}
+    stack.apply("--timeout", "30s")
+    assert stack.task_ids() == before
+    assert stack.apply().stdout.startswith("No changes.")
+
+    cluster.add(1, "manager", availability="drain")
+    refused = cluster.json("apply", "--yes", status=1)
+    assert forecast(refused) == {"agent": (0, 1, 0), "cache": (0, 0, 1), "logs": (0, 1, 0),
+                                 "proxy": (0, 1, 0)}
+    assert [(problem["severity"], problem["message"].split(",")[0])
+            for problem in refused["problems"]] == [
+        ("error", f"{stack.full('agent')} loses its last node"),
+        ("warning", f"{stack.full('cache')} leaves its local volume {stack.full('data')} behind here"),
+        ("error", f"{stack.full('proxy')} loses its last node")]
+    assert f"{stack.full('cache')}: moves 1 task" in cluster.apply("--force").stdout
+    eventually(lambda: [task["NodeID"] for task in stack.running("cache").values()] ==
+               [engines.nodes()[5]["ID"]], "the cache to move")
+    states = {service["name"]: (service["state"], service["summary"])
+              for service in json.loads(stack.verb("status", "--json").stdout)["services"]}
+    assert states[stack.full("proxy")] == (
+        "failed", 'it has no node to run on (node1: is drained; node5: node.hostname is not "node1")')
+
+    del cluster.nodes["n1"]["availability"]
+    assert "manager, ready, drained" in cluster.command("plan").stdout
 
 
 def test_all_hosts_that_fail_are_named_and_nothing_is_changed(cluster, engines):

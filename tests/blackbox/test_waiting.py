@@ -3,12 +3,14 @@
 import json
 import os
 import pty
+import re
 import signal
 
 import shop
 from harness.lab import eventually
 
 FAIL = "sh -c 'echo starting; echo out of luck >&2; exit 3'"
+WATCH = "BERTH_STABILITY_WATCH"
 JOB = {"mode": "replicated-job", "restart_policy": {"condition": "none"}}
 
 
@@ -65,26 +67,28 @@ def test_a_crash_loop_fails_and_so_does_the_rerun(stack):
     stack.file["secrets"] = {"password": {"file": "password"}}
     shop.add_service(stack, secrets=["password"],
                      command=r"""sh -c 'printf "\033[2Jusing "; cat /run/secrets/*; exit 3'""")
-    errors = stack.apply(status=1).stderr
+    errors = stack.apply(env={WATCH: None}, status=1).stderr
     assert "crash loop" in errors
     assert r"| \x1b[2Jusing (secret)" in errors
 
     result = json.loads(stack.apply("--json", status=1).stdout)
     assert (result["changes"], result["result"]) == ([], "failed")
-    assert "marked" not in stack.verb("restart", "--yes", status=1).stderr
+    assert "marked" not in stack.verb("restart", "--yes", env={WATCH: None}, status=1).stderr
 
 
 def test_a_task_that_dies_soon_after_starting_is_caught(stack):
     shop.add_service(stack, command="sh -c 'sleep 1; exit 3'",
                      deploy={"restart_policy": {"condition": "none"}})
-    assert "a task failed, and is not restarted" in stack.apply(status=1).stderr
+    assert "not a duration" in stack.apply(env={WATCH: "soon"}, status=1).stderr
+    assert stack.names("services") == []
+    assert "a task failed, and is not restarted" in stack.apply(env={WATCH: None}, status=1).stderr
 
 
 def test_one_failure_before_a_good_start_is_forgiven(stack):
     stack.file["volumes"] = {"data": {}}
     shop.add_service(stack, volumes=["data:/data"],
                      command="sh -c 'mkdir /data/tried && exit 1; sleep 9999'")
-    stack.apply()
+    stack.apply(env={WATCH: None})
     assert len(stack.tasks("app")) == 2
 
 
@@ -172,3 +176,37 @@ def test_a_slow_crash_loop_does_not_pass_on_a_rerun(stack):
     eventually(lambda: sum(task["Status"]["State"] == "failed" for task in stack.tasks("app")) >= 2,
                "two failures")
     assert "crash loop" in stack.apply(status=1).stderr
+
+    stack.await_running("app")
+    [status] = json.loads(stack.verb("status", "--json").stdout)["services"]
+    assert (status["state"], status["failures"]["crash_loop"]) == ("failed", True)
+    assert re.match(r"it is in a crash loop: a task has ended \d times, first \d+\w ago and last",
+                    status["summary"])
+
+
+def test_failures_of_the_old_spec_do_not_count_against_its_fix(stack):
+    """They go on while the fix waits for a job."""
+    app = shop.add_service(stack, command="false")
+    stack.apply("--detach")
+    shop.add_service(stack, "migrate", deploy=JOB,
+                     command="sh -c 'until test -e /tmp/go; do sleep 0.2; done'")
+    app.update(command="sleep 9999",
+               depends_on={"migrate": {"condition": "service_completed_successfully"}})
+    stack.save()
+    with stack.start("apply", "--yes", "--atomic", stack.name) as process:
+        assert any("0 of 1 task completed" in line for line in process.stderr)
+        seen = {task["ID"] for task in stack.tasks("app")}
+        eventually(lambda: sum(task["Status"]["State"] == "failed" and task["ID"] not in seen
+                               for task in stack.tasks("app")) >= 3, "three more failures")
+        job = eventually(lambda: [task for task in stack.tasks("migrate")
+                                  if task["Status"]["State"] == "running"], "the job")[0]
+        stack.lab.docker("exec", job["Status"]["ContainerStatus"]["ContainerID"], "touch", "/tmp/go",
+                         check=False)
+        errors = process.stderr.read()
+    assert process.returncode == 0, errors
+
+
+def test_a_job_may_wait_for_its_own_tasks_to_make_room(stack):
+    shop.add_service(stack, command="sleep 7",
+                     deploy={**JOB, "replicas": 2, "placement": {"max_replicas_per_node": 1}})
+    assert "2 of 2 tasks completed" in stack.apply().stderr

@@ -1,0 +1,59 @@
+"""What a plan says of tasks, against the tasks that a swarm of three CPUs then has."""
+
+import json
+
+from harness.lab import IMAGE, REGISTRY
+
+MANAGERS, ANY = ["node.role == manager"], ["node.platform.os == linux"]
+
+# Each step: what is merged into "deploy", or into the service; the note; start, stop and restart.
+GLOBAL = [
+    ({"mode": "global", "placement": {"constraints": ANY}}, {}, "starts 3 tasks", (3, 0, 0)),
+    ({"placement": {"constraints": MANAGERS}}, {}, "no restart; stops 2 tasks", (0, 2, 0)),
+    ({"placement": {"constraints": ANY}}, {}, "no restart; starts 2 tasks", (2, 0, 0)),
+    ({}, {"image": f"{REGISTRY}/box:x86"}, "restarts 2 tasks at once; stops 1 task", (0, 1, 2)),
+]
+REPLICATED = [
+    ({"replicas": 3}, {}, "starts 3 tasks", (3, 0, 0)),
+    ({"replicas": 4, "placement": {"constraints": MANAGERS}}, {},
+     "restarts 2 tasks at once; starts 1 task", (1, 0, 2)),
+    ({"replicas": 1}, {"hostname": "new"}, "restarts 1 task; stops 3 tasks", (0, 3, 1)),
+]
+
+
+def test_the_counts_are_those_of_the_real_tasks(mixed):
+    mixed.file["networks"] = {"default": {"name": "host", "external": True}}
+    for key, steps in (("everywhere", GLOBAL), ("some", REPLICATED)):
+        service = mixed.services[key] = {
+            "image": IMAGE, "command": "sleep 9999",
+            "deploy": {"update_config": {"parallelism": 0, "monitor": "100ms"}}}
+        before = set()
+        for deploy, keys, note, (start, stop, restart) in steps:
+            service["deploy"].update(deploy)
+            service.update(keys)
+            [change] = json.loads(mixed.apply("--json").stdout)["changes"]
+            assert "; ".join(change["notes"]) == note
+            assert change["tasks"] == {"start": start, "stop": stop, "restart": restart}
+            after = set(mixed.running(key))
+            assert (len(after - before), len(before - after)) == (start + restart, stop + restart)
+            before = after
+
+
+def test_a_global_service_that_docker_left_pending_is_taken_over_and_can_be_taken_back(mixed):
+    service = mixed.services["agent"] = {
+        "image": f"{REGISTRY}/box:1", "deploy": {"mode": "global", "endpoint_mode": "dnsrr"}}
+    mixed.docker_deploy()
+    mixed.await_running("agent")
+    running = set(mixed.running("agent"))
+    [change] = json.loads(mixed.apply("--json", "--timeout", "30s").stdout)["changes"]
+    assert change["tasks"] == {"start": 0, "stop": 0, "restart": 0}
+    assert set(mixed.running("agent")) == running
+
+    service["hostname"] = "new"
+    mixed.apply()
+    mixed.verb("rollback", "--yes", "--timeout", "30s")
+    # What Docker wrote would leave a task pending on each of the other CPUs.
+    mixed.verb("rollback", "--yes", "--to", "1", "--timeout", "30s")
+    del service["hostname"]
+    assert mixed.changes() == {}
+    mixed.destroy()
