@@ -89,8 +89,10 @@ static void exclude(json_t *spec, const char *key, const char *value)
  * Swarm gives a global service a task on each node that meets its constraints, whatever its
  * platforms say. On the wrong CPU that task is pending for ever, and updates hang on it.
  */
-static void exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec)
+void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec)
 {
+    if (!service_is_global(spec))
+        return;
     JSON_EACH (node, planner->snapshot->nodes) {
         exclude(spec, CONSTRAINT_OS, json_text(node, "Description.Platform.OS"));
         exclude(spec, CONSTRAINT_ARCH, json_text(node, "Description.Platform.Architecture"));
@@ -163,8 +165,7 @@ void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json
     json_put(spec, PATH_IMAGE, json_string(image));
     json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live, spec));
     respell_constraints(planner, spec);
-    if (service_is_global(spec))
-        exclude_other_cpus(planner, live, spec);
+    plan_exclude_other_cpus(planner, live, spec);
 }
 
 /* The platforms of the nodes that meet the constraints, sorted. Drained ones may come back. */

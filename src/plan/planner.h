@@ -58,6 +58,10 @@ void plan_order(Planner *planner);
 /* placement.c: pins the image of `spec`, and keeps the service on the CPUs that can run it. */
 void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec);
 
+/* placement.c: of that, what even a spec that ran needs again, since other nodes may have joined.
+ */
+void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec);
+
 /* placement.c: what is wrong with the image. Errors are warnings if the service is left alone. */
 void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec);
 

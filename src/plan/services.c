@@ -68,6 +68,8 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     drop_novelties(planner, wanted, spec);
     if (!wanted->exact)
         plan_image(planner, wanted, live, spec);
+    else if (planner->plan->options.touch != TOUCH_CREDENTIALS)
+        plan_exclude_other_cpus(planner, live, spec);
     if (wanted->dockers_reading)
         plan_keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
     if (live)

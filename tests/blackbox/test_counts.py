@@ -39,8 +39,8 @@ def test_the_counts_are_those_of_the_real_tasks(mixed):
             before = after
 
 
-def test_a_global_service_that_docker_left_pending_is_taken_over_and_can_be_taken_back(mixed):
-    service = mixed.services["agent"] = {
+def test_a_global_service_that_docker_left_pending_is_taken_over(mixed):
+    mixed.services["agent"] = {
         "image": f"{REGISTRY}/box:1", "deploy": {"mode": "global", "endpoint_mode": "dnsrr"}}
     mixed.docker_deploy()
     mixed.await_running("agent")
@@ -49,11 +49,6 @@ def test_a_global_service_that_docker_left_pending_is_taken_over_and_can_be_take
     assert change["tasks"] == {"start": 0, "stop": 0, "restart": 0}
     assert set(mixed.running("agent")) == running
 
-    service["hostname"] = "new"
-    mixed.apply()
-    mixed.verb("rollback", "--yes", "--timeout", "30s")
-    # What Docker wrote would leave a task pending on each of the other CPUs.
-    mixed.verb("rollback", "--yes", "--to", "1", "--timeout", "30s")
-    del service["hostname"]
-    assert mixed.changes() == {}
+    # What Docker wrote would leave a task pending on each of the other CPUs again.
+    assert mixed.verb("rollback", "--yes", "--timeout", "30s").stdout.startswith("No changes.")
     mixed.destroy()
