@@ -21,12 +21,3 @@ bool image_credentials(Call *call, const char *reference, char **auth, GError **
 
 /* The facts as a Snapshot has them, or NULL. The call must have its engine; `auth` may be NULL. */
 json_t *image_look_up(Call *call, const char *reference, const char *auth);
-
-/* The engine's account of the image that the state names, as call_find() gives it. */
-json_t *image_inspect(Call *call, GError **error);
-
-/* "linux/arm64", from that account. May be NULL. */
-char *image_own_platform(const json_t *image);
-
-/* Sets the state's "repo_digest" and "platforms" from that account. */
-void image_describe(Call *call, const json_t *image);

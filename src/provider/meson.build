@@ -11,6 +11,7 @@ library_sources += files(
   'call.c',
   'channel.c',
   'claims.c',
+  'engine_image.c',
   'forms.c',
   'grpc.c',
   'images.c',

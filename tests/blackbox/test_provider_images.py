@@ -2,6 +2,7 @@
 
 import json
 import threading
+import urllib.parse
 
 import pytest
 
@@ -52,6 +53,12 @@ def digest(lab, name):
     return lab.api("GET", f"/distribution/{name}/json")["Descriptor"]["digest"]
 
 
+def holds(lab, name, architecture):
+    """The containerd store has several platforms under one name. 20.10 ignores the query."""
+    wanted = urllib.parse.quote(json.dumps({"os": "linux", "architecture": architecture}))
+    return lab.api("GET", f"/images/{name}/json?platform={wanted}")["Architecture"] == architecture
+
+
 def test_each_attribute_settles(tofu, lab):
     rows = {"name": (f"{REGISTRY}/box", box("x86")),
             "platform": ("linux/aarch64", "linux/arm/v7"),
@@ -67,7 +74,7 @@ def test_each_attribute_settles(tofu, lab):
                                   else {"name": box(name)} for name, row in rows.items()})
         output = tofu.configure(configuration).apply().stdout
         assert stage != 1 or "4 added, 3 changed, 4 destroyed" in output
-        assert lab.api("GET", f"/images/{box('platform')}/json")["Architecture"] == architecture
+        assert holds(lab, box("platform"), architecture)
         assert ("latest" in tags(lab)) == (stage == 0)
         tofu.assert_settled()
 
@@ -138,6 +145,28 @@ def test_a_moved_tag_is_pulled_although_a_container_holds_the_old_image(tofu, la
     assert state["repo_digest"].endswith(digest(lab, IMAGE)) and platforms(state) == MULTI
     tofu.assert_settled(prefix=lab.inside)
     lab.docker("rm", container)
+
+
+def test_only_what_a_registry_has_is_pulled_or_has_a_digest(tofu, lab):
+    local = {"unreachable": "192.0.2.1:1/onlyhere:dev", "missing": box("onlyhere")}
+    renamed = f"{REGISTRY}/renamed:dev"
+    # The same layer as the registry's, which the containerd store then does not fetch.
+    lab.docker("import", lab.directory / "layer.tar", local["unreachable"])
+    lab.docker("tag", *local.values())
+    lab.docker("pull", IMAGE)
+    lab.docker("tag", IMAGE, renamed)
+    triggers = {"triggers": {"v": "1"}, "pull_triggers": ["1"]}
+    tofu.configure({
+        **images(**{key: {"name": name, **triggers} for key, name in local.items()},
+                 renamed={"name": renamed},
+                 foreign={"name": IMAGE, "platform": "linux/arm64"}),
+        "data": {"docker_image": {"missing": {"name": local["missing"]}}}}).apply()
+    found = {address.replace("docker_image.", ""): (values["repo_digest"], platforms(values))
+             for address, values in tofu.state().items()}
+    published = (f"{REGISTRY}/box@{digest(lab, IMAGE)}", MULTI)
+    assert found == {"renamed": published, "foreign": published,
+                     **dict.fromkeys([*local, "data.missing"], ("", ["linux/amd64"]))}
+    tofu.assert_settled()
 
 
 def test_faults_name_their_cause(tofu, lab):

@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "engine/pull.h"
 #include "provider/claims.h"
+#include "provider/engine_image.h"
 #include "provider/images.h"
 #include "provider/requests.h"
 #include "spec/image.h"
@@ -63,7 +64,7 @@ static const Attribute attributes[] = {
     {"triggers", ATTR_STRING_MAP, ATTR_REPLACES, "The same, as a map."},
     {"keep_locally", ATTR_BOOL, 0, "Leave the image on the engine when the resource goes."},
     {"force_remove", ATTR_BOOL, 0, "Remove the image's name even if a container uses it."},
-    {"image_id", ATTR_STRING, ATTR_COMPUTED, "Its ID on this engine, which differs from one CPU to another."},
+    {"image_id", ATTR_STRING, ATTR_COMPUTED, "Its ID on this engine, which may differ from one CPU to another."},
     REPO_DIGEST_ATTRIBUTE,
     IMAGE_PLATFORMS_ATTRIBUTE,
     {"timeouts", ATTR_BLOCK, 0, "Limits on waiting.", .members = timeouts},
@@ -105,23 +106,22 @@ static bool refresh(Call *call, GError **error)
     json_auto_t *image = image_inspect(call, error);
     if (!json_is_object(image))
         return image && call_forget(call);
+    image_drop_unpublished_digests(call, image);
     learn(call, image);
     return true;
 }
 
-static bool has_platform(const json_t *image, const char *platform)
+/* A trigger says that the registry has something newer, unless the image came from none. */
+static bool needs_pull(Call *call, json_t *image, const char *platform)
 {
-    g_autofree char *own = image_own_platform(image);
-    return !platform || (own && platform_satisfies(own, platform));
-}
-
-/* A trigger says that the registry has something newer. */
-static bool needs_pull(const Call *call, const json_t *image, const char *platform)
-{
-    bool triggered = !json_is_blank(json_at(call->state, "pull_triggers")) ||
-                     !json_is_blank(json_at(call->state, "triggers"));
-    return !json_is_object(image) || !has_platform(image, platform) ||
-           (triggered && !json_is_blank(json_at(image, "RepoDigests")));
+    if (!json_is_object(image) || (platform && !image_is_held_for(image, platform)))
+        return true;
+    bool follows_registry = !json_is_blank(json_at(call->state, "pull_triggers"));
+    bool dropped = image_drop_unpublished_digests(call, image);
+    if (!json_is_blank(json_at(image, "RepoDigests")))
+        return follows_registry || !json_is_blank(json_at(call->state, "triggers"));
+    /* A registry may have deleted the old image when its tag moved on. */
+    return dropped && follows_registry && image_is_published(call);
 }
 
 static json_t *pull(Call *call, const char *platform, GError **error)
@@ -147,8 +147,12 @@ static bool create(Call *call, GError **error)
     if (!json_is_object(image))
         return image && fail(error, ERROR_NOT_FOUND, "the engine pulled %s, but lacks it", name);
 
-    /* An engine takes an image that has one platform, whichever was asked for. */
-    if (!has_platform(image, platform)) {
+    /*
+     * An engine takes an image that has one platform, whichever was asked for. The registry is
+     * asked too: the containerd store lists no platform whose layers it had unpacked before.
+     */
+    if (platform && !image_is_held_for(image, platform) &&
+        !image_is_published_for(call, image, platform)) {
         g_autofree char *own = image_own_platform(image);
         call_error(call, "platform", "%s is for %s, not %s", name, own ?: "no platform", platform);
         return false;
@@ -193,6 +197,7 @@ static bool query(Call *call, GError **error)
     if (!json_is_object(image))
         return false;
     json_put(call->state, "id", json_string(json_text(image, "Id")));
+    image_drop_unpublished_digests(call, image);
     image_describe(call, image);
     return true;
 }

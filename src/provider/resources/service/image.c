@@ -2,6 +2,7 @@
 #include "provider/resources/service/service.h"
 
 #include "engine/credentials.h"
+#include "provider/engine_image.h"
 #include "provider/images.h"
 #include "spec/image.h"
 
