@@ -7,26 +7,8 @@ import pytest
 import yaml
 
 import shop
-from harness.berth import Stack
-from harness.lab import IMAGE, REGISTRY, Lab, eventually
-from harness.needs import need_lab
+from harness.lab import IMAGE, REGISTRY, eventually
 from harness.proxy import Reply
-
-on_mixed_swarm = pytest.mark.xdist_group("mixed")
-
-
-@pytest.fixture(scope="module")
-def mixed_lab():
-    need_lab()
-    with Lab(arches=("x86_64", "aarch64", "i686")) as lab:
-        yield lab
-
-
-@pytest.fixture
-def mixed(tmp_path, mixed_lab):
-    stack = Stack(tmp_path, mixed_lab)
-    yield stack
-    mixed_lab.clear(stack.name)
 
 
 def cpus(stack, key):
@@ -138,7 +120,6 @@ def test_a_new_image_of_unknown_cpus_on_a_mixed_swarm(berth, tag, facts, flags, 
     assert not any(field["after"] for field in changed if field["field"] != "image")
 
 
-@on_mixed_swarm
 def test_each_service_runs_where_its_image_can(mixed):
     everywhere = {"mode": "global", "update_config": {"parallelism": 0, "monitor": "1s"}}
     shop.add_service(mixed, "every", deploy=everywhere)
@@ -157,7 +138,6 @@ def test_each_service_runs_where_its_image_can(mixed):
     assert "is a worker" in mixed.command("plan", "-H", mixed.lab.host(2), status=1).stderr
 
 
-@on_mixed_swarm
 def test_a_task_on_the_wrong_cpu_is_moved_by_a_visible_forced_update(mixed):
     app = shop.add_service(mixed, platform="linux/386")
     mixed.apply("--detach")
@@ -169,7 +149,6 @@ def test_a_task_on_the_wrong_cpu_is_moved_by_a_visible_forced_update(mixed):
     assert mixed.changes() == {}
 
 
-@on_mixed_swarm
 def test_dockers_platforms_are_corrected_only_where_they_are_wrong(mixed):
     shop.add_service(mixed, "right", image=IMAGE, deploy={"replicas": 0})
     shop.add_service(mixed, "wrong", image=f"{REGISTRY}/box:x86", deploy={"replicas": 0})
