@@ -5,12 +5,12 @@
 #include "spec/constraint.h"
 #include "spec/describe.h"
 #include "spec/image.h"
+#include "spec/ip.h"
 #include "spec/placeholders.h"
 
 #define RESOURCES "TaskTemplate.Resources."
 #define PATH_RUNTIME "TaskTemplate.Runtime"
 #define PATH_CREDENTIALS CONTAINER "Privileges.CredentialSpec"
-#define PATH_GENERIC RESOURCES "Reservations.GenericResources"
 
 enum { SHORTEST_RUNTIME = 3, IMAGE_ID_DIGITS = 64 };
 
@@ -71,9 +71,9 @@ static bool check_name(const json_t *spec, Refusal *refusal)
 /* An engine finds this fault too, but then drops it, and leaves the tasks pending for ever. */
 static bool check_generic_resources(const json_t *spec, Refusal *refusal)
 {
-    JSON_EACH (resource, json_at(spec, PATH_GENERIC))
+    JSON_EACH (resource, json_at(spec, PATH_GENERIC_RESOURCES))
         if (!json_at(resource, "DiscreteResourceSpec"))
-            return refuse_invalid(refusal, PATH_GENERIC,
+            return refuse_invalid(refusal, PATH_GENERIC_RESOURCES,
                                   "a task cannot reserve the generic resource \"%s\" by name; "
                                   "reserve a number of them",
                                   json_text(resource, "NamedResourceSpec.Kind"));
@@ -246,8 +246,22 @@ static bool check_runtime_name(const json_t *spec, Refusal *refusal)
                                                                                      : "unknown");
 }
 
+/* Docker 29 takes only addresses here. What an older engine stored, it gives and takes as "". */
+static bool check_name_servers(int api, const json_t *spec, Refusal *refusal)
+{
+    JSON_EACH (server, api >= 152 ? json_at(spec, PATH_NAME_SERVERS) : NULL) {
+        const char *text = json_text(server, "");
+        if (*text && !name_server_is_address(text))
+            return refuse_invalid(refusal, PATH_NAME_SERVERS,
+                                  "the name server \"%s\" must be an IP address", text);
+    }
+    return true;
+}
+
 bool admit_form(int api, const json_t *spec, Refusal *refusal)
 {
+    if (!check_name_servers(api, spec, refusal))
+        return false;
     if (json_object_size(json_at(spec, "Mode")) > 1)
         return refuse_invalid(refusal, "Mode", "it can have only one mode, and a plugin is global");
 

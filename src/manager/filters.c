@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "base/words.h"
 #include "spec/constraint.h"
+#include "spec/field.h"
 #include "spec/platform.h"
 
 #include <inttypes.h>
@@ -59,21 +60,27 @@ static char *explain_constraint(const Demand *demand, guint seat)
     return g_strdup_printf("%s is \"%s\", not \"%s\"", unmet->key, value, unmet->value);
 }
 
-static bool has_plugin(const json_t *engine, const json_t *needed)
+bool engine_lists_plugin(const json_t *engine, const char *type, const char *name)
 {
-    const char *type = json_text(needed, "Type"), *name = json_text(needed, "Name");
-    bool lists_type = false;
     JSON_EACH (plugin, json_at(engine, "Plugins")) {
         const char *own = json_text(plugin, "Name");
-        if (!json_text_is(plugin, "Type", type))
-            continue;
-        lists_type = true;
-        if (g_str_has_prefix(own, name) &&
+        if (json_text_is(plugin, "Type", type) && g_str_has_prefix(own, name) &&
             g_strv_contains(WORDS("", ":latest"), own + strlen(name)))
             return true;
     }
+    return false;
+}
+
+static bool has_plugin(const json_t *engine, const json_t *needed)
+{
+    const char *type = json_text(needed, "Type");
+    if (engine_lists_plugin(engine, type, json_text(needed, "Name")))
+        return true;
     /* A node that tells nothing is given the benefit of the doubt, as old ones list no loggers. */
-    return !engine || (!lists_type && g_str_equal(type, "Log"));
+    JSON_EACH (plugin, json_at(engine, "Plugins"))
+        if (json_text_is(plugin, "Type", type))
+            return false;
+    return !engine || g_str_equal(type, "Log");
 }
 
 static const json_t *find_missing_plugin(const Demand *demand, guint seat)
@@ -94,6 +101,38 @@ static char *explain_plugin(const Demand *demand, guint seat)
     const json_t *missing = find_missing_plugin(demand, seat);
     g_autofree char *type = g_ascii_strdown(json_text(missing, "Type"), -1);
     return g_strdup_printf("has no %s driver \"%s\"", type, json_text(missing, "Name"));
+}
+
+static bool has_kind(const json_t *node, const char *kind)
+{
+    JSON_EACH (resource, json_at(node, "Description.Resources.GenericResources"))
+        if (json_text_is(resource, "DiscreteResourceSpec.Kind", kind) ||
+            json_text_is(resource, "NamedResourceSpec.Kind", kind))
+            return true;
+    return false;
+}
+
+/* To reserve 0 of a generic resource uses none up, but asks for a node that has the kind. */
+static const char *find_missing_kind(const Demand *demand, guint seat)
+{
+    JSON_EACH (resource, json_at(demand->service, "Spec." PATH_GENERIC_RESOURCES)) {
+        const char *kind = json_text(resource, "DiscreteResourceSpec.Kind");
+        if (!json_int(resource, "DiscreteResourceSpec.Value") &&
+            !has_kind(node_at(demand, seat), kind))
+            return kind;
+    }
+    return NULL;
+}
+
+static int64_t kind_room(const Demand *demand, guint seat)
+{
+    return all_or_none(!find_missing_kind(demand, seat));
+}
+
+static char *explain_kind(const Demand *demand, guint seat)
+{
+    return g_strdup_printf("has no generic resource \"%s\", which even a reservation of 0 needs",
+                           find_missing_kind(demand, seat));
 }
 
 static int64_t readiness_room(const Demand *demand, guint seat)
@@ -188,6 +227,7 @@ static const struct {
     {platform_room, explain_platform, PATH_IMAGE, "unsupported platform"},
     {constraint_room, explain_constraint, PATH_CONSTRAINTS, "scheduling constraints not satisfied"},
     {plugin_room, explain_plugin, "", "missing plugin"},
+    {kind_room, explain_kind, PATH_GENERIC_RESOURCES, "insufficient resources"},
     {readiness_room, explain_readiness, "", "node not available for new tasks"},
     {resource_room, explain_resource, "TaskTemplate.Resources.Reservations",
      "insufficient resources"},
@@ -197,7 +237,7 @@ static const struct {
 };
 
 /* So many of them go by the sort of node alone. */
-enum { LASTING_FILTERS = 3 };
+enum { LASTING_FILTERS = 4 };
 
 /* Many services ask the same of a node, so the ledger keeps each answer. */
 static const bool *ask_all_nodes(const Demand *demand, size_t filter, const json_t *need)
@@ -218,7 +258,8 @@ static const bool *ask_all_nodes(const Demand *demand, size_t filter, const json
 bool *demand_find_suitable(const Demand *demand)
 {
     const json_t *needs[LASTING_FILTERS] = {
-        demand->platforms, json_at(demand->service, "Spec." PATH_CONSTRAINTS), demand->plugins};
+        demand->platforms, json_at(demand->service, "Spec." PATH_CONSTRAINTS), demand->plugins,
+        json_at(demand->service, "Spec." PATH_GENERIC_RESOURCES)};
     bool *suits = g_new0(bool, demand->ledger->size);
     for (size_t i = 0; i < LASTING_FILTERS; i++) {
         const bool *passes = ask_all_nodes(demand, i, needs[i]);

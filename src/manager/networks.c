@@ -1,11 +1,9 @@
 /* Networks. Their drivers are not asked, and their addresses are not given out. */
+#include "manager/admission.h"
 #include "manager/stored.h"
 #include "manager/task.h"
 
 #include "base/words.h"
-#include "spec/constraint.h"
-
-#define LABEL_PREDEFINED "com.docker.swarm.predefined"
 
 /* The swarm has a network of its own for each of these, though no list shows it. */
 static bool has_swarm_twin(const char *name)
@@ -42,74 +40,10 @@ const json_t *networks_find_ingress(const Manager *manager)
     return NULL;
 }
 
-static bool is_subnet(const char *text)
-{
-    return strchr(text, '/') && address_within("", text) >= 0;
-}
-
-static bool check_subnets(const json_t *spec, RefusalClass status, Refusal *refusal)
-{
-    JSON_EACH (pool, json_at(spec, "IPAM.Config"))
-        if (!is_subnet(json_text(pool, "Subnet")))
-            return refuse(refusal, status, "IPAM.Config",
-                          "\"%s\" is not a subnet such as 10.1.0.0/24", json_text(pool, "Subnet"));
-    return true;
-}
-
-static bool check_ranges(const json_t *spec, Refusal *refusal)
-{
-    JSON_EACH (pool, json_at(spec, "IPAM.Config")) {
-        const char *subnet = json_text(pool, "Subnet"), *range = json_text(pool, "IPRange");
-        const char *gateway = json_text(pool, "Gateway");
-        g_autofree char *start = g_strndup(range, strcspn(range, "/"));
-        if (*range && (!is_subnet(range) || address_within(start, subnet) != 1))
-            return refuse_invalid(refusal, "IPAM.Config", "the range %s must be a subnet within %s",
-                                  range, subnet);
-        if (*gateway && address_within(gateway, subnet) != 1)
-            return refuse_invalid(refusal, "IPAM.Config",
-                                  "the gateway %s must be an address within %s", gateway, subnet);
-    }
-    return true;
-}
-
-static bool check_network(const Manager *manager, const json_t *spec, Refusal *refusal)
-{
-    const char *name = json_text(spec, "Name");
-    bool ingress = json_flag(spec, "Ingress");
-    if (g_str_equal(object_name(store_find(manager, KIND_NETWORK, name, NULL)), name) && *name)
-        return refuse(refusal, REFUSED_TAKEN, "Name", "the network %s exists; choose another name",
-                      name);
-    /* Docker 20.10 has no class for a malformed subnet. */
-    if (!check_subnets(spec, manager->host.api > 141 ? REFUSED_INVALID : REFUSED_OTHER, refusal))
-        return false;
-    /* Later engines also look at the ranges before all else. */
-    if (manager->host.api > 141 && !check_ranges(spec, refusal))
-        return false;
-    if (network_is_predefined(name))
-        return refuse(refusal, REFUSED_FORBIDDEN, "Name",
-                      "every node has a network %s of its own; choose another name", name);
-    if (ingress && json_flag(spec, "Attachable"))
-        return refuse_invalid(refusal, "Attachable", "an ingress network cannot be attachable");
-    if (!store_check_name(KIND_NETWORK, spec, refusal))
-        return false;
-    if (json_object_get(json_at(spec, "Labels"), LABEL_PREDEFINED))
-        return refuse(refusal, REFUSED_FORBIDDEN, "Labels",
-                      "the label " LABEL_PREDEFINED " is Swarm's own; remove it");
-    if (ingress && !g_str_equal(json_text_or(spec, "Driver", "overlay"), "overlay"))
-        return refuse(refusal, REFUSED_UNSUPPORTED, "Driver",
-                      "an ingress network needs the overlay driver");
-    if (!check_ranges(spec, refusal))
-        return false;
-    const json_t *other = ingress ? networks_find_ingress(manager) : NULL;
-    return !other ||
-           refuse(refusal, REFUSED_TAKEN, "Ingress",
-                  "%s is the swarm's ingress network; remove it first", object_name(other));
-}
-
 json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
     json_auto_t *spec = stored_object(manager->host.api, kind, sent, refusal);
-    if (!spec || !check_network(manager, spec, refusal))
+    if (!spec || !admit_network(manager, spec, refusal))
         return NULL;
     json_put(spec, "Scope", json_string("swarm"));
     json_put(spec, "Driver", json_string(json_text_or(spec, "Driver", "overlay")));

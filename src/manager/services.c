@@ -83,7 +83,8 @@ json_t *services_create(Manager *manager, Kind kind, const json_t *sent, Refusal
     }
     if (!spec || !admit_service(spec, refusal) || !check_attachments(manager, spec, refusal) ||
         !ports_check_conflicts(manager, spec, NULL, refusal) ||
-        !check_ingress(manager, spec, refusal) || !check_files_exist(manager, spec, refusal))
+        !check_ingress(manager, spec, refusal) || !check_files_exist(manager, spec, refusal) ||
+        !admit_size(spec, NULL, refusal))
         return NULL;
 
     json_t *service = store_add(manager, kind, spec, refusal);
@@ -136,6 +137,7 @@ bool services_update(Manager *manager, Kind kind, const Update *update, Refusal 
         return refuse_invalid(refusal, "", "%s has no previous spec to go back to",
                               object_name(service));
     if (!check_ingress(manager, next, refusal) || !store_check_version(service, update, refusal) ||
+        !admit_size(next, json_at(service, "Spec"), refusal) ||
         !store_ask_host(manager, kind, next, refusal))
         return false;
 

@@ -56,7 +56,7 @@ void store_put(Manager *manager, Kind kind, json_t *object)
     json_object_set_new(manager->shelves[kind].by_id, object_id(object), object);
 }
 
-static json_t *find_namesake(const Manager *manager, Kind kind, const char *name)
+json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
     return json_object_get(manager->shelves[kind].by_name, key);
@@ -70,7 +70,7 @@ bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refus
 
 json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal)
 {
-    const json_t *namesake = find_namesake(manager, kind, json_text(spec, "Name"));
+    const json_t *namesake = store_find_namesake(manager, kind, json_text(spec, "Name"));
     if (namesake) {
         refuse(refusal, kind == KIND_NETWORK ? REFUSED_OTHER : REFUSED_TAKEN, "Name",
                "the %s %s exists, and names must differ in more than their case; choose another",
@@ -114,7 +114,7 @@ json_t *store_find_prefix(const json_t *by_id, const char *what, const char *pre
 
 json_t *store_find(const Manager *manager, Kind kind, const char *reference, Refusal *refusal)
 {
-    json_t *named = find_namesake(manager, kind, reference);
+    json_t *named = store_find_namesake(manager, kind, reference);
     /* Only secrets and configs answer to their name in another case. */
     if (kind != KIND_SECRET && kind != KIND_CONFIG && !g_str_equal(object_name(named), reference))
         named = NULL;

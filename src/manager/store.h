@@ -51,6 +51,9 @@ json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal);
 json_t *store_get(const Manager *manager, Kind kind, const char *id);
 json_t *store_find(const Manager *manager, Kind kind, const char *reference, Refusal *refusal);
 
+/* The object with this name, in any case. */
+json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name);
+
 /* The one of `by_id` whose ID starts with `prefix`. `what` names their kind. */
 json_t *store_find_prefix(const json_t *by_id, const char *what, const char *prefix,
                           Refusal *refusal);
@@ -81,6 +84,9 @@ const json_t *networks_find_ingress(const Manager *manager);
 void host_note_change(Manager *manager, const char *id, const char *service_id);
 void host_schedule(Manager *manager, const char *service_id, int64_t time);
 void host_schedule_all(Manager *manager, const json_t *by_service_id);
+
+/* filters.c: `engine` is the Description.Engine of a node. */
+bool engine_lists_plugin(const json_t *engine, const char *type, const char *name);
 
 /* ports.c */
 bool ports_need_ingress(const json_t *spec);

@@ -1,8 +1,7 @@
 #include "spec/constraint.h"
 
 #include "base/words.h"
-
-#include <arpa/inet.h>
+#include "spec/ip.h"
 
 typedef struct {
     const char *key; /* one that ends in a dot is followed by a label's name */
@@ -117,19 +116,10 @@ const char *constraint_node_value(const Constraint *constraint, const json_t *no
 
 int address_within(const char *address, const char *range)
 {
-    g_auto(GStrv) parts = g_strsplit(range, "/", 2);
-    int family = strchr(range, ':') ? AF_INET6 : AF_INET;
-    guint64 bits = family == AF_INET6 ? 128 : 32;
-    guint8 base[16], own[16];
-    if (!*range || inet_pton(family, parts[0], base) != 1 ||
-        (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 0, bits, &bits, NULL)))
+    Prefix outer, inner;
+    if (!prefix_parse(range, &outer) && !ip_parse(range, &outer))
         return -1;
-    if (inet_pton(family, address, own) != 1)
-        return 0;
-    for (guint64 bit = 0; bit < bits; bit++)
-        if ((base[bit / 8] ^ own[bit / 8]) & (0x80 >> bit % 8))
-            return 0;
-    return 1;
+    return ip_parse(address, &inner) && prefix_contains(&outer, &inner);
 }
 
 bool constraint_admits(const Constraint *constraint, const json_t *node)

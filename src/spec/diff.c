@@ -15,7 +15,7 @@ static void difference_free(void *data)
 static void compare(GPtrArray *differences, const Field *field, const char *entry, json_t *before,
                     json_t *after)
 {
-    if (json_same(before, after))
+    if (meanings_agree(field, before, after))
         return;
     Difference *difference = g_new(Difference, 1);
     *difference = (Difference){.field = field,

@@ -8,6 +8,9 @@
 
 #include "spec/object.h"
 
+#define PATH_NAME_SERVERS "TaskTemplate.ContainerSpec.DNSConfig.Nameservers"
+#define PATH_GENERIC_RESOURCES "TaskTemplate.Resources.Reservations.GenericResources"
+
 typedef enum {
     TYPE_VALUE, /* text, a number, a boolean, or an object compared as a whole */
     TYPE_DURATION,
@@ -41,6 +44,7 @@ typedef enum {
     FIELD_SENSITIVE = 1 << 0,   /* its values are shown only when asked for */
     FIELD_ZERO_COUNTS = 1 << 1, /* 0 is a value; for the others it means the default */
     FIELD_WRITE_OUT = 1 << 2, /* the engine applies the default only if the parent is absent too */
+    FIELD_ADDRESSES = 1 << 3, /* each text in its list starts with an IP address */
 } FieldFlags;
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "spec/constraint.h"
 #include "spec/image.h"
-#include "spec/service.h"
+#include "spec/network.h"
 
 #include <inttypes.h>
 
@@ -69,8 +69,8 @@ static json_t *platforms_meaning(const json_t *value)
 
 static json_t *subnets_meaning(const json_t *value)
 {
-    json_auto_t *subnets = json_array();
-    JSON_EACH (entry, value) {
+    json_auto_t *subnets = json_array(), *pools = pools_normalize(value);
+    JSON_EACH (entry, pools) {
         const char *range = json_text(entry, "IPRange"), *gateway = json_text(entry, "Gateway");
         json_array_append_new(subnets, json_sprintf("%s%s%s%s%s", json_text(entry, "Subnet"),
                                                     *range ? " range " : "", range,
@@ -118,7 +118,8 @@ static char *generic_resource_entry(const json_t *item, json_t **value)
 {
     const json_t *resource =
         json_at(item, "DiscreteResourceSpec") ?: json_at(item, "NamedResourceSpec");
-    *value = json_incref(json_at(resource, "Value"));
+    /* The engine leaves out a 0. */
+    *value = json_incref(json_at(resource, "Value")) ?: json_integer(0);
     return g_strdup(json_text(resource, "Kind"));
 }
 
@@ -220,13 +221,28 @@ static json_t *read_value(FieldType type, const json_t *value)
     return entries;
 }
 
+static json_t *respell_addresses(const json_t *texts)
+{
+    json_t *list = json_array();
+    JSON_EACH (item, texts) {
+        const char *text = json_text(item, "");
+        size_t length = strcspn(text, " \t");
+        g_autofree char *written = g_strndup(text, length);
+        g_autofree char *address = ip_normalize(written);
+        json_array_append_new(list, json_sprintf("%s%s", address, text + length));
+    }
+    return list;
+}
+
 json_t *field_meaning(const Field *field, const json_t *spec)
 {
     json_t *value = json_at(spec, field->path);
     if (value && (field->flags & FIELD_ZERO_COUNTS))
         return json_incref(value);
 
-    json_auto_t *meaning = value ? read_value(field->type, value) : NULL;
+    json_auto_t *respelt =
+        value && (field->flags & FIELD_ADDRESSES) ? respell_addresses(value) : NULL;
+    json_auto_t *meaning = value ? read_value(field->type, respelt ?: value) : NULL;
     if (!json_is_blank(meaning))
         return json_incref(meaning);
     if (field->default_text)
@@ -234,11 +250,30 @@ json_t *field_meaning(const Field *field, const json_t *spec)
     return field->default_number ? json_integer(field->default_number) : NULL;
 }
 
+static bool is_blanked(const json_t *blank, const json_t *text)
+{
+    return json_is_blank(blank) && !name_server_is_address(json_text(text, ""));
+}
+
+bool meanings_agree(const Field *field, const json_t *a, const json_t *b)
+{
+    if (!(field->flags & FIELD_ADDRESSES) || !json_is_array(a) ||
+        json_array_size(a) != json_array_size(b))
+        return json_same(a, b);
+    /* Docker 29 gives "" for a name server that an older engine stored, and that is no address. */
+    JSON_EACH (one, a) {
+        const json_t *other = json_array_get(b, one_index);
+        if (!json_same(one, other) && !is_blanked(one, other) && !is_blanked(other, one))
+            return false;
+    }
+    return true;
+}
+
 bool field_agrees(const Field *field, const json_t *spec, const json_t *other)
 {
     json_auto_t *meaning = field_meaning(field, spec);
     json_auto_t *other_meaning = field_meaning(field, other);
-    return json_same(meaning, other_meaning);
+    return meanings_agree(field, meaning, other_meaning);
 }
 
 char *capability_normalize(const char *name)

@@ -1,7 +1,7 @@
 /*
  * What a field means, whatever its spelling.
  *
- * Two specs agree on a field exactly when its meanings are equal JSON. Defaults are filled in,
+ * Two specs agree on a field when its meanings are equal JSON. Defaults are filled in,
  * blanks are dropped, and a field of entries becomes an object, so that order plays no part.
  */
 #pragma once
@@ -10,6 +10,9 @@
 
 /* NULL if the field is not set and has no default. */
 json_t *field_meaning(const Field *field, const json_t *spec);
+
+/* Also where an engine has blanked out a part of one. */
+bool meanings_agree(const Field *field, const json_t *a, const json_t *b);
 
 bool field_agrees(const Field *field, const json_t *spec, const json_t *other);
 

@@ -4,7 +4,7 @@
 #include "base/words.h"
 #include "provider/objects.h"
 #include "provider/trial.h"
-#include "spec/service.h"
+#include "spec/network.h"
 
 /* For the manager to give an overlay network its addresses. */
 #define PATIENCE (5 * SECOND)
@@ -91,6 +91,7 @@ static bool contains(const json_t *outer, const json_t *inner)
 static json_t *written(const json_t *state, const char *name)
 {
     json_auto_t *spec = mapping_write(attributes, state);
+    json_put(spec, PATH_POOLS, pools_normalize(json_at(spec, PATH_POOLS)));
     return json_incref(json_at(spec, attribute_find(attributes, name)->path));
 }
 
@@ -100,11 +101,9 @@ static json_t *presumably_given(const Call *call, const char *name)
     if (!g_str_has_suffix(name, "options") || !json_at(call->config, name))
         return NULL;
     json_t *options = json_copy(json_at(call->prior, name));
-    for (const char *const *added =
-             WORDS(NETWORK_OPTION_VXLAN_IDS, "com.docker.network.enable_ipv4",
-                   "com.docker.network.enable_ipv6", "com.docker.network.ipam.serial");
-         *added; added++)
-        json_object_del(options, *added);
+    JSON_EACH_MEMBER (option, value, json_at(call->prior, name))
+        if (network_option_is_added(option))
+            json_object_del(options, option);
     return options;
 }
 
@@ -115,8 +114,9 @@ static bool is_unchanged(const Call *call, const char *name)
     json_auto_t *given = json_at(call->notes, NOTE_GIVEN)
                              ? json_incref(json_at(json_at(call->notes, NOTE_GIVEN), name))
                              : presumably_given(call, name);
+    json_auto_t *given_pools = json_is_array(given) ? pools_normalize(given) : NULL;
     return value_is_known(json_at(call->config, name)) && contains(had, asked) &&
-           contains(asked, given);
+           contains(asked, given_pools ?: given);
 }
 
 static void plan_change(Call *call)
@@ -196,27 +196,39 @@ static bool is_alike(Call *call, const json_t *live)
     return call_same_meaning(call, found, wanted);
 }
 
-static bool lacks_addresses(const json_t *live)
+static bool has_same_subnet(const json_t *a, const json_t *b)
 {
-    return json_text_is(live, "Spec.Driver", "overlay") &&
-           !json_object_get(json_at(live, "Spec.Options"), NETWORK_OPTION_VXLAN_IDS);
+    g_autofree char *of_a = prefix_normalize(json_text(a, "subnet"));
+    g_autofree char *of_b = prefix_normalize(json_text(b, "subnet"));
+    return g_str_equal(of_a, of_b);
+}
+
+static void warn_if_unallocated(Call *call, const json_t *live)
+{
+    if (network_is_unallocated(json_at(live, "Spec")))
+        call_warn(call, NULL,
+                  "the engine accepted the network %s and never allocated it, so no task starts on "
+                  "it; the manager's log says why",
+                  object_name(live));
 }
 
 static bool learn_choices(Call *call, GError **error)
 {
     json_auto_t *live = NULL;
     int64_t deadline = clock_now() + PATIENCE;
-    for (int64_t delay = 0; !live || (lacks_addresses(live) && clock_now() < deadline);
+    for (int64_t delay = 0;
+         !live || (network_is_unallocated(json_at(live, "Spec")) && clock_now() < deadline);
          delay = POLL_INTERVAL) {
         json_decref(live);
         live = object_fetch_later(call, KIND_NETWORK, json_text(call->state, "id"), delay, error);
         if (!live)
             return false;
     }
+    warn_if_unallocated(call, live);
     json_auto_t *found = mapping_read(attributes, json_at(live, "Spec"), NULL);
     JSON_EACH (entry, json_at(call->state, "ipam_config"))
         JSON_EACH (other, json_at(found, "ipam_config"))
-            if (json_same(json_at(entry, "subnet"), json_at(other, "subnet")))
+            if (has_same_subnet(entry, other))
                 value_resolve(entry, other);
     value_resolve(call->state, found);
     return true;
@@ -241,6 +253,7 @@ static bool create(Call *call, GError **error)
 static bool refresh(Call *call, GError **error)
 {
     json_auto_t *live = object_refresh(call, error);
+    warn_if_unallocated(call, live);
     if (live && !json_at(call->state, "name"))
         call_settle(call, mapping_read(attributes, json_at(live, "Spec"), call->state));
     return !*error;
