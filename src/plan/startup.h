@@ -1,0 +1,15 @@
+/*
+ * What a Linux node refuses when it starts a container. Private to this folder.
+ *
+ * Each check takes one value of a service's spec, and returns why every task would fail, or NULL.
+ */
+#pragma once
+
+#include "base/json.h"
+
+/* startup_mounts.c: `mount` is one of those in `spec`. */
+char *startup_check_mount(const json_t *spec, const json_t *mount);
+
+/* startup_logging.c: `driver` is a LogDriver. An option's value may be a secret, and is not told.
+ */
+char *startup_check_logging(const json_t *spec, const json_t *driver);
