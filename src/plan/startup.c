@@ -253,7 +253,7 @@ static const Rule rules[] = {
     {LIMITS "MemoryBytes", check_memory},
     {LIMITS "NanoCPUs", check_cpus},
     {PATH_MOUNTS, startup_check_mount},
-    {"TaskTemplate.LogDriver", startup_check_logging},
+    {"TaskTemplate.LogDriver.Options", startup_check_logging},
     {PATH_NETWORKS, check_host_network},
     {PATH_NETWORKS, check_endpoint_sysctls, 27},
     {PATH_NETWORKS, check_interface, 28},

@@ -10,6 +10,6 @@
 /* startup_mounts.c: `mount` is one of those in `spec`. */
 char *startup_check_mount(const json_t *spec, const json_t *mount);
 
-/* startup_logging.c: `driver` is a LogDriver. An option's value may be a secret, and is not told.
+/* startup_logging.c: An option's value may be a secret, and is not told.
  */
-char *startup_check_logging(const json_t *spec, const json_t *driver);
+char *startup_check_logging(const json_t *spec, const json_t *options);

@@ -71,10 +71,9 @@ static char *check_rotation(const char *driver, const json_t *options)
                : NULL;
 }
 
-char *startup_check_logging(G_GNUC_UNUSED const json_t *spec, const json_t *driver)
+char *startup_check_logging(const json_t *spec, const json_t *options)
 {
-    const char *name = json_text(driver, "Name");
-    const json_t *options = json_at(driver, "Options");
+    const char *name = json_text(spec, "TaskTemplate.LogDriver.Name");
     if (g_str_equal(name, "none"))
         return NULL;
     /* With no name, the driver is whichever the node has as its default. */
