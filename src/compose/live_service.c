@@ -95,9 +95,9 @@ static json_t *preference_item(G_GNUC_UNUSED const Source *source, const json_t 
 
 static json_t *resource_item(G_GNUC_UNUSED const Source *source, const json_t *resource)
 {
-    return json_pack("{s{sOsO}}", "discrete_resource_spec", "kind",
+    return json_pack("{s{sOsI}}", "discrete_resource_spec", "kind",
                      json_at(resource, "DiscreteResourceSpec.Kind"), "value",
-                     json_at(resource, "DiscreteResourceSpec.Value"));
+                     (json_int_t)json_int(resource, "DiscreteResourceSpec.Value"));
 }
 
 static json_t *subnet_item(G_GNUC_UNUSED const Source *source, const json_t *range)

@@ -91,6 +91,8 @@ static void convert_network(Loader *loader, const json_t *network, Desired *desi
                                   json_pack("{sO*sO*sO*}", "Subnet", json_at(range, "subnet"),
                                             "IPRange", json_at(range, "ip_range"), "Gateway",
                                             json_at(range, "gateway")));
+        origins_note(loader->origins, json_at(spec, "IPAM.Config"),
+                     origins_find(loader->origins, network, "ipam.config"));
     }
     object_add(loader, desired, KIND_NETWORK, spec, network);
 }

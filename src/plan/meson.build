@@ -1,4 +1,5 @@
 library_sources += files(
+  'addresses.c',
   'allocation.c',
   'checks.c',
   'credentials.c',
@@ -11,6 +12,7 @@ library_sources += files(
   'obstacles.c',
   'order.c',
   'outline.c',
+  'overlaps.c',
   'placement.c',
   'plan.c',
   'record.c',
@@ -22,6 +24,9 @@ library_sources += files(
   'rollout.c',
   'services.c',
   'stages.c',
+  'startup.c',
+  'startup_logging.c',
+  'startup_mounts.c',
   'takeover.c',
   'text.c',
 )
