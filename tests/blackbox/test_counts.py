@@ -52,3 +52,16 @@ def test_a_global_service_that_docker_left_pending_is_taken_over(mixed):
     # What Docker wrote would leave a task pending on each of the other CPUs again.
     assert mixed.verb("rollback", "--yes", "--timeout", "30s").stdout.startswith("No changes.")
     mixed.destroy()
+
+
+def test_a_task_that_is_pending_for_dockers_spelling_of_its_cpu_is_replaced(mixed):
+    """Docker writes 386 where the node says i686, and a task keeps the list that it was made with."""
+    mixed.services["agent"] = {
+        "image": f"{REGISTRY}/box:x86",
+        "deploy": {"mode": "global", "endpoint_mode": "dnsrr",
+                   "update_config": {"monitor": "100ms"}}}
+    mixed.docker_deploy()
+    mixed.await_running("agent")
+    [change] = json.loads(mixed.apply("--json").stdout)["changes"]
+    assert change["tasks"] == {"start": 1, "stop": 0, "restart": 1}
+    assert len(mixed.running("agent")) == 2
