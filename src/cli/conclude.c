@@ -4,6 +4,7 @@
 #include "base/words.h"
 
 #define DEFAULT_TIMEOUT (5 * MINUTE)
+#define NOT_TAKEN_BACK "The apply could not be taken back."
 
 static bool confirm(const Deployment *deployment, const char *question, GError **error)
 {
@@ -67,12 +68,14 @@ static bool undo(Deployment *deployment)
     if (!plan) {
         bool nothing_written = error->code == ERROR_NOT_FOUND;
         deployment_report(deployment, nothing_written ? NULL : error);
+        if (!nothing_written)
+            say(deployment, NOT_TAKEN_BACK);
         return nothing_written;
     }
     bool undone =
         deployment_show(deployment, plan) && (!plan->changes->len || apply(deployment, plan));
     say(deployment, undone ? "The apply failed, and was taken back, but for any job that it ran."
-                           : "The apply could not be taken back.");
+                           : NOT_TAKEN_BACK);
     return undone;
 }
 

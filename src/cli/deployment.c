@@ -16,6 +16,7 @@ Deployment deployment_new(const Invocation *invocation)
                          .force = options->force,
                          .resume = options->resume,
                          .with_registry_auth = options->with_registry_auth,
+                         .skip_jobs = options->skip_jobs,
                          .author = author},
         .options.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
         .options.only = options->only,

@@ -42,7 +42,7 @@ typedef struct {
 
     gboolean prune, resume, with_registry_auth, show_env;
     char *resolve_image;
-    char **only;
+    char **only, **skip_jobs;
     gboolean detailed_exitcode;
     char *out;
 

@@ -8,14 +8,14 @@
 
 #define VERSION_SEPARATOR ".v"
 
-typedef enum { DIFFERS, UNKNOWN, MATCHES } Match;
-
 typedef struct {
     Planner *planner;
     Kind kind;
     json_t *versions; /* arrays of live objects, by logical name */
     json_t *in_use;   /* as keys, the names that live services refer to */
     json_t *users;    /* arrays of wanted services' names, by logical name */
+    json_t *recorded; /* see history_contents(); read only when a version needs a name */
+    json_t *lost;     /* by the digest of their content, arrays of those names that nothing has */
 } Files;
 
 static bool same_drivers(const json_t *a, const json_t *b)
@@ -75,24 +75,62 @@ static bool name_is_free(const Files *files, const char *name)
            !desired_find(planner->desired, files->kind, name);
 }
 
-/* The first version has Docker's name for it. Later ones are numbered, never hashed. */
-static char *name_new_version(const Files *files, const char *logical, const json_t *versions)
+static int64_t version_number(const char *logical, const char *name)
 {
-    if (!versions && !snapshot_find(files->planner->snapshot, files->kind, logical))
+    const char *suffix = g_str_equal(name, logical) ? NULL : g_strrstr(name, VERSION_SEPARATOR);
+    return suffix ? (gint32)g_ascii_strtoll(suffix + strlen(VERSION_SEPARATOR), NULL, 10) : 1;
+}
+
+/* The first version has Docker's name for it. Later ones are numbered, never hashed. */
+static char *version_name(Kind kind, const char *logical, int64_t number)
+{
+    g_autofree char *suffix =
+        number > 1 ? g_strdup_printf(VERSION_SEPARATOR "%" PRId64, number) : g_strdup("");
+    return g_strdup_printf("%.*s%s", (int)(kind_name_limit(kind) - strlen(suffix)), logical,
+                           suffix);
+}
+
+static void read_history(Files *files)
+{
+    files->recorded = history_contents(files->planner->history, files->kind);
+    files->lost = json_object();
+    JSON_EACH_MEMBER (name, content, files->recorded)
+        if (json_is_string(content) && !snapshot_find(files->planner->snapshot, files->kind, name))
+            json_array_append_new(json_ensure_array(files->lost, json_string_value(content)),
+                                  json_string(name));
+}
+
+/* The name under which revisions know this very content, if someone has removed that version. */
+static char *name_of_lost_version(const Files *files, const char *logical, const json_t *identity)
+{
+    JSON_EACH (lost, json_object_get(files->lost, json_text(identity, "content"))) {
+        int64_t number = version_number(logical, json_string_value(lost));
+        g_autofree char *name = version_name(files->kind, logical, number);
+        if (json_text_is(lost, "", name) && (number == 1 || name_is_free(files, name)))
+            return g_steal_pointer(&name);
+    }
+    return NULL;
+}
+
+/* Never a name that a revision uses for other content, which a rollback would then deploy. */
+static char *name_new_version(Files *files, const char *logical, const json_t *identity,
+                              const json_t *versions)
+{
+    if (!files->recorded)
+        read_history(files);
+    char *lost = name_of_lost_version(files, logical, identity);
+    if (lost)
+        return lost;
+    if (!versions && !snapshot_find(files->planner->snapshot, files->kind, logical) &&
+        !json_object_get(files->recorded, logical))
         return g_strdup(logical);
 
     int64_t number = 1;
-    JSON_EACH (version, versions) {
-        const char *name = object_name(version), *suffix = g_strrstr(name, VERSION_SEPARATOR);
-        if (suffix && !g_str_equal(name, logical))
-            number =
-                MAX(number, (gint32)g_ascii_strtoll(suffix + strlen(VERSION_SEPARATOR), NULL, 10));
-    }
+    JSON_EACH (version, versions)
+        number = MAX(number, version_number(logical, object_name(version)));
     for (;;) {
-        g_autofree char *suffix = g_strdup_printf(VERSION_SEPARATOR "%" PRId64, ++number);
-        g_autofree char *name = g_strdup_printf(
-            "%.*s%s", (int)(kind_name_limit(files->kind) - strlen(suffix)), logical, suffix);
-        if (name_is_free(files, name))
+        g_autofree char *name = version_name(files->kind, logical, ++number);
+        if (name_is_free(files, name) && !json_object_get(files->recorded, name))
             return g_steal_pointer(&name);
     }
 }
@@ -108,11 +146,14 @@ static json_t *labelled_spec(const Files *files, const Wanted *wanted, const cha
     return spec;
 }
 
-static void create_version(const Files *files, const Wanted *wanted, const json_t *versions)
+static void create_version(Files *files, const Wanted *wanted, const json_t *versions)
 {
     const char *logical = wanted_name(wanted);
-    g_autofree char *name =
-        wanted->fixed_name ? g_strdup(logical) : name_new_version(files, logical, versions);
+    json_auto_t *spec = labelled_spec(files, wanted, logical);
+    json_auto_t *identity = identity_of_new(files->kind, spec, wanted->data);
+    g_autofree char *name = wanted->fixed_name
+                                ? g_strdup(logical)
+                                : name_new_version(files, logical, identity, versions);
     json_object_set_new(files->planner->chosen[files->kind], logical, json_string(name));
     Change *change = planner_add(files->planner, files->kind, ACTION_CREATE, wanted, NULL,
                                  labelled_spec(files, wanted, name));
@@ -156,7 +197,7 @@ static void keep_version(const Files *files, const Wanted *wanted, const json_t 
         json_object_set(planner->to_label, name, spec);
 }
 
-static void plan_file(const Files *files, const Wanted *wanted)
+static void plan_file(Files *files, const Wanted *wanted)
 {
     Planner *planner = files->planner;
     const char *name = wanted_name(wanted), *kind = kind_name(files->kind);
@@ -199,7 +240,9 @@ void plan_files(Planner *planner, Kind kind)
             json_array_append(json_ensure_array(users, json_text(use, reference->name)),
                               json_at(service->spec, "Name"));
 
-    const Files files = {planner, kind, versions, in_use, users};
+    Files files = {planner, kind, versions, in_use, users};
     EACH (const Wanted, wanted, planner->desired->objects[kind])
         plan_file(&files, wanted);
+    json_decref(files.recorded);
+    json_decref(files.lost);
 }

@@ -30,7 +30,7 @@ History *history_new(const Snapshot *snapshot, const char *stack, Diagnostics *p
     }
 
     History *history = g_new(History, 1);
-    *history = (History){g_ptr_array_new_with_free_func(revision_free), RECORDS_KEPT, problems};
+    *history = (History){g_ptr_array_new_with_free_func(revision_free), snapshot, problems};
     JSON_EACH_MEMBER (number, parts, by_number) {
         Revision *revision = g_new0(Revision, 1);
         revision->number = CLAMP(g_ascii_strtoll(number, NULL, 10), 0, INT32_MAX);
@@ -87,12 +87,71 @@ int64_t history_next_number(const History *history)
     return last ? last->number + 1 : 1;
 }
 
-static Revision *last_to_manage(const History *history, const json_t *service)
+Revision *history_find(const History *history, int64_t number)
 {
     EACH (Revision, revision, history->revisions)
-        if (!json_has_text(json_at(history_summary(history, revision), "left_alone"),
-                           object_name(service)))
+        if (revision->number == number)
             return revision;
+    return NULL;
+}
+
+static const json_t *identity_in(const json_t *summary, Kind kind, const char *name)
+{
+    return json_object_get(json_at(json_at(summary, "identities"), kind_plural(kind)), name);
+}
+
+/* An apply ends by labelling its record. One that was cut off had ended when the next began. */
+static const char *time_of_end(const History *history, const Revision *revision)
+{
+    if (*object_label(revision->head, LABEL_OUTCOME))
+        return json_text(revision->head, "UpdatedAt");
+    const char *end = "";
+    EACH (const Revision, later, history->revisions)
+        if (later->number > revision->number)
+            end = json_text(later->head, "CreatedAt");
+    return end;
+}
+
+Match history_compare(const History *history, Revision *revision, Kind kind, const json_t *live)
+{
+    const json_t *then = identity_in(history_summary(history, revision), kind, object_name(live));
+    json_auto_t *now = identity_of_live(kind, live);
+    Match match = identity_compare(then, now);
+    if (match != UNKNOWN || json_at(then, "id"))
+        return match;
+
+    /* An older berth wrote the record, or another tool has taken the fingerprint off a secret. */
+    g_autoptr(GDateTime) end = g_date_time_new_from_iso8601(time_of_end(history, revision), NULL);
+    g_autoptr(GDateTime) made = g_date_time_new_from_iso8601(json_text(live, "CreatedAt"), NULL);
+    return end && made && g_date_time_compare(made, end) > 0 ? UNKNOWN : MATCHES;
+}
+
+json_t *history_contents(const History *history, Kind kind)
+{
+    json_t *contents = json_object();
+    EACH (Revision, revision, history->revisions) {
+        const json_t *summary = history_summary(history, revision);
+        JSON_EACH (item, json_at(summary, kind_plural(kind))) {
+            const char *name = json_text(item, "");
+            json_t *content = json_at(identity_in(summary, kind, name), "content");
+            const json_t *other = json_object_get(contents, name);
+            bool agreed = content && (!other || json_equal(other, content));
+            json_object_set(contents, name, agreed ? content : json_null());
+        }
+    }
+    return contents;
+}
+
+/* If that record may have expired, the one after it has the service as it was left. */
+static Revision *last_to_manage(const History *history, const json_t *service)
+{
+    EACH (Revision, revision, history->revisions) {
+        const Revision *earlier = each_item(history->revisions, revision_index + 1);
+        if (!json_has_text(json_at(history_summary(history, revision), "left_alone"),
+                           object_name(service)) ||
+            (earlier && earlier->number != revision->number - 1))
+            return revision;
+    }
     return NULL;
 }
 
@@ -124,30 +183,4 @@ void history_mark_drift(const History *history, const json_t *service, const GPt
     EACH (Difference, difference, differences)
         difference->drifted = wanted && !difference_starts_at(difference, wanted) &&
                               !(undone && difference_starts_at(difference, json_at(found, "Spec")));
-}
-
-void history_make_room(History *history)
-{
-    history->kept = RECORDS_KEPT - 1;
-}
-
-bool history_note_uses(const History *history, Kind kind, json_t *uses)
-{
-    for (guint i = 0; i < MIN(history->kept, history->revisions->len); i++) {
-        const json_t *summary = history_summary(history, history->revisions->pdata[i]);
-        if (!summary)
-            return false;
-        JSON_EACH (name, json_at(summary, kind_plural(kind)))
-            json_object_set(uses, json_text(name, ""), name);
-    }
-    return true;
-}
-
-json_t *history_expired(const History *history, bool all)
-{
-    json_t *configs = json_array();
-    for (guint i = all ? 0 : history->kept; i < history->revisions->len; i++)
-        JSON_EACH_MEMBER (label, config, ((Revision *)history->revisions->pdata[i])->parts)
-            json_array_append(configs, config);
-    return configs;
 }

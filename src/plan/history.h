@@ -1,8 +1,9 @@
 /* A stack's revision records, as they are found in a snapshot. */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/identity.h"
 
+/* So many of the newest revisions stay, and so many of the newest good ones. */
 #define RECORDS_KEPT 10
 
 /* Values of LABEL_OUTCOME. A record without it is of an apply that was cut off, or still runs. */
@@ -19,8 +20,9 @@ typedef struct {
 
 typedef struct {
     GPtrArray *revisions; /* newest first */
-    guint kept;
+    const Snapshot *snapshot;
     Diagnostics *problems;
+    bool grows, next_is_good; /* see history_make_room() */
 } History;
 
 History *history_new(const Snapshot *snapshot, const char *stack, Diagnostics *problems);
@@ -35,6 +37,15 @@ const json_t *history_summary(const History *history, Revision *revision);
 
 int64_t history_next_number(const History *history);
 
+/* NULL if there is none of that number. */
+Revision *history_find(const History *history, int64_t number);
+
+/* Whether a live config or secret holds what its name stood for in a revision. */
+Match history_compare(const History *history, Revision *revision, Kind kind, const json_t *live);
+
+/* By each name that a revision uses, the digest of its content; null unless all agree on one. */
+json_t *history_contents(const History *history, Kind kind);
+
 /* Conceals a service's differences in the fields `keys`, and in those that any revision did. */
 void history_conceal(const History *history, const char *name, const json_t *keys,
                      const GPtrArray *differences);
@@ -43,11 +54,14 @@ void history_conceal(const History *history, const char *name, const json_t *key
 void history_mark_drift(const History *history, const json_t *service,
                         const GPtrArray *differences);
 
-/* Lets the oldest record expire if there would be too many with a new one. */
-void history_make_room(History *history);
+/* expiry.c: has the rest reckon with a new record, whose cause may be NULL. */
+void history_make_room(History *history, const char *cause);
 
 /* As service_note_uses(), over the records that stay. False if one of them cannot be read. */
 bool history_note_uses(const History *history, Kind kind, json_t *uses);
 
-/* The configs that hold expired records, or all records. */
+/* The configs of the records that go at once, so that applies which fail do not pile them up. */
+json_t *history_displaced(const History *history);
+
+/* The configs of the records that go only if the apply succeeds; or those of all records. */
 json_t *history_expired(const History *history, bool all);

@@ -21,11 +21,13 @@ json_t *plan_outline(const Plan *plan)
         json_auto_t *live =
             json_pack("[sO?]", object_id(change->live), json_at(change->live, "Spec"));
         GBytes *data = change->kind == KIND_CONFIG && change->wanted ? change->wanted->data : NULL;
+        const json_t *spec = change->action == ACTION_SKIP
+                                 ? json_at(json_object_get(plan->skipped, change->name), "Spec")
+                                 : change->spec;
         g_autofree char *key = g_strjoin(" ", kind_name(change->kind), change->name, NULL);
         json_array_append_new(json_ensure_array(outline, key),
                               json_pack("{sssoso}", "action", action_name(change->action), "from",
-                                        digest_of(live, NULL), "to",
-                                        digest_of(change->spec, data)));
+                                        digest_of(live, NULL), "to", digest_of(spec, data)));
     }
     return outline;
 }

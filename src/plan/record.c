@@ -4,17 +4,23 @@
 #include "base/each.h"
 #include "base/units.h"
 #include "base/words.h"
+#include "plan/skips.h"
+#include "plan/verdict.h"
 #include "spec/service.h"
 
 #include <inttypes.h>
 
 #define RECORD_LIMIT (256 * MIB)
 
-static void note_change(json_t *record, const Change *change)
+static void note_change(json_t *record, const Snapshot *snapshot, const Change *change)
 {
     json_array_append_new(json_at(record, "changes"),
                           json_pack("{ssssss}", "kind", kind_name(change->kind), "name",
                                     change->name, "action", action_name(change->action)));
+    if (change->action == ACTION_SKIP)
+        return;
+    if (change->kind == KIND_SERVICE && job_has_completed(snapshot, change->live))
+        json_array_append_new(json_ensure_array(record, "completed"), json_string(change->name));
     json_t *found = json_at(json_at(record, "found"), kind_plural(change->kind));
     json_object_set_new(found, change->name,
                         change->live
@@ -23,17 +29,31 @@ static void note_change(json_t *record, const Change *change)
                             : json_null());
 }
 
-static json_t *names_used(const json_t *record, Kind kind)
+static void note_files(json_t *record, const Plan *plan, Kind kind)
 {
     json_auto_t *uses = json_object();
     JSON_EACH_MEMBER (name, spec, json_at(record, "wanted.services"))
         service_note_uses(spec, kind, uses);
     JSON_EACH_MEMBER (name, service, json_at(record, "found.services"))
         service_note_uses(json_at(service, "Spec"), kind, uses);
-    return json_sorted_keys(uses);
+    JSON_EACH_MEMBER (name, skip, plan->skipped)
+        service_note_uses(json_at(skip, "Spec"), kind, uses);
+    json_object_set_new(record, kind_plural(kind), json_sorted_keys(uses));
+    json_object_set_new(json_ensure_object(record, "identities"), kind_plural(kind),
+                        identities_in_plan(plan, kind, uses));
 }
 
-json_t *record_new(const Plan *plan, const json_t *outcome)
+/* What must outlast the records that it could be worked out from. */
+static void note_past(json_t *record, const Plan *plan, const History *history)
+{
+    json_put(record, "cancels_from",
+             json_integer(verdict_cancels_from(history, plan->options.cause)));
+    json_put(record, "late_failures", verdict_late_failures(history));
+    json_put(record, "skipped", json_sorted_keys(plan->skipped));
+    json_put(record, "wanted.skipped", json_incref(plan->skipped));
+}
+
+json_t *record_new(const Plan *plan, const History *history, const json_t *outcome)
 {
     const Desired *desired = plan->desired;
     json_t *record = json_pack("{sisssssss[]s{s{}s{}}s{s{}s{}s{}}}", "format", RECORD_FORMAT,
@@ -59,10 +79,18 @@ json_t *record_new(const Plan *plan, const json_t *outcome)
             json_array_append_new(json_ensure_array(record, "left_alone"), json_string(name));
     }
     EACH (const Change, change, plan->changes)
-        note_change(record, change);
+        note_change(record, plan->snapshot, change);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
-        json_object_set_new(record, kind_plural(kind), names_used(record, kind));
+        note_files(record, plan, kind);
+    note_past(record, plan, history);
     return record;
+}
+
+bool record_spec_is(const json_t *recorded, const json_t *spec)
+{
+    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, recorded, spec);
+    return recorded && !differences->len &&
+           json_int(recorded, PATH_FORCE_UPDATE) == json_int(spec, PATH_FORCE_UPDATE);
 }
 
 static void part_free(void *data)

@@ -6,12 +6,15 @@
  */
 #pragma once
 
-#include "plan/plan.h"
+#include "plan/history.h"
 
 #define RECORD_FORMAT 1
 
 /* `outcome` has the spec that each service will have, by name. */
-json_t *record_new(const Plan *plan, const json_t *outcome);
+json_t *record_new(const Plan *plan, const History *history, const json_t *outcome);
+
+/* Whether a service still has a spec that a record holds, and no update was forced since. */
+bool record_spec_is(const json_t *recorded, const json_t *spec);
 
 typedef struct {
     json_t *spec;

@@ -134,7 +134,7 @@ void plan_removals(Planner *planner)
         return;
 
     /* There will be a new record, and what only the oldest one needed can go with it. */
-    history_make_room(planner->history);
+    history_make_room(planner->history, planner->plan->options.cause);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         remove_files(planner, kind, true);
 }

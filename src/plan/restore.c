@@ -1,30 +1,41 @@
 #include "plan/restore.h"
 
 #include "base/each.h"
-#include "base/words.h"
+#include "plan/skips.h"
+#include "plan/verdict.h"
 #include "spec/service.h"
 
 #include <inttypes.h>
 
-#define CAUSE_UNDO "rollback to before revision "
+typedef struct {
+    json_t *services, *networks; /* specs by name */
+    json_t *sources;             /* by service, the number of the revision that has its spec */
+} State;
 
-enum { NEWEST = -1 };
-
-/* A state has "services" and "networks", each with specs by name. */
-
-static json_t *state_wanted_by(const json_t *record)
+static void state_clear(State *state)
 {
-    return json_pack("{soso}", "services",
-                     json_copy(json_at(record, "wanted.services")) ?: json_object(), "networks",
-                     json_copy(json_at(record, "wanted.networks")) ?: json_object());
+    json_decref(state->services);
+    json_decref(state->networks);
+    json_decref(state->sources);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(State, state_clear)
+
+static void take_wanted(State *state, const Revision *revision)
+{
+    state_clear(state);
+    *state = (State){json_copy(json_at(revision->record, "wanted.services")) ?: json_object(),
+                     json_copy(json_at(revision->record, "wanted.networks")) ?: json_object(),
+                     json_object()};
+    JSON_EACH_MEMBER (name, spec, state->services)
+        json_object_set_new(state->sources, name, json_integer(revision->number));
 }
 
-/* How a network was asked for before the revision at `index`. Swarm may have chosen its subnet. */
-static json_t *network_request(const History *history, guint index, const json_t *listed)
+/* How a network was asked for before a revision. Swarm may have chosen its subnet. */
+static json_t *network_request(const History *history, int64_t number, const json_t *listed)
 {
     const char *name = json_text(listed, "Name");
-    while (++index < history->revisions->len) {
-        const json_t *record = history_record(history, history->revisions->pdata[index]);
+    EACH (Revision, earlier, history->revisions) {
+        const json_t *record = earlier->number < number ? history_record(history, earlier) : NULL;
         json_t *asked = json_object_get(json_at(record, "wanted.networks"), name);
         if (asked)
             return json_incref(asked);
@@ -36,31 +47,28 @@ static json_t *network_request(const History *history, guint index, const json_t
     return spec;
 }
 
-static void undo(json_t *state, const History *history, guint index)
+static void undo(const State *state, const History *history, const Revision *revision)
 {
-    const json_t *record = history_record(history, history->revisions->pdata[index]);
-    for (const char *const *section = WORDS("services", "networks"); *section; section++)
-        JSON_EACH_MEMBER (name, found, json_at(json_at(record, "found"), *section)) {
-            json_t *spec = json_at(found, "Spec");
-            if (!spec)
-                json_object_del(json_at(state, *section), name);
-            else
-                json_object_set_new(json_at(state, *section), name,
-                                    g_str_equal(*section, "networks")
-                                        ? network_request(history, index, spec)
-                                        : json_incref(spec));
-        }
+    JSON_EACH_MEMBER (name, found, json_at(revision->record, "found.services")) {
+        json_object_del(state->services, name);
+        json_object_set(state->services, name, json_at(found, "Spec"));
+        json_object_set_new(state->sources, name, json_integer(revision->number));
+    }
+    JSON_EACH_MEMBER (name, found, json_at(revision->record, "found.networks")) {
+        const json_t *listed = json_at(found, "Spec");
+        json_object_del(state->networks, name);
+        if (listed)
+            json_object_set_new(state->networks, name,
+                                network_request(history, revision->number, listed));
+    }
 }
 
 /* An apply that was cut off only while it waited has written all that it wanted to. */
-static bool was_completed(const Revision *revision, const json_t *record, const json_t *state_after)
+static bool was_written(const json_t *record, const State *after)
 {
-    const char *outcome = object_label(revision->head, LABEL_OUTCOME);
-    if (*outcome)
-        return g_str_equal(outcome, OUTCOME_APPLIED);
     JSON_EACH_MEMBER (name, found, json_at(record, "found.services")) {
         g_autoptr(GPtrArray) differences =
-            spec_diff(KIND_SERVICE, json_object_get(json_at(state_after, "services"), name),
+            spec_diff(KIND_SERVICE, json_object_get(after->services, name),
                       json_object_get(json_at(record, "wanted.services"), name));
         if (differences->len)
             return false;
@@ -68,55 +76,37 @@ static bool was_completed(const Revision *revision, const json_t *record, const 
     return true;
 }
 
-/* Undoes the failed applies just before the one at `index`, and returns the oldest one undone. */
-static const Revision *undo_failures(const History *history, guint index, json_t *state)
+/* Undoes the failed applies just before `revision`, and returns the oldest one undone. */
+static const Revision *undo_failures(const History *history, const Revision *revision, State *state)
 {
-    for (;; index++) {
-        Revision *earlier = each_item(history->revisions, index + 1);
-        const json_t *record = history_record(history, earlier);
-        if (!record || was_completed(earlier, record, state))
-            return history->revisions->pdata[index];
-        undo(state, history, index + 1);
+    for (;;) {
+        int64_t number = revision->number - 1;
+        Revision *earlier = verdict_last_that_counts(history, &number);
+        if (!history_record(history, earlier))
+            return revision;
+        Verdict verdict = verdict_of(history, earlier);
+        bool follows = earlier->number == number;
+        if (verdict == VERDICT_GOOD ||
+            (verdict == VERDICT_UNFINISHED && follows && was_written(earlier->record, state)))
+            return revision;
+        /* The failures between have expired, and with them what they found. */
+        if (!follows)
+            take_wanted(state, earlier);
+        undo(state, history, earlier);
+        revision = earlier;
     }
 }
 
-static bool has_failed(const History *history, guint index)
+/* A service that runs once may also be a server, which must come back. Its tasks tell. */
+static bool would_run_again(const Snapshot *snapshot, const json_t *skips, const json_t *spec)
 {
-    const Revision *revision = each_item(history->revisions, index);
-    return revision && g_str_equal(object_label(revision->head, LABEL_OUTCOME), OUTCOME_FAILED);
-}
-
-/* The newest revision but for failed applies and their rollbacks, which cancel out. */
-static int64_t last_that_counts(const History *history)
-{
-    guint index = 0;
-    for (Revision *revision; (revision = each_item(history->revisions, index));) {
-        const char *cause = json_text(history_summary(history, revision), "cause");
-        if (!g_str_has_prefix(cause, CAUSE_UNDO) || has_failed(history, index) ||
-            !has_failed(history, index + 1))
-            return revision->number;
-        while (has_failed(history, ++index))
-            continue;
-    }
-    return NEWEST;
-}
-
-static bool has_run_to_completion(const Snapshot *snapshot, const json_t *live)
-{
-    bool completed = false;
-    JSON_EACH (task, snapshot_tasks(snapshot, live)) {
-        if (task_is_wanted(task))
-            return false;
-        completed |= json_text_is(task, "Status.State", "complete");
-    }
-    return completed && service_runs_once(json_at(live, "Spec"));
-}
-
-static bool would_run_again(const Snapshot *snapshot, const json_t *spec)
-{
-    const json_t *live = snapshot_find(snapshot, KIND_SERVICE, json_text(spec, "Name"));
-    return service_is_job(spec) ||
-           (service_runs_once(spec) && has_run_to_completion(snapshot, live));
+    const char *name = json_text(spec, "Name");
+    const json_t *live = snapshot_find(snapshot, KIND_SERVICE, name);
+    if (service_is_job(spec) || json_object_get(skips, name))
+        return true;
+    return service_runs_once(spec) && service_runs_once(json_at(live, "Spec")) &&
+           !job_is_active(snapshot, live) &&
+           (job_has_completed(snapshot, live) || job_has_completed_with(snapshot, live, spec));
 }
 
 /* Adds a spec that has run before, and requires what it refers to. */
@@ -146,61 +136,132 @@ static Desired *desired_keeping_files(const Snapshot *snapshot, const char *stac
     return desired;
 }
 
-static Desired *desired_of_state(const Snapshot *snapshot, const char *stack, const json_t *state,
-                                 const json_t *ignored, Diagnostics *warnings)
+typedef struct {
+    const History *history;
+    const Restore *restore;
+    Desired *desired;
+    json_t *checked; /* as keys, the titles of the configs and secrets */
+    GString *faults; /* a line for each config or secret that is not what it was */
+} Restoring;
+
+static void check_file(const Restoring *restoring, Revision *source, Kind kind, const char *name)
 {
-    Desired *desired = desired_keeping_files(snapshot, stack);
-    JSON_EACH_MEMBER (name, spec, json_at(state, "networks"))
-        desired_add(desired, KIND_NETWORK, json_deep_copy(spec), NOWHERE);
-    JSON_EACH_MEMBER (name, spec, json_at(state, "services")) {
-        if (!would_run_again(snapshot, spec)) {
-            add_service(desired, spec)->ignored = json_incref(json_object_get(ignored, name));
-            continue;
-        }
-        json_object_set(desired->dormant[KIND_SERVICE], name, json_true());
-        g_autoptr(GPtrArray) differences = spec_diff(
-            KIND_SERVICE, json_at(snapshot_find(snapshot, KIND_SERVICE, name), "Spec"), spec);
-        if (differences->len)
-            diagnose(warnings, SEVERITY_WARNING, NOWHERE, name,
-                     "this job is not restored, as that would run it again");
+    const History *history = restoring->history;
+    g_autofree char *title =
+        g_strdup_printf("the %s %s of revision %" PRId64, kind_name(kind), name, source->number);
+    if (json_object_get(restoring->checked, title))
+        return;
+    json_object_set(restoring->checked, title, json_true());
+
+    const json_t *live = snapshot_find(history->snapshot, kind, name);
+    Match match = live ? history_compare(history, source, kind, live) : DIFFERS;
+    if (match == DIFFERS)
+        g_string_append_printf(restoring->faults, "\n%s is gone%s", title,
+                               live ? ", and that name now holds something else" : "");
+    else if (match == UNKNOWN && restoring->restore->trusting)
+        diagnose_warning(history->problems, NOWHERE,
+                         "%s is gone; the one that now has its name is used", title);
+    else if (match == UNKNOWN)
+        g_string_append_printf(restoring->faults,
+                               "\n%s is gone, and berth cannot tell whether the one that now has "
+                               "its name holds the same; if it does, use rollback --force",
+                               title);
+}
+
+static void restore_service(const Restoring *restoring, const json_t *recorded, Revision *source,
+                            json_t *ignored)
+{
+    const json_t *live =
+        snapshot_find(restoring->history->snapshot, KIND_SERVICE, json_text(recorded, "Name"));
+    json_auto_t *spec = json_copy_containers(recorded);
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++) {
+        const Reference *reference = service_reference(kind);
+        if (live && json_has_text(ignored, kind_plural(kind)))
+            spec_copy_path(spec, json_at(live, "Spec"), reference->list);
+        else
+            JSON_EACH (use, json_at(spec, reference->list))
+                check_file(restoring, source, kind, json_text(use, reference->name));
     }
-    return desired;
+    add_service(restoring->desired, spec)->ignored = json_incref(ignored);
 }
 
-static bool find_revision(const History *history, int64_t number, guint *index, GError **error)
+static void leave_job(const Restoring *restoring, const char *name, const json_t *spec)
 {
-    const GPtrArray *revisions = history->revisions;
-    if (!revisions->len)
-        return fail(error, ERROR_NOT_FOUND, "the stack has no history: berth has never changed it");
-    guint i = 0;
-    while (number != NEWEST && i < revisions->len &&
-           ((Revision *)revisions->pdata[i])->number != number)
-        i++;
-    if (i == revisions->len)
-        return fail(error, ERROR_NOT_FOUND,
-                    "the stack has no revision %" PRId64 "; see berth history", number);
-    if (!history_record(history, revisions->pdata[i]))
-        return fail(error, ERROR_INVALID, "that revision cannot be read; choose another with --to");
-    *index = i;
-    return true;
+    const History *history = restoring->history;
+    json_object_set(restoring->desired->dormant[KIND_SERVICE], name, json_true());
+    g_autoptr(GPtrArray) differences = spec_diff(
+        KIND_SERVICE, json_at(snapshot_find(history->snapshot, KIND_SERVICE, name), "Spec"), spec);
+    if (differences->len)
+        diagnose(history->problems, SEVERITY_WARNING, NOWHERE, name,
+                 "this job is not restored, as that would run it again");
 }
 
-Desired *restore_from_history(const Snapshot *snapshot, const char *stack, RestorePoint point,
-                              int64_t number, char **cause, Diagnostics *warnings, GError **error)
+static Desired *desired_of_state(const History *history, const char *stack, const Restore *restore,
+                                 const State *state, GError **error)
+{
+    g_autoptr(Desired) desired = desired_keeping_files(history->snapshot, stack);
+    g_autoptr(GString) faults = g_string_new(NULL);
+    json_auto_t *checked = json_object();
+    const Restoring restoring = {history, restore, desired, checked, faults};
+    JSON_EACH_MEMBER (name, spec, state->networks)
+        desired_add(desired, KIND_NETWORK, json_deep_copy(spec), NOWHERE);
+
+    json_auto_t *skips = skips_in_force(history);
+    JSON_EACH_MEMBER (name, skip, skips)
+        if (!json_at(skip, "Found"))
+            json_object_set(desired->dormant[KIND_SERVICE], name, json_true());
+    const json_t *ignored =
+        json_at(history_record(history, history->revisions->pdata[0]), "wanted.ignored");
+    JSON_EACH_MEMBER (name, spec, state->services) {
+        int64_t source = json_integer_value(json_object_get(state->sources, name));
+        if (would_run_again(history->snapshot, skips, spec))
+            leave_job(&restoring, name, spec);
+        else
+            restore_service(&restoring, spec, history_find(history, source),
+                            json_object_get(ignored, name));
+    }
+    if (!faults->len)
+        return g_steal_pointer(&desired);
+    fail(error, ERROR_REFUSED,
+         "the stack cannot be put back as it was; apply its old files, or choose another revision "
+         "with rollback --to:%s",
+         faults->str);
+    return NULL;
+}
+
+static Revision *find_revision(const History *history, const Restore *restore, GError **error)
+{
+    Revision *newest = each_item(history->revisions, 0);
+    Revision *revision = restore->point == RESTORE_LAST_GOOD
+                             ? verdict_last_that_counts(history, &(int64_t){INT64_MAX}) ?: newest
+                             : history_find(history, restore->revision);
+    if (!newest)
+        fail(error, ERROR_NOT_FOUND, "the stack has no history: berth has never changed it");
+    else if (!revision)
+        fail(error, ERROR_NOT_FOUND, "the stack has no revision %" PRId64 "; see berth history",
+             restore->revision);
+    else if (!history_record(history, revision))
+        fail(error, ERROR_INVALID, "that revision cannot be read; choose another with --to");
+    else
+        return revision;
+    return NULL;
+}
+
+Desired *restore_from_history(const Snapshot *snapshot, const char *stack, const Restore *restore,
+                              char **cause, Diagnostics *warnings, GError **error)
 {
     g_autoptr(History) history = history_new(snapshot, stack, warnings);
-    guint index = 0;
-    if (!find_revision(history, point == RESTORE_LAST_GOOD ? last_that_counts(history) : number,
-                       &index, error))
+    const Revision *revision = find_revision(history, restore, error);
+    if (!revision)
         return NULL;
 
-    const Revision *revision = history->revisions->pdata[index];
-    json_auto_t *state = state_wanted_by(revision->record);
-    if (point != RESTORE_REVISION)
-        undo(state, history, index);
-    if (point == RESTORE_LAST_GOOD)
-        revision = undo_failures(history, index, state);
-    if (point == RESTORE_LAST_GOOD && json_is_blank(json_at(state, "services"))) {
+    g_auto(State) state = {0};
+    take_wanted(&state, revision);
+    if (restore->point != RESTORE_REVISION)
+        undo(&state, history, revision);
+    if (restore->point == RESTORE_LAST_GOOD)
+        revision = undo_failures(history, revision, &state);
+    if (restore->point == RESTORE_LAST_GOOD && json_is_blank(state.services)) {
         fail(error, ERROR_NOT_FOUND,
              "before revision %" PRId64
              " the stack had no services; to remove it, use berth destroy",
@@ -209,21 +270,23 @@ Desired *restore_from_history(const Snapshot *snapshot, const char *stack, Resto
     }
 
     *cause = g_strdup_printf("%s%" PRId64,
-                             point == RESTORE_REVISION ? "rollback to revision " : CAUSE_UNDO,
+                             restore->point == RESTORE_REVISION ? CAUSE_REVISION : CAUSE_BEFORE,
                              revision->number);
-    const json_t *newest = history_record(history, history->revisions->pdata[0]);
-    return desired_of_state(snapshot, stack, state, json_at(newest, "wanted.ignored"), warnings);
+    return desired_of_state(history, stack, restore, &state, error);
 }
 
 Desired *restore_as_is(const Snapshot *snapshot, const char *stack, bool with_jobs)
 {
     Desired *desired = desired_keeping_files(snapshot, stack);
+    g_autoptr(Diagnostics) said_by_the_plan = diagnostics_new();
+    g_autoptr(History) history = history_new(snapshot, stack, said_by_the_plan);
+    json_auto_t *skips = skips_in_force(history);
     json_auto_t *names = json_sorted_keys(snapshot->objects[KIND_SERVICE]);
     JSON_EACH (name, names) {
         const json_t *live = snapshot_find(snapshot, KIND_SERVICE, json_string_value(name));
         if (!object_in_stack(live, stack))
             continue;
-        if (with_jobs || !would_run_again(snapshot, json_at(live, "Spec")))
+        if (with_jobs || !would_run_again(snapshot, skips, json_at(live, "Spec")))
             add_service(desired, json_at(live, "Spec"));
         else
             json_object_set(desired->dormant[KIND_SERVICE], object_name(live), json_true());

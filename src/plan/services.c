@@ -77,7 +77,7 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     return spec;
 }
 
-static const char *replaced_network(const Planner *planner, const json_t *live)
+const char *plan_replaced_network(const Planner *planner, const json_t *live)
 {
     JSON_EACH (attachment, json_at(live, "Spec." PATH_NETWORKS)) {
         const Change *change = planner_find(planner, KIND_NETWORK, json_text(attachment, "Target"));
@@ -114,7 +114,9 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
                            : plan_count_stranded(planner, live, target);
     bool resumes = planner->plan->options.resume && rollout_is_paused(planner->snapshot, live);
     Touch touch = planner->plan->options.touch;
-    if (!differences->len && !stranded && !resumes && !touch)
+    /* The service may have the new spec already, from a run before the skip. */
+    bool reruns = effect < EFFECT_TASK && plan_ends_skip(planner, wanted);
+    if (!differences->len && !stranded && !resumes && !touch && !reruns)
         return NULL;
 
     json_t *spec = spec_patch(KIND_SERVICE, found, target, differences);
@@ -124,18 +126,21 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
         prefer_running_spelling(planner, live, spec);
     /* Swarm misses a new endpoint on a task whose placement differs too, and keeps the old ports.
      */
-    if (stranded || effect == EFFECT_ENDPOINT || touch == TOUCH_RESTART)
+    if (stranded || effect == EFFECT_ENDPOINT || touch == TOUCH_RESTART || reruns)
         plan_force_update(spec);
 
     Change *change = planner_add(planner, KIND_SERVICE, ACTION_UPDATE, wanted, live, spec);
     if (stranded)
         change_note(change, "forced, as %d task%s on a CPU that it is not for", (int)stranded,
                     stranded == 1 ? " is" : "s are");
+    if (reruns)
+        change_note(change, "differs from the spec that was skipped");
     if (touch == TOUCH_CREDENTIALS)
         change_note(change, "gets your registry credentials");
     if (resumes)
         change_note(change, "resumes its paused rollout");
-    else if (rollout_is_paused(planner->snapshot, live) && effect < EFFECT_TASK && !stranded)
+    else if (rollout_is_paused(planner->snapshot, live) && effect < EFFECT_TASK && !stranded &&
+             !reruns)
         planner_problem(planner, SEVERITY_ERROR, wanted, "",
                         "its rollout is paused, and any write would resume it; fix what its tasks "
                         "run, or use --resume");
@@ -162,7 +167,7 @@ static Change *plan_service(Planner *planner, const Wanted *wanted, const json_t
     const json_t *found = json_at(live, "Spec");
     json_put(target, PATH_FORCE_UPDATE, json_incref(json_at(found, PATH_FORCE_UPDATE)));
     g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, found, target);
-    const char *network = replaced_network(planner, live);
+    const char *network = plan_replaced_network(planner, live);
 
     Change *change = NULL;
     if (!live) {
@@ -186,13 +191,17 @@ static Change *plan_service(Planner *planner, const Wanted *wanted, const json_t
 
 void plan_services(Planner *planner)
 {
+    plan_find_skips(planner);
     EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, wanted_name(wanted));
         if (live && !object_in_stack(live, planner->desired->stack)) {
             planner_refuse_taken(planner, wanted, live, "remove it, or rename this one");
             continue;
         }
-        json_auto_t *target = target_spec(planner, wanted, live);
+        json_auto_t *as_if_run = plan_as_if_run(planner, wanted, live);
+        json_auto_t *target = target_spec(planner, wanted, as_if_run);
+        if (plan_skip(planner, wanted, live, target))
+            continue;
         Change *change = plan_service(planner, wanted, live, target);
         if (!wanted->exact)
             plan_check_image(planner, wanted, target);
@@ -203,6 +212,7 @@ void plan_services(Planner *planner)
         json_auto_t *concealed = desired_concealed_keys(planner->desired, change->spec);
         history_conceal(planner->history, change->name, concealed, change->differences);
         plan_restarts(planner, change);
+        plan_check_rerun(planner, change);
         plan_check_volumes(planner, change);
         plan_check_credentials(planner, change);
     }

@@ -33,7 +33,8 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
         if (json_is_null(state))
             planner_problem(planner, SEVERITY_WARNING, wanted, "",
                             "depends_on goes round in a circle, so it does not wait for %s", name);
-        if (!other && change && json_integer_value(value) == NEED_COMPLETED &&
+        bool skipped = json_object_get(planner->plan->skipped, name);
+        if (!other && !skipped && change && json_integer_value(value) == NEED_COMPLETED &&
             json_object_get(planner->desired->dormant[KIND_SERVICE], name))
             planner_problem(planner, SEVERITY_WARNING, wanted, "",
                             "it depends on %s, which is left out and so does not run anew", name);
@@ -45,7 +46,8 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
 
         /* A migration that failed last time is unchanged now, and must still stop this service. */
         Need need = (Need)json_integer_value(value);
-        bool waits = planner_find(planner, KIND_SERVICE, name) || (change && need > NEED_STARTED);
+        bool waits = planner_find(planner, KIND_SERVICE, name) ||
+                     (change && !skipped && need > NEED_STARTED);
         unsigned before = other ? stage_of(staging, other) : 0;
         stage = MAX(stage, before + waits);
         if (waits) {
@@ -67,6 +69,6 @@ void plan_stages(Planner *planner)
     json_auto_t *stages = json_object();
     const Staging staging = {planner, stages};
     EACH (const Change, change, planner->plan->changes)
-        if (change->kind == KIND_SERVICE && change->wanted)
+        if (change->kind == KIND_SERVICE && change->spec)
             stage_of(&staging, change->wanted);
 }

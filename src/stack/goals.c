@@ -33,8 +33,8 @@ static Desired *desire_history(Stack *stack, const Snapshot *snapshot, GError **
 {
     StackOptions *options = &stack->options;
     g_autofree char *cause = NULL;
-    Desired *desired = restore_from_history(snapshot, stack->desired->stack, options->point,
-                                            options->revision, &cause, stack->warnings, error);
+    Desired *desired = restore_from_history(snapshot, stack->desired->stack, &options->restore,
+                                            &cause, stack->warnings, error);
     options->plan.cause = cause ? g_string_chunk_insert(stack->causes, cause) : NULL;
     options->plan.prune = true;
     return desired;

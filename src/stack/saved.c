@@ -1,6 +1,8 @@
 #include "stack/saved.h"
 
+#include "base/each.h"
 #include "base/file.h"
+#include "spec/service.h"
 
 #define SAVED_PLAN_LIMIT (256 * MIB)
 #define KIND "berth plan"
@@ -36,6 +38,19 @@ static json_t *input_to_json(const ComposeInput *input, const Project *project)
     return json;
 }
 
+/* The outline has only the names of the configs and secrets that the written services use. */
+static json_t *identities_to_json(const Plan *plan)
+{
+    json_t *json = json_object();
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++) {
+        json_auto_t *uses = json_object();
+        EACH (const Change, change, plan->changes)
+            service_note_uses(change->spec, kind, uses);
+        json_put(json, kind_plural(kind), identities_in_plan(plan, kind, uses));
+    }
+    return json;
+}
+
 bool saved_plan_write(const char *path, const ComposeInput *input, const Project *project,
                       const StackOptions *options, const Plan *plan, GError **error)
 {
@@ -51,6 +66,8 @@ bool saved_plan_write(const char *path, const ComposeInput *input, const Project
         json_object_set_new(
             json_at(saved, "options"), flags[i].name,
             json_boolean(*(const bool *)((const char *)&options->plan + flags[i].offset)));
+    json_put(saved, "options.skip_jobs", json_from_strv(options->plan.skip_jobs));
+    json_put(saved, "identities", identities_to_json(plan));
     JSON_EACH (node, plan->snapshot->nodes)
         json_array_append(json_at(saved, "nodes"), json_at(node, "ID"));
 
@@ -132,6 +149,7 @@ SavedPlan *saved_plan_read(const char *path, char *const *environment, GError **
         .only = list_of(saved, "input.only", NULL),
         .environment = environment_of(saved, environment),
     };
+    saved->skip_jobs = list_of(saved, "options.skip_jobs", NULL);
     return saved;
 }
 
@@ -149,12 +167,28 @@ void saved_plan_configure(const SavedPlan *saved, StackOptions *options)
     const json_t *stored = json_at(saved->json, "options");
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         *(bool *)((char *)&options->plan + flags[i].offset) |= json_flag(stored, flags[i].name);
+    options->plan.skip_jobs = saved->skip_jobs;
     options->resolve_image = resolve_image_parse(json_text(stored, "resolve_image"));
 }
 
 void saved_plan_assume(const SavedPlan *saved, Stack *stack)
 {
     stack_assume(stack, json_at(saved->json, "images"), json_at(saved->json, "fingerprints"));
+}
+
+/* The first config or secret whose name now stands for another, as a phrase; or NULL. */
+static char *identity_difference(const SavedPlan *saved, const Snapshot *snapshot)
+{
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        JSON_EACH_MEMBER (name, then,
+                          json_at(json_at(saved->json, "identities"), kind_plural(kind))) {
+            const json_t *live = snapshot_find(snapshot, kind, name);
+            json_auto_t *now = identity_of_live(kind, live);
+            if (live && identity_compare(then, now) != MATCHES)
+                return g_strdup_printf("the %s %s was removed and made again", kind_name(kind),
+                                       name);
+        }
+    return NULL;
 }
 
 bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error)
@@ -174,7 +208,8 @@ bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error)
                 "foresee; apply without --plan this once");
 
     json_auto_t *outline = plan_outline(plan);
-    g_autofree char *difference = plan_outline_difference(json_at(saved->json, "outline"), outline);
+    g_autofree char *difference = plan_outline_difference(json_at(saved->json, "outline"), outline)
+                                      ?: identity_difference(saved, plan->snapshot);
     return !difference ||
            fail(error, ERROR_REFUSED, "the saved plan is stale: %s; plan again", difference);
 }

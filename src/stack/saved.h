@@ -19,7 +19,8 @@ bool saved_plan_write(const char *path, const ComposeInput *input, const Project
 typedef struct {
     json_t *json;
     ComposeInput input; /* to load its files with */
-    GPtrArray *lists;   /* what `input` points to */
+    char *const *skip_jobs;
+    GPtrArray *lists; /* what those point to */
 } SavedPlan;
 
 /* `environment` gives the variables that were too secret to save. */

@@ -70,8 +70,8 @@ Plan *stack_plan(Stack *stack, GError **error)
 Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error)
 {
     stack->options.goal = GOAL_HISTORY;
-    stack->options.point = RESTORE_BEFORE;
-    stack->options.revision = failed->revision;
+    stack->options.restore = (Restore){RESTORE_BEFORE, failed->revision};
+    stack->options.plan.skip_jobs = NULL;
     stack->options.plan.resume = false;
     stack->options.plan.force = true; /* what was there goes back, whether or not it had room */
     return stack_plan(stack, error);

@@ -17,8 +17,7 @@ typedef struct {
     ResolveImage resolve_image;
 
     Goal goal;
-    RestorePoint point; /* for GOAL_HISTORY */
-    int64_t revision;
+    Restore restore;   /* for GOAL_HISTORY */
     char *const *only; /* for GOAL_AS_IS: the keys of services; NULL for all */
 
     /*

@@ -26,6 +26,17 @@ def history(stack):
             for revision in revisions]
 
 
+def records(stack):
+    return [zlib.decompress(base64.b64decode(config["Spec"]["Data"]))
+            for config in stack.lab.list("configs", stack.name)
+            if "berth.revision" in config["Spec"]["Labels"]]
+
+
+def make(stack, collection, name, content, **spec):
+    stack.lab.api("POST", f"/{collection}/create",
+                  {"Name": name, "Data": base64.b64encode(content.encode()).decode(), **spec})
+
+
 def test_rollback_restores_updated_created_and_pruned_services(idle):
     idle.write("site.conf", "greeting=goodbye\n")
     idle.write("password", "marked-password-two\n")
@@ -105,6 +116,64 @@ def test_atomic_takes_a_failed_apply_back(stack):
     assert stack.read_in_task("app", "/site") == "one"
 
 
+def test_a_secrets_name_is_not_taken_for_its_content(stack):
+    stack.file["secrets"] = {"key": {"environment": "KEY"}}
+    shop.add_service(stack, secrets=["key"], deploy={"replicas": 0})
+
+    def apply(*contents):
+        for content in contents:
+            stack.apply(env={"KEY": content})
+
+    def refusal(*arguments):
+        return stack.verb("rollback", "--yes", "--to", "2", *arguments, status=1).stderr
+
+    apply("first", "second", "first")
+    lost = stack.lab.api("GET", f"/secrets/{stack.full('key.v2')}")
+    stack.lab.api("DELETE", f"/secrets/{lost['ID']}")
+    apply("third", "first")
+    assert stack.names("secrets") == ["key", "key.v3"]
+    assert "key.v2 of revision 2 is gone\n" in refusal()
+
+    third = stack.lab.api("GET", f"/secrets/{stack.full('key.v3')}")["Spec"]
+    make(stack, "secrets", lost["Spec"]["Name"], "third", Labels=third["Labels"])
+    assert "now holds something else" in refusal("--force")
+    stack.lab.api("DELETE", f"/secrets/{stack.full('key.v2')}")
+    apply("second", "first")
+    stack.verb("rollback", "--yes", "--to", "2")
+    assert stack.changes(env={"KEY": "second"}) == {}
+
+    _, salt, hashed = lost["Spec"]["Labels"]["berth.fingerprint"].split(":")
+    assert not any(part.encode() in record for record in records(stack) for part in (salt, hashed))
+
+
+def test_external_files_that_were_made_again_are_noticed(stack):
+    app = shop.add_service(stack, deploy={"replicas": 0})
+    for kind in ("configs", "secrets"):
+        stack.file[kind] = {"file": {"external": True, "name": stack.full(kind)}}
+        make(stack, kind, stack.full(kind), "one", Labels={"com.docker.stack.namespace": stack.name})
+        app[kind] = ["file"]
+    stack.apply()
+    stack.write("with.yml", stack.file)
+    app["configs"] = app["secrets"] = []
+    stack.apply()
+    stack.run("plan", "-c", "with.yml", "--out", "plan", stack.name)
+
+    def make_again(kind, content):
+        stack.lab.api("DELETE", f"/{kind}/{stack.full(kind)}")
+        make(stack, kind, stack.full(kind), content,
+             Labels={"com.docker.stack.namespace": stack.name})
+
+    make_again("configs", "two")
+    assert "holds something else" in stack.verb("rollback", "--yes", status=1).stderr
+    assert "was removed and made again" in stack.run("apply", "--plan", "plan", status=1).stderr
+    make_again("configs", "one")
+    make_again("secrets", "one")
+    errors = stack.verb("rollback", "--yes", status=1).stderr
+    assert "cannot tell" in errors and stack.full("configs") not in errors
+    stack.verb("rollback", "--yes", "--force")
+    assert stack.container_spec("app")["Secrets"]
+
+
 def test_a_damaged_record_is_reported_and_blocks_nothing(idle):
     idle.store_record(2, b"not a record")
     idle.services["db"]["user"] = "nobody"
@@ -127,9 +196,7 @@ def test_stored_data_of_format_1_still_opens(stack):
 
 
 def test_a_record_holds_no_secret_data(idle):
-    [record] = [config for config in idle.lab.list("configs", idle.name)
-                if "berth.revision" in config["Spec"]["Labels"]]
-    text = zlib.decompress(base64.b64decode(record["Spec"]["Data"]))
+    [text] = records(idle)
     assert b"_password" in text
     assert b"marked-password" not in text and base64.b64encode(b"marked-passw") not in text
 
