@@ -75,7 +75,8 @@ void plan_check_health(Planner *planner)
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
         if (planner_find(planner, KIND_SERVICE, name))
             json_object_set_new(watched, name, json_integer(NEED_STARTED));
-        else if (object_in_stack(live, planner->desired->stack))
+        else if (object_in_stack(live, planner->desired->stack) &&
+                 !json_object_get(planner->plan->skipped, name))
             check_untouched(planner, wanted, live, census, watched);
     }
 }

@@ -71,7 +71,7 @@ static bool is(const Change *change, Kind kind, Action action)
 static void add_record(const Order *order)
 {
     const Planner *planner = order->planner;
-    json_auto_t *record = record_new(planner->plan, planner->outcome);
+    json_auto_t *record = record_new(planner->plan, planner->history, planner->outcome);
     plan_record_credentials(planner, record);
     planner->plan->revision = history_next_number(planner->history);
     g_autoptr(GPtrArray) parts = record_pack(record, planner->plan->revision);
@@ -82,6 +82,18 @@ static void add_record(const Order *order)
         step->data = g_bytes_ref(part->data);
         step->quiet = true;
     }
+}
+
+/* Takes over `configs`. */
+static void add_record_removals(const Order *order, json_t *configs, Step *after)
+{
+    JSON_EACH (config, configs) {
+        Step *step = add_step(order, STEP_REMOVE, after);
+        step->kind = KIND_CONFIG;
+        step->live = config;
+        step->quiet = true;
+    }
+    json_decref(configs);
 }
 
 static void add_labels(const Order *order)
@@ -102,6 +114,8 @@ static void add_preparations(Order *order)
     if (!plan->options.destroy && !plan->options.touch)
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
+    if (plan->revision)
+        add_record_removals(order, history_displaced(order->planner->history), recorded);
     EACH (const Change, change, plan->changes)
         if (change->kind != KIND_SERVICE && change->action <= ACTION_UPDATE)
             add_write(order, change->action == ACTION_CREATE ? STEP_CREATE : STEP_UPDATE, change,
@@ -237,7 +251,7 @@ static void add_services(const Order *order)
     const GPtrArray *changes = order->planner->plan->changes;
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     EACH (Change, change, changes)
-        if (change->kind == KIND_SERVICE && change->action != ACTION_REMOVE)
+        if (change->kind == KIND_SERVICE && change->spec)
             add_service(order, change, visited);
 
     Step *written = add_join(order, STEP_JOIN, 0);
@@ -260,13 +274,8 @@ static void add_clean_up(const Order *order)
         if (change->kind != KIND_SERVICE && change->action == ACTION_REMOVE)
             add_write(order, STEP_REMOVE, change, ready);
 
-    json_auto_t *expired = history_expired(planner->history, planner->plan->options.destroy);
-    JSON_EACH (config, expired) {
-        Step *step = add_step(order, STEP_REMOVE, ready);
-        step->kind = KIND_CONFIG;
-        step->live = config;
-        step->quiet = true;
-    }
+    add_record_removals(order, history_expired(planner->history, planner->plan->options.destroy),
+                        ready);
 }
 
 void plan_order(Planner *planner)
@@ -276,6 +285,8 @@ void plan_order(Planner *planner)
     g_autoptr(GHashTable) in_the_way = g_hash_table_new(NULL, NULL);
     Order order = {planner, .holders = holders, .releasers = releasers, .in_the_way = in_the_way};
     EACH (const Change, change, planner->plan->changes) {
+        if (change->action == ACTION_SKIP)
+            continue;
         service_index_ports(change->name, json_at(change->live, "Spec." PATH_PORTS), holders);
         service_index_ports(change->name, json_at(change->live, "Endpoint.Ports"), holders);
     }

@@ -86,6 +86,7 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
         .steps = g_ptr_array_new_with_free_func(step_free),
         .problems = diagnostics_new(),
         .waits = json_array(),
+        .skipped = json_object(),
     };
     Planner planner = {
         .plan = plan,
@@ -130,6 +131,7 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->steps);
     diagnostics_free(plan->problems);
     json_decref(plan->waits);
+    json_decref(plan->skipped);
     snapshot_free(plan->snapshot);
     g_free(plan);
 }
@@ -153,7 +155,8 @@ const char *action_name(Action action)
     static const char *const names[] = {[ACTION_CREATE] = "create",
                                         [ACTION_UPDATE] = "update",
                                         [ACTION_REPLACE] = "replace",
-                                        [ACTION_REMOVE] = "remove"};
+                                        [ACTION_REMOVE] = "remove",
+                                        [ACTION_SKIP] = "skip"};
     return names[action];
 }
 

@@ -9,7 +9,8 @@
 #include "spec/diff.h"
 #include "spec/snapshot.h"
 
-typedef enum { ACTION_CREATE, ACTION_UPDATE, ACTION_REPLACE, ACTION_REMOVE } Action;
+/* A skip writes nothing, and has no spec: the job's is only recorded. See skips.h. */
+typedef enum { ACTION_CREATE, ACTION_UPDATE, ACTION_REPLACE, ACTION_REMOVE, ACTION_SKIP } Action;
 
 /* "maybe" is for what the engine hides: stored credentials, and secrets that another tool made. */
 typedef enum { RESTARTS_NO, RESTARTS_MAYBE, RESTARTS_YES } Restarts;
@@ -69,6 +70,7 @@ typedef struct {
     bool force;   /* tasks that no node can take are only a warning */
     bool with_registry_auth;
     Touch touch;
+    char *const *skip_jobs; /* the keys of services; may be NULL */
 
     /* For the record: who applies the plan, and "apply" or "rollback to 3". May be NULL. */
     const char *author, *cause;
@@ -82,6 +84,7 @@ typedef struct {
     GPtrArray *steps; /* each comes after those that it waits on; none if a problem is an error */
     Diagnostics *problems;
     int64_t revision; /* the number of the record that it stores, or 0 */
+    json_t *skipped;  /* by service name, the skips that it records */
 
     /*
      * What apply waits for after each stage but the clean-up: services by name, each with a Need.

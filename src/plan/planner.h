@@ -85,6 +85,24 @@ void plan_record_credentials(const Planner *planner, json_t *record);
 /* credentials.c: warns if the nodes will lack the credentials to pull with. */
 void plan_check_credentials(Planner *planner, const Change *change);
 
+/* skips.c: checks --skip-job, and takes over the skips of earlier revisions. */
+void plan_find_skips(Planner *planner);
+
+/* skips.c: `live`, but with the spec that was skipped, if one was. */
+json_t *plan_as_if_run(const Planner *planner, const Wanted *wanted, const json_t *live);
+
+/* skips.c: whether the service is to be left alone, as `target` is or was skipped. */
+bool plan_skip(Planner *planner, const Wanted *wanted, const json_t *live, const json_t *target);
+
+/* skips.c: for a service that is not left alone, whether another spec was skipped. */
+bool plan_ends_skip(const Planner *planner, const Wanted *wanted);
+
+/* skips.c: names --skip-job if the change runs what has completed before. */
+void plan_check_rerun(Planner *planner, const Change *change);
+
+/* services.c: a network of the service that the plan replaces, or NULL. */
+const char *plan_replaced_network(const Planner *planner, const json_t *live);
+
 /* services.c: makes a spec one that replaces every task. */
 void plan_force_update(json_t *spec);
 

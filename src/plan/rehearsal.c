@@ -163,7 +163,8 @@ static void try_plan(const Rehearsal *rehearsal)
 static void assume_untried(const Rehearsal *rehearsal)
 {
     EACH (const Change, change, rehearsal->plan->changes) {
-        if (change->kind != KIND_SERVICE || json_object_get(rehearsal->written, change->name))
+        if (change->kind != KIND_SERVICE || change->action == ACTION_SKIP ||
+            json_object_get(rehearsal->written, change->name))
             continue;
         if (change->live && change->action != ACTION_UPDATE)
             manager_remove(rehearsal->manager, KIND_SERVICE, object_id(change->live), NULL);
@@ -206,7 +207,7 @@ void plan_rehearse(Plan *plan, const json_t *all_tasks)
         try_plan(&rehearsal);
     assume_untried(&rehearsal);
     EACH (Change, change, plan->changes)
-        if (change->kind == KIND_SERVICE)
+        if (change->kind == KIND_SERVICE && change->action != ACTION_SKIP)
             count_tasks(&rehearsal, change);
 
     diagnostics_sort(plan->problems);

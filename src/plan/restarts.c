@@ -139,6 +139,8 @@ void restarts_describe(Change *change, const GArray *old, const GArray *new)
     case ACTION_REMOVE:
         note_count(change, "stops", tasks->stop);
         break;
+    case ACTION_SKIP:
+        break;
     }
     if (tasks->pending)
         note(change, "%" PRId64 " task%s no node", tasks->pending,

@@ -10,10 +10,9 @@ static const struct {
     const char *sign;
     Style style;
 } actions[] = {
-    [ACTION_CREATE] = {"+", STYLE_GREEN},
-    [ACTION_UPDATE] = {"~", STYLE_YELLOW},
-    [ACTION_REPLACE] = {"±", STYLE_RED},
-    [ACTION_REMOVE] = {"-", STYLE_RED},
+    [ACTION_CREATE] = {"+", STYLE_GREEN}, [ACTION_UPDATE] = {"~", STYLE_YELLOW},
+    [ACTION_REPLACE] = {"±", STYLE_RED},  [ACTION_REMOVE] = {"-", STYLE_RED},
+    [ACTION_SKIP] = {"=", STYLE_YELLOW},
 };
 
 static int print_values(const Page *page, const char *before, const char *after)
@@ -112,6 +111,8 @@ void plan_write_summary(const Page *page, const Plan *plan, unsigned errors)
                    counts[ACTION_UPDATE]);
         if (counts[ACTION_REPLACE])
             page_print(page, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
+        if (counts[ACTION_SKIP])
+            page_print(page, STYLE_BOLD, "%u to skip, ", counts[ACTION_SKIP]);
         page_print(page, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
     } else if (plan->options.destroy) {
         page_print(page, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",

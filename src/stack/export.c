@@ -1,6 +1,7 @@
 #include "stack/parts.h"
 
 #include "compose/live.h"
+#include "plan/skips.h"
 
 json_t *stack_export(Stack *stack, GError **error)
 {
@@ -8,6 +9,11 @@ json_t *stack_export(Stack *stack, GError **error)
     g_autoptr(Snapshot) snapshot = stack_read(stack, error);
     if (!snapshot)
         return NULL;
+
+    g_autoptr(History) history = history_new(snapshot, name, stack->warnings);
+    json_auto_t *skips = skips_in_force(history);
+    JSON_EACH_MEMBER (job, skip, skips)
+        json_object_set(snapshot_find(snapshot, KIND_SERVICE, job), "Spec", json_at(skip, "Spec"));
 
     /* Only a service that is kept to certain CPUs can need `platform`. */
     g_autoptr(Desired) services = restore_as_is(snapshot, name, true);
@@ -18,7 +24,6 @@ json_t *stack_export(Stack *stack, GError **error)
     }
     engine_run(stack->engine);
 
-    g_autoptr(History) history = history_new(snapshot, name, stack->warnings);
     const json_t *record = history_record(history, each_item(history->revisions, 0));
     return compose_from_live(snapshot, name, json_at(record, "wanted.networks"), stack->warnings);
 }

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "plan/history.h"
 #include "plan/rollout.h"
+#include "plan/skips.h"
 #include "spec/platform.h"
 #include "spec/service.h"
 #include "stack/lock.h"
@@ -87,6 +88,24 @@ static json_t *service_status(Census *census, const json_t *service)
                      tasks_status(snapshot, service, rollout->state == ROLLOUT_SETTLED));
 }
 
+/* Nothing waits for a job that was skipped, however its last run ended. */
+static void mark_skipped(json_t *services, const Snapshot *snapshot, const char *stack)
+{
+    g_autoptr(Diagnostics) for_history_to_say = diagnostics_new();
+    g_autoptr(History) history = history_new(snapshot, stack, for_history_to_say);
+    json_auto_t *skips = skips_in_force(history);
+    JSON_EACH (service, services) {
+        const char *name = json_text(service, "name");
+        if (!json_object_get(skips, name) ||
+            job_is_active(snapshot, snapshot_find(snapshot, KIND_SERVICE, name)))
+            continue;
+        json_put(service, "state", json_string(rollout_state_name(ROLLOUT_SETTLED)));
+        json_put(service, "summary",
+                 json_sprintf("skipped; its last run: %s", json_text(service, "summary")));
+        json_put(service, "skipped", json_true());
+    }
+}
+
 json_t *stack_status(const Snapshot *snapshot, const char *stack)
 {
     json_t *status = json_pack("{sissss?s[]s[]}", "format", STATUS_FORMAT, "stack", stack,
@@ -98,6 +117,7 @@ json_t *stack_status(const Snapshot *snapshot, const char *stack)
         if (object_in_stack(service, stack))
             json_array_append_new(json_at(status, "services"), service_status(census, service));
     }
+    mark_skipped(json_at(status, "services"), snapshot, stack);
 
     json_auto_t *nodes = json_object();
     JSON_EACH (node, snapshot->nodes) {
