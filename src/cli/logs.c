@@ -2,9 +2,11 @@
 
 #include "base/each.h"
 #include "base/words.h"
-#include "engine/logs.h"
+#include "engine/log_sorter.h"
 #include "spec/service.h"
 #include "stack/status.h"
+
+#define SORT_MEMORY (4 * MIB)
 
 enum { SHORT_ID = 6 };
 
@@ -12,36 +14,37 @@ typedef struct {
     Deployment *deployment;
     json_t *titles; /* by task ID */
     int width;
-    GPtrArray *lines; /* to be sorted; NULL when following */
+    LogSorter *sorter; /* NULL when following */
+    GError *error;
 } Printer;
 
-/* `line` is the time, the task's title and the text. */
-static void print_line(const Printer *printer, char *const *line)
+/* A line's `task` is its title here. False once nobody reads any more. */
+static bool print_line(const LogLine *line, void *data)
 {
+    const Printer *printer = data;
     const Invocation *invocation = printer->deployment->invocation;
     if (invocation->options->timestamps)
-        console_print(&invocation->out, STYLE_DIM, "%s ", line[0]);
-    console_print(&invocation->out, STYLE_GREEN, "%-*s | ", printer->width, line[1]);
-    console_print(&invocation->out, STYLE_PLAIN, "%s", line[2]);
+        console_print(&invocation->out, STYLE_DIM, "%s ", line->time);
+    console_print(&invocation->out, STYLE_GREEN, "%-*s | ", printer->width, line->task);
+    console_print(&invocation->out, STYLE_PLAIN, "%s", line->text);
     console_end_line(&invocation->out);
+    return !ferror(stdout);
 }
 
 static void on_line(const json_t *service, const LogLine *line, void *data)
 {
-    const Printer *printer = data;
+    Printer *printer = data;
     const char *known = json_string_value(json_object_get(printer->titles, line->task));
     const char *key = service_key(object_name(service), printer->deployment->named->stack);
-    g_auto(GStrv) parts = g_new0(char *, 4);
-    parts[0] = g_strdup(line->time);
-    parts[1] = known ? g_strdup(known) : g_strdup_printf("%s.%.*s", key, SHORT_ID, line->task);
-    parts[2] = words_without_colours(line->text);
-    if (printer->lines) {
-        g_ptr_array_add(printer->lines, g_steal_pointer(&parts));
-        return;
-    }
-    print_line(printer, parts);
-    if (fflush(stdout) != 0)
-        cancel_request(printer->deployment->invocation->cancel); /* nobody reads any more */
+    g_autofree char *title =
+        known ? g_strdup(known) : g_strdup_printf("%s.%.*s", key, SHORT_ID, line->task);
+    g_autofree char *text = words_without_colours(line->text);
+    const LogLine titled = {line->time, title, text};
+    bool goes_on = printer->sorter ? !printer->error &&
+                                         log_sorter_add(printer->sorter, &titled, &printer->error)
+                                   : print_line(&titled, printer) && fflush(stdout) == 0;
+    if (!goes_on)
+        cancel_request(printer->deployment->invocation->cancel);
 }
 
 static void on_failure(const json_t *service, const GError *error, void *data)
@@ -50,11 +53,6 @@ static void on_failure(const json_t *service, const GError *error, void *data)
     diagnose(printer->deployment->found, SEVERITY_ERROR, NOWHERE, object_name(service),
              "cannot read its logs: %s", error->message);
     deployment_report(printer->deployment, NULL);
-}
-
-static int by_time(const void *a, const void *b)
-{
-    return strcmp(**(char **const *)a, **(char **const *)b);
 }
 
 static void note_titles(Printer *printer, const Snapshot *snapshot, const json_t *service)
@@ -79,9 +77,8 @@ ExitStatus verb_logs(const Invocation *invocation)
         return deployment_report(&deployment, error) ? EXIT_DONE : EXIT_FAILED;
 
     json_auto_t *titles = json_object();
-    g_autoptr(GPtrArray) lines =
-        options->follow ? NULL : g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    Printer printer = {&deployment, titles, 0, lines};
+    g_autoptr(LogSorter) sorter = options->follow ? NULL : log_sorter_new(SORT_MEMORY);
+    Printer printer = {&deployment, titles, 0, sorter};
     const LogRequest request = {options->follow, options->tail ?: "all", on_line, on_failure,
                                 &printer};
     EACH (const Wanted, wanted, services->objects[KIND_SERVICE]) {
@@ -91,9 +88,9 @@ ExitStatus verb_logs(const Invocation *invocation)
     }
     engine_run(deployment.engine);
 
-    if (lines)
-        g_ptr_array_sort(lines, by_time);
-    EACH (char *const, line, lines)
-        print_line(&printer, line);
-    return deployment.problems->errors ? EXIT_FAILED : EXIT_DONE;
+    error = printer.error;
+    if (sorter && !error)
+        log_sorter_drain(sorter, print_line, &printer, &error);
+    deployment_report(&deployment, error);
+    return error || deployment.problems->errors ? EXIT_FAILED : EXIT_DONE;
 }

@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "engine/faults.h"
+#include "engine/headers.h"
 
 #include <inttypes.h>
 
@@ -37,7 +38,7 @@ static void on_reply(const HttpReply *http, void *data)
     g_autoptr(GError) error = NULL;
     json_auto_t *json = http->error ? NULL : json_parse(http->body->str, http->body->len);
     if (http->error)
-        engine_explain_silence(call->engine, http->error, &error);
+        engine_explain_silence(call->engine, http, &error);
     else if (http->status >= 300)
         engine_explain_refusal(call->engine, http, json, &error);
     else if (!json && !call->raw && http->body->len)
@@ -81,7 +82,8 @@ static Call *queue(Engine *engine, const EngineRequest *request, const Cancel *c
                               request->on_data ? on_data : NULL,
                               cancel,
                               .body_size = tar ? tar->len : 0,
-                              .abandonable = request->abandonable};
+                              .abandonable = request->abandonable,
+                              .filter = request->filter};
     http_send(engine->http, &http, on_reply, call);
     return call;
 }
@@ -160,11 +162,11 @@ static void on_ping(const HttpReply *reply, void *data)
     ping->engine->api = api_parse(g_hash_table_lookup(reply->headers, "api-version") ?: "");
     json_auto_t *json = json_loadb(reply->body->str, reply->body->len, 0, NULL);
     if (reply->error)
-        engine_explain_silence(ping->engine, reply->error, &ping->error);
+        engine_explain_silence(ping->engine, reply, &ping->error);
     else if (reply->status >= 300)
         engine_explain_refusal(ping->engine, reply, ping->engine->api ? json : NULL, &ping->error);
     else if (!ping->engine->api)
-        engine_nonsense(ping->engine, "it names no API version", &ping->error);
+        engine_explain_stranger(ping->engine, reply, &ping->error);
 }
 
 static bool negotiate(Engine *engine, const char *chosen, GError **error)
@@ -193,7 +195,8 @@ Engine *engine_connect(const EngineChoice *choice, const DockerSettings *setting
                        const Cancel *cancel, GError **error)
 {
     g_auto(HttpTarget) target = {0};
-    if (!engine_address(choice, settings, &target, error))
+    if (!engine_address(choice, settings, &target, error) ||
+        !(target.headers = headers_from_settings(settings, error)))
         return NULL;
     g_autoptr(Engine) engine = g_new0(Engine, 1);
     engine->name = g_str_has_prefix(target.url, "http")

@@ -45,6 +45,7 @@ typedef struct {
     bool abandonable;
 
     const GByteArray *archive; /* a body in tar, in place of JSON */
+    HttpFilter filter;
 } EngineRequest;
 
 typedef struct {

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 
+#define NEEDS_TLS "HTTP request to an HTTPS server"
+#define PROXY_ADVICE "check the proxy, or add the engine's host to NO_PROXY"
+
 enum { MESSAGE_LIMIT = 1000 };
 
 static const struct {
@@ -23,13 +26,16 @@ bool engine_nonsense(const Engine *engine, const char *what, GError **error)
                 engine_name(engine), what);
 }
 
-void engine_explain_silence(const Engine *engine, const GError *cause, GError **error)
+void engine_explain_silence(const Engine *engine, const HttpReply *reply, GError **error)
 {
+    const GError *cause = reply->error;
     const char *advice = "check that Docker runs there, or choose another engine with -H; without "
                          "one, \"berth serve\" runs stacks on this machine";
     if (strstr(cause->message, g_strerror(EACCES)) &&
         g_str_has_prefix(engine_name(engine), "unix:"))
         advice = "join the group that owns the socket, or run as root";
+    else if (reply->proxy)
+        advice = PROXY_ADVICE;
     else if (g_str_has_suffix(engine_name(engine), "/berth.sock"))
         advice = "start \"berth serve\", or choose another engine with -H";
     else if (g_str_has_prefix(engine_name(engine), "ssh:"))
@@ -45,6 +51,13 @@ void engine_explain_silence(const Engine *engine, const GError *cause, GError **
     else
         fail(error, (ErrorCode)cause->code, "cannot reach the Docker engine at %s (%s); %s",
              engine_name(engine), cause->message, advice);
+}
+
+void engine_explain_stranger(const Engine *engine, const HttpReply *reply, GError **error)
+{
+    g_autofree char *what =
+        g_strconcat("it names no API version", reply->proxy ? " through " : "", reply->proxy, NULL);
+    engine_nonsense(engine, what, error);
 }
 
 void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const json_t *json,
@@ -64,6 +77,10 @@ void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const 
         g_autofree char *shown =
             g_strndup(plain ? plain + strlen("desc = ") : message, MESSAGE_LIMIT);
         fail(error, reply->status == 404 ? ERROR_NOT_FOUND : ERROR_REFUSED, "%s", shown);
+    } else if (reply->proxy && !strstr(reply->body->str, NEEDS_TLS)) {
+        fail(error, reply->status == 429 ? ERROR_REFUSED : ERROR_NONSENSE,
+             "cannot reach the Docker engine at %s (through %s: HTTP status %ld); " PROXY_ADVICE,
+             engine_name(engine), reply->proxy, reply->status);
     } else if (reply->status == 429) {
         fail(error, ERROR_REFUSED, "a proxy at %s limits your requests; try again later",
              engine_name(engine));
@@ -72,7 +89,7 @@ void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const 
              "%s redirects, which berth does not follow for an engine; give the engine's own "
              "address",
              engine_name(engine));
-    } else if (strstr(reply->body->str, "HTTP request to an HTTPS server")) {
+    } else if (strstr(reply->body->str, NEEDS_TLS)) {
         fail(error, ERROR_UNREACHABLE,
              "the engine at %s needs TLS; set DOCKER_TLS_VERIFY=1 and DOCKER_CERT_PATH",
              engine_name(engine));

@@ -4,7 +4,10 @@
 #include "engine/engine.h"
 
 /* For a request that got no reply. */
-void engine_explain_silence(const Engine *engine, const GError *cause, GError **error);
+void engine_explain_silence(const Engine *engine, const HttpReply *reply, GError **error);
+
+/* For a reply to a ping that names no API version. */
+void engine_explain_stranger(const Engine *engine, const HttpReply *reply, GError **error);
 
 /* For a status of 300 and up. `json` is the reply's body, or NULL. */
 void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const json_t *json,

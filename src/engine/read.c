@@ -1,5 +1,6 @@
 #include "engine/read.h"
 
+#include "engine/config_filter.h"
 #include "spec/image.h"
 #include "spec/platform.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const Reading *reading;
     Snapshot *snapshot;
     GError *error; /* the first */
+    ConfigFilter filter;
 } Reader;
 
 typedef struct {
@@ -99,8 +101,10 @@ static void ask_list(List *list)
 {
     const Reading *reading = list->reader->reading;
     g_autofree char *path = path_of(list);
-    engine_send(list->reader->engine, &(EngineRequest){.path = path, .delay = reading->delay},
-                on_list, list);
+    EngineRequest request = {.path = path, .delay = reading->delay};
+    if (list->part == READ_CONFIGS && reading->needs_content)
+        request.filter = (HttpFilter){config_filter_append, &list->reader->filter};
+    engine_send(list->reader->engine, &request, on_list, list);
 }
 
 static void on_network(const EngineReply *reply, void *snapshot)
@@ -126,7 +130,7 @@ static void name_networks(Engine *engine, Snapshot *snapshot)
 
 bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GError **error)
 {
-    Reader reader = {engine, reading, snapshot};
+    Reader reader = {engine, reading, snapshot, .filter = {reading->needs_content, reading->data}};
     /* Secrets go first, for on_secrets. */
     List lists[] = {
         {&reader, "secrets", READ_SECRETS},   {&reader, "services", READ_SERVICES},

@@ -26,6 +26,9 @@ typedef struct {
     void *data;
 
     const char *service; /* in place of `stack`: the name of the one service that is of interest */
+
+    /* Whether a config's content is needed; if not, it is "". NULL needs all. It gets `data`. */
+    bool (*needs_content)(const json_t *config, const void *data);
 } Reading;
 
 /* Fills `snapshot`, and carries out whatever else is queued on the engine meanwhile. */

@@ -1,11 +1,10 @@
 #include "http/client.h"
 
 #include "base/units.h"
-#include "http/ssh.h"
-
-#include <curl/curl.h>
+#include "http/target.h"
 
 #define REPLY_LIMIT (512 * MIB)
+#define CHALLENGES_LIMIT (64 * KIB)
 #define RETRY_DELAY (100 * MILLISECOND)
 
 enum {
@@ -19,6 +18,8 @@ struct HttpClient {
     CURLM *multi;
     CURL *prototype; /* holds the options that all requests share */
     char *origin;
+    char **headers;
+    Proxy proxy;
     struct curl_slist *connect_to;
     SshBridge *ssh;
     GQueue waiting; /* of Transfer, by start time */
@@ -42,23 +43,12 @@ typedef struct {
     bool urgent, abandonable, keeps_429;
     const Cancel *cancel;
     void (*on_data)(const char *chunk, size_t size, void *data);
+    HttpFilter filter;
     char detail[CURL_ERROR_SIZE];
     HttpReply reply;
     HttpDone *done;
     void *data;
 } Transfer;
-
-void http_target_clear(HttpTarget *target)
-{
-    g_free(target->url);
-    g_free(target->ca_file);
-    g_free(target->cert_file);
-    g_free(target->key_file);
-    g_free(target->ca_text);
-    g_free(target->connect_to);
-    g_free(target->proxy);
-    *target = (HttpTarget){0};
-}
 
 static size_t take_body(char *chunk, size_t size, size_t count, void *data)
 {
@@ -67,10 +57,12 @@ static size_t take_body(char *chunk, size_t size, size_t count, void *data)
     if (transfer->on_data && transfer->reply.status == 200) {
         transfer->client->has_streamed = true;
         transfer->on_data(chunk, size * count, transfer->data);
-    } else if (transfer->reply.body->len <= REPLY_LIMIT) {
-        g_string_append_len(transfer->reply.body, chunk, (gssize)(size * count));
-    } else {
+    } else if (transfer->reply.body->len > REPLY_LIMIT) {
         return 0;
+    } else if (transfer->filter.append && transfer->reply.status == 200) {
+        transfer->filter.append(transfer->reply.body, chunk, size * count, transfer->filter.data);
+    } else {
+        g_string_append_len(transfer->reply.body, chunk, (gssize)(size * count));
     }
     return size * count;
 }
@@ -78,17 +70,16 @@ static size_t take_body(char *chunk, size_t size, size_t count, void *data)
 static size_t take_header(char *line, size_t size, size_t count, void *headers)
 {
     const char *colon = memchr(line, ':', size * count);
-    if (colon)
-        g_hash_table_insert(
-            headers, g_ascii_strdown(line, colon - line),
-            g_strstrip(g_strndup(colon + 1, size * count - (size_t)(colon + 1 - line))));
+    if (!colon)
+        return size * count;
+    g_autofree char *name = g_ascii_strdown(line, colon - line);
+    g_autofree char *value = g_strndup(colon + 1, size * count - (size_t)(colon + 1 - line));
+    const char *before =
+        g_str_equal(name, "www-authenticate") ? g_hash_table_lookup(headers, name) : NULL;
+    if (!before || strlen(before) < CHALLENGES_LIMIT)
+        g_hash_table_insert(headers, g_steal_pointer(&name),
+                            g_strconcat(before ?: "", before ? "\n" : "", g_strstrip(value), NULL));
     return size * count;
-}
-
-static void set_pem(CURL *handle, CURLoption option, const char *text)
-{
-    curl_easy_setopt(handle, option,
-                     &((struct curl_blob){(char *)text, strlen(text), CURL_BLOB_COPY}));
 }
 
 static void configure(HttpClient *client, const HttpTarget *target)
@@ -99,28 +90,22 @@ static void configure(HttpClient *client, const HttpTarget *target)
                              ? target->url + strlen("unix://")
                              : NULL;
     client->origin = g_strdup(socket ? "http://localhost" : target->url);
-    if (socket) {
+    client->headers = g_strdupv(target->headers);
+    if (socket)
         curl_easy_setopt(handle, CURLOPT_UNIX_SOCKET_PATH, socket);
-        curl_easy_setopt(handle, CURLOPT_PROXY, "");
-    } else {
+    else
         curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-        curl_easy_setopt(handle, CURLOPT_PROXY, target->proxy);
-    }
+    curl_easy_setopt(handle, CURLOPT_PROXY, client->proxy.url ?: "");
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     if (target->connect_to) {
-        g_autofree char *rule = g_strconcat("::", target->connect_to, NULL);
+        const char *host = target->connect_to;
+        g_autofree char *rule = g_strdup_printf(strchr(host, ':') ? "::[%s]:" : "::%s:", host);
         client->connect_to = curl_slist_append(NULL, rule);
         curl_easy_setopt(handle, CURLOPT_CONNECT_TO, client->connect_to);
     }
-    if (target->ca_text)
-        set_pem(handle, CURLOPT_CAINFO_BLOB, target->ca_text);
-    if (target->ca_file || target->ca_text) {
-        curl_easy_setopt(handle, CURLOPT_CAINFO, target->ca_file);
-        curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
-    }
-    curl_easy_setopt(handle, CURLOPT_SSLCERT, target->cert_file);
-    curl_easy_setopt(handle, CURLOPT_SSLKEY, target->key_file);
-    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, target->skip_verify ? 0L : 1L);
-    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, target->skip_verify ? 0L : 2L);
+    if (g_str_has_prefix(target->url, "https://"))
+        target_set_tls(target, handle);
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "berth/" BERTH_VERSION);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(client->timeout / MILLISECOND, 1));
@@ -133,6 +118,9 @@ static void configure(HttpClient *client, const HttpTarget *target)
 HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Cancel *cancel,
                             GError **error)
 {
+    Proxy proxy;
+    if (!target_find_proxy(target, &proxy, error))
+        return NULL;
     SshBridge *ssh = NULL;
     if (g_str_has_prefix(target->url, "ssh://")) {
         ssh = ssh_bridge_new(target->url, target->ssh, error);
@@ -141,8 +129,8 @@ HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Can
     }
     HttpClient *client = g_new(HttpClient, 1);
     CURL *prototype = curl_easy_init(); /* first, since it also sets up the library */
-    *client = (HttpClient){curl_multi_init(), prototype, .ssh = ssh, .timeout = timeout,
-                           .cancel = cancel};
+    *client = (HttpClient){curl_multi_init(), prototype,          .proxy = proxy,
+                           .ssh = ssh,        .timeout = timeout, .cancel = cancel};
     if (!client->multi || !client->prototype)
         g_error("libcurl cannot start");
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)PARALLEL_REQUESTS);
@@ -159,14 +147,16 @@ void http_client_free(HttpClient *client)
     curl_easy_cleanup(client->prototype);
     curl_slist_free_all(client->connect_to);
     ssh_bridge_free(client->ssh);
+    proxy_clear(&client->proxy);
+    g_strfreev(client->headers);
     g_free(client->origin);
     g_free(client);
 }
 
 void http_set_identity(HttpClient *client, const char *certificate, const char *key)
 {
-    set_pem(client->prototype, CURLOPT_SSLCERT_BLOB, certificate);
-    set_pem(client->prototype, CURLOPT_SSLKEY_BLOB, key);
+    target_set_pem(client->prototype, CURLOPT_SSLCERT_BLOB, certificate);
+    target_set_pem(client->prototype, CURLOPT_SSLKEY_BLOB, key);
 }
 
 void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data)
@@ -197,6 +187,8 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .headers = curl_slist_append(NULL, "Expect:"),
         .reply.body = g_string_new(NULL),
         .reply.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .reply.proxy = client->proxy.name,
+        .filter = request->filter,
         .urgent = request->urgent,
         .cancel = request->cancel,
         .abandonable = request->abandonable,
@@ -205,6 +197,8 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .done = done,
         .data = data,
     };
+    for (char **header = client->headers; header && *header; header++)
+        transfer->headers = curl_slist_append(transfer->headers, *header);
     for (const char *const *header = request->headers; header && *header; header++)
         transfer->headers = curl_slist_append(transfer->headers, *header);
     enqueue(client, transfer, request->delay);
@@ -278,6 +272,8 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
     else
         fail(error, ERROR_UNREACHABLE, "%s",
              *transfer->detail ? transfer->detail : curl_easy_strerror(code));
+    if (client->proxy.name)
+        g_prefix_error(error, "through %s: ", client->proxy.name);
 }
 
 /* How long to wait before the request is sent again, or 0 if it is not. */

@@ -20,12 +20,20 @@ typedef struct {
     bool skip_verify;
     const SshOptions *ssh; /* borrowed; may be NULL */
     char *ca_text;         /* PEM, in place of `ca_file` */
-    char *connect_to;      /* HOST:PORT, in place of the URL's, which TLS still goes by */
-    char *proxy;           /* NULL goes by the environment */
+    char *connect_to;      /* a host to dial in place of the URL's, which TLS still goes by */
+    char *proxy;           /* NULL goes by the environment, as proxy.h says */
+    char *more_ca_text;    /* PEM, beside the system's authorities */
+    char **headers;        /* "Name: value", for every request; may be NULL */
 } HttpTarget;
 
 void http_target_clear(HttpTarget *target);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpTarget, http_target_clear)
+
+/* Appends to a successful reply's body what is to be kept of `chunk`. A retry empties `body`. */
+typedef struct {
+    void (*append)(GString *body, const char *chunk, size_t size, void *data);
+    void *data;
+} HttpFilter;
 
 typedef struct {
     const char *method; /* NULL is GET, which is tried again if the connection breaks */
@@ -40,17 +48,19 @@ typedef struct {
 
     const Cancel *cancel; /* ends this request alone, with ERROR_CANCELLED; may be NULL */
 
-    size_t body_size; /* 0 if the body is text */
-    bool abandonable; /* a write that a cancellation cuts short, as it does a read */
-    bool keeps_429;   /* its sender has its own rules for throttling, so it is not sent again */
+    size_t body_size;  /* 0 if the body is text */
+    bool abandonable;  /* a write that a cancellation cuts short, as it does a read */
+    bool keeps_429;    /* its sender has its own rules for throttling, so it is not sent again */
+    HttpFilter filter; /* may be empty */
 } HttpRequest;
 
 typedef struct {
     GError *error; /* set if no reply came */
     long status;
     GString *body;
-    GHashTable *headers; /* by name in lower case */
+    GHashTable *headers; /* by name in lower case; each WWW-Authenticate is a line of one value */
     int64_t time;        /* Unix seconds by the server's clock, or 0 */
+    const char *proxy; /* what to call the proxy that it went through, or NULL. `error` names it */
 } HttpReply;
 
 typedef void HttpDone(const HttpReply *reply, void *data);

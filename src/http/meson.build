@@ -1,4 +1,6 @@
 library_sources += files(
   'client.c',
+  'proxy.c',
   'ssh.c',
+  'target.c',
 )

@@ -48,8 +48,7 @@ static bool describe_target(const json_t *cluster, HttpTarget *target, GError **
     const char *name = json_text(cluster, "tls-server-name");
     g_autoptr(GUri) uri = *name ? g_uri_parse(target->url, G_URI_FLAGS_ENCODED, NULL) : NULL;
     if (uri) {
-        const char *host = g_uri_get_host(uri);
-        target->connect_to = g_strdup_printf(strchr(host, ':') ? "[%s]:" : "%s:", host);
+        target->connect_to = g_strdup(g_uri_get_host(uri));
         g_free(target->url);
         target->url = g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(uri), NULL, name,
                                  g_uri_get_port(uri), g_uri_get_path(uri), NULL, NULL);
@@ -194,7 +193,8 @@ static void explain(const Call *call, const HttpReply *reply, const json_t *json
     else if (reply->status / 100 != 2 && json_text_is(json, "kind", "Status"))
         fail(error, code, "%s", json_text_or(json, "message", json_text(json, "reason")));
     else if (reply->status / 100 != 2)
-        fail(error, code, "%s answers with HTTP status %ld", server, reply->status);
+        fail(error, code, "%s answers with HTTP status %ld%s%s", server, reply->status,
+             reply->proxy ? " through " : "", reply->proxy ?: "");
     else if (!call->request.on_data && !json_at(json, "kind"))
         fail(error, ERROR_NONSENSE, "%s does not answer as Kubernetes does", server);
 }

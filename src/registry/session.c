@@ -1,7 +1,11 @@
 #include "registry/session.h"
 
 #include "base/bytes.h"
+#include "base/each.h"
+#include "base/words.h"
 #include "http/client.h"
+#include "registry/certificates.h"
+#include "registry/challenge.h"
 
 #define HUB_REGISTRY "registry-1.docker.io"
 #define ACCEPT                                                                                     \
@@ -10,13 +14,13 @@
     "application/vnd.docker.distribution.manifest.list.v2+json, "                                  \
     "application/vnd.docker.distribution.manifest.v2+json, */*"
 
-enum { MOST_REDIRECTS = 5 };
+enum { MOST_REDIRECTS = 5, MOST_LOGINS = 4 };
 
 typedef struct {
     GError *error;
     long status;
     GBytes *body;
-    char *challenge, *location;
+    char *challenge, *location, *proxy;
 } Answer;
 
 static void answer_clear(Answer *answer)
@@ -25,6 +29,7 @@ static void answer_clear(Answer *answer)
     g_bytes_unref(answer->body);
     g_free(answer->challenge);
     g_free(answer->location);
+    g_free(answer->proxy);
     *answer = (Answer){0};
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
@@ -36,10 +41,12 @@ void session_clear(Session *session)
 
 static void on_reply(const HttpReply *reply, void *answer)
 {
-    *(Answer *)answer = (Answer){reply->error ? g_error_copy(reply->error) : NULL, reply->status,
+    *(Answer *)answer = (Answer){reply->error ? g_error_copy(reply->error) : NULL,
+                                 reply->status,
                                  g_bytes_new(reply->body->str, reply->body->len),
                                  g_strdup(g_hash_table_lookup(reply->headers, "www-authenticate")),
-                                 g_strdup(g_hash_table_lookup(reply->headers, "location"))};
+                                 g_strdup(g_hash_table_lookup(reply->headers, "location")),
+                                 g_strdup(reply->proxy)};
 }
 
 static const char *host_of(const Session *session)
@@ -62,14 +69,41 @@ static bool may_visit(const Session *session, const char *url)
            (session->access->insecure && g_str_has_prefix(url, "http://"));
 }
 
-static char *find_certificate(const Session *session, const char *origin, const char *name)
+/* As in Docker, the registry's files also serve its token service and wherever it redirects to. */
+static bool find_certificates(const Session *session, const char *origin, Certificates *found,
+                              GError **error)
 {
-    const char *directory = session->access->certificates, *host = strstr(origin, "://") + 3;
-    g_autofree char *path = directory ? g_build_filename(directory, host, name, NULL) : NULL;
-    return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+    const char *directory = session->access->certificates, *registry = session->image->registry;
+    const char *host = strstr(origin, "://") + strlen("://");
+    if (!directory || !g_str_has_prefix(origin, "https://"))
+        return true;
+    bool is_other = !g_str_equal(host, registry) && !g_str_equal(host, "..");
+    return (!is_other || certificates_add(found, directory, host, error)) &&
+           certificates_add(found, directory, registry, error);
 }
 
-/* A GET, or with a `form` a POST. */
+static Answer send_once(const Session *session, const HttpTarget *target,
+                        const HttpRequest *request)
+{
+    Answer answer = {0};
+    HttpClient *client =
+        http_client_new(target, session->access->timeout, session->access->cancel, &answer.error);
+    if (client) {
+        http_send(client, request, on_reply, &answer);
+        http_run(client);
+    }
+    http_client_free(client);
+    return answer;
+}
+
+/* A server refuses a client's certificate in the handshake, or, like nginx, after it. */
+static bool may_want_other_certificate(const Answer *answer)
+{
+    return g_error_matches(answer->error, BERTH_ERROR, ERROR_UNREACHABLE) ||
+           answer->status == 400 || answer->status == 403;
+}
+
+/* A GET, or with a `form` a POST. libcurl offers one certificate, so each is tried in turn. */
 static Answer exchange(const Session *session, const char *url, const char *authorization,
                        const char *form)
 {
@@ -78,22 +112,26 @@ static Answer exchange(const Session *session, const char *url, const char *auth
         fail(&answer.error, ERROR_REFUSED, "it points to an address that is not HTTPS");
         return answer;
     }
-    g_auto(HttpTarget) target = {g_strndup(url, origin_length(url))};
-    target.ca_file = find_certificate(session, target.url, "ca.crt");
-    target.cert_file = find_certificate(session, target.url, "client.cert");
-    target.key_file = find_certificate(session, target.url, "client.key");
-    target.skip_verify = session->access->insecure;
-    HttpClient *client =
-        http_client_new(&target, session->access->timeout, session->access->cancel, &answer.error);
-    if (client) {
-        const char *const headers[] = {ACCEPT, authorization, NULL};
-        http_send(client,
-                  &(HttpRequest){form ? "POST" : NULL, url + strlen(target.url), form, headers},
-                  on_reply, &answer);
-        http_run(client);
+    g_autofree char *origin = g_strndup(url, origin_length(url));
+    g_auto(Certificates) certificates = certificates_new();
+    if (!find_certificates(session, origin, &certificates, &answer.error))
+        return answer;
+
+    const char *const headers[] = {ACCEPT, authorization, NULL};
+    const HttpRequest request = {form ? "POST" : NULL, url + strlen(origin), form, headers};
+    for (guint i = 0;; i++) {
+        const char *client = each_item(certificates.clients, i);
+        g_autofree char *cert_file = client ? g_strconcat(client, ".cert", NULL) : NULL;
+        g_autofree char *key_file = client ? g_strconcat(client, ".key", NULL) : NULL;
+        const HttpTarget target = {
+            origin, .cert_file = cert_file, .key_file = key_file,
+            .skip_verify = session->access->insecure,
+            .more_ca_text = certificates.authorities->len ? certificates.authorities->str : NULL};
+        answer = send_once(session, &target, &request);
+        if (i + 1 >= certificates.clients->len || !may_want_other_certificate(&answer))
+            return answer;
+        answer_clear(&answer);
     }
-    http_client_free(client);
-    return answer;
 }
 
 static json_t *parse_bytes(GBytes *bytes)
@@ -130,26 +168,17 @@ static char *bearer_header(const char *token)
     return *token ? g_strconcat("Authorization: Bearer ", token, NULL) : NULL;
 }
 
-/* The value of `name` in a challenge such as: Bearer realm="https://...",service="..." */
-static char *challenge_value(const char *challenge, const char *name)
-{
-    g_autofree char *pattern = g_strconcat("[ ,]", name, "=(?|\"([^\"]*)\"|([^ ,]*))", NULL);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(regex, challenge, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
-}
-
 static void add_parameter(GString *query, const char *name, const char *value)
 {
     g_string_append_printf(query, "%s%s=", query->len ? "&" : "", name);
     g_string_append_uri_escaped(query, value, NULL, FALSE);
 }
 
-static Answer ask_token(const Session *session, const char *challenge, const json_t *credentials)
+static Answer ask_token(const Session *session, const json_t *challenge, const json_t *credentials)
 {
-    g_autofree char *realm = challenge_value(challenge, "realm");
-    g_autofree char *service = challenge_value(challenge, "service");
-    g_autofree char *scope = challenge_value(challenge, "scope");
+    const char *realm = json_text(challenge, "parameters.realm");
+    const char *service = json_text(challenge, "parameters.service");
+    const char *scope = json_text(challenge, "parameters.scope");
     g_autofree char *usual = g_strconcat("repository:", session->image->path, ":pull", NULL);
     g_autoptr(GString) query = g_string_new(NULL);
     if (*service)
@@ -173,6 +202,9 @@ static bool check_answer(const Session *session, const Answer *answer, const cha
     if (answer->error)
         return fail(error, (ErrorCode)answer->error->code, "cannot reach %s: %s", who,
                     answer->error->message);
+    g_autofree char *route =
+        answer->proxy ? g_strdup_printf("%s, through %s,", who, answer->proxy) : NULL;
+    who = route ?: who;
     if (answer->status == 401 || answer->status == 403)
         return fail(error, ERROR_REFUSED, "%s %s; run: docker login %s", who,
                     session->access->auth ? "refuses your credentials" : "needs credentials",
@@ -185,10 +217,11 @@ static bool check_answer(const Session *session, const Answer *answer, const cha
            fail(error, ERROR_NONSENSE, "%s answers with HTTP status %ld", who, answer->status);
 }
 
-static bool log_in(Session *session, const char *challenge, GError **error)
+static bool log_in(Session *session, const json_t *challenge, GError **error)
 {
     json_auto_t *credentials = credentials_of(session);
-    if (g_ascii_strncasecmp(challenge, "Bearer ", strlen("Bearer ")) != 0) {
+    g_clear_pointer(&session->authorization, g_free);
+    if (json_text_is(challenge, "scheme", "basic")) {
         session->authorization = basic_header(credentials);
         return true;
     }
@@ -227,6 +260,36 @@ static Answer follow(const Session *session, const char *path)
     }
 }
 
+/* Those that berth can answer. Tokens go first, as they may need no password. */
+static json_t *usable_challenges(const char *headers)
+{
+    json_auto_t *all = challenges_parse(headers);
+    json_t *usable = json_array();
+    for (const char *const *scheme = WORDS("bearer", "basic"); *scheme; scheme++)
+        JSON_EACH (challenge, all)
+            if (json_text_is(challenge, "scheme", *scheme) && json_array_size(usable) < MOST_LOGINS)
+                json_array_append(usable, challenge);
+    return usable;
+}
+
+/* Tries each way to log in until `answer` is no longer a 401. Fails with the first fault. */
+static bool answer_challenges(Session *session, const char *path, Answer *answer, GError **error)
+{
+    json_auto_t *challenges = usable_challenges(answer->challenge);
+    if (json_is_blank(challenges))
+        return fail(error, ERROR_REFUSED, "the registry offers no login by token or by password");
+    g_autoptr(GError) first = NULL;
+    JSON_EACH (challenge, challenges) {
+        if (!log_in(session, challenge, first ? NULL : &first) || !session->authorization)
+            continue;
+        answer_clear(answer);
+        *answer = follow(session, path);
+        if (answer->status != 401)
+            return true;
+    }
+    return !first || fail(error, (ErrorCode)first->code, "%s", first->message);
+}
+
 GBytes *session_get(Session *session, const char *collection, const char *name, GError **error)
 {
     g_autofree char *path = g_strjoin("/", "v2", session->image->path, collection, name, NULL);
@@ -238,11 +301,8 @@ GBytes *session_get(Session *session, const char *collection, const char *name, 
         session->scheme = "http";
         answer = follow(session, path);
     }
-    if (answer.status == 401 && answer.challenge && !session->authorization) {
-        if (!log_in(session, answer.challenge, error))
-            return NULL;
-        answer_clear(&answer);
-        answer = follow(session, path);
-    }
+    if (answer.status == 401 && answer.challenge && !session->authorization &&
+        !answer_challenges(session, path, &answer, error))
+        return NULL;
     return check_answer(session, &answer, "the registry", error) ? g_bytes_ref(answer.body) : NULL;
 }

@@ -13,6 +13,18 @@ static void on_secrets(const Snapshot *snapshot, void *data)
     stack->fingerprinting = fingerprinting_start(stack->desired, snapshot, stack->fingerprints);
 }
 
+/*
+ * A config that the files name may be external, or shared with another stack. Which of those a
+ * rollback needs is only known once its record has been read.
+ */
+static bool needs_content(const json_t *config, const void *data)
+{
+    const Stack *stack = data;
+    return object_in_stack(config, stack->desired->stack) ||
+           desired_find(stack->desired, KIND_CONFIG, object_name(config)) ||
+           (stack->options.goal == GOAL_HISTORY && !object_is_bookkeeping(config));
+}
+
 static Snapshot *read_cluster(Stack *stack, GError **error)
 {
     g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(stack->engine));
@@ -22,7 +34,7 @@ static Snapshot *read_cluster(Stack *stack, GError **error)
         stack_ask_images(stack, stack->desired, snapshot, policy);
 
     const Reading reading = {READ_ALL, stack->desired->stack, .on_secrets = on_secrets,
-                             .data = stack};
+                             .data = stack, .needs_content = needs_content};
     bool read = engine_read(stack->engine, &reading, snapshot, error);
     if (read && policy == RESOLVE_CHANGED) {
         stack_ask_images(stack, stack->desired, snapshot, policy);
@@ -88,8 +100,8 @@ bool stack_plan_holds(Stack *stack, const Plan *plan)
     const Snapshot *then = plan->snapshot;
     g_autoptr(Snapshot) now = snapshot_new(then->api);
     const char *name = stack->desired->stack;
-    if (plan_needs_all_tasks(plan) ||
-        !engine_read(stack->engine, &(Reading){READ_ALL, name}, now, NULL))
+    const Reading reading = {READ_ALL, name, .data = stack, .needs_content = needs_content};
+    if (plan_needs_all_tasks(plan) || !engine_read(stack->engine, &reading, now, NULL))
         return false;
 
     g_autofree char *lock = bookkeeping_name(name, "lock");

@@ -261,7 +261,7 @@ def test_credentials_from_the_config_and_from_a_helper(stack):
     auth = base64.b64encode(b"lab:lab-password").decode()
     stack.write(".docker/config.json",
                 json.dumps({"auths": {f"https://{PRIVATE_REGISTRY}/v2/": {"auth": auth}}}))
-    assert stack.plan()["problems"] == []
+    assert stack.plan("--with-registry-auth")["problems"] == []
 
     stack.write(".docker/config.json", json.dumps({"credHelpers": {PRIVATE_REGISTRY: "lab"}}))
     errors = stack.apply("--with-registry-auth", status=1).stderr

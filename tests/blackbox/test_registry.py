@@ -6,13 +6,12 @@ A token service is the one part that the registry does not bring. Stand-ins inje
 import base64
 import contextlib
 import hashlib
-import http.server
 import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
-import threading
 import time
 import urllib.parse
 import urllib.request
@@ -20,9 +19,11 @@ import urllib.request
 import pytest
 
 from harness.berth import STRICT
+from harness.certificates import make_certificates
 from harness.lab import eventually
 from harness.manager import DRIVERS
 from harness.needs import need
+from harness.server import serving
 
 pytestmark = pytest.mark.xdist_group("registry")
 
@@ -34,35 +35,11 @@ DOCKER = {"manifest": "application/vnd.docker.distribution.manifest.v2+json",
           "config": "application/vnd.docker.container.image.v1+json"}
 ARM = {"os": "linux", "architecture": "arm", "variant": "v7"}
 LOGIN = base64.b64encode(b"user:hunter2").decode()
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def digest_of(data):
     return "sha256:" + hashlib.sha256(data).hexdigest()
-
-
-@contextlib.contextmanager
-def serving(answer):
-    """`answer` takes the request's handler, and gives a status, headers and a body."""
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, headers, body = answer(self)
-            self.send_response_only(status)
-            for name, value in {"Content-Length": len(body), **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body)
-
-        do_POST = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 @contextlib.contextmanager
@@ -106,9 +83,8 @@ def plain(home):
 
 
 def send(method, url, data=b"", media="application/octet-stream"):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     request = urllib.request.Request(url, data, {"Content-Type": media}, method=method)
-    with direct.open(request) as reply:
+    with DIRECT.open(request) as reply:
         return reply.headers
 
 
@@ -135,11 +111,12 @@ def image(plain):
 
 @pytest.fixture
 def ask(berth):
-    def ask(host, digest, *arguments, status=0, config=None):
+    def ask(host, digest, *arguments, status=0, config=None, **env):
         berth.write(".docker/config.json", json.dumps(config or {}))
         result = subprocess.run(
             [DRIVERS / "registry", f"{host}/a/b@{digest}", *(arguments or ["insecure"])],
-            env={**STRICT, "HOME": berth.directory, "PATH": f"{berth.directory}:{os.defpath}"},
+            env={**STRICT, "HOME": berth.directory, "PATH": f"{berth.directory}:{os.defpath}",
+                 "XDG_RUNTIME_DIR": berth.directory / "run", **env},
             capture_output=True, text=True)
         assert result.returncode == status, result.stdout + result.stderr
         assert "hunter2" not in result.stdout and LOGIN not in result.stdout
@@ -211,6 +188,88 @@ def test_a_token_is_got_with_a_password_a_helper_or_an_identity_token(home, imag
             shutil.copy(home / "ca.crt", berth.directory / host)
             assert "not HTTPS" in ask(host, image, "secure", berth.directory, status=1,
                                       config={"auths": {host: {"auth": LOGIN}}})
+
+
+def relay(plain, request):
+    with DIRECT.open(urllib.request.Request(f"http://{plain}{request.path}",
+                                            headers={"Accept": request.headers["Accept"]})) as reply:
+        return 200, {}, reply.read()
+
+
+def test_certs_d_adds_to_the_system_and_covers_the_token_service(home, plain, image, ask, tmp_path):
+    def context(clients=None):
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(home / "ca.crt", home / "key")
+        if clients:
+            tls.verify_mode = ssl.CERT_REQUIRED
+            tls.load_verify_locations(clients / "ca.pem")
+        return tls
+
+    def guarded(request):
+        if request.headers["Authorization"] != "Bearer t":
+            return 401, {"WWW-Authenticate": f'Bearer realm="https://{issuer}/token"'}, b""
+        return relay(plain, request)
+
+    known, other = tmp_path / "known", tmp_path / "other"
+    make_certificates(known)
+    make_certificates(other)
+    with (serving(lambda _: (200, {}, b'{"token": "t"}'), context(known)) as issuer,
+          serving(guarded, context()) as host):
+        folder = tmp_path / host
+        folder.mkdir()
+        (folder / "0.crt").write_bytes(b"\x30\x00 not PEM")
+        for name, source in {"a.crt": other / "ca.pem", "a.cert": other / "cert.pem",
+                             "a.key": other / "key.pem", "b.cert": known / "cert.pem"}.items():
+            shutil.copy(source, folder / name)
+        assert "b.cert needs b.key" in ask(host, image, "secure", tmp_path, status=1)
+        shutil.copy(known / "key.pem", folder / "b.key")
+        assert "certificate" in ask(host, image, "secure", tmp_path, status=1)
+        assert ask(host, image, "secure", tmp_path, SSL_CERT_FILE=home / "ca.crt") == "linux/arm/v7"
+        shutil.copy(home / "ca.crt", folder / "company.crt")
+        assert ask(host, image, "secure", tmp_path) == "linux/arm/v7"
+
+
+@pytest.mark.parametrize("challenges, accepted", [
+    (['Bearer realm="http://HOST/token"', 'Basic realm="r"', "Negotiate"], "Bearer t"),
+    (['Negotiate, Basic realm="r", Bearer realm="http://HOST/token"'], "Bearer t"),
+    (['Basic realm="r"', 'Bearer realm="http://HOST/token"'], f"Basic {LOGIN}"),
+    (['Basic realm="r"', "Bearer"], f"Basic {LOGIN}"),
+])
+def test_every_challenge_counts(plain, image, ask, challenges, accepted):
+    def answer(request):
+        if request.path.startswith("/token"):
+            return 200, {}, b'{"token": "t"}'
+        if request.headers["Authorization"] == accepted:
+            return relay(plain, request)
+        return 401, {"WWW-Authenticate": [text.replace("HOST", host) for text in challenges]}, b""
+
+    with serving(answer) as host:
+        assert ask(host, image, config={"auths": {host: {"auth": LOGIN}}}) == "linux/arm/v7"
+
+
+def test_podmans_files_are_read_in_order_and_by_namespace(plain, image, ask, berth):
+    def guarded(request):
+        if request.headers["Authorization"] == f"Basic {LOGIN}":
+            return relay(plain, request)
+        return 401, {"WWW-Authenticate": "Basic"}, b""
+
+    def write(name, **auths):
+        return berth.write(name, json.dumps({"auths": {
+            host + key.replace("_", "/").rstrip("/"): auth for key, auth in auths.items()}}))
+
+    right, wrong = {"auth": LOGIN}, {"auth": base64.b64encode(b"user:other").decode()}
+    with serving(guarded) as host:
+        write(".config/containers/auth.json", _a_bc=right, _x=right)
+        assert "needs credentials" in ask(host, image, status=1)
+        write(".config/containers/auth.json", _=wrong, _a=right)
+        ask(host, image)
+        write("run/containers/auth.json", _=wrong)
+        assert "refuses your credentials" in ask(host, image, status=1)
+        ask(host, image, config={"auths": {host: right}})
+        ask(host, image, config={"auths": {host: wrong}},
+            REGISTRY_AUTH_FILE=write("chosen.json", _a_b=right))
+        assert "chosen.json:1:" in ask(host, image, status=1,
+                                       REGISTRY_AUTH_FILE=berth.write("chosen.json", "hunter2"))
 
 
 def test_credentials_do_not_follow_a_redirect_to_another_host(plain, image, ask):

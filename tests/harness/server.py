@@ -1,0 +1,36 @@
+"""A small HTTP server on the loopback address, for the part of a gateway or a token service."""
+
+import contextlib
+import http.server
+import threading
+
+
+@contextlib.contextmanager
+def serving(answer, tls=None):
+    """
+    `answer` takes the request's handler, and gives a status, headers and a body. A header whose
+    value is a list is repeated. `tls` is an SSLContext.
+    """
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, headers, body = answer(self)
+            self.send_response_only(status)
+            for name, values in {"Content-Length": len(body), **headers}.items():
+                for value in values if isinstance(values, list) else [values]:
+                    self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_POST = do_CONNECT = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
