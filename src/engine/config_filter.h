@@ -22,5 +22,5 @@ typedef struct {
     } scan;
 } ConfigFilter;
 
-/* Appends `chunk` to `text`, less what is dropped. An empty `text` starts a list anew. */
-void config_filter_append(GString *text, const char *chunk, size_t size, void *filter);
+/* An HttpFilter, whose `data` is a ConfigFilter. An empty `text` starts a list anew. */
+void config_filter_append(GString *text, const char *chunk, size_t size, void *data);

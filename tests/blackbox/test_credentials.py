@@ -34,9 +34,11 @@ def test_services_that_cannot_pull_get_credentials_once(stack):
     log_in(stack)
     assert warned(stack.plan()) == failing
     stack.apply("--detach")
-    eventually(lambda: all(task_was_rejected(stack, key) for key in failing) and
-               stack.service("paused").get("UpdateStatus", {}).get("State") == "paused",
-               "the pulls to fail")
+    for key in failing:
+        eventually(lambda: any(task["Status"]["State"] == "rejected" for task in stack.tasks(key)),
+                   f"a pull of {key} to fail")
+    eventually(lambda: stack.service("paused").get("UpdateStatus", {}).get("State") == "paused",
+               "the rollout to pause")
     assert warned(stack.plan(status=1)) == failing
 
     # Without its records, as after a takeover, the failed pulls alone must tell.
@@ -52,10 +54,6 @@ def test_services_that_cannot_pull_get_credentials_once(stack):
     log_in(stack, "rotated")
     assert stack.changes(FLAG, "--resolve-image", "never") == {}
     assert stack.versions() == before
-
-
-def task_was_rejected(stack, key):
-    return any(task["Status"]["State"] == "rejected" for task in stack.tasks(key))
 
 
 def test_a_service_that_was_deployed_without_credentials_gets_them_once(stack, proxy):

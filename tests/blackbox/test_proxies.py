@@ -35,7 +35,8 @@ def registry(berth, host, env):
 
 def kubernetes(berth, host, env, **cluster):
     berth.write(".kube/config", {
-        "current-context": "a", "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "current-context": "a",
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
         "clusters": [{"name": "a", "cluster": {"server": f"https://{host}", **cluster}}],
         "users": [{"name": "a", "user": {"token": "t"}}]})
     berth.write(".drone.yml", {

@@ -191,8 +191,9 @@ def test_a_token_is_got_with_a_password_a_helper_or_an_identity_token(home, imag
 
 
 def relay(plain, request):
-    with DIRECT.open(urllib.request.Request(f"http://{plain}{request.path}",
-                                            headers={"Accept": request.headers["Accept"]})) as reply:
+    passed = urllib.request.Request(f"http://{plain}{request.path}",
+                                    headers={"Accept": request.headers["Accept"]})
+    with DIRECT.open(passed) as reply:
         return 200, {}, reply.read()
 
 
