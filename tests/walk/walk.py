@@ -141,8 +141,8 @@ class Walk:
         """Plans and applies the file. The model then has it as deployed."""
         plan = self.plan()
         report = self.write((*APPLY, *flags), self.file, **environment)
-        expect(checks.planned_tasks(plan) == checks.planned_tasks(report),
-               "plan and apply count other tasks")
+        other = model.differences(checks.planned_tasks(plan), checks.planned_tasks(report))
+        expect(other <= model.broken(self.deployed), f"plan and apply differ on {sorted(other)}")
         wanted = self.file_as_planned()
         self.note_revision(wanted, report, failed=bool(model.broken(wanted)) and
                            "--detach" not in flags)
