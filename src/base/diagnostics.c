@@ -65,13 +65,17 @@ void diagnostics_clear(Diagnostics *diagnostics)
     diagnostics->errors = 0;
 }
 
-static int compare_positions(const void *left, const void *right)
+int position_compare(Position a, Position b)
 {
-    Position a = (*(Diagnostic *const *)left)->position;
-    Position b = (*(Diagnostic *const *)right)->position;
     if (!a.file || !b.file)
         return !a.file - !b.file;
     return strcmp(a.file, b.file) ?: ((int)a.line - (int)b.line) ?: (int)a.column - (int)b.column;
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+    return position_compare((*(Diagnostic *const *)left)->position,
+                            (*(Diagnostic *const *)right)->position);
 }
 
 void diagnostics_sort(Diagnostics *diagnostics)

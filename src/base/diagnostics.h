@@ -53,6 +53,9 @@ void diagnostics_sort(Diagnostics *diagnostics);
 
 const char *severity_name(Severity severity);
 
+/* As strcmp(), in reading order. NOWHERE comes last. */
+int position_compare(Position a, Position b);
+
 /* "file:line:column", or NULL for NOWHERE. */
 char *position_format(Position position);
 

@@ -28,6 +28,20 @@ json_t *origins_note(Origins *origins, json_t *value, Position position)
     return value;
 }
 
+json_t *origins_copy(Origins *origins, json_t *value, size_t *count)
+{
+    ++*count;
+    if (!json_is_object(value) && !json_is_array(value))
+        return json_incref(value);
+    json_t *copy = json_is_object(value) ? json_object() : json_array();
+    JSON_EACH (item, value)
+        json_array_append_new(copy, origins_copy(origins, item, count));
+    JSON_EACH_MEMBER (key, member, value)
+        json_object_set_new_nocheck(copy, key, origins_copy(origins, member, count));
+    Position position = origins_of(origins, value);
+    return position.file ? origins_note(origins, copy, position) : copy;
+}
+
 Position origins_of(const Origins *origins, const json_t *value)
 {
     const Position *position = origins ? g_hash_table_lookup(origins->positions, value) : NULL;

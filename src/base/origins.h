@@ -17,6 +17,9 @@ void origins_free(Origins *origins);
 /* Returns `value`, which may be NULL. */
 json_t *origins_note(Origins *origins, json_t *value, Position position);
 
+/* As json_copy_containers(), with the positions kept. Adds the number of values to `count`. */
+json_t *origins_copy(Origins *origins, json_t *value, size_t *count);
+
 /* NOWHERE for a value that was never noted. */
 Position origins_of(const Origins *origins, const json_t *value);
 

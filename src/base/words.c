@@ -46,10 +46,12 @@ void guess_consider(Guess *guess, const char *candidate)
     size_t written = strlen(guess->written), length = strlen(candidate);
     if (written > LONGEST_GUESSED_WORD || length > LONGEST_GUESSED_WORD)
         return;
+    size_t allowed = MIN(MAX(written / 3, 1), written - (written > 0));
+    bool cut_short = written >= 3 && g_str_has_prefix(candidate, guess->written);
+    if (!cut_short && MAX(written, length) - MIN(written, length) > allowed)
+        return;
     size_t distance = edit_distance(guess->written, written, candidate, length);
-    bool close = distance <= MIN(MAX(written / 3, 1), written - (written > 0)) ||
-                 (written >= 3 && g_str_has_prefix(candidate, guess->written));
-    if (close && (!guess->best || distance < guess->distance)) {
+    if ((cut_short || distance <= allowed) && (!guess->best || distance < guess->distance)) {
         guess->best = candidate;
         guess->distance = distance;
     }

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
+#include "compose/deferred.h"
 #include "compose/directories.h"
 #include "compose/marks.h"
 #include "yaml/tree.h"
@@ -15,6 +16,11 @@ static void tree_free(void *tree)
     yaml_tree_free(tree);
 }
 
+static void scope_free(void *variables)
+{
+    variables_free(variables);
+}
+
 static void loader_clear(Loader *loader)
 {
     variables_free(loader->environment);
@@ -24,6 +30,11 @@ static void loader_clear(Loader *loader)
     json_decref(loader->profiles);
     json_decref(loader->including);
     json_decref(loader->included);
+    g_ptr_array_unref(loader->included_variables);
+    g_hash_table_unref(loader->scopes);
+    json_decref(loader->left_out);
+    json_decref(loader->hints);
+    deferred_free(loader->deferred);
     origins_free(loader->origins);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
@@ -86,12 +97,16 @@ static void note_dormant(Desired *desired, const json_t *aside)
             json_object_set(desired->dormant[kind], json_text(definition, "name"), json_true());
 }
 
-static void convert(Loader *loader, Project *project, const json_t *paths)
+static void convert(Loader *loader, Project *project, const FileSet *set)
 {
     Desired *desired = project->desired;
     names_resolve(loader, project->model, desired->stack);
-    json_auto_t *aside = profiles_set_aside(loader, project->model);
+    environment_capture(loader, project->model, set->variables);
+    json_auto_t *aside = selection_set_aside(loader, project->model, desired->stack);
     note_dormant(desired, aside);
+    json_auto_t *unused = selection_unused(project->model);
+    deferred_report(loader->deferred, project->model, unused, loader->origins, loader->diagnostics);
+    environment_resolve(loader, project->model, set->variables);
 
     json_auto_t *uses = json_object();
     Advice advice = {loader->origins, uses};
@@ -103,13 +118,13 @@ static void convert(Loader *loader, Project *project, const json_t *paths)
     json_auto_t *expanded = directories_expand(loader, project->model);
     JSON_EACH_MEMBER (key, service, json_at(expanded, "services"))
         service_convert(loader, expanded, key, desired);
-    objects_convert(loader, expanded, desired);
+    objects_convert(loader, expanded, unused, desired);
 
     /* With --prune, an empty or cut-off file would take the whole stack down. */
     bool empty = true;
     for (Kind kind = 0; kind < KINDS; kind++)
         empty &= !desired->objects[kind]->len && json_is_blank(desired->dormant[kind]);
-    g_autofree char *file = file_display_name(json_text(json_array_get(paths, 0), ""));
+    g_autofree char *file = file_display_name(json_text(json_array_get(set->paths, 0), ""));
     if (empty && !loader->diagnostics->errors)
         diagnose_error(loader->diagnostics, position_in_text(file, "", 0),
                        "the file has no services; to remove a stack, use berth destroy");
@@ -124,10 +139,14 @@ static void add_dockers_reading(Loader *loader, const FileSet *set, const Desire
     again.lone_dollars.drop = true;
     again.diagnostics = repeats;
     again.included = included;
+    again.deferred = NULL;
+    again.copied = again.ports_read = again.ports_converted = 0;
 
     json_auto_t *uses = json_object();
     json_auto_t *model = marks_strip(documents_load(&again, set), &(Advice){again.origins, uses});
     names_resolve(&again, model, desired->stack);
+    json_decref(selection_set_aside(&again, model, desired->stack));
+    environment_resolve(&again, model, set->variables);
     json_auto_t *expanded = directories_expand(&again, model);
     g_autoptr(Desired) dockers = desired_new(desired->stack, NULL);
     JSON_EACH_MEMBER (key, service, json_at(model, "services"))
@@ -147,12 +166,25 @@ static json_t *paths_from(char *const *arguments)
     return paths;
 }
 
-static json_t *stack_files(Loader *loader, const json_t *env_files)
+/* If it has to look for them, and no env file is named, the .env here becomes one. */
+static json_t *stack_files(Loader *loader, json_t *env_files)
 {
     if (loader->input->files && *loader->input->files)
         return paths_from(loader->input->files);
-    g_autoptr(Variables) variables = files_variables(loader, loader->environment, env_files, ".");
+    g_autofree char *here = g_get_current_dir();
+    if (json_is_blank(env_files))
+        files_add_usual_env(loader, env_files, here);
+    g_autoptr(Variables) variables = files_variables(loader, loader->environment, env_files, NULL);
     return files_discover(loader, variables);
+}
+
+static char *directory_of(const char *path)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    /* `-c <(command)` has no directory of its own. */
+    return g_str_has_prefix(absolute, "/dev/fd/") || g_str_equal(absolute, "/dev/stdin")
+               ? g_get_current_dir()
+               : g_path_get_dirname(absolute);
 }
 
 static bool are_large(const json_t *paths)
@@ -173,27 +205,29 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
         .trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tree_free),
         .including = json_array(),
         .included = json_object(),
+        .included_variables = g_ptr_array_new_with_free_func(scope_free),
+        .scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .left_out = json_object(),
+        .hints = json_object(),
+        .deferred = deferred_new(),
         .asked = json_object(),
         .confidential = json_array(),
         .origins = origins_new(),
         .diagnostics = diagnostics,
     };
     loader.environment->asked = loader.asked;
-    json_auto_t *env_files = paths_from(input->env_files);
+    json_auto_t *env_files = files_named_env(&loader);
+    bool usual_env = json_is_blank(env_files);
     json_auto_t *paths = stack_files(&loader, env_files);
     if (json_array_size(paths) == 0)
         return NULL;
     if (input->on_large && are_large(paths))
         input->on_large(input->data);
 
-    g_autofree char *first = g_canonicalize_filename(json_text(json_array_get(paths, 0), ""), NULL);
-    /* `-c <(command)` has no directory of its own. */
-    g_autofree char *directory =
-        g_str_has_prefix(first, "/dev/fd/") || g_str_equal(first, "/dev/stdin")
-            ? g_get_current_dir()
-            : g_path_get_dirname(first);
-    g_autoptr(Variables) variables =
-        files_variables(&loader, loader.environment, env_files, directory);
+    g_autofree char *directory = directory_of(json_text(json_array_get(paths, 0), ""));
+    if (usual_env)
+        files_add_usual_env(&loader, env_files, directory);
+    g_autoptr(Variables) variables = files_variables(&loader, loader.environment, env_files, NULL);
     loader.profiles = active_profiles(input, variables);
 
     const FileSet set = {paths, directory, variables};
@@ -202,9 +236,13 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
 
     g_autoptr(Project) project = g_new(Project, 1);
     *project = (Project){documents_load(&loader, &set), desired_new(stack, NULL),
-                         json_incref(paths), json_incref(loader.asked)};
-    if (!loader.incomplete)
-        convert(&loader, project, paths);
+                         json_incref(paths), json_incref(env_files), json_incref(loader.asked)};
+    if (loader.incomplete)
+        deferred_report(loader.deferred, NULL, NULL, loader.origins, diagnostics);
+    else
+        convert(&loader, project, &set);
+    if (!diagnostics->errors)
+        divergence_note(&loader, &set, project->model, project->desired);
     if (!diagnostics->errors && loader.lone_dollars.met)
         add_dockers_reading(&loader, &set, project->desired);
     g_autoptr(GError) error = NULL;
@@ -223,6 +261,7 @@ void project_free(Project *project)
         return;
     json_decref(project->model);
     json_decref(project->files);
+    json_decref(project->env_files);
     json_decref(project->variables);
     desired_free(project->desired);
     g_free(project);

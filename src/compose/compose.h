@@ -22,6 +22,7 @@ typedef struct {
     json_t *model; /* the merged files, in long forms */
     Desired *desired;
     json_t *files;     /* the stack files that were read */
+    json_t *env_files; /* those that gave the variables */
     json_t *variables; /* as keys, the names that were looked up: true if one holds a secret */
 } Project;
 

@@ -34,6 +34,7 @@ json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Shape
     g_autoptr(Diagnostics) unsafe = diagnostics_new();
     Reader quiet = *reader;
     quiet.diagnostics = unsafe;
+    quiet.deferred = NULL;
     json_t *vars = read_vars(&quiet, node, shape);
     vars_check_numbers(node, reader->diagnostics);
     EACH (const Diagnostic, fault, unsafe->items)

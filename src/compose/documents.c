@@ -1,16 +1,13 @@
-/* From several YAML documents to one model: -c files, `include` and `extends`. */
+/* From several YAML documents to one model: -c files and `include`. */
 #include "compose/loader.h"
 
 #include "base/each.h"
 #include "base/file.h"
-#include "base/words.h"
 #include "compose/marks.h"
 #include "compose/merge.h"
 #include "compose/schema.h"
 
-#define SECTIONS WORDS("services", "networks", "volumes", "configs", "secrets")
-
-static const GPtrArray *documents_of(Loader *loader, const json_t *path_value)
+const GPtrArray *documents_of(Loader *loader, const json_t *path_value)
 {
     const char *path = json_string_value(path_value);
     void *tree = NULL;
@@ -22,10 +19,28 @@ static const GPtrArray *documents_of(Loader *loader, const json_t *path_value)
     return tree ? ((YamlTree *)tree)->documents : NULL;
 }
 
-static Reader reader_for(Loader *loader, const FileSet *set, const char *key)
+Reader documents_reader(Loader *loader, const FileSet *set, const char *key)
 {
-    return (Reader){set->variables,  set->directory,      key,
-                    loader->origins, loader->diagnostics, &loader->lone_dollars};
+    return (Reader){.variables = set->variables,
+                    .directory = set->directory,
+                    .key = key,
+                    .origins = loader->origins,
+                    .diagnostics = loader->diagnostics,
+                    .lone_dollars = &loader->lone_dollars,
+                    .ports = &loader->ports_read};
+}
+
+json_t *documents_copy(Loader *loader, json_t *value, const json_t *asked_by)
+{
+    if (loader->copied <= YAML_NODE_LIMIT)
+        return origins_copy(loader->origins, value, &loader->copied);
+    if (!loader->incomplete)
+        report_error(
+            loader, asked_by, "",
+            "with include and extends written out, the stack passes the limit of %d values",
+            YAML_NODE_LIMIT);
+    loader->incomplete = true;
+    return NULL;
 }
 
 json_t *documents_name(Loader *loader, const FileSet *set)
@@ -34,88 +49,10 @@ json_t *documents_name(Loader *loader, const FileSet *set)
     JSON_EACH (path, set->paths)
         EACH (const YamlNode, root, documents_of(loader, path))
             last = yaml_get(root, "name") ?: last;
-    Reader reader = reader_for(loader, set, "name");
+    Reader reader = documents_reader(loader, set, "name");
     return last ? marks_strip(shape_read(&reader, last, shape_of_member(schema_of_file(), "name")),
                               NULL)
                 : NULL;
-}
-
-/* Where a service stands, and the services that led to it by `extends`. */
-typedef struct Lineage Lineage;
-struct Lineage {
-    const YamlNode *services, *node;
-    const Lineage *child;
-    unsigned depth;
-};
-
-static bool find_parent(Loader *loader, const json_t *extends, Lineage *parent)
-{
-    const char *name = json_text(extends, "service");
-    const json_t *file = json_at(extends, "file");
-    if (file) {
-        const GPtrArray *documents = documents_of(loader, file);
-        if (!documents)
-            return false;
-        parent->services = yaml_get(each_item(documents, 0), "services");
-    }
-    parent->node = yaml_get(parent->services, name);
-    if (!parent->node) {
-        Guess guess = {.written = name};
-        if (parent->services && parent->services->kind == YAML_MAPPING)
-            EACH (const YamlPair, pair, parent->services->items)
-                guess_consider(&guess, pair->key->text);
-        g_autofree char *hint = guess_hint(&guess);
-        report_error(loader, extends, "service", "%s has no service \"%s\" to extend%s",
-                     file ? "that file" : "this file", name, hint);
-        return false;
-    }
-    for (const Lineage *child = parent->child; child; child = child->child)
-        if (child->node == parent->node) {
-            report_error(loader, extends, "service", "\"%s\" extends itself, by way of this", name);
-            return false;
-        }
-    if (parent->depth > INCLUDE_DEPTH_LIMIT)
-        report_error(loader, extends, "service", "extends goes deeper than the limit of %d",
-                     INCLUDE_DEPTH_LIMIT);
-    return parent->depth <= INCLUDE_DEPTH_LIMIT;
-}
-
-/* Takes over `service`, and returns it laid over what it extends. */
-static json_t *extend(Loader *loader, Reader reader, json_t *service, const Lineage *lineage)
-{
-    json_auto_t *extends = json_incref(mark_inner(json_at(service, "extends")));
-    json_object_del(service, "extends");
-    if (!json_at(extends, "service"))
-        return service;
-
-    Lineage parent = {lineage->services, NULL, lineage, lineage->depth + 1};
-    if (!find_parent(loader, extends, &parent))
-        return merge_values(json_pack("{sn}", "image"), service, schema_of_service());
-
-    const char *file = json_text(extends, "file");
-    g_autofree char *directory = *file ? g_path_get_dirname(file) : g_strdup(reader.directory);
-    reader.directory = directory;
-    reader.key = json_text(extends, "service");
-    json_t *base = marks_strip(shape_read(&reader, parent.node, schema_of_service()), NULL);
-    base = marks_strip(extend(loader, reader, base, &parent), NULL);
-    Position position = origins_of(loader->origins, service);
-    return origins_note(loader->origins, merge_values(base, service, schema_of_service()),
-                        position);
-}
-
-static void extend_services(Loader *loader, Reader reader, json_t *model, const YamlNode *root)
-{
-    json_t *services = mark_inner(json_at(model, "services"));
-    const YamlNode *nodes = yaml_get(root, "services");
-    JSON_EACH_MEMBER (name, marked, services) {
-        json_t *service = mark_inner(marked);
-        if (!json_at(service, "extends"))
-            continue;
-        const Lineage lineage = {nodes, yaml_get(nodes, name)};
-        json_t *whole = extend(loader, reader, json_incref(service), &lineage);
-        json_object_set_new(services, name,
-                            service == marked ? whole : mark_new(MARK_OVERRIDE, whole));
-    }
 }
 
 /* The result belongs to the loader. */
@@ -137,46 +74,55 @@ static const json_t *load_included(Loader *loader, const FileSet *outer, const j
 
     const char *chosen = json_text(entry, "project_directory");
     g_autofree char *directory = *chosen ? g_strdup(chosen) : g_path_get_dirname(first);
-    g_autoptr(Variables) variables =
+    Variables *variables =
         files_variables(loader, outer->variables, json_at(entry, "env_file"), directory);
+    g_ptr_array_add(loader->included_variables, variables);
     json_t *model = documents_load(loader, &(FileSet){paths, directory, variables});
+    environment_note_scope(loader, model, variables);
     json_object_set_new(loader->included, identity, model);
     return model;
 }
 
-static void import(Loader *loader, json_t *model, const json_t *included)
+/* The definitions of all that `include` lists. As in Compose, an earlier entry wins. */
+static json_t *load_includes(Loader *loader, const FileSet *set, const json_t *entries)
 {
-    for (const char *const *section = SECTIONS; *section; section++)
-        JSON_EACH_MEMBER (name, definition, json_at(included, *section)) {
-            json_t *own = json_ensure_object(model, *section);
-            const json_t *rival = json_object_get(own, name);
-            if (!rival) {
-                json_object_set(own, name, definition);
-            } else if (!json_same(rival, definition)) {
-                g_autofree char *place = position_format(origins_of(loader->origins, definition));
-                report_error(loader, rival, "",
-                             "%s.%s is also defined by an include, at %s; to change that one, list "
-                             "an override file under the include's path",
-                             *section, name, place);
-                json_object_set(own, name, definition);
+    json_t *all = json_object();
+    JSON_EACH (entry, entries) {
+        const json_t *included = load_included(loader, set, entry);
+        for (const char *const *section = SECTIONS; *section; section++)
+            JSON_EACH_MEMBER (name, definition, json_at(included, *section)) {
+                json_t *definitions = json_ensure_object(all, *section);
+                json_t *earlier = json_object_get(definitions, name);
+                const Shape *shape = shape_of_member(schema_of_file(), *section)->entry;
+                if (!json_same(earlier, definition))
+                    json_object_set_new(definitions, name,
+                                        merge_values(documents_copy(loader, definition, entry),
+                                                     json_incref(earlier), shape));
             }
-        }
+    }
+    return all;
 }
 
-static json_t *load_document(Loader *loader, const FileSet *set, const YamlNode *root)
+/* Lays a document over `model`, which it takes over. The order of the steps is Compose's. */
+static json_t *add_document(Loader *loader, const FileSet *set, json_t *model, const YamlNode *root)
 {
-    Reader reader = reader_for(loader, set, "the file");
-    json_t *model = shape_read(&reader, root, schema_of_file());
-    if (!json_is_object(model) || mark_of(model)) {
-        loader->incomplete |= model != NULL;
-        json_decref(model);
-        return NULL;
+    Reader reader = documents_reader(loader, set, "the file");
+    reader.deferred = loader->deferred;
+    json_auto_t *own = shape_read(&reader, root, schema_of_file());
+    if (!json_is_object(own) || mark_of(own)) {
+        loader->incomplete |= own != NULL;
+        return model;
     }
-    extend_services(loader, reader, model, root);
-    JSON_EACH (entry, mark_inner(json_at(model, "include")))
-        import(loader, model, load_included(loader, set, entry));
-    json_object_del(model, "include");
-    return model;
+    json_auto_t *tags = marks_tags(own);
+    own = marks_strip(own, NULL);
+
+    json_t *included = load_includes(loader, set, json_at(own, "include"));
+    json_object_del(own, "include");
+    tags_apply(tags, included);
+    own = merge_values(included, own, schema_of_file());
+    extends_resolve(loader, set, json_at(own, "services"), json_at(tags, "services"));
+    tags_apply(tags, model);
+    return merge_values(model, g_steal_pointer(&own), schema_of_file());
 }
 
 json_t *documents_load(Loader *loader, const FileSet *set)
@@ -188,13 +134,7 @@ json_t *documents_load(Loader *loader, const FileSet *set)
     json_t *model = json_object();
     JSON_EACH (path, set->paths)
         EACH (const YamlNode, root, documents_of(loader, path))
-            model = marks_strip(
-                merge_values(model, load_document(loader, set, root), schema_of_file()), NULL);
+            model = add_document(loader, set, model, root);
     json_array_remove(loader->including, json_array_size(loader->including) - 1);
-
-    JSON_EACH_MEMBER (name, service, json_at(model, "services"))
-        if (profiles_enable(loader, service))
-            environment_resolve(loader, service, set->variables);
-    environment_capture(model, set->variables);
     return model;
 }

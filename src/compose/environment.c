@@ -44,7 +44,7 @@ static void work_in_files(Loader *loader, json_t *service, const char *list_key,
     json_object_del(service, list_key);
 }
 
-void environment_resolve(Loader *loader, json_t *service, const Variables *variables)
+static void resolve_service(Loader *loader, json_t *service, const Variables *variables)
 {
     work_in_files(loader, service, "env_file", "environment", variables);
     work_in_files(loader, service, "label_file", "labels", variables);
@@ -68,12 +68,36 @@ void environment_resolve(Loader *loader, json_t *service, const Variables *varia
     }
 }
 
-void environment_capture(json_t *model, const Variables *variables)
+void environment_note_scope(Loader *loader, const json_t *model, Variables *variables)
+{
+    for (const char *const *section = SECTIONS; *section; section++)
+        JSON_EACH_MEMBER (key, definition, json_at(model, *section)) {
+            g_autofree char *name = g_strconcat(*section, ".", key, NULL);
+            if (!g_hash_table_contains(loader->scopes, name))
+                g_hash_table_insert(loader->scopes, g_steal_pointer(&name), variables);
+        }
+}
+
+static const Variables *scope_of(const Loader *loader, const char *section, const char *key,
+                                 const Variables *outermost)
+{
+    g_autofree char *name = g_strconcat(section, ".", key, NULL);
+    return g_hash_table_lookup(loader->scopes, name) ?: outermost;
+}
+
+void environment_resolve(Loader *loader, json_t *model, const Variables *variables)
+{
+    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
+        resolve_service(loader, service, scope_of(loader, "services", key, variables));
+}
+
+void environment_capture(const Loader *loader, json_t *model, const Variables *variables)
 {
     for (const char *const *section = WORDS("configs", "secrets"); *section; section++)
         JSON_EACH_MEMBER (key, definition, json_at(model, *section)) {
-            const char *value = variables_get(variables, json_text(definition, "environment"));
-            if (!value)
+            const char *value = variables_get(scope_of(loader, *section, key, variables),
+                                              json_text(definition, "environment"));
+            if (!value || json_flag(definition, "external"))
                 continue;
             if (g_str_equal(*section, "secrets"))
                 json_object_set(variables->asked, json_text(definition, "environment"),

@@ -26,7 +26,8 @@ json_t *files_discover(Loader *loader, const Variables *variables)
 {
     const char *listed = variables_get(variables, "COMPOSE_FILE");
     if (listed && *listed) {
-        g_auto(GStrv) paths = g_strsplit(listed, ":", -1);
+        const char *separator = variables_get(variables, "COMPOSE_PATH_SEPARATOR");
+        g_auto(GStrv) paths = g_strsplit(listed, separator && *separator ? separator : ":", -1);
         return json_from_strv(paths);
     }
 
@@ -105,6 +106,44 @@ void files_read_env(Loader *loader, const char *path, Position asked_at, EnvForm
             note_confidential(loader, value);
 }
 
+json_t *files_named_env(Loader *loader)
+{
+    const char *listed = variables_get(loader->environment, "COMPOSE_ENV_FILES");
+    g_auto(GStrv) by_variable = g_strsplit(listed ?: "", ",", -1);
+    char *const *by_flag = loader->input->env_files;
+    json_t *paths = json_array();
+    for (char *const *path = by_flag && *by_flag ? by_flag : by_variable; *path; path++)
+        if (**path)
+            json_array_append_new(paths, json_string_nocheck(*path));
+    return paths;
+}
+
+/* NULL if there is none. A directory of this name is somebody's Python environment. */
+static char *usual_env(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, ".env", NULL);
+    bool exists = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
+    return exists ? g_steal_pointer(&path) : NULL;
+}
+
+static bool usual_env_is_off(Loader *loader)
+{
+    const char *value = variables_get(loader->environment, "COMPOSE_DISABLE_ENV_FILE") ?: "";
+    if (g_strv_contains(WORDS("1", "t", "T", "true", "True", "TRUE"), value))
+        return true;
+    if (!g_strv_contains(WORDS("", "0", "f", "F", "false", "False", "FALSE"), value))
+        diagnose_error(loader->diagnostics, NOWHERE,
+                       "COMPOSE_DISABLE_ENV_FILE takes true or false, not \"%s\"", value);
+    return false;
+}
+
+void files_add_usual_env(Loader *loader, json_t *env_files, const char *directory)
+{
+    g_autofree char *path = usual_env_is_off(loader) ? NULL : usual_env(directory);
+    if (path && !json_has_text(env_files, path))
+        json_array_insert_new(env_files, 0, json_string_nocheck(path));
+}
+
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory)
 {
@@ -113,10 +152,8 @@ Variables *files_variables(Loader *loader, const Variables *outer, const json_t 
         files_read_env(loader, json_string_value(path), origins_of(loader->origins, path),
                        ENV_DOTENV, outer, from_files);
 
-    /* A directory of this name is somebody's Python environment. */
-    g_autofree char *usual = g_build_filename(directory, ".env", NULL);
-    if (json_array_size(env_files) == 0 && g_file_test(usual, G_FILE_TEST_EXISTS) &&
-        !g_file_test(usual, G_FILE_TEST_IS_DIR))
+    g_autofree char *usual = directory && json_is_blank(env_files) ? usual_env(directory) : NULL;
+    if (usual)
         files_read_env(loader, usual, NOWHERE, ENV_DOTENV, outer, from_files);
 
     Variables *variables = variables_new(NULL);

@@ -134,8 +134,7 @@ static json_t *read_map(const Reader *reader, const YamlNode *node, json_t *valu
         return map;
     }
     EACH (const YamlPair, pair, node->items) {
-        Reader inner = *reader;
-        inner.key = pair->key->text;
+        const Reader inner = reader_enter(reader, pair->key->text);
         json_object_set_new(map, inner.key,
                             shape_read(&inner, pair->value, &value_shape) ?: json_copy(valueless));
     }

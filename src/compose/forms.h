@@ -18,6 +18,13 @@ Parse parse_env_file;
 /* "[[ADDRESS:]PUBLISHED:]TARGET[/PROTOCOL]", with ranges; gives a list. In ports.c. */
 Parse parse_port, parse_published;
 
+/* Each port of a range costs as much as one that is written out. */
+#define PORT_RANGES_LIMIT 65536
+
+/* Adds a range to `total`. Past the limit, says so and returns false. In ports.c. */
+bool port_range_count(unsigned first, unsigned last, size_t *total, Position position,
+                      Diagnostics *diagnostics);
+
 /* "80" or "80-90". In ports.c. */
 bool port_range_parse(const char *text, unsigned *first, unsigned *last);
 

@@ -95,9 +95,11 @@ static json_t *preference_item(G_GNUC_UNUSED const Source *source, const json_t 
 
 static json_t *resource_item(G_GNUC_UNUSED const Source *source, const json_t *resource)
 {
-    return json_pack("{s{sOsI}}", "discrete_resource_spec", "kind",
-                     json_at(resource, "DiscreteResourceSpec.Kind"), "value",
-                     (json_int_t)json_int(resource, "DiscreteResourceSpec.Value"));
+    const json_t *discrete = json_at(resource, "DiscreteResourceSpec");
+    return discrete ? json_pack("{s{sssI}}", "discrete_resource_spec", "kind",
+                                json_text(discrete, "Kind"), "value",
+                                (json_int_t)json_int(discrete, "Value"))
+                    : NULL;
 }
 
 static json_t *subnet_item(G_GNUC_UNUSED const Source *source, const json_t *range)

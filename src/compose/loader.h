@@ -1,10 +1,15 @@
 /* What the passes of compose_load() share. Private to this folder. */
 #pragma once
 
+#include "base/words.h"
 #include "compose/compose.h"
 #include "compose/envfile.h"
+#include "compose/shape.h"
 
 #define INCLUDE_DEPTH_LIMIT 100 /* also of `extends` */
+
+#define DEFINITIONS "networks", "volumes", "configs", "secrets"
+#define SECTIONS WORDS("services", DEFINITIONS)
 
 typedef struct {
     const ComposeInput *input;
@@ -13,10 +18,17 @@ typedef struct {
     GHashTable *trees;      /* YamlTrees by path, so that each file is parsed once */
     json_t *including;      /* the paths of the projects being loaded, outermost first */
     json_t *included;       /* the models of finished ones, by their `include` entry */
-    bool incomplete;        /* a file could not be parsed, so what seems missing may not be */
-    json_t *asked;          /* as Project.variables */
-    json_t *confidential;   /* as in Desired */
+    GPtrArray *included_variables;
+    GHashTable *scopes; /* by "section.key" of what an include defines, its Variables */
+    json_t *left_out;   /* by key, the active services that --only leaves out */
+    json_t *hints;      /* by "section.key" of a name that nothing has, what may be meant */
+    size_t copied;      /* values, by `include` and `extends` */
+    size_t ports_read, ports_converted; /* those that ranges stand for */
+    bool incomplete;      /* a file could not be parsed, so what seems missing may not be */
+    json_t *asked;        /* as Project.variables */
+    json_t *confidential; /* as in Desired */
     LoneDollars lone_dollars;
+    Deferred *deferred;
     Origins *origins;
     Diagnostics *diagnostics;
 } Loader;
@@ -31,8 +43,14 @@ typedef struct {
 /* files.c: the files to use when none is named. Empty, with a diagnostic, if there are none. */
 json_t *files_discover(Loader *loader, const Variables *variables);
 
-/* files.c: `outer`, with what the env files add. With none, `directory`'s .env is used if it
- * exists. */
+/* files.c: the env files that the command line or the COMPOSE_ variables name; may be empty. */
+json_t *files_named_env(Loader *loader);
+
+/* files.c: puts `directory`'s .env first in `env_files`, unless it is missing or switched off. */
+void files_add_usual_env(Loader *loader, json_t *env_files, const char *directory);
+
+/* files.c: `outer`, with what the env files add. With none, the .env of `directory` is used, if
+ * that is given. */
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
 
@@ -47,35 +65,59 @@ bool definition_is_decrypted(const json_t *definition);
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
                     const Variables *outer, Variables *into);
 
+/* documents.c: the root YamlNodes of a file, or NULL after an error. */
+const GPtrArray *documents_of(Loader *loader, const json_t *path_value);
+
+Reader documents_reader(Loader *loader, const FileSet *set, const char *key);
+
+/* documents.c: a copy to merge into. NULL, with an error at `asked_by`, past the limit. */
+json_t *documents_copy(Loader *loader, json_t *value, const json_t *asked_by);
+
 /* documents.c: the last `name` in the files, or NULL. */
 json_t *documents_name(Loader *loader, const FileSet *set);
 
-/* documents.c: the files merged, with `include`, `extends` and env files worked in. */
+/* documents.c: the files merged, with `include` and `extends` worked in. */
 json_t *documents_load(Loader *loader, const FileSet *set);
 
-/* environment.c: works env files and label files into a service, and fills in variables. */
-void environment_resolve(Loader *loader, json_t *service, const Variables *variables);
+/* extends.c: lays each of a document's services over the one that it extends. */
+void extends_resolve(Loader *loader, const FileSet *set, json_t *services, const json_t *tags);
+
+/* environment.c: what `model` defines takes these variables, unless it has others already. */
+void environment_note_scope(Loader *loader, const json_t *model, Variables *variables);
+
+/* environment.c: works env files and label files into the services, and fills in variables. */
+void environment_resolve(Loader *loader, json_t *model, const Variables *variables);
 
 /* environment.c: reads the variable behind each config and secret that has `environment`. */
-void environment_capture(json_t *model, const Variables *variables);
+void environment_capture(const Loader *loader, json_t *model, const Variables *variables);
 
 /* environment.c: what was captured for a definition, or NULL. The model keeps no trace of it. */
 GBytes *environment_take(json_t *definition);
 
-/* profiles.c */
-bool profiles_enable(const Loader *loader, const json_t *service);
+/* selection.c: takes out of `model`, and returns, what profiles and --only leave out. */
+json_t *selection_set_aside(Loader *loader, json_t *model, const char *stack);
 
-/* profiles.c: takes inactive services, and what only they use, out of `model`, and returns them. */
-json_t *profiles_set_aside(const Loader *loader, json_t *model);
+/* selection.c: by section, the keys of the definitions that a service uses. */
+json_t *selection_uses(const json_t *service);
+
+/* selection.c: by section, the definitions that Docker would neither make nor look for. */
+json_t *selection_unused(const json_t *model);
+
+/* divergence.c: fills in Wanted.divergences. */
+void divergence_note(Loader *loader, const FileSet *set, const json_t *model, Desired *desired);
 
 /* names.c: gives each network, volume, config and secret its name in the swarm. */
 void names_resolve(Loader *loader, json_t *model, const char *stack);
 
-/* names.c: whether the user wrote the `name` of a definition. */
+/* names.c: as guess_hint(), for a key that `definitions` lacks. `section` says which they are. */
+const char *names_hint(Loader *loader, const char *section, const json_t *definitions,
+                       const char *key);
+
+/* names.c: whether the user gave a definition a `name` other than the one that it has anyway. */
 bool name_is_fixed(const Loader *loader, const json_t *definition);
 
-/* objects.c: adds the model's networks, configs and secrets. */
-void objects_convert(Loader *loader, json_t *model, Desired *desired);
+/* objects.c: adds the model's networks, configs and secrets, but for those in `unused`. */
+void objects_convert(Loader *loader, json_t *model, const json_t *unused, Desired *desired);
 
 /* service.c: adds one of the model's services. */
 void service_convert(Loader *loader, const json_t *model, const char *key, Desired *desired);

@@ -27,6 +27,32 @@ json_t *mark_inner(const json_t *value)
     return mark_of(value) ? mark_inner(json_object_get(value, "value")) : (json_t *)value;
 }
 
+json_t *marks_tags(const json_t *value)
+{
+    Mark mark = mark_of(value);
+    if (mark == MARK_ADVICE)
+        return NULL;
+    json_t *tags = mark ? mark_new(mark, NULL) : NULL;
+    const json_t *members = mark_inner(value);
+    JSON_EACH_MEMBER (key, member, members) {
+        json_t *inner = json_is_object(member) ? marks_tags(member) : NULL;
+        if (!inner)
+            continue;
+        tags = tags ?: json_object();
+        json_object_set_new(tags, key, inner);
+    }
+    return tags;
+}
+
+void tags_apply(const json_t *tags, json_t *older)
+{
+    JSON_EACH_MEMBER (key, inner, tags)
+        if (mark_of(inner))
+            json_object_del(older, key);
+        else
+            tags_apply(inner, json_object_get(older, key));
+}
+
 /* Returns what should stand in place of `value`: a part of it, or NULL. */
 static json_t *strip(json_t *value, const char *key, Advice *advice)
 {

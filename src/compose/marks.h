@@ -1,6 +1,6 @@
 /*
- * Marks wrap a value of the model until all files are merged: !reset, !override, and the advice
- * about a key that Swarm cannot honour, which a later file may yet take away.
+ * Marks wrap a value of the model: !reset and !override until their document is read, and the
+ * advice about a key that Swarm cannot honour until all files are merged, as one may take it away.
  */
 #pragma once
 
@@ -16,6 +16,15 @@ Mark mark_of(const json_t *value);
 
 /* What is under any marks; NULL under a reset. */
 json_t *mark_inner(const json_t *value);
+
+/*
+ * Where `value` has resets and overrides, as a tree of objects with its keys; NULL if it has none.
+ * A tag acts on all that its document is laid over: included files, earlier files, and `extends`.
+ */
+json_t *marks_tags(const json_t *value);
+
+/* Removes from `older` the members that have a tag. */
+void tags_apply(const json_t *tags, json_t *older);
 
 /* Gathers advice, so that each key gets one warning however often it is used. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "compose/merge.h"
 
+#include "base/each.h"
 #include "base/words.h"
 #include "compose/marks.h"
 
@@ -8,37 +9,54 @@ static bool same_at(const json_t *a, const json_t *b, const char *key)
     return json_same(json_at(a, key), json_at(b, key));
 }
 
-bool same_port(const json_t *newer, const json_t *older)
+G_GNUC_PRINTF(2, 3) static void add_key(GPtrArray *keys, const char *format, ...)
 {
-    return same_at(newer, older, "protocol") && same_at(newer, older, "published") &&
-           (json_at(newer, "published") || same_at(newer, older, "target"));
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(keys, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
 }
 
-bool same_target(const json_t *newer, const json_t *older)
+void identify_port(const json_t *port, GPtrArray *keys)
 {
-    g_autofree char *own = g_canonicalize_filename(json_text(newer, "target"), "/");
-    g_autofree char *other = g_canonicalize_filename(json_text(older, "target"), "/");
-    return json_at(newer, "target") && json_at(older, "target") && g_str_equal(own, other);
+    const char *protocol = json_text(port, "protocol");
+    if (*json_text(port, "published"))
+        add_key(keys, "%s/%s", json_text(port, "published"), protocol);
+    else
+        add_key(keys, ":%d/%s", (int)json_int(port, "target"), protocol);
 }
 
-bool same_source_or_target(const json_t *newer, const json_t *older)
+void identify_mount(const json_t *mount, GPtrArray *keys)
 {
-    g_autofree char *by_default = g_strconcat("/run/secrets/", json_text(older, "source"), NULL);
-    const char *target = json_text(newer, "target");
-    bool takes_default = !json_at(older, "target") &&
-                         (g_str_equal(target, by_default) || json_text_is(older, "source", target));
-    return same_at(newer, older, "source") || same_target(newer, older) || takes_default;
+    g_ptr_array_add(keys, g_canonicalize_filename(json_text(mount, "target"), "/"));
 }
 
-bool same_host(const json_t *newer, const json_t *older)
+static void identify_file(const json_t *use, const char *directory, GPtrArray *keys)
 {
-    const char *entry = json_text(newer, "");
-    return strncmp(entry, json_text(older, ""), strcspn(entry, "=") + 1) == 0;
+    const char *source = json_text(use, "source");
+    add_key(keys, "source %s", source);
+    g_ptr_array_add(keys, g_canonicalize_filename(json_text_or(use, "target", source), directory));
 }
 
-bool same_subnet(const json_t *newer, const json_t *older)
+void identify_config(const json_t *use, GPtrArray *keys)
 {
-    return same_at(newer, older, "subnet");
+    identify_file(use, "/", keys);
+}
+
+void identify_secret(const json_t *use, GPtrArray *keys)
+{
+    identify_file(use, "/run/secrets", keys);
+}
+
+void identify_host(const json_t *host, GPtrArray *keys)
+{
+    const char *entry = json_text(host, "");
+    g_ptr_array_add(keys, g_strndup(entry, strcspn(entry, "=")));
+}
+
+void identify_subnet(const json_t *range, GPtrArray *keys)
+{
+    g_ptr_array_add(keys, g_strdup(json_text(range, "subnet")));
 }
 
 void drop_options_of_other_driver(json_t *older, const json_t *newer)
@@ -51,25 +69,39 @@ void drop_other_content(json_t *older, const json_t *newer)
 {
     const char *const *sources = WORDS("file", "content", "environment", "external", "driver");
     for (const char *const *given = sources; *given; given++)
-        if (!json_is_blank(mark_inner(json_at(newer, *given))))
+        if (!json_is_blank(json_at(newer, *given)))
             for (const char *const *source = sources; *source; source++)
                 json_object_del(older, *source);
 }
 
-static bool is_superseded(const json_t *item, const json_t *newer, const Shape *shape)
+static GPtrArray *keys_of(const json_t *item, const Shape *shape)
 {
-    JSON_EACH (candidate, newer)
-        if (json_same(candidate, item) ||
-            (shape && shape->supersedes && shape->supersedes(candidate, item)))
-            return true;
-    return false;
+    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
+    if (shape && shape->identify)
+        shape->identify(item, keys);
+    else
+        g_ptr_array_add(keys, json_format(item, JSON_SORT_KEYS | JSON_ENCODE_ANY));
+    return keys;
 }
 
 static void merge_lists(json_t *older, json_t *newer, const Shape *shape)
 {
-    for (size_t i = json_array_size(older); i-- > 0;)
-        if (is_superseded(json_array_get(older, i), newer, shape))
-            json_array_remove(older, i);
+    json_auto_t *taken = json_object();
+    JSON_EACH (item, newer) {
+        g_autoptr(GPtrArray) keys = keys_of(item, shape);
+        EACH (const char, key, keys)
+            json_object_set(taken, key, json_true());
+    }
+    json_auto_t *items = json_copy(older);
+    json_array_clear(older);
+    JSON_EACH (item, items) {
+        g_autoptr(GPtrArray) keys = keys_of(item, shape);
+        bool replaced = false;
+        EACH (const char, key, keys)
+            replaced |= json_object_get(taken, key) != NULL;
+        if (!replaced)
+            json_array_append(older, item);
+    }
     json_array_extend(older, newer);
 }
 
@@ -77,14 +109,10 @@ static void merge_mappings(json_t *older, const json_t *newer, const Shape *shap
 {
     if (shape && shape->make_room)
         shape->make_room(older, newer);
-    JSON_EACH_MEMBER (key, value, newer) {
-        json_t *merged = merge_values(json_incref(json_object_get(older, key)), json_incref(value),
-                                      shape_of_member(shape, key));
-        if (merged)
-            json_object_set_new(older, key, merged);
-        else
-            json_object_del(older, key);
-    }
+    JSON_EACH_MEMBER (key, value, newer)
+        json_object_set_new(older, key,
+                            merge_values(json_incref(json_object_get(older, key)),
+                                         json_incref(value), shape_of_member(shape, key)));
 }
 
 json_t *merge_values(json_t *older, json_t *newer, const Shape *shape)
@@ -99,7 +127,7 @@ json_t *merge_values(json_t *older, json_t *newer, const Shape *shape)
         merge_lists(older, newer, shape);
     } else {
         json_decref(older);
-        return marks_strip(newer, NULL);
+        return newer;
     }
     json_decref(newer);
     return older;

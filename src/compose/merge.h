@@ -3,15 +3,12 @@
 
 #include "compose/shape.h"
 
-/* Takes over both, either of which may be NULL. Marks in `newer` that met nothing are kept. */
+/* Takes over both, either of which may be NULL. Neither holds tags: see marks_tags(). */
 json_t *merge_values(json_t *older, json_t *newer, const Shape *shape);
 
-/* Rules for Shape.supersedes. */
-bool same_port(const json_t *newer, const json_t *older);
-bool same_target(const json_t *newer, const json_t *older);
-bool same_source_or_target(const json_t *newer, const json_t *older);
-bool same_host(const json_t *newer, const json_t *older);
-bool same_subnet(const json_t *newer, const json_t *older);
+/* Rules for Shape.identify. */
+Identify identify_port, identify_mount, identify_config, identify_secret, identify_host,
+    identify_subnet;
 
 /* Rules for Shape.make_room. */
 void drop_options_of_other_driver(json_t *older, const json_t *newer);

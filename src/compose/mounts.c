@@ -6,12 +6,12 @@
 typedef struct {
     const char *name;
     const char *path;  /* in the long form; NULL for an option that does nothing on Swarm */
-    const char *value; /* NULL for true */
+    const char *value; /* NULL for true; "" takes the option back */
 } Option;
 
 static const Option options[] = {
     {"ro", "read_only"},
-    {"rw"},
+    {"rw", "read_only", ""},
     {"nocopy", "volume.nocopy"},
     {"private", "bind.propagation", "private"},
     {"rprivate", "bind.propagation", "rprivate"},
@@ -31,7 +31,9 @@ static void apply_option(const Reader *reader, json_t *mount, const char *name, 
         if (g_str_equal(option->name, name)) {
             if (option->path)
                 json_put(mount, option->path,
-                         option->value ? json_string(option->value) : json_true());
+                         !option->value   ? json_true()
+                         : *option->value ? json_string(option->value)
+                                          : NULL);
             return;
         }
         guess_consider(&guess, option->name);

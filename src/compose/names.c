@@ -1,7 +1,9 @@
 /* The names that definitions have in the swarm, which are those that Docker gives them. */
 #include "compose/loader.h"
 
-#include "base/words.h"
+/* Each hint takes a look at every name, so a file with thousands of wrong ones gets only so many.
+ */
+enum { MOST_HINTS = 20 };
 
 static void resolve_name(Loader *loader, json_t *definition, const char *key, const char *stack)
 {
@@ -15,10 +17,11 @@ static void resolve_name(Loader *loader, json_t *definition, const char *key, co
     if (json_is_object(json_at(definition, "external")))
         json_put(definition, "external", json_true());
 
-    if (!*json_text(definition, "name"))
-        json_put(definition, "name",
-                 json_flag(definition, "external") ? json_string(key)
-                                                   : json_sprintf("%s_%s", stack, key));
+    /* `config` writes the usual name out. This copy has no position, so it is not a fixed one. */
+    json_auto_t *usual =
+        json_flag(definition, "external") ? json_string(key) : json_sprintf("%s_%s", stack, key);
+    if (!*json_text(definition, "name") || json_same(usual, json_at(definition, "name")))
+        json_object_set(definition, "name", usual);
 }
 
 static void add_default_network(json_t *model, json_t *service)
@@ -34,11 +37,24 @@ void names_resolve(Loader *loader, json_t *model, const char *stack)
     JSON_EACH_MEMBER (key, service, json_at(model, "services"))
         if (json_is_object(service))
             add_default_network(model, service);
-    for (const char *const *section = WORDS("networks", "volumes", "configs", "secrets"); *section;
-         section++)
+    for (const char *const *section = WORDS(DEFINITIONS); *section; section++)
         JSON_EACH_MEMBER (key, definition, json_at(model, *section))
             if (json_is_object(definition))
                 resolve_name(loader, definition, key, stack);
+}
+
+const char *names_hint(Loader *loader, const char *section, const json_t *definitions,
+                       const char *key)
+{
+    g_autofree char *name = g_strconcat(section, ".", key, NULL);
+    if (!json_object_get(loader->hints, name) && json_object_size(loader->hints) < MOST_HINTS) {
+        Guess guess = {.written = key};
+        JSON_EACH_MEMBER (candidate, definition, definitions)
+            guess_consider(&guess, candidate);
+        g_autofree char *hint = guess_hint(&guess);
+        json_object_set_new(loader->hints, name, json_string(hint));
+    }
+    return json_text(json_object_get(loader->hints, name), "");
 }
 
 bool name_is_fixed(const Loader *loader, const json_t *definition)

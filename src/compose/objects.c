@@ -161,26 +161,18 @@ static void convert_file(Loader *loader, Kind kind, json_t *definition, Desired 
     }
 }
 
-/* As with Docker, a network that no service joins is not made. */
-static void drop_unused_networks(json_t *model)
+void objects_convert(Loader *loader, json_t *model, const json_t *unused, Desired *desired)
 {
-    json_auto_t *used = json_object();
-    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
-        json_object_update(used, json_at(service, "networks"));
-    json_auto_t *declared = json_copy(json_at(model, "networks"));
-    JSON_EACH_MEMBER (key, network, declared)
-        if (!json_object_get(used, key))
-            json_object_del(json_at(model, "networks"), key);
-}
-
-void objects_convert(Loader *loader, json_t *model, Desired *desired)
-{
-    drop_unused_networks(model);
+    JSON_EACH_MEMBER (key, network, json_at(unused, "networks"))
+        json_object_del(json_at(model, "networks"), key);
     JSON_EACH_MEMBER (key, network, json_at(model, "networks"))
         if (json_is_object(network))
             convert_network(loader, network, desired);
+
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         JSON_EACH_MEMBER (key, definition, json_at(model, kind_plural(kind)))
-            if (json_is_object(definition))
+            if (json_object_get(json_at(unused, kind_plural(kind)), key))
+                json_object_set(desired->dormant[kind], json_text(definition, "name"), json_true());
+            else if (json_is_object(definition))
                 convert_file(loader, kind, definition, desired);
 }

@@ -20,6 +20,21 @@ bool port_range_parse(const char *text, unsigned *first, unsigned *last)
            *first <= *last;
 }
 
+bool port_range_count(unsigned first, unsigned last, size_t *total, Position position,
+                      Diagnostics *diagnostics)
+{
+    size_t count = first < last ? last - first + 1 : 0;
+    if (*total + count > PORT_RANGES_LIMIT) {
+        diagnose_error(diagnostics, position,
+                       "with this range, the stack's ranges pass the limit of %d ports; for so "
+                       "many, use the node's own network: {external: true, name: host}",
+                       PORT_RANGES_LIMIT);
+        return false;
+    }
+    *total += count;
+    return true;
+}
+
 json_t *parse_published(const Reader *reader, const char *text, Position position,
                         const Shape *shape)
 {
@@ -82,6 +97,9 @@ json_t *parse_port(const Reader *reader, const char *text, Position position,
         diagnose_error(reader->diagnostics, position, "\"%s\" is not a port: %s", text, fault);
         return NULL;
     }
+    if (!port_range_count(mapping.first, mapping.last, reader->ports, position,
+                          reader->diagnostics))
+        return NULL;
 
     json_t *ports = json_array();
     for (unsigned target = mapping.first; target <= mapping.last; target++) {

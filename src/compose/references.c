@@ -14,10 +14,7 @@ static const json_t *find_definition(const Conversion *conversion, const char *s
     if (definition || json_is_null(json_object_get(conversion->model, section)))
         return definition;
 
-    Guess guess = {.written = key};
-    JSON_EACH_MEMBER (candidate, value, definitions)
-        guess_consider(&guess, candidate);
-    g_autofree char *hint = guess_hint(&guess);
+    const char *hint = names_hint(conversion->loader, section, definitions, key);
     report_error(conversion->loader, asked_by, "source", "\"%s\" is not under the top-level %s%s",
                  key, section, *hint ? hint : "; add it there");
     return NULL;
@@ -117,6 +114,15 @@ static const struct {
     {"cluster", "", add_cluster_volume},
 };
 
+/* Compose writes the ":z" of any mount under `bind`, a volume's too. */
+static bool has_options(const json_t *mount, const char *block)
+{
+    JSON_EACH_MEMBER (key, option, json_at(mount, block))
+        if (!g_strv_contains(WORDS("selinux", "create_host_path"), key))
+            return true;
+    return false;
+}
+
 static json_t *convert_mount(const Conversion *conversion, const json_t *mount)
 {
     const char *type = json_text(mount, "type"), *source = json_text(mount, "source");
@@ -129,8 +135,7 @@ static json_t *convert_mount(const Conversion *conversion, const json_t *mount)
             continue;
         mount_types[i].add(conversion, mount, entry);
         for (const char *const *block = WORDS("volume", "bind", "tmpfs"); *block; block++)
-            if (!json_is_blank(json_at(mount, *block)) &&
-                !g_str_equal(*block, mount_types[i].options))
+            if (has_options(mount, *block) && !g_str_equal(*block, mount_types[i].options))
                 report_error(conversion->loader, mount, *block,
                              "%s options do not go with a mount of type %s", *block, type);
     }
@@ -218,10 +223,8 @@ static void warn_of_missing_service(const Conversion *conversion, const char *ke
 {
     if (json_at(dependency, "required") && !json_flag(dependency, "required"))
         return;
-    Guess guess = {.written = key};
-    JSON_EACH_MEMBER (candidate, service, json_at(conversion->model, "services"))
-        guess_consider(&guess, candidate);
-    g_autofree char *hint = guess_hint(&guess);
+    const char *hint =
+        names_hint(conversion->loader, "services", json_at(conversion->model, "services"), key);
     report_warning(conversion->loader, dependency, "",
                    "%s depends on \"%s\", which is not in the stack, or in an inactive profile%s",
                    conversion->key, key, hint);
@@ -239,7 +242,8 @@ json_t *convert_dependencies(const Conversion *conversion)
 {
     json_t *needs = json_object();
     JSON_EACH_MEMBER (key, dependency, json_at(conversion->service, "depends_on")) {
-        const json_t *other = json_object_get(json_at(conversion->model, "services"), key);
+        const json_t *other = json_object_get(json_at(conversion->model, "services"), key)
+                                  ?: json_object_get(conversion->loader->left_out, key);
         Need need = json_text_is(dependency, "condition", "service_completed_successfully")
                         ? NEED_COMPLETED
                     : json_text_is(dependency, "condition", "service_healthy") ? NEED_HEALTHY

@@ -83,7 +83,6 @@ static const Shape file_reference = {
     KEYS({"source", &text}, {"target", &text}, {"uid", &text}, {"gid", &text}, {"mode", &file_mode}),
     .required = "source",
 };
-static const Shape file_references = {.item = &file_reference, .supersedes = same_source_or_target};
 
 static const Shape env_file = {
     "a path or a mapping", parse_env_file,
@@ -177,10 +176,10 @@ static const Shape service = {KEYS(
     {"label_file", &paths},
     {"deploy", &deploy},
     {"healthcheck", &healthcheck},
-    {"ports", LIST_OF(&port, .supersedes = same_port)},
-    {"volumes", LIST_OF(&mount, .supersedes = same_target)},
-    {"configs", &file_references},
-    {"secrets", &file_references},
+    {"ports", LIST_OF(&port, .identify = identify_port)},
+    {"volumes", LIST_OF(&mount, .identify = identify_mount)},
+    {"configs", LIST_OF(&file_reference, .identify = identify_config)},
+    {"secrets", LIST_OF(&file_reference, .identify = identify_secret)},
     {"networks", MAP_OF(&attachment, .read = read_named)},
     {"depends_on", MAP_OF(&dependency, .read = read_named)},
     {"profiles", &texts},
@@ -195,7 +194,7 @@ static const Shape service = {KEYS(
     {"dns", &texts},
     {"dns_opt", &texts},
     {"dns_search", &texts},
-    {"extra_hosts", &(const Shape){.read = read_hosts, .supersedes = same_host}},
+    {"extra_hosts", &(const Shape){.read = read_hosts, .identify = identify_host}},
     {"group_add", &texts},
     {"hostname", &text},
     {"init", &boolean},
@@ -293,7 +292,7 @@ static const Shape network = {KEYS(
             {"ip_range", &text},
             {"gateway", &text},
             {"aux_addresses", NULL, "use ip_range to keep addresses free"}
-        ), .supersedes = same_subnet)}
+        ), .identify = identify_subnet)}
     )}
 )};
 

@@ -78,13 +78,14 @@ static void convert_hosts(const Conversion *conversion)
 /* "ALL" makes the others of its list needless, and adding a capability wins over dropping it. */
 static json_t *capabilities(const json_t *names, const json_t *except)
 {
-    json_auto_t *list = json_array();
+    json_auto_t *set = json_object();
     JSON_EACH (name, names) {
         g_autofree char *capability = capability_normalize(json_string_value(name));
-        if (!json_has_text(except, capability))
-            json_array_append_new(list, json_string(capability));
+        json_object_set(set, capability, json_true());
     }
-    return json_has_text(list, "ALL") ? json_pack("[s]", "ALL") : json_sorted_set(list);
+    JSON_EACH (name, except)
+        json_object_del(set, json_string_value(name));
+    return json_object_get(set, "ALL") ? json_pack("[s]", "ALL") : json_sorted_keys(set);
 }
 
 static void convert_capabilities(const Conversion *conversion)
@@ -195,6 +196,10 @@ static void convert_ports(const Conversion *conversion)
 
         unsigned first = 0, last = 0;
         (void)port_range_parse(json_text(port, "published"), &first, &last);
+        Loader *loader = conversion->loader;
+        if (!port_range_count(first, last, &loader->ports_converted,
+                              origins_of(loader->origins, port), loader->diagnostics))
+            continue;
         for (unsigned published = first; published <= last; published++)
             add_port(conversion, port, published, ports);
     }

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/words.h"
+#include "compose/deferred.h"
 #include "compose/marks.h"
 #include "yaml/scalar.h"
 
@@ -11,6 +12,14 @@ static char *scalar_text(const Reader *reader, const YamlNode *node)
     const Scope scope = {reader->variables, NULL, node->position, reader->diagnostics,
                          reader->lone_dollars};
     return (reader->interpolate ?: interpolate)(node->text, &scope);
+}
+
+Reader reader_enter(const Reader *reader, const char *key)
+{
+    Reader inner = *reader;
+    inner.key = key;
+    inner.outer = reader;
+    return inner;
 }
 
 json_t *reader_refuse(const Reader *reader, const char *text, Position position, const Shape *shape)
@@ -89,8 +98,7 @@ static json_t *read_member(const Reader *reader, const YamlPair *pair, const Sha
         return NULL;
     }
 
-    Reader inner = *reader;
-    inner.key = name;
+    const Reader inner = reader_enter(reader, name);
     json_t *value = shape_read(&inner, pair->value, shape_of_member(shape, name));
     if (!value && shape->entry)
         value = json_object();
@@ -174,6 +182,8 @@ static void add_defaults(json_t *object, const Shape *shape)
 
 json_t *shape_read(const Reader *reader, const YamlNode *node, const Shape *shape)
 {
+    if (reader->deferred && (!shape || node->kind == YAML_SCALAR))
+        return deferred_read(reader, node, shape);
     if (node->tag == YAML_RESET)
         return mark_new(MARK_RESET, NULL);
     if (shape && yaml_is_null(node))

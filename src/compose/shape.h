@@ -11,18 +11,25 @@
 #include "compose/variables.h"
 #include "yaml/tree.h"
 
-typedef struct {
+typedef struct Deferred Deferred;
+
+typedef struct Reader Reader;
+struct Reader {
     const Variables *variables;
     const char *directory; /* where relative paths start */
     const char *key;       /* the one being read, for messages */
     Origins *origins;
     Diagnostics *diagnostics;
     LoneDollars *lone_dollars; /* may be NULL */
+    Deferred
+        *deferred; /* takes the faults of single values in place of `diagnostics`; may be NULL */
+    size_t *ports; /* counts those that ranges stand for */
+    const Reader *outer; /* that of the key around this one; NULL at the top */
 
     /* For files of other kinds. */
     char *(*interpolate)(const char *text, const Scope *scope); /* NULL is Compose's */
     bool lenient; /* an unknown key is only a warning, unless it looks like a slip */
-} Reader;
+};
 
 typedef struct Shape Shape;
 
@@ -39,6 +46,9 @@ typedef struct {
 /* Returns NULL, having said why, for text that is not valid. */
 typedef json_t *Parse(const Reader *reader, const char *text, Position position,
                       const Shape *shape);
+
+/* Adds the keys of a list's item. It replaces each earlier item that has one of them too. */
+typedef void Identify(const json_t *item, GPtrArray *keys);
 
 /*
  * A shape takes each kind of node for which it has a member: a scalar with `parse`, a mapping with
@@ -60,7 +70,7 @@ struct Shape {
 
     /* Merging. Mappings merge by key and lists add up, except as these say. */
     bool replaced_whole;
-    bool (*supersedes)(const json_t *newer, const json_t *older);
+    Identify *identify;
     void (*make_room)(json_t *older, const json_t *newer);
 };
 
@@ -81,6 +91,9 @@ json_t *shape_read_plainly(const Reader *reader, const YamlNode *node, const Sha
 
 /* The shape of a member; NULL if it takes anything. */
 const Shape *shape_of_member(const Shape *shape, const char *key);
+
+/* The reader for the value of `key`. */
+Reader reader_enter(const Reader *reader, const char *key);
 
 /* Says that the current key takes what `shape` expects, and not `text`. Returns NULL. */
 json_t *reader_refuse(const Reader *reader, const char *text, Position position,

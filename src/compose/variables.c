@@ -59,6 +59,7 @@ typedef struct {
     const Scope *scope;
     GString *out;
     unsigned depth;
+    const char *next_variable; /* the last answer of find_variable(); it holds up to there */
     bool failed;
 } Expansion;
 
@@ -151,18 +152,23 @@ static void expand_braced(Expansion *expansion, const char *text, const char *en
         expand(expansion, sign + 1, end);
 }
 
-static bool variable_follows(const char *text, const char *end)
+/* The first variable in the rest of the value, or else the value's end. */
+static const char *find_variable(const char *text)
 {
-    for (; (text = memchr(text, '$', (size_t)(end - text))) && ++text < end; text += *text == '$')
-        if (*text == '{' || name_end(text, end) > text)
-            return true;
-    return false;
+    for (; *(text += strcspn(text, "$")) && *++text; text += *text == '$')
+        if (*text == '{' || name_end(text, text + 1) > text)
+            break;
+    return text;
 }
 
-static bool drops_lone_dollar(const Expansion *expansion, const char *rest, const char *end)
+static bool drops_lone_dollar(Expansion *expansion, const char *rest, const char *end)
 {
     LoneDollars *lone = expansion->scope->lone_dollars;
-    if (!lone || !variable_follows(rest, end))
+    if (!lone)
+        return false;
+    if (expansion->next_variable < rest)
+        expansion->next_variable = find_variable(rest);
+    if (expansion->next_variable >= end)
         return false;
     lone->met = true;
     return lone->drop;
@@ -211,7 +217,49 @@ char *interpolate(const char *text, const Scope *scope)
 {
     if (!strchr(text, '$'))
         return g_strdup(text);
-    Expansion expansion = {scope, g_string_new(NULL)};
+    Expansion expansion = {scope, g_string_new(NULL), .next_variable = text};
     expand(&expansion, text, text + strlen(text));
     return g_string_free(expansion.out, expansion.failed);
+}
+
+/* Docker looks for each of these in turn, anywhere in `body`, so also inside a message. */
+static void expand_as_docker(GString *out, char *body, const Variables *variables)
+{
+    static const char *const signs[] = {":-", "-", ":?", "?"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+        char *sign = strstr(body, signs[i]);
+        if (!sign)
+            continue;
+        *sign = '\0';
+        const char *value = variables_get(variables, body);
+        bool is_set = value && (*value || *signs[i] != ':');
+        g_string_append(out, is_set ? value : sign + strlen(signs[i]));
+        return;
+    }
+    g_string_append(out, variables_get(variables, body) ?: "");
+}
+
+char *interpolate_as_docker(const char *text, const Variables *variables)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *end = text + strlen(text); text < end;) {
+        if (*text != '$' || *++text == '$') {
+            g_string_append_c(out, *text++);
+            continue;
+        }
+        bool braced = *text == '{';
+        const char *name = text + braced, *after = name_end(name, end);
+        if (after == name)
+            continue;
+        /* Even with no braces, a default follows, as far as the first "}". */
+        char sign = after[*after == ':'];
+        if (sign == '-' || sign == '?')
+            after += strcspn(after, "}");
+        if (braced && *after != '}')
+            continue;
+        g_autofree char *body = g_strndup(name, (size_t)(after - name));
+        expand_as_docker(out, body, variables);
+        text = after + braced;
+    }
+    return g_string_free(out, FALSE);
 }

@@ -45,3 +45,6 @@ typedef struct {
 
 /* NULL after an error. A variable that is not set gives a warning, and stands for "". */
 char *interpolate(const char *text, const Scope *scope);
+
+/* What `docker stack deploy` makes of `text`, if it takes it at all. */
+char *interpolate_as_docker(const char *text, const Variables *variables);

@@ -17,6 +17,7 @@ static void wanted_free(void *data)
     json_decref(wanted->ignored);
     json_decref(wanted->needs);
     json_decref(wanted->dockers_reading);
+    json_decref(wanted->divergences);
     g_free(wanted);
 }
 

@@ -18,6 +18,12 @@ typedef struct {
     Position position;
     bool external; /* must exist, and is never touched */
 
+    /*
+     * Where `docker stack deploy` reads the files otherwise; mostly NULL. Each has the stack file's
+     * `key`, and `why`: a phrase that follows the name of that command.
+     */
+    json_t *divergences;
+
     /* Configs and secrets. */
     GBytes *data;    /* NULL where a driver supplies it */
     bool fixed_name; /* the user named it, so it can have no other version */

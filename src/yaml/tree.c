@@ -5,6 +5,8 @@
 
 #include <yaml.h>
 
+enum { SMALLEST_INDEXED = 16 };
+
 /* What a node amounts to once every alias in it is written out. */
 typedef struct {
     size_t nodes, bytes;
@@ -112,6 +114,8 @@ static void node_free(void *data)
     YamlNode *node = data;
     if (node->items)
         g_ptr_array_unref(node->items);
+    if (node->index)
+        g_hash_table_unref(node->index);
     g_free(node);
 }
 
@@ -165,66 +169,115 @@ static const YamlNode *build_sequence(Builder *builder, unsigned depth)
     return NULL;
 }
 
-/* Returns the key that was there first, if this one is a repeat. */
-static const YamlNode *add_pair(YamlNode *mapping, GHashTable *keys, YamlPair pair)
+static YamlPair *find_pair(const YamlNode *mapping, const char *key)
 {
-    const YamlNode *earlier = g_hash_table_lookup(keys, pair.key->text);
-    if (!earlier) {
-        g_hash_table_insert(keys, (void *)pair.key->text, (void *)pair.key);
-        g_ptr_array_add(mapping->items, g_memdup2(&pair, sizeof pair));
-    }
-    return earlier;
+    if (mapping->index)
+        return g_hash_table_lookup(mapping->index, key);
+    EACH (YamlPair, pair, mapping->items)
+        if (g_str_equal(pair->key->text, key))
+            return pair;
+    return NULL;
 }
 
-static void merge_into(Builder *builder, YamlNode *mapping, GHashTable *keys,
-                       const YamlNode *source)
+static void add_pair(YamlNode *mapping, YamlPair pair)
+{
+    GPtrArray *pairs = mapping->items;
+    g_ptr_array_add(pairs, g_memdup2(&pair, sizeof pair));
+    if (pairs->len == SMALLEST_INDEXED)
+        mapping->index = g_hash_table_new(g_str_hash, g_str_equal);
+    while (mapping->index && g_hash_table_size(mapping->index) < pairs->len) {
+        YamlPair *next = pairs->pdata[g_hash_table_size(mapping->index)];
+        g_hash_table_insert(mapping->index, (void *)next->key->text, next);
+    }
+}
+
+/* One `<<` of a mapping. */
+typedef struct {
+    YamlNode *mapping;
+    GHashTable *givers; /* for each YamlPair that was merged in, the YamlPair of its `<<` */
+    const YamlPair *pair;
+} Merge;
+
+static void merge_pair(Builder *builder, const Merge *merge, const YamlPair *pair)
+{
+    YamlPair *winner = find_pair(merge->mapping, pair->key->text);
+    const YamlPair *giver = g_hash_table_lookup(merge->givers, winner);
+    if (!winner) {
+        add_pair(merge->mapping, *pair);
+        g_hash_table_insert(merge->givers, find_pair(merge->mapping, pair->key->text),
+                            (void *)merge->pair);
+    } else if (!giver) {
+        winner->merged_later |=
+            position_compare(winner->key->position, merge->pair->key->position) < 0;
+    } else if (giver != merge->pair && winner->value != pair->value) {
+        diagnose_warning(builder->diagnostics, giver->key->position,
+                         "\"<<\" is given twice, and this one wins for \"%s\"; write one \"<<\" "
+                         "with a list, in which the first wins",
+                         pair->key->text);
+    }
+}
+
+static void merge_node(Builder *builder, const Merge *merge, const YamlNode *source)
 {
     if (source->kind == YAML_SEQUENCE) {
         EACH (const YamlNode, item, source->items)
-            merge_into(builder, mapping, keys, item);
+            merge_node(builder, merge, item);
     } else if (source->kind == YAML_MAPPING) {
         EACH (const YamlPair, pair, source->items)
-            add_pair(mapping, keys, *pair);
+            merge_pair(builder, merge, pair);
     } else {
         diagnose_error(builder->diagnostics, source->position,
                        "\"<<\" merges mappings, and this is not one");
     }
 }
 
-static void add_own_pair(Builder *builder, YamlNode *mapping, GHashTable *keys, YamlPair pair)
+/*
+ * A mapping's own keys win wherever they stand. YAML has no repeated `<<`, but the parser of
+ * Docker before 28 takes it, and lets the last win.
+ */
+static void merge_all(Builder *builder, YamlNode *mapping, const GPtrArray *merges)
+{
+    g_autoptr(GHashTable) givers = merges->len ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = merges->len; i-- > 0;) {
+        const Merge merge = {mapping, givers, merges->pdata[i]};
+        merge_node(builder, &merge, merge.pair->value);
+    }
+}
+
+static void add_own_pair(Builder *builder, YamlNode *mapping, YamlPair pair)
 {
     if (pair.key->kind != YAML_SCALAR) {
         diagnose_error(builder->diagnostics, pair.key->position,
                        "a key must be text; a value that starts with \"{{\" needs quotes");
         return;
     }
-    const YamlNode *earlier = add_pair(mapping, keys, pair);
+    const YamlPair *earlier = find_pair(mapping, pair.key->text);
     if (earlier)
         diagnose_error(builder->diagnostics, pair.key->position,
-                       "\"%s\" is given twice; the first is on line %u", pair.key->text,
-                       earlier->position.line);
+                       "\"%s\" is given twice; the first is on line %u, and programs that allow "
+                       "this use only the last",
+                       pair.key->text, earlier->key->position.line);
+    else
+        add_pair(mapping, pair);
 }
 
 static const YamlNode *build_mapping(Builder *builder, unsigned depth)
 {
     YamlNode *node = node_new(builder, YAML_MAPPING, builder->event.data.mapping_start.tag);
-    g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) merges = g_ptr_array_new();
+    g_autoptr(GPtrArray) merges = g_ptr_array_new_with_free_func(g_free);
     while (advance(builder)) {
         if (builder->event.type == YAML_MAPPING_END_EVENT) {
-            /* Merged last, since a mapping's own keys win wherever they stand. */
-            EACH (const YamlNode, source, merges)
-                merge_into(builder, node, keys, source);
+            merge_all(builder, node, merges);
             return node;
         }
-        const YamlNode *key = build(builder, depth + 1);
-        const YamlNode *value = key && advance(builder) ? build(builder, depth + 1) : NULL;
-        if (!value)
+        YamlPair pair = {.key = build(builder, depth + 1)};
+        pair.value = pair.key && advance(builder) ? build(builder, depth + 1) : NULL;
+        if (!pair.value)
             break;
-        if (key->plain && g_str_equal(key->text, "<<"))
-            g_ptr_array_add(merges, (void *)value);
+        if (pair.key->plain && g_str_equal(pair.key->text, "<<"))
+            g_ptr_array_add(merges, g_memdup2(&pair, sizeof pair));
         else
-            add_own_pair(builder, node, keys, (YamlPair){key, value});
+            add_own_pair(builder, node, pair);
     }
     return NULL;
 }
@@ -329,9 +382,7 @@ void yaml_tree_free(YamlTree *tree)
 
 const YamlNode *yaml_get(const YamlNode *mapping, const char *key)
 {
-    if (mapping && mapping->kind == YAML_MAPPING)
-        EACH (const YamlPair, pair, mapping->items)
-            if (g_str_equal(pair->key->text, key))
-                return pair->value;
-    return NULL;
+    const YamlPair *pair =
+        mapping && mapping->kind == YAML_MAPPING ? find_pair(mapping, key) : NULL;
+    return pair ? pair->value : NULL;
 }

@@ -21,15 +21,17 @@ typedef struct YamlNode YamlNode;
 
 typedef struct {
     const YamlNode *key, *value;
+    bool merged_later; /* a `<<` further down has this key too, and wins with older parsers */
 } YamlPair;
 
 struct YamlNode {
     YamlKind kind;
     YamlTag tag;
     Position position;
-    const char *text; /* of a scalar */
-    bool plain;       /* an unquoted scalar, which may be a null, a boolean or a number */
-    GPtrArray *items; /* a sequence's YamlNodes, or a mapping's YamlPairs */
+    const char *text;  /* of a scalar */
+    bool plain;        /* an unquoted scalar, which may be a null, a boolean or a number */
+    GPtrArray *items;  /* a sequence's YamlNodes, or a mapping's YamlPairs */
+    GHashTable *index; /* of a large mapping: its YamlPairs by key */
 };
 
 typedef struct {

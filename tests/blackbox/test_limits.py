@@ -33,10 +33,27 @@ def refusal(berth, *arguments, megabytes=512, status=1):
     ("x-a: " + "${A:-" * 10000 + "}" * 10000, "limit of 100"),
     ("services:\n" + "".join(f"  s{i}: {{extends: s{i + 1}}}\n" for i in range(200)),
      "extends goes deeper than the limit of 100"),
+    ("services: {a: {image: a, ports: [1-2, " + "1-65535, " * 20 + "]}}",
+     "1:39: error: with this range, the stack's ranges pass the limit of 65536 ports"),
+    ("services: {a: {image: a, ports: ['1-2:1', " + "'1-65535:1', " * 20 + "]}}",
+     "1:43: error: with this range"),
+    ("services:\n  a: {dns: [" + "a," * 10000 + "]}\n" +
+     "".join(f"  s{i}: {{extends: a}}\n" for i in range(1000)),
+     "with include and extends written out, the stack passes the limit of 2000000 values"),
 ], ids=lambda value: value[:24])
 def test_a_stack_file(berth, text, limit):
     berth.write("stack.yml", text)
     assert limit in refusal(berth, "config", "s")
+
+
+def test_only_the_first_misspelt_names_get_a_hint(berth):
+    count = 1000
+    berth.write("stack.yml", "services: {a: {image: a, networks: [" +
+                ",".join(f"netwrok-{i}" for i in range(count)) + "]}}\nnetworks: {" +
+                ",".join(f"network-{i}: " for i in range(count)) + "}")
+    messages = refusal(berth, "config", "s")
+    assert messages.count("is not under the top-level networks") == count
+    assert messages.count("did you mean") == 20
 
 
 def test_includes(berth):

@@ -92,3 +92,53 @@ def test_several_files_merge_as_docker_merges_them(stack):
     }})
     stack.docker_deploy("-c", stack.directory / "override.yml")
     assert stack.changes("-c", "override.yml") == {}
+
+
+def test_a_takeover_says_why_it_changes_what_docker_read_otherwise(stack):
+    stack.write("token", "marked")
+    stack.file["configs"] = {"token": {"file": "token"}}
+    shop.add_service(stack, deploy={"replicas": 0}, user="${WHO:-root}", hostname="$HOST-db",
+                     environment=["WHO", "OTHER=1"], read_only=True, working_dir="/",
+                     configs=[{"source": "token", "mode": "${MODE:-0440}"}])
+    override = stack.write("override.yml", {"version": "3.9",
+                                            "services": {"app": {"read_only": False}}})
+    stack.docker_deploy("-c", override)
+    stack.write(".env", "WHO=me")
+    stack.services["app"]["working_dir"] = "/edited"
+
+    def reasons():
+        problems = stack.plan("-c", "override.yml", env={"HOST": "a"})["problems"]
+        return {match[2]: match[1] for problem in problems if (match := re.fullmatch(
+            "docker stack deploy (.*); that may be why (.*) changes", problem["message"]))}
+
+    expected = {"user": ".env", "environment": ".env", "hostname": "$A-b", "configs": "decimal",
+                "read_only": "an earlier file's value"}
+    found = reasons()
+    assert set(found) == set(expected)
+    assert all(words in found[key] for key, words in expected.items())
+    stack.apply()
+    assert reasons() == {}
+
+
+def test_what_nothing_uses_does_not_stop_a_deploy(stack):
+    shop.add_service(stack, deploy={"replicas": 0})
+    for kind in ("networks", "volumes", "configs", "secrets"):
+        stack.file.setdefault(kind, {})["spare"] = {"external": True}
+    stack.docker_deploy()
+    plan = stack.plan("--prune")
+    assert (plan["changes"], plan["problems"]) == ([], [])
+
+    stack.services["other"] = {"image": "${TAG:?}", "env_file": "missing", "configs": ["lost"]}
+    stack.file["configs"]["lost"] = {"file": "missing"}
+    assert stack.changes("--only", "app") == {}
+
+
+def test_the_output_of_config_plans_as_its_source_after_a_rotation(stack):
+    shop.add_service(stack, deploy={"replicas": 0}, configs=["site", "pages"], secrets=["key"])
+    stack.file.update(configs={"site": {"file": "pages/a"}, "pages": {"file": "pages"}},
+                      secrets={"key": {"file": "pages/a"}})
+    for content in ("one", "two"):
+        stack.write("pages/a", content)
+        stack.apply()
+    stack.write("whole.yml", stack.command("config").stdout)
+    assert "No changes." in stack.run("plan", "-c", "whole.yml").stdout
