@@ -114,6 +114,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_files(&planner, KIND_SECRET);
     plan_files(&planner, KIND_CONFIG);
     plan_services(&planner);
+    plan_explain_takeover(&planner);
     plan_removals(&planner);
     plan_check_ports(&planner);
     plan_stages(&planner);

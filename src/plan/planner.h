@@ -49,6 +49,7 @@ void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *
 void plan_networks(Planner *planner);
 void plan_files(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
+void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
 void plan_check_ports(Planner *planner);
 void plan_stages(Planner *planner);

@@ -23,10 +23,10 @@ static const struct {
 static json_t *input_to_json(const ComposeInput *input, const Project *project)
 {
     g_autofree char *directory = g_get_current_dir();
-    json_t *json = json_pack("{ss*sOsososos{}s[]}", "directory", directory, "files", project->files,
-                             "env_files", json_from_strv(input->env_files), "profiles",
-                             json_from_strv(input->profiles), "only", json_from_strv(input->only),
-                             "variables", "withheld");
+    json_t *json =
+        json_pack("{ss*sOsOsosos{}s[]}", "directory", directory, "files", project->files,
+                  "env_files", project->env_files, "profiles", json_from_strv(input->profiles),
+                  "only", json_from_strv(input->only), "variables", "withheld");
     JSON_EACH_MEMBER (name, is_secret, project->variables) {
         const char *value = g_environ_getenv((char **)input->environment, name);
         g_autofree char *harmless = desired_blank_out(project->desired, value);
