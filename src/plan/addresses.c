@@ -111,7 +111,8 @@ static void add_service(const Count *count, const json_t *network, const json_t 
     const json_t *old = change->action == ACTION_UPDATE ? json_at(change->live, "Spec") : NULL;
     bool was_on = network == count->ingress ? uses_ingress(old)
                                             : service_uses(old, KIND_NETWORK, object_name(network));
-    bool restarts = change->restarts == RESTARTS_YES;
+    bool restarts = differences_effect(change->differences) >= EFFECT_ENDPOINT ||
+                    json_int(spec, PATH_FORCE_UPDATE) != json_int(old, PATH_FORCE_UPDATE);
     if ((was_on ? tasks_at_once(count, old) + has_virtual_ip(old) : 0) <
             tasks + has_virtual_ip(spec) ||
         (ends && restarts))
