@@ -1,11 +1,14 @@
 #include "apply/run.h"
 
+#include "spec/service.h"
+
 enum { PARALLEL_STEPS = 32, NAMES_LISTED = 8 };
 
 static void job_free(void *data)
 {
     Job *job = data;
     g_ptr_array_unref(job->followers);
+    json_decref(job->created);
     g_clear_error(&job->last_error);
     g_free(job);
 }
@@ -48,6 +51,7 @@ static void report_failure(const Job *job, const GError *error)
                  error->message);
     }
     run->stopped |= error->code != ERROR_REFUSED;
+    run->cancelled |= error->code == ERROR_CANCELLED;
 }
 
 void job_finish(Job *job, const GError *error)
@@ -65,9 +69,9 @@ void job_finish(Job *job, const GError *error)
     start_ready(run);
 }
 
-static void run_stage(Run *run)
+void run_stage(Run *run, const GPtrArray *steps)
 {
-    EACH (const Step, step, run->plan->steps) {
+    EACH (const Step, step, steps) {
         Job *job = g_hash_table_lookup(run->jobs, step);
         if (!job->blockers && step->stage == run->stage)
             g_queue_push_tail(&run->ready, job);
@@ -76,7 +80,19 @@ static void run_stage(Run *run)
     engine_run(run->engine);
 }
 
-static void report_undone(const Run *run)
+/* An apply does not write a job that is unchanged, so it does not run it again. NULL if none
+ * failed. */
+static char *rerun_command(const Run *run, const json_t *failed)
+{
+    const char *stack = run->plan->desired->stack;
+    g_autoptr(GString) options = g_string_new(NULL);
+    JSON_EACH_MEMBER (name, spec, failed)
+        if (service_runs_once(spec))
+            g_string_append_printf(options, " --only %s", service_key(name, stack));
+    return options->len ? g_strdup_printf("berth restart%s %s", options->str, stack) : NULL;
+}
+
+static void report_undone(const Run *run, const json_t *failed)
 {
     json_auto_t *names = json_array();
     EACH (const Step, step, run->plan->steps) {
@@ -89,16 +105,23 @@ static void report_undone(const Run *run)
     while (json_array_size(distinct) > NAMES_LISTED)
         json_array_remove(distinct, json_array_size(distinct) - 1);
     g_autofree char *listed = json_join(distinct, ", ");
-    if (count)
-        diagnose_warning(
-            run->failures, NOWHERE,
-            "%zu change%s not made (%s%s); running the command again takes up the rest", count,
-            count == 1 ? " was" : "s were", listed, count > NAMES_LISTED ? ", ..." : "");
+    g_autofree char *undone = count ? g_strdup_printf("%zu change%s not made (%s%s); ", count,
+                                                      count == 1 ? " was" : "s were", listed,
+                                                      count > NAMES_LISTED ? ", ..." : "")
+                                    : NULL;
+    g_autofree char *rerun = rerun_command(run, failed);
+    if (rerun)
+        diagnose_warning(run->failures, NOWHERE,
+                         "%sto run what failed again with the same spec, use \"%s\"%s",
+                         undone ?: "", rerun, undone ? ", and then apply again" : "");
+    else if (undone)
+        diagnose_warning(run->failures, NOWHERE, "%srunning the command again takes up the rest",
+                         undone);
 }
 
-static void add_jobs(Run *run)
+void run_add_jobs(Run *run, const GPtrArray *steps)
 {
-    EACH (const Step, step, run->plan->steps) {
+    EACH (const Step, step, steps) {
         Job *job = g_new(Job, 1);
         *job = (Job){run, step, step->after->len, g_ptr_array_new(),
                      .version = object_version(step->live)};
@@ -139,17 +162,20 @@ bool apply_plan(Engine *engine, const Plan *plan, const ApplyOptions *options,
             if (!json_text_is(object, "Spec.Scope", "local"))
                 json_object_set(run.ids[kind], name, json_at(object, "ID"));
     }
-    add_jobs(&run);
+    run_add_jobs(&run, plan->steps);
 
     Watch *watch = watch_new(&run);
     size_t last = json_array_size(plan->waits) - 1;
     for (; run.stage <= last + 1 && !failures->errors; run.stage++) {
-        run_stage(&run);
+        run_stage(&run, plan->steps);
         if (!failures->errors && run.stage <= last)
             watch_until(watch, json_array_get(plan->waits, run.stage), run.stage == last);
     }
+    json_auto_t *failed = watch_failed(watch);
     watch_free(watch);
-    report_undone(&run);
+    if (failures->errors)
+        put_back(&run);
+    report_undone(&run, failed);
     run_clear(&run);
     return !failures->errors;
 }

@@ -1,5 +1,6 @@
 library_sources += files(
   'apply.c',
+  'put_back.c',
   'steps.c',
   'watch.c',
 )

@@ -5,7 +5,7 @@
 #include "engine/credentials.h"
 #include "engine/read.h"
 #include "spec/image.h"
-#include "spec/service.h"
+#include "spec/network.h"
 
 /* For the engine to let go of a port or a network that it was told to. */
 #define RELEASE_PATIENCE (20 * SECOND)
@@ -72,7 +72,10 @@ static void note_success(Job *job, const json_t *reply)
     if (step->type == STEP_CREATE)
         json_object_set(job->run->ids[step->kind], step_name(step),
                         json_at(reply, "ID") ?: json_at(reply, "Id"));
-    if (step->kind == KIND_SERVICE && step->type == STEP_REMOVE)
+    if (step->type == STEP_CREATE && step->kind == KIND_NETWORK)
+        job->created = json_pack("{sOsO}", "ID", json_at(reply, "Id") ?: json_at(reply, "ID"),
+                                 "Spec", step->spec);
+    if (step->type == STEP_REMOVE)
         json_object_set(job->run->removed, object_id(step->live), json_true());
     else if (step->kind == KIND_SERVICE)
         json_object_set(job->run->written, step_name(step), step->spec);
@@ -81,8 +84,9 @@ static void note_success(Job *job, const json_t *reply)
 static void ask_about_object(Job *job, EngineDone *done, int64_t delay)
 {
     const Step *step = job->step;
-    g_autofree char *path = engine_path(kind_plural(step->kind),
-                                        step->live ? object_id(step->live) : step_name(step), NULL);
+    const json_t *object = step->live ?: job->created;
+    g_autofree char *path =
+        engine_path(kind_plural(step->kind), object ? object_id(object) : step_name(step), NULL);
     engine_send(job->run->engine, &(EngineRequest){.path = path, .delay = delay}, done, job);
 }
 
@@ -98,11 +102,31 @@ static void on_fading_network(const EngineReply *reply, void *data)
     ask_about_object(job, on_fading_network, POLL_INTERVAL / 4);
 }
 
+/* The manager takes a network first, and allocates it later or never. */
+static void on_new_network(const EngineReply *reply, void *data)
+{
+    Job *job = data;
+    if (reply->error || !network_is_unallocated(reply->json)) {
+        job_finish(job, NULL);
+    } else if (has_patience(job)) {
+        announce_wait(job, "a network to be allocated");
+        ask_about_object(job, on_new_network, POLL_INTERVAL);
+    } else {
+        finish_with(job, ERROR_REFUSED,
+                    "the engine accepted it, and has not allocated it; the manager's log says why");
+    }
+}
+
 static void succeed(Job *job, const json_t *reply)
 {
+    const Step *step = job->step;
     note_success(job, reply);
-    if (job->step->type == STEP_REMOVE && job->step->kind == KIND_NETWORK)
+    bool replaces =
+        job->created && snapshot_find(job->run->plan->snapshot, KIND_NETWORK, step_name(step));
+    if (step->type == STEP_REMOVE && step->kind == KIND_NETWORK)
         ask_about_object(job, on_fading_network, 0);
+    else if (replaces)
+        ask_about_object(job, on_new_network, 0);
     else
         job_finish(job, NULL);
 }

@@ -10,6 +10,7 @@
 #include "plan/planner.h"
 
 #include "plan/record.h"
+#include "spec/network.h"
 
 typedef struct {
     Planner *planner;
@@ -107,6 +108,29 @@ static void add_labels(const Order *order)
     }
 }
 
+/*
+ * Adds the creation of each network with this action. Those that leave their subnet or VXLAN ID to
+ * the engine come after those that ask for one, or it might give them that very one.
+ */
+static void add_networks(const Order *order, Action action, Step *after)
+{
+    g_autoptr(GPtrArray) later = g_ptr_array_new();
+    guint first = next_index(order);
+    EACH (Change, change, order->planner->plan->changes) {
+        if (!is(change, KIND_NETWORK, action))
+            continue;
+        if (json_at(change->spec, PATH_POOLS) ||
+            network_option(change->spec, NETWORK_OPTION_VXLAN_IDS))
+            add_write(order, STEP_CREATE, change, after);
+        else
+            g_ptr_array_add(later, change);
+    }
+    if (later->len && next_index(order) > first)
+        after = add_join(order, STEP_JOIN, first);
+    EACH (const Change, change, later)
+        add_write(order, STEP_CREATE, change, after);
+}
+
 static void add_preparations(Order *order)
 {
     const Plan *plan = order->planner->plan;
@@ -114,10 +138,10 @@ static void add_preparations(Order *order)
     if (!plan->options.destroy && !plan->options.touch)
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
-    if (plan->revision)
-        add_record_removals(order, history_displaced(order->planner->history), recorded);
+    add_networks(order, ACTION_CREATE, recorded);
     EACH (const Change, change, plan->changes)
-        if (change->kind != KIND_SERVICE && change->action <= ACTION_UPDATE)
+        if ((change->kind == KIND_SECRET || change->kind == KIND_CONFIG) &&
+            change->action <= ACTION_UPDATE)
             add_write(order, change->action == ACTION_CREATE ? STEP_CREATE : STEP_UPDATE, change,
                       recorded);
     order->prepared = add_join(order, STEP_JOIN, 0);
@@ -175,10 +199,12 @@ static void add_vacating(Order *order)
     first = next_index(order);
     EACH (const Change, change, changes)
         if (is(change, KIND_NETWORK, ACTION_REPLACE))
-            add_write(order, STEP_CREATE, change,
-                      add_write(order, STEP_REMOVE, change, order->vacated));
-    if (next_index(order) > first)
-        order->vacated = add_join(order, STEP_JOIN, first);
+            add_write(order, STEP_REMOVE, change, order->vacated);
+    if (next_index(order) == first)
+        return;
+    /* All go before any comes, since they may trade subnets. */
+    add_networks(order, ACTION_REPLACE, add_join(order, STEP_JOIN, first));
+    order->vacated = add_join(order, STEP_JOIN, first);
 }
 
 /* For a service whose own write comes too late for one that takes its port. */

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harness import lab
 from harness.offline import IMAGE, Offline
 
 MTU = "com.docker.network.driver.mtu"
@@ -225,3 +226,22 @@ def test_a_full_network_stops_only_what_needs_more_of_it(offline):
     offline.add_service("b", "n", replicas=9)
     assert offline.plan({"a": on("n", replicas=3), "b": on("n", replicas=8)},
                         network)["problems"] == []
+
+
+def test_a_real_engine_gives_back_what_the_plan_expects(stack):
+    options = {"driver_opts": {VXLAN: "7001"}, **pools("10.67.0.0/24", "10.68.0.0/24")}
+    options["ipam"]["options"] = {"a": "b"}
+    stack.file = {"services": {"a": {**on("n", replicas=0, resources={"reservations": {
+        "generic_resources": [{"discrete_resource_spec": {"kind": "card", "value": 0}}]}}),
+        "image": lab.IMAGE, "networks": ["n", "wide"]}},
+        "networks": {"n": options, "wide": pools("10.69.0.0/24 - 10.69.0.255")}}
+    assert "never allocate it" in stack.apply(status=1).stderr
+    stack.apply("--force", "--detach")
+    plan = stack.plan()
+    assert plan["changes"] == []
+    assert "never allocated it" in plan["problems"][0]["message"]
+    assert "value: 0" in stack.verb("export").stdout
+
+    stack.file["networks"]["wide"] = pools("10.69.0.0/24 - 10.69.0.254")
+    stack.apply()
+    assert stack.changes() == {}
