@@ -152,6 +152,17 @@ void watch_free(Watch *watch)
     g_free(watch);
 }
 
+json_t *watch_failed(const Watch *watch)
+{
+    json_t *failed = json_object();
+    EACH (const Rollout, rollout, watch->rollouts)
+        if (rollout->state == ROLLOUT_FAILED)
+            json_object_set(
+                failed, rollout->name,
+                json_at(snapshot_find(watch->snapshot, KIND_SERVICE, rollout->name), "Spec"));
+    return failed;
+}
+
 static void add_rollout(const Watch *watch, const char *name, Need need)
 {
     Rollout *rollout = g_hash_table_lookup(watch->by_name, name);
