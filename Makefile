@@ -67,7 +67,8 @@ sanitized: $(SANITIZED)/build.ninja
 	@ninja -C $(SANITIZED)
 
 $(SANITIZED)/build.ninja: | tools
-	meson setup $(SANITIZED) -Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true
+	meson setup $(SANITIZED) -Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true \
+		-Ddebug=false -Dc_args=-g1
 
 lab:
 	@scripts/install-packages lab
@@ -99,8 +100,8 @@ blackbox: sanitized lab kube-lab podman pytest
 	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
 	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-# The black-box tests, with all that `blackbox` only samples to stay short.
-thorough:
+# The fuzzers, and the black-box tests with all that `blackbox` only samples to stay short.
+thorough: fuzz
 	@BERTH_THOROUGH=1 $(MAKE) --no-print-directory blackbox
 
 # The black-box tests on the distribution's own engine, which is 20.10 in Debian 12.

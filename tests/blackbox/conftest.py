@@ -1,5 +1,7 @@
 import contextlib
+import os
 import signal
+import subprocess
 from collections import Counter
 
 import pytest
@@ -15,14 +17,17 @@ from harness.served import ServedLab  # noqa: E402
 from harness.tofu import Tofu  # noqa: E402
 
 # The tests in these files run twice: on a Docker engine, and on `berth serve`.
-ON_BOTH = {"directories", "encryption", "faults", "history", "images", "looking", "saved_plans",
-           "takeover", "waiting"}
+ON_BOTH = {"looking", "waiting"}
 if THOROUGH:
-    ON_BOTH |= {"changes", "engine", "lock", "property"}
+    ON_BOTH |= {"changes", "directories", "encryption", "engine", "faults", "history", "images",
+                "lock", "property", "saved_plans", "takeover"}
 
 # The tests that use one of these labs are a group, which one worker runs without a break.
 GROUPS = {"kube_lab": "kubernetes", "mixed_lab": "mixed"}
 labs_of_group = contextlib.ExitStack()
+
+# The labs' daemons are written in Go. They take less processor time if they collect less garbage.
+os.environ.setdefault("GOGC", "400")
 
 
 def pytest_configure():
@@ -66,7 +71,21 @@ def pytest_sessionfinish():
     labs_of_group.close()
 
 
-def pytest_terminal_summary(terminalreporter):
+def show_slowest_files(terminalreporter, count):
+    seconds = Counter()
+    for reports in terminalreporter.stats.values():
+        for report in reports:
+            if isinstance(report, pytest.TestReport):
+                seconds[report.location[0]] += report.duration
+    terminalreporter.write_sep("=", f"slowest {count} files")
+    for name, total in seconds.most_common(count):
+        terminalreporter.write_line(f"{total:.0f}s {name}")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.option.durations:
+        show_slowest_files(terminalreporter, config.option.durations)
+    terminalreporter.write_line(f"The lab's engine: {subprocess.getoutput('dockerd --version')}")
     skipped = terminalreporter.stats.get("skipped", [])
     if skipped:
         terminalreporter.write_sep("!", f"{len(skipped)} TESTS DID NOT RUN", red=True, bold=True)

@@ -128,10 +128,6 @@ class Lab:
         """Of the first engine: (1, 41) for Docker 20.10, and (1, 51) for 28.5."""
         return tuple(map(int, self.api("GET", "/version")["ApiVersion"].split(".")))
 
-    @property
-    def has_containerd_store(self):
-        return "io.containerd.snapshotter" in str(self.api("GET", "/info")["DriverStatus"])
-
     def list(self, collection, stack):
         """The services, tasks, networks, configs or secrets that carry a stack's label."""
         filters = urllib.parse.quote(json.dumps({"label": [f"{STACK_LABEL}={stack}"]}))
