@@ -96,10 +96,12 @@ def bad_release(walk, flags=(), action=None):
         flags = flags * all(service.fits_as_it_is(walk.nodes) for service in found.values())
 
     report = walk.apply(*flags)
+    if "--detach" in flags and walk.file[name].failure_action != "continue":
+        walk.history[-1].failed, walk.history[-1].given_up = True, name
     if "--atomic" in flags:
         expect(report["result"] == "rolled-back", f"the result is {report['result']}")
         back = history.restored(walk.deployed, found)
-        walk.note_revision(back, report, is_undo=True)
+        walk.note_revision(back, report, cancels_from=walk.history[-1].number)
         walk.deployed, walk.file, walk.is_fresh = back, dict(back), False
     elif walk.file[name].failure_action == "rollback":
         expect(not has_fault(walk.view.services[name]["Spec"]["TaskTemplate"]),
@@ -131,10 +133,11 @@ def revisions_to_return_to(walk):
             if revision.number in kept and _can_return_to(walk, revision.wanted)]
 
 
-def _roll_back(walk, target, *flags):
-    wanted = history.restored(walk.deployed, target)
-    report = walk.write(("rollback", *flags), wanted)
-    walk.note_revision(wanted, report, is_undo=not flags)
+def _roll_back(walk, stack, number=0):
+    wanted = history.restored(walk.deployed, stack)
+    report = walk.write(("rollback", "--to", number) if number else ("rollback",), wanted)
+    walk.note_revision(wanted, report, target=number,
+                       cancels_from=history.cancels_from(walk.history, number))
     walk.deployed, walk.file = wanted, dict(wanted)
 
 
@@ -144,7 +147,7 @@ def rollback(walk):
 
 def rollback_to(walk):
     revision = walk.random.choice(revisions_to_return_to(walk))
-    _roll_back(walk, revision.wanted, "--to", revision.number)
+    _roll_back(walk, revision.wanted, revision.number)
 
 
 def _apply_until_killed(walk, last_write, delivered):
@@ -184,7 +187,7 @@ def kill_berth(walk):
     for name in walk.view.services:
         is_new = walk.view.is_written_since(walk.before, name)
         reached[name] = (wanted if is_new else walk.deployed)[name]
-    walk.note_revision(wanted, plan, failed=reached != wanted)
+    walk.note_revision(wanted, plan, failed=reached != wanted, unfinished=True)
     walk.deployed = reached
     walk.check()
     walk.apply()

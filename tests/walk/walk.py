@@ -95,6 +95,10 @@ class Walk:
     def docker(self, *arguments, **options):
         self.log.append(f"$ docker {' '.join(map(str, arguments))}")
         self.swarm.docker(*arguments, **options)
+        # Until the next record, only the service shows that Swarm gave up. A write clears that.
+        if self.history and (name := self.history[-1].given_up):
+            if self.swarm.look(STACK).is_written_since(self.view, name):
+                self.history[-1].failed = False
 
     @contextlib.contextmanager
     def no_writes(self):
