@@ -252,7 +252,6 @@ static void rehearse(const Rehearsal *rehearsal, const Snapshot *swarm)
             impacts, &(Impact){snapshot_find(swarm, KIND_SERVICE, json_string_value(name))}, 1);
 
     /* What Swarm is doing anyway is not the plan's doing. */
-    manager_load(rehearsal->manager, swarm);
     settle(rehearsal, impacts);
     manager_mark_tasks(rehearsal->manager);
     for (guint i = 0; i < impacts->len; i++) {
@@ -283,6 +282,7 @@ void check_tasks(ClusterPlan *plan)
     const ManagerHost host = {swarm->api, .instant_agents = true, .new_id = new_id, .now = now,
                               .data = &rehearsal};
     g_autoptr(Manager) manager = rehearsal.manager = manager_new(&host);
+    manager_load(manager, swarm);
     rehearse(&rehearsal, swarm);
     EACH (const NodeChange, node, nodes) {
         note_totals(node->change);

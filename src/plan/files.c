@@ -49,20 +49,25 @@ static Match compare_content(const Files *files, const Wanted *wanted, const jso
     return !answer ? UNKNOWN : json_is_true(answer) ? MATCHES : DIFFERS;
 }
 
-/* The live version to keep using, or NULL. One that is in use wins, so that nothing rolls. */
+/*
+ * The live version to keep using, or NULL. One that is in use wins, so that nothing rolls. Where
+ * none matches, one whose content is not known will do, if it is in use or the only one.
+ */
 static const json_t *choose_version(const Files *files, const Wanted *wanted,
                                     const json_t *versions)
 {
-    const json_t *chosen = NULL;
+    const json_t *matching = NULL, *unknown = NULL;
     JSON_EACH (version, versions) {
-        Match match = compare_content(files, wanted, version);
-        bool usable = match == MATCHES || (match == UNKNOWN && json_array_size(versions) == 1);
         if (wanted->fixed_name && !g_str_equal(object_name(version), wanted_name(wanted)))
-            usable = false;
-        if (usable && (!chosen || json_object_get(files->in_use, object_name(version))))
-            chosen = version;
+            continue;
+        Match match = compare_content(files, wanted, version);
+        bool in_use = json_object_get(files->in_use, object_name(version));
+        if (match == MATCHES && (!matching || in_use))
+            matching = version;
+        else if (match == UNKNOWN && (in_use || json_array_size(versions) == 1))
+            unknown = version;
     }
-    return chosen;
+    return matching ?: unknown;
 }
 
 static bool name_is_free(const Files *files, const char *name)

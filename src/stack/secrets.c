@@ -4,6 +4,7 @@
 #include "base/each.h"
 #include "base/fingerprint.h"
 #include "base/threads.h"
+#include "spec/service.h"
 
 typedef struct {
     const Wanted *secret;
@@ -131,17 +132,31 @@ bool secret_holds(Engine *engine, const json_t *secret, GBytes *content, bool *s
     return !cause;
 }
 
+static bool has_fingerprint(const json_t *versions, const json_t *fingerprint)
+{
+    JSON_EACH (version, versions)
+        if (json_text_is(fingerprint, "", object_label(version, LABEL_FINGERPRINT)))
+            return true;
+    return false;
+}
+
 bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error)
 {
+    json_auto_t *in_use = json_object();
+    JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
+        service_note_uses(json_at(service, "Spec"), KIND_SECRET, in_use);
     GError *first = NULL;
     json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
         json_auto_t *versions = candidates(snapshot, all, secret);
-        const json_t *live = json_array_get(versions, 0);
-        if (!secret->data || json_array_size(versions) != 1 ||
-            *object_label(live, LABEL_FINGERPRINT))
+        if (!secret->data ||
+            has_fingerprint(versions, json_object_get(snapshot->fingerprints, wanted_name(secret))))
             continue;
-        send_probe(engine, &(Probe){live, snapshot->secret_matches, &first}, secret->data);
+        /* docker stack deploy takes the labels off the first version, and goes back to it. */
+        JSON_EACH (live, versions)
+            if (!*object_label(live, LABEL_FINGERPRINT) &&
+                (json_array_size(versions) == 1 || json_object_get(in_use, object_name(live))))
+                send_probe(engine, &(Probe){live, snapshot->secret_matches, &first}, secret->data);
     }
     engine_run(engine);
     if (first)

@@ -158,13 +158,14 @@ def test_a_join_and_a_drain_name_the_services_that_they_touch(cluster, engines):
     cluster.apply()
     stack = Stack(cluster.directory / "stack", engines)
     small = f"{REGISTRY}/box:1"
-    stack.file = {"volumes": {"data": {}}, "networks": {"default": {"name": "host", "external": True}},
-                  "services": {
+    stack.file.update(volumes={"data": {}},
+                      networks={"default": {"name": "host", "external": True}})
+    stack.services.update({
         "agent": {"image": small, "deploy": {"mode": "global"}},
         "cache": {"image": IMAGE, "volumes": ["data:/data"]},
         "logs": {"image": IMAGE, "deploy": {"mode": "global"}},
         "proxy": {"image": IMAGE, "deploy": {
-            "mode": "global", "placement": {"constraints": ["node.hostname == node1"]}}}}}
+            "mode": "global", "placement": {"constraints": ["node.hostname == node1"]}}}})
     for service in stack.services.values():
         service["command"] = "sleep 9999"
     stack.apply()
@@ -197,7 +198,8 @@ def test_a_join_and_a_drain_name_the_services_that_they_touch(cluster, engines):
     assert [(problem["severity"], problem["message"].split(",")[0])
             for problem in refused["problems"]] == [
         ("error", f"{stack.full('agent')} loses its last node"),
-        ("warning", f"{stack.full('cache')} leaves its local volume {stack.full('data')} behind here"),
+        ("warning",
+         f"{stack.full('cache')} leaves its local volume {stack.full('data')} behind here"),
         ("error", f"{stack.full('proxy')} loses its last node")]
     assert f"{stack.full('cache')}: moves 1 task" in cluster.apply("--force").stdout
     eventually(lambda: [task["NodeID"] for task in stack.running("cache").values()] ==
@@ -205,7 +207,8 @@ def test_a_join_and_a_drain_name_the_services_that_they_touch(cluster, engines):
     states = {service["name"]: (service["state"], service["summary"])
               for service in json.loads(stack.verb("status", "--json").stdout)["services"]}
     assert states[stack.full("proxy")] == (
-        "failed", 'it has no node to run on (node1: is drained; node5: node.hostname is not "node1")')
+        "failed",
+        'it has no node to run on (node1: is drained; node5: node.hostname is not "node1")')
 
     del cluster.nodes["n1"]["availability"]
     assert "manager, ready, drained" in cluster.command("plan").stdout

@@ -200,8 +200,8 @@ def test_failures_of_the_old_spec_do_not_count_against_its_fix(stack):
                                for task in stack.tasks("app")) >= 3, "three more failures")
         job = eventually(lambda: [task for task in stack.tasks("migrate")
                                   if task["Status"]["State"] == "running"], "the job")[0]
-        stack.lab.docker("exec", job["Status"]["ContainerStatus"]["ContainerID"], "touch", "/tmp/go",
-                         check=False)
+        container = job["Status"]["ContainerStatus"]["ContainerID"]
+        stack.lab.docker("exec", container, "touch", "/tmp/go", check=False)
         errors = process.stderr.read()
     assert process.returncode == 0, errors
 
