@@ -182,6 +182,12 @@ bool plan_skip(Planner *planner, const Wanted *wanted, const json_t *live, const
     return asked || done;
 }
 
+static bool runs_the_same(const json_t *spec, const json_t *target)
+{
+    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, spec, target);
+    return spec && differences_effect(differences) < EFFECT_TASK;
+}
+
 /* Swarm drops a job's tasks when it runs again, so mostly the records have to tell. */
 static bool has_completed_before(const Planner *planner, const Change *change)
 {
@@ -194,8 +200,8 @@ static bool has_completed_before(const Planner *planner, const Change *change)
         const json_t *record = found || wanted ? history_record(history, revision) : NULL;
         const json_t *before = json_object_get(json_at(record, "found.services"), change->name);
         const json_t *after = json_object_get(json_at(record, "wanted.services"), change->name);
-        if ((found && means_the_same(json_at(before, "Spec"), change->spec)) ||
-            (wanted && before && means_the_same(after, change->spec)))
+        if ((found && runs_the_same(json_at(before, "Spec"), change->spec)) ||
+            (wanted && before && runs_the_same(after, change->spec)))
             return true;
     }
     return job_has_completed_with(planner->snapshot, change->live, change->spec);

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import shop
+from harness.proxy import Reply
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 JOB = {"mode": "replicated-job", "restart_policy": {"condition": "none"}}
@@ -148,9 +149,10 @@ def test_a_secrets_name_is_not_taken_for_its_content(stack):
 
 def test_external_files_that_were_made_again_are_noticed(stack):
     app = shop.add_service(stack, deploy={"replicas": 0})
+    labels = {"com.docker.stack.namespace": stack.name}  # so that the fixture removes them
     for kind in ("configs", "secrets"):
         stack.file[kind] = {"file": {"external": True, "name": stack.full(kind)}}
-        make(stack, kind, stack.full(kind), "one", Labels={"com.docker.stack.namespace": stack.name})
+        make(stack, kind, stack.full(kind), "one", Labels=labels)
         app[kind] = ["file"]
     stack.apply()
     stack.write("with.yml", stack.file)
@@ -160,8 +162,7 @@ def test_external_files_that_were_made_again_are_noticed(stack):
 
     def make_again(kind, content):
         stack.lab.api("DELETE", f"/{kind}/{stack.full(kind)}")
-        make(stack, kind, stack.full(kind), content,
-             Labels={"com.docker.stack.namespace": stack.name})
+        make(stack, kind, stack.full(kind), content, Labels=labels)
 
     make_again("configs", "two")
     assert "holds something else" in stack.verb("rollback", "--yes", status=1).stderr
@@ -174,6 +175,27 @@ def test_external_files_that_were_made_again_are_noticed(stack):
     assert stack.container_spec("app")["Secrets"]
 
 
+def test_atomic_does_not_go_back_to_a_config_that_was_replaced_meanwhile(stack, proxy):
+    stack.file["configs"] = {"site": {"content": "one"}}
+    shop.add_service(stack, configs=["site"], deploy={"replicas": 0})
+    stack.apply()
+    stack.file["configs"]["site"]["content"] = "two"
+    shop.add_service(stack, "late", depends_on=["app"], deploy={"replicas": 0})
+
+    def replace_and_refuse(request):
+        if request.path != "/services/create":
+            return proxy.forward(request)
+        old = stack.lab.api("GET", f"/configs/{stack.full('site')}")
+        stack.lab.api("DELETE", f"/configs/{old['ID']}")
+        make(stack, "configs", stack.full("site"), "other", Labels=old["Spec"]["Labels"])
+        return Reply(400, b'{"message": "refused"}')
+
+    proxy.handle = replace_and_refuse
+    errors = stack.apply("--atomic", "-H", proxy.host, status=1).stderr
+    assert "now holds something else" in errors and "could not be taken back" in errors
+    assert stack.container_spec("app")["Configs"][0]["ConfigName"] == stack.full("site.v2")
+
+
 def test_a_damaged_record_is_reported_and_blocks_nothing(idle):
     idle.store_record(2, b"not a record")
     idle.services["db"]["user"] = "nobody"
@@ -183,15 +205,33 @@ def test_a_damaged_record_is_reported_and_blocks_nothing(idle):
     idle.verb("rollback", "--yes", "--to", "1")
 
 
-def test_stored_data_of_format_1_still_opens(stack):
-    """The samples are of a stack named "frozen", and must never be edited."""
-    stack.name = "frozen"
+def make_frozen_objects(stack):
     for collection, specs in json.loads((FROZEN / "labels-1.json").read_text()).items():
         for spec in specs:
             stack.lab.api("POST", f"/{collection}/create", spec)
+
+
+def test_stored_data_of_format_1_still_opens(stack):
+    """The samples are of a stack named "frozen", and must never be edited."""
+    stack.name = "frozen"
+    make_frozen_objects(stack)
     stack.store_record(1, zlib.compress((FROZEN / "record-1.jsonl").read_bytes()))
     stack.verb("rollback", "--yes", "--to", "1", "--lock-timeout", "0")
     stack.run("plan", "--detailed-exitcode", "-c", FROZEN / "stack.yml", "--resolve-image", "never",
+              env={"PASSWORD": "not-a-real-password", "GREETING": "hello"})
+
+
+def test_of_two_old_records_only_one_with_identities_knows_what_was_made_later(stack):
+    stack.name = "frozen"
+    for number, name in enumerate(["record-1.jsonl", "record-1-identities.jsonl"], 1):
+        stack.store_record(number, zlib.compress((FROZEN / name).read_bytes()))
+    stack.store_record(3, b"not a record")
+    make_frozen_objects(stack)
+    errors = stack.verb("rollback", "--yes", "--to", "1", status=1).stderr
+    assert "frozen_password of revision 1 is gone" in errors and "frozen_site" in errors
+    stack.verb("rollback", "--yes", "--to", "2")
+    stack.run("plan", "--detailed-exitcode", "-c", FROZEN / "stack.yml",
+              "-c", FROZEN / "stack-job.yml", "--resolve-image", "changed",
               env={"PASSWORD": "not-a-real-password", "GREETING": "hello"})
 
 

@@ -84,3 +84,16 @@ def test_a_plan_of_format_1_still_applies_and_a_secrets_variable_is_not_in_it(st
     plan["nodes"] = [node["ID"] for node in stack.lab.api("GET", "/nodes")]
     stack.run("apply", "--plan", stack.write("plan", json.dumps(plan)), **secret)
     assert stack.container_spec("app")["Env"] == ["GREETING=hello"]
+
+
+def test_a_plan_with_identities_and_a_skip_still_applies(stack):
+    stack.name = "frozen"
+    for collection, specs in json.loads((FROZEN / "labels-1.json").read_text()).items():
+        stack.lab.api("POST", f"/{collection}/create", specs[0])
+    for name in ("stack.yml", "stack-job.yml"):
+        shutil.copy(FROZEN / name, stack.directory)
+    plan = json.loads((FROZEN / "plan-1-identities.json").read_text())
+    plan["nodes"] = [node["ID"] for node in stack.lab.api("GET", "/nodes")]
+    stack.run("apply", "--plan", stack.write("plan", json.dumps(plan)),
+              env={"PASSWORD": "not-a-real-password"})
+    assert stack.names("services") == ["app"]

@@ -223,6 +223,35 @@ static void a_lost_versions_name_goes_only_to_the_same_content(void)
     }
 }
 
+/* Applies a release in which "b" is a job. Returns how often that is written. */
+static guint apply_job(Snapshot *swarm, const char *user, char *const *skip_jobs, int number)
+{
+    g_autoptr(Desired) desired = release(number, 1);
+    json_t *job = desired_find(desired, KIND_SERVICE, "b")->spec;
+    json_put(job, "Mode", parse_json("{'ReplicatedJob': {}}"));
+    json_put(job, CONTAINER "User", json_string(user));
+    g_autoptr(Plan) plan =
+        plan_new(desired, snapshot_copy(swarm), &(PlanOptions){.skip_jobs = skip_jobs});
+    guint writes = 0;
+    EACH (const Step, step, plan->steps) {
+        writes += step->kind == KIND_SERVICE && g_str_equal(step_name(step), "b");
+        make_step(swarm, step, SUCCEEDS);
+    }
+    return writes;
+}
+
+static void a_skip_outlasts_its_record(void)
+{
+    g_autoptr(Snapshot) swarm = snapshot_new(141);
+    g_assert_cmpuint(apply_job(swarm, "new", NULL, 0), ==, 1);
+    g_assert_cmpuint(apply_job(swarm, "old", (char *[]){(char[]){"b"}, NULL}, 0), ==, 0);
+    for (int i = 1; i < MANY; i++)
+        g_assert_cmpuint(apply_job(swarm, "old", NULL, i), ==, 0);
+    g_assert_null(snapshot_find(swarm, KIND_CONFIG, "berth.s.r2"));
+    g_assert_cmpuint(apply_job(swarm, "newer", NULL, 0), ==, 1);
+    g_assert_cmpuint(apply_job(swarm, "old", NULL, 0), ==, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -232,5 +261,6 @@ int main(int argc, char **argv)
     ADD_TEST(good_releases_leave_only_the_newest_records_and_versions);
     ADD_TEST(an_expired_write_is_not_taken_for_someone_elses);
     ADD_TEST(a_lost_versions_name_goes_only_to_the_same_content);
+    ADD_TEST(a_skip_outlasts_its_record);
     return g_test_run();
 }
