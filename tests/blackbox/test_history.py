@@ -147,6 +147,21 @@ def test_a_secrets_name_is_not_taken_for_its_content(stack):
     assert not any(part.encode() in record for record in records(stack) for part in (salt, hashed))
 
 
+def test_a_version_that_docker_took_back_is_kept_until_its_content_changes(stack):
+    stack.file["secrets"] = {"key": {"file": "key"}}
+    shop.add_service(stack, secrets=["key"], deploy={"replicas": 0})
+    for content in ("first", "second"):
+        stack.write("key", content)
+        stack.apply()
+    stack.write("key", "first")
+    stack.docker_deploy()
+    assert "secret key" not in stack.changes()
+    stack.verb("rollback", "--yes", "--to", "1")
+    stack.write("key", "third")
+    stack.apply()
+    assert stack.container_spec("app")["Secrets"][0]["SecretName"] == stack.full("key.v3")
+
+
 def test_external_files_that_were_made_again_are_noticed(stack):
     app = shop.add_service(stack, deploy={"replicas": 0})
     labels = {"com.docker.stack.namespace": stack.name}  # so that the fixture removes them
@@ -221,7 +236,7 @@ def test_stored_data_of_format_1_still_opens(stack):
               env={"PASSWORD": "not-a-real-password", "GREETING": "hello"})
 
 
-def test_of_two_old_records_only_one_with_identities_knows_what_was_made_later(stack):
+def test_only_a_record_with_identities_knows_objects_that_were_made_again(stack):
     stack.name = "frozen"
     for number, name in enumerate(["record-1.jsonl", "record-1-identities.jsonl"], 1):
         stack.store_record(number, zlib.compress((FROZEN / name).read_bytes()))
