@@ -70,6 +70,18 @@ json_t *skips_in_force(const History *history)
     return skips;
 }
 
+json_t *skips_images(const Snapshot *snapshot, const char *stack)
+{
+    g_autoptr(Diagnostics) said_by_the_plan = diagnostics_new();
+    g_autoptr(History) history = history_new(snapshot, stack, said_by_the_plan);
+    json_auto_t *services = skips_in_force(history);
+    json_object_update_missing(services, snapshot->objects[KIND_SERVICE]);
+    json_t *images = json_object();
+    JSON_EACH_MEMBER (name, service, services)
+        json_object_set(images, name, json_at(service, "Spec." PATH_IMAGE));
+    return images;
+}
+
 static const Wanted *find_by_key(const Desired *desired, const char *key)
 {
     g_autofree char *name = g_strconcat(desired->stack, "_", key, NULL);

@@ -11,6 +11,9 @@
 /* By service name, the skips that hold. Each has the "Spec" that the job is taken to have run. */
 json_t *skips_in_force(const History *history);
 
+/* By name, the image of each service; or that of its skipped spec, which plans go by. */
+json_t *skips_images(const Snapshot *snapshot, const char *stack);
+
 /* Whether a service that runs once has no task left to run, and its last ones have all succeeded.
  */
 bool job_has_completed(const Snapshot *snapshot, const json_t *live);
