@@ -138,6 +138,8 @@ static void add_preparations(Order *order)
     if (!plan->options.destroy && !plan->options.touch)
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
+    if (plan->revision)
+        add_record_removals(order, history_displaced(order->planner->history), recorded);
     add_networks(order, ACTION_CREATE, recorded);
     EACH (const Change, change, plan->changes)
         if ((change->kind == KIND_SECRET || change->kind == KIND_CONFIG) &&

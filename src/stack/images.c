@@ -2,6 +2,7 @@
 #include "stack/parts.h"
 
 #include "engine/credentials.h"
+#include "plan/skips.h"
 #include "spec/image.h"
 #include "stack/platforms.h"
 
@@ -27,12 +28,12 @@ const char *stack_registry_auth(Stack *stack, const char *reference)
 void stack_ask_images(Stack *stack, const Desired *desired, Snapshot *snapshot, ResolveImage policy)
 {
     json_auto_t *asked = json_object();
+    json_auto_t *pins = policy == RESOLVE_CHANGED ? skips_images(snapshot, desired->stack) : NULL;
     EACH (const Wanted, service, desired->objects[KIND_SERVICE]) {
         const char *reference = json_text(service->spec, PATH_IMAGE);
-        const json_t *live = snapshot_find(snapshot, KIND_SERVICE, wanted_name(service));
+        const char *pin = json_text(json_object_get(pins, wanted_name(service)), "");
         bool asks = policy == RESOLVE_ALWAYS ||
-                    (policy == RESOLVE_CHANGED &&
-                     !image_came_from(json_text(live, "Spec." PATH_IMAGE), reference));
+                    (policy == RESOLVE_CHANGED && !image_came_from(pin, reference));
         const json_t *facts = json_object_get(snapshot->images, reference);
         asks &= !json_at(facts, "Digest") && !json_at(facts, "Error");
         if (json_object_get(asked, reference) || !(asks || stack->options.plan.with_registry_auth))

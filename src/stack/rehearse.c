@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "engine/read.h"
 #include "plan/rehearsal.h"
+#include "plan/skips.h"
 #include "spec/image.h"
 #include "spec/service.h"
 
@@ -57,12 +58,12 @@ static void choose_images(const Desired *desired, Snapshot *snapshot, ResolveIma
 {
     json_auto_t *known = g_steal_pointer(&snapshot->images);
     snapshot->images = json_object();
+    json_auto_t *pins = policy == RESOLVE_CHANGED ? skips_images(snapshot, desired->stack) : NULL;
     EACH (const Wanted, service, desired->objects[KIND_SERVICE]) {
         const char *reference = json_text(service->spec, PATH_IMAGE);
-        const json_t *live = snapshot_find(snapshot, KIND_SERVICE, wanted_name(service));
+        const char *pin = json_text(json_object_get(pins, wanted_name(service)), "");
         if (policy == RESOLVE_NEVER ||
-            (policy == RESOLVE_CHANGED &&
-             image_came_from(json_text(live, "Spec." PATH_IMAGE), reference)))
+            (policy == RESOLVE_CHANGED && image_came_from(pin, reference)))
             continue;
         g_autofree char *normal = image_normalize(reference);
         json_object_set_new(snapshot->images, reference,
