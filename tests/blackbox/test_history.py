@@ -147,7 +147,7 @@ def test_a_secrets_name_is_not_taken_for_its_content(stack):
     assert not any(part.encode() in record for record in records(stack) for part in (salt, hashed))
 
 
-def test_a_version_that_docker_took_back_is_kept_until_its_content_changes(stack):
+def test_a_secret_is_still_known_after_docker_took_its_fingerprint_off(stack):
     stack.file["secrets"] = {"key": {"file": "key"}}
     shop.add_service(stack, secrets=["key"], deploy={"replicas": 0})
     for content in ("first", "second"):
@@ -155,11 +155,9 @@ def test_a_version_that_docker_took_back_is_kept_until_its_content_changes(stack
         stack.apply()
     stack.write("key", "first")
     stack.docker_deploy()
-    assert "secret key" not in stack.changes()
-    stack.verb("rollback", "--yes", "--to", "1")
-    stack.write("key", "third")
-    stack.apply()
-    assert stack.container_spec("app")["Secrets"][0]["SecretName"] == stack.full("key.v3")
+    for revision, name in (("2", "key.v2"), ("1", "key")):
+        stack.verb("rollback", "--yes", "--to", revision)
+        assert stack.container_spec("app")["Secrets"][0]["SecretName"] == stack.full(name)
 
 
 def test_external_files_that_were_made_again_are_noticed(stack):
