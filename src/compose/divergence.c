@@ -86,25 +86,26 @@ static bool is_number(const char *text)
     return *text && !text[strspn(text, DIGITS)];
 }
 
-/* Unquoted text that one of Docker's YAML parsers gives a type, and berth's does not. */
+/* Unquoted text that Docker's YAML parser can take for a date or a real, and berth's does not. */
 static bool has_other_type(const char *text)
 {
     size_t digits = strspn(text, DIGITS);
-    if (digits)
-        return (digits == 4 && text[4] == '-') || (digits >= 20 && !text[digits]);
-    for (const char *const *word =
-             WORDS("y", "n", "yes", "no", "on", "off", ".inf", "+.inf", "-.inf", ".nan");
-         *word; word++)
-        if (g_ascii_strcasecmp(text, *word) == 0)
-            return true;
-    return false;
+    return (digits == 4 && text[4] == '-') || (digits >= 20 && !text[digits]);
+}
+
+static bool is_blank(const char *text)
+{
+    json_auto_t *value = yaml_plain_value(text);
+    g_autofree char *word = g_ascii_strdown(text, -1);
+    return (value && json_is_blank(value)) ||
+           g_strv_contains(WORDS("0s", "0.0", "n", "no", "off"), word);
 }
 
 static const char *judge_text(const Trail *trail, const char *text, bool literal)
 {
     bool is_mode = g_str_equal(trail->key, "mode");
     if (literal && has_other_type(text))
-        return "can take this for a date, a number or a boolean, and spell it otherwise";
+        return "can take this for a date or a number, and spell it otherwise";
     if (is_number(text) && !literal && (is_mode || (*text == '0' && text[1])) &&
         is_under(trail, WORDS("configs", "secrets", "deploy", "healthcheck", "ulimits")))
         return "reads a number from a variable as decimal";
@@ -127,12 +128,8 @@ static void survey_scalar(const Survey *survey, const Trail *trail, const YamlNo
     const char *text = expanded ?: node->text;
     const char *why = has_variables ? judge_variables(survey, node, text) : NULL;
     why = why ?: judge_text(trail, text, node->plain && !has_variables);
-    if (!why && overrides) {
-        json_auto_t *value = yaml_plain_value(text);
-        if ((value && json_is_blank(value)) || g_strv_contains(WORDS("0s", "0.0"), text) ||
-            has_other_type(text))
-            why = "can keep an earlier file's value where a later one has false, 0 or nothing";
-    }
+    if (!why && overrides && is_blank(text))
+        why = "can keep an earlier file's value where a later one has false, 0 or nothing";
     if (!why)
         return;
     bool is_assignment = in_list && is_under(trail, WORDS("environment", "labels", "sysctls"));

@@ -20,6 +20,14 @@ static void move_to(Scanner *scanner, const char *target)
     scanner->scope.position.column = (unsigned)(target - scanner->line_start) + 1;
 }
 
+/* Of any kind, such as the no-break space that text from a web page has. */
+static const char *skip_spaces(const char *text)
+{
+    while (g_unichar_isspace(g_utf8_get_char(text)))
+        text = g_utf8_next_char(text);
+    return text;
+}
+
 static const char *line_end(const char *text)
 {
     return text + strcspn(text, "\n");
@@ -123,7 +131,7 @@ void envfile_parse(const char *text, const char *name, EnvFormat format, const V
     Scanner scanner = {
         text, text, {outer, into, position_in_text(name, text, 0), diagnostics}, format, into};
     for (;;) {
-        move_to(&scanner, scanner.cursor + strspn(scanner.cursor, BLANKS "\n"));
+        move_to(&scanner, skip_spaces(scanner.cursor));
         if (!*scanner.cursor)
             return;
         if (*scanner.cursor != '#')

@@ -270,4 +270,7 @@ void service_convert(Loader *loader, const json_t *model, const char *key, Desir
     wanted->ignored = json_array();
     json_array_extend(wanted->ignored, json_at(model, "x-berth.ignore"));
     json_array_extend(wanted->ignored, json_at(service, "x-berth.ignore"));
+    /* Docker does send this for a job, and a write to take it out would run the job again. */
+    if (service_is_job(spec) && json_at(service, "deploy.rollback_config"))
+        json_array_append_new(wanted->ignored, json_string("deploy.rollback_config"));
 }

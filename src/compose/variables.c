@@ -75,6 +75,11 @@ G_GNUC_PRINTF(2, 3) static void refuse(Expansion *expansion, const char *format,
     expansion->failed = true;
 }
 
+static void refuse_depth(Expansion *expansion)
+{
+    refuse(expansion, "${} is nested deeper than the limit of %d", INTERPOLATION_DEPTH_LIMIT);
+}
+
 static const char *name_end(const char *text, const char *end)
 {
     const char *cursor = text;
@@ -107,15 +112,22 @@ static void insert(Expansion *expansion, const char *name)
 }
 
 /* Braces pair up, so that a default can hold {{.Task.Slot}}. If they do not, the first closes. */
-static const char *closing_brace(const char *open, const char *end)
+static const char *closing_brace(Expansion *expansion, const char *open, const char *end)
 {
     int depth = 0;
     for (const char *cursor = open; cursor < end; cursor++) {
         depth += (*cursor == '{') - (*cursor == '}');
         if (depth == 0)
             return cursor;
+        if (depth > INTERPOLATION_DEPTH_LIMIT) {
+            refuse_depth(expansion);
+            return NULL;
+        }
     }
-    return memchr(open, '}', (size_t)(end - open));
+    const char *first = memchr(open, '}', (size_t)(end - open));
+    if (!first)
+        refuse(expansion, "\"${\" is not closed; write $$ for a dollar sign");
+    return first;
 }
 
 static void require(Expansion *expansion, const char *name, const char *reason, const char *end)
@@ -178,11 +190,9 @@ static bool drops_lone_dollar(Expansion *expansion, const char *rest, const char
 static const char *expand_dollar(Expansion *expansion, const char *text, const char *end)
 {
     if (text < end && *text == '{') {
-        const char *close = closing_brace(text, end);
-        if (!close) {
-            refuse(expansion, "\"${\" is not closed; write $$ for a dollar sign");
+        const char *close = closing_brace(expansion, text, end);
+        if (!close)
             return end;
-        }
         expand_braced(expansion, text + 1, close);
         return close + 1;
     }
@@ -201,7 +211,7 @@ static const char *expand_dollar(Expansion *expansion, const char *text, const c
 static void expand(Expansion *expansion, const char *text, const char *end)
 {
     if (expansion->depth == INTERPOLATION_DEPTH_LIMIT) {
-        refuse(expansion, "${} is nested deeper than the limit of %d", INTERPOLATION_DEPTH_LIMIT);
+        refuse_depth(expansion);
         return;
     }
     expansion->depth++;

@@ -45,7 +45,7 @@ json_t *yaml_plain_value(const char *text)
         return json_true();
     if (g_strv_contains(WORDS("false", "False", "FALSE"), text))
         return json_false();
-    if (!strchr("0123456789+-.", *text))
+    if (!strchr("0123456789+-.", *text) || g_str_has_prefix(text, "._"))
         return NULL;
 
     g_autoptr(GString) number = g_string_new(NULL);

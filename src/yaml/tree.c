@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
+#include "base/words.h"
 
 #include <yaml.h>
 
@@ -24,7 +25,8 @@ typedef struct {
     const char *text, *file;
     YamlTree *tree;
     GHashTable *anchors;
-    Extent total; /* `depth` is the deepest level reached within the node being built */
+    Extent total;      /* `depth` is the deepest level reached within the node being built */
+    Severity severity; /* of a repeated key or an unknown tag */
     Diagnostics *diagnostics;
 } Builder;
 
@@ -133,10 +135,13 @@ static YamlNode *node_new(Builder *builder, YamlKind kind, const yaml_char_t *ta
         node->tag = YAML_RESET;
     else if (g_str_equal(tag, "!override"))
         node->tag = YAML_OVERRIDE;
+    else if (g_str_equal(tag, "tag:yaml.org,2002:binary"))
+        diagnose_warning(builder->diagnostics, node->position,
+                         "!!binary is not decoded here, as it is by Docker; write the text itself");
     else if (!g_str_equal(tag, "!") && !g_str_has_prefix(tag, "tag:yaml.org,2002:"))
-        diagnose_error(builder->diagnostics, node->position,
-                       "unknown tag; the tags are !reset and !override, and text that starts "
-                       "with \"!\" needs quotes");
+        diagnose(builder->diagnostics, builder->severity, node->position, NULL,
+                 "unknown tag; the tags are !reset and !override, and text that starts "
+                 "with \"!\" needs quotes");
     return node;
 }
 
@@ -148,8 +153,10 @@ static const YamlNode *build_scalar(Builder *builder)
     const yaml_char_t *tag = builder->event.data.scalar.tag;
     YamlNode *node = node_new(builder, YAML_SCALAR, tag);
     node->text = g_string_chunk_insert(builder->tree->texts, text);
-    node->plain = builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-                  g_strcmp0((const char *)tag, YAML_STR_TAG) != 0;
+    node->plain =
+        builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE
+            ? g_strcmp0((const char *)tag, YAML_STR_TAG) != 0
+            : g_strv_contains(WORDS(YAML_INT_TAG, YAML_FLOAT_TAG), (const char *)tag ?: "");
     if (strlen(text) != builder->event.data.scalar.length)
         diagnose_error(builder->diagnostics, node->position, "text cannot hold a NUL character");
     return node;
@@ -253,12 +260,24 @@ static void add_own_pair(Builder *builder, YamlNode *mapping, YamlPair pair)
     }
     const YamlPair *earlier = find_pair(mapping, pair.key->text);
     if (earlier)
-        diagnose_error(builder->diagnostics, pair.key->position,
-                       "\"%s\" is given twice; the first is on line %u, and programs that allow "
-                       "this use only the last",
-                       pair.key->text, earlier->key->position.line);
+        diagnose(builder->diagnostics, builder->severity, pair.key->position, NULL,
+                 "\"%s\" is given twice; the first is on line %u, and programs that allow "
+                 "this use only the last",
+                 pair.key->text, earlier->key->position.line);
     else
         add_pair(mapping, pair);
+}
+
+/* Nothing reads an extension at the top of a file, except by way of an anchor in it. */
+static const YamlNode *build_value(Builder *builder, const YamlNode *key, unsigned depth)
+{
+    Severity outer = builder->severity;
+    if (depth == 1 && key->text && g_str_has_prefix(key->text, "x-") &&
+        !g_str_equal(key->text, "x-berth"))
+        builder->severity = SEVERITY_WARNING;
+    const YamlNode *value = build(builder, depth);
+    builder->severity = outer;
+    return value;
 }
 
 static const YamlNode *build_mapping(Builder *builder, unsigned depth)
@@ -271,7 +290,8 @@ static const YamlNode *build_mapping(Builder *builder, unsigned depth)
             return node;
         }
         YamlPair pair = {.key = build(builder, depth + 1)};
-        pair.value = pair.key && advance(builder) ? build(builder, depth + 1) : NULL;
+        pair.value =
+            pair.key && advance(builder) ? build_value(builder, pair.key, depth + 1) : NULL;
         if (!pair.value)
             break;
         if (pair.key->plain && g_str_equal(pair.key->text, "<<"))
@@ -312,9 +332,12 @@ static const YamlNode *build(Builder *builder, unsigned depth)
     if (!account(builder, (Extent){1, scalar ? event->data.scalar.length : 0, 1}, depth))
         return NULL;
 
+    Severity outer = builder->severity;
+    builder->severity = name ? SEVERITY_ERROR : outer;
     const YamlNode *node = scalar     ? build_scalar(builder)
                            : sequence ? build_sequence(builder, depth)
                                       : build_mapping(builder, depth);
+    builder->severity = outer;
     Extent after = builder->total;
     builder->total.depth = MAX(before.depth, after.depth);
     if (node && name) {
@@ -353,6 +376,7 @@ YamlTree *yaml_tree_parse(const char *text, const char *name, Diagnostics *diagn
                        .file = g_intern_string(name),
                        .tree = tree,
                        .anchors = anchors,
+                       .severity = SEVERITY_ERROR,
                        .diagnostics = diagnostics};
     if (!yaml_parser_initialize(&builder.parser))
         g_error("out of memory");

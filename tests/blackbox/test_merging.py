@@ -95,6 +95,13 @@ def test_of_two_merge_keys_the_last_wins(berth):
         'stack.yml:6:5: warning: "<<" is given twice, and this one wins for "hostname"')
 
 
+def test_an_extension_is_strict_yaml_only_under_an_anchor(berth):
+    berth.write("stack.yml", "x-a: {a: !Ref b, a: c}\nservices: {a: {image: a}}")
+    assert list(berth.config()["services"]) == ["a"]
+    berth.write("stack.yml", "x-a: [&a {image: a, image: b}]\nservices: {a: *a}")
+    assert 'error: "image" is given twice' in berth.run("config", status=1).stderr
+
+
 def test_composes_variables_choose_the_files(berth):
     berth.write("sub/a.yml", {"services": {"a": {"image": "a", "user": "${A:-}/${B:-}"}}})
     berth.write("b.yml", {"services": {"a": {"image": "b"}}})
