@@ -32,5 +32,6 @@ library_sources += files(
   'startup_mounts.c',
   'takeover.c',
   'text.c',
+  'upgrades.c',
   'verdict.c',
 )

@@ -74,6 +74,7 @@ static void add_record(const Order *order)
     const Planner *planner = order->planner;
     json_auto_t *record = record_new(planner->plan, planner->history, planner->outcome);
     plan_record_credentials(planner, record);
+    plan_record_engines(planner, record);
     planner->plan->revision = history_next_number(planner->history);
     g_autoptr(GPtrArray) parts = record_pack(record, planner->plan->revision);
     EACH (const RecordPart, part, parts) {

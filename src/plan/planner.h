@@ -73,6 +73,12 @@ int64_t plan_count_stranded(const Planner *planner, const json_t *live, const js
 void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
                                json_t *spec);
 
+/* upgrades.c: whether any write restarts the tasks, as the engine is newer than at the last one. */
+bool plan_upgrade_may_restart(const Planner *planner, const Change *change);
+
+/* upgrades.c: notes in a new record what that will need to know. */
+void plan_record_engines(const Planner *planner, json_t *record);
+
 /* credentials.c: an update that only stores the user's credentials, if the service needs one. */
 Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const json_t *live,
                                const GPtrArray *differences);

@@ -16,6 +16,8 @@ static const char *doubt_about(const Planner *planner, const Change *change)
 
     if (plan_credentials_may_restart(planner, change))
         return "its stored registry credentials have changed";
+    if (plan_upgrade_may_restart(planner, change))
+        return "this is its first write since the engine was upgraded";
     return NULL;
 }
 

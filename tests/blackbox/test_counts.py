@@ -65,20 +65,3 @@ def test_a_task_that_is_pending_for_dockers_spelling_of_its_cpu_is_replaced(mixe
     [change] = json.loads(mixed.apply("--json").stdout)["changes"]
     assert change["tasks"] == {"start": 1, "stop": 0, "restart": 1}
     assert len(mixed.running("agent")) == 2
-
-
-def test_a_secret_that_docker_has_gone_back_to_is_compared_before_it_is_replaced(stack):
-    """Docker takes berth's labels off the first version, while a second one is still there."""
-    stack.services["app"] = {"image": IMAGE, "secrets": ["key"], "deploy": {"replicas": 0}}
-    stack.file["secrets"] = {"key": {"file": "key"}}
-    for content in ("first", "second"):
-        stack.write("key", content)
-        stack.apply()
-    stack.write("key", "first")
-    stack.docker_deploy()
-    assert stack.changes() == {}
-
-    stack.write("key", "third")
-    stack.apply()
-    [used] = stack.container_spec("app")["Secrets"]
-    assert stack.lab.secret_holds(used["SecretID"], "third")

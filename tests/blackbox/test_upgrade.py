@@ -74,7 +74,8 @@ def test_an_upgraded_engine_plans_empty(tmp_path):
                      if old_api < since <= lab.api_version}
         for key in LASTING:
             stack.services[key]["deploy"]["labels"] = {"release": "2"}
-        assert stack.changes()["service web"] == ("update", "no")
+        assert stack.changes() == {
+            f"service {key}": ("update", "maybe" if key in rewritten else "no") for key in LASTING}
         stack.apply()
         eventually(lambda: {key for key, now in stack.task_ids().items()
                             if now != tasks[key]} == rewritten, f"new tasks of {rewritten} alone")
