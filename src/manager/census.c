@@ -64,6 +64,12 @@ static bool is_on_a_node(const Manager *manager, const Task *task)
            node_is_up(json_object_get(manager->nodes, task->node_id ?: ""));
 }
 
+/* One that was told to stop before it started never will. */
+static bool may_run(const Manager *manager, const Task *task)
+{
+    return is_on_a_node(manager, task) && (task_is_live(task) || task->state >= TASK_STARTING);
+}
+
 static void count_task(Tally *tally, const json_t *spec, const Task *task)
 {
     if (task->state == TASK_COMPLETE && service_runs_once(spec))
@@ -92,7 +98,7 @@ static bool count_slot(const Manager *manager, Tally *tally, const json_t *servi
         if (in_force)
             json_array_append(history, task->found);
         if (task != newest || !in_force || !task_is_live(task))
-            tally->leaving += is_on_a_node(manager, task);
+            tally->leaving += may_run(manager, task);
     }
     json_array_append_new(tally->histories, history);
     if (json_is_blank(history)) {
@@ -140,9 +146,9 @@ Tally census_count(Census *census, const json_t *service)
         tally.wanted += given || service_mode(spec) != MODE_GLOBAL_JOB;
     }
     EACH (const Task, task, surplus)
-        tally.leaving += is_on_a_node(manager, task);
+        tally.leaving += may_run(manager, task);
     EACH (const Task, task, tasks_of(manager, object_id(service)))
-        tally.leaving += task->desired == TASK_REMOVE && is_on_a_node(manager, task);
+        tally.leaving += task->desired == TASK_REMOVE && may_run(manager, task);
 
     if (service_is_global(spec)) {
         tally.nodes = slots->len;

@@ -21,7 +21,7 @@ typedef struct {
     int64_t wanted;             /* tasks; a global job wants one only where it has been given one */
     int64_t running, completed; /* of those, with the spec in force */
     int64_t outdated;           /* slots that have yet to get a task with that spec */
-    int64_t leaving;            /* tasks that are on a node, and are to stop */
+    int64_t leaving;            /* tasks that are to stop, and may still run */
     int64_t nodes;              /* on which a global service should have a task */
 
     /* One task of each kind, or NULL. */

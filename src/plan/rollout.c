@@ -281,7 +281,10 @@ static void judge_progress(Rollout *rollout, const Look *look)
                 (tally->completed && !tally->running);
     if (tally->unplaced || unproven)
         blame(rollout, tally->unplaced ?: look->failures.last);
-    g_autofree char *story = unproven ? failures_describe(&look->failures) : NULL;
+    g_autofree char *story = unproven ? failures_describe(&look->failures)
+                             : tally->leaving && !updating
+                                 ? g_strdup_printf("%" PRId64 " stopping", tally->leaving)
+                                 : NULL;
     conclude(rollout, busy ? ROLLOUT_WAITING : ROLLOUT_SETTLED,
              "%s%" PRId64 " of %" PRId64 " task%s %s%s%s", updating ? "it is updating: " : "",
              rollout->ready, rollout->wanted, plural(rollout->wanted),
