@@ -54,6 +54,7 @@ void ledger_drop(Manager *manager)
     g_hash_table_unref(ledger->pools);
     g_hash_table_unref(ledger->counts);
     g_hash_table_unref(ledger->sorts);
+    users_free(ledger->users);
 }
 
 guint ledger_seat(const Ledger *ledger, const char *node_id)

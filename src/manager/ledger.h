@@ -7,6 +7,7 @@
 #pragma once
 
 #include "manager/task.h"
+#include "manager/users.h"
 
 #define NO_SEAT G_MAXUINT
 
@@ -33,6 +34,7 @@ struct Ledger {
     GHashTable *claims; /* by the identity of a task template */
     GHashTable *counts; /* by service ID, its live tasks on each seat */
     GHashTable *sorts;  /* arrays by seat that depend on the nodes alone, by their question */
+    Users *users;       /* NULL until users.c needs it */
 };
 
 /* The manager's ledger, which is drawn up if there is none. */

@@ -26,4 +26,5 @@ library_sources += files(
   'task.c',
   'task_json.c',
   'updater.c',
+  'users.c',
 )

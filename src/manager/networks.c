@@ -2,6 +2,7 @@
 #include "manager/admission.h"
 #include "manager/stored.h"
 #include "manager/task.h"
+#include "manager/users.h"
 
 #include "base/words.h"
 
@@ -34,6 +35,9 @@ bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refu
 
 const json_t *networks_find_ingress(const Manager *manager)
 {
+    const json_t *usual = store_find_namesake(manager, KIND_NETWORK, "ingress");
+    if (json_flag(usual, "Spec.Ingress"))
+        return usual;
     JSON_EACH_MEMBER (id, network, manager->shelves[KIND_NETWORK].by_id)
         if (json_flag(network, "Spec.Ingress"))
             return network;
@@ -67,13 +71,14 @@ static const json_t *find_ingress_user(const Manager *manager)
 }
 
 /* A task that an update has yet to replace is still on the networks that its service has left. */
-static const json_t *find_lagging_user(const Manager *manager, const char *network)
+static const json_t *find_lagging_user(Manager *manager, const char *network)
 {
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+    const json_t *services = users_ever_on(manager, network);
+    JSON_EACH_MEMBER (id, entry, services)
         EACH (const Task, task, tasks_of(manager, id))
             JSON_EACH (attachment, task_is_live(task) ? json_at(task->template, "Networks") : NULL)
                 if (json_text_is(attachment, "Target", network))
-                    return service;
+                    return store_get(manager, KIND_SERVICE, id);
     return NULL;
 }
 

@@ -95,7 +95,7 @@ json_t *services_create(Manager *manager, Kind kind, const json_t *sent, Refusal
     return service;
 }
 
-static bool check_change(const Manager *manager, const json_t *service, const json_t *spec,
+static bool check_change(Manager *manager, const json_t *service, const json_t *spec,
                          Refusal *refusal)
 {
     const json_t *old = json_at(service, "Spec");
@@ -163,6 +163,7 @@ bool services_release(Manager *manager, G_GNUC_UNUSED Kind kind, const json_t *s
     EACH (Task, task, tasks_of(manager, object_id(service)))
         task_tell(manager, task, TASK_REMOVE);
     tasks_reap(manager, object_id(service));
+    users_forget(manager, service);
     forget_templates(manager);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "manager/store.h"
 
 #include "manager/one_machine.h"
+#include "manager/users.h"
 
 #include <inttypes.h>
 
@@ -54,6 +55,8 @@ void store_put(Manager *manager, Kind kind, json_t *object)
     manager->version = MAX(manager->version, object_version(object));
     json_object_set(manager->shelves[kind].by_name, key, object);
     json_object_set_new(manager->shelves[kind].by_id, object_id(object), object);
+    if (kind == KIND_SERVICE)
+        users_note(manager, object);
 }
 
 json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name)
@@ -95,8 +98,8 @@ json_t *store_find_prefix(const json_t *by_id, const char *what, const char *pre
                           Refusal *refusal)
 {
     json_t *found = NULL;
-    JSON_EACH_MEMBER (id, object, by_id) {
-        if (!*prefix || !g_str_has_prefix(id, prefix))
+    JSON_EACH_MEMBER (id, object, *prefix ? by_id : NULL) {
+        if (!g_str_has_prefix(id, prefix))
             continue;
         if (found) {
             refuse_invalid(refusal, "",
@@ -137,26 +140,4 @@ bool store_check_version(const json_t *object, const Update *update, Refusal *re
                   "update out of sequence: the version is %" PRId64 ", not %" PRId64
                   "; read it again",
                   object_version(object), update->version);
-}
-
-static bool list_has(const json_t *list, const char *member, const char *id)
-{
-    JSON_EACH (entry, list)
-        if (json_text_is(entry, member, id))
-            return true;
-    return false;
-}
-
-const json_t *store_find_user(const Manager *manager, Kind kind, const char *id)
-{
-    const Reference *reference = service_reference(kind);
-    JSON_EACH_MEMBER (key, service, manager->shelves[KIND_SERVICE].by_id) {
-        const json_t *spec = json_at(service, "Spec");
-        const json_t *list = json_at(spec, reference->list);
-        if (!list && kind == KIND_NETWORK)
-            list = json_at(spec, "Networks");
-        if (list_has(list, reference->id, id))
-            return service;
-    }
-    return NULL;
 }

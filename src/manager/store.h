@@ -62,8 +62,8 @@ bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refus
 bool store_check_name(Kind kind, const json_t *spec, Refusal *refusal);
 bool store_check_version(const json_t *object, const Update *update, Refusal *refusal);
 
-/* A service whose current spec refers to the object, or NULL. */
-const json_t *store_find_user(const Manager *manager, Kind kind, const char *id);
+/* users.c: a service whose current spec refers to the object, or NULL. */
+const json_t *store_find_user(Manager *manager, Kind kind, const char *id);
 
 /* What each kind does for manager_create(), manager_update() and manager_remove(). */
 json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
@@ -90,6 +90,6 @@ bool engine_lists_plugin(const json_t *engine, const char *type, const char *nam
 
 /* ports.c */
 bool ports_need_ingress(const json_t *spec);
-bool ports_check_conflicts(const Manager *manager, const json_t *spec, const json_t *self,
+bool ports_check_conflicts(Manager *manager, const json_t *spec, const json_t *self,
                            Refusal *refusal);
-void ports_allocate(const Manager *manager, json_t *service);
+void ports_allocate(Manager *manager, json_t *service);

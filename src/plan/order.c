@@ -217,11 +217,14 @@ static Step *add_release(const Order *order, Change *change)
     json_decref(step->spec);
     step->spec = json_deep_copy(json_at(change->live, "Spec"));
     json_t *kept = json_array();
-    JSON_EACH (port, json_at(step->spec, PATH_PORTS))
-        JSON_EACH (wanted, json_at(change->spec, PATH_PORTS))
-            if (ports_overlap(port, wanted) &&
-                json_same(json_at(port, "PublishMode"), json_at(wanted, "PublishMode")))
+    json_auto_t *wanted = json_object();
+    service_index_ports(change->name, json_at(change->spec, PATH_PORTS), wanted);
+    JSON_EACH (port, json_at(step->spec, PATH_PORTS)) {
+        g_autofree char *key = port_key(port);
+        JSON_EACH (same, json_object_get(wanted, key))
+            if (json_same(json_at(port, "PublishMode"), json_at(same, "port.PublishMode")))
                 json_array_append(kept, port);
+    }
     json_put(step->spec, PATH_PORTS, kept);
     change_note(change, "and once more before that, to free a port for another service");
     return step;

@@ -194,7 +194,8 @@ static char *check_credentials(G_GNUC_UNUSED const json_t *spec, G_GNUC_UNUSED c
 
 static char *check_host_network(const json_t *spec, const json_t *attachment)
 {
-    return !json_text_is(attachment, "Target", "host") && service_uses(spec, KIND_NETWORK, "host")
+    return json_text_is(attachment, "Target", "host") &&
+                   json_array_size(json_at(spec, PATH_NETWORKS)) > 1
                ? g_strdup("a task on the network host can be on no other")
                : NULL;
 }
