@@ -17,8 +17,8 @@ char *allocation_obstacle(int api, const json_t *spec);
 /* How grave it is that a new network would be of no use. --force never trades a live one for it. */
 Severity allocation_severity(const Plan *plan, const Change *network);
 
-/* overlaps.c: subnets and VXLAN IDs that two networks ask for. */
-void allocation_check_overlaps(Plan *plan, const GPtrArray *networks);
+/* overlaps.c: subnets and VXLAN IDs that two networks ask for. `created` has Changes. */
+void allocation_check_overlaps(Plan *plan, const GPtrArray *created);
 
 /* addresses.c: whether each network has enough for what the plan puts on it. */
 void allocation_check_addresses(Plan *plan, const Manager *manager);

@@ -168,8 +168,11 @@ static void plan_network(Planner *planner, const Wanted *wanted)
             warn_unallocated(planner, wanted);
         return;
     }
+    /* Nobody can mend a record, whose spelling the engine may have come to refuse. */
+    json_t *spec =
+        planner->desired->origins ? json_deep_copy(wanted->spec) : network_to_request(wanted->spec);
     Change *change = planner_add(planner, KIND_NETWORK, live ? ACTION_REPLACE : ACTION_CREATE,
-                                 wanted, live, json_deep_copy(wanted->spec));
+                                 wanted, live, spec);
     change->differences = g_steal_pointer(&differences);
     if (live)
         change_note(change, unallocated ? "the engine never allocated it"
