@@ -44,16 +44,13 @@ void plan_check_ports(Planner *planner)
 
 /* Equal specs are not enough: a service that is left alone may be rolling, paused or failing. */
 static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live,
-                            Census *census, json_t *watched)
+                            Census *census, bool alone, json_t *watched)
 {
-    Plan *plan = planner->plan;
     g_autoptr(Rollout) rollout = rollout_new(planner->snapshot, wanted_name(wanted), false);
     rollout_observe(rollout, census, 0);
     if (rollout->state == ROLLOUT_SETTLED)
         return;
 
-    /* Next to other changes, its trouble must not fail the apply that fixes something else. */
-    bool alone = plan->changes->len == 0;
     if (rollout_is_paused(planner->snapshot, live))
         planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, "",
                         "its rollout is paused (%s); fix the service, or try again with --resume",
@@ -65,8 +62,19 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         json_object_set_new(watched, wanted_name(wanted), json_integer(NEED_STARTED));
 }
 
+/* That is what a failed apply leaves undone, so running it again must fail as it did. */
+static bool only_cleans_up(const Plan *plan)
+{
+    EACH (const Change, change, plan->changes)
+        if (change->kind == KIND_SERVICE || change->action != ACTION_REMOVE)
+            return false;
+    return true;
+}
+
 void plan_check_health(Planner *planner)
 {
+    /* Next to other changes, a service's trouble must not fail the apply that fixes another. */
+    bool alone = only_cleans_up(planner->plan);
     g_autoptr(Census) census = census_new(planner->snapshot);
     json_t *watched = json_object();
     json_array_append_new(planner->plan->waits, watched);
@@ -77,6 +85,6 @@ void plan_check_health(Planner *planner)
             json_object_set_new(watched, name, json_integer(NEED_STARTED));
         else if (object_in_stack(live, planner->desired->stack) &&
                  !json_object_get(planner->plan->skipped, name))
-            check_untouched(planner, wanted, live, census, watched);
+            check_untouched(planner, wanted, live, census, alone, watched);
     }
 }

@@ -7,7 +7,7 @@ import re
 import signal
 
 import shop
-from harness.lab import eventually
+from harness.lab import STACK_LABEL, eventually
 
 FAIL = "sh -c 'echo starting; echo out of luck >&2; exit 3'"
 WATCH = "BERTH_STABILITY_WATCH"
@@ -133,6 +133,9 @@ def test_a_failed_job_fails_every_apply_until_it_is_fixed(stack):
     job = shop.add_service(stack, command=FAIL, deploy=JOB)
     assert "| out of luck" in stack.apply(status=1).stderr
     assert "non-zero exit (3)" in stack.apply(status=1).stderr
+    stack.lab.api("POST", "/configs/create", {
+        "Name": stack.full("unused"), "Data": "Cg==", "Labels": {STACK_LABEL: stack.name}})
+    assert "1 change was not made" in stack.apply("--prune", status=1).stderr
     job["command"] = "true"
     stack.apply()
 

@@ -27,6 +27,7 @@ class Walk:
         self.file, self.deployed, self.history = {}, {}, []
         self.taken, self.log = [], []
         self.to_do = []  # the changes of the plan after the last step
+        self.left_undone = []  # the clean-up of the last apply, if that failed
         self.is_fresh = False  # the last thing that happened was an apply of the whole file
 
         swarm.form_anew(self.random.choice([WORKERS, WORKERS, WORKERS[:1], WORKERS[1:]]))
@@ -67,7 +68,8 @@ class Walk:
         if self.deployed:
             checks.status_agrees(self.run("status", STACK)[1], self.view, self.before)
         self.to_do = self.plan()["changes"]
-        expect(not (self.is_fresh and self.to_do), f"a second plan has {self.to_do}")
+        left = [change for change in self.to_do if change not in self.left_undone]
+        expect(not (self.is_fresh and left), f"a second plan has {left}")
 
     def settle(self):
         """Waits until Swarm has nothing more to do."""
@@ -151,6 +153,8 @@ class Walk:
         self.note_revision(wanted, report, failed=bool(model.broken(wanted)) and
                            "--detach" not in flags)
         self.deployed, self.is_fresh = wanted, True
+        self.left_undone = [change for change in report["changes"] if report["result"] == "failed"
+                            and change["action"] == "remove" and change["kind"] != "service"]
         return report
 
     def file_as_planned(self):
