@@ -79,8 +79,10 @@ static bool try_write(const Rehearsal *rehearsal, const Step *step, Refusal *ref
 
 static void report_refusal(const Plan *plan, const Step *step, const Refusal *refusal)
 {
-    const Wanted *wanted = NULL;
-    EACH (const Change, change, plan->changes)
+    const Wanted *wanted =
+        step->spec ? desired_find(plan->desired, step->kind, step_name(step)) : NULL;
+    /* A new version of a config or secret has another name than in the file. */
+    EACH (const Change, change, wanted ? NULL : plan->changes)
         if (change->kind == step->kind && json_text_is(change->spec, "Name", step_name(step)))
             wanted = change->wanted;
     diagnose(plan->problems, SEVERITY_ERROR,
