@@ -50,8 +50,8 @@ static Match compare_content(const Files *files, const Wanted *wanted, const jso
 }
 
 /*
- * The live version to keep using, or NULL. One that is in use wins, so that nothing rolls. Where
- * none matches, one whose content is not known will do, if it is in use or the only one.
+ * The live version to keep using, or NULL. One that is in use wins, so that nothing rolls. One
+ * of unknown content will do if it is in use or the only one, unless a later version matches.
  */
 static const json_t *choose_version(const Files *files, const Wanted *wanted,
                                     const json_t *versions)
@@ -67,7 +67,7 @@ static const json_t *choose_version(const Files *files, const Wanted *wanted,
         else if (match == UNKNOWN && (in_use || json_array_size(versions) == 1))
             unknown = version;
     }
-    return matching ?: unknown;
+    return unknown && object_version(unknown) >= object_version(matching) ? unknown : matching;
 }
 
 static bool name_is_free(const Files *files, const char *name)

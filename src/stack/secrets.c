@@ -132,12 +132,12 @@ bool secret_holds(Engine *engine, const json_t *secret, GBytes *content, bool *s
     return !cause;
 }
 
-static bool has_fingerprint(const json_t *versions, const json_t *fingerprint)
+static const json_t *find_fingerprint(const json_t *versions, const json_t *fingerprint)
 {
     JSON_EACH (version, versions)
         if (json_text_is(fingerprint, "", object_label(version, LABEL_FINGERPRINT)))
-            return true;
-    return false;
+            return version;
+    return NULL;
 }
 
 bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error)
@@ -149,12 +149,14 @@ bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, G
     json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
         json_auto_t *versions = candidates(snapshot, all, secret);
-        if (!secret->data ||
-            has_fingerprint(versions, json_object_get(snapshot->fingerprints, wanted_name(secret))))
+        if (!secret->data)
             continue;
+        const json_t *matching = find_fingerprint(
+            versions, json_object_get(snapshot->fingerprints, wanted_name(secret)));
         /* docker stack deploy takes the labels off the first version, and goes back to it. */
         JSON_EACH (live, versions)
             if (!*object_label(live, LABEL_FINGERPRINT) &&
+                object_version(live) >= object_version(matching) &&
                 (json_array_size(versions) == 1 || json_object_get(in_use, object_name(live))))
                 send_probe(engine, &(Probe){live, snapshot->secret_matches, &first}, secret->data);
     }
