@@ -310,3 +310,26 @@ def test_only_leaves_the_other_services_alone(idle):
     assert "changed outside berth" in idle.command("plan").stdout
     assert set(idle.changes()) == {"config site", "service web", "service worker"}
     assert 'did you mean "web"' in idle.apply("--only", "wbe", status=1).stderr
+
+
+def test_a_secret_that_docker_has_gone_back_to_is_compared_before_it_is_replaced(stack):
+    """Docker takes berth's labels off the first version, while a later one is still there."""
+    shop.add_service(stack, secrets=["key"], deploy={"replicas": 0})
+    stack.file["secrets"] = {"key": {"file": "key"}}
+    for content in ("first", "second"):
+        stack.write("key", content)
+        stack.apply()
+    stack.write("key", "first")
+    stack.docker_deploy()
+    assert stack.changes() == {}
+
+    stack.write("key", "third")
+    stack.apply()
+    [used] = stack.container_spec("app")["Secrets"]
+    assert stack.lab.secret_holds(used["SecretID"], "third")
+
+    # Docker makes the first version anew, with what the third holds.
+    stack.lab.docker("secret", "rm", stack.full("key"))
+    stack.docker_deploy()
+    assert stack.changes() == {}
+    assert stack.apply().stdout.startswith("No changes.")
