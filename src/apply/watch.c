@@ -55,6 +55,8 @@ static void report(const Watch *watch, const Rollout *rollout, const char *prefa
         else
             append_logs(watch, rollout->culprit, message);
     }
+    if (rollout->paused && !watch->run->plan->lone)
+        g_string_append(message, "\nfix the service or, if the cause has passed, use --resume");
     diagnose(watch->run->failures, SEVERITY_ERROR, wanted ? wanted->position : NOWHERE,
              rollout->name, "%s", message->str);
 }

@@ -149,6 +149,28 @@ static void count_tasks(const Rehearsal *rehearsal, Impact *impact)
     }
 }
 
+static char *describe_loss(const Rehearsal *rehearsal, const Impact *impact, int64_t left,
+                           bool pending)
+{
+    bool has_node = !pending && !service_is_global(json_at(impact->service, "Spec"));
+    g_autofree char *loss =
+        left
+            ? g_strdup_printf("keeps only %" PRId64 " of its %" PRId64 " tasks", left,
+                              impact->placed)
+            : g_strdup(has_node ? "stops altogether" : "loses its last node, and stops altogether");
+    if (has_node)
+        return g_strconcat(loss,
+                           ", as its restart policy starts no other task\n"
+                           "let it finish first, or restart it afterwards",
+                           NULL);
+    json_auto_t *obstacles =
+        manager_obstacles(rehearsal->manager, manager_find(rehearsal->manager, KIND_SERVICE,
+                                                           object_id(impact->service), NULL));
+    g_autofree char *reasons = obstacles_list(obstacles, "\n");
+    return g_strdup_printf("%s\n%s\nadd a node that suits it, or change that service first", loss,
+                           reasons);
+}
+
 /* A drain or a label can be taken back, but a removal would wait for the tasks for ever. */
 static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
 {
@@ -163,19 +185,10 @@ static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
     /* A model that is built in code has no way to insist, so there a loss is only told. */
     bool can_force = !json_flag(survey->file->model, "partial");
     bool refused = !survey->force && ((pending && !impact->losing->future) || (!left && can_force));
-    json_auto_t *obstacles = manager_obstacles(
-        rehearsal->manager, manager_find(rehearsal->manager, KIND_SERVICE, id, NULL));
-    g_autofree char *reasons = pending || service_is_global(spec)
-                                   ? obstacles_list(obstacles, "\n")
-                                   : g_strdup("its restart policy starts no other task");
-    g_autofree char *loss = left
-                                ? g_strdup_printf("keeps only %" PRId64 " of its %" PRId64 " tasks",
-                                                  left, impact->placed)
-                                : g_strdup("loses its last node, and stops altogether");
+    g_autofree char *loss = describe_loss(rehearsal, impact, left, pending);
     plan_problem(rehearsal->plan, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
-                 impact->losing->machine, "",
-                 "%s %s\n%s\nadd a node that suits it, or change that service first%s", name, loss,
-                 reasons, refused && can_force ? "; to go on all the same, use --force" : "");
+                 impact->losing->machine, "", "%s %s%s", name, loss,
+                 refused && can_force ? "; to go on all the same, use --force" : "");
 }
 
 static bool swarm_has_cpu(const Survey *survey, const json_t *node)

@@ -171,6 +171,14 @@ static json_t *find_cause(const Rollout *rollout, const Look *look)
     return first;
 }
 
+static char *describe_leaving(const Look *look, bool updating)
+{
+    int64_t count = look->tally.leaving;
+    return count ? g_strdup_printf("%" PRId64 " %s", count,
+                                   updating ? "old still running" : "stopping")
+                 : NULL;
+}
+
 /* Returns whether Swarm's own verdict on the update settles the matter for now. */
 static bool judge_update(Rollout *rollout, const Look *look)
 {
@@ -183,12 +191,15 @@ static bool judge_update(Rollout *rollout, const Look *look)
     json_t *cause = find_cause(rollout, look);
     if (cause)
         blame(rollout, cause);
+    g_autofree char *old = look->now ? NULL : describe_leaving(look, true);
+    rollout->paused = paused;
     /* The tasks were listed a moment before the service. The next look has this one's error. */
     if (look->now && cause && task_is_alive(cause))
         conclude(rollout, ROLLOUT_WAITING, "a task of the update has ended");
     else if (paused)
-        conclude(rollout, ROLLOUT_FAILED, "Swarm paused %s after a task ended",
-                 g_str_equal(state, "paused") ? "the update" : "a rollback");
+        conclude(rollout, ROLLOUT_FAILED, "Swarm paused %s after a task ended%s%s",
+                 g_str_equal(state, "paused") ? "the update" : "a rollback", old ? ", with " : "",
+                 old ?: "");
     else if (rollout->moving)
         conclude(rollout, ROLLOUT_WAITING, "the update failed, and Swarm is rolling it back");
     else
@@ -271,6 +282,14 @@ static bool is_unproven(const Rollout *rollout, const Look *look)
     return look->failures.count && !(look->now && watched >= look->failures.proof);
 }
 
+/* A wait prints a line when the summary changes, so its summary has no ages. */
+static char *describe_failures(const Look *look)
+{
+    int64_t count = look->failures.count;
+    return look->now ? g_strdup_printf("%" PRId64 " task%s ended", count, plural(count))
+                     : failures_describe(&look->failures);
+}
+
 static void judge_progress(Rollout *rollout, const Look *look)
 {
     const Tally *tally = &look->tally;
@@ -281,10 +300,7 @@ static void judge_progress(Rollout *rollout, const Look *look)
                 (tally->completed && !tally->running);
     if (tally->unplaced || unproven)
         blame(rollout, tally->unplaced ?: look->failures.last);
-    g_autofree char *story = unproven ? failures_describe(&look->failures)
-                             : tally->leaving && !updating
-                                 ? g_strdup_printf("%" PRId64 " stopping", tally->leaving)
-                                 : NULL;
+    g_autofree char *story = unproven ? describe_failures(look) : describe_leaving(look, updating);
     conclude(rollout, busy ? ROLLOUT_WAITING : ROLLOUT_SETTLED,
              "%s%" PRId64 " of %" PRId64 " task%s %s%s%s", updating ? "it is updating: " : "",
              rollout->ready, rollout->wanted, plural(rollout->wanted),

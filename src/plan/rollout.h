@@ -25,6 +25,7 @@ typedef struct {
     char *summary;         /* a phrase: "2 of 3 tasks running" */
     json_t *culprit;       /* the task that explains a failure or a delay; may be NULL */
     bool moving;           /* Swarm is updating it, or rolling it back */
+    bool paused;           /* Swarm has stopped doing so, after a failure */
     int64_t last_start;    /* when a task was last seen to be newly running; 0 for never */
 
     bool must_complete; /* set by the caller: a task that still runs is not ready */

@@ -107,7 +107,7 @@ static void verdicts(void)
          ROLLOUT_SETTLED, "1 of 1 task completed"},
         {REPLICAS(2), "updating",
          "1 shutdown shutdown old, 1 running running, 2 running running old", ROLLOUT_WAITING,
-         ROLLOUT_WAITING, "it is updating: 1 of 2 tasks updated"},
+         ROLLOUT_WAITING, "it is updating: 1 of 2 tasks updated, and 1 old still running"},
         {REPLICAS(1), "",
          "1 shutdown failed old, 1 shutdown failed old, 1 shutdown failed old, 1 running running",
          ROLLOUT_SETTLED, ROLLOUT_SETTLED, "1 of 1 task running"},
