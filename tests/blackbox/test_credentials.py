@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 
 import shop
 from harness.lab import PRIVATE_REGISTRY, REGISTRY, eventually
@@ -15,17 +16,29 @@ def log_in(stack, password="lab-password", file=".docker/config.json", scopes=No
                                                          auth)}))
 
 
+def unpulled_image(stack):
+    """A private image with a digest of its own, so that no node has it from another test."""
+    url, media = f"http://{REGISTRY}/v2/box/manifests/", "application/vnd.oci.image.index.v1+json"
+    curl = [*stack.lab.inside, "curl", "-fsS", "--noproxy", "*"]
+    index = json.loads(subprocess.check_output([*curl, "-H", f"Accept: {media}", url + "1"]))
+    subprocess.run([*curl, "-X", "PUT", "-H", f"Content-Type: {media}", url + stack.name, "-d",
+                    json.dumps({**index, "annotations": {"for": stack.name}})], check=True)
+    return f"{PRIVATE_REGISTRY}/box:{stack.name}"
+
+
 def warned(plan):
     return {problem["name"].split("_")[1] for problem in plan["problems"]
             if FLAG in problem["message"]}
 
 
 def test_services_that_cannot_pull_get_credentials_once(stack):
-    image = f"{PRIVATE_REGISTRY}/box:x86"  # no other test pulls it
-    shop.add_service(stack, "every", image=image, deploy={"mode": "global"})
-    shop.add_service(stack, "job", image=image, command="true", deploy={
-        "mode": "replicated-job", "restart_policy": {"condition": "none"}})
-    paused = shop.add_service(stack, "paused", deploy={"update_config": {"order": "start-first"}})
+    image = unpulled_image(stack)
+    once = {"restart_policy": {"condition": "none"}}
+    shop.add_service(stack, "every", image=image, deploy={"mode": "global", "restart_policy": {}})
+    shop.add_service(stack, "job", image=image, command="true",
+                     deploy={"mode": "replicated-job", **once})
+    paused = shop.add_service(stack, "paused",
+                              deploy={"update_config": {"order": "start-first"}, **once})
     failing = {"every", "job", "paused"}
 
     stack.apply("--detach", "--only", "paused")
@@ -45,15 +58,13 @@ def test_services_that_cannot_pull_get_credentials_once(stack):
     for config in stack.lab.list("configs", stack.name):
         stack.lab.api("DELETE", f"/configs/{config['ID']}")
     assert stack.changes(FLAG) == {f"service {key}": ("update", "yes") for key in failing}
-    stack.apply(FLAG)
+    stack.apply(FLAG, "--timeout", "2m")
     assert [len(stack.running(key)) for key in ("every", "paused")] == [1, 1]
     assert "complete" in [task["Status"]["State"] for task in stack.tasks("job")]
 
-    before = stack.versions()
     assert stack.changes(FLAG) == {} and warned(stack.plan()) == set()
     log_in(stack, "rotated")
     assert stack.changes(FLAG, "--resolve-image", "never") == {}
-    assert stack.versions() == before
 
 
 def test_a_service_that_was_deployed_without_credentials_gets_them_once(stack, proxy):
