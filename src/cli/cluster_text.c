@@ -51,7 +51,7 @@ static void print_field(const Console *console, const json_t *field, bool is_new
 static void print_service(const Console *console, const json_t *service)
 {
     json_auto_t *phrases = json_array();
-    for (const char *const *what = WORDS("move", "stop", "start"); *what; what++)
+    for (const char *const *what = TASK_COUNTS; *what; what++)
         if (json_int(service, *what))
             json_array_append_new(phrases, json_sprintf("%ss %" PRId64 " task%s", *what,
                                                         json_int(service, *what),

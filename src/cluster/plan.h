@@ -9,6 +9,9 @@
 
 #define EVEN_MANAGERS "%d managers survive no more failures than %d; use an odd number"
 
+/* What a node's change counts for each service. */
+#define TASK_COUNTS WORDS("move", "restart", "stop", "start")
+
 /* In the order of execution: the swarm grows before it shrinks. */
 typedef enum {
     MOVE_FOUND,

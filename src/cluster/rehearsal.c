@@ -108,14 +108,14 @@ static int64_t count_pending(const Manager *manager, const json_t *service)
     return count;
 }
 
-/* Counts one task under "start", "stop" or "move" in the change of a node. */
+/* Counts one task under one of TASK_COUNTS in the change of a node. */
 static void count_task(const NodeChange *node, const json_t *service, const char *what)
 {
     json_t *list = json_at(node->change, "services");
     json_t *entry = json_array_get(list, json_array_size(list) - 1);
     if (!json_text_is(entry, "name", object_name(service))) {
-        entry =
-            json_pack("{sssisisi}", "name", object_name(service), "start", 0, "stop", 0, "move", 0);
+        entry = json_pack("{sssisisisi}", "name", object_name(service), "start", 0, "stop", 0,
+                          "move", 0, "restart", 0);
         json_array_append_new(list, entry);
     }
     json_put(entry, what, json_integer(json_int(entry, what) + 1));
@@ -140,9 +140,14 @@ static void count_tasks(const Rehearsal *rehearsal, Impact *impact)
         /* A task may also start on a node that does not change, in room that another has left. */
         const NodeChange *node = g_hash_table_lookup(rehearsal->by_id, task->from ?: task->to ?: "")
                                      ?: rehearsal->nodes->pdata[0];
+        bool stays = g_strcmp0(task->from, task->to) == 0;
         if (task->from || task->to)
-            count_task(node, service, !task->from ? "start" : task->to ? "move" : "stop");
-        if (task->from && (task->to || !node->future))
+            count_task(node, service,
+                       !task->from ? "start"
+                       : !task->to ? "stop"
+                       : stays     ? "restart"
+                                   : "move");
+        if (task->from && !stays && (task->to || !node->future))
             warn_of_volumes(rehearsal, node, service);
         if (task->from && !task->to && (!impact->losing || !node->future))
             impact->losing = node;
@@ -235,7 +240,7 @@ static void check_new_cpu(const Rehearsal *rehearsal, const NodeChange *node, co
 
 static void note_totals(json_t *change)
 {
-    for (const char *const *what = WORDS("move", "stop", "start"); *what; what++) {
+    for (const char *const *what = TASK_COUNTS; *what; what++) {
         int64_t total = 0;
         JSON_EACH (entry, json_at(change, "services"))
             total += json_int(entry, *what);

@@ -122,11 +122,13 @@ static void count_kept(const Manager *manager, Tally *tally, const json_t *servi
         g_hash_table_add(counted, task);
 
     EACH (const Task, task, tasks_of(manager, object_id(service))) {
-        bool current =
-            !task_is_dirty(manager, task, service) || (task_is_live(task) && !service_is_job(spec));
         bool kept = task_is_live(task) ? is_on_a_node(manager, task)
                                        : task->state == TASK_COMPLETE && service_runs_once(spec);
-        if (current && kept && !g_hash_table_contains(counted, task)) {
+        if (!kept || g_hash_table_contains(counted, task))
+            continue;
+        if (task_is_dirty(manager, task, service)) {
+            tally->held += task_is_live(task) && !service_is_job(spec);
+        } else {
             tally->wanted++;
             count_task(tally, spec, task);
         }

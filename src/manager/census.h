@@ -22,6 +22,7 @@ typedef struct {
     int64_t running, completed; /* of those, with the spec in force */
     int64_t outdated;           /* slots that have yet to get a task with that spec */
     int64_t leaving;            /* tasks that are to stop, and may still run */
+    int64_t held;               /* tasks that a paused node keeps with an older spec */
     int64_t nodes;              /* on which a global service should have a task */
 
     /* One task of each kind, or NULL. */

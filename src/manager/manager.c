@@ -1,6 +1,7 @@
 #include "manager/forecast.h"
 #include "manager/ledger.h"
 #include "manager/stored.h"
+#include "manager/updater.h"
 
 static const struct {
     json_t *(*create)(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
@@ -71,7 +72,11 @@ static void load_tasks(Manager *manager, const json_t *tasks, const json_t *foun
         task_load(manager, task, json_at(own ?: spec, "TaskTemplate"),
                   json_at(spec, "EndpointSpec"));
     }
-    tasks_sort(manager, json_text(json_array_get(tasks, 0), "ServiceID"));
+    const char *id = json_text(json_array_get(tasks, 0), "ServiceID");
+    tasks_sort(manager, id);
+    /* An update that has a task with no node goes no further until that has one. */
+    EACH (Task, task, updater_is_moving(found) ? tasks_of(manager, id) : NULL)
+        task->replaces = task->state == TASK_PENDING;
 }
 
 void manager_load(Manager *manager, const Snapshot *snapshot)

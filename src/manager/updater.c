@@ -83,7 +83,7 @@ static void set_status(Manager *manager, json_t *service, const char *state, jso
 void updater_forget(Manager *manager, const json_t *service)
 {
     EACH (Task, task, tasks_of(manager, object_id(service)))
-        if (task->replaces && !manager->host.instant_agents) {
+        if (task->replaces) {
             task->replaces = false;
             task_touch(manager, task);
         }

@@ -14,7 +14,7 @@ static const struct {
 } verdicts[] = {
     [OUTLOOK_TIGHT] = {false, NULL, "reserve less, or use constraints to give it nodes of its own"},
     [OUTLOOK_RESTING] = {false, NULL,
-                         "to end the wait: docker node update --availability active NODE"},
+                         "to give them room: docker node update --availability active NODE"},
     [OUTLOOK_NO_SURGE] = {true, "UpdateConfig.Order",
                           "make room for one more task, or use the order stop-first"},
     [OUTLOOK_CROWDED] = {true, NULL, "ask for less in one of these services, or add nodes"},
@@ -64,13 +64,27 @@ static bool any_cpu_fits(const Plan *plan, const json_t *spec)
     return false;
 }
 
-static void report_verdict(const Plan *plan, const Change *change, const Outlook *outlook)
+static bool stops_a_task_in_vain(const Manager *manager, const json_t *service)
+{
+    g_autoptr(GArray) changes = manager_task_changes(manager, object_id(service));
+    EACH_TASK_CHANGE (task, changes)
+        if (task->from && task->pending)
+            return true;
+    return false;
+}
+
+static void report_verdict(const Plan *plan, const Manager *manager, const Change *change,
+                           const Outlook *outlook)
 {
     /* That no node has the CPU was told when the image was looked at. */
     if (outlook->verdict == OUTLOOK_PLACED || !any_cpu_fits(plan, change->spec))
         return;
     Severity severity =
         verdicts[outlook->verdict].certain ? findings_severity(plan) : SEVERITY_WARNING;
+    /* New tasks can wait for a paused node, but a running one is not given up for that. */
+    if (outlook->verdict == OUTLOOK_RESTING && !plan->options.force &&
+        plan->options.touch != TOUCH_CREDENTIALS && stops_a_task_in_vain(manager, outlook->service))
+        severity = SEVERITY_ERROR;
     g_autofree char *first = headline(outlook);
     g_autofree char *reasons = obstacles_list(outlook->obstacles, "\n");
     const char *path = verdicts[outlook->verdict].path ?: outlook->path;
@@ -136,7 +150,7 @@ void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outloo
         const Change *change = g_hash_table_lookup(changes, object_name(outlook->service));
         if (!change)
             continue;
-        report_verdict(plan, change, outlook);
+        report_verdict(plan, manager, change, outlook);
         if (replaces_a_task(manager, outlook->service))
             report_volume(plan, change, outlook);
     }

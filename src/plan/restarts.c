@@ -2,7 +2,9 @@
 
 #include "base/words.h"
 #include "manager/forecast.h"
+#include "plan/obstacles.h"
 #include "plan/planner.h"
+#include "spec/constraint.h"
 #include "spec/platform.h"
 
 #include <inttypes.h>
@@ -21,11 +23,29 @@ static const char *doubt_about(const Planner *planner, const Change *change)
     return NULL;
 }
 
+static void warn_of_paused_nodes(const Planner *planner, const Change *change)
+{
+    json_auto_t *names = json_array();
+    JSON_EACH (task, snapshot_tasks(planner->snapshot, change->live)) {
+        const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
+        if (json_text_is(node, "Spec.Availability", "pause") && task_is_wanted(task) &&
+            task_differs(task, change->spec) &&
+            constraints_admit(json_at(change->spec, PATH_CONSTRAINTS), node))
+            json_array_append(names, json_at(node, "Description.Hostname"));
+    }
+    g_autofree char *listed = names_list(names);
+    if (*listed)
+        planner_problem(planner, SEVERITY_WARNING, change->wanted, "",
+                        "a paused node keeps its old task until it is active again: %s", listed);
+}
+
 void plan_restarts(const Planner *planner, Change *change)
 {
     change->reasons = change->notes->len;
     if (change->action != ACTION_UPDATE)
         return;
+    if (service_mode(change->spec) == MODE_GLOBAL)
+        warn_of_paused_nodes(planner, change);
     JSON_EACH (task, snapshot_tasks(planner->snapshot, change->live))
         if (task_is_wanted(task)) {
             change->doubt = doubt_about(planner, change);

@@ -174,6 +174,8 @@ static json_t *find_cause(const Rollout *rollout, const Look *look)
 static char *describe_leaving(const Look *look, bool updating)
 {
     int64_t count = look->tally.leaving;
+    if (!count && look->tally.held)
+        return g_strdup_printf("%" PRId64 " not updated on a paused node", look->tally.held);
     return count ? g_strdup_printf("%" PRId64 " %s", count,
                                    updating ? "old still running" : "stopping")
                  : NULL;
@@ -216,7 +218,11 @@ static bool judge_crashes(Rollout *rollout, const Look *look, int64_t seen)
     const Failures *failures = &look->failures;
     bool loops = failures->count >= CRASH_LOOP_FAILURES;
     bool final = !look->now || (seen && !rollout->written) || failures->proof_left > PROOF_PATIENCE;
-    if (seen < CRASH_LOOP_FAILURES && !(loops && final))
+    /* Work that is to end, and has a number of attempts, has failed only when Swarm gives it up. */
+    const json_t *policy = json_at(look->spec, "TaskTemplate.RestartPolicy");
+    bool retries = service_runs_once(look->spec) && json_int(policy, "MaxAttempts") &&
+                   !json_int(policy, "Window");
+    if (retries || (seen < CRASH_LOOP_FAILURES && !(loops && final)))
         return false;
     if (loops)
         blame(rollout, failures->last);
@@ -241,9 +247,11 @@ static int64_t pause_after(const json_t *task)
                                     : DEFAULT_RESTART_DELAY;
 }
 
+/* Swarm looks for a global job's nodes when it is written, and not when one comes later. */
 static bool has_no_node(const Look *look)
 {
-    return service_is_global(look->spec) && !look->tally.wanted && !look->tally.nodes;
+    const Tally *tally = &look->tally;
+    return service_is_global(look->spec) && !tally->wanted && !tally->held;
 }
 
 /* Returns whether the service has been stuck for long enough. A single look cannot wait. */
@@ -267,6 +275,9 @@ static bool judge_standstill(Rollout *rollout, const Look *look)
                  pause_after(tally->dead)                    ? "was rejected"
                  : task_has_crashed(tally->dead, look->spec) ? "failed, and is not restarted"
                                                              : "was stopped, and is not restarted");
+    } else if (tally->nodes) {
+        conclude(rollout, ROLLOUT_FAILED,
+                 "it has not run, as it had no node when it was written; restart it to run it now");
     } else {
         json_auto_t *obstacles = census_obstacles(look->census, look->service);
         g_autofree char *reasons = obstacles_list(obstacles, "; ");
@@ -330,7 +341,7 @@ void rollout_observe(Rollout *rollout, Census *census, int64_t now)
     rollout->first_look = rollout->first_look ?: now;
     rollout->ready = tally.completed + (rollout->must_complete ? 0 : tally.running);
     /* A global job is given all of its tasks at once, a moment after it is written. */
-    rollout->wanted = tally.wanted || !rollout->written ? tally.wanted : tally.nodes;
+    rollout->wanted = tally.wanted ?: tally.nodes;
     rollout->moving = g_strv_contains(WORDS("updating", "rollback_started"), update_state(service));
 
     int64_t crashes = note_events(rollout, &look);

@@ -65,3 +65,26 @@ def test_a_task_that_is_pending_for_dockers_spelling_of_its_cpu_is_replaced(mixe
     [change] = json.loads(mixed.apply("--json").stdout)["changes"]
     assert change["tasks"] == {"start": 1, "stop": 0, "restart": 1}
     assert len(mixed.running("agent")) == 2
+
+
+def test_a_paused_node_keeps_its_tasks(mixed):
+    mixed.file["networks"] = {"default": {"name": "host", "external": True}}
+    quick = {"parallelism": 0, "monitor": "100ms"}
+    agent = mixed.services["agent"] = {"image": IMAGE, "command": "sleep 9999",
+                                       "deploy": {"mode": "global", "update_config": quick}}
+    pinned = mixed.services["pinned"] = {
+        **agent, "deploy": {"placement": {"constraints": ["node.hostname == node3"]}}}
+    mixed.apply()
+    mixed.lab.set_availability("node3", "pause")
+    try:
+        agent["command"] = "sleep 9998"
+        result = mixed.apply()
+        assert "restarts 2 tasks" in result.stdout
+        assert "keeps its old task until it is active again: node3" in result.stderr
+        assert "2 of 2 tasks running, and 1 not updated on a paused node" in result.stderr
+
+        pinned["command"] = "sleep 9998"
+        assert "stops 1 task; 1 task finds no node" in mixed.apply(status=1).stdout
+        assert len(mixed.running("pinned")) == 1
+    finally:
+        mixed.lab.set_availability("node3", "active")

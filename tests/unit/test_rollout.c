@@ -117,6 +117,12 @@ static void verdicts(void)
          "1 of 1 task running"},
         {GLOBAL ", 'TaskTemplate': {'Placement': {'Constraints': ['node.id!=n']}}", "", "",
          ROLLOUT_WAITING, ROLLOUT_FAILED, "it has no node to run on (n: node.id!=n shuts it out)"},
+        {"'Mode': {'GlobalJob': {}}", "", "", ROLLOUT_WAITING, ROLLOUT_FAILED,
+         "it has not run, as it had no node when it was written; restart it to run it now"},
+        {"'Mode': {'ReplicatedJob': {'TotalCompletions': 1}}, 'TaskTemplate': {'RestartPolicy': "
+         "{'MaxAttempts': 4}}",
+         "", "0 shutdown failed, 0 shutdown failed, 0 shutdown failed, 0 complete running",
+         ROLLOUT_WAITING, ROLLOUT_WAITING, "0 of 1 task completed"},
         {JOB(2), "", "0 complete running, 1 complete pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
          "0 of 2 tasks completed"},
         {JOB(2), "", "0 complete complete, 1 complete pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
@@ -179,7 +185,8 @@ static void a_paused_node_keeps_its_task_as_it_is(void)
     json_put(json_array_get(snapshot->nodes, 0), "Spec.Availability", json_string("pause"));
     g_autoptr(Rollout) rollout = rollout_new(snapshot, "s", true);
     observe(rollout, snapshot, SECOND);
-    g_assert_cmpstr(rollout->summary, ==, "1 of 1 task running");
+    g_assert_cmpstr(rollout->summary, ==,
+                    "0 of 0 tasks running, and 1 not updated on a paused node");
     g_assert_cmpint(rollout->state, ==, ROLLOUT_SETTLED);
 }
 

@@ -40,7 +40,8 @@ def planned_moves(plan):
     for change in plan["changes"]:
         for entry in change.get("services", []):
             counts.setdefault(_key(entry["name"]), Counter()).update(
-                start=entry["start"], stop=entry["stop"], restart=entry["move"])
+                start=entry["start"], stop=entry["stop"],
+                restart=entry["move"] + entry["restart"])
     return counts
 
 
