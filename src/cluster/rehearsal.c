@@ -85,14 +85,23 @@ static bool loses_a_task(const Manager *manager, const json_t *service)
     return false;
 }
 
-/* Swarm looks at a job only when one of its tasks ends, and never because a node has changed. */
-static void settle(const Rehearsal *rehearsal, const GArray *impacts)
+static bool changes_leader(const Rehearsal *rehearsal)
+{
+    EACH (const NodeChange, node, rehearsal->nodes)
+        if (json_flag(node->machine->node, "ManagerStatus.Leader") &&
+            !json_text_is(node->future, "Spec.Role", "manager"))
+            return true;
+    return false;
+}
+
+/* Swarm looks at a job when one of its tasks ends, and a new leader at all; not for a new node. */
+static void settle(const Rehearsal *rehearsal, const GArray *impacts, bool all_jobs)
 {
     for (bool moved = true; moved;) {
         moved = false;
         for (guint i = 0; i < impacts->len; i++) {
             const json_t *service = g_array_index(impacts, Impact, i).service;
-            if (!service_is_job(json_at(service, "Spec")) ||
+            if (all_jobs || !service_is_job(json_at(service, "Spec")) ||
                 loses_a_task(rehearsal->manager, service))
                 moved |= manager_orchestrate(rehearsal->manager, object_id(service));
         }
@@ -270,7 +279,7 @@ static void rehearse(const Rehearsal *rehearsal, const Snapshot *swarm)
             impacts, &(Impact){snapshot_find(swarm, KIND_SERVICE, json_string_value(name))}, 1);
 
     /* What Swarm is doing anyway is not the plan's doing. */
-    settle(rehearsal, impacts);
+    settle(rehearsal, impacts, false);
     manager_mark_tasks(rehearsal->manager);
     for (guint i = 0; i < impacts->len; i++) {
         Impact *impact = &g_array_index(impacts, Impact, i);
@@ -280,7 +289,7 @@ static void rehearse(const Rehearsal *rehearsal, const Snapshot *swarm)
 
     EACH (const NodeChange, node, rehearsal->nodes)
         manager_assume_node(rehearsal->manager, id_of(node), node->future);
-    settle(rehearsal, impacts);
+    settle(rehearsal, impacts, changes_leader(rehearsal));
     for (guint i = 0; i < impacts->len; i++) {
         count_tasks(rehearsal, &g_array_index(impacts, Impact, i));
         check_losses(rehearsal, &g_array_index(impacts, Impact, i));
