@@ -1,6 +1,6 @@
 #include "cli/cluster.h"
 
-#include "plan/plan.h"
+#include "swarm/plan/plan.h"
 
 #include <unistd.h>
 

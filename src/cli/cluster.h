@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/verbs.h"
-#include "cluster/plan.h"
+#include "swarm/cluster/plan.h"
 
 typedef struct {
     const Invocation *invocation;

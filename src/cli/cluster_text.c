@@ -2,7 +2,7 @@
 #include "cli/cluster.h"
 
 #include "base/each.h"
-#include "base/words.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 

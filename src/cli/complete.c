@@ -1,7 +1,7 @@
 /* Completion for the shells' scripts in packaging/. */
 #include "cli/help.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 /* How far a command line has come. */
 typedef struct {

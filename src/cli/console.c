@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/error.h"
-#include "base/words.h"
-#include "yaml/emit.h"
+#include "base/text.h"
+#include "document/yaml_emit.h"
 
 #include <unistd.h>
 

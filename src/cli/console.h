@@ -3,7 +3,7 @@
 
 #include "base/diagnostics.h"
 #include "base/json.h"
-#include "base/page.h"
+#include "base/styled_text.h"
 
 #include <stdio.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 /* `colour` is "always", "never", or NULL to go by the stream and NO_COLOR. */
 Console console_open(FILE *file, const char *colour);
 
-/* As in base/page.h. */
+/* As in base/styled_text.h. */
 G_GNUC_PRINTF(3, 4) int console_print(const Console *console, Style style, const char *format, ...);
 void console_end_line(const Console *console);
 int console_pad(const Console *console, int from, int to);

@@ -1,4 +1,4 @@
-#include "base/words.h"
+#include "base/text.h"
 #include "cli/help.h"
 #include "cli/signals.h"
 

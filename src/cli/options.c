@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "base/units.h"
-#include "base/words.h"
+#include "base/text.h"
 
 #define AT(member) offsetof(Options, member)
 

@@ -1,7 +1,7 @@
 #include "cli/progress.h"
 
 #include "base/each.h"
-#include "base/words.h"
+#include "base/text.h"
 
 #include <sys/ioctl.h>
 

@@ -1,7 +1,7 @@
 /* How an apply is going: lines that are redrawn on a terminal, and one line per event elsewhere. */
 #pragma once
 
-#include "apply/apply.h"
+#include "swarm/apply/apply.h"
 #include "cli/console.h"
 
 typedef struct Progress Progress;

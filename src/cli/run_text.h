@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/verbs.h"
-#include "pipeline/run.h"
+#include "pipeline/kube/run.h"
 
 typedef struct {
     const Invocation *invocation;

@@ -1,7 +1,7 @@
 /* Text in aligned columns. A table is a JSON array of rows, the first of them its heading. */
 #pragma once
 
-#include "base/words.h"
+#include "base/text.h"
 #include "cli/console.h"
 
 #define table_new(...) json_pack("[o]", json_from_strv((char *const *)WORDS(__VA_ARGS__)))

@@ -1,6 +1,6 @@
 #include "cli/verbs.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 #define ON_STACK (OPTIONS_ENGINE | OPTIONS_JSON)
 #define PLANNING (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_REVIEW | OPTIONS_ONLY)

@@ -2,10 +2,10 @@
 
 #include "base/each.h"
 #include "base/file.h"
-#include "compose/deferred.h"
+#include "document/deferred.h"
 #include "compose/directories.h"
-#include "compose/marks.h"
-#include "yaml/tree.h"
+#include "document/merge_tags.h"
+#include "document/yaml_tree.h"
 
 #include <sys/stat.h>
 

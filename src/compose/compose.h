@@ -1,7 +1,7 @@
 /* Stack files, from the command line's names for them to the objects that they ask for. */
 #pragma once
 
-#include "spec/desired.h"
+#include "swarm/spec/desired.h"
 
 /* The lists end with NULL, and may be NULL themselves. */
 typedef struct {

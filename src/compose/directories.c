@@ -1,11 +1,11 @@
 #include "compose/directories.h"
 
 #include "base/bytes.h"
-#include "base/decrypt.h"
+#include "document/decrypt.h"
 #include "base/each.h"
-#include "template/directory.h"
+#include "directory/read.h"
 #include "template/vars.h"
-#include "yaml/scalar.h"
+#include "document/yaml_scalar.h"
 
 /* No user's key starts with a control character. */
 #define CONTENT_KEY "\001content"

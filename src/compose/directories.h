@@ -7,7 +7,7 @@
 #pragma once
 
 #include "compose/loader.h"
-#include "compose/shape.h"
+#include "document/schema.h"
 
 /* The shapes of x-berth.vars. That of a secret lets nothing of a value into a message. */
 json_t *read_vars(const Reader *reader, const YamlNode *node, const Shape *shape);

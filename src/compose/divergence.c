@@ -7,7 +7,7 @@
 #include "compose/loader.h"
 
 #include "base/each.h"
-#include "yaml/scalar.h"
+#include "document/yaml_scalar.h"
 
 #define NO_DOTENV "takes variables from the shell alone, and not from .env or --env-file"
 #define DIGITS "0123456789"

@@ -3,7 +3,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
-#include "compose/marks.h"
+#include "document/merge_tags.h"
 #include "compose/merge.h"
 #include "compose/schema.h"
 

@@ -2,7 +2,7 @@
 #include "compose/loader.h"
 
 #include "base/bytes.h"
-#include "base/words.h"
+#include "base/text.h"
 
 /* No user's key starts with a control character. */
 #define CAPTURED_KEY "\001captured"

@@ -2,8 +2,8 @@
 #include "compose/loader.h"
 
 #include "base/each.h"
-#include "compose/deferred.h"
-#include "compose/marks.h"
+#include "document/deferred.h"
+#include "document/merge_tags.h"
 #include "compose/merge.h"
 #include "compose/schema.h"
 

@@ -1,10 +1,10 @@
 /* What the passes of compose_load() share. Private to this folder. */
 #pragma once
 
-#include "base/words.h"
+#include "base/text.h"
 #include "compose/compose.h"
-#include "compose/envfile.h"
-#include "compose/shape.h"
+#include "document/envfile.h"
+#include "document/schema.h"
 
 #define INCLUDE_DEPTH_LIMIT 100 /* also of `extends` */
 
@@ -40,28 +40,28 @@ typedef struct {
     Variables *variables;
 } FileSet;
 
-/* files.c: the files to use when none is named. Empty, with a diagnostic, if there are none. */
+/* discover.c: the files to use when none is named. Empty, with a diagnostic, if there are none. */
 json_t *files_discover(Loader *loader, const Variables *variables);
 
-/* files.c: the env files that the command line or the COMPOSE_ variables name; may be empty. */
+/* discover.c: the env files that the command line or the COMPOSE_ variables name; may be empty. */
 json_t *files_named_env(Loader *loader);
 
-/* files.c: puts `directory`'s .env first in `env_files`, unless it is missing or switched off. */
+/* discover.c: puts `directory`'s .env first in `env_files`, unless it is missing or switched off. */
 void files_add_usual_env(Loader *loader, json_t *env_files, const char *directory);
 
-/* files.c: `outer`, with what the env files add. With none, the .env of `directory` is used, if
+/* discover.c: `outer`, with what the env files add. With none, the .env of `directory` is used, if
  * that is given. */
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
 
-/* files.c: NULL after an error. With `encrypted`, it decrypts if need be, and notes so there. */
+/* discover.c: NULL after an error. With `encrypted`, it decrypts if need be, and notes so there. */
 GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted);
 
-/* files.c: the `file` of a config or a secret, decrypted unless the definition says not to. */
+/* discover.c: the `file` of a config or a secret, decrypted unless the definition says not to. */
 GBytes *files_read_content(Loader *loader, const json_t *definition);
 bool definition_is_decrypted(const json_t *definition);
 
-/* files.c: adds the assignments of an env file to `into`, as envfile_parse() does. */
+/* discover.c: adds the assignments of an env file to `into`, as envfile_parse() does. */
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
                     const Variables *outer, Variables *into);
 

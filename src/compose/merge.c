@@ -1,8 +1,8 @@
 #include "compose/merge.h"
 
 #include "base/each.h"
-#include "base/words.h"
-#include "compose/marks.h"
+#include "base/text.h"
+#include "document/merge_tags.h"
 
 static bool same_at(const json_t *a, const json_t *b, const char *key)
 {

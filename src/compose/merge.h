@@ -1,7 +1,7 @@
 /* Laying one file's model over another's, or a service over the one that it extends. */
 #pragma once
 
-#include "compose/shape.h"
+#include "document/schema.h"
 
 /* Takes over both, either of which may be NULL. Neither holds tags: see marks_tags(). */
 json_t *merge_values(json_t *older, json_t *newer, const Shape *shape);

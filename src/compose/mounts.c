@@ -1,7 +1,7 @@
-#include "compose/forms.h"
+#include "compose/short_syntax.h"
 
-#include "base/words.h"
-#include "compose/scalars.h"
+#include "base/text.h"
+#include "document/scalars.h"
 
 typedef struct {
     const char *name;

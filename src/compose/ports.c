@@ -1,6 +1,6 @@
-#include "compose/forms.h"
+#include "compose/short_syntax.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 enum { LARGEST_PORT = 65535 };
 

@@ -1,10 +1,10 @@
 #include "compose/schema.h"
 
-#include "base/words.h"
+#include "base/text.h"
 #include "compose/directories.h"
-#include "compose/forms.h"
+#include "compose/short_syntax.h"
 #include "compose/merge.h"
-#include "compose/scalars.h"
+#include "document/scalars.h"
 
 /* clang-format off */
 /* The first choice is the default, which an empty value stands for. */

@@ -1,7 +1,7 @@
 /* Which services are wanted, by profiles and by --only, and which definitions they use. */
 #include "compose/loader.h"
 
-#include "spec/service.h"
+#include "swarm/spec/service.h"
 
 static bool is_active(const Loader *loader, const json_t *service)
 {

@@ -2,7 +2,7 @@
 
 #include "base/private_socket.h"
 #include "base/units.h"
-#include "base/words.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

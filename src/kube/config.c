@@ -3,9 +3,9 @@
 #include "base/bytes.h"
 #include "base/each.h"
 #include "base/file.h"
-#include "base/origins.h"
-#include "base/words.h"
-#include "yaml/scalar.h"
+#include "document/origins.h"
+#include "base/text.h"
+#include "document/yaml_scalar.h"
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount/"
 

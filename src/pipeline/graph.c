@@ -1,6 +1,6 @@
 #include "pipeline/graph.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 typedef enum { UNSEEN, ON_PATH, CHECKED } Visit;
 

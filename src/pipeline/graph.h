@@ -1,7 +1,7 @@
 /* Things with a "name" that others name under "depends_on": pipelines, or steps. Private. */
 #pragma once
 
-#include "base/origins.h"
+#include "document/origins.h"
 
 /* The index of the item with this name, or -1. */
 int graph_find(const json_t *items, const char *name);

@@ -1,10 +1,10 @@
 #include "pipeline/secrets.h"
 
-#include "base/decrypt.h"
+#include "document/decrypt.h"
 #include "base/each.h"
 #include "base/file.h"
-#include "base/words.h"
-#include "compose/envfile.h"
+#include "base/text.h"
+#include "document/envfile.h"
 
 /* As in Drone: to hide every "}" of a key in JSON would only garble the log. */
 enum { SHORTEST_MASKED = 2 };

@@ -1,7 +1,7 @@
 /* The values behind from_secret: where they come from, who needs which, and hiding them in text. */
 #pragma once
 
-#include "pipeline/file.h"
+#include "pipeline/drone/file.h"
 
 #define SECRET_MASK "******"
 

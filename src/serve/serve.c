@@ -1,11 +1,11 @@
 #include "serve/serve.h"
 
-#include "serve/agent.h"
-#include "serve/folder.h"
-#include "serve/listener.h"
-#include "serve/machine.h"
-#include "serve/podman.h"
-#include "serve/sockets.h"
+#include "serve/agent/agent.h"
+#include "serve/store/data_dir.h"
+#include "serve/api/listener.h"
+#include "serve/api/info.h"
+#include "serve/agent/podman.h"
+#include "serve/loop/sockets.h"
 
 #include <signal.h>
 

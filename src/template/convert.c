@@ -1,6 +1,6 @@
 /* From one kind of value to another. */
 #include "base/each.h"
-#include "base/words.h"
+#include "base/text.h"
 #include "template/number.h"
 
 const Value *value_as(Run *run, const Value *value, ValueKind kind)

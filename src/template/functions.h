@@ -1,7 +1,7 @@
 /* The functions that templates can call. Private to this folder. */
 #pragma once
 
-#include "base/words.h"
+#include "base/text.h"
 #include "template/number.h"
 
 typedef struct Function Function;

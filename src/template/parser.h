@@ -46,14 +46,14 @@ bool node_add(Node *node, const Node *item);
 bool parser_enter_loop(Parser *parser, Node *loop);
 void parser_leave_loop(Parser *parser, const Node *loop);
 
-/* text.c: a whole file, or what follows the quote that opens a string. */
+/* parse_text.c: a whole file, or what follows the quote that opens a string. */
 const Node *parse_template(Parser *parser, bool quoted);
 
-/* expression.c */
+/* parse_expression.c */
 const Node *parse_expression(Parser *parser);
 
-/* expression.c: an expression that may span lines, and the symbol that closes it. */
+/* parse_expression.c: an expression that may span lines, and the symbol that closes it. */
 const Node *parse_enclosed(Parser *parser, const char *closer);
 
-/* term.c: a literal, a variable, a call, or anything in brackets. */
+/* parse_term.c: a literal, a variable, a call, or anything in brackets. */
 const Node *parse_term(Parser *parser);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "template/run.h"
+#include "template/evaluation.h"
 
 #include <mpfr.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
-#include "yaml/scalar.h"
+#include "document/yaml_scalar.h"
 
 static json_t *json_from_yaml(const YamlNode *node)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "yaml/tree.h"
+#include "document/yaml_tree.h"
 
 /*
  * An object made of JSON or YAML `files` and then of NAME=VALUE `assignments`, whose values are

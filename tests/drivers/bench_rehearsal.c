@@ -5,10 +5,10 @@
  * spread preference. The stack is rehearsed once as new, and once as an update of all its running
  * tasks.
  */
-#include "plan/rehearsal.h"
+#include "swarm/plan/rehearsal/rehearsal.h"
 
 #include "base/units.h"
-#include "spec/service.h"
+#include "swarm/spec/service.h"
 
 #include <stdio.h>
 

@@ -6,7 +6,7 @@
  * Each line of input is a request in JSON, and is answered by a line: {"status", "body"} or
  * {"status", "message"}. A request's "id" is given to what it creates.
  */
-#include "manager/manager.h"
+#include "swarm/manager/manager.h"
 
 #include <stdio.h>
 

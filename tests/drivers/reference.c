@@ -1,5 +1,5 @@
 /* Prints docs/provider-reference.md from the providers' own tables. */
-#include "provider/install.h"
+#include "provider/plugin/install.h"
 
 #include <stdio.h>
 

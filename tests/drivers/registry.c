@@ -5,10 +5,10 @@
  *
  * It finds credentials as berth does, and prints the platforms, or an error.
  */
-#include "registry/registry.h"
+#include "image/registry.h"
 
 #include "base/units.h"
-#include "engine/credentials.h"
+#include "image/credentials.h"
 
 #include <stdio.h>
 #include <unistd.h>

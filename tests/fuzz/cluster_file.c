@@ -1,5 +1,5 @@
-#include "base/words.h"
-#include "cluster/file.h"
+#include "base/text.h"
+#include "swarm/cluster/file.h"
 #include "fuzz.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)

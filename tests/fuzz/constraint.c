@@ -1,4 +1,4 @@
-#include "spec/constraint.h"
+#include "swarm/spec/constraint.h"
 #include "planning.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)

@@ -1,5 +1,5 @@
-#include "base/words.h"
-#include "compose/envfile.h"
+#include "base/text.h"
+#include "document/envfile.h"
 #include "fuzz.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)

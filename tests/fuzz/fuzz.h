@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
-#include "spec/snapshot.h"
+#include "swarm/spec/snapshot.h"
 
 /* `diagnostics` starts empty. Anything but a crash, a leak or a failed assertion is a pass. */
 void fuzz(GBytes *input, Diagnostics *diagnostics);

@@ -1,4 +1,4 @@
-#include "spec/image.h"
+#include "image/reference.h"
 #include "fuzz.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)

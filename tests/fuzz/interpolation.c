@@ -1,5 +1,5 @@
-#include "base/words.h"
-#include "compose/variables.h"
+#include "base/text.h"
+#include "document/interpolate.h"
 #include "fuzz.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)

@@ -1,9 +1,9 @@
 #include "base/each.h"
 #include "base/units.h"
-#include "base/words.h"
+#include "base/text.h"
 #include "fuzz.h"
-#include "pipeline/build.h"
-#include "pipeline/manifest.h"
+#include "pipeline/drone/variables.h"
+#include "pipeline/kube/manifest.h"
 
 static void check_job(const json_t *job)
 {

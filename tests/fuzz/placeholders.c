@@ -1,4 +1,4 @@
-#include "spec/placeholders.h"
+#include "swarm/spec/go_template.h"
 #include "fuzz.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)

@@ -1,8 +1,8 @@
 #include "planning.h"
 
-#include "base/words.h"
-#include "spec/snapshot_file.h"
-#include "stack/rehearse.h"
+#include "base/text.h"
+#include "swarm/spec/snapshot_file.h"
+#include "swarm/stack/rehearse.h"
 
 Snapshot *sample_snapshot(void)
 {

@@ -3,7 +3,7 @@
 
 #include "compose/compose.h"
 #include "fuzz.h"
-#include "plan/plan.h"
+#include "swarm/plan/plan.h"
 
 /* The frozen snapshot, which has the stack "shop" on three nodes. */
 Snapshot *sample_snapshot(void);

@@ -1,7 +1,7 @@
 /* The bytes of a connection, through HTTP/2, gRPC, protobuf and msgpack, to a resource and back. */
 #include "fuzz.h"
-#include "provider/grpc.h"
-#include "provider/protocol.h"
+#include "provider/plugin/grpc.h"
+#include "provider/plugin/protocol.h"
 
 typedef struct {
     Provider *provider;

@@ -1,10 +1,10 @@
 /* {"type", "config", "prior"} in a state file's shape, validated and planned. "?" is an unknown. */
 #include "fuzz.h"
-#include "provider/message.h"
+#include "provider/plugin/protobuf.h"
 #include "provider/plugin.pb-c.h"
-#include "provider/protocol.h"
+#include "provider/plugin/protocol.h"
 
-#include "base/words.h"
+#include "base/text.h"
 
 static void mark_unknowns(json_t *value)
 {

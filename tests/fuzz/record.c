@@ -1,7 +1,7 @@
 #include "base/bytes.h"
-#include "plan/restore.h"
+#include "swarm/plan/history/restore.h"
 #include "planning.h"
-#include "stack/status.h"
+#include "swarm/stack/status.h"
 
 /* The sample, with the input as the stack's newest record. */
 static Snapshot *snapshot_with_record(GBytes *input)

@@ -1,6 +1,6 @@
-#include "base/words.h"
+#include "base/text.h"
 #include "planning.h"
-#include "stack/saved.h"
+#include "swarm/stack/saved_plan.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {

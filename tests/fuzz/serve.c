@@ -5,12 +5,12 @@
  * service "web". ["REPORT", STATE, N] speaks as the agent of the Nth task. What is not JSON is sent
  * as a target, and as a body.
  */
-#include "base/words.h"
+#include "base/text.h"
 #include "fuzz.h"
-#include "serve/api.h"
-#include "serve/machine.h"
-#include "serve/order.h"
-#include "serve/seal.h"
+#include "serve/api/api.h"
+#include "serve/api/info.h"
+#include "serve/agent/assignment.h"
+#include "serve/store/encrypt.h"
 
 static json_t *ask(const Api *api, const char *method, const char *target, const char *body)
 {

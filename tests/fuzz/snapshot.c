@@ -1,5 +1,5 @@
 #include "planning.h"
-#include "spec/snapshot_file.h"
+#include "swarm/spec/snapshot_file.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {

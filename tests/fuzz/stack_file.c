@@ -1,7 +1,7 @@
 #include "base/each.h"
 #include "planning.h"
-#include "yaml/emit.h"
-#include "yaml/tree.h"
+#include "document/yaml_emit.h"
+#include "document/yaml_tree.h"
 
 /* A generated file must not have berth read outside the directory that it lies in. */
 static bool reaches_out(const YamlNode *node, bool is_path)

@@ -1,7 +1,7 @@
 #include "base/each.h"
 #include "fuzz.h"
-#include "yaml/emit.h"
-#include "yaml/scalar.h"
+#include "document/yaml_emit.h"
+#include "document/yaml_scalar.h"
 
 static json_t *to_json(const YamlNode *node)
 {

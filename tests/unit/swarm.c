@@ -1,6 +1,6 @@
 #include "swarm.h"
 
-#include "spec/service.h"
+#include "swarm/spec/service.h"
 
 static char *new_id(void *data)
 {

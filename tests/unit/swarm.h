@@ -1,7 +1,7 @@
 /* A manager for the unit tests. JSON is written as for parse_json(). */
 #pragma once
 
-#include "manager/host.h"
+#include "swarm/manager/persistence.h"
 #include "support.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/fingerprint.h"
 #include "base/process.h"
-#include "base/words.h"
+#include "base/text.h"
 
 static void durations_are_read_as_go_reads_them(void)
 {

@@ -1,11 +1,11 @@
 /* What the clients of engines and registries work out without a connection. */
 #include "support.h"
 
-#include "engine/config_filter.h"
-#include "engine/headers.h"
-#include "engine/log_sorter.h"
+#include "docker/config_filter.h"
+#include "docker/headers.h"
+#include "docker/log_sorter.h"
 #include "http/proxy.h"
-#include "registry/challenge.h"
+#include "image/challenge.h"
 
 static char *proxy_for(const char *url, const char *variables)
 {

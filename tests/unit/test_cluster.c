@@ -1,9 +1,9 @@
 #include "support.h"
 
 #include "base/each.h"
-#include "cluster/address.h"
-#include "cluster/plan.h"
-#include "cluster/roster.h"
+#include "swarm/cluster/address.h"
+#include "swarm/cluster/plan.h"
+#include "swarm/cluster/roster.h"
 
 /* `line` is "NAME WANTED LIVE STATE"; a WANTED of "-" is unlisted. A "lost" node is out of Raft. */
 static Machine *member(json_t *model, const char *line)

@@ -3,9 +3,9 @@
 
 #include "base/bytes.h"
 #include "base/each.h"
-#include "plan/record.h"
-#include "plan/restore.h"
-#include "spec/service.h"
+#include "swarm/plan/history/record.h"
+#include "swarm/plan/history/restore.h"
+#include "swarm/spec/service.h"
 
 #define OWNED "'Labels': {'com.docker.stack.namespace': 's'}"
 

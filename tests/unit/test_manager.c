@@ -1,7 +1,7 @@
 /* The manager's control API. tests/blackbox/test_differential.py holds it against an engine. */
 #include "swarm.h"
 
-#include "spec/placeholders.h"
+#include "swarm/spec/go_template.h"
 
 #define assert_status(actual, expected) g_assert_cmpint(actual, ==, expected)
 

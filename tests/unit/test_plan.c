@@ -2,8 +2,8 @@
 
 #include "base/bytes.h"
 #include "base/each.h"
-#include "plan/history.h"
-#include "plan/record.h"
+#include "swarm/plan/history/history.h"
+#include "swarm/plan/history/record.h"
 
 #define OWNED "'Labels': {'com.docker.stack.namespace': 's'}"
 

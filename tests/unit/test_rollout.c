@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "plan/rollout.h"
+#include "swarm/plan/rollout/rollout.h"
 
 #define REPLICAS(count) "'Mode': {'Replicated': {'Replicas': " #count "}}"
 #define RUN_ONCE "'TaskTemplate': {'RestartPolicy': {'Condition': 'none'}}"

@@ -1,8 +1,8 @@
 /* Orchestration, scheduling, and what is concluded from them. */
 #include "swarm.h"
 
-#include "manager/outlook.h"
-#include "spec/platform.h"
+#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/spec/platform_list.h"
 
 #define REPLICAS(count) "'Mode.Replicated.Replicas': " #count
 #define CPUS(count) "'T.Resources.Reservations.NanoCPUs': " #count "000000000"

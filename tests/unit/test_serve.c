@@ -1,9 +1,9 @@
 /* The parts of berth serve that need no container. */
 #include "support.h"
 
-#include "serve/balancer.h"
-#include "serve/sockets.h"
-#include "serve/transcript.h"
+#include "serve/ingress/balancer.h"
+#include "serve/loop/sockets.h"
+#include "serve/api/log_frames.h"
 
 #include <unistd.h>
 

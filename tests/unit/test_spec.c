@@ -1,9 +1,9 @@
 #include "support.h"
 
-#include "spec/constraint.h"
-#include "spec/diff.h"
-#include "spec/image.h"
-#include "spec/platform.h"
+#include "swarm/spec/constraint.h"
+#include "swarm/spec/diff.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
 
 #define DIGEST "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 

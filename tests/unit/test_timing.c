@@ -1,7 +1,7 @@
 /* Swarm's delays and monitors. Each test also runs with the manager restarted at every step. */
 #include "swarm.h"
 
-#include "spec/service.h"
+#include "swarm/spec/service.h"
 
 #define SECONDS(count) #count "000000000"
 #define REPLICAS(count) "'Mode.Replicated.Replicas': " #count

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "compose/envfile.h"
+#include "document/envfile.h"
 
 static Variables *sample_variables(void)
 {

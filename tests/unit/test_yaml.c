@@ -1,8 +1,8 @@
 #include "support.h"
 
 #include "base/each.h"
-#include "yaml/emit.h"
-#include "yaml/scalar.h"
+#include "document/yaml_emit.h"
+#include "document/yaml_scalar.h"
 
 static void own_keys_win_over_merged_ones_and_earlier_merges_over_later(void)
 {

@@ -1,14 +1,14 @@
 /* docker_image, the resource and the data source: an image on the provider's one engine. */
 #include "provider/resources/resources.h"
 
-#include "base/words.h"
-#include "engine/pull.h"
-#include "provider/claims.h"
-#include "provider/engine_image.h"
-#include "provider/images.h"
-#include "provider/requests.h"
-#include "spec/image.h"
-#include "spec/platform.h"
+#include "base/text.h"
+#include "docker/pull.h"
+#include "provider/framework/name_locks.h"
+#include "provider/resources/engine_image.h"
+#include "provider/resources/image_common.h"
+#include "provider/resources/engine_requests.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
 
 #define USUAL_TIMEOUT "20m"
 #define IN_USE "conflict:"

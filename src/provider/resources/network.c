@@ -1,10 +1,10 @@
 /* docker_network, and its data source. A network never changes, so any difference replaces it. */
 #include "provider/resources/resources.h"
 
-#include "base/words.h"
-#include "provider/objects.h"
-#include "provider/trial.h"
-#include "spec/network.h"
+#include "base/text.h"
+#include "provider/resources/swarm_object.h"
+#include "provider/resources/rehearse.h"
+#include "swarm/spec/network.h"
 
 /* For the manager to give an overlay network its addresses. */
 #define PATIENCE (5 * SECOND)

@@ -1,11 +1,11 @@
 /* The data source docker_registry_image. It asks the registry itself, and needs no engine. */
 #include "provider/resources/resources.h"
 
-#include "base/words.h"
-#include "engine/credentials.h"
-#include "provider/images.h"
-#include "provider/provider.h"
-#include "registry/registry.h"
+#include "base/text.h"
+#include "image/credentials.h"
+#include "provider/resources/image_common.h"
+#include "provider/framework/provider.h"
+#include "image/registry.h"
 
 /* clang-format off */
 static const Attribute attributes[] = {

@@ -2,12 +2,12 @@
 #include "provider/resources/resources.h"
 
 #include "base/each.h"
-#include "cluster/address.h"
-#include "cluster/settings.h"
-#include "cluster/token.h"
-#include "provider/claims.h"
-#include "provider/member.h"
-#include "provider/report.h"
+#include "swarm/cluster/address.h"
+#include "swarm/cluster/settings.h"
+#include "swarm/cluster/token.h"
+#include "provider/framework/name_locks.h"
+#include "provider/resources/swarm_member.h"
+#include "provider/framework/diagnostics.h"
 
 #define USUAL_POOL "10.0.0.0/8"
 

@@ -2,10 +2,10 @@
 #include "provider/resources/resources.h"
 
 #include "base/each.h"
-#include "cluster/address.h"
-#include "provider/claims.h"
-#include "provider/member.h"
-#include "provider/report.h"
+#include "swarm/cluster/address.h"
+#include "provider/framework/name_locks.h"
+#include "provider/resources/swarm_member.h"
+#include "provider/framework/diagnostics.h"
 
 /* One side has ended the membership, and the other has yet to be cleared of it. */
 #define STATUS_DETACHED "detached"

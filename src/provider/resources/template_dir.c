@@ -2,10 +2,10 @@
 #include "provider/resources/resources.h"
 
 #include "base/each.h"
-#include "base/words.h"
-#include "provider/claims.h"
-#include "provider/report.h"
-#include "template/destination.h"
+#include "base/text.h"
+#include "provider/framework/name_locks.h"
+#include "provider/framework/diagnostics.h"
+#include "directory/destination.h"
 
 /* The digests of what hashicorp/template wrote, by path. That provider keeps no ledger. */
 #define NOTE_INHERITED "inherited"

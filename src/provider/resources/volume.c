@@ -1,10 +1,10 @@
 /* docker_volume: a volume of the provider's one engine or, with a cluster block, of its swarm. */
 #include "provider/resources/resources.h"
 
-#include "base/words.h"
-#include "provider/claims.h"
-#include "provider/objects.h"
-#include "provider/requests.h"
+#include "base/text.h"
+#include "provider/framework/name_locks.h"
+#include "provider/resources/swarm_object.h"
+#include "provider/resources/engine_requests.h"
 
 #include <inttypes.h>
 

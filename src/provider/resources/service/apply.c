@@ -1,9 +1,9 @@
 /* docker_service: writing it, waiting for its tasks, and removing it. */
 #include "provider/resources/service/service.h"
 
-#include "apply/apply.h"
+#include "swarm/apply/apply.h"
 #include "base/each.h"
-#include "spec/image.h"
+#include "image/reference.h"
 
 /* For another resource of this run to give up a name or a port, and for Swarm to choose one. */
 #define PATIENCE (10 * SECOND)

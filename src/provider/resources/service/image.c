@@ -1,10 +1,10 @@
 /* docker_service: the credentials for its image, and the facts about that. */
 #include "provider/resources/service/service.h"
 
-#include "engine/credentials.h"
-#include "provider/engine_image.h"
-#include "provider/images.h"
-#include "spec/image.h"
+#include "image/credentials.h"
+#include "provider/resources/engine_image.h"
+#include "provider/resources/image_common.h"
+#include "image/reference.h"
 
 /* With `any`, also those that Docker's own client has, which are not for the swarm to keep. */
 static char *find_credentials(Call *call, const json_t *state, bool any)

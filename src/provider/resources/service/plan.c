@@ -1,10 +1,10 @@
 /* docker_service: checking a configuration, reading a service, and planning its change. */
 #include "provider/resources/service/service.h"
 
-#include "base/words.h"
-#include "spec/image.h"
-#include "spec/meaning.h"
-#include "spec/platform.h"
+#include "base/text.h"
+#include "image/reference.h"
+#include "swarm/spec/canonical.h"
+#include "swarm/spec/platform_list.h"
 
 #include <inttypes.h>
 

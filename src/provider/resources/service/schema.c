@@ -1,14 +1,14 @@
 /* docker_service: its attributes, and where the Engine API has them. */
 #include "provider/resources/resources.h"
 
-#include "base/words.h"
+#include "base/text.h"
 #include "provider/resources/service/service.h"
 
 /* clang-format off */
 #define MEMBERS(...) .members = (const Attribute[]){__VA_ARGS__, {0}}
 
 /*
- * The ID is also written as the name, which is what the field table compares; fit.c looks up the
+ * The ID is also written as the name, which is what the field table compares; convert.c looks up the
  * real one. Reading, it is the other way round: see service_state().
  */
 #define FILE_MEMBERS(what, What, directory) MEMBERS( \

@@ -1,9 +1,9 @@
 /* What the files of docker_service share. Private to this folder. */
 #pragma once
 
-#include "provider/objects.h"
-#include "provider/trial.h"
-#include "spec/service.h"
+#include "provider/resources/swarm_object.h"
+#include "provider/resources/rehearse.h"
+#include "swarm/spec/service.h"
 
 /* Paths of attributes. */
 #define AT_CONTAINER "task_spec.container_spec."
@@ -13,7 +13,7 @@
 #define AT_FORCE_UPDATE "task_spec.force_update"
 #define AT_PORTS "endpoint_spec.ports"
 
-/* forms.c */
+/* converters.c */
 extern const Form environment_form, options_form, hosts_form, ratio_form, preferences_form,
     generic_form, mode_form, condition_form, architecture_form;
 
@@ -26,13 +26,13 @@ bool service_plan(Call *call, GError **error);
 bool service_write(Call *call, GError **error);
 bool service_remove(Call *call, GError **error);
 
-/* fit.c: the lists that it takes to fit a service of this state into the cluster. */
+/* convert.c: the lists that it takes to fit a service of this state into the cluster. */
 ReadParts service_needs(const json_t *state);
 
-/* fit.c: those lists, in which other services may be missing. */
+/* convert.c: those lists, in which other services may be missing. */
 const Snapshot *service_look(Call *call, const json_t *state, GError **error);
 
-/* fit.c: the state's own spec, without the entries that are not known yet. */
+/* convert.c: the state's own spec, without the entries that are not known yet. */
 json_t *service_spec(const Call *call, const json_t *state);
 
 /* image.c: the X-Registry-Auth to store with the service, or NULL. */
@@ -59,18 +59,18 @@ typedef enum {
     FIT_UNDECLARE = 1 << 2 /* the live platforms were the user's, who has deleted them */
 } FitFlags;
 
-/* fit.c: `live` may be NULL. */
+/* convert.c: `live` may be NULL. */
 Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const json_t *live,
                 FitFlags flags);
 
-/* fit.c: the fit for the call's change, and in `spec` what to write for it. */
+/* convert.c: the fit for the call's change, and in `spec` what to write for it. */
 Fit service_propose(Call *call, const Snapshot *snapshot, const json_t *live, json_t **spec);
 
-/* fit.c: a live service as a state, with what the engine does not have taken from `prior`. */
+/* convert.c: a live service as a state, with what the engine does not have taken from `prior`. */
 json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *live,
                       const json_t *prior);
 
-/* fit.c: the number that the swarm has given to a port of the spec, or 0. */
+/* convert.c: the number that the swarm has given to a port of the spec, or 0. */
 int64_t service_assigned_port(const json_t *live, size_t index);
 
 /*

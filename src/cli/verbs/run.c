@@ -1,0 +1,157 @@
+#include "cli/run_text.h"
+
+#include "base/each.h"
+#include "base/units.h"
+#include "docker/client.h"
+#include "pipeline/drone/variables.h"
+#include "image/reference.h"
+
+#include <unistd.h>
+
+#define USUAL_FILE ".drone.yml"
+
+/* The nodes may reach a registry that this machine does not, which must not delay a run long. */
+#define USUAL_REGISTRY_TIMEOUT (5 * SECOND)
+
+static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics)
+{
+    const Options *options = invocation->options;
+    const char *path = invocation->stack ?: USUAL_FILE;
+    g_autofree char *directory = g_path_get_dirname(path);
+    const BuildFacts facts = {
+        .checkout = directory,
+        .event = options->event,
+        .branch = options->branch,
+        .tag = options->tag,
+        .ref = options->ref,
+        .commit = options->commit,
+        .remote = options->remote,
+        .repo = options->repo,
+        .number = options->build_number,
+        .target = options->deploy_to,
+        .assignments = options->build_vars,
+        /* A dry run prints the same each time. */
+        .started = options->dry_run ? 0 : g_get_real_time() / G_USEC_PER_SEC,
+    };
+    g_autoptr(GError) error = NULL;
+    json_auto_t *variables = build_variables(&facts, &error);
+    if (!variables) {
+        diagnose_failure(diagnostics, NOWHERE, error);
+        return NULL;
+    }
+    const PipelineOptions reading = {variables, options->pipelines, options->clone_image,
+                                     options->trusted};
+    return pipeline_file_load(path, &reading, diagnostics);
+}
+
+/* Prints what has been found, and returns whether to go on. */
+static bool report(const Invocation *invocation, Diagnostics *diagnostics)
+{
+    bool is_sound = !diagnostics->errors;
+    console_print_diagnostics(&invocation->err, diagnostics, 0);
+    diagnostics_clear(diagnostics);
+    return is_sound;
+}
+
+static void print_manifests(const Invocation *invocation, const PipelineRun *run)
+{
+    EACH (const Pipeline, pipeline, run->file->pipelines) {
+        if (pipeline->left_out) {
+            g_autofree char *text = g_strconcat("skipped: ", pipeline->left_out, NULL);
+            run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, text}, run->data);
+            continue;
+        }
+        JSON_EACH (omission, pipeline->omissions)
+            run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(omission, "")},
+                         run->data);
+        g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "");
+        manifests_conceal(&manifests);
+        const json_t *const objects[] = {manifests.job, manifests.secret, NULL};
+        for (const json_t *const *object = objects; *object; object++) {
+            fputs("---\n", invocation->out.file);
+            console_print_yaml(&invocation->out, *object);
+        }
+    }
+}
+
+static GPtrArray *run_on_cluster(const Invocation *invocation, PipelineRun run,
+                                 Diagnostics *diagnostics)
+{
+    const Options *options = invocation->options;
+    const KubeChoice choice = {options->kubeconfig, options->kube_context ?: options->context,
+                               options->namespace, environ};
+    g_autoptr(KubeConfig) config = kube_config_load(&choice, diagnostics);
+    if (!config)
+        return NULL;
+    g_autofree char *id = g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
+    run.settings.id = id;
+    run.settings.namespace = config->namespace;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Kube) kube = run.kube = kube_new(
+        config, options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT, &error);
+    GPtrArray *outcomes = NULL;
+    if (kube && pipelines_check(&run, environ, diagnostics) && report(invocation, diagnostics))
+        outcomes = pipelines_run(&run, &error);
+    if (error)
+        diagnose_failure(diagnostics, NOWHERE, error);
+    json_decref(run.nodes);
+    return outcomes;
+}
+
+static void check_options(const Options *options, Diagnostics *diagnostics)
+{
+    if (options_duration(options->time_limit, SECOND) < SECOND)
+        diagnose_error(diagnostics, NOWHERE,
+                       "--timeout takes 1s or more: it is also what ends a Job if berth is killed");
+    if (options_duration(options->start_timeout, SECOND) < SECOND)
+        diagnose_error(diagnostics, NOWHERE, "--start-timeout takes 1s or more");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Image) image =
+        options->clone_image ? image_parse(options->clone_image, &error) : NULL;
+    if (options->clone_image && !image)
+        diagnose_error(diagnostics, NOWHERE, "--clone-image: %s", error->message);
+    if (options->namespace && !kube_is_label(options->namespace))
+        diagnose_error(diagnostics, NOWHERE,
+                       "--namespace takes up to 63 of a-z, 0-9 and \"-\", not \"%s\"",
+                       options->namespace);
+}
+
+ExitStatus verb_run(const Invocation *invocation)
+{
+    const Options *options = invocation->options;
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(PipelineFile) file = load(invocation, diagnostics);
+    g_autoptr(Secrets) secrets =
+        secrets_load(options->secret_files, options->secrets, environ, diagnostics);
+    check_options(options, diagnostics);
+    if (!diagnostics->errors)
+        secrets_check(secrets, file, diagnostics);
+    if (!report(invocation, diagnostics) || !file)
+        return EXIT_FAILED;
+
+    RunPrinter printer = run_printer_new(invocation, file);
+    const PipelineRun run = {
+        .file = file,
+        .settings = {"dryrun", options->namespace, secrets,
+                     options_duration(options->time_limit, 60 * MINUTE)},
+        .patience = options_duration(options->start_timeout, MINUTE),
+        .registry_timeout = options_duration(options->request_timeout, 0) ?: USUAL_REGISTRY_TIMEOUT,
+        .cancel = invocation->cancel,
+        .on_note = run_print_note,
+        .data = &printer,
+    };
+    if (options->dry_run) {
+        print_manifests(invocation, &run);
+        return EXIT_DONE;
+    }
+
+    g_autoptr(GPtrArray) outcomes = run_on_cluster(invocation, run, diagnostics);
+    if (!report(invocation, diagnostics))
+        return EXIT_FAILED;
+    run_print_summary(&invocation->out, outcomes);
+    EACH (const PipelineOutcome, outcome, outcomes)
+        if (outcome->result != RESULT_SUCCESS && outcome->result != RESULT_SKIPPED)
+            return EXIT_FAILED;
+    return EXIT_DONE;
+}

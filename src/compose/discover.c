@@ -1,0 +1,164 @@
+/* Finding the files that the user did not name, and reading those that may be encrypted. */
+#include "compose/loader.h"
+
+#include "document/decrypt.h"
+#include "base/file.h"
+#include "base/text.h"
+
+/* A stack file comes first: where both exist, the Compose file is the one for development. */
+static const char *const usual_names[] = {
+    "stack.yaml",          "stack.yml",          "docker-stack.yaml",
+    "docker-stack.yml",    "compose.yaml",       "compose.yml",
+    "docker-compose.yaml", "docker-compose.yml", NULL,
+};
+
+static void add_override(json_t *paths, const char *name)
+{
+    int stem = (int)(strrchr(name, '.') - name);
+    for (const char *const *suffix = WORDS("yaml", "yml"); *suffix; suffix++) {
+        g_autofree char *path = g_strdup_printf("%.*s.override.%s", stem, name, *suffix);
+        if (json_array_size(paths) == 1 && g_file_test(path, G_FILE_TEST_EXISTS))
+            json_array_append_new(paths, json_string(path));
+    }
+}
+
+json_t *files_discover(Loader *loader, const Variables *variables)
+{
+    const char *listed = variables_get(variables, "COMPOSE_FILE");
+    if (listed && *listed) {
+        const char *separator = variables_get(variables, "COMPOSE_PATH_SEPARATOR");
+        g_auto(GStrv) paths = g_strsplit(listed, separator && *separator ? separator : ":", -1);
+        return json_from_strv(paths);
+    }
+
+    json_t *paths = json_array();
+    const char *chosen = NULL;
+    for (const char *const *name = usual_names; *name; name++) {
+        if (!g_file_test(*name, G_FILE_TEST_EXISTS))
+            continue;
+        if (chosen)
+            diagnose_warning(loader->diagnostics, NOWHERE, "using %s, not %s; choose with -c",
+                             chosen, *name);
+        chosen = chosen ?: *name;
+    }
+    if (chosen) {
+        json_array_append_new(paths, json_string(chosen));
+        add_override(paths, chosen);
+    } else {
+        g_autofree char *names = words_either(usual_names);
+        diagnose_error(loader->diagnostics, NOWHERE,
+                       "no stack file here: name one with -c, or create %s", names);
+    }
+    return paths;
+}
+
+GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted)
+{
+    g_autoptr(GError) error = NULL;
+    GBytes *content = file_read(path, TEXT_FILE_LIMIT, &error);
+    if (encrypted && content && decrypt_is_needed(content)) {
+        *encrypted = true;
+        g_autoptr(GBytes) cipher = content;
+        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+        content = decrypt_file(absolute, cipher, &error);
+    }
+    if (!content)
+        diagnose_failure(loader->diagnostics, asked_at, error);
+    return content;
+}
+
+bool definition_is_decrypted(const json_t *definition)
+{
+    return !json_at(definition, "x-berth.decrypt") || json_flag(definition, "x-berth.decrypt");
+}
+
+GBytes *files_read_content(Loader *loader, const json_t *definition)
+{
+    bool encrypted = false;
+    return files_read(loader, json_text(definition, "file"),
+                      origins_find(loader->origins, definition, "file"),
+                      definition_is_decrypted(definition) ? &encrypted : NULL);
+}
+
+/* Its words too, since a command is split into them. */
+static void note_confidential(Loader *loader, json_t *value)
+{
+    g_auto(GStrv) words = g_strsplit_set(json_string_value(value), " \t\n\"'\\", -1);
+    json_array_append(loader->confidential, value);
+    for (char **word = words; *word && words[1]; word++)
+        json_array_append_new(loader->confidential, json_string(*word));
+}
+
+void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
+                    const Variables *outer, Variables *into)
+{
+    bool encrypted = false;
+    g_autoptr(GBytes) content = files_read(loader, path, asked_at, &encrypted);
+    g_autofree char *name = file_display_name(path);
+    g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
+    if (!text)
+        return;
+    json_auto_t *before = encrypted ? variables_to_json(into) : NULL;
+    envfile_parse(text, name, format, outer, into, loader->diagnostics);
+    json_auto_t *after = encrypted ? variables_to_json(into) : NULL;
+    JSON_EACH_MEMBER (variable, value, after)
+        if (!json_same(value, json_object_get(before, variable)))
+            note_confidential(loader, value);
+}
+
+json_t *files_named_env(Loader *loader)
+{
+    const char *listed = variables_get(loader->environment, "COMPOSE_ENV_FILES");
+    g_auto(GStrv) by_variable = g_strsplit(listed ?: "", ",", -1);
+    char *const *by_flag = loader->input->env_files;
+    json_t *paths = json_array();
+    for (char *const *path = by_flag && *by_flag ? by_flag : by_variable; *path; path++)
+        if (**path)
+            json_array_append_new(paths, json_string_nocheck(*path));
+    return paths;
+}
+
+/* NULL if there is none. A directory of this name is somebody's Python environment. */
+static char *usual_env(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, ".env", NULL);
+    bool exists = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
+    return exists ? g_steal_pointer(&path) : NULL;
+}
+
+static bool usual_env_is_off(Loader *loader)
+{
+    const char *value = variables_get(loader->environment, "COMPOSE_DISABLE_ENV_FILE") ?: "";
+    if (g_strv_contains(WORDS("1", "t", "T", "true", "True", "TRUE"), value))
+        return true;
+    if (!g_strv_contains(WORDS("", "0", "f", "F", "false", "False", "FALSE"), value))
+        diagnose_error(loader->diagnostics, NOWHERE,
+                       "COMPOSE_DISABLE_ENV_FILE takes true or false, not \"%s\"", value);
+    return false;
+}
+
+void files_add_usual_env(Loader *loader, json_t *env_files, const char *directory)
+{
+    g_autofree char *path = usual_env_is_off(loader) ? NULL : usual_env(directory);
+    if (path && !json_has_text(env_files, path))
+        json_array_insert_new(env_files, 0, json_string_nocheck(path));
+}
+
+Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
+                           const char *directory)
+{
+    g_autoptr(Variables) from_files = variables_new(NULL);
+    JSON_EACH (path, env_files)
+        files_read_env(loader, json_string_value(path), origins_of(loader->origins, path),
+                       ENV_DOTENV, outer, from_files);
+
+    g_autofree char *usual = directory && json_is_blank(env_files) ? usual_env(directory) : NULL;
+    if (usual)
+        files_read_env(loader, usual, NOWHERE, ENV_DOTENV, outer, from_files);
+
+    Variables *variables = variables_new(NULL);
+    variables->asked = loader->asked;
+    variables_add_missing(variables, outer);
+    variables_add_missing(variables, from_files);
+    return variables;
+}

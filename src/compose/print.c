@@ -1,0 +1,81 @@
+/* The model as a file again, with the habits of `docker compose config`. */
+#include "compose/compose.h"
+
+#include "base/text.h"
+
+/* A copy with sorted keys, and with "$" doubled so that reading it back changes nothing. */
+static json_t *escaped_copy(const json_t *value, const Desired *desired)
+{
+    if (json_is_string(value)) {
+        g_autofree char *blanked =
+            desired ? desired_blank_out(desired, json_string_value(value)) : NULL;
+        g_auto(GStrv) parts = g_strsplit(blanked ?: json_string_value(value), "$", -1);
+        g_autofree char *text = g_strjoinv("$$", parts);
+        return json_string(text);
+    }
+    if (json_is_array(value)) {
+        json_t *array = json_array();
+        JSON_EACH (item, value)
+            json_array_append_new(array, escaped_copy(item, desired));
+        return array;
+    }
+    if (!json_is_object(value))
+        return json_deep_copy(value);
+    json_t *object = json_object();
+    json_auto_t *keys = json_sorted_keys(value);
+    if (json_object_get(value, "image"))
+        json_object_set(object, "image", json_null()); /* holds the first place for it */
+    JSON_EACH (key, keys)
+        json_object_set_new(object, json_string_value(key),
+                            escaped_copy(json_object_get(value, json_string_value(key)), desired));
+    return object;
+}
+
+static void put_missing(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_get(object, key))
+        json_decref(value);
+    else
+        json_object_set_new(object, key, value);
+}
+
+static void spell_out_service(json_t *service)
+{
+    put_missing(service, "command", json_null());
+    put_missing(service, "entrypoint", json_null());
+    JSON_EACH_MEMBER (key, attachment, json_at(service, "networks"))
+        if (json_is_blank(attachment))
+            json_object_set_new(json_at(service, "networks"), key, json_null());
+    JSON_EACH_MEMBER (key, dependency, json_at(service, "depends_on")) {
+        put_missing(dependency, "condition", json_string("service_started"));
+        put_missing(dependency, "required", json_true());
+    }
+    JSON_EACH (secret, json_at(service, "secrets"))
+        put_missing(secret, "target", json_sprintf("/run/secrets/%s", json_text(secret, "source")));
+    if (json_at(service, "extra_hosts"))
+        json_put(service, "extra_hosts", json_sorted_set(json_at(service, "extra_hosts")));
+}
+
+json_t *project_export(const Project *project)
+{
+    json_auto_t *model = json_deep_copy(project->model);
+    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
+        spell_out_service(service);
+    return model_as_file(model,
+                         json_is_blank(project->desired->confidential) ? NULL : project->desired);
+}
+
+json_t *model_as_file(const json_t *model, const Desired *desired)
+{
+    json_auto_t *sorted = escaped_copy(model, desired);
+    json_t *file = json_object();
+    for (const char *const *key =
+             WORDS("name", "services", "networks", "volumes", "configs", "secrets");
+         *key; key++) {
+        if (!json_is_blank(json_at(sorted, *key)))
+            json_object_set(file, *key, json_at(sorted, *key));
+        json_object_del(sorted, *key);
+    }
+    json_object_update(file, sorted);
+    return file;
+}

@@ -1,0 +1,256 @@
+/* Finding what differs in a destination, and what stands in the way. */
+#include "directory/diff.h"
+
+#include "base/atomic.h"
+#include "base/each.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LOCK_RETRY_MICROSECONDS = 20000 };
+
+char *destination_name(const Destination *destination, const char *path)
+{
+    g_autofree char *whole = g_build_filename(destination->path, path, NULL);
+    return file_display_name(whole);
+}
+
+static void refuse(const Destination *destination, const char *path, const char *fault,
+                   Diagnostics *diagnostics)
+{
+    g_autofree char *name = destination_name(destination, path);
+    diagnose_error(diagnostics, NOWHERE, "%s: %s", name, fault);
+}
+
+/* A file system that has no locks is used without one. */
+bool destination_open(Destination *destination, GError **error)
+{
+    int root = open(destination->resolved, O_DIRECTORY | O_CLOEXEC);
+    if (root < 0)
+        return errno == ENOENT || fail(error, ERROR_INVALID, "cannot use %s as the destination: %s",
+                                       destination->path, g_strerror(errno));
+    destination->beneath = beneath_start(root);
+    while (flock(root, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (cancel_requested(destination->cancel))
+            return fail(error, ERROR_CANCELLED, "interrupted while another render held %s",
+                        destination->path);
+        g_usleep(LOCK_RETRY_MICROSECONDS);
+    }
+    return true;
+}
+
+/* Returns 0 or an errno value. */
+static int look_at(Destination *destination, const char *path, struct stat *status)
+{
+    int parent = beneath_parent(&destination->beneath, path, false);
+    return parent < 0 || fstatat(parent, path_name(path), status, AT_SYMLINK_NOFOLLOW) != 0 ? errno
+                                                                                            : 0;
+}
+
+static int open_entry(Destination *destination, const char *path, int flags)
+{
+    int parent = beneath_parent(&destination->beneath, path, false);
+    return parent < 0
+               ? -1
+               : openat(parent, path_name(path), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* NULL if it cannot be read, or is too large to be berth's. */
+static GBytes *read_entry(Destination *destination, const char *path, const struct stat *status)
+{
+    size_t size = (size_t)status->st_size;
+    int fd = size > TEMPLATE_SIZE_LIMIT ? -1 : open_entry(destination, path, O_RDONLY);
+    if (fd < 0)
+        return NULL;
+    g_autofree char *data = g_malloc(size + 1);
+    bool whole = read(fd, data, size + 1) == status->st_size;
+    close(fd);
+    return whole ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
+}
+
+static bool read_ledger(Destination *destination, GError **error)
+{
+    struct stat status = {0};
+    if (look_at(destination, LEDGER_NAME, &status) != 0)
+        return true;
+    g_autofree char *path = g_build_filename(destination->path, LEDGER_NAME, NULL);
+    return S_ISREG(status.st_mode)
+               ? ledger_read(path, &destination->ledger, error)
+               : fail(error, ERROR_INVALID, "%s is not a plain file; remove it", path);
+}
+
+static void add_change(Destination *destination, FileChange change)
+{
+    g_ptr_array_add(destination->changes, g_memdup2(&change, sizeof change));
+}
+
+/* The source may lie in the destination, as long as the two share no file. */
+static bool lies_in_source(const Destination *destination, const char *path)
+{
+    const char *source = destination->wanted->source;
+    if (!source || !path_is_within(source, destination->resolved))
+        return false;
+    g_autofree char *whole = g_build_filename(destination->resolved, path, NULL);
+    return path_is_within(whole, source);
+}
+
+static void survey_dropped(Destination *destination, const char *path, Diagnostics *diagnostics)
+{
+    struct stat status = {0};
+    if (lies_in_source(destination, path) || look_at(destination, path, &status) != 0 ||
+        !S_ISREG(status.st_mode))
+        return;
+    g_autoptr(GBytes) data = read_entry(destination, path, &status);
+    g_autofree char *digest = data ? content_digest(data) : NULL;
+    if (digest && ledger_owns(&destination->ledger, path, digest)) {
+        json_object_set_new(destination->leaving, path, json_string(digest));
+        return;
+    }
+    g_autofree char *name = destination_name(destination, path);
+    diagnose_warning(diagnostics, NOWHERE, "%s %sstays: it is not as berth wrote it", name,
+                     destination->wanted->source ? "is no longer in the source, but " : "");
+}
+
+static void survey_removals(Destination *destination, Diagnostics *diagnostics)
+{
+    json_auto_t *dropped = json_copy(destination->ledger.files) ?: json_object();
+    json_object_update(dropped, destination->ledger.writing);
+    EACH (const DirectoryFile, file, destination->wanted->files)
+        json_object_del(dropped, file->path);
+    JSON_EACH_MEMBER (path, digest, dropped)
+        survey_dropped(destination, path, diagnostics);
+    JSON_EACH_MEMBER (path, digest, destination->leaving)
+        add_change(destination, (FileChange){FILE_REMOVE, path});
+}
+
+/* Whether the removals will leave no file in this directory. */
+static bool is_hollow(Destination *destination, const char *path)
+{
+    g_autoptr(GPtrArray) names = directory_names(open_entry(destination, path, O_DIRECTORY));
+    EACH (const char, name, names) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        if (!json_object_get(destination->leaving, inner) &&
+            !g_str_equal(name, ATOMIC_STAGING_NAME) && !is_hollow(destination, inner))
+            return false;
+    }
+    return names && json_array_append_new(destination->hollow, json_string_nocheck(path)) == 0;
+}
+
+/* Something other than a directory stands on the way to `path`, or other than a file at its end. */
+static void survey_obstacle(Destination *destination, const char *path, Diagnostics *diagnostics)
+{
+    struct stat status = {0};
+    int problem = look_at(destination, path, &status);
+    const char *fault = NULL;
+    if (problem)
+        fault = g_strerror(problem);
+    else if (S_ISLNK(status.st_mode))
+        fault = "this is a link, and berth never writes through one; remove it";
+    else if (S_ISDIR(status.st_mode) && !is_hollow(destination, path))
+        fault = "the source has a file here, and this directory holds files that are not berth's";
+    else if (!S_ISDIR(status.st_mode) && !json_object_get(destination->leaving, path))
+        fault = "this stands in the way, and berth did not write it; move it";
+    if (fault)
+        refuse(destination, path, fault, diagnostics);
+}
+
+static bool is_current(Destination *destination, const DirectoryFile *file,
+                       const struct stat *status)
+{
+    if ((size_t)status->st_size != g_bytes_get_size(file->data) ||
+        (bool)(status->st_mode & S_IXUSR) != file->executable)
+        return false;
+    g_autoptr(GBytes) data = read_entry(destination, file->path, status);
+    return data && g_bytes_equal(data, file->data);
+}
+
+static void survey_file(Destination *destination, const DirectoryFile *file,
+                        Diagnostics *diagnostics)
+{
+    struct stat status = {0};
+    int problem = look_at(destination, file->path, &status);
+    if (lies_in_source(destination, file->path)) {
+        refuse(destination, file->path, "this would be written inside the source", diagnostics);
+    } else if (!problem && S_ISREG(status.st_mode)) {
+        if (!is_current(destination, file, &status))
+            add_change(destination, (FileChange){FILE_UPDATE, file->path, file});
+    } else {
+        g_autofree char *obstacle = g_strndup(
+            file->path, problem == ENOTDIR ? destination->beneath.reached : strlen(file->path));
+        if (problem != ENOENT)
+            survey_obstacle(destination, obstacle, diagnostics);
+        add_change(destination, (FileChange){FILE_CREATE, file->path, file});
+    }
+}
+
+static int compare_changes(const void *a, const void *b)
+{
+    return strcmp((*(FileChange *const *)a)->path, (*(FileChange *const *)b)->path);
+}
+
+static bool begin(Destination *destination, GError **error)
+{
+    const char *source = destination->wanted->source;
+    if (source && path_is_within(destination->resolved, source))
+        return fail(error, ERROR_INVALID,
+                    "the destination %s is inside the source; choose one beside it",
+                    destination->path);
+    return destination_open(destination, error) && read_ledger(destination, error);
+}
+
+Destination *destination_begin(const Directory *wanted, const char *path, const Cancel *cancel,
+                               GError **error)
+{
+    g_autoptr(Destination) destination = g_new(Destination, 1);
+    *destination = (Destination){
+        wanted,
+        cancel,
+        g_strdup(path),
+        path_resolve(path),
+        beneath_start(-1),
+        .changes = g_ptr_array_new_with_free_func(g_free),
+        .leaving = json_object(),
+        .hollow = json_array(),
+    };
+    return begin(destination, error) ? g_steal_pointer(&destination) : NULL;
+}
+
+Destination *destination_survey(const Directory *wanted, const char *path, const Cancel *cancel,
+                                Diagnostics *diagnostics)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Destination) destination = destination_begin(wanted, path, cancel, &error);
+    if (!destination) {
+        diagnose_failure(diagnostics, NOWHERE, error);
+        return NULL;
+    }
+    unsigned errors = diagnostics->errors;
+    survey_removals(destination, diagnostics);
+    EACH (const DirectoryFile, file, wanted->files)
+        survey_file(destination, file, diagnostics);
+    g_ptr_array_sort(destination->changes, compare_changes);
+    return diagnostics->errors > errors ? NULL : g_steal_pointer(&destination);
+}
+
+void destination_free(Destination *destination)
+{
+    if (!destination)
+        return;
+    g_free(destination->path);
+    g_free(destination->resolved);
+    beneath_clear(&destination->beneath);
+    ledger_clear(&destination->ledger);
+    g_ptr_array_unref(destination->changes);
+    json_decref(destination->leaving);
+    json_decref(destination->hollow);
+    g_free(destination);
+}
+
+const GPtrArray *destination_changes(const Destination *destination)
+{
+    return destination->changes;
+}

@@ -1,0 +1,59 @@
+#include "directory/manifest.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define LEDGER_SIZE_LIMIT (256 * MIB)
+
+void ledger_clear(Ledger *ledger)
+{
+    json_decref(ledger->files);
+    json_decref(ledger->writing);
+}
+
+/* The paths are about to be trusted with removing files, so none may lead elsewhere. */
+static bool is_sound(const json_t *entries)
+{
+    JSON_EACH_MEMBER (path, digest, entries) {
+        if (!json_is_string(digest) || !*path || *path == '/' || g_str_has_suffix(path, "/"))
+            return false;
+        g_autofree char *fenced = g_strconcat("/", path, "/", NULL);
+        for (const char *const *step = WORDS("//", "/./", "/../"); *step; step++)
+            if (strstr(fenced, *step))
+                return false;
+    }
+    return json_is_object(entries);
+}
+
+bool ledger_read(const char *path, Ledger *ledger, GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(path, LEDGER_SIZE_LIMIT, error);
+    if (!bytes)
+        return false;
+    json_auto_t *root = json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL);
+    json_t *files = json_at(root, "files"), *writing = json_at(root, "writing");
+    g_autofree char *name = file_display_name(path);
+    if (json_int(root, "format") > LEDGER_FORMAT)
+        return fail(error, ERROR_INVALID, "a newer berth wrote %s; upgrade this one", name);
+    if (json_int(root, "format") != LEDGER_FORMAT || !is_sound(files) ||
+        (writing && !is_sound(writing)))
+        return fail(error, ERROR_INVALID,
+                    "%s is damaged; remove it, and berth forgets which files it wrote there", name);
+    *ledger = (Ledger){json_incref(files), json_incref(writing)};
+    return true;
+}
+
+GBytes *ledger_format(const Ledger *ledger)
+{
+    json_auto_t *root = json_pack("{sisOsO*}", "format", LEDGER_FORMAT, "files", ledger->files,
+                                  "writing", ledger->writing);
+    g_autofree char *json = json_format(root, JSON_INDENT(2) | JSON_SORT_KEYS);
+    char *text = g_strconcat(json, "\n", NULL);
+    return g_bytes_new_take(text, strlen(text));
+}
+
+bool ledger_owns(const Ledger *ledger, const char *path, const char *digest)
+{
+    return json_text_is(json_object_get(ledger->files, path), "", digest) ||
+           json_text_is(json_object_get(ledger->writing, path), "", digest);
+}

@@ -1,0 +1,153 @@
+/* Making the changes that a survey found, in an order that a kill at any point cannot spoil. */
+#include "directory/diff.h"
+
+#include "base/atomic.h"
+#include "base/each.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool succeeded(const Destination *destination, const char *verb, const char *path,
+                      int problem, GError **error)
+{
+    if (!problem)
+        return true;
+    g_autofree char *name = destination_name(destination, path);
+    return fail(error, ERROR_INVALID, "cannot %s %s: %s", verb, name, g_strerror(problem));
+}
+
+static bool write_file(Destination *destination, const char *path, GBytes *data, bool executable,
+                       GError **error)
+{
+    if (cancel_requested(destination->cancel))
+        return fail(error, ERROR_CANCELLED, "interrupted; render again to finish");
+    int parent = beneath_parent(&destination->beneath, path, true);
+    int problem = parent < 0 ? errno : atomic_write(parent, path_name(path), data, executable);
+    return succeeded(destination, "write", path, problem, error);
+}
+
+static bool write_ledger(Destination *destination, const Ledger *ledger, GError **error)
+{
+    g_autoptr(GBytes) text = ledger_format(ledger);
+    return write_file(destination, LEDGER_NAME, text, false, error);
+}
+
+/* The survey of a missing directory held no lock, so it is good only if nobody came between. */
+static bool make_root(Destination *destination, GError **error)
+{
+    if (destination->beneath.root >= 0)
+        return true;
+    int problem = g_mkdir_with_parents(destination->resolved, 0777) != 0 ? errno : 0;
+    if (!succeeded(destination, "make", "", problem, error) ||
+        !destination_open(destination, error))
+        return false;
+    struct stat status;
+    return fstatat(destination->beneath.root, LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+           fail(error, ERROR_REFUSED, "another render has just made %s; render again",
+                destination->path);
+}
+
+/* A render that was killed may have left a finished file under its staging name. */
+static void discard_staged(Destination *destination)
+{
+    beneath_remove(&destination->beneath, ATOMIC_STAGING_NAME, 0);
+    JSON_EACH_MEMBER (path, digest, destination->ledger.writing) {
+        g_autofree char *staged =
+            g_strdup_printf("%.*s" ATOMIC_STAGING_NAME, (int)(path_name(path) - path), path);
+        beneath_remove(&destination->beneath, staged, 0);
+    }
+}
+
+static bool remove_leaving(Destination *destination, GError **error)
+{
+    Beneath *beneath = &destination->beneath;
+    JSON_EACH_MEMBER (path, digest, destination->leaving) {
+        if (!succeeded(destination, "remove", path, beneath_remove(beneath, path, 0), error))
+            return false;
+        g_autofree char *parent = g_strdup(path);
+        for (char *slash; (slash = strrchr(parent, '/'));) {
+            *slash = '\0';
+            if (beneath_remove(beneath, parent, AT_REMOVEDIR) != 0)
+                break;
+        }
+    }
+    /* One that will not go is reported by the write that it blocks. */
+    JSON_EACH (path, destination->hollow)
+        beneath_remove(beneath, json_string_value(path), AT_REMOVEDIR);
+    return true;
+}
+
+/* Of the wanted files, those that berth wrote before, and those that it is about to write. */
+static Ledger next_ledger(const Destination *destination)
+{
+    Ledger ledger = {json_object(), json_object()};
+    EACH (const FileChange, change, destination->changes)
+        if (change->file)
+            json_object_set(ledger.writing, change->path, json_null());
+    EACH (const DirectoryFile, file, destination->wanted->files) {
+        g_autofree char *digest = content_digest(file->data);
+        json_t *earlier = json_object_get(destination->ledger.writing, file->path)
+                              ?: json_object_get(destination->ledger.files, file->path);
+        if (json_object_get(ledger.writing, file->path)) {
+            json_object_set_new(ledger.writing, file->path, json_string(digest));
+            json_object_set(ledger.files, file->path, earlier);
+        } else if (earlier) {
+            json_object_set_new(ledger.files, file->path, json_string(digest));
+        }
+    }
+    return ledger;
+}
+
+/* The ledger names a file before that is written, and until after it is removed. */
+bool destination_write(Destination *destination, GError **error)
+{
+    if (!make_root(destination, error))
+        return false;
+    discard_staged(destination);
+    if (!remove_leaving(destination, error))
+        return false;
+
+    g_auto(Ledger) ledger = next_ledger(destination);
+    bool writes = !json_is_blank(ledger.writing);
+    if (writes && !write_ledger(destination, &ledger, error))
+        return false;
+    EACH (const FileChange, change, destination->changes)
+        if (change->file && !write_file(destination, change->path, change->file->data,
+                                        change->file->executable, error))
+            return false;
+
+    json_object_update(ledger.files, ledger.writing);
+    bool settled =
+        !writes && !destination->ledger.writing &&
+        (!destination->ledger.files || json_equal(ledger.files, destination->ledger.files));
+    return settled || write_ledger(destination, &(Ledger){ledger.files}, error);
+}
+
+static const Directory nothing = {0};
+
+bool destination_clear(const char *path, const Cancel *cancel, Diagnostics *diagnostics)
+{
+    g_autoptr(Destination) destination = destination_survey(&nothing, path, cancel, diagnostics);
+    if (!destination || !destination->ledger.files)
+        return destination != NULL;
+    discard_staged(destination);
+    g_autoptr(GError) error = NULL;
+    if (!remove_leaving(destination, &error) ||
+        !succeeded(destination, "remove", LEDGER_NAME,
+                   beneath_remove(&destination->beneath, LEDGER_NAME, 0), &error)) {
+        diagnose_failure(diagnostics, NOWHERE, error);
+        return false;
+    }
+    (void)rmdir(path);
+    return true;
+}
+
+bool destination_adopt(const char *path, const json_t *digests, const Cancel *cancel,
+                       GError **error)
+{
+    g_autoptr(Destination) destination = destination_begin(&nothing, path, cancel, error);
+    return destination && (destination->beneath.root < 0 || destination->ledger.files ||
+                           write_ledger(destination, &(Ledger){(json_t *)digests}, error));
+}

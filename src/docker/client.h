@@ -1,0 +1,82 @@
+/* A connection to one Docker engine: JSON requests, and errors that say what to do. */
+#pragma once
+
+#include "base/units.h"
+#include "docker/context.h"
+#include "swarm/spec/object.h"
+
+#define OLDEST_API 141
+#define DEFAULT_REQUEST_TIMEOUT (30 * SECOND)
+
+typedef struct Engine Engine;
+
+/*
+ * Speaks the engine's own API version, or DOCKER_API_VERSION. An older one would have the engine
+ * strip its newer fields from each spec that berth sends back.
+ */
+Engine *engine_connect(const EngineChoice *choice, const DockerSettings *settings, int64_t timeout,
+                       const Cancel *cancel, GError **error);
+void engine_free(Engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+/* 141 for 1.41. */
+int engine_api(const Engine *engine);
+
+const char *engine_name(const Engine *engine);
+
+/* What it was connected with, for requests to others that are made on its behalf. */
+int64_t engine_timeout(const Engine *engine);
+const Cancel *engine_cancel(const Engine *engine);
+
+/* Fails if the Cancel that the engine was given has been requested. */
+bool engine_check_cancel(const Engine *engine, GError **error);
+
+typedef struct {
+    const char *method; /* NULL is GET */
+    const char *path;   /* without the version; parts from outside must be escaped */
+    const json_t *body;
+    const char *registry_auth;
+    int64_t delay; /* nanoseconds before it is sent */
+    bool raw;      /* the reply is not JSON */
+
+    /* As in HttpRequest. */
+    bool urgent;
+    void (*on_data)(const char *chunk, size_t size, void *data);
+    bool abandonable;
+
+    const GByteArray *archive; /* a body in tar, in place of JSON */
+    HttpFilter filter;
+} EngineRequest;
+
+typedef struct {
+    const GError *error; /* also for a status of 400 and up */
+    long status;         /* 0 if no reply came */
+    json_t *json;
+    const GString *body;
+    int64_t time; /* as in HttpReply */
+} EngineReply;
+
+typedef void EngineDone(const EngineReply *reply, void *data);
+
+/* As http_set_keeper(), http_send() and http_run(). */
+void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data);
+void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data);
+void engine_run(Engine *engine);
+
+/*
+ * Sends a GET and returns, so that the engine works while the caller does. If the same GET is sent
+ * soon, and before the next engine_run(), it gets this one's reply. `path` must outlive the engine.
+ */
+void engine_send_ahead(Engine *engine, const char *path);
+
+/* One request, from start to end. An empty reply gives JSON's null. */
+json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error);
+
+/* Sets the error for a reply that parses, but is not what was asked for. Returns false. */
+bool engine_nonsense(const Engine *engine, const char *what, GError **error);
+
+/* "/COLLECTION/NAME" and `suffix`, with NAME escaped. */
+char *engine_path(const char *collection, const char *name, const char *suffix);
+
+/* The path that updates an object, if it still has this version. */
+char *engine_update_path(Kind kind, const char *id, int64_t version);

@@ -1,0 +1,18 @@
+/* Which engine to talk to, chosen as Docker chooses it. */
+#pragma once
+
+#include "image/docker_config.h"
+#include "http/client.h"
+
+/* The user's options; all may be left out. */
+typedef struct {
+    const char *host, *context;
+    bool tls, tls_verify;
+    const char *ca_file, *cert_file, *key_file;
+    const SshOptions *ssh;
+    const char *ca_text, *cert_text, *key_text; /* PEM, in place of the files */
+} EngineChoice;
+
+/* The first of: an option, DOCKER_HOST, DOCKER_CONTEXT, the current context, the default socket. */
+bool engine_address(const EngineChoice *choice, const DockerSettings *settings, HttpTarget *target,
+                    GError **error);

@@ -1,0 +1,119 @@
+#include "docker/logs.h"
+
+#include "swarm/spec/object.h"
+
+#define TASK_DETAIL "com.docker.swarm.task.id="
+
+enum { FRAME_HEADER = 8, LONGEST_LINE = 1 << 20 };
+
+/* Without a terminal, output comes in frames: a stream's number, three zeros, and a size. */
+typedef struct {
+    bool framed;
+    guint8 header[FRAME_HEADER];
+    size_t header_size, frame_left;
+    GString *text;
+} Unframer;
+
+static void unframe(Unframer *unframer, const char *chunk, size_t size)
+{
+    while (size > 0) {
+        size_t count = unframer->framed ? MIN(size, unframer->frame_left) : size;
+        if (count) {
+            g_string_append_len(unframer->text, chunk, (gssize)count);
+            unframer->frame_left -= unframer->framed ? count : 0;
+        } else {
+            unframer->header[unframer->header_size++] = (guint8)*chunk;
+            count = 1;
+        }
+        if (unframer->header_size == FRAME_HEADER) {
+            guint32 announced = 0;
+            memcpy(&announced, unframer->header + 4, sizeof announced);
+            unframer->frame_left = GUINT32_FROM_BE(announced);
+            unframer->header_size = 0;
+        }
+        chunk += count;
+        size -= count;
+    }
+}
+
+static bool starts_with_frame(const char *data, size_t size)
+{
+    return size > 0 && (guint8)data[0] <= 3;
+}
+
+static void on_task_logs(const EngineReply *reply, void *lines)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    Unframer unframer = {starts_with_frame(reply->body->str, reply->body->len), .text = text};
+    unframe(&unframer, reply->body->str, reply->error ? 0 : reply->body->len);
+    g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
+    g_string_append(lines, valid);
+}
+
+void engine_ask_logs(Engine *engine, const json_t *task, unsigned count, GString *lines)
+{
+    g_autofree char *query = g_strdup_printf("/logs?stdout=1&stderr=1&tail=%u", count);
+    g_autofree char *path = engine_path("tasks", object_id(task), query);
+    engine_send(engine, &(EngineRequest){.path = path, .raw = true}, on_task_logs, lines);
+}
+
+typedef struct {
+    const json_t *service;
+    const LogRequest *request;
+    Unframer unframer;
+    bool started;
+} Stream;
+
+/* A line is "TIME KEY=VALUE,KEY=VALUE TEXT". The engine's own complaints have neither part. */
+static void emit(const Stream *stream, const char *start, size_t length)
+{
+    g_autofree char *whole = g_utf8_make_valid(start, (gssize)length);
+    g_auto(GStrv) parts = g_strsplit(whole, " ", 3);
+    const char *detail = g_strv_length(parts) == 3 ? strstr(parts[1], TASK_DETAIL) : NULL;
+    detail = detail ? detail + strlen(TASK_DETAIL) : NULL;
+    g_autofree char *task = detail ? g_strndup(detail, strcspn(detail, ",")) : NULL;
+    const LogLine line = task ? (LogLine){parts[0], task, parts[2]} : (LogLine){"", "", whole};
+    if (length)
+        stream->request->on_line(stream->service, &line, stream->request->data);
+}
+
+static void on_chunk(const char *chunk, size_t size, void *data)
+{
+    Stream *stream = data;
+    if (!stream->started)
+        stream->unframer.framed = starts_with_frame(chunk, size);
+    stream->started = true;
+    unframe(&stream->unframer, chunk, size);
+
+    GString *text = stream->unframer.text;
+    size_t done = 0;
+    for (const char *end; (end = memchr(text->str + done, '\n', text->len - done));) {
+        emit(stream, text->str + done, (size_t)(end - text->str) - done);
+        done = (size_t)(end - text->str) + 1;
+    }
+    if (text->len - done > LONGEST_LINE) {
+        emit(stream, text->str + done, text->len - done);
+        done = text->len;
+    }
+    g_string_erase(text, 0, (gssize)done);
+}
+
+static void on_end(const EngineReply *reply, void *data)
+{
+    g_autofree Stream *stream = data;
+    g_autoptr(GString) rest = stream->unframer.text;
+    emit(stream, rest->str, rest->len);
+    if (reply->error && reply->error->code != ERROR_CANCELLED)
+        stream->request->on_failure(stream->service, reply->error, stream->request->data);
+}
+
+void engine_stream_logs(Engine *engine, const json_t *service, const LogRequest *request)
+{
+    g_autofree char *tail = g_uri_escape_string(request->tail, NULL, FALSE);
+    g_autofree char *query = g_strdup_printf(
+        "/logs?stdout=1&stderr=1&timestamps=1&details=1&follow=%d&tail=%s", request->follow, tail);
+    g_autofree char *path = engine_path("services", object_id(service), query);
+    const Stream stream = {service, request, {.text = g_string_new(NULL)}};
+    engine_send(engine, &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_end,
+                g_memdup2(&stream, sizeof stream));
+}

@@ -1,0 +1,11 @@
+library_sources += files(
+  'client.c',
+  'config_filter.c',
+  'context.c',
+  'errors.c',
+  'headers.c',
+  'image_lookup.c',
+  'log_sorter.c',
+  'logs.c',
+  'pull.c',
+)

@@ -1,0 +1,84 @@
+#include "document/decrypt.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/process.h"
+#include "base/text.h"
+
+/* Long enough to touch a hardware key. */
+#define DECRYPT_TIMEOUT (2 * MINUTE)
+
+static bool contains(GBytes *content, const char *text)
+{
+    size_t size = 0;
+    const char *data = g_bytes_get_data(content, &size);
+    return size && memmem(data, size, text, strlen(text));
+}
+
+static bool starts_with(GBytes *content, const char *text)
+{
+    return g_bytes_get_size(content) >= strlen(text) &&
+           memcmp(g_bytes_get_data(content, NULL), text, strlen(text)) == 0;
+}
+
+static bool is_age(GBytes *content)
+{
+    return starts_with(content, "age-encryption.org/v1\n") ||
+           starts_with(content, "-----BEGIN AGE ENCRYPTED FILE-----");
+}
+
+/* Which of its formats sops wrote, told by how the MAC is stored; NULL if sops did not. */
+static const char *sops_format(GBytes *content)
+{
+    static const struct {
+        const char *format, *section, *mac;
+    } formats[] = {
+        {"dotenv", "sops_version=", "sops_mac=ENC["},
+        {"yaml", "\nsops:", " mac: ENC["},
+        {"ini", "[sops]", "= ENC["},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (contains(content, formats[i].section) && contains(content, formats[i].mac))
+            return formats[i].format;
+
+    json_auto_t *json = contains(content, "\"ENC[") ? json_loadb(g_bytes_get_data(content, NULL),
+                                                                 g_bytes_get_size(content), 0, NULL)
+                                                    : NULL;
+    if (!g_str_has_prefix(json_text(json, "sops.mac"), "ENC["))
+        return NULL;
+    return json_object_size(json) == 2 && *json_text(json, "data") ? "binary" : "json";
+}
+
+bool decrypt_is_needed(GBytes *content)
+{
+    return is_age(content) || sops_format(content);
+}
+
+static GBytes *run(const char *path, const char *const *argv, const char *input, GError **error)
+{
+    g_autofree char *name = file_display_name(path);
+    g_auto(Outcome) outcome = {0};
+    if (process_run(&(Command){argv, input, DECRYPT_TIMEOUT}, &outcome, error)) {
+        if (outcome.succeeded)
+            return g_string_free_to_bytes(g_steal_pointer(&outcome.out));
+        fail(error, ERROR_REFUSED, "%s", g_strstrip(outcome.err->str));
+    }
+    g_prefix_error(error, "%s is encrypted, and %s cannot decrypt it: ", name, argv[0]);
+    return NULL;
+}
+
+GBytes *decrypt_file(const char *path, GBytes *content, GError **error)
+{
+    const char *format = sops_format(content);
+    if (!is_age(content))
+        return run(
+            path, WORDS("sops", "--decrypt", "--input-type", format, "--output-type", format, path),
+            NULL, error);
+
+    /* age has no place of its own for keys, so it gets those of sops. */
+    const char *key = g_getenv("SOPS_AGE_KEY");
+    g_autofree char *usual =
+        g_build_filename(g_get_user_config_dir(), "sops", "age", "keys.txt", NULL);
+    const char *identity = key ? "-" : g_getenv("SOPS_AGE_KEY_FILE") ?: usual;
+    return run(path, WORDS("age", "--decrypt", "--identity", identity, path), key, error);
+}

@@ -1,0 +1,61 @@
+#include "document/origins.h"
+
+struct Origins {
+    /* Holds a reference to each value, so that its address is not used again. */
+    GHashTable *positions;
+};
+
+Origins *origins_new(void)
+{
+    Origins *origins = g_new(Origins, 1);
+    origins->positions = g_hash_table_new_full(NULL, NULL, json_release, g_free);
+    return origins;
+}
+
+void origins_free(Origins *origins)
+{
+    if (!origins)
+        return;
+    g_hash_table_unref(origins->positions);
+    g_free(origins);
+}
+
+json_t *origins_note(Origins *origins, json_t *value, Position position)
+{
+    if (value && !json_is_boolean(value) && !json_is_null(value))
+        g_hash_table_insert(origins->positions, json_incref(value),
+                            g_memdup2(&position, sizeof position));
+    return value;
+}
+
+json_t *origins_copy(Origins *origins, json_t *value, size_t *count)
+{
+    ++*count;
+    if (!json_is_object(value) && !json_is_array(value))
+        return json_incref(value);
+    json_t *copy = json_is_object(value) ? json_object() : json_array();
+    JSON_EACH (item, value)
+        json_array_append_new(copy, origins_copy(origins, item, count));
+    JSON_EACH_MEMBER (key, member, value)
+        json_object_set_new_nocheck(copy, key, origins_copy(origins, member, count));
+    Position position = origins_of(origins, value);
+    return position.file ? origins_note(origins, copy, position) : copy;
+}
+
+Position origins_of(const Origins *origins, const json_t *value)
+{
+    const Position *position = origins ? g_hash_table_lookup(origins->positions, value) : NULL;
+    return position ? *position : NOWHERE;
+}
+
+Position origins_find(const Origins *origins, const json_t *root, const char *path)
+{
+    if (root && *path) {
+        size_t length = strcspn(path, ".");
+        Position inner = origins_find(origins, json_object_getn(root, path, length),
+                                      path + length + (path[length] == '.'));
+        if (inner.file)
+            return inner;
+    }
+    return origins_of(origins, root);
+}

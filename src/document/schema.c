@@ -1,0 +1,201 @@
+#include "document/schema.h"
+
+#include "base/each.h"
+#include "base/text.h"
+#include "document/deferred.h"
+#include "document/merge_tags.h"
+#include "document/yaml_scalar.h"
+
+/* A scalar's text with variables put in, or NULL after an error. */
+static char *scalar_text(const Reader *reader, const YamlNode *node)
+{
+    const Scope scope = {reader->variables, NULL, node->position, reader->diagnostics,
+                         reader->lone_dollars};
+    return (reader->interpolate ?: interpolate)(node->text, &scope);
+}
+
+Reader reader_enter(const Reader *reader, const char *key)
+{
+    Reader inner = *reader;
+    inner.key = key;
+    inner.outer = reader;
+    return inner;
+}
+
+json_t *reader_refuse(const Reader *reader, const char *text, Position position, const Shape *shape)
+{
+    diagnose_error(reader->diagnostics, position, "%s takes %s, not \"%s\"", reader->key,
+                   shape->expects, text);
+    return NULL;
+}
+
+static const Key *find_key(const Shape *shape, const char *name)
+{
+    for (const Key *key = shape->keys; key && key->name; key++)
+        if (g_str_equal(key->name, name))
+            return key;
+    return NULL;
+}
+
+const Shape *shape_of_member(const Shape *shape, const char *key)
+{
+    if (!shape)
+        return NULL;
+    const Key *known = find_key(shape, key);
+    return known ? known->shape : shape->entry;
+}
+
+/* Extensions and keys that Swarm ignores are kept as written, for `berth config` to show. */
+static json_t *read_anything(const Reader *reader, const YamlNode *node)
+{
+    if (node->kind == YAML_SCALAR) {
+        json_t *typed = node->plain ? yaml_plain_value(node->text) : NULL;
+        g_autofree char *text = typed ? NULL : scalar_text(reader, node);
+        return typed ?: json_string(text);
+    }
+    json_t *value = node->kind == YAML_MAPPING ? json_object() : json_array();
+    if (node->kind == YAML_MAPPING)
+        EACH (const YamlPair, pair, node->items)
+            json_object_set_new(value, pair->key->text, shape_read(reader, pair->value, NULL));
+    else
+        EACH (const YamlNode, item, node->items)
+            json_array_append_new(value, read_anything(reader, item));
+    return value;
+}
+
+/* The path from `shape` down to a key of this name, for one that stands at the wrong level. */
+static char *find_below(const Shape *shape, const char *name)
+{
+    for (const Key *key = shape->keys; key && key->name; key++) {
+        if (!key->shape || key->shape->parse || key->advice)
+            continue;
+        g_autofree char *rest =
+            find_key(key->shape, name) ? g_strdup(name) : find_below(key->shape, name);
+        if (rest)
+            return g_strconcat(key->name, ".", rest, NULL);
+    }
+    return NULL;
+}
+
+static void report_unknown_key(const Reader *reader, const YamlNode *name, const Shape *shape)
+{
+    Guess guess = {.written = name->text};
+    for (const Key *key = shape->keys; key->name; key++)
+        guess_consider(&guess, key->name);
+    g_autofree char *below = find_below(shape, name->text);
+    guess.best = below ?: guess.best;
+    g_autofree char *hint = guess_hint(&guess);
+    diagnose(reader->diagnostics, reader->lenient && !*hint ? SEVERITY_WARNING : SEVERITY_ERROR,
+             name->position, NULL, "unknown key \"%s\" in %s%s", name->text, reader->key, hint);
+}
+
+static json_t *read_member(const Reader *reader, const YamlPair *pair, const Shape *shape)
+{
+    const char *name = pair->key->text;
+    const Key *key = find_key(shape, name);
+    if (shape->keys && !key && !g_str_has_prefix(name, "x-")) {
+        report_unknown_key(reader, pair->key, shape);
+        return NULL;
+    }
+
+    const Reader inner = reader_enter(reader, name);
+    json_t *value = shape_read(&inner, pair->value, shape_of_member(shape, name));
+    if (!value && shape->entry)
+        value = json_object();
+    /* A block starts at its key, not at its first member. */
+    if (json_is_object(value))
+        origins_note(reader->origins, value, pair->key->position);
+    if (!key || !key->advice || json_is_blank(value) || mark_of(value) != MARK_NONE)
+        return value;
+    return origins_note(reader->origins, mark_advice(value, key->advice), pair->key->position);
+}
+
+static json_t *read_mapping(const Reader *reader, const YamlNode *node, const Shape *shape)
+{
+    json_t *object = json_object();
+    EACH (const YamlPair, pair, node->items)
+        json_object_set_new(object, pair->key->text, read_member(reader, pair, shape));
+    if (!shape->required || json_object_get(object, shape->required))
+        return object;
+    diagnose_error(reader->diagnostics, node->position, "this entry of %s needs \"%s\"",
+                   reader->key, shape->required);
+    json_decref(object);
+    return NULL;
+}
+
+static void add_items(const Reader *reader, json_t *list, const YamlNode *node, const Shape *shape)
+{
+    if (node->tag == YAML_RESET)
+        return;
+    if (yaml_is_null(node)) {
+        diagnose_error(reader->diagnostics, node->position, "%s has an empty entry", reader->key);
+        return;
+    }
+    json_auto_t *value = marks_strip(shape_read(reader, node, shape), NULL);
+    if (json_is_array(value))
+        json_array_extend(list, value);
+    else if (value && !json_is_null(value))
+        json_array_append(list, value);
+}
+
+static json_t *read_list(const Reader *reader, const YamlNode *node, const Shape *shape)
+{
+    json_t *list = json_array();
+    if (node->kind == YAML_SCALAR)
+        add_items(reader, list, node, shape->item);
+    EACH (const YamlNode, item, node->items)
+        add_items(reader, list, item, shape->item);
+    return list;
+}
+
+static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Shape *shape)
+{
+    g_autofree char *text = scalar_text(reader, node);
+    return text ? shape->parse(reader, text, node->position, shape) : NULL;
+}
+
+json_t *shape_read_plainly(const Reader *reader, const YamlNode *node, const Shape *shape)
+{
+    if (node->kind == YAML_SCALAR && shape->parse)
+        return read_scalar(reader, node, shape);
+    if (node->kind == YAML_MAPPING && (shape->keys || shape->entry))
+        return read_mapping(reader, node, shape);
+    if (node->kind != YAML_MAPPING && shape->item)
+        return read_list(reader, node, shape);
+
+    /* "- A: b" in a list of text is the usual slip. */
+    bool stray_colon = node->kind == YAML_MAPPING && node->items->len == 1 && shape->parse;
+    diagnose_error(reader->diagnostics, node->position, "%s takes %s, not %s%s", reader->key,
+                   shape->expects
+                       ?: shape->item ? "a list"
+                                      : "a mapping",
+                   yaml_kind_name(node),
+                   stray_colon ? "; text that holds \": \" needs quotes" : "");
+    return NULL;
+}
+
+static void add_defaults(json_t *object, const Shape *shape)
+{
+    json_auto_t *defaults = json_loads(shape->defaults, 0, NULL);
+    json_object_update_missing(object, defaults);
+}
+
+json_t *shape_read(const Reader *reader, const YamlNode *node, const Shape *shape)
+{
+    if (reader->deferred && (!shape || node->kind == YAML_SCALAR))
+        return deferred_read(reader, node, shape);
+    if (node->tag == YAML_RESET)
+        return mark_new(MARK_RESET, NULL);
+    if (shape && yaml_is_null(node))
+        return shape->replaced_whole || node->tag ? mark_new(MARK_RESET, NULL) : NULL;
+
+    json_t *value = !shape        ? read_anything(reader, node)
+                    : shape->read ? shape->read(reader, node, shape)
+                                  : shape_read_plainly(reader, node, shape);
+    if (!value)
+        return json_null();
+    if (shape && shape->defaults && json_is_object(value))
+        add_defaults(value, shape);
+    origins_note(reader->origins, value, node->position);
+    return node->tag == YAML_OVERRIDE ? mark_new(MARK_OVERRIDE, value) : value;
+}

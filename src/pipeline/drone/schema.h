@@ -1,0 +1,11 @@
+/*
+ * The keys of a pipeline. Private.
+ *
+ * In the model, a command is {"shown", "run"}; a value under `environment` or `settings` is text or
+ * {"from_secret"}; a condition is as conditions.h has it; CPUs are thousandths; sizes are bytes.
+ */
+#pragma once
+
+#include "document/schema.h"
+
+extern const Shape pipeline_shape;

@@ -1,0 +1,16 @@
+/* From a pipeline's clone, services and steps to its containers and their order. Private. */
+#pragma once
+
+#include "pipeline/drone/file.h"
+
+/* One Job holds them all, and each is a container and a log stream. */
+#define STEP_LIMIT 200
+
+/* Checks them, and unless the pipeline is left out, sets its `steps`. */
+void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *origins,
+                   Diagnostics *diagnostics);
+
+void pipeline_step_free(PipelineStep *step);
+
+/* `name` as a part of the name of a Kubernetes object: at most `limit` of a-z, 0-9 and "-". */
+char *pipeline_slug(const char *name, size_t limit);

@@ -1,0 +1,25 @@
+/* A step as a container of the pipeline's pod. Private. */
+#pragma once
+
+#include "pipeline/kube/manifest.h"
+
+#define VOLUME_WORKSPACE "workspace"
+#define VOLUME_TURNS "turns"
+#define VOLUME_NEWS "news"
+#define VOLUME_OF_FILE "volume-%d" /* by its index, as the file's names may be any text */
+
+/* A held step mounts the path in this variable, and the kubelet refuses an empty one. */
+#define HOLDING_VARIABLE "DRONE_STAGE_STATUS"
+
+typedef struct {
+    const Pipeline *pipeline;
+    const RunSettings *settings;
+    const char *name;   /* of the Job and of its Secret */
+    const char *failed; /* as manifests_of() takes it */
+    json_t *secrets;    /* gets the values that the containers use */
+} Pod;
+
+json_t *container_of(const Pod *pod, const PipelineStep *step);
+
+/* {"fieldPath": ...} for one of the pod's own annotations. */
+json_t *news_reference(const char *name);

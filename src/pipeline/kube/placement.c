@@ -1,0 +1,177 @@
+#include "pipeline/kube/placement.h"
+
+#include "base/each.h"
+#include "base/text.h"
+#include "swarm/spec/platform_list.h"
+
+#define BETA "beta."
+#define OS_LABEL "kubernetes.io/os"
+#define ARCH_LABEL "kubernetes.io/arch"
+
+enum { NODES_NAMED = 3 };
+
+/* A node's labels have no variant: all of 32-bit ARM is "arm". */
+static json_t *platform_labels(const char *platform, bool beta)
+{
+    g_auto(GStrv) parts = g_strsplit(platform, "/", 3);
+    return json_pack("{ssss}", beta ? BETA OS_LABEL : OS_LABEL, parts[0],
+                     beta ? BETA ARCH_LABEL : ARCH_LABEL, parts[1]);
+}
+
+json_t *placement_selector(const Pipeline *pipeline)
+{
+    json_t *selector = platform_labels(pipeline->platform, pipeline->beta_labels);
+    json_object_update(selector, pipeline->selector);
+    return selector;
+}
+
+static bool is_same_spelled_otherwise(const char *label, const char *written, const json_t *pinned)
+{
+    g_autofree char *platform =
+        g_str_equal(label, ARCH_LABEL) ? platform_parse(written, NULL) : NULL;
+    json_auto_t *meant = platform ? platform_labels(platform, false) : NULL;
+    const char *value = json_string_value(json_object_get(meant, label)) ?: written;
+    return g_ascii_strcasecmp(value, json_string_value(json_object_get(pinned, label))) == 0;
+}
+
+json_t *placement_merge(const Pipeline *pipeline, const Origins *origins, Diagnostics *diagnostics)
+{
+    json_auto_t *pinned = platform_labels(pipeline->platform, false);
+    json_t *selector = json_object();
+    for (const char *const *section = WORDS("node", "node_selector"); *section; section++)
+        JSON_EACH_MEMBER (key, value, json_at(pipeline->spec, *section)) {
+            const char *label = key + (g_str_has_prefix(key, BETA) ? strlen(BETA) : 0);
+            const json_t *earlier = json_object_get(selector, key);
+            if (!json_is_string(value))
+                continue;
+            if (earlier && !json_equal(earlier, value))
+                diagnose(diagnostics, SEVERITY_ERROR, origins_of(origins, value), pipeline->name,
+                         "%s: %s conflicts with \"%s\" under node", key, json_text(value, ""),
+                         json_text(earlier, ""));
+            else if (!json_object_get(pinned, label))
+                json_object_set(selector, key, value);
+            else if (!is_same_spelled_otherwise(label, json_text(value, ""), pinned))
+                diagnose(diagnostics, SEVERITY_ERROR, origins_of(origins, value), pipeline->name,
+                         "%s: %s conflicts with the platform, %s%s", key, json_text(value, ""),
+                         pipeline->platform,
+                         json_at(pipeline->spec, "platform")
+                             ? ""
+                             : ", which is the default; choose the CPU under \"platform\"");
+        }
+    return selector;
+}
+
+static const char *label_of(const json_t *node, const char *key)
+{
+    return json_string_value(json_object_get(json_at(node, "metadata.labels"), key));
+}
+
+char *placement_platform_of(const json_t *node)
+{
+    return g_strconcat(label_of(node, OS_LABEL) ?: label_of(node, BETA OS_LABEL) ?: "unknown", "/",
+                       label_of(node, ARCH_LABEL) ?: label_of(node, BETA ARCH_LABEL) ?: "unknown",
+                       NULL);
+}
+
+static bool is_tolerated(const json_t *taint, const json_t *tolerations)
+{
+    JSON_EACH (toleration, tolerations) {
+        const char *key = json_text(toleration, "key"), *effect = json_text(toleration, "effect");
+        if ((!*key || json_text_is(taint, "key", key)) &&
+            (!*effect || json_text_is(taint, "effect", effect)) &&
+            (json_text_is(toleration, "operator", "Exists") ||
+             json_text_is(taint, "value", json_text(toleration, "value"))))
+            return true;
+    }
+    return json_text_is(taint, "effect", "PreferNoSchedule");
+}
+
+static bool is_ready(const json_t *node)
+{
+    JSON_EACH (condition, json_at(node, "status.conditions"))
+        if (json_text_is(condition, "type", "Ready"))
+            return json_text_is(condition, "status", "True");
+    return false;
+}
+
+/* Before 1.15 a kubelet ignores subPathExpr, and would start a held step out of turn. */
+static bool lacks_gate(const Pipeline *pipeline, const char *version)
+{
+    EACH (const PipelineStep, step, pipeline->steps)
+        if (step->gate == GATE_HELD)
+            return g_regex_match_simple("^v1\\.(\\d|1[0-4])\\.", version, 0, 0);
+    return false;
+}
+
+/* What keeps the pod off the node, to follow the node's platform in a message. NULL if nothing. */
+static char *objection(const Pipeline *pipeline, const json_t *selector, const json_t *node)
+{
+    JSON_EACH_MEMBER (key, value, selector)
+        if (g_strcmp0(label_of(node, key), json_text(value, "")) != 0)
+            return json_object_get(pipeline->selector, key)
+                       ? g_strdup_printf(", but without the label %s=%s", key, json_text(value, ""))
+                       : g_strdup("");
+    const char *name = json_text_or(pipeline->spec, "node_name", NULL);
+    if (name && !json_text_is(node, "metadata.name", name))
+        return g_strdup_printf(", but node_name is %s", name);
+    const char *version = json_text(node, "status.nodeInfo.kubeletVersion");
+    if (lacks_gate(pipeline, version))
+        return g_strdup_printf(", but its kubelet %s cannot make a plugin wait", version);
+    if (!is_ready(node))
+        return g_strdup(", but not ready");
+    if (json_flag(node, "spec.unschedulable"))
+        return g_strdup(", but cordoned");
+    JSON_EACH (taint, json_at(node, "spec.taints"))
+        if (!is_tolerated(taint, json_at(pipeline->spec, "tolerations")))
+            return g_strdup_printf(", but with the taint %s:%s", json_text(taint, "key"),
+                                   json_text(taint, "effect"));
+    return NULL;
+}
+
+static char *describe_offer(const json_t *names_by_reason)
+{
+    GString *text = g_string_new(json_is_blank(names_by_reason) ? "; the cluster has no nodes"
+                                                                : "; the cluster has:");
+    JSON_EACH_MEMBER (reason, names, names_by_reason) {
+        JSON_EACH (name, names)
+            if (name_index < NODES_NAMED)
+                g_string_append_printf(text, "%s%s", name_index ? ", " : "\n", json_text(name, ""));
+        if (json_array_size(names) > NODES_NAMED)
+            g_string_append_printf(text, " and %zu more", json_array_size(names) - NODES_NAMED);
+        g_string_append_printf(text, ": %s", reason);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Of the keys that choose a node, the narrowest that the pipeline has. */
+static Position position_of_choice(const Pipeline *pipeline, const Origins *origins)
+{
+    for (const char *const *key = WORDS("node_name", "node_selector", "node"); *key; key++)
+        if (json_at(pipeline->spec, *key))
+            return origins_find(origins, pipeline->spec, *key);
+    return origins_find(origins, pipeline->spec, "platform");
+}
+
+void placement_check(Pipeline *pipeline, const json_t *nodes, const Origins *origins,
+                     Diagnostics *diagnostics)
+{
+    json_auto_t *names_by_reason = json_object();
+    bool found = false, found_by_stable = false;
+    JSON_EACH (node, nodes) {
+        pipeline->beta_labels = !label_of(node, ARCH_LABEL);
+        json_auto_t *selector = placement_selector(pipeline);
+        g_autofree char *against = objection(pipeline, selector, node);
+        found |= !against;
+        found_by_stable |= !against && !pipeline->beta_labels;
+
+        g_autofree char *platform = placement_platform_of(node);
+        g_autofree char *reason = g_strconcat(platform, against, NULL);
+        json_array_append_new(json_ensure_array(names_by_reason, reason),
+                              json_string(json_text(node, "metadata.name")));
+    }
+    pipeline->beta_labels = found && !found_by_stable;
+    g_autofree char *offer = found ? NULL : describe_offer(names_by_reason);
+    if (offer)
+        diagnose(diagnostics, SEVERITY_ERROR, position_of_choice(pipeline, origins), pipeline->name,
+                 "no ready node can run this %s pipeline%s", pipeline->platform, offer);
+}

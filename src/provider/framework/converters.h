@@ -1,0 +1,20 @@
+/* The forms and attributes that several resources have. */
+#pragma once
+
+#include "provider/framework/schema.h"
+
+/* "1m30s", in nanoseconds. */
+extern const Form duration_form;
+
+/* Blocks of `label_attributes`, as a map. berth's own labels are not read, and cannot be set. */
+extern const Form labels_form;
+extern const Attribute label_attributes[];
+bool label_is_own(const char *label);
+
+#define LABELS_ATTRIBUTE(flags, description)                                                       \
+    {                                                                                              \
+        "labels", ATTR_BLOCK_SET, flags, description, "Labels", label_attributes, &labels_form     \
+    }
+
+/* For a Resource's `upgrade`: labels were once a map. */
+void labels_upgrade(json_t *raw, int64_t version);

@@ -1,0 +1,302 @@
+#include "provider/framework/mapping.h"
+
+#include "provider/framework/value.h"
+#include "swarm/spec/canonical.h"
+
+static bool is_unset(const json_t *value)
+{
+    return !value || (json_is_string(value) && json_is_blank(value));
+}
+
+/* A single block is compared member by member, unless a form takes it as a whole. */
+static bool is_open_block(const Attribute *attribute)
+{
+    return attribute->type == ATTR_BLOCK && !attribute->form;
+}
+
+static json_t *without_nulls(const json_t *value)
+{
+    json_t *kept = json_is_array(value) ? json_array() : json_object();
+    JSON_EACH (item, value)
+        if (!json_is_null(item) && !value_is_unknown(item))
+            json_array_append(kept, item);
+    JSON_EACH_MEMBER (key, member, value)
+        if (!json_is_null(member) && !value_is_unknown(member))
+            json_object_set(kept, key, member);
+    return kept;
+}
+
+/* A zero is written, since it is not always the default. */
+static json_t *write_value(const Attribute *attribute, const json_t *given)
+{
+    json_auto_t *value = is_unset(given) ? attribute_fallback(attribute)
+                         : json_is_array(given) || json_is_object(given)
+                             ? without_nulls(given)
+                             : json_incref((json_t *)given);
+    if (!value || value_is_unknown(value))
+        return NULL;
+    json_auto_t *written = NULL;
+    if (attribute->form) {
+        written = attribute->form->write(value, NULL);
+    } else if (attribute->type == ATTR_BLOCK) {
+        written = mapping_write(attribute->members, value);
+    } else if (attribute->members) {
+        written = json_array();
+        JSON_EACH (item, value)
+            json_array_append_new(written, mapping_write(attribute->members, item));
+    } else {
+        written = json_incref(value);
+    }
+    bool counts = !json_is_blank(written) || json_is_number(written) ||
+                  (attribute->flags & ATTR_EMPTY_COUNTS);
+    return counts ? json_incref(written) : NULL;
+}
+
+json_t *mapping_write(const Attribute *table, const json_t *state)
+{
+    json_t *stored = json_object();
+    EACH_ATTRIBUTE (attribute, table)
+        if (attribute->path && !(attribute->flags & ATTR_COMPUTED)) {
+            json_auto_t *written = write_value(attribute, json_at(state, attribute->name));
+            if (written)
+                json_put(stored, attribute->path, json_deep_copy(written));
+        }
+    return stored;
+}
+
+static json_t *read_value(const Attribute *attribute, const json_t *stored, const json_t *prior)
+{
+    if (!stored)
+        return attribute->flags & ATTR_DEFAULTED ? attribute_fallback(attribute) : NULL;
+    json_auto_t *value = NULL;
+    if (attribute->form && attribute->form->read) {
+        value = attribute->form->read(stored);
+    } else if (attribute->type == ATTR_BLOCK) {
+        value = mapping_read(attribute->members, stored, prior);
+    } else if (attribute->members) {
+        value = json_array();
+        JSON_EACH (item, stored)
+            json_array_append_new(value, mapping_read(attribute->members, item, NULL));
+    } else {
+        value = json_deep_copy(stored);
+    }
+    bool counts =
+        !json_is_blank(value) || json_is_number(value) ||
+        (attribute->flags & (ATTR_EMPTY_COUNTS | ATTR_COMPUTED | ATTR_DEFAULTED | ATTR_REQUIRED));
+    return counts ? json_incref(value) : NULL;
+}
+
+json_t *mapping_read(const Attribute *table, const json_t *stored, const json_t *prior)
+{
+    json_t *state = json_object();
+    EACH_ATTRIBUTE (attribute, table) {
+        const json_t *before = json_at(prior, attribute->name);
+        json_put(state, attribute->name,
+                 attribute->path ? read_value(attribute, json_at(stored, attribute->path), before)
+                                 : json_deep_copy(before));
+    }
+    return state;
+}
+
+/* An attribute, with its path from the top of the engine's object. */
+typedef struct {
+    const Mapping *mapping;
+    const Attribute *attribute;
+    char *path; /* NULL if it is not there */
+} Place;
+
+static void place_clear(Place *place)
+{
+    g_free(place->path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
+
+static Place place_within(const Place *block, const Attribute *member)
+{
+    return (Place){block->mapping, member,
+                   block->path && member->path ? path_join(block->path, member->path) : NULL};
+}
+
+/* Maps are not looked up: the field table overlooks labels that a user here may well set. */
+static const Field *field_at(const Place *place)
+{
+    const Field *field = place->path ? place->mapping->fields : NULL;
+    for (; field && field->path; field++)
+        if (g_str_equal(field->path, place->path) && field->type != TYPE_MAP)
+            return field;
+    return NULL;
+}
+
+static json_t *plain_meaning(const Attribute *attribute, const json_t *value);
+
+static json_t *block_meaning(const Attribute *table, const json_t *block)
+{
+    json_t *meaning = json_object();
+    EACH_ATTRIBUTE (member, table)
+        json_put(meaning, member->name, plain_meaning(member, json_at(block, member->name)));
+    return meaning;
+}
+
+static json_t *plain_meaning(const Attribute *attribute, const json_t *value)
+{
+    json_auto_t *meaning = NULL;
+    if (is_open_block(attribute)) {
+        meaning = block_meaning(attribute->members, value);
+    } else if (attribute->members && !attribute->form) {
+        meaning = json_array();
+        JSON_EACH (item, value)
+            json_array_append_new(meaning, block_meaning(attribute->members, item));
+    } else {
+        json_auto_t *written = write_value(attribute, value);
+        meaning = written && attribute->form && attribute->form->read
+                      ? attribute->form->read(written)
+                      : json_incref(written);
+    }
+    if (json_is_blank(meaning) || !attribute_is_set(attribute) || !json_is_array(meaning))
+        return json_is_blank(meaning) ? NULL : json_incref(meaning);
+
+    json_t *set = json_object();
+    JSON_EACH (item, meaning) {
+        g_autofree char *key = json_format(item, JSON_SORT_KEYS);
+        json_object_set(set, key, json_true());
+    }
+    return set;
+}
+
+static json_t *meaning_of(const Place *place, const json_t *value)
+{
+    const Field *field = field_at(place);
+    if (!field)
+        return plain_meaning(place->attribute, value);
+    Field alone = *field;
+    alone.path = "";
+    json_auto_t *written = write_value(place->attribute, value);
+    return field_meaning(&alone, written);
+}
+
+/* Whether a single block differs by more than its members tell. */
+static bool block_differs(const Attribute *block, const json_t *a, const json_t *b)
+{
+    return value_is_unknown(a) || value_is_unknown(b) ||
+           ((block->flags & ATTR_EMPTY_COUNTS) && !a != !b);
+}
+
+static bool agrees(const Place *place, const json_t *a, const json_t *b)
+{
+    if (!value_is_known(a) || !value_is_known(b))
+        return false;
+    if (json_same(a, b) || (place->attribute->flags & ATTR_WRITE_ONLY))
+        return true;
+    if (!is_open_block(place->attribute)) {
+        json_auto_t *meaning = meaning_of(place, a), *other = meaning_of(place, b);
+        return json_same(meaning, other);
+    }
+    EACH_ATTRIBUTE (member, place->attribute->members) {
+        g_auto(Place) inner = place_within(place, member);
+        if (!agrees(&inner, json_at(a, member->name), json_at(b, member->name)))
+            return false;
+    }
+    return !block_differs(place->attribute, a, b);
+}
+
+/* Of a list that has changed, the entries that have not keep their spelling. */
+static json_t *settle_entries(const Place *place, const json_t *fresh, const json_t *kept)
+{
+    json_t *entries = json_array();
+    JSON_EACH (entry, fresh) {
+        const json_t *chosen = entry;
+        json_auto_t *alone = json_pack("[O]", entry);
+        JSON_EACH (candidate, kept) {
+            json_auto_t *other = json_pack("[O]", candidate);
+            if (chosen == entry && agrees(place, alone, other))
+                chosen = candidate;
+        }
+        json_array_append_new(entries, json_deep_copy(chosen));
+    }
+    return entries;
+}
+
+static json_t *settle(const Place *place, const json_t *fresh, const json_t *kept)
+{
+    const Attribute *attribute = place->attribute;
+    bool fills_in = fresh && !kept && (attribute->flags & (ATTR_COMPUTED | ATTR_DEFAULTED));
+    if (!fills_in && agrees(place, fresh, kept))
+        return json_deep_copy(kept);
+    if (json_is_array(fresh) && json_is_array(kept) && attribute->type != ATTR_STRING_LIST)
+        return settle_entries(place, fresh, kept);
+    if (attribute->type != ATTR_BLOCK || !json_is_object(fresh) || !json_is_object(kept))
+        return json_deep_copy(fresh);
+
+    json_t *block = json_object();
+    EACH_ATTRIBUTE (member, attribute->members) {
+        g_auto(Place) inner = place_within(place, member);
+        json_put(block, member->name,
+                 settle(&inner, json_at(fresh, member->name), json_at(kept, member->name)));
+    }
+    return block;
+}
+
+static Attribute whole(const Mapping *mapping)
+{
+    return (Attribute){"", ATTR_BLOCK, ATTR_EMPTY_COUNTS, .members = mapping->attributes};
+}
+
+json_t *mapping_settle(const Mapping *mapping, const json_t *fresh, const json_t *kept)
+{
+    const Attribute top = whole(mapping);
+    g_auto(Place) place = {mapping, &top, g_strdup("")};
+    return settle(&place, fresh, kept);
+}
+
+static void fill_in(const Attribute *table, json_t *block, const json_t *prior)
+{
+    EACH_ATTRIBUTE (attribute, table) {
+        json_t *value = json_at(block, attribute->name);
+        const json_t *before = json_at(prior, attribute->name);
+        if (attribute->type == ATTR_BLOCK && json_is_object(value))
+            fill_in(attribute->members, value, before);
+        else if (attribute->flags & ATTR_WRITE_ONLY)
+            json_put(block, attribute->name, NULL);
+        else if (!value && (attribute->flags & (ATTR_COMPUTED | ATTR_DEFAULTED)))
+            json_put(block, attribute->name,
+                     attribute_fallback(attribute)
+                         ?: prior ? json_deep_copy(before)
+                                  : value_unknown());
+    }
+}
+
+json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json_t *prior)
+{
+    json_auto_t *proposed = json_deep_copy(config);
+    fill_in(mapping->attributes, proposed, prior);
+    return mapping_settle(mapping, proposed, prior);
+}
+
+static void note_differences(const Place *place, const char *name, bool replaces,
+                             const json_t *before, const json_t *after, json_t *differences)
+{
+    const Attribute *attribute = place->attribute;
+    replaces |= (attribute->flags & ATTR_REPLACES) != 0;
+    if (agrees(place, before, after))
+        return;
+    if (!is_open_block(attribute) || block_differs(attribute, before, after)) {
+        json_array_append_new(differences, json_pack("{ss ss* sb}", "attribute", name, "path",
+                                                     place->path, "replaces", replaces));
+        return;
+    }
+    EACH_ATTRIBUTE (member, attribute->members) {
+        g_auto(Place) inner = place_within(place, member);
+        g_autofree char *inner_name = path_join(name, member->name);
+        note_differences(&inner, inner_name, replaces, json_at(before, member->name),
+                         json_at(after, member->name), differences);
+    }
+}
+
+json_t *mapping_differences(const Mapping *mapping, const json_t *before, const json_t *after)
+{
+    const Attribute top = whole(mapping);
+    g_auto(Place) place = {mapping, &top, g_strdup("")};
+    json_t *differences = json_array();
+    note_differences(&place, "", false, before, after, differences);
+    return differences;
+}

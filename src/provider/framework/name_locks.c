@@ -1,0 +1,97 @@
+#include "provider/framework/name_locks.h"
+
+#include "provider/framework/provider.h"
+
+Claim call_claim(const Call *call, const char *id, Claim wanted)
+{
+    HOLD(&call->provider->lock);
+    Claim earlier = (Claim)json_integer_value(json_object_get(call->provider->claims, id));
+    if (!earlier)
+        json_object_set_new(call->provider->claims, id, json_integer(wanted));
+    return earlier;
+}
+
+static char *key_of(const Call *call, const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    return g_strjoin(" ", call->resource->name, valid, NULL);
+}
+
+static void release_turn(void *turn)
+{
+    g_mutex_clear(turn);
+    g_free(turn);
+}
+
+static GMutex *find_turn(Provider *provider, const char *key)
+{
+    HOLD(&provider->lock);
+    GMutex *turn = g_datalist_get_data(&provider->turns, key);
+    if (!turn) {
+        g_mutex_init(turn = g_new(GMutex, 1));
+        g_datalist_set_data_full(&provider->turns, key, turn, release_turn);
+    }
+    return turn;
+}
+
+void call_take_turn(Call *call, const char *name)
+{
+    g_autofree char *key = key_of(call, name);
+    GMutex *turn = find_turn(call->provider, key);
+    g_mutex_lock(turn);
+    call->turns = g_slist_prepend(call->turns, turn);
+}
+
+bool call_claim_name(Call *call, const char *attribute, const char *name)
+{
+    g_autofree char *key = key_of(call, name);
+    if (call_claim(call, key, CLAIM_TAKEN_OVER) != CLAIM_TAKEN_OVER)
+        return true;
+    call_error(call, attribute, "two resources have the %s %s; give one another", attribute, name);
+    return false;
+}
+
+void call_share_name(const Call *call, const char *name)
+{
+    g_autofree char *key = key_of(call, name);
+    call_claim(call, key, CLAIM_TAKEN_OVER);
+}
+
+bool call_release_name(const Call *call, const char *name)
+{
+    g_autofree char *key = key_of(call, name);
+    return call_claim(call, key, CLAIM_REMOVED) != CLAIM_TAKEN_OVER;
+}
+
+char *call_import_line(const Call *call, const char *id)
+{
+    bool is_plain = !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.,:/@-")];
+    g_autofree char *word = is_plain ? g_strdup(id) : g_shell_quote(id);
+    return g_strdup_printf("adopt it with this resource's own name for NAME:\n"
+                           "  tofu import %s.NAME %s",
+                           call->resource->name, word);
+}
+
+char *call_name_is_taken(const Call *call, const char *what, const char *name, const char *id,
+                         bool ours)
+{
+    g_autofree char *line = call_import_line(call, id);
+    return g_strdup_printf("a %s named %s exists, and %s; choose another name, or %s", what, name,
+                           ours ? "differs from this one" : "something else made it", line);
+}
+
+void call_warn_name_is_taken(Call *call, const char *what, const char *name, const char *id)
+{
+    g_autofree char *line = call_import_line(call, id);
+    call_warn(call, "name",
+              "a %s named %s exists; unless this plan removes it first, choose another name, or %s",
+              what, name, line);
+}
+
+void call_warn_taken_over(Call *call, const char *what, const char *name)
+{
+    call_warn(call, NULL,
+              "took over the %s %s; this provider had made it, and it is as configured. An apply "
+              "that is cut short leaves such objects out of the state",
+              what, name);
+}

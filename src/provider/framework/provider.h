@@ -1,0 +1,46 @@
+/* What the calls of one provider process share. Private to this folder. */
+#pragma once
+
+#include "provider/framework/resource.h"
+
+/* Locks a mutex until the end of the scope. */
+#define HOLD(mutex) G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(mutex)
+
+struct Provider {
+    const ProviderKind *kind;
+    char **environment;
+    Cancel *cancel;
+    json_t *config;      /* the provider block; set before any call that needs it */
+    atomic_bool writing; /* an apply has begun, so what was read earlier may be out of date */
+
+    GMutex lock; /* for the members of this paragraph */
+    DockerSettings *settings;
+    json_t *registries; /* as keys, those that have a registry_auth */
+    GQueue idle;        /* of Engine */
+    json_t *memory;     /* by topic, by key */
+    json_t *claims;     /* see name_locks.h */
+    GData *turns;       /* of GMutex, by name */
+
+    GMutex connecting;
+    GError *unreachable; /* why the last try failed */
+    int64_t retry_at;
+
+    GMutex looking;
+    GHashTable *snapshots; /* by ReadParts */
+};
+
+Provider *provider_new(const ProviderKind *kind, char *const *environment, Cancel *cancel);
+void provider_free(Provider *provider);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provider, provider_free)
+
+/* `engine` may be NULL. */
+void provider_take_back(Provider *provider, Engine *engine);
+
+void call_clear(Call *call);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
+
+/* The call's own `replaces`, and the attributes that have changed and are ATTR_REPLACES. */
+json_t *call_replacing_paths(const Call *call);
+
+/* The provider blocks. */
+extern const Resource docker_block;

@@ -1,0 +1,171 @@
+/*
+ * What a resource or a data source is, and what its functions have to work with.
+ *
+ * Each is one file in resources/, and one row in providers.c. Its functions run on many threads at
+ * once, each with a Call of its own. Values are JSON, as value.h describes it.
+ */
+#pragma once
+
+#include "swarm/apply/read_cluster.h"
+#include "provider/framework/converters.h"
+#include "provider/framework/mapping.h"
+#include "provider/framework/value.h"
+
+typedef struct Provider Provider;
+typedef struct Resource Resource;
+
+typedef struct {
+    Provider *provider;
+    const Resource *resource;
+
+    /* As written: `ignore_changes` is not applied to it during apply, so go by `state` then. */
+    json_t *config;
+    json_t *prior; /* the state so far; NULL if there is no object yet */
+    json_t *state; /* the result. Resource says what it starts as */
+
+    json_t *notes;    /* an object that the CLI stores with the plan and the state, unseen */
+    json_t *replaces; /* paths of attributes whose change needs a new object; plan may add to it */
+    Diagnostics *problems;
+
+    Engine *engine;       /* use call_engine() */
+    GPtrArray *snapshots; /* use call_look() */
+    GSList *turns;        /* use call_take_turn() */
+} Call;
+
+/* Fails by returning false with an error, or by adding a problem. `error` is not NULL. */
+typedef bool Operation(Call *call, GError **error);
+
+struct Resource {
+    const char *name, *description;
+    int64_t version; /* of the state */
+    const Attribute *attributes;
+    Kind kind;        /* for the functions of swarm_object.h */
+    bool has_meaning; /* paths are those of the kind's spec, so its field table compares them */
+
+    /* Any may be NULL. A data source has only these two, and its `state` starts as the config. */
+    Operation *validate; /* what the table cannot check; there is no connection yet */
+    Operation *read;     /* `state` starts as `prior`; see call_forget() */
+
+    /*
+     * `state` starts as mapping_propose() has it. This is repeated during apply, and must then give
+     * the same for every value that was known. A replacement is planned again without a `prior`.
+     */
+    Operation *plan;
+    Operation *plan_removal;
+
+    /*
+     * `state` starts as planned, and unknowns that are left in it become null. After a failure,
+     * an update keeps `prior`, and a new object is kept, as tainted, if it has an "id".
+     */
+    Operation *create, *update, *remove;
+
+    /* `state` starts as {"id": what the user gave}, and a read follows. See import_by_id(). */
+    Operation *import;
+
+    /* Brings the state file's own JSON from an earlier version to this one. */
+    void (*upgrade)(json_t *raw, int64_t version);
+};
+
+typedef struct {
+    const char *name;      /* "docker" */
+    const Resource *block; /* the provider block, of which only `validate` is called */
+    const Resource *const *resources, *const *data_sources; /* each up to a NULL */
+} ProviderKind;
+
+/* Up to a row without a name. */
+const ProviderKind *provider_kinds(void);
+
+/* For a resource whose read needs no more than the "id". */
+bool import_by_id(Call *call, GError **error);
+
+/*
+ * `path` is an attribute's, such as "endpoint_spec.ports.0.name", or NULL. The message up to its
+ * first "; " or line end is the CLI's headline. Lines that start with a space are not wrapped.
+ */
+#define call_error(call, path, ...)                                                                \
+    diagnose((call)->problems, SEVERITY_ERROR, NOWHERE, path, __VA_ARGS__)
+#define call_warn(call, path, ...)                                                                 \
+    diagnose((call)->problems, SEVERITY_WARNING, NOWHERE, path, __VA_ARGS__)
+
+/* An error unless exactly one of these attributes is set. They end with NULL. */
+void call_require_one(Call *call, const char *const *paths);
+
+/* An error for each of these attributes that is "", which Terraform takes for set. */
+void call_require_text(Call *call, const char *const *paths);
+
+/* Whether nothing that the user wrote is unknown. */
+bool call_inputs_are_known(const Call *call);
+
+/* In nanoseconds: an attribute of `state`, or of `prior` in a removal, or else its fallback. */
+int64_t call_duration(const Call *call, const char *path);
+
+Mapping call_mapping(const Call *call);
+
+/* Whether the attribute, or anything in it, has another meaning in `state` than in `prior`. */
+bool call_changes(const Call *call, const char *path);
+
+/* Whether the plan so far replaces the object. */
+bool call_replaces(const Call *call);
+
+/* Whether two states of the call's resource mean the same. */
+bool call_same_meaning(const Call *call, const json_t *one, const json_t *other);
+
+/* Takes over `state`, which may be NULL. */
+void call_set_state(Call *call, json_t *state);
+
+/* In a read: takes over `fresh` as the state, but keeps the spelling of what is the same. */
+void call_settle(Call *call, json_t *fresh);
+
+/* In a read: the object is gone. Returns true. */
+bool call_forget(Call *call);
+
+const Cancel *call_cancel(const Call *call);
+
+/* False while the provider block has unknowns. A read then keeps the state, and a plan guesses. */
+bool call_is_configured(const Call *call);
+
+/* The Docker client's settings, with the provider's `registry_auth` first among the credentials. */
+const DockerSettings *call_settings(Call *call, GError **error);
+
+/* The text at `path` of `values`, or else that of an environment variable, or else NULL. */
+const char *value_or_variable(const json_t *values, const char *path,
+                              const DockerSettings *settings, const char *variable);
+
+/* Whether the provider block has a `registry_auth` for this registry. */
+bool call_declares_registry(Call *call, const char *registry);
+
+/* The provider's engine, connected on first use. It is this call's alone until the call ends. */
+Engine *call_engine(Call *call, GError **error);
+
+/*
+ * Another engine, to be freed by the caller. `connection` has CONNECTION_ATTRIBUTES, with "host"
+ * set. If it has none of those for TLS, or none for SSH, the provider block's are used.
+ */
+Engine *call_engine_at(Call *call, const json_t *connection, GError **error);
+
+/*
+ * Lists from the provider's engine, which last until the call ends and must not be changed. Calls
+ * share them until the first write, so a plan of any size costs a few requests.
+ */
+const Snapshot *call_look(Call *call, ReadParts parts, GError **error);
+
+/* The same, but the services and tasks may be only those of one service, by its name. */
+const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, GError **error);
+
+/* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
+bool call_is_applying(const Call *call);
+
+/* For later calls to this process. `value` must not change. Recalling gives a new reference. */
+void call_remember(Call *call, const char *topic, const char *key, json_t *value);
+json_t *call_recall(Call *call, const char *topic, const char *key);
+
+/* clang-format off */
+#define CONNECTION_ATTRIBUTES(host_flags, host_description) \
+    {"host", ATTR_STRING, host_flags, host_description}, \
+    {"cert_path", ATTR_STRING, 0, "A directory with ca.pem, cert.pem and key.pem, for TLS."}, \
+    {"ca_material", ATTR_STRING, 0, "The authority that signed the engine's certificate, in PEM."}, \
+    {"cert_material", ATTR_STRING, 0, "The client's certificate, in PEM."}, \
+    {"key_material", ATTR_STRING, ATTR_SENSITIVE, "The client's key, in PEM."}, \
+    {"ssh_opts", ATTR_STRING_LIST, 0, "More arguments for ssh, for an ssh:// host."}, \
+    {"host_key", ATTR_STRING, 0, "The only SSH host key to accept, as \"TYPE BASE64\"."}
+/* clang-format on */

@@ -1,0 +1,190 @@
+#include "provider/plugin/handshake.h"
+
+#include "base/private_socket.h"
+#include "base/units.h"
+#include "swarm/cluster/x509.h"
+
+#include <glib/gstdio.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#define COOKIE "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
+#define PROTOCOL "6"
+#define ACCEPT_PATIENCE MINUTE
+#define HANDSHAKE_PATIENCE (20 * SECOND)
+
+enum { POLL_MS = 100, CERTIFICATE_SECONDS = 30 * 24 * 3600 };
+
+struct Channel {
+    char *directory, *path;
+    int listener, socket;
+    SSL_CTX *context; /* NULL if the CLI has turned TLS off */
+    BIO *stream;
+};
+
+static int choose_http2(G_GNUC_UNUSED SSL *ssl, const unsigned char **chosen, unsigned char *size,
+                        const unsigned char *offered, unsigned offered_size,
+                        G_GNUC_UNUSED void *data)
+{
+    static const unsigned char ours[] = {2, 'h', '2'};
+    return SSL_select_next_proto((unsigned char **)chosen, size, ours, sizeof ours, offered,
+                                 offered_size) == OPENSSL_NPN_NEGOTIATED
+               ? SSL_TLSEXT_ERR_OK
+               : SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
+static bool set_up_tls(Channel *channel, const char *client_pem, GError **error)
+{
+    g_autoptr(X509) client = certificate_from_pem(client_pem);
+    if (!client)
+        return fail(error, ERROR_INVALID, "PLUGIN_CLIENT_CERT holds no certificate");
+
+    json_auto_t *names = json_pack("[s]", "localhost");
+    const Claim claim = {USE_SERVER, "localhost", names, CERTIFICATE_SECONDS};
+    g_auto(Identity) identity = {0};
+    SSL_CTX *context = channel->context = SSL_CTX_new(TLS_server_method());
+    if (!context || !identity_certify(&identity, &claim, &identity) ||
+        !SSL_CTX_use_certificate(context, identity.certificate) ||
+        !SSL_CTX_use_PrivateKey(context, identity.key) ||
+        !X509_STORE_add_cert(SSL_CTX_get_cert_store(context), client))
+        return fail(error, ERROR_REFUSED, "OpenSSL cannot make the provider's certificate");
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+    SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+    SSL_CTX_set_num_tickets(context, 0);
+    SSL_CTX_set_alpn_select_cb(context, choose_http2, NULL);
+    return true;
+}
+
+static bool start_listening(Channel *channel, GError **error)
+{
+    channel->directory = private_socket_directory(error);
+    if (!channel->directory)
+        return false;
+    channel->path = g_build_filename(channel->directory, "plugin", NULL);
+    channel->listener = private_socket_listen(channel->path, error);
+    return channel->listener >= 0;
+}
+
+static bool check_caller(char **environment, GError **error)
+{
+    if (g_strcmp0(g_environ_getenv(environment, "TF_PLUGIN_MAGIC_COOKIE"), COOKIE) != 0)
+        return fail(error, ERROR_INVALID,
+                    "under this name, berth is a plugin that Terraform or OpenTofu runs by itself");
+    g_auto(GStrv) versions =
+        g_strsplit(g_environ_getenv(environment, "PLUGIN_PROTOCOL_VERSIONS") ?: "", ",", -1);
+    return g_strv_contains((const char *const *)versions, PROTOCOL) ||
+           fail(error, ERROR_REFUSED,
+                "this provider speaks plugin protocol " PROTOCOL
+                "; use OpenTofu, or Terraform 1.0 or later");
+}
+
+Channel *channel_listen(char *const *environment, GError **error)
+{
+    g_autoptr(Channel) channel = g_new(Channel, 1);
+    *channel = (Channel){.listener = -1, .socket = -1};
+    const char *client = g_environ_getenv((char **)environment, "PLUGIN_CLIENT_CERT");
+    bool ready = check_caller((char **)environment, error) &&
+                 (!client || set_up_tls(channel, client, error)) && start_listening(channel, error);
+    return ready ? g_steal_pointer(&channel) : NULL;
+}
+
+static void stop_listening(Channel *channel)
+{
+    if (channel->listener >= 0)
+        close(channel->listener);
+    channel->listener = -1;
+    if (channel->directory) {
+        (void)g_remove(channel->path);
+        (void)g_remove(channel->directory);
+    }
+    g_clear_pointer(&channel->path, g_free);
+    g_clear_pointer(&channel->directory, g_free);
+}
+
+void channel_free(Channel *channel)
+{
+    if (!channel)
+        return;
+    stop_listening(channel);
+    BIO_free_all(channel->stream);
+    SSL_CTX_free(channel->context);
+    g_free(channel);
+}
+
+char *channel_greeting(const Channel *channel)
+{
+    unsigned char *der = NULL;
+    int size = channel->context ? i2d_X509(SSL_CTX_get0_certificate(channel->context), &der) : 0;
+    g_autofree char *certificate = g_base64_encode(der, (gsize)MAX(size, 0));
+    OPENSSL_free(der);
+    /* The CLI refuses base64's padding. */
+    return g_strdup_printf("1|" PROTOCOL "|unix|%s|grpc|%.*s", channel->path,
+                           (int)strcspn(certificate, "="), certificate);
+}
+
+static bool await(int descriptor, short event, int64_t deadline, const Cancel *cancel)
+{
+    struct pollfd waited = {descriptor, event};
+    while (clock_now() < deadline && !cancel_requested(cancel))
+        if (poll(&waited, 1, POLL_MS) > 0)
+            return true;
+    return false;
+}
+
+static bool shake_hands(Channel *channel, const Cancel *cancel)
+{
+    channel->stream = BIO_new_socket(channel->socket, BIO_CLOSE);
+    if (!channel->context)
+        return true;
+    channel->stream = BIO_push(BIO_new_ssl(channel->context, 0), channel->stream);
+    int64_t deadline = clock_now() + HANDSHAKE_PATIENCE;
+    while (BIO_do_handshake(channel->stream) <= 0) {
+        short event = BIO_should_write(channel->stream) ? POLLOUT : POLLIN;
+        if (!BIO_should_retry(channel->stream) ||
+            !await(channel->socket, event, deadline, cancel)) {
+            g_clear_pointer(&channel->stream, BIO_free_all);
+            ERR_clear_error();
+            return false;
+        }
+    }
+    return true;
+}
+
+bool channel_accept(Channel *channel, const Cancel *cancel, GError **error)
+{
+    int64_t deadline = clock_now() + ACCEPT_PATIENCE;
+    while (await(channel->listener, POLLIN, deadline, cancel)) {
+        channel->socket = accept4(channel->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (channel->socket >= 0 && shake_hands(channel, cancel)) {
+            /* Now, so that nothing is left behind if the process is killed. */
+            stop_listening(channel);
+            return true;
+        }
+    }
+    return fail(error, ERROR_TIMED_OUT, "the program that started this provider did not connect");
+}
+
+int channel_descriptor(const Channel *channel)
+{
+    return channel->socket;
+}
+
+bool channel_read(Channel *channel, GByteArray *input)
+{
+    guint8 chunk[16384];
+    for (int size; (size = BIO_read(channel->stream, chunk, sizeof chunk)) > 0;)
+        g_byte_array_append(input, chunk, (guint)size);
+    return BIO_should_retry(channel->stream);
+}
+
+bool channel_write(Channel *channel, GByteArray *output)
+{
+    guint sent = 0;
+    for (int size = 1; sent < output->len && size > 0; sent += (guint)MAX(size, 0))
+        size = BIO_write(channel->stream, output->data + sent, (int)(output->len - sent));
+    g_byte_array_remove_range(output, 0, sent);
+    return !output->len || BIO_should_retry(channel->stream);
+}

@@ -1,0 +1,19 @@
+/* Putting the running program where Terraform and OpenTofu find providers. */
+#pragma once
+
+#include "provider/framework/resource.h"
+
+#define PROVIDER_NAMESPACE "berth.local/berth"
+#define PROVIDER_PROGRAM_PREFIX "terraform-provider-"
+
+typedef enum { INSTALLED_NEW, INSTALLED_ALREADY, INSTALLED_OVER_ANOTHER } Installed;
+
+/*
+ * In the layout of a filesystem mirror. It is a copy, since a lock file holds the digest of
+ * whatever a link would point to. Returns the directory that it is in.
+ */
+char *provider_install(const ProviderKind *kind, const char *mirror, Installed *outcome,
+                       GError **error);
+
+/* The provider that a program of this name is, or NULL. */
+const ProviderKind *provider_of_program(const char *path);

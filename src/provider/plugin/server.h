@@ -1,0 +1,14 @@
+/*
+ * Serving a provider to the CLI.
+ *
+ * One thread moves bytes, and each call runs on another. So a call may wait as long as it likes,
+ * and a request to stop still gets through.
+ */
+#pragma once
+
+#include "provider/plugin/handshake.h"
+#include "provider/framework/resource.h"
+
+/* Returns when the CLI has said goodbye or is gone, and every call has ended. */
+bool server_run(Channel *channel, const ProviderKind *kind, char *const *environment,
+                Cancel *cancel, GError **error);

@@ -1,0 +1,163 @@
+#include "provider/resources/engine_image.h"
+
+#include "provider/resources/image_common.h"
+#include "provider/resources/engine_requests.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
+
+json_t *image_inspect(Call *call, GError **error)
+{
+    /* The engine would resolve a ".." in the path, and no reference has one. */
+    g_autoptr(Image) checked = image_parse(json_text(call->state, "name"), error);
+    g_autofree char *path =
+        engine_path("images", json_text(call->state, "name"), "/json?manifests=1");
+    json_auto_t *image = checked ? call_find(call, path, error) : NULL;
+    if (!json_is_object(image) || *json_text(image, "Id"))
+        return g_steal_pointer(&image);
+    engine_nonsense(call->engine, "an image has no ID", error);
+    return NULL;
+}
+
+static json_t *look_up(Call *call, const char *reference)
+{
+    json_t *facts = call_recall(call, "digests", reference);
+    g_autofree char *auth = NULL;
+    if (facts || !image_credentials(call, reference, &auth, NULL))
+        return facts;
+    facts = image_look_up(call, reference, auth);
+    /* What a digest stands for does not change. */
+    if (strchr(reference, '@') && !json_is_blank(json_at(facts, "Platforms")))
+        call_remember(call, "digests", reference, facts);
+    return facts;
+}
+
+bool image_is_published(Call *call)
+{
+    json_auto_t *facts = look_up(call, json_text(call->state, "name"));
+    return json_at(facts, "Digest") != NULL;
+}
+
+static json_t *published_digests(Call *call, const json_t *digests)
+{
+    json_t *published = json_array();
+    g_autofree char *doubt = NULL;
+    JSON_EACH (digest, digests) {
+        json_auto_t *facts = look_up(call, json_text(digest, ""));
+        if (json_at(facts, "Digest"))
+            json_array_append(published, digest);
+        else if (!doubt && !json_flag(facts, "Missing"))
+            doubt = g_strdup(json_text(facts, "Error"));
+    }
+    bool said_before = json_array_size(json_at(call->state, "platforms")) &&
+                       !*json_text(call->state, "repo_digest");
+    if (doubt && json_is_blank(published) && !said_before)
+        call_warn(call, "name",
+                  "%s has no repo_digest: no registry confirms it, so it is taken for a local "
+                  "image\n%s",
+                  json_text(call->state, "name"), doubt);
+    return published;
+}
+
+bool image_drop_unpublished_digests(Call *call, json_t *image)
+{
+    const json_t *all = json_at(image, "RepoDigests");
+    size_t count = json_array_size(all);
+    /* Only in the containerd store is an image's ID its digest. */
+    bool in_containerd =
+        count && g_str_has_suffix(json_text(json_array_get(all, 0), ""), json_text(image, "Id"));
+    if (!in_containerd || strchr(json_text(call->state, "name"), '@'))
+        return false;
+    const char *known = json_text(call->state, "repo_digest");
+    json_put(image, "RepoDigests",
+             json_has_text(all, known) ? json_pack("[s]", known) : published_digests(call, all));
+    return json_array_size(json_at(image, "RepoDigests")) < count;
+}
+
+/*
+ * An image has a digest for each repository and each index that it was pulled through. They may
+ * differ in their other platforms, and only the registry knows which one a tag stands for.
+ */
+static const char *choose_digest(Call *call, const json_t *image)
+{
+    const json_t *all = json_at(image, "RepoDigests");
+    g_autoptr(Image) wanted = image_parse(json_text(call->state, "name"), NULL);
+    json_auto_t *candidates = json_object();
+    const json_t *any = json_array_get(all, 0);
+    JSON_EACH (item, all) {
+        g_autoptr(Image) found = image_parse(json_text(item, ""), NULL);
+        if (!found || !found->digest || !g_str_equal(wanted->registry, found->registry) ||
+            !g_str_equal(wanted->path, found->path))
+            continue;
+        if (json_same(item, json_at(call->state, "repo_digest")))
+            return json_text(item, "");
+        json_object_set(candidates, found->digest, item);
+        any = item;
+    }
+    json_auto_t *facts = !wanted->digest && json_object_size(candidates) > 1
+                             ? look_up(call, json_text(call->state, "name"))
+                             : NULL;
+    return json_text(
+        json_object_get(candidates, wanted->digest ?: json_text(facts, "Digest")) ?: any, "");
+}
+
+static json_t *look_up_platforms(Call *call, const char *reference)
+{
+    json_auto_t *facts = look_up(call, reference);
+    if (json_is_blank(json_at(facts, "Platforms")))
+        call_warn(call, "name", "the platforms of %s are left empty\n%s",
+                  json_text(call->state, "name"),
+                  json_text_or(facts, "Error", json_text(facts, "PlatformsError")));
+    return json_incref(json_at(facts, "Platforms"));
+}
+
+char *image_own_platform(const json_t *image)
+{
+    json_auto_t *entry =
+        json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
+                  json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
+    return platform_of_image(entry);
+}
+
+/* In the containerd store, one name can have several. */
+static json_t *held_platforms(const json_t *image)
+{
+    g_autofree char *own = image_own_platform(image);
+    json_t *held = json_pack("[s*]", own);
+    JSON_EACH (manifest, json_at(image, "Manifests")) {
+        g_autofree char *platform = platform_of_image(json_at(manifest, "ImageData.Platform"));
+        if (platform && json_flag(manifest, "Available") && !json_has_text(held, platform))
+            json_array_append_new(held, json_string(platform));
+    }
+    return held;
+}
+
+static bool any_satisfies(const json_t *platforms, const char *platform)
+{
+    JSON_EACH (each, platforms)
+        if (platform_satisfies(json_text(each, ""), platform))
+            return true;
+    return false;
+}
+
+bool image_is_held_for(const json_t *image, const char *platform)
+{
+    json_auto_t *held = held_platforms(image);
+    return any_satisfies(held, platform);
+}
+
+bool image_is_published_for(Call *call, const json_t *image, const char *platform)
+{
+    json_auto_t *facts = look_up(call, choose_digest(call, image));
+    return any_satisfies(json_at(facts, "Platforms"), platform);
+}
+
+void image_describe(Call *call, const json_t *image)
+{
+    const char *digest = choose_digest(call, image);
+    if (*digest && json_text_is(call->state, "repo_digest", digest) &&
+        json_array_size(json_at(call->state, "platforms")))
+        return;
+    json_auto_t *platforms = *digest ? look_up_platforms(call, digest) : held_platforms(image);
+    json_put(call->state, "repo_digest", json_string(digest));
+    json_put(call->state, "platforms", image_platforms_value(platforms));
+}

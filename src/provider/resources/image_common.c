@@ -1,0 +1,57 @@
+#include "provider/resources/image_common.h"
+
+#include "image/credentials.h"
+#include "image/reference.h"
+#include "docker/image_lookup.h"
+
+static json_t *write_name(const json_t *value, GError **error)
+{
+    g_autoptr(Image) image = image_parse(json_text(value, ""), error);
+    g_autofree char *name = image ? image_format(image) : NULL;
+    return json_string(name);
+}
+
+const Form image_name_form = {write_name};
+
+const Attribute image_platform_attributes[] = {
+    {"os", ATTR_STRING, ATTR_COMPUTED, "Such as \"linux\"."},
+    {"architecture", ATTR_STRING, ATTR_COMPUTED, "Such as \"amd64\", \"arm64\" or \"arm\"."},
+    {"variant", ATTR_STRING, ATTR_COMPUTED, "Such as \"v7\" for 32-bit ARM, and else empty."},
+    {0},
+};
+
+json_t *image_platforms_value(const json_t *platforms)
+{
+    json_auto_t *sorted = json_sorted_set(platforms);
+    json_t *value = json_array();
+    JSON_EACH (platform, sorted) {
+        g_auto(GStrv) parts = g_strsplit(json_text(platform, ""), "/", 3);
+        if (g_strv_length(parts) > 1)
+            json_array_append_new(value, json_pack("{ssssss}", "os", parts[0], "architecture",
+                                                   parts[1], "variant", parts[2] ?: ""));
+    }
+    return value;
+}
+
+bool image_credentials(Call *call, const char *reference, char **auth, GError **error)
+{
+    const DockerSettings *settings = call_settings(call, error);
+    g_autoptr(Image) image = settings ? image_parse(reference, error) : NULL;
+    g_autoptr(GError) cause = NULL;
+    if (image && !credentials_for_image(settings, image, auth, &cause))
+        call_warn(call, "name", "no credentials for %s: %s", image->registry, cause->message);
+    return image != NULL;
+}
+
+json_t *image_look_up(Call *call, const char *reference, const char *auth)
+{
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    if (!image)
+        return NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(call->engine));
+    json_auto_t *auths = json_pack("{ss*}", image->registry, auth);
+    engine_ask_image(call->engine, reference, auth, snapshot);
+    engine_run(call->engine);
+    platforms_complete(call->engine, call_settings(call, NULL), auths, snapshot);
+    return json_incref(json_object_get(snapshot->images, reference));
+}

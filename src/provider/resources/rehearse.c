@@ -1,0 +1,92 @@
+#include "provider/resources/rehearse.h"
+
+#include "base/each.h"
+#include "swarm/manager/api/schema.h"
+#include "swarm/plan/standalone.h"
+#include "swarm/plan/rehearsal/rehearsal.h"
+#include "provider/framework/wording.h"
+#include "swarm/spec/service.h"
+
+void trial_clear(Trial *trial)
+{
+    plan_free(trial->plan);
+    desired_free(trial->desired);
+}
+
+/* Where a stack's problem has a file for its position, one here has an attribute's path. */
+static void note_origins(Origins *origins, const Attribute *table, const char *prefix,
+                         const json_t *stored)
+{
+    EACH_ATTRIBUTE (attribute, table) {
+        json_t *value = attribute->path ? json_at(stored, attribute->path) : NULL;
+        if (!value)
+            continue;
+        g_autofree char *path = path_join(prefix, attribute->name);
+        origins_note(origins, value, (Position){g_intern_string(path)});
+        if (attribute->type == ATTR_BLOCK)
+            note_origins(origins, attribute->members, path, value);
+    }
+}
+
+Trial trial_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal)
+{
+    Kind kind = call->resource->kind;
+    json_t *wanted = json_deep_copy(proposal->wanted);
+    Desired *desired = desired_new("", origins_new());
+    note_origins(desired->origins, call->resource->attributes, "", wanted);
+    /* With `exact`, no log of a task that has secrets is shown: their content is not known here. */
+    desired_add(desired, kind, wanted, NOWHERE)->exact = true;
+
+    /* A replacement is planned while the object that it replaces is still there. */
+    Snapshot *copy = snapshot_copy(snapshot);
+    if (!proposal->live)
+        json_object_del(copy->objects[kind], json_text(wanted, "Name"));
+    Plan *plan =
+        lone_plan(desired, kind, copy, proposal->live, proposal->spec,
+                  &(PlanOptions){.force = proposal->force,
+                                 .touch = proposal->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
+    if (!plan->problems->errors)
+        plan_rehearse(plan, NULL);
+    return (Trial){desired, plan};
+}
+
+static void pass_on(Call *call, const Trial *trial, const Diagnostic *problem, Severity limit)
+{
+    g_autofree char *message = desired_blank_out(trial->desired, problem->message);
+    g_autoptr(GString) text = g_string_new(message);
+    reword_lone(text);
+    g_string_replace(text, "\n", "\n  ", 0);
+    diagnose(call->problems, MIN(problem->severity, limit), NOWHERE, problem->position.file,
+             "%s %s: %s", kind_name(call->resource->kind), trial->plan->lone, text->str);
+}
+
+void trial_report(Call *call, const Trial *trial, const Diagnostics *problems, Severity limit)
+{
+    /* That "1 change was not made" is for the CLI to say. */
+    EACH (const Diagnostic, problem, problems->items)
+        if (problem->subject || problem->severity == SEVERITY_ERROR)
+            pass_on(call, trial, problem, limit);
+}
+
+static void add_stand_in(Snapshot *snapshot, Kind kind, const char *name, bool ingress)
+{
+    json_object_set_new(snapshot->objects[kind], name,
+                        json_pack("{ss s{ss ss sb}}", "ID", name, "Spec", "Name", name, "Scope",
+                                  "swarm", "Ingress", ingress));
+}
+
+bool trial_admit(Call *call, const json_t *spec, const Snapshot *snapshot)
+{
+    g_autoptr(Snapshot) empty = snapshot_new(snapshot ? snapshot->api : NEWEST_KNOWN_API);
+    if (call->resource->kind == KIND_SERVICE)
+        add_stand_in(empty, KIND_NETWORK, "(ingress)", true);
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
+        JSON_EACH (use, json_at(spec, service_reference(kind)->list))
+            add_stand_in(empty, kind, json_text(use, service_reference(kind)->name), false);
+
+    g_auto(Trial) trial = trial_run(call, empty, &(Proposal){spec, NULL, spec, .force = true});
+    EACH (const Diagnostic, problem, trial.plan->problems->items)
+        if (problem->severity == SEVERITY_ERROR)
+            pass_on(call, &trial, problem, SEVERITY_ERROR);
+    return !trial.plan->problems->errors;
+}

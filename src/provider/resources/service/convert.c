@@ -1,0 +1,256 @@
+/* Between a service's state and the spec that a cluster has, or needs, for it. */
+#include "provider/resources/service/service.h"
+
+#include "base/text.h"
+#include "swarm/plan/standalone.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
+
+static const struct {
+    const char *list, *id, *name;
+} references[] = {
+    [KIND_NETWORK] = {AT_NETWORKS, "id", "name"},
+    [KIND_SECRET] = {AT_CONTAINER "secrets", "secret_id", "secret_name"},
+    [KIND_CONFIG] = {AT_CONTAINER "configs", "config_id", "config_name"},
+};
+
+void fit_clear(Fit *fit)
+{
+    snapshot_free(fit->snapshot);
+    json_decref(fit->wanted);
+    json_decref(fit->fitted);
+    g_free(fit->missing);
+    g_free(fit->mismatch);
+}
+
+ReadParts service_needs(const json_t *state)
+{
+    ReadParts parts = READ_SERVICES | READ_NETWORKS | READ_NODES;
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        if (json_at(state, references[kind].list))
+            parts |= (ReadParts)(1 << kind);
+    return parts;
+}
+
+const Snapshot *service_look(Call *call, const json_t *state, GError **error)
+{
+    return call_look_at(call, service_needs(state), json_text_or(state, "name", NULL), error);
+}
+
+/* Half an entry would be refused for what it lacks. A port's own number may well be left open. */
+static void drop_unknown_entries(json_t *value)
+{
+    JSON_EACH_MEMBER (name, member, value)
+        drop_unknown_entries(member);
+    for (size_t i = json_array_size(value); i-- > 0;) {
+        json_t *entry = json_array_get(value, i);
+        if (value_is_unknown(json_at(entry, "published_port")))
+            json_put(entry, "published_port", NULL);
+        if (!value_is_known(entry))
+            json_array_remove(value, i);
+    }
+}
+
+json_t *service_spec(const Call *call, const json_t *state)
+{
+    json_auto_t *known = json_deep_copy(state);
+    drop_unknown_entries(known);
+    json_t *spec = object_spec(call->resource, known);
+    if (service_mode(spec) == MODE_REPLICATED && !json_at(spec, "Mode.Replicated"))
+        json_put(spec, "Mode.Replicated.Replicas", json_integer(1));
+    return spec;
+}
+
+/* ["linux/arm64", ...]; empty if they admit any CPU. */
+static json_t *declared_platforms(const json_t *list)
+{
+    json_auto_t *names = json_array();
+    JSON_EACH (entry, list) {
+        if (!*json_text(entry, "Architecture"))
+            return json_array();
+        g_autofree char *written = g_strconcat(json_text_or(entry, "OS", "linux"), "/",
+                                               json_text(entry, "Architecture"), NULL);
+        g_autofree char *platform = platform_parse(written, NULL);
+        json_array_append_new(names, json_string(platform));
+    }
+    return g_steal_pointer(&names);
+}
+
+/* Leaves in `facts` only the platforms that are declared. */
+static void narrow_platforms(Fit *fit, json_t *facts)
+{
+    json_auto_t *declared = declared_platforms(json_at(fit->wanted, PATH_PLATFORMS));
+    const json_t *offered = json_at(facts, "Platforms");
+    json_auto_t *both = json_array();
+    JSON_EACH (platform, offered)
+        JSON_EACH (name, declared)
+            if (platform_satisfies(json_text(platform, ""), json_text(name, "")))
+                json_array_append(both, platform);
+    if (json_is_blank(declared))
+        return;
+    if (json_is_blank(both) && !json_is_blank(offered)) {
+        g_autofree char *asked = json_join(declared, ", "), *found = json_join(offered, ", ");
+        fit->mismatch =
+            g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
+    }
+    json_put(facts, "Platforms", json_incref(json_is_blank(both) ? declared : both));
+}
+
+/* What is missing is left out, so that the rest can still be rehearsed. */
+static void name_references(Call *call, Fit *fit, Kind kind)
+{
+    const Reference *reference = service_reference(kind);
+    json_t *uses = json_at(fit->wanted, reference->list);
+    for (size_t i = json_array_size(uses); i-- > 0;) {
+        json_t *use = json_array_get(uses, i);
+        const char *given = json_text(use, reference->name);
+        const json_t *object = object_in(fit->snapshot, kind, given);
+        json_auto_t *coming = object ? NULL : call_recall(call, kind_plural(kind), given);
+        if (object) {
+            json_put(use, reference->id, json_string(object_id(object)));
+            json_put(use, reference->name, json_string(object_name(object)));
+            continue;
+        }
+        if (!fit->missing && (!coming || call_is_applying(call)))
+            fit->missing = g_strconcat(kind_name(kind), " ", given, NULL);
+        json_array_remove(uses, i);
+    }
+}
+
+Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const json_t *live,
+                FitFlags flags)
+{
+    Fit fit = {snapshot_copy(snapshot), service_spec(call, state)};
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
+        name_references(call, &fit, kind);
+
+    const char *running = json_text(live, "Spec." PATH_IMAGE);
+    if (live && !(flags & FIT_RESOLVE) &&
+        image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
+        json_put(fit.wanted, PATH_IMAGE, json_string(running));
+    const char *image = json_text(fit.wanted, PATH_IMAGE);
+    json_t *facts =
+        (flags & FIT_LOOK_UP) && *image ? service_image_facts(call, state, image) : json_object();
+    narrow_platforms(&fit, facts);
+    json_object_set_new(fit.snapshot->images, image, facts);
+
+    json_auto_t *basis = json_deep_copy(live);
+    if (flags & FIT_UNDECLARE)
+        json_put(basis, "Spec." PATH_PLATFORMS, NULL);
+    fit.fitted = lone_fit_service(fit.snapshot, fit.wanted, basis);
+    return fit;
+}
+
+static bool says_nothing(const json_t *value)
+{
+    JSON_EACH_MEMBER (name, member, value)
+        if (!says_nothing(member))
+            return false;
+    return json_is_object(value) || json_is_blank(value);
+}
+
+/* The engine stores blanks beside a value. Left alone, they would keep a deleted block alive. */
+static void take_path(json_t *spec, const json_t *source, const char *path)
+{
+    spec_copy_path(spec, source, path);
+    g_autofree char *parent = g_strdup(path);
+    for (char *dot; (dot = strrchr(parent, '.'));) {
+        *dot = '\0';
+        if (!json_at(source, parent) && says_nothing(json_at(spec, parent)))
+            json_put(spec, parent, NULL);
+    }
+}
+
+/* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
+static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
+{
+    const Mapping mapping = call_mapping(call);
+    json_auto_t *spec = json_deep_copy(json_at(live, "Spec"));
+    json_auto_t *differences = mapping_differences(&mapping, call->prior, call->state);
+    bool writes = call_changes(call, "auth");
+    JSON_EACH (difference, differences) {
+        const char *path = json_text(difference, "path");
+        if (*path)
+            take_path(spec, fit->fitted, path);
+        writes |= *path != '\0';
+    }
+    if (!writes)
+        return g_steal_pointer(&spec);
+
+    /* A service that something else made must not come to pass for this provider's. */
+    for (const char *const *label = WORDS(LABEL_MADE_BY, LABEL_FORMAT); *label; label++)
+        json_object_del(json_at(spec, "Labels"), *label);
+    object_keep_own_labels(spec, live);
+    spec_copy_path(spec, fit->fitted, PATH_PLATFORMS);
+    if (service_is_global(spec))
+        spec_copy_path(spec, fit->fitted, PATH_CONSTRAINTS);
+    if (call_changes(call, AT_FORCE_UPDATE)) {
+        /* Something else may have counted up to this very number. */
+        int64_t asked = json_int(call->state, AT_FORCE_UPDATE);
+        json_put(
+            spec, PATH_FORCE_UPDATE,
+            json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
+        spec_copy_path(spec, fit->fitted, PATH_IMAGE);
+    }
+    return spec_patch(KIND_SERVICE, spec, NULL, NULL);
+}
+
+Fit service_propose(Call *call, const Snapshot *snapshot, const json_t *live, json_t **spec)
+{
+    /* The state may have platforms that were only read, or lack some that changed nothing. */
+    json_auto_t *asked = json_deep_copy(call->state);
+    json_put(asked, AT_PLATFORMS, json_deep_copy(json_at(call->config, AT_PLATFORMS)));
+    FitFlags flags = FIT_LOOK_UP;
+    if (live && call_changes(call, AT_FORCE_UPDATE)) {
+        flags |= FIT_RESOLVE;
+        if (image_came_from(json_text(asked, AT_IMAGE), json_text(call->config, AT_IMAGE)))
+            json_put(asked, AT_IMAGE, json_incref(json_at(call->config, AT_IMAGE)));
+    }
+    if (object_is_ours(live) && call_changes(call, AT_PLATFORMS))
+        flags |= FIT_UNDECLARE;
+
+    Fit fit = service_fit(call, snapshot, asked, live, flags);
+    *spec = live ? patch(call, &fit, live) : json_incref(fit.fitted);
+    return fit;
+}
+
+int64_t service_assigned_port(const json_t *live, size_t index)
+{
+    const json_t *ports = json_at(live, "Spec." PATH_PORTS), *port = json_array_get(ports, index);
+    if (json_int(port, "PublishedPort") || json_text_is(port, "PublishMode", "host"))
+        return json_int(port, "PublishedPort");
+    JSON_EACH (open, json_at(live, "Endpoint.Ports")) {
+        bool asked_for = false;
+        JSON_EACH (other, ports)
+            asked_for |= ports_overlap(open, other);
+        if (!asked_for && json_int(open, "TargetPort") == json_int(port, "TargetPort") &&
+            json_same(json_at(open, "Protocol"), json_at(port, "Protocol")) &&
+            json_same(json_at(open, "Name"), json_at(port, "Name")) &&
+            !json_text_is(open, "PublishMode", "host"))
+            return json_int(open, "PublishedPort");
+    }
+    return 0;
+}
+
+json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *live,
+                      const json_t *prior)
+{
+    const json_t *spec = json_at(live, "Spec");
+    json_t *state = mapping_read(call->resource->attributes, spec, prior);
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
+        const Reference *reference = service_reference(kind);
+        JSON_EACH (entry, json_at(state, references[kind].list)) {
+            const json_t *use = json_array_get(json_at(spec, reference->list), entry_index);
+            const char *name = json_text(use, reference->name);
+            const json_t *network =
+                kind == KIND_NETWORK ? snapshot_find(snapshot, kind, name) : NULL;
+            json_put(entry, references[kind].name, json_string(name));
+            json_put(entry, references[kind].id,
+                     json_string(network ? object_id(network) : json_text(use, reference->id)));
+        }
+    }
+    JSON_EACH (port, json_at(state, AT_PORTS))
+        if (service_assigned_port(live, port_index))
+            json_put(port, "published_port", json_integer(service_assigned_port(live, port_index)));
+    return state;
+}

@@ -1,0 +1,261 @@
+#include "provider/resources/swarm_member.h"
+
+#include "base/each.h"
+#include "swarm/cluster/address.h"
+#include "swarm/cluster/apply.h"
+#include "swarm/cluster/roster.h"
+#include "provider/framework/name_locks.h"
+#include "provider/framework/diagnostics.h"
+
+#define MADE_BY "provider"
+
+/* The node was imported, and nothing tells which addresses it joined with. */
+#define NOTE_ADDRESSES_UNKNOWN "addresses_unknown"
+
+#define ELECTION_PATIENCE (40 * SECOND)
+#define ELECTION_POLL (500 * MILLISECOND)
+
+static json_t *write_address(const json_t *value, bool with_port, GError **error)
+{
+    g_auto(Address) address = {0};
+    if (!address_parse(json_text(value, ""), &address) || (address.port && !with_port)) {
+        fail(error, ERROR_INVALID, "must be an IP address or an interface, %s a port, not \"%s\"",
+             with_port ? "with or without" : "without", json_text(value, ""));
+        return NULL;
+    }
+    g_autofree char *spelled = address_format(&address);
+    return json_string(spelled);
+}
+
+static json_t *write_endpoint(const json_t *value, GError **error)
+{
+    return write_address(value, true, error);
+}
+
+static json_t *write_interface(const json_t *value, GError **error)
+{
+    return write_address(value, false, error);
+}
+
+const Form endpoint_form = {write_endpoint}, interface_form = {write_interface};
+
+/* An empty host would stand for DOCKER_HOST, which is some other machine. */
+static void check_host(Call *call, const char *path, const json_t *connection)
+{
+    g_autoptr(GError) error = NULL;
+    if (json_is_object(connection) && !value_is_unknown(json_at(connection, "host")) &&
+        !address_check_url(json_text(connection, "host"), &error))
+        call_error(call, path, "%s", error->message);
+}
+
+void member_validate(Call *call)
+{
+    check_host(call, "host", call->config);
+    JSON_EACH (manager, json_at(call->config, "manager")) {
+        g_autofree char *path = g_strdup_printf("manager.%zu.host", manager_index);
+        check_host(call, path, manager);
+    }
+    for (const char *const *key = WORDS("advertise", "data_path"); *key; key++) {
+        g_auto(Address) address = {0};
+        if (address_parse(json_text(call->config, *key), &address) && address_is_wildcard(&address))
+            call_error(call, *key, "%s must be an address that other nodes can reach", *key);
+    }
+}
+
+json_t *member_model(const Call *call, const json_t *values, const char *role)
+{
+    json_t *model = mapping_write(call->resource->attributes, values);
+    json_t *nodes = json_ensure_object(model, "nodes"), *own = json_ensure_object(model, "node");
+    const char *host = json_text(values, "host");
+    json_ensure_object(own, "labels");
+    json_object_update_new(own,
+                           json_pack("{sssssO}", "host", host, "role", role, "connection", values));
+    json_put(own, "made_by", call->prior ? NULL : json_string(MADE_BY));
+    json_object_set(nodes, host, own);
+    JSON_EACH (manager, json_at(values, "manager"))
+        if (*json_text(manager, "host") && !json_object_get(nodes, json_text(manager, "host")))
+            json_object_set_new(nodes, json_text(manager, "host"),
+                                json_pack("{sssssOsb}", "host", json_text(manager, "host"), "role",
+                                          "manager", "connection", manager, "as_is", true));
+    json_put(model, "partial", json_true());
+    return model;
+}
+
+static Engine *connect_to(const json_t *entry, void *call, GError **error)
+{
+    return call_engine_at(call, json_at(entry, "connection"), error);
+}
+
+/* The change that was made just before may have called an election. */
+static bool awaits_leader(const Survey *survey)
+{
+    EACH (const Machine, machine, survey->machines)
+        if (!survey->swarm && machine->error && json_flag(machine->info, "Swarm.ControlAvailable"))
+            return true;
+    return false;
+}
+
+Member *member_survey(Call *call, json_t *model, GError **error)
+{
+    g_autoptr(Member) member = g_new(Member, 1);
+    *member = (Member){call, {model, origins_new()}, {.connect = connect_to, .data = call}};
+    if (!call_settings(call, error))
+        return NULL;
+    int64_t deadline = clock_now() + (call_is_applying(call) ? ELECTION_PATIENCE : 0);
+    Survey *survey = survey_take(&member->file, &member->access, true);
+    while (awaits_leader(survey) && clock_now() < deadline) {
+        survey_free(survey);
+        g_usleep(ELECTION_POLL / 1000);
+        survey = survey_take(&member->file, &member->access, true);
+    }
+    member->survey = survey;
+    member->own = survey->machines->pdata[0];
+    member->plan = cluster_plan_new(survey);
+    return g_steal_pointer(&member);
+}
+
+void member_free(Member *member)
+{
+    if (!member)
+        return;
+    cluster_plan_free(member->plan);
+    json_decref(member->file.model);
+    origins_free(member->file.origins);
+    g_free(member);
+}
+
+bool member_is_in(const Member *member, const char *swarm_id)
+{
+    return member->survey->swarm && json_text_is(member->survey->swarm, "ID", swarm_id);
+}
+
+bool member_fail_unreached(const Member *member, GError **error)
+{
+    g_autoptr(GString) reasons = g_string_new(NULL);
+    EACH (const Machine, machine, member->survey->machines)
+        if (machine_wants(machine, "manager"))
+            g_string_append_printf(reasons, "\n%s: %s", machine->name,
+                                   machine->error             ? machine->error->message
+                                   : machine_is_bare(machine) ? "it is in no swarm"
+                                   : json_flag(machine->info, "Swarm.ControlAvailable")
+                                       ? "it manages another swarm"
+                                       : "it is a worker");
+    if (!reasons->len)
+        return fail(error, ERROR_REFUSED,
+                    "the node is its own only manager; name one that stays in a manager block");
+    return fail(error, ERROR_UNREACHABLE, "no manager of the swarm can be asked%s%s", reasons->str,
+                call_is_applying(member->call)
+                    ? ""
+                    : "\n\nIf a host has changed, apply the new one with -refresh=false.");
+}
+
+static json_t *read_account(const Member *member, json_t *account)
+{
+    const Call *call = member->call;
+    const json_t *node = member->own->node, *joined = json_at(member->own->remembered, "joined");
+    bool imports = call->prior && !json_at(call->prior, "hostname");
+    if (imports && !joined)
+        json_put(call->notes, NOTE_ADDRESSES_UNKNOWN, json_true());
+
+    json_put(account, "node",
+             json_pack("{sO*sO*sO*}", "role", json_at(node, "Spec.Role"), "availability",
+                       json_at(node, "Spec.Availability"), "labels", json_at(node, "Spec.Labels")));
+    for (const char *const *key = JOIN_KEYS; *key; key++)
+        json_object_set(json_at(account, "node"), *key,
+                        json_at(imports ? joined : call->state, *key));
+
+    /* The founder's own address is the wildcard until it has reported to another manager. */
+    g_auto(Address) address = {0};
+    (void)address_parse(json_text_or(node, "ManagerStatus.Addr", json_text(node, "Status.Addr")),
+                        &address);
+    g_autofree char *platform = machine_platform(member->own);
+    json_object_update_new(json_ensure_object(account, "found"),
+                           json_pack("{ss ss ss ss*}", "id", object_id(node), "hostname",
+                                     json_text(node, "Description.Hostname"), "address",
+                                     address.host ?: "", "platform", platform));
+    json_t *state = mapping_read(call->resource->attributes, account, call->state);
+    json_decref(account);
+    return state;
+}
+
+void member_settle(const Member *member, json_t *account)
+{
+    call_settle(member->call, read_account(member, account));
+}
+
+void member_learn(const Member *member, json_t *account)
+{
+    json_auto_t *found = read_account(member, account);
+    value_resolve(member->call->state, found);
+}
+
+/* Of a node that joined by other means, only the advertised address can be told. */
+static bool contradicts(const Call *call, const char *key)
+{
+    g_auto(Address) address = {0};
+    return value_is_unknown(json_at(call->state, key)) ||
+           (g_str_equal(key, "advertise") && address_parse(json_text(call->state, key), &address) &&
+            address.is_ip && !json_text_is(call->prior, "address", address.host));
+}
+
+void member_plan_addresses(Call *call)
+{
+    for (const char *const *key = JOIN_KEYS; *key; key++) {
+        if (!call_changes(call, *key))
+            continue;
+        if (json_flag(call->notes, NOTE_ADDRESSES_UNKNOWN) && !contradicts(call, *key))
+            json_put(call->state, *key, NULL);
+        else
+            json_array_append_new(call->replaces, json_string(*key));
+    }
+}
+
+void member_forewarn(const Member *member)
+{
+    EACH (const Diagnostic, problem, member->plan->problems->items)
+        call_forewarn(member->call, problem);
+    JSON_EACH (change, member->plan->changes) {
+        g_autofree char *notes = json_join(json_at(change, "notes"), ", ");
+        if (json_text_is(change, "restarts", "yes"))
+            call_warn(member->call, NULL, "%s: %s", json_text(change, "name"), notes);
+    }
+}
+
+bool member_take_over(const Member *member, const char *what, const char *import_id)
+{
+    Call *call = member->call;
+    const Machine *own = member->own;
+    bool ours = json_text_is(own->remembered, "made_by", MADE_BY);
+    /* Labels are written after a join, so one that was cut short has none yet. */
+    bool was_joining = roster_is_joining(member->survey->swarm, own);
+    bool alike = json_is_blank(member->plan->changes) ||
+                 (was_joining && machine_wants(own, json_text(own->node, "Spec.Role")));
+    if ((ours || was_joining) && alike && !member->plan->problems->errors) {
+        call_warn_taken_over(call, what, own->name);
+        return true;
+    }
+    g_autofree char *line = call_import_line(call, import_id);
+    call_error(call, "host", "%s is in a swarm already, and %s; %s", own->name,
+               ours || was_joining ? "differs from this resource" : "something else put it there",
+               line);
+    return false;
+}
+
+bool member_apply(const Member *member)
+{
+    Call *call = member->call;
+    if (!call_report_errors(call, member->plan->problems))
+        return false;
+    g_autoptr(Diagnostics) failures = diagnostics_new();
+    cluster_apply(member->plan, &(ClusterApplyOptions){call_duration(call, "timeout")}, failures);
+    return call_report_errors(call, failures);
+}
+
+bool member_leave(const Member *member, GError **error)
+{
+    json_auto_t *reply =
+        machine_call(member->own, &(EngineRequest){"POST", "/swarm/leave?force=1"}, error);
+    if (!reply)
+        g_prefix_error(error, "%s cannot leave the swarm: ", member->own->name);
+    return reply != NULL;
+}

@@ -1,0 +1,73 @@
+/*
+ * What docker_swarm and docker_swarm_node share: each is one machine of a swarm.
+ *
+ * A call writes a cluster file that lists its own machine and the managers that it was given, and
+ * has cluster/ plan and apply that. The `path` of an attribute is its place in such a file, with
+ * "node" for the machine's entry.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "swarm/cluster/plan.h"
+#include "provider/framework/resource.h"
+
+extern const Form endpoint_form, interface_form;
+
+/* clang-format off */
+#define MEMBER_ATTRIBUTES(host_description) \
+    CONNECTION_ATTRIBUTES(ATTR_REQUIRED, host_description), \
+    {"advertise", ATTR_STRING, 0, "The IP address or interface at which other nodes reach it, with an optional port; needed if it has several. A change replaces the resource.", "node.advertise", .form = &endpoint_form}, \
+    {"listen", ATTR_STRING, 0, "The same for where a manager listens; or else everywhere, on the advertised port.", "node.listen", .form = &endpoint_form}, \
+    {"data_path", ATTR_STRING, 0, "The same, without a port, for overlay traffic.", "node.data_path", .form = &interface_form}, \
+    {"availability", ATTR_STRING, ATTR_DEFAULTED, "Whether the node takes tasks.", "node.availability", .fallback = "active", .choices = WORDS("active", "pause", "drain")}, \
+    {"labels", ATTR_STRING_MAP, 0, "All of the node's labels.", "node.labels"}, \
+    {"timeout", ATTR_STRING, 0, "How long a change may take; \"0\" for no limit.", .form = &duration_form, .fallback = "5m"}, \
+    {"hostname", ATTR_STRING, ATTR_COMPUTED, "The node's host name.", "found.hostname"}, \
+    {"address", ATTR_STRING, ATTR_COMPUTED, "The IP address that the swarm has for it.", "found.address"}, \
+    {"platform", ATTR_STRING, ATTR_COMPUTED, "Its system and CPU as it reports them, such as \"linux/aarch64\".", "found.platform"}
+/* clang-format on */
+
+typedef struct {
+    Call *call;
+    ClusterFile file;
+    Access access;
+    ClusterPlan *plan;
+    const Survey *survey; /* the plan's */
+    const Machine *own;
+} Member;
+
+void member_free(Member *member);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Member, member_free)
+
+/* The cluster file that these values stand for. `role` is "manager", "worker" or "absent". */
+json_t *member_model(const Call *call, const json_t *values, const char *role);
+
+/* Reaches the machines and plans. Takes over `model`. Fails only if the provider block is amiss. */
+Member *member_survey(Call *call, json_t *model, GError **error);
+
+bool member_is_in(const Member *member, const char *swarm_id);
+
+/* Why no manager of the swarm could be asked. Returns false. */
+bool member_fail_unreached(const Member *member, GError **error);
+
+/* Adds "node" and "found" to `account`, takes it over, and makes it the call's state. */
+void member_settle(const Member *member, json_t *account);
+
+/* The same, but only for what is unknown in the state. */
+void member_learn(const Member *member, json_t *account);
+
+void member_validate(Call *call);
+
+/* In a plan: has the resource replaced if an address that it joined with changes. */
+void member_plan_addresses(Call *call);
+
+/* In a plan: warns of what apply would refuse, and of the tasks that it would move. */
+void member_forewarn(const Member *member);
+
+/* For a new resource whose machine is in the swarm already. `import_id` is for the refusal. */
+bool member_take_over(const Member *member, const char *what, const char *import_id);
+
+bool member_apply(const Member *member);
+
+/* Has the machine's own engine leave its swarm, whatever that costs. */
+bool member_leave(const Member *member, GError **error);

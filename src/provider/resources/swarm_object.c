@@ -1,0 +1,246 @@
+#include "provider/resources/swarm_object.h"
+
+#include "base/text.h"
+#include "provider/framework/name_locks.h"
+#include "provider/framework/diagnostics.h"
+#include "provider/resources/engine_requests.h"
+#include "swarm/spec/service.h"
+
+#define MADE_BY_PROVIDER "provider"
+
+/* For tasks to leave a network, and for a namesake that is being removed to go. */
+#define RELEASE_PATIENCE (2 * MINUTE)
+#define POLL_INTERVAL (200 * MILLISECOND)
+
+#define HELD_BY_TASKS WORDS("is in use by task", "has active endpoints")
+
+json_t *object_spec(const Resource *resource, const json_t *state)
+{
+    json_t *spec = mapping_write(resource->attributes, state);
+    spec_set_label(spec, LABEL_MADE_BY, MADE_BY_PROVIDER);
+    spec_set_label(spec, LABEL_FORMAT, LABELS_FORMAT);
+    return spec;
+}
+
+bool object_is_ours(const json_t *object)
+{
+    return g_str_equal(object_label(object, LABEL_MADE_BY), MADE_BY_PROVIDER);
+}
+
+static json_t *ask(Call *call, const EngineRequest *request, GError **error)
+{
+    Engine *engine = call_engine(call, error);
+    return engine ? engine_call(engine, request, error) : NULL;
+}
+
+json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
+                           GError **error)
+{
+    g_autofree char *path = engine_path(kind_plural(kind), reference, NULL);
+    json_auto_t *reply = ask(call, &(EngineRequest){.path = path, .delay = delay}, error);
+    json_auto_t *object = reply && kind == KIND_NETWORK
+                              ? json_pack("{sssO}", "ID", json_text(reply, "Id"), "Spec", reply)
+                              : json_incref(reply);
+    if (object && (!*object_id(object) || !*object_name(object))) {
+        engine_nonsense(call->engine, "an object has no ID or no name", error);
+        return NULL;
+    }
+    return g_steal_pointer(&object);
+}
+
+json_t *object_fetch(Call *call, Kind kind, const char *reference, GError **error)
+{
+    return object_fetch_later(call, kind, reference, 0, error);
+}
+
+json_t *object_in(const Snapshot *snapshot, Kind kind, const char *reference)
+{
+    json_t *named = snapshot_find(snapshot, kind, reference);
+    JSON_EACH_MEMBER (name, object, named ? NULL : snapshot->objects[kind])
+        if (g_str_equal(object_id(object), reference))
+            return object;
+    return named;
+}
+
+/* A service's spec names its networks only if they are read with it. */
+static ReadParts parts_for(Kind kind)
+{
+    return kind == KIND_SERVICE ? READ_SERVICES | READ_NETWORKS : (ReadParts)(1 << kind);
+}
+
+/* Only the engine's own word counts for "gone". It also knows an ID by its start. */
+static json_t *fetch_unlisted(Call *call, const Snapshot *snapshot, const char *id, GError **error)
+{
+    Kind kind = call->resource->kind;
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *fetched = object_fetch(call, kind, id, &cause);
+    if (cause && cause->code != ERROR_NOT_FOUND)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return fetched ? json_incref(object_in(snapshot, kind, object_id(fetched)) ?: fetched) : NULL;
+}
+
+json_t *object_refresh(Call *call, GError **error)
+{
+    Kind kind = call->resource->kind;
+    const Snapshot *snapshot =
+        call_is_configured(call) ? call_look(call, parts_for(kind), error) : NULL;
+    if (!snapshot)
+        return NULL;
+    const char *id = json_text(call->state, "id");
+    json_t *listed = snapshot_find(snapshot, kind, json_text(call->state, "name"));
+    if (!g_str_equal(object_id(listed), id))
+        listed = object_in(snapshot, kind, id);
+
+    json_t *object =
+        listed || !*id ? json_incref(listed) : fetch_unlisted(call, snapshot, id, error);
+    if (object)
+        json_put(call->state, "id", json_string(object_id(object)));
+    else if (!*error)
+        call_forget(call);
+    return object;
+}
+
+const Snapshot *object_preview(Call *call, ReadParts parts)
+{
+    g_autoptr(GError) error = NULL;
+    const Snapshot *snapshot = call_is_configured(call) ? call_look(call, parts, &error) : NULL;
+    if (error)
+        call_warn_unchecked(call, error);
+    return snapshot;
+}
+
+void object_check_name(Call *call, const Snapshot *snapshot)
+{
+    Kind kind = call->resource->kind;
+    const json_t *namesake = snapshot_find(snapshot, kind, json_text(call->state, "name"));
+    if (namesake && !object_is_ours(namesake))
+        call_warn_name_is_taken(call, kind_name(kind), object_name(namesake), object_id(namesake));
+}
+
+bool object_take_over(Call *call, const json_t *object)
+{
+    if (call_claim(call, object_id(object), CLAIM_TAKEN_OVER) != CLAIM_NONE)
+        return false;
+    json_put(call->state, "id", json_string(object_id(object)));
+    call_warn_taken_over(call, kind_name(call->resource->kind), object_name(object));
+    return true;
+}
+
+static bool refuse_namesake(Call *call, const json_t *namesake)
+{
+    const char *what = kind_name(call->resource->kind), *name = object_name(namesake);
+    g_autofree char *reason =
+        call_claim(call, object_id(namesake), CLAIM_NONE)
+            ? g_strdup_printf("two resources want the %s named %s; give one another name", what,
+                              name)
+            : call_name_is_taken(call, what, name, object_id(namesake), object_is_ours(namesake));
+    call_error(call, "name", "%s", reason);
+    return false;
+}
+
+bool object_is_leaving(const Call *call, const json_t *object)
+{
+    return call_claim(call, object_id(object), CLAIM_NONE) == CLAIM_REMOVED;
+}
+
+bool object_meet_namesake(Call *call, const json_t *namesake, Likeness *alike)
+{
+    return (object_is_ours(namesake) && alike(call, namesake) &&
+            object_take_over(call, namesake)) ||
+           refuse_namesake(call, namesake);
+}
+
+void object_note_created(Call *call, const char *id)
+{
+    call_claim(call, id, CLAIM_KEPT);
+    json_put(call->state, "id", json_string(id));
+}
+
+static bool send_creation(Call *call, const EngineRequest *request, GError **error)
+{
+    json_auto_t *reply = ask(call, request, error);
+    const char *id = json_text_or(reply, "ID", json_text(reply, "Id"));
+    if (!*id)
+        return reply && engine_nonsense(call->engine, "its reply has no ID", error);
+    object_note_created(call, id);
+    return true;
+}
+
+bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **error)
+{
+    Kind kind = call->resource->kind;
+    const char *name = json_text(spec, "Name");
+    g_autofree char *path = engine_path(kind_plural(kind), "create", NULL);
+    EngineRequest request = {"POST", path, spec};
+    for (int64_t deadline = clock_now() + RELEASE_PATIENCE;; request.delay = POLL_INTERVAL) {
+        g_autoptr(GError) cause = NULL;
+        if (send_creation(call, &request, &cause))
+            return true;
+
+        /* After any failure, since it may be only the reply that was lost. */
+        json_auto_t *namesake = call->engine ? object_fetch(call, kind, name, NULL) : NULL;
+        bool taken = g_str_equal(object_name(namesake), name);
+        bool leaving = taken ? object_is_leaving(call, namesake)
+                             : strstr(cause->message, "already exists") && !request.delay;
+        if (leaving && clock_now() < deadline)
+            continue;
+        if (!taken)
+            return fail(error, (ErrorCode)cause->code, "cannot create the %s %s: %s",
+                        kind_name(kind), name, cause->message);
+        return object_meet_namesake(call, namesake, alike);
+    }
+}
+
+void object_keep_own_labels(json_t *spec, const json_t *live)
+{
+    JSON_EACH_MEMBER (label, value, json_at(live, "Spec.Labels"))
+        if (label_is_own(label))
+            spec_set_label(spec, label, json_text(value, ""));
+}
+
+bool object_update(Call *call, const json_t *live, const json_t *spec, GError **error)
+{
+    Kind kind = call->resource->kind;
+    json_auto_t *body = json_deep_copy(spec);
+    object_keep_own_labels(body, live);
+    call_claim(call, object_id(live), CLAIM_KEPT);
+    g_autofree char *path = engine_update_path(kind, object_id(live), object_version(live));
+    json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body}, error);
+    if (!reply)
+        g_prefix_error(error, "cannot update the %s %s: ", kind_name(kind), object_name(live));
+    return reply != NULL;
+}
+
+bool object_remove(Call *call, GError **error)
+{
+    Kind kind = call->resource->kind;
+    const char *id = json_text(call->prior, "id");
+    if (!*id || call_claim(call, id, CLAIM_REMOVED) == CLAIM_TAKEN_OVER)
+        return true;
+
+    int64_t deadline = clock_now() + RELEASE_PATIENCE;
+    g_autofree char *path = engine_path(kind_plural(kind), id, NULL);
+    if (!call_delete(call, path, HELD_BY_TASKS, RELEASE_PATIENCE, error)) {
+        g_prefix_error(error, "cannot remove the %s %s: ", kind_name(kind),
+                       json_text(call->prior, "name"));
+        return false;
+    }
+
+    /* The manager forgets a network at once. Until this node has too, its name is not free. */
+    for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {
+        json_auto_t *fading = object_fetch_later(call, kind, id, delay, NULL);
+        if (!fading)
+            break;
+    }
+    return true;
+}
+
+char *object_users(const Snapshot *snapshot, Kind kind, const char *name)
+{
+    json_auto_t *users = json_array();
+    JSON_EACH_MEMBER (user, service, snapshot->objects[KIND_SERVICE])
+        if (service_uses(json_at(service, "Spec"), kind, name))
+            json_array_append_new(users, json_string(user));
+    json_auto_t *sorted = json_sorted_set(users);
+    return json_is_blank(sorted) ? NULL : json_join(sorted, ", ");
+}

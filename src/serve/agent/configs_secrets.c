@@ -1,0 +1,181 @@
+/*
+ * A task's secrets and configs, as files in memory that are mounted read-only.
+ *
+ * Copied into the container, they would lie on the disk unencrypted. And only the runtime can give
+ * them their owners, if it is rootless or this process is not root. So it unpacks them itself,
+ * through a second container that has their directory mounted and is never started.
+ */
+#include "serve/agent/task_steps.h"
+
+#include "base/bytes.h"
+#include "swarm/spec/go_template.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+#define HATCH "/berth-files"
+
+enum { BLOCK = 512, LARGEST_OWNER = G_MAXINT32 };
+
+typedef struct {
+    char name[100], mode[8], user[8], group[8], size[12], time[12], checksum[8], type;
+    char link[100], magic[8], rest[247];
+} TarHeader;
+
+G_STATIC_ASSERT(sizeof(TarHeader) == BLOCK);
+
+static char *directory_of(const Work *work)
+{
+    return g_build_filename(work->runtime->files, json_text(work->order, "Task.ID"), NULL);
+}
+
+/* Owners may be too large for tar's octal, so they are in its binary form. */
+static bool put_owner(char field[8], const json_t *file, const char *member, GError **error)
+{
+    const char *text = json_text(json_at(file, "File"), member);
+    guint64 owner = 0;
+    if (!g_ascii_string_to_unsigned(text, 10, 0, LARGEST_OWNER, &owner, NULL))
+        return fail(error, ERROR_INVALID, "the %s of the %s %s must be a number, not \"%s\"",
+                    member, json_text(file, "Kind"), json_text(file, "Name"), text);
+    owner = GUINT64_TO_BE(owner | G_GUINT64_CONSTANT(1) << 63);
+    memcpy(field, &owner, sizeof owner);
+    return true;
+}
+
+static void pad(GByteArray *tar, guint size)
+{
+    static const guint8 zeros[2 * BLOCK];
+    g_byte_array_append(tar, zeros, size);
+}
+
+static bool pack(GByteArray *tar, size_t number, const json_t *file, GBytes *content,
+                 GError **error)
+{
+    guint size = (guint)g_bytes_get_size(content), sum = 0;
+    TarHeader header = {.type = '0', .magic = "ustar  "};
+    g_snprintf(header.name, sizeof header.name, "%zu", number);
+    g_snprintf(header.mode, sizeof header.mode, "%07o", (guint)json_int(file, "File.Mode") & 0777);
+    g_snprintf(header.size, sizeof header.size, "%011o", size);
+    g_snprintf(header.time, sizeof header.time, "%011o", (guint)time(NULL));
+    if (!put_owner(header.user, file, "UID", error) || !put_owner(header.group, file, "GID", error))
+        return false;
+    memset(header.checksum, ' ', sizeof header.checksum);
+    for (size_t i = 0; i < sizeof header; i++)
+        sum += ((const guint8 *)&header)[i];
+    g_snprintf(header.checksum, sizeof header.checksum, "%06o", sum);
+
+    g_byte_array_append(tar, (const guint8 *)&header, sizeof header);
+    if (size)
+        g_byte_array_append(tar, g_bytes_get_data(content, NULL), size);
+    pad(tar, -size % BLOCK);
+    return true;
+}
+
+/* NULL if it is not text. */
+static json_t *text_of(const json_t *file)
+{
+    g_autoptr(GBytes) data = bytes_from_base64(json_text(file, "Data"));
+    const char *text = g_bytes_get_data(data, NULL);
+    size_t size = g_bytes_get_size(data);
+    return g_utf8_validate_len(text, size, NULL) ? json_stringn(text, size) : NULL;
+}
+
+/* What a template can ask for: the task's variables, and its other files by their targets. */
+static json_t *make_lookups(const Work *work, const json_t *body)
+{
+    json_t *lookups = json_pack("{s{}s{}s{}}", "env", "secret", "config");
+    JSON_EACH (variable, json_at(body, "Env")) {
+        const char *text = json_text(variable, ""), *sign = strchrnul(text, '=');
+        json_object_setn_new(json_at(lookups, "env"), text, (size_t)(sign - text),
+                             json_string(sign + !!*sign));
+    }
+    JSON_EACH (file, json_at(work->order, "Files"))
+        json_object_set_new(json_at(lookups, json_text(file, "Kind")), json_text(file, "File.Name"),
+                            text_of(file));
+    return lookups;
+}
+
+static GBytes *content_of(const Work *work, const json_t *file, const json_t *body, GError **error)
+{
+    if (!json_at(file, "Templating"))
+        return bytes_from_base64(json_text(file, "Data"));
+    json_auto_t *template = text_of(file);
+    json_auto_t *lookups = make_lookups(work, body);
+    char *text = template
+                     ? placeholders_expand_file(json_text(template, ""),
+                                                json_at(work->order, "Context"), lookups, error)
+                     : NULL;
+    if (text)
+        return g_bytes_new_take(text, strlen(text));
+    if (!template)
+        fail(error, ERROR_INVALID, "it is not text");
+    g_prefix_error(error, "the %s %s is a template, and ", json_text(file, "Kind"),
+                   json_text(file, "Name"));
+    return NULL;
+}
+
+static bool add_mount(const char *directory, size_t number, const json_t *file, json_t *body,
+                      GError **error)
+{
+    bool is_secret = json_text_is(file, "Kind", "secret");
+    g_autofree char *target =
+        g_canonicalize_filename(json_text(file, "File.Name"), is_secret ? "/run/secrets" : "/");
+    if (strchr(target, ':'))
+        return fail(error, ERROR_INVALID, "the target of the %s %s cannot hold a colon here",
+                    json_text(file, "Kind"), json_text(file, "Name"));
+    json_array_append_new(json_ensure_array(json_at(body, "HostConfig"), "Binds"),
+                          json_sprintf("%s/%zu:%s:ro,z", directory, number, target));
+    return true;
+}
+
+static bool unpack(const Work *work, const json_t *image, const char *directory,
+                   const GByteArray *tar, GError **error)
+{
+    g_autofree char *name = g_strconcat(work->name, ".files", NULL);
+    g_autofree char *removal = g_strconcat("/containers/", name, "?force=1&v=1", NULL);
+    g_autofree char *archive = g_strconcat("/containers/", name, "/archive?path=" HATCH, NULL);
+    json_auto_t *body =
+        json_pack("{sss[s]sos{sss[s+]}}", "Image", json_text(image, "Id"), "Entrypoint",
+                  "never-run", "Labels", work_labels(work), "HostConfig", "NetworkMode", "none",
+                  "Binds", directory, ":" HATCH ":z");
+    runtime_do(work->engine, "DELETE", NULL, NULL, "%s", removal); /* what a crash has left */
+    bool unpacked =
+        runtime_do(work->engine, "POST", body, error, "/containers/create?name=%s", name) &&
+        runtime_succeeded(engine_call(
+            work->engine, &(EngineRequest){"PUT", archive, .raw = true, .archive = tar}, error));
+    runtime_do(work->engine, "DELETE", NULL, NULL, "%s", removal);
+    return unpacked;
+}
+
+bool work_add_files(const Work *work, const json_t *image, json_t *body, GError **error)
+{
+    g_autofree char *directory = directory_of(work);
+    g_autoptr(GByteArray) tar = g_byte_array_new();
+    JSON_EACH (file, json_at(work->order, "Files")) {
+        g_autoptr(GBytes) content = content_of(work, file, body, error);
+        if (!content || !pack(tar, file_index, file, content, error) ||
+            !add_mount(directory, file_index, file, body, error))
+            return false;
+    }
+    if (!tar->len)
+        return true;
+    pad(tar, 2 * BLOCK);
+    if (g_mkdir_with_parents(directory, 0700) != 0)
+        return fail(error, ERROR_REFUSED, "cannot make %s: %s", directory, g_strerror(errno));
+    g_autofree char *first = g_build_filename(directory, "0", NULL);
+    return unpack(work, image, directory, tar, error) &&
+           (g_file_test(first, G_FILE_TEST_EXISTS) ||
+            fail(error, ERROR_REFUSED,
+                 "secrets and configs need a runtime that shares %s with berth serve", directory));
+}
+
+void work_remove_files(const Work *work)
+{
+    g_autofree char *directory = directory_of(work);
+    g_autoptr(GDir) files = g_dir_open(directory, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        g_remove(path);
+    }
+    g_rmdir(directory);
+}

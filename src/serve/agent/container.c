@@ -1,0 +1,151 @@
+/* From a task's spec to the body that creates its container. */
+#include "serve/agent/task_steps.h"
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "swarm/spec/go_template.h"
+
+#define HOST "HostConfig."
+
+typedef struct {
+    const char *from, *to;
+} Copy;
+
+/* The members that mean the same on both sides. */
+static const Copy from_container[] = {
+    {"Command", "Entrypoint"},
+    {"Args", "Cmd"},
+    {"Hostname", "Hostname"},
+    {"Dir", "WorkingDir"},
+    {"User", "User"},
+    {"StopSignal", "StopSignal"},
+    {"TTY", "Tty"},
+    {"OpenStdin", "OpenStdin"},
+    {"Groups", HOST "GroupAdd"},
+    {"ReadOnly", HOST "ReadonlyRootfs"},
+    {"Init", HOST "Init"},
+    {"Sysctls", HOST "Sysctls"},
+    {"CapabilityAdd", HOST "CapAdd"},
+    {"CapabilityDrop", HOST "CapDrop"},
+    {"Ulimits", HOST "Ulimits"},
+    {"DNSConfig.Nameservers", HOST "Dns"},
+    {"DNSConfig.Search", HOST "DnsSearch"},
+    {"DNSConfig.Options", HOST "DnsOptions"},
+    {0},
+};
+
+static const Copy from_template[] = {
+    {"Resources.Limits.NanoCPUs", HOST "NanoCpus"}, {"Resources.Limits.MemoryBytes", HOST "Memory"},
+    {"Resources.Limits.Pids", HOST "PidsLimit"},    {"LogDriver.Name", HOST "LogConfig.Type"},
+    {"LogDriver.Options", HOST "LogConfig.Config"}, {0},
+};
+
+static void copy_members(const Copy *copy, const json_t *source, json_t *body)
+{
+    for (; copy->from; copy++)
+        json_put(body, copy->to, json_deep_copy(json_at(source, copy->from)));
+}
+
+json_t *work_labels(const Work *work)
+{
+    const json_t *context = json_at(work->order, "Context");
+    return json_pack("{ssssssssssss}", LABEL_SERVE, work->runtime->swarm_id, LABEL_NODE_ID,
+                     json_text(context, "Node.ID"), LABEL_SERVICE_ID,
+                     json_text(context, "Service.ID"), "com.docker.swarm.service.name",
+                     json_text(context, "Service.Name"), LABEL_TASK_ID,
+                     json_text(context, "Task.ID"), "com.docker.swarm.task.name", work->name);
+}
+
+/* To Docker, a name without a value unsets the variable. Podman would hand over its own. */
+static void add_environment(const Work *work, const json_t *container, json_t *body)
+{
+    JSON_EACH (variable, json_at(container, "Env")) {
+        bool unsets = work->runtime->is_podman && !strchr(json_text(variable, ""), '=');
+        json_array_append(json_ensure_array(body, unsets ? "UnsetEnv" : "Env"), variable);
+    }
+}
+
+/* A spec has lines of /etc/hosts, and a container has "NAME:ADDRESS". */
+static void add_hosts(const json_t *container, json_t *host)
+{
+    JSON_EACH (line, json_at(container, "Hosts")) {
+        g_auto(GStrv) words = g_strsplit_set(json_text(line, ""), " \t", -1);
+        const char *address = NULL;
+        for (char **word = words; *word; word++) {
+            if (**word && address)
+                json_array_append_new(json_ensure_array(host, "ExtraHosts"),
+                                      json_sprintf("%s:%s", *word, address));
+            else if (**word)
+                address = *word;
+        }
+    }
+}
+
+static void add_security(const json_t *privileges, json_t *host)
+{
+    json_t *options = json_ensure_array(host, "SecurityOpt");
+    for (const char *const *part = WORDS("User", "Role", "Type", "Level"); *part; part++) {
+        g_autofree char *lower = g_ascii_strdown(*part, -1);
+        const char *value = json_text(json_at(privileges, "SELinuxContext"), *part);
+        if (*value)
+            json_array_append_new(options, json_sprintf("label=%s:%s", lower, value));
+    }
+    if (json_flag(privileges, "SELinuxContext.Disable"))
+        json_array_append_new(options, json_string("label=disable"));
+    if (json_flag(privileges, "NoNewPrivileges"))
+        json_array_append_new(options, json_string("no-new-privileges"));
+    if (json_text_is(privileges, "AppArmor.Mode", "disabled"))
+        json_array_append_new(options, json_string("apparmor=unconfined"));
+    if (json_text_is(privileges, "Seccomp.Mode", "unconfined"))
+        json_array_append_new(options, json_string("seccomp=unconfined"));
+    if (json_text_is(privileges, "Seccomp.Mode", "custom")) {
+        g_autoptr(GBytes) bytes = bytes_from_base64(json_text(privileges, "Seccomp.Profile"));
+        g_autofree char *profile =
+            g_utf8_make_valid(g_bytes_get_data(bytes, NULL) ?: "", (gssize)g_bytes_get_size(bytes));
+        json_array_append_new(options, json_sprintf("seccomp=%s", profile));
+    }
+}
+
+static bool has_ulimit(const json_t *ulimits, const char *name)
+{
+    JSON_EACH (ulimit, ulimits)
+        if (json_text_is(ulimit, "Name", name))
+            return true;
+    return false;
+}
+
+static void suit_runtime(const Runtime *runtime, const json_t *image, json_t *body)
+{
+    json_t *ulimits = json_ensure_array(json_at(body, "HostConfig"), "Ulimits");
+    JSON_EACH (ulimit, runtime->ulimits)
+        if (!has_ulimit(ulimits, json_text(ulimit, "Name")))
+            json_array_append_new(ulimits, json_deep_copy(ulimit));
+    if (json_at(image, "Config.Healthcheck"))
+        json_put(body, "Healthcheck", json_pack("{s[s]}", "Test", "NONE"));
+    /* Podman has one driver that writes files, and would use the journal if it were not told. */
+    if (runtime->is_podman && !json_text_is(body, HOST "LogConfig.Type", "none"))
+        json_put(body, HOST "LogConfig.Type", json_string("json-file"));
+}
+
+bool work_create(const Work *work, const json_t *image, GError **error)
+{
+    json_auto_t *container = json_deep_copy(json_at(work->spec, "TaskTemplate.ContainerSpec"));
+    if (placeholders_expand_container(container, json_at(work->order, "Context"), false, error))
+        return false;
+
+    /* By its ID, so that it is the very image whose platform was checked. */
+    json_auto_t *body = json_pack("{sss{}}", "Image", json_text(image, "Id"), "HostConfig");
+    json_t *host = json_at(body, "HostConfig"), *labels = json_ensure_object(body, "Labels");
+    json_object_update(labels, json_at(container, "Labels"));
+    json_object_update_new(labels, work_labels(work));
+    copy_members(from_container, container, body);
+    copy_members(from_template, json_at(work->spec, "TaskTemplate"), body);
+    add_environment(work, container, body);
+    add_hosts(container, host);
+    add_security(json_at(container, "Privileges"), host);
+    suit_runtime(work->runtime, image, body);
+    return work_add_networks(work, body, error) &&
+           work_add_mounts(work, json_at(container, "Mounts"), body, error) &&
+           work_add_files(work, image, body, error) &&
+           runtime_do(work->engine, "POST", body, error, "/containers/create?name=%s", work->name);
+}

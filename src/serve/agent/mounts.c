@@ -1,0 +1,48 @@
+/* A container's mounts, which must come out the same on Podman as on Docker. */
+#include "serve/agent/task_steps.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Podman reads a mount's members as one text, and makes what Docker refuses or makes otherwise. */
+static bool add_podman_mount(const Work *work, json_t *mount, json_t *host, GError **error)
+{
+    const char *source = json_text(mount, "Source"), *target = json_text(mount, "Target");
+    const json_t *options = json_at(mount, "VolumeOptions");
+    bool is_volume = json_text_is(mount, "Type", "volume");
+    if (strpbrk(source, ",\"") || strpbrk(target, is_volume ? ",\":" : ",\""))
+        return fail(error, ERROR_INVALID,
+                    "Podman cannot mount at %s: its paths cannot hold a comma, a quote or a colon",
+                    target);
+    if (json_text_is(mount, "Type", "bind") && access(source, F_OK) != 0 && errno == ENOENT)
+        return fail(error, ERROR_NOT_FOUND, "bind source path does not exist: %s", source);
+    if (json_at(mount, "TmpfsOptions") && !json_at(mount, "TmpfsOptions.Mode"))
+        json_put(mount, "TmpfsOptions.Mode", json_integer(01777));
+    if (!is_volume || (!*source && json_is_blank(options)))
+        return json_array_append(json_ensure_array(host, "Mounts"), mount) == 0;
+
+    json_auto_t *body =
+        json_pack("{sssO*sO*sO*}", "Name", source, "Labels", json_at(options, "Labels"), "Driver",
+                  json_at(options, "DriverConfig.Name"), "DriverOpts",
+                  json_at(options, "DriverConfig.Options"));
+    json_auto_t *volume = runtime_call(work->engine, "POST", body, NULL, "/volumes/create");
+    /* Two tasks that start together may both have found none. */
+    if (!volume && !(volume = runtime_call(work->engine, "POST", body, error, "/volumes/create")))
+        return false;
+    json_array_append_new(json_ensure_array(host, "Binds"),
+                          json_sprintf("%s:%s:%s%s", json_text(volume, "Name"), target,
+                                       json_flag(mount, "ReadOnly") ? "ro" : "rw",
+                                       json_flag(options, "NoCopy") ? ",nocopy" : ""));
+    return true;
+}
+
+bool work_add_mounts(const Work *work, const json_t *mounts, json_t *body, GError **error)
+{
+    json_t *host = json_at(body, "HostConfig");
+    if (!work->runtime->is_podman)
+        json_put(host, "Mounts", json_deep_copy(mounts));
+    JSON_EACH (mount, work->runtime->is_podman ? mounts : NULL)
+        if (!add_podman_mount(work, mount, host, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,112 @@
+#include "serve/agent/runtime.h"
+
+#include "base/text.h"
+
+#include <sys/resource.h>
+
+enum { TURNS = 8 };
+
+json_t *runtime_raise_limits(void)
+{
+    static const struct {
+        const char *name;
+        unsigned resource;
+        rlim_t wanted;
+    } limits[] = {{"nofile", RLIMIT_NOFILE, 1 << 20}, {"nproc", RLIMIT_NPROC, 1 << 22}};
+
+    json_t *short_of = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        struct rlimit own = {0};
+        getrlimit(limits[i].resource, &own);
+        rlim_t wanted = MAX(own.rlim_max, limits[i].wanted);
+        if (setrlimit(limits[i].resource, &(struct rlimit){wanted, wanted}) == 0)
+            continue;
+        setrlimit(limits[i].resource, &(struct rlimit){own.rlim_max, own.rlim_max});
+        json_array_append_new(short_of, json_pack("{sssIsI}", "Name", limits[i].name, "Soft",
+                                                  (json_int_t)own.rlim_max, "Hard",
+                                                  (json_int_t)own.rlim_max));
+    }
+    return short_of;
+}
+
+Runtime *runtime_new(const char *socket, const char *swarm_id, const char *files, json_t *ulimits,
+                     GError **error)
+{
+    g_autoptr(Runtime) runtime = g_new(Runtime, 1);
+    *runtime = (Runtime){g_strconcat("unix://", socket, NULL), g_strdup(swarm_id), g_strdup(files),
+                         .ulimits = json_incref(ulimits), .turns = g_async_queue_new()};
+    g_mutex_init(&runtime->networks);
+    for (int i = 0; i < TURNS; i++)
+        g_async_queue_push(runtime->turns, runtime);
+
+    g_autoptr(Engine) engine = runtime_connect(runtime, RUNTIME_TIMEOUT, NULL, error);
+    runtime->info = engine ? runtime_call(engine, NULL, NULL, error, "/info") : NULL;
+    if (!runtime->info) {
+        g_prefix_error(error, "there is nothing to run containers: ");
+        return NULL;
+    }
+    runtime->is_podman = json_at(runtime->info, "BuildahVersion");
+    runtime->is_rootless =
+        json_flag(runtime->info, "Rootless") ||
+        json_has_text(json_at(runtime->info, "SecurityOptions"), "name=rootless");
+    return g_steal_pointer(&runtime);
+}
+
+void runtime_free(Runtime *runtime)
+{
+    if (!runtime)
+        return;
+    g_free(runtime->address);
+    g_free(runtime->swarm_id);
+    g_free(runtime->files);
+    json_decref(runtime->info);
+    json_decref(runtime->ulimits);
+    g_mutex_clear(&runtime->networks);
+    g_async_queue_unref(runtime->turns);
+    g_free(runtime);
+}
+
+bool runtime_is_podman_before(const Runtime *runtime, const char *version)
+{
+    return runtime->is_podman && strverscmp(json_text(runtime->info, "ServerVersion"), version) < 0;
+}
+
+Engine *runtime_connect(const Runtime *runtime, int64_t timeout, const Cancel *cancel,
+                        GError **error)
+{
+    /* The user's DOCKER_HOST and its like may well mean berth serve itself. */
+    const DockerSettings none = {(char *[]){NULL}, (char *)""};
+    return engine_connect(&(EngineChoice){.host = runtime->address}, &none, timeout, cancel, error);
+}
+
+json_t *runtime_call(Engine *engine, const char *method, const json_t *body, GError **error,
+                     const char *path, ...)
+{
+    va_list arguments;
+    va_start(arguments, path);
+    g_autofree char *full = g_strdup_vprintf(path, arguments);
+    va_end(arguments);
+    /* Podman answers some writes with a bare "OK". */
+    return engine_call(engine, &(EngineRequest){method, full, body, .raw = method != NULL}, error);
+}
+
+bool runtime_succeeded(json_t *reply)
+{
+    bool succeeded = reply != NULL;
+    json_decref(reply);
+    return succeeded;
+}
+
+char *runtime_filter(const Runtime *runtime, const char *also)
+{
+    json_auto_t *filters =
+        json_pack("{s[s+s*]}", "label", LABEL_SERVE "=", runtime->swarm_id, also);
+    g_autofree char *text = json_format(filters, JSON_COMPACT);
+    g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
+    return g_strconcat("filters=", escaped, NULL);
+}
+
+char *runtime_network_name(const char *id)
+{
+    return g_strconcat("berth-", id, NULL);
+}

@@ -1,0 +1,231 @@
+#include "serve/api/api.h"
+
+#include "base/text.h"
+#include "serve/api/info.h"
+#include "serve/api/routes.h"
+
+#define UNAVAILABLE ((RefusalClass)503)
+#define ONE_MACHINE "berth serve is one machine only; for a swarm of several, see \"berth cluster\""
+
+const char *call_parameter(const Call *call, const char *name)
+{
+    return g_hash_table_lookup(call->query, name) ?: "";
+}
+
+bool call_flag(const Call *call, const char *name)
+{
+    g_autofree char *value = g_ascii_strdown(call_parameter(call, name), -1);
+    return !g_strv_contains(WORDS("", "0", "no", "false", "none"), value);
+}
+
+bool call_reply(Call *call, json_t *body)
+{
+    g_autofree char *text = body ? json_format(body, JSON_COMPACT) : NULL;
+    json_decref(body);
+    if (text)
+        g_string_append_c(g_string_append(call->response->body, text), '\n');
+    return text != NULL;
+}
+
+static bool ping(Call *call)
+{
+    call->response->type = "text/plain; charset=utf-8";
+    g_string_append(call->response->body, g_str_equal(call->request->method, "GET") ? "OK" : "");
+    return true;
+}
+
+static bool version(Call *call)
+{
+    return call_reply(call, machine_version(call->api->runtime));
+}
+
+static bool info(Call *call)
+{
+    return call_reply(call, machine_info(call->api->state, call->api->runtime));
+}
+
+static bool swarm(Call *call)
+{
+    return call_reply(call, machine_swarm(call->api->state));
+}
+
+/* Scripts that make sure of a swarm know this refusal by its first words. */
+static bool refuse_other_swarm(Call *call)
+{
+    return refuse(&call->refusal, UNAVAILABLE, "",
+                  "This node is already part of a swarm. " ONE_MACHINE);
+}
+
+static bool refuse_swarm_change(Call *call)
+{
+    return refuse(&call->refusal, REFUSED_UNSUPPORTED, "",
+                  "swarm %s is not supported: " ONE_MACHINE, call->reference);
+}
+
+static bool refer_to_runtime(Call *call)
+{
+    return refuse(&call->refusal, REFUSED_UNSUPPORTED, "",
+                  "%s /%s is not supported by berth serve; the containers, images and volumes are "
+                  "at %s",
+                  call->request->method, call->collection, call->api->runtime->address);
+}
+
+typedef enum { READS, WRITES, WRITES_JSON } Effect;
+
+typedef struct {
+    const char *method;      /* NULL for any */
+    const char *collections; /* each between spaces */
+    const char *rest;        /* of the path; "*" is a reference */
+    Handler *handler;
+    int status;
+    Effect effect;
+} Route;
+
+#define FILES " secrets configs "
+#define MADE " services networks" FILES
+#define ALL " nodes tasks" MADE
+
+/* The first that fits is taken. */
+static const Route routes[] = {
+    {"GET", " _ping ", "", ping, 200},
+    {"HEAD", " _ping ", "", ping, 200},
+    {"GET", " version ", "", version, 200},
+    {"GET", " info ", "", info, 200},
+    {"GET", " swarm ", "", swarm, 200},
+    {"POST", " swarm ", "/init", refuse_other_swarm},
+    {"POST", " swarm ", "/join", refuse_other_swarm},
+    {NULL, " swarm ", "/*", refuse_swarm_change},
+    {"GET", " distribution ", "/*/json", distribution_answer},
+    {"GET", " services tasks ", "/*/logs", logs_answer},
+    {"GET", ALL, "", objects_list, 200},
+    {"GET", ALL, "/", objects_list, 200},
+    {"GET", ALL, "/*", objects_get, 200},
+    {"POST", MADE, "/create", objects_create, 201, WRITES_JSON},
+    {"POST", " services nodes" FILES, "/*/update", objects_update, 200, WRITES_JSON},
+    {"DELETE", " services nodes ", "/*", objects_remove, 200, WRITES},
+    {"DELETE", " networks" FILES, "/*", objects_remove, 204, WRITES},
+    {NULL, " containers exec images volumes networks plugins system ", "/*", refer_to_runtime},
+    {NULL, " volumes plugins build commit events session auth ", "", refer_to_runtime},
+};
+
+/* What the pattern's "*" stands for in `text`, or NULL if it does not fit. */
+static char *match(const char *pattern, const char *text)
+{
+    const char *star = strchr(pattern, '*');
+    if (!star)
+        return g_str_equal(pattern, text) ? g_strdup("") : NULL;
+    size_t before = (size_t)(star - pattern), around = strlen(pattern) - 1, length = strlen(text);
+    bool fits =
+        length > around && strncmp(pattern, text, before) == 0 && g_str_has_suffix(text, star + 1);
+    return fits ? g_strndup(text + before, length - around) : NULL;
+}
+
+static bool read_body(Call *call)
+{
+    const Request *request = call->request;
+    json_error_t fault;
+    call->body = json_loadb(request->body ?: "", request->body_size, JSON_DECODE_ANY, &fault);
+    /* jansson goes on to quote the text, which may be a secret. */
+    char *quote = call->body ? NULL : strstr(fault.text, " near ");
+    if (quote)
+        *quote = '\0';
+    if (!call->body)
+        return refuse_invalid(&call->refusal, "", "invalid JSON at line %d, column %d: %s",
+                              fault.line, fault.column, fault.text);
+    return json_is_object(call->body) ||
+           refuse_invalid(&call->refusal, "", "invalid JSON: the body must be an object");
+}
+
+static bool run(Call *call, const Route *route)
+{
+    call->response->status = route->status;
+    while (call->kind < KINDS && !g_str_equal(kind_plural(call->kind), call->collection))
+        call->kind++;
+    if ((route->effect == WRITES_JSON && !read_body(call)) || !route->handler(call))
+        return false;
+    g_autoptr(GError) error = NULL;
+    return route->effect == READS || state_commit(call->api->state, &error) ||
+           refuse(&call->refusal, REFUSED_OTHER, "", "%s", error->message);
+}
+
+static bool route(Call *call, const char *path)
+{
+    path += *path == '/';
+    g_autofree char *collection = g_strndup(path, strcspn(path, "/ "));
+    g_autofree char *spaced = g_strconcat(" ", collection, " ", NULL);
+    for (const Route *row = routes; row < routes + G_N_ELEMENTS(routes); row++) {
+        if ((row->method && !g_str_equal(row->method, call->request->method)) ||
+            !strstr(row->collections, spaced))
+            continue;
+        g_autofree char *reference = match(row->rest, path + strlen(collection));
+        call->collection = collection;
+        call->reference = reference;
+        if (reference)
+            return run(call, row);
+    }
+    return refuse(&call->refusal, REFUSED_NOT_FOUND, "", "page not found");
+}
+
+/* What follows the path's "/v1.45", if it has one. Clients know both refusals by their words. */
+static const char *skip_version(const char *path, Refusal *refusal)
+{
+    if (!g_str_has_prefix(path, "/v1.") || !g_ascii_isdigit(path[strlen("/v1.")]))
+        return path;
+    char *rest = NULL;
+    guint64 minor = g_ascii_strtoull(path + strlen("/v1."), &rest, 10);
+    if (minor > SERVE_API % 100)
+        refuse_invalid(refusal, "",
+                       "client version 1.%" G_GUINT64_FORMAT
+                       " is too new. Maximum supported API version is " SERVE_API_TEXT,
+                       minor);
+    else if (minor < OLDEST_CLIENT_API % 100)
+        refuse_invalid(refusal, "",
+                       "client version 1.%d is too old. Minimum supported API version is 1.%d",
+                       (int)minor, OLDEST_CLIENT_API % 100);
+    return refusal->message ? NULL : rest;
+}
+
+/* It goes on to the runtime as a header. */
+static bool is_one_word(const char *text)
+{
+    while (g_ascii_isgraph(*text))
+        text++;
+    return !*text;
+}
+
+static bool answer(Call *call)
+{
+    const char *target = call->request->target, *mark = strchrnul(target, '?');
+    g_autofree char *path = g_uri_unescape_segment(target, mark, NULL);
+    g_autoptr(GHashTable) query =
+        g_uri_parse_params(mark + !!*mark, -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
+    if (!path || !g_utf8_validate(path, -1, NULL) || !query)
+        return refuse_invalid(&call->refusal, "", "the path or its query is not encoded rightly");
+    if (!is_one_word(call->request->registry_auth ?: ""))
+        return refuse_invalid(&call->refusal, "", "X-Registry-Auth must be in base64");
+    if (call->api->state->broken)
+        return refuse(&call->refusal, REFUSED_OTHER, "", "%s", call->api->state->broken->message);
+    call->query = query;
+    const char *rest = skip_version(path, &call->refusal);
+    return rest && route(call, rest);
+}
+
+void api_answer(const Api *api, const Request *request, Response *response)
+{
+    *response = (Response){.type = "application/json", .body = g_string_new(NULL)};
+    Call call = {api, request, api->state->manager, .response = response};
+    if (!answer(&call)) {
+        response->status = (int)call.refusal.status;
+        g_string_truncate(response->body, 0);
+        call_reply(&call, client_error(call.refusal.message));
+    }
+    json_decref(call.body);
+    refusal_clear(&call.refusal);
+}
+
+void response_clear(Response *response)
+{
+    if (response->body)
+        g_string_free(response->body, TRUE);
+    json_decref(response->brief);
+}

@@ -1,0 +1,131 @@
+#include "serve/api/log_frames.h"
+
+enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_ERR = 2, STREAM_COMPLAINT = 3 };
+enum { LONGEST_MESSAGE = 1 << 20, TIME_DIGITS = 9 };
+
+struct Transcript {
+    TranscriptStyle style;
+    char *details;
+    int64_t to_skip, count;
+    bool started, framed; /* of what comes in */
+    GString *pending;     /* less than a frame, or than a line if there are no frames */
+    GString *lines[2];    /* of stdout and stderr, as far as they have come */
+};
+
+Transcript *transcript_new(TranscriptStyle style, const char *details, int64_t to_skip)
+{
+    Transcript *transcript = g_new(Transcript, 1);
+    *transcript = (Transcript){style, g_strdup(details), to_skip, .pending = g_string_new(NULL),
+                               .lines = {g_string_new(NULL), g_string_new(NULL)}};
+    return transcript;
+}
+
+void transcript_free(Transcript *transcript)
+{
+    if (!transcript)
+        return;
+    g_free(transcript->details);
+    g_string_free(transcript->pending, TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(transcript->lines); i++)
+        g_string_free(transcript->lines[i], TRUE);
+    g_free(transcript);
+}
+
+/* Podman gives whole seconds, and local time. Clients sort these as text. */
+static void append_time(GString *line, const char *text, size_t length)
+{
+    g_autofree char *given = g_strndup(text, length);
+    g_autoptr(GDateTime) local = g_date_time_new_from_iso8601(given, NULL);
+    g_autoptr(GDateTime) time = local ? g_date_time_to_utc(local) : NULL;
+    g_autofree char *seconds = time ? g_date_time_format(time, "%FT%T") : NULL;
+    const char *point = strchr(given, '.'), *fraction = point ? point + 1 : "";
+    int digits = (int)MIN(strspn(fraction, "0123456789"), TIME_DIGITS);
+    g_string_append_printf(line, "%s.%.*s%.*sZ ", seconds ?: "0001-01-01T00:00:00", digits,
+                           fraction, TIME_DIGITS - digits, "000000000");
+}
+
+static void append_message(TranscriptStyle style, GString *out, char stream, const GString *message)
+{
+    guint32 size = GUINT32_TO_BE((guint32)message->len);
+    if (!style.raw) {
+        g_string_append_len(out, (char[]){stream, 0, 0, 0}, FRAME_HEADER - sizeof size);
+        g_string_append_len(out, (const char *)&size, sizeof size);
+    }
+    g_string_append_len(out, message->str, (gssize)message->len);
+}
+
+static void end_line(Transcript *transcript, GString *out, bool of_errors)
+{
+    GString *line = transcript->lines[of_errors];
+    if (line->len && transcript->count++ >= transcript->to_skip)
+        append_message(transcript->style, out, of_errors ? STREAM_ERR : STREAM_OUT, line);
+    g_string_truncate(line, 0);
+}
+
+/* Podman passes a line on in the pieces in which it was written, each with a time. */
+static void add_piece(Transcript *transcript, GString *out, bool of_errors, const char *text,
+                      size_t size)
+{
+    GString *line = transcript->lines[of_errors];
+    const char *space = transcript->style.timestamps ? memchr(text, ' ', size) : NULL;
+    if (!line->len) {
+        if (space)
+            append_time(line, text, (size_t)(space - text));
+        g_string_append(line, transcript->details);
+    }
+    const char *start = space ? space + 1 : text;
+    g_string_append_len(line, start, text + size - start);
+    if ((size && text[size - 1] == '\n') || line->len > LONGEST_MESSAGE)
+        end_line(transcript, out, of_errors);
+}
+
+/* The size of the frame or the line at `text`, or 0 if more of it is to come. */
+static size_t measure(bool framed, const char *text, size_t size, bool at_end)
+{
+    if (!framed) {
+        const char *end = memchr(text, '\n', size);
+        return end ? (size_t)(end + 1 - text) : at_end || size > LONGEST_MESSAGE ? size : 0;
+    }
+    guint32 announced = 0;
+    if (size < FRAME_HEADER)
+        return 0;
+    memcpy(&announced, text + FRAME_HEADER - sizeof announced, sizeof announced);
+    announced = GUINT32_FROM_BE(announced);
+    return announced <= size - FRAME_HEADER ? FRAME_HEADER + announced : 0;
+}
+
+static void take_pieces(Transcript *transcript, bool at_end, GString *out)
+{
+    GString *pending = transcript->pending;
+    const char *text = pending->str, *end = text + pending->len;
+    bool framed = transcript->framed;
+    size_t header = framed ? FRAME_HEADER : 0;
+    for (size_t size; (size = measure(framed, text, (size_t)(end - text), at_end)); text += size)
+        add_piece(transcript, out, framed && *text != STREAM_OUT, text + header, size - header);
+    g_string_erase(pending, 0, text - pending->str);
+}
+
+void transcript_add(Transcript *transcript, const char *chunk, size_t size, GString *out)
+{
+    /* An older task of the same service may differ in having a terminal. */
+    if (!transcript->started && size)
+        transcript->framed = (guint8)*chunk <= STREAM_COMPLAINT;
+    transcript->started |= size > 0;
+    g_string_append_len(transcript->pending, chunk, (gssize)size);
+    take_pieces(transcript, false, out);
+}
+
+int64_t transcript_end(Transcript *transcript, GString *out)
+{
+    take_pieces(transcript, true, out);
+    end_line(transcript, out, false);
+    end_line(transcript, out, true);
+    return transcript->count;
+}
+
+void transcript_complain(TranscriptStyle style, const char *reason, GString *out)
+{
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_printf(message, "Error grabbing logs: %s\n", reason);
+    append_message(style, out, STREAM_COMPLAINT, message);
+}

@@ -1,0 +1,198 @@
+/*
+ * The logs of a service or a task: those of its containers, merged as they come.
+ *
+ * The containers are found by their labels, again and again while it follows. So it needs nothing
+ * from the manager, and a task that has come and gone in between is still heard.
+ */
+#include "serve/api/routes.h"
+
+#include "base/text.h"
+#include "serve/api/log_frames.h"
+#include "swarm/spec/service.h"
+
+#define LOOK_INTERVAL (500 * MILLISECOND)
+
+enum { LONGEST_TAIL = 1000000 };
+
+typedef struct {
+    const json_t *brief;
+    TranscriptStyle style;
+    Client *client;
+    Engine *engine;
+    char *list_path;
+    json_t *heard; /* as keys, the IDs of the containers that have been asked */
+    bool looked, counts_tails;
+} Merger;
+
+/* One container. */
+typedef struct {
+    Merger *merger;
+    char *id, *details;
+    Transcript *transcript;
+    /* Podman 4 garbles a tail whose lines were written in pieces. So they are counted first. */
+    bool counting;
+} Source;
+
+static void pass_on(const Source *source, const GString *out)
+{
+    if (!source->counting)
+        client_send(source->merger->client, out);
+}
+
+static void on_chunk(const char *chunk, size_t size, void *data)
+{
+    const Source *source = data;
+    g_autoptr(GString) out = g_string_new(NULL);
+    transcript_add(source->transcript, chunk, size, out);
+    pass_on(source, out);
+}
+
+static void complain(const Merger *merger, const GError *error)
+{
+    if (!error || error->code == ERROR_CANCELLED || error->code == ERROR_NOT_FOUND)
+        return;
+    g_autoptr(GString) out = g_string_new(NULL);
+    transcript_complain(merger->style, error->message, out);
+    client_send(merger->client, out);
+}
+
+static void ask_for_lines(Source *source, int64_t tail, int64_t to_skip);
+
+static void on_source_end(const EngineReply *reply, void *data)
+{
+    Source *source = data;
+    g_autoptr(GString) out = g_string_new(NULL);
+    int64_t count = transcript_end(source->transcript, out);
+    g_clear_pointer(&source->transcript, transcript_free);
+    pass_on(source, out);
+    complain(source->merger, reply->error);
+    if (source->counting && !reply->error) {
+        source->counting = false;
+        ask_for_lines(source, -1, count - json_int(source->merger->brief, "Tail"));
+        return;
+    }
+    g_free(source->id);
+    g_free(source->details);
+    g_free(source);
+}
+
+/* A negative `tail` is all of them. */
+static void ask_for_lines(Source *source, int64_t tail, int64_t to_skip)
+{
+    const json_t *brief = source->merger->brief;
+    g_autofree char *number = g_strdup_printf("%d", (int)tail);
+    g_autofree char *query =
+        g_strdup_printf("/logs?%s&follow=%d&tail=%s", json_text(brief, "Query"),
+                        json_flag(brief, "Follow") && !source->counting, tail < 0 ? "all" : number);
+    g_autofree char *path = engine_path("containers", source->id, query);
+    source->transcript = transcript_new(source->merger->style, source->details, to_skip);
+    engine_send(source->merger->engine,
+                &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_source_end,
+                source);
+}
+
+static void listen_to(Merger *merger, const json_t *container)
+{
+    g_autofree char *details = g_strdup_printf(
+        LABEL_NODE_ID "=%s," LABEL_SERVICE_ID "=%s," LABEL_TASK_ID "=%s ",
+        spec_label(container, LABEL_NODE_ID), spec_label(container, LABEL_SERVICE_ID),
+        spec_label(container, LABEL_TASK_ID));
+    /* All that a later task says is new. */
+    int64_t tail = merger->looked ? -1 : json_int(merger->brief, "Tail");
+    Source *source = g_new(Source, 1);
+    *source = (Source){
+        .merger = merger,
+        .id = g_strdup(json_text(container, "Id")),
+        .details = g_strdup(json_flag(merger->brief, "Details") ? details : ""),
+        .counting = tail > 0 && merger->counts_tails,
+    };
+    ask_for_lines(source, source->counting ? -1 : tail, 0);
+}
+
+static void on_containers(const EngineReply *reply, void *data)
+{
+    Merger *merger = data;
+    json_auto_t *heard = merger->heard;
+    merger->heard = json_object();
+    complain(merger, reply->error);
+    JSON_EACH (container, reply->json) {
+        const char *id = json_text(container, "Id");
+        if (g_strv_contains(WORDS("created", "initialized"), json_text(container, "State")))
+            continue;
+        if (!json_object_get(heard, id))
+            listen_to(merger, container);
+        json_object_set(merger->heard, id, json_true());
+    }
+    merger->looked = true;
+    if (!reply->error && json_flag(merger->brief, "Follow"))
+        engine_send(merger->engine,
+                    &(EngineRequest){.path = merger->list_path, .delay = LOOK_INTERVAL},
+                    on_containers, merger);
+}
+
+static KeeperSays keep(void *client, G_GNUC_UNUSED const char **reason)
+{
+    return client_is_gone(client) ? KEEPER_STOP : KEEPER_GO;
+}
+
+static void merge(const Runtime *runtime, const json_t *brief, Client *client)
+{
+    g_autoptr(GError) error = NULL;
+    /* A runtime may keep back even the head of its reply, for as long as a container is silent. */
+    g_autoptr(Engine) engine = runtime_connect(
+        runtime, json_flag(brief, "Follow") ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
+        client->closing, &error);
+    if (!engine) {
+        client_answer(client, 500, client_error(error->message));
+        return;
+    }
+    g_autofree char *filter = runtime_filter(runtime, json_text(brief, "Label"));
+    g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
+    const TranscriptStyle style = {.raw = json_flag(brief, "TTY"),
+                                   .timestamps = json_flag(brief, "Timestamps")};
+    Merger merger = {brief, style, client, engine, path, json_object()};
+    merger.counts_tails = runtime_is_podman_before(runtime, "5");
+    client_begin(client, style.raw ? "application/vnd.docker.raw-stream"
+                                   : "application/vnd.docker.multiplexed-stream");
+    engine_set_keeper(engine, keep, client);
+    engine_send(engine, &(EngineRequest){.path = path}, on_containers, &merger);
+    engine_run(engine);
+    client_end(client);
+    json_decref(merger.heard);
+}
+
+static bool brief_merger(Call *call, const json_t *object, bool of_task)
+{
+    const char *since = call_parameter(call, "since"), *tail = call_parameter(call, "tail");
+    gint64 lines = -1;
+    if (!call_flag(call, "stdout") && !call_flag(call, "stderr"))
+        return refuse_invalid(&call->refusal, "", "you must choose at least one stream");
+    if (since[strspn(since, "0123456789.")])
+        return refuse_invalid(&call->refusal, "", "since must be a time in Unix seconds");
+    if (*tail && !g_str_equal(tail, "all") &&
+        !g_ascii_string_to_signed(tail, 10, G_MININT64, LONGEST_TAIL, &lines, NULL))
+        return refuse_invalid(&call->refusal, "", "tail must be \"all\", or a number up to %d",
+                              LONGEST_TAIL);
+
+    bool stamps = call_flag(call, "timestamps");
+    json_t *query = json_sprintf("stdout=%d&stderr=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
+                                 call_flag(call, "stderr"), stamps, *since ? "&since=" : "", since);
+    call->response->late = merge;
+    call->response->brief = json_pack(
+        "{ss+sosIsbsbsbsb}", "Label", of_task ? LABEL_TASK_ID "=" : LABEL_SERVICE_ID "=",
+        object_id(object), "Query", query, "Tail", (json_int_t)lines, "Follow",
+        call_flag(call, "follow"), "Timestamps", stamps, "Details", call_flag(call, "details"),
+        "TTY", json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY"));
+    return true;
+}
+
+bool logs_answer(Call *call)
+{
+    bool of_task = call->kind != KIND_SERVICE;
+    json_auto_t *object =
+        of_task ? manager_get_task(call->manager, call->reference, NULL)
+                : manager_get(call->manager, KIND_SERVICE, call->reference, false, NULL);
+    return object ? brief_merger(call, object, of_task)
+                  : refuse(&call->refusal, REFUSED_NOT_FOUND, "", "%s %s not found",
+                           of_task ? "task" : "service", call->reference);
+}

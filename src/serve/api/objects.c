@@ -1,0 +1,156 @@
+/* The manager's services, tasks, nodes, networks, secrets and configs, in the API's words. */
+#include "serve/api/routes.h"
+
+#include "base/text.h"
+
+static bool is(const Call *call, const char *collection)
+{
+    return g_str_equal(call->collection, collection);
+}
+
+/* Clients tell these refusals from others by the engine's phrases. Returns false. */
+static bool rephrase(Call *call)
+{
+    Refusal *refusal = &call->refusal;
+    g_autofree char *own = g_steal_pointer(&refusal->message);
+    g_autofree char *kind = g_strndup(call->collection, strlen(call->collection) - 1);
+    if (refusal->status == REFUSED_NOT_FOUND && *call->reference && !*refusal->path)
+        refusal->message = g_strdup_printf("%s %s not found", kind, call->reference);
+    else if (refusal->status != REFUSED_TAKEN || !g_str_equal(refusal->path, "Name"))
+        refusal->message = g_steal_pointer(&own);
+    else if (call->kind == KIND_NETWORK)
+        refusal->message =
+            g_strdup_printf("network with name %s already exists", json_text(call->body, "Name"));
+    else
+        refusal->message =
+            g_strdup_printf("name conflicts with an existing object: %s %s already exists", kind,
+                            json_text(call->body, "Name"));
+    return false;
+}
+
+/* The engine shows a network flat, and with all of its members. */
+static json_t *show_network(const json_t *network)
+{
+    json_t *shown = json_pack("{sssO*sbsbsbsbsbs{ss}sns{}}", "Id", object_id(network), "Created",
+                              json_at(network, "CreatedAt"), "EnableIPv6", false, "Internal", false,
+                              "Attachable", false, "Ingress", false, "ConfigOnly", false,
+                              "ConfigFrom", "Network", "", "Containers", "Options");
+    json_put(shown, "IPAM", json_pack("{sssns[]}", "Driver", "default", "Options", "Config"));
+    json_auto_t *spec = json_deep_copy(json_at(network, "Spec"));
+    json_object_update_recursive(shown, spec);
+    return shown;
+}
+
+/* Clients send the values of a filter as a list, or as the keys of an object. */
+static json_t *read_filters(Call *call)
+{
+    const char *text = call_parameter(call, "filters");
+    json_auto_t *sent = *text ? json_loads(text, 0, NULL) : json_object();
+    if (!json_is_object(sent)) {
+        refuse_invalid(&call->refusal, "", "invalid filter: it must be a JSON object");
+        return NULL;
+    }
+    json_t *filters = json_object();
+    JSON_EACH_MEMBER (name, values, sent)
+        json_object_set_new(
+            filters, name, json_is_object(values) ? json_sorted_keys(values) : json_incref(values));
+    return filters;
+}
+
+static void write_services(const Call *call, const json_t *services)
+{
+    GString *body = g_string_append_c(call->response->body, '[');
+    bool with_status = call_flag(call, "status");
+    JSON_EACH (service, services) {
+        g_string_append(body, service_index ? "," : "");
+        g_string_append(body, state_service_text(call->api->state, service));
+        if (!with_status)
+            continue;
+        json_auto_t *status = manager_service_status(call->manager, object_id(service));
+        g_autofree char *text = json_format(status, JSON_COMPACT);
+        g_string_append_printf(g_string_truncate(body, body->len - 1), ",\"ServiceStatus\":%s}",
+                               text);
+    }
+    g_string_append(body, "]\n");
+}
+
+bool objects_list(Call *call)
+{
+    json_auto_t *filters = read_filters(call);
+    JSON_EACH (name, is(call, "tasks") ? json_at(filters, "service") : NULL)
+        if (!manager_find(call->manager, KIND_SERVICE, json_text(name, ""), NULL))
+            return refuse(&call->refusal, REFUSED_NOT_FOUND, "", "service %s not found",
+                          json_text(name, ""));
+    json_auto_t *list =
+        filters ? manager_select(call->manager, call->collection, filters, &call->refusal) : NULL;
+    if (list && call->kind == KIND_SERVICE) {
+        write_services(call, list);
+        return true;
+    }
+    JSON_EACH (network, call->kind == KIND_NETWORK ? list : NULL)
+        json_array_set_new(list, network_index, show_network(network));
+    return call_reply(call, g_steal_pointer(&list));
+}
+
+bool objects_get(Call *call)
+{
+    json_auto_t *object =
+        is(call, "tasks") ? manager_get_task(call->manager, call->reference, &call->refusal)
+        : is(call, "nodes")
+            ? json_deep_copy(manager_find_node(call->manager, call->reference, &call->refusal))
+            : manager_get(call->manager, call->kind, call->reference,
+                          call_flag(call, "insertDefaults"), &call->refusal);
+    if (!object)
+        return rephrase(call);
+    return call_reply(call,
+                      call->kind == KIND_NETWORK ? show_network(object) : json_incref(object));
+}
+
+static void keep_credentials(const Call *call, const json_t *object)
+{
+    const char *auth = call->request->registry_auth;
+    if (call->kind == KIND_SERVICE && auth && *auth)
+        state_keep_credentials(call->api->state, object, auth);
+}
+
+bool objects_create(Call *call)
+{
+    const json_t *made = manager_create(call->manager, call->kind, call->body, &call->refusal);
+    if (!made)
+        return rephrase(call);
+    keep_credentials(call, made);
+    return call_reply(call, call->kind == KIND_NETWORK
+                                ? json_pack("{ssss}", "Id", object_id(made), "Warning", "")
+                                : json_pack("{ss}", "ID", object_id(made)));
+}
+
+bool objects_update(Call *call)
+{
+    const char *version = call_parameter(call, "version"), *back = call_parameter(call, "rollback");
+    Update update = {call->reference, 0, call->body, g_str_equal(back, "previous")};
+    if (!g_ascii_string_to_signed(version, 10, 0, G_MAXINT64, &update.version, NULL))
+        return refuse_invalid(&call->refusal, "",
+                              "invalid version \"%s\": give the Version.Index that was read",
+                              version);
+    if (!g_strv_contains(WORDS("", "none", "previous"), back))
+        return refuse_invalid(&call->refusal, "", "rollback is \"%s\", and must be previous", back);
+
+    if (is(call, "nodes") ? !manager_update_node(call->manager, &update, &call->refusal)
+                          : !manager_update(call->manager, call->kind, &update, &call->refusal))
+        return rephrase(call);
+    if (call->kind != KIND_SERVICE)
+        return true;
+    /* With a rollback, they are for the image of the spec that was sent, which is not in force. */
+    if (!update.rollback)
+        keep_credentials(call, manager_find(call->manager, call->kind, call->reference, NULL));
+    return call_reply(call, json_pack("{sn}", "Warnings"));
+}
+
+bool objects_remove(Call *call)
+{
+    return (is(call, "nodes")
+                ? manager_remove_node(call->manager, call->reference, call_flag(call, "force"),
+                                      &call->refusal)
+                : manager_remove(call->manager, call->kind, call->reference, &call->refusal)) ||
+           rephrase(call);
+}

@@ -1,0 +1,33 @@
+/* What answers each route of the API. Private to api.c and the files that are named here. */
+#pragma once
+
+#include "serve/api/api.h"
+
+typedef struct {
+    const Api *api;
+    const Request *request;
+    Manager *manager;
+    const char *collection; /* the path's first part */
+    Kind kind;              /* of the collection; KINDS if it has none */
+    const char *reference;  /* what the route's "*" stands for */
+    GHashTable *query;
+    json_t *body;
+    Response *response;
+    Refusal refusal;
+} Call;
+
+/* Returns false after setting the call's refusal. */
+typedef bool Handler(Call *call);
+
+/* "" for a parameter that is not there. */
+const char *call_parameter(const Call *call, const char *name);
+bool call_flag(const Call *call, const char *name);
+
+/* Takes over `body`. If that is NULL, the call has been refused. */
+bool call_reply(Call *call, json_t *body);
+
+/* objects.c */
+Handler objects_list, objects_get, objects_create, objects_update, objects_remove;
+
+/* logs.c and distribution.c */
+Handler logs_answer, distribution_answer;

@@ -1,0 +1,175 @@
+#include "serve/ingress/port.h"
+
+#include "serve/loop/sockets.h"
+#include "swarm/spec/service.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define RETRY_INTERVAL (2 * SECOND)
+
+static void door_free(void *data)
+{
+    Door *door = data;
+    int fd = event_get_fd(door->event);
+    event_free(door->event);
+    close(fd);
+    timer_free(door->rest);
+    g_clear_pointer(&door->flows, g_hash_table_unref);
+    g_free(door->service_id);
+    g_free(door->target);
+    g_free(door);
+}
+
+static bool is_tcp(const json_t *port)
+{
+    return json_text_is(port, "Protocol", "tcp");
+}
+
+static int open_socket(const json_t *port, GError **error)
+{
+    return socket_publish(is_tcp(port) ? SOCK_STREAM : SOCK_DGRAM,
+                          (int)json_int(port, "PublishedPort"), error);
+}
+
+static Door *door_new(Balancer *balancer, const json_t *port, GError **error)
+{
+    int fd = open_socket(port, error);
+    if (fd < 0)
+        return NULL;
+    Door *door = g_new0(Door, 1);
+    door->balancer = balancer;
+    (is_tcp(port) ? streams_open : datagrams_open)(door, fd);
+    return door;
+}
+
+char *balancer_target_key(const json_t *port)
+{
+    return g_strdup_printf("%" PRId64 "/%s", json_int(port, "TargetPort"),
+                           json_text(port, "Protocol"));
+}
+
+/* Moves the port's door over from `before`, so that one that stays wanted is never closed. */
+static bool provide_door(Balancer *balancer, GHashTable *before, const char *service_id,
+                         const json_t *port, GError **error)
+{
+    g_autofree char *key = port_key(port);
+    g_autofree void *old_key = NULL;
+    Door *door = NULL;
+    if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&door) &&
+        !(door = door_new(balancer, port, error)))
+        return false;
+    g_free(door->service_id);
+    g_free(door->target);
+    door->service_id = g_strdup(service_id);
+    door->target = balancer_target_key(port);
+    g_hash_table_insert(balancer->doors, g_steal_pointer(&key), door);
+    return true;
+}
+
+static void note_shut(const Balancer *balancer, const json_t *warned_of, const json_t *port,
+                      const GError *error)
+{
+    g_autofree char *key = port_key(port);
+    if (!json_object_get(warned_of, key))
+        loop_warn(balancer->loop, "%s; it is tried again until it is free", error->message);
+    json_object_set(balancer->shut, key, json_true());
+    timer_set(balancer->retry, RETRY_INTERVAL);
+}
+
+static GHashTable *doors_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, door_free);
+}
+
+static void provide_doors(void *data)
+{
+    Balancer *balancer = data;
+    g_autoptr(GHashTable) before = balancer->doors;
+    json_auto_t *warned_of = balancer->shut;
+    balancer->doors = doors_new();
+    balancer->shut = json_object();
+    JSON_EACH_MEMBER (service_id, ports, balancer->wanted)
+        JSON_EACH (port, ports) {
+            g_autoptr(GError) error = NULL;
+            if (!provide_door(balancer, before, service_id, port, &error))
+                note_shut(balancer, warned_of, port, error);
+        }
+}
+
+Balancer *balancer_new(Loop *loop)
+{
+    Balancer *balancer = g_new(Balancer, 1);
+    *balancer = (Balancer){
+        .loop = loop,
+        .wanted = json_object(),
+        .replicas = json_object(),
+        .doors = doors_new(),
+        .shut = json_object(),
+        .retry = timer_new(loop, provide_doors, balancer),
+        .relays = g_hash_table_new(NULL, NULL),
+    };
+    return balancer;
+}
+
+void balancer_free(Balancer *balancer)
+{
+    if (!balancer)
+        return;
+    streams_close_all(balancer);
+    g_hash_table_unref(balancer->relays);
+    g_hash_table_unref(balancer->doors);
+    json_decref(balancer->wanted);
+    json_decref(balancer->replicas);
+    json_decref(balancer->shut);
+    timer_free(balancer->retry);
+    g_free(balancer);
+}
+
+void balancer_publish(Balancer *balancer, const char *service_id, const json_t *ports)
+{
+    json_auto_t *ingress = json_array();
+    JSON_EACH (port, ports)
+        if (json_text_is(port, "PublishMode", "ingress") && json_int(port, "PublishedPort"))
+            json_array_append(ingress, port);
+    json_t *wanted = json_is_blank(ingress) ? NULL : ingress;
+    if (json_same(wanted, json_object_get(balancer->wanted, service_id)))
+        return;
+    if (wanted)
+        json_object_set(balancer->wanted, service_id, wanted);
+    else
+        json_object_del(balancer->wanted, service_id);
+    provide_doors(balancer);
+}
+
+bool balancer_can_publish(const Balancer *balancer, const json_t *port, GError **error)
+{
+    g_autofree char *key = port_key(port);
+    if (g_hash_table_contains(balancer->doors, key) || json_object_get(balancer->shut, key))
+        return true;
+    int fd = open_socket(port, error);
+    return fd >= 0 && close(fd) == 0;
+}
+
+void balancer_offer(Balancer *balancer, const char *service_id, const char *task_id,
+                    json_t *targets)
+{
+    json_t *replicas = json_ensure_object(balancer->replicas, service_id);
+    if (json_is_blank(targets))
+        json_object_del(replicas, task_id);
+    else
+        json_object_set(replicas, task_id, targets);
+    if (json_is_blank(replicas))
+        json_object_del(balancer->replicas, service_id);
+}
+
+GArray *balancer_replicas(const Balancer *balancer, const char *service_id, const char *target)
+{
+    GArray *replicas = g_array_new(FALSE, FALSE, sizeof(Replica));
+    JSON_EACH_MEMBER (task_id, targets, json_object_get(balancer->replicas, service_id)) {
+        const Replica replica = {task_id, (int)json_int(targets, target)};
+        if (replica.port)
+            g_array_append_val(replicas, replica);
+    }
+    return replicas;
+}

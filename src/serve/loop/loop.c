@@ -1,0 +1,147 @@
+#include "serve/loop/loop.h"
+
+#include "base/units.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+typedef struct {
+    LoopCall *call;
+    void *data;
+} Post;
+
+typedef struct {
+    Loop *loop;
+    GThread *thread;
+    LoopCall *work, *done;
+    void *data;
+} Errand;
+
+struct Timer {
+    struct event *event;
+    Post post;
+};
+
+static void on_bell(int fd, G_GNUC_UNUSED short what, void *data)
+{
+    Loop *loop = data;
+    eventfd_t rings = 0;
+    eventfd_read(fd, &rings);
+    for (Post *post; (post = g_async_queue_try_pop(loop->posts)); g_free(post))
+        post->call(post->data);
+}
+
+Loop *loop_new(LoopNotice *on_notice, void *data)
+{
+    Loop *loop = g_new(Loop, 1);
+    *loop = (Loop){event_base_new(), .posts = g_async_queue_new(), .on_notice = on_notice,
+                   .data = data};
+    int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (!loop->base || fd < 0)
+        g_error("libevent cannot start");
+    loop->bell = event_new(loop->base, fd, EV_READ | EV_PERSIST, on_bell, loop);
+    event_add(loop->bell, NULL);
+    return loop;
+}
+
+void loop_free(Loop *loop)
+{
+    int fd = event_get_fd(loop->bell);
+    event_free(loop->bell);
+    close(fd);
+    event_base_free(loop->base);
+    g_async_queue_unref(loop->posts);
+    g_free(loop);
+}
+
+void loop_run(Loop *loop)
+{
+    while (!cancel_requested(&loop->closing) || loop->errands)
+        event_base_loop(loop->base, 0);
+}
+
+void loop_close(Loop *loop)
+{
+    cancel_request(&loop->closing);
+    event_base_loopbreak(loop->base);
+}
+
+void loop_warn(const Loop *loop, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    loop->on_notice(SEVERITY_WARNING, message, loop->data);
+}
+
+void loop_post(Loop *loop, LoopCall *call, void *data)
+{
+    const Post post = {call, data};
+    g_async_queue_push(loop->posts, g_memdup2(&post, sizeof post));
+    eventfd_write(event_get_fd(loop->bell), 1);
+}
+
+static void end_errand(void *data)
+{
+    g_autofree Errand *errand = data;
+    g_thread_join(errand->thread);
+    errand->loop->errands--;
+    errand->done(errand->data);
+    if (cancel_requested(&errand->loop->closing))
+        event_base_loopbreak(errand->loop->base);
+}
+
+static void *run_errand(void *data)
+{
+    Errand *errand = data;
+    errand->work(errand->data);
+    loop_post(errand->loop, end_errand, errand);
+    return NULL;
+}
+
+bool loop_send_errand(Loop *loop, LoopCall *work, LoopCall *done, void *data, GError **error)
+{
+    Errand *errand = g_new(Errand, 1);
+    *errand = (Errand){loop, NULL, work, done, data};
+    errand->thread = g_thread_try_new("errand", run_errand, errand, NULL);
+    if (!errand->thread) {
+        g_free(errand);
+        return fail(error, ERROR_REFUSED, "berth serve is at its limit of threads");
+    }
+    loop->errands++;
+    return true;
+}
+
+struct timeval loop_span(int64_t nanoseconds)
+{
+    int64_t microseconds = MAX(nanoseconds, 0) / 1000;
+    return (struct timeval){(time_t)(microseconds / G_USEC_PER_SEC),
+                            (suseconds_t)(microseconds % G_USEC_PER_SEC)};
+}
+
+static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
+{
+    const Timer *timer = data;
+    timer->post.call(timer->post.data);
+}
+
+Timer *timer_new(Loop *loop, LoopCall *call, void *data)
+{
+    Timer *timer = g_new(Timer, 1);
+    *timer = (Timer){evtimer_new(loop->base, on_timer, timer), {call, data}};
+    return timer;
+}
+
+void timer_free(Timer *timer)
+{
+    if (timer)
+        event_free(timer->event);
+    g_free(timer);
+}
+
+void timer_set(Timer *timer, int64_t nanoseconds)
+{
+    const struct timeval span = loop_span(nanoseconds);
+    evtimer_add(timer->event, &span);
+}

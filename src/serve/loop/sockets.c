@@ -1,0 +1,133 @@
+#include "serve/loop/sockets.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define SCHEME "unix://"
+#define FLAGS (SOCK_CLOEXEC | SOCK_NONBLOCK)
+
+char *socket_path_of(const char *option, const char *address, GError **error)
+{
+    if (g_str_has_prefix(address, SCHEME) && address[strlen(SCHEME)])
+        return g_canonicalize_filename(address + strlen(SCHEME), NULL);
+    bool is_remote = strchr(address, ':') && !g_str_has_prefix(address, "unix:");
+    fail(error, ERROR_INVALID, "%s takes unix://PATH, not \"%s\"%s", option, address,
+         is_remote ? "; berth serve has no TCP" : "");
+    return NULL;
+}
+
+static struct sockaddr_un address_of(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    return address;
+}
+
+bool socket_check_length(const char *path, GError **error)
+{
+    size_t most = sizeof((struct sockaddr_un){0}).sun_path - 1;
+    return strlen(path) <= most ||
+           fail(error, ERROR_INVALID,
+                "the path %s is too long for a socket, which allows %zu bytes", path, most);
+}
+
+bool socket_answers(const char *path, GError **error)
+{
+    if (!socket_check_length(path, error))
+        return false;
+    const struct sockaddr_un address = address_of(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
+    bool answers =
+        (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0) ||
+        errno == EAGAIN ||
+        fail(error, ERROR_UNREACHABLE, "cannot connect to %s: %s", path, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return answers;
+}
+
+/* Closes `fd`, and keeps the reason. */
+static int give_up(int fd, const char *place, GError **error)
+{
+    fail(error, ERROR_REFUSED, "cannot listen on %s: %s", place, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+/* Removes a socket that a crash has left, and nothing else. */
+static bool make_way(const char *path, GError **error)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    const char *obstacle = !S_ISSOCK(status.st_mode)    ? "it exists, and is not a socket"
+                           : socket_answers(path, NULL) ? "another program listens there"
+                                                        : NULL;
+    if (obstacle)
+        return fail(error, ERROR_REFUSED, "cannot listen on %s: %s; name another with --listen",
+                    path, obstacle);
+    unlink(path);
+    return true;
+}
+
+int socket_listen_private(const char *path, GError **error)
+{
+    if (!socket_check_length(path, error) || !make_way(path, error))
+        return -1;
+
+    /* Linux gives the file the socket's own mode, so there is no moment at which it is open. */
+    const struct sockaddr_un address = address_of(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
+    bool listens = fd >= 0 && fchmod(fd, 0600) == 0 &&
+                   bind(fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
+                   listen(fd, SOMAXCONN) == 0;
+    return listens ? fd : give_up(fd, path, error);
+}
+
+static void set_option(int fd, int level, int name, int value)
+{
+    setsockopt(fd, level, name, &value, sizeof value);
+}
+
+int socket_publish(int type, int port, GError **error)
+{
+    const struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)};
+    const struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = six.sin6_port};
+    int fd = socket(AF_INET6, type | FLAGS, 0);
+    bool has_six = fd >= 0;
+    if (has_six)
+        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, false);
+    else
+        fd = socket(AF_INET, type | FLAGS, 0);
+
+    if (type == SOCK_STREAM)
+        set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
+    else /* so that a reply can come from the address that was asked */
+        set_option(fd, has_six ? IPPROTO_IPV6 : IPPROTO_IP, has_six ? IPV6_RECVPKTINFO : IP_PKTINFO,
+                   true);
+    g_autofree char *place =
+        g_strdup_printf("port %d/%s", port, type == SOCK_STREAM ? "tcp" : "udp");
+    bool listens = fd >= 0 &&
+                   (has_six ? bind(fd, (const struct sockaddr *)&six, sizeof six)
+                            : bind(fd, (const struct sockaddr *)&four, sizeof four)) == 0 &&
+                   (type != SOCK_STREAM || listen(fd, SOMAXCONN) == 0);
+    return listens ? fd : give_up(fd, place, error);
+}
+
+int socket_accept(int listener, bool *exhausted)
+{
+    int fd = accept4(listener, (struct sockaddr *)NULL, NULL, FLAGS);
+    *exhausted = fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM);
+    return fd;
+}
+
+struct sockaddr_in socket_loopback(int port)
+{
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)port),
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+}

@@ -1,0 +1,205 @@
+#include "serve/store/state.h"
+
+#include "serve/store/encrypt.h"
+#include "image/reference.h"
+#include "swarm/spec/service.h"
+
+#define CREDENTIALS_OF "credentials/"
+
+enum { ID_LENGTH = 25 };
+
+/* In the form of Swarm's. */
+static char *new_id(G_GNUC_UNUSED void *data)
+{
+    static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyz";
+    g_autoptr(GBytes) random = seal_random(ID_LENGTH);
+    const guint8 *bytes = g_bytes_get_data(random, NULL);
+    char *id = g_malloc0(ID_LENGTH + 1);
+    for (size_t i = 0; i < ID_LENGTH; i++)
+        id[i] = digits[bytes[i] % strlen(digits)];
+    return id;
+}
+
+static int64_t now(G_GNUC_UNUSED void *data)
+{
+    return g_get_real_time();
+}
+
+static bool admit(Kind kind, const json_t *spec, Refusal *refusal, void *data)
+{
+    const State *state = data;
+    return !state->admit || state->admit(kind, spec, refusal, state->admit_data);
+}
+
+static void put_entry(json_t *entries, const char *id, const char *collection, json_t *record)
+{
+    json_object_set_new(entries, id,
+                        json_pack("{ssso}", "Collection", collection, "Record", record));
+}
+
+static bool found_swarm(State *state, GError **error)
+{
+    static const struct {
+        const char *name, *driver, *scope;
+    } networks[] = {{"ingress", "overlay", "swarm"},
+                    {"bridge", "bridge", "local"},
+                    {"host", "host", "local"},
+                    {"none", "null", "local"}};
+
+    g_autoptr(GDateTime) time = g_date_time_new_now_utc();
+    g_autofree char *created = g_date_time_format_iso8601(time);
+    json_auto_t *entries = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(networks); i++) {
+        g_autofree char *id = new_id(NULL);
+        put_entry(entries, id, "networks",
+                  json_pack("{sssss{sssssss{}sb}}", "ID", id, "CreatedAt", created, "Spec", "Name",
+                            networks[i].name, "Driver", networks[i].driver, "Scope",
+                            networks[i].scope, "Labels", "Ingress", i == 0));
+    }
+    g_autofree char *id = new_id(NULL);
+    g_autofree char *node_id = new_id(NULL);
+    put_entry(entries, id, "swarm",
+              json_pack("{ssssss}", "ID", id, "NodeID", node_id, "CreatedAt", created));
+    return database_write(state->database, entries, error);
+}
+
+static void note_texts(const State *state, const json_t *changes)
+{
+    JSON_EACH_MEMBER (id, entry, changes) {
+        if (json_is_null(entry))
+            g_hash_table_remove(state->texts, id);
+        else if (json_text_is(entry, "Collection", "services"))
+            g_hash_table_insert(state->texts, g_strdup(id),
+                                json_format(json_at(entry, "Record"), JSON_COMPACT));
+    }
+}
+
+/* Makes the state what the database holds, and tells the follower of all of it. */
+static bool load(State *state, GError **error)
+{
+    json_auto_t *entries = database_read(state->database, error);
+    if (!entries)
+        return false;
+    json_auto_t *managed = json_array();
+    json_object_clear(state->credentials);
+    JSON_EACH_MEMBER (id, entry, entries) {
+        if (json_text_is(entry, "Collection", "credentials"))
+            json_object_set(state->credentials, id, json_at(entry, "Record"));
+        else if (!json_text_is(entry, "Collection", "swarm"))
+            json_array_append(managed, entry);
+        else if (!state->swarm)
+            state->swarm = json_incref(json_at(entry, "Record"));
+    }
+
+    const ManagerHost host = {SERVE_API, .new_id = new_id, .now = now, .data = state,
+                              .admit = admit};
+    manager_free(state->manager);
+    state->manager = manager_new(&host);
+    g_auto(Refusal) refusal = {0};
+    if (!manager_restore(state->manager, managed, &refusal))
+        return fail(error, ERROR_INVALID, "in the database, %s; restore a backup", refusal.message);
+    g_hash_table_remove_all(state->texts);
+    note_texts(state, entries);
+    if (state->follower)
+        state->follower(entries, state->follower_data);
+    return true;
+}
+
+State *state_open(Database *database, GError **error)
+{
+    g_autoptr(State) state = g_new(State, 1);
+    *state = (State){
+        .database = database,
+        .credentials = json_object(),
+        .changes = json_object(),
+        .texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    if (!load(state, error) ||
+        (!state->swarm && !(found_swarm(state, error) && load(state, error))))
+        return NULL;
+    return g_steal_pointer(&state);
+}
+
+void state_free(State *state)
+{
+    if (!state)
+        return;
+    manager_free(state->manager);
+    json_decref(state->swarm);
+    g_clear_error(&state->broken);
+    database_free(state->database);
+    json_decref(state->credentials);
+    json_decref(state->changes);
+    g_hash_table_unref(state->texts);
+    g_free(state);
+}
+
+void state_follow(State *state, StateFollower *follower, void *data)
+{
+    state->follower = follower;
+    state->follower_data = data;
+    load(state, &state->broken);
+}
+
+static json_t *take_changes(State *state)
+{
+    json_t *changes = manager_take_changes(state->manager);
+    /* A service takes its credentials with it. */
+    JSON_EACH_MEMBER (id, entry, changes) {
+        g_autofree char *key = json_is_null(entry) ? g_strconcat(CREDENTIALS_OF, id, NULL) : NULL;
+        if (key && json_object_del(state->credentials, key) == 0)
+            json_object_set(state->changes, key, json_null());
+    }
+    json_object_update(changes, state->changes);
+    json_object_clear(state->changes);
+    return changes;
+}
+
+/* A write is rarely refused, and reading all again leaves no half of it behind. Returns false. */
+static bool undo(State *state)
+{
+    state->wake = g_get_real_time() + G_USEC_PER_SEC;
+    json_object_clear(state->changes);
+    g_clear_error(&state->broken);
+    load(state, &state->broken);
+    return false;
+}
+
+bool state_commit(State *state, GError **error)
+{
+    if (state->broken)
+        return fail(error, ERROR_REFUSED, "%s", state->broken->message) || undo(state);
+    state->wake = manager_settle(state->manager);
+    json_auto_t *changes = take_changes(state);
+    if (!json_is_blank(changes) && !database_write(state->database, changes, error))
+        return undo(state);
+    note_texts(state, changes);
+    if (state->follower)
+        state->follower(changes, state->follower_data);
+    return true;
+}
+
+const char *state_service_text(const State *state, const json_t *service)
+{
+    return g_hash_table_lookup(state->texts, object_id(service));
+}
+
+void state_keep_credentials(State *state, const json_t *service, const char *auth)
+{
+    g_autoptr(Image) image = image_parse(json_text(service, "Spec." PATH_IMAGE), NULL);
+    if (!image)
+        return;
+    g_autofree char *key = g_strconcat(CREDENTIALS_OF, object_id(service), NULL);
+    json_t *record = json_ensure_object(state->credentials, key);
+    json_object_set_new(json_ensure_object(record, "Registries"), image->registry,
+                        json_string(auth));
+    put_entry(state->changes, key, "credentials", json_incref(record));
+}
+
+const char *state_find_credentials(const State *state, const char *service_id, const char *image)
+{
+    g_autoptr(Image) parsed = image_parse(image, NULL);
+    g_autofree char *key = g_strconcat(CREDENTIALS_OF, service_id, NULL);
+    const json_t *registries = json_at(json_object_get(state->credentials, key), "Registries");
+    return parsed ? json_string_value(json_object_get(registries, parsed->registry)) : NULL;
+}

@@ -1,0 +1,7 @@
+library_sources += files(
+  'apply.c',
+  'put_back.c',
+  'read_cluster.c',
+  'steps.c',
+  'watch.c',
+)

@@ -1,0 +1,235 @@
+#include "swarm/apply/read_cluster.h"
+
+#include "docker/config_filter.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
+
+#define LOOKUP_RETRY_DELAY (200 * MILLISECOND)
+#define LOOKUP_RETRY_WITHIN (10 * SECOND) /* a registry that is slow to fail is not asked twice */
+
+typedef struct {
+    Engine *engine;
+    const Reading *reading;
+    Snapshot *snapshot;
+    GError *error; /* the first */
+    ConfigFilter filter;
+} Reader;
+
+typedef struct {
+    Reader *reader;
+    const char *name;
+    ReadParts part;
+} List;
+
+static bool is_list_of_objects(const json_t *list, ReadParts part)
+{
+    JSON_EACH (item, list) {
+        bool named =
+            part >= READ_NODES || *json_text(item, part == READ_NETWORKS ? "Name" : "Spec.Name");
+        if (!named || !*json_text(item, part == READ_NETWORKS ? "Id" : "ID"))
+            return false;
+    }
+    return json_is_array(list);
+}
+
+static void take_list(const List *list, const EngineReply *reply)
+{
+    Snapshot *snapshot = list->reader->snapshot;
+    const Reading *reading = list->reader->reading;
+    if (list->part == READ_NODES) {
+        json_array_extend(snapshot->nodes, reply->json);
+    } else if (list->part == READ_ATTACHMENTS) {
+        snapshot_add_attachments(snapshot, reply->json);
+    } else if (list->part == READ_TASKS) {
+        snapshot_add_tasks(snapshot, reply->json);
+        snapshot->time = reply->time;
+    } else {
+        snapshot_add(snapshot, (Kind)g_bit_nth_lsf(list->part, -1), reply->json);
+    }
+    if (list->part == READ_SECRETS && reading->on_secrets)
+        reading->on_secrets(snapshot, reading->data);
+}
+
+static void on_list(const EngineReply *reply, void *data)
+{
+    const List *list = data;
+    Reader *reader = list->reader;
+    if (reader->error)
+        return;
+    if (reply->error) {
+        reader->error = g_error_copy(reply->error);
+        if (reply->error->code == ERROR_REFUSED || reply->error->code == ERROR_NOT_FOUND)
+            g_prefix_error(&reader->error,
+                           "the engine at %s does not list its %s; check its health and its log: ",
+                           engine_name(reader->engine), list->name);
+    } else if (!is_list_of_objects(reply->json, list->part)) {
+        g_autofree char *what = g_strdup_printf("its list of %s is not one", list->name);
+        engine_nonsense(reader->engine, what, &reader->error);
+    } else {
+        take_list(list, reply);
+    }
+}
+
+static char *filtered_path(const char *collection, const char *filter, const char *value)
+{
+    json_auto_t *filters = json_pack("{s[s]}", filter, value);
+    g_autofree char *text = json_format(filters, JSON_COMPACT);
+    g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
+    return g_strconcat("/", collection, "?filters=", escaped, NULL);
+}
+
+char *engine_stack_path(const char *collection, const char *stack)
+{
+    g_autofree char *label = g_strconcat(LABEL_STACK "=", stack, NULL);
+    return filtered_path(collection, "label", label);
+}
+
+static char *path_of(const List *list)
+{
+    const Reading *reading = list->reader->reading;
+    bool own = list->part == READ_TASKS || (list->part == READ_SERVICES && reading->own_services);
+    if (own && reading->service)
+        return filtered_path(list->name, list->part == READ_TASKS ? "service" : "name",
+                             reading->service);
+    if (own && reading->stack)
+        return engine_stack_path(list->name, reading->stack);
+    return list->part == READ_ATTACHMENTS ? filtered_path(list->name, "runtime", "attachment")
+                                          : g_strconcat("/", list->name, NULL);
+}
+
+static void ask_list(List *list)
+{
+    const Reading *reading = list->reader->reading;
+    g_autofree char *path = path_of(list);
+    EngineRequest request = {.path = path, .delay = reading->delay};
+    if (list->part == READ_CONFIGS && reading->needs_content)
+        request.filter = (HttpFilter){config_filter_append, &list->reader->filter};
+    engine_send(list->reader->engine, &request, on_list, list);
+}
+
+static void on_network(const EngineReply *reply, void *snapshot)
+{
+    json_auto_t *list = json_pack("[O*]", reply->error ? NULL : reply->json);
+    if (is_list_of_objects(list, READ_NETWORKS))
+        snapshot_add(snapshot, KIND_NETWORK, list);
+}
+
+/* The swarm's own "host" and "bridge" are in no list, so each costs a request if it is used. */
+static void name_networks(Engine *engine, Snapshot *snapshot)
+{
+    json_auto_t *unknown = snapshot_name_networks(snapshot);
+    if (json_is_blank(unknown))
+        return;
+    JSON_EACH_MEMBER (id, value, unknown) {
+        g_autofree char *path = engine_path("networks", id, NULL);
+        engine_send(engine, &(EngineRequest){.path = path}, on_network, snapshot);
+    }
+    engine_run(engine);
+    json_decref(snapshot_name_networks(snapshot));
+}
+
+bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GError **error)
+{
+    Reader reader = {engine, reading, snapshot, .filter = {reading->needs_content, reading->data}};
+    /* Secrets go first, for on_secrets. */
+    List lists[] = {
+        {&reader, "secrets", READ_SECRETS},   {&reader, "services", READ_SERVICES},
+        {&reader, "tasks", READ_TASKS},       {&reader, "networks", READ_NETWORKS},
+        {&reader, "configs", READ_CONFIGS},   {&reader, "nodes", READ_NODES},
+        {&reader, "tasks", READ_ATTACHMENTS},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        if (reading->parts & lists[i].part)
+            ask_list(&lists[i]);
+    engine_run(engine);
+    if (reader.error) {
+        g_propagate_error(error, reader.error);
+        return false;
+    }
+    if (reading->parts & READ_NETWORKS)
+        name_networks(engine, snapshot);
+    return engine_check_cancel(engine, error);
+}
+
+void engine_read_ahead(Engine *engine)
+{
+    engine_send_ahead(engine, "/services");
+}
+
+typedef struct {
+    Engine *engine;
+    char *path, *registry_auth;
+    json_t *facts;
+    int64_t retry_until; /* 0 once it has been tried again */
+} Lookup;
+
+static void take_facts(const EngineReply *reply, json_t *facts)
+{
+    const char *digest = json_text(reply->json, "Descriptor.digest");
+    if (reply->error || !image_digest_is_valid(digest)) {
+        g_autofree char *cause =
+            g_utf8_make_valid(reply->error ? reply->error->message : "the reply has no digest", -1);
+        json_put(facts, "Error", json_string(g_strstrip(g_strdelimit(cause, "\n", ' '))));
+        json_put(facts, "Missing", json_boolean(reply->status == 404 && reply->json));
+        return;
+    }
+    json_t *platforms = json_ensure_array(facts, "Platforms");
+    JSON_EACH (entry, json_at(reply->json, "Platforms")) {
+        g_autofree char *platform = platform_of_image(entry);
+        if (platform && !json_has_text(platforms, platform))
+            json_array_append_new(platforms, json_string(platform));
+    }
+    json_put(facts, "Digest", json_string(digest));
+}
+
+static void send_lookup(Lookup *lookup, int64_t delay);
+
+/* Without facts an image goes unpinned to any CPU, so a passing fault is worth a second try. */
+static void on_image(const EngineReply *reply, void *data)
+{
+    Lookup *lookup = data;
+    bool passing = reply->status >= 500 || (reply->error && reply->error->code == ERROR_NONSENSE);
+    if (passing && clock_now() < lookup->retry_until) {
+        lookup->retry_until = 0;
+        send_lookup(lookup, LOOKUP_RETRY_DELAY);
+        return;
+    }
+    take_facts(reply, lookup->facts);
+    json_decref(lookup->facts);
+    g_free(lookup->path);
+    g_free(lookup->registry_auth);
+    g_free(lookup);
+}
+
+static void send_lookup(Lookup *lookup, int64_t delay)
+{
+    const EngineRequest request = {
+        .path = lookup->path, .registry_auth = lookup->registry_auth, .delay = delay};
+    engine_send(lookup->engine, &request, on_image, lookup);
+}
+
+void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
+                      Snapshot *snapshot)
+{
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup =
+        (Lookup){engine, engine_path("distribution", reference, "/json"), g_strdup(registry_auth),
+                 json_incref(json_ensure_object(snapshot->images, reference)),
+                 clock_now() + LOOKUP_RETRY_WITHIN};
+    send_lookup(lookup, 0);
+}
+
+static void on_image_without_login(const EngineReply *reply, void *facts)
+{
+    /* Engines pass on a registry's refusal under 401, 403, 404 or 500. */
+    if (reply->json)
+        json_put(facts, "Private", json_boolean(reply->error));
+    json_decref(facts);
+}
+
+void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snapshot)
+{
+    g_autofree char *path = engine_path("distribution", reference, "/json");
+    engine_send(engine, &(EngineRequest){.path = path}, on_image_without_login,
+                json_incref(json_ensure_object(snapshot->images, reference)));
+}

@@ -1,0 +1,32 @@
+/* Reaching every machine of a cluster file at once, and finding the swarm that they are in. */
+#pragma once
+
+#include "swarm/cluster/file.h"
+#include "swarm/cluster/machine.h"
+
+typedef struct {
+    const ClusterFile *file;
+    bool prune;
+    GPtrArray *machines; /* those of the file in its order, then the swarm's unlisted nodes */
+
+    /* All NULL if no manager of the file is in a swarm that can be read. */
+    Machine *manager; /* the one that was asked */
+    json_t *swarm;    /* holds the join tokens */
+    json_t *services, *tasks;
+
+    bool force; /* set by the caller: a service may lose its last node */
+} Survey;
+
+/* Writes nothing. What goes wrong is left in each machine's `error`. */
+Survey *survey_take(const ClusterFile *file, const Access *access, bool prune);
+void survey_free(Survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+
+/* Whether this member is one that pruning removes. */
+bool survey_is_surplus(const Survey *survey, const Machine *machine);
+
+/* Whether berth can tell the engine of this member to leave. */
+bool survey_can_dismiss(const Machine *machine);
+
+/* The name of the service that a task belongs to. */
+const char *survey_service_name(const Survey *survey, const json_t *task);

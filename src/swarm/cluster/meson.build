@@ -1,0 +1,18 @@
+library_sources += files(
+  'address.c',
+  'apply.c',
+  'certs.c',
+  'certs_install.c',
+  'file.c',
+  'inspect.c',
+  'machine.c',
+  'nodes.c',
+  'plan.c',
+  'quorum.c',
+  'rehearsal.c',
+  'roster.c',
+  'settings.c',
+  'steps.c',
+  'token.c',
+  'x509.c',
+)

@@ -1,0 +1,194 @@
+#include "swarm/cluster/planner.h"
+
+#include "swarm/cluster/roster.h"
+#include "swarm/cluster/settings.h"
+#include "swarm/plan/plan.h"
+
+void plan_move(ClusterPlan *plan, MoveType type, Machine *machine)
+{
+    const Move move = {type, machine};
+    g_ptr_array_add(plan->moves, g_memdup2(&move, sizeof move));
+}
+
+json_t *cluster_change_new(const char *kind, const char *name, const char *action)
+{
+    return json_pack("{sssssssss[]s[]}", "kind", kind, "name", name, "action", action, "restarts",
+                     "no", "notes", "fields");
+}
+
+void plan_keep(ClusterPlan *plan, json_t *change)
+{
+    if (!json_text_is(change, "action", "update") || !json_is_blank(json_at(change, "fields")))
+        json_array_append(plan->changes, change);
+}
+
+bool cluster_change_field(json_t *change, const char *field, const char *entry, const char *before,
+                          const char *after)
+{
+    if (g_strcmp0(before, after) == 0)
+        return false;
+    json_array_append_new(json_at(change, "fields"),
+                          json_pack("{ssss*ss?ss?}", "field", field, "entry", entry, "before",
+                                    before, "after", after));
+    return true;
+}
+
+void cluster_change_note(json_t *change, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(json_at(change, "notes"), json_vsprintf(format, arguments));
+    va_end(arguments);
+}
+
+/* Cloned machines share an engine ID, so that alone proves nothing. */
+static bool same_engine(const Machine *a, const Machine *b)
+{
+    for (const char *const *path = WORDS("ID", "Name", "DockerRootDir", "Swarm.NodeID"); *path;
+         path++)
+        if (!json_same(json_at(a->info, *path), json_at(b->info, *path)))
+            return false;
+    return a->info && b->info;
+}
+
+static void check_machine(ClusterPlan *plan, const Machine *machine)
+{
+    const Survey *survey = plan->survey;
+    bool absent = machine_wants(machine, "absent");
+    if (machine->error && machine->node)
+        plan_problem(plan, SEVERITY_WARNING, machine, "host", "%s\nthe swarm is reached through %s",
+                     machine->error->message, survey->manager->name);
+    else if (machine->error)
+        plan_problem(plan, absent ? SEVERITY_WARNING : SEVERITY_ERROR, machine, "host", "%s",
+                     machine->error->message);
+    else if (!machine->node && !machine_is_bare(machine) && survey->swarm && !absent)
+        plan_problem(plan, SEVERITY_ERROR, machine, "host",
+                     "it belongs to another swarm, or was removed from this one; berth never makes "
+                     "it leave: if it should, run \"docker swarm leave\" there");
+    else if (!machine_is_bare(machine) && !survey->swarm)
+        plan_problem(plan, SEVERITY_ERROR, machine, "host",
+                     "it belongs to a swarm in which no manager of this file answers, so no second "
+                     "swarm is founded; list a manager of that swarm, or run \"docker swarm "
+                     "leave\" there");
+
+    EACH (const Machine, other, survey->machines) {
+        if (other == machine)
+            break;
+        if (same_engine(machine, other))
+            plan_problem(plan, SEVERITY_ERROR, machine, "host",
+                         "this is the same engine as %s, or a clone with the same host name",
+                         other->name);
+    }
+}
+
+static void plan_settings(ClusterPlan *plan)
+{
+    const Survey *survey = plan->survey;
+    const json_t *wanted = json_at(survey->file->model, "swarm");
+    json_auto_t *change = cluster_change_new("swarm", "swarm", survey->swarm ? "update" : "create");
+    json_auto_t *fixed = json_array();
+    for (const Setting *setting = settings_table(); setting->key; setting++) {
+        if (!json_at(wanted, setting->key))
+            continue;
+        g_autofree char *after = setting_describe(setting, json_at(wanted, setting->key));
+        g_autofree char *before =
+            survey->swarm ? setting_describe(setting, json_at(survey->swarm, setting->path)) : NULL;
+        if (!setting->fixed || !before)
+            cluster_change_field(change, setting->key, NULL, before, after);
+        else if (!g_str_equal(before, after))
+            diagnose(plan->problems, SEVERITY_ERROR,
+                     cluster_file_position(survey->file, wanted, setting->key), "swarm",
+                     "%s is %s, and cannot change after the swarm is founded", setting->key,
+                     before);
+        if (setting->fixed && !before)
+            json_array_append_new(fixed, json_string(setting->key));
+    }
+    g_autofree char *listed = json_join(fixed, ", ");
+    if (*listed)
+        cluster_change_note(change, "cannot change later: %s", listed);
+    if (json_flag(wanted, "autolock") &&
+        !json_flag(survey->swarm, "Spec.EncryptionConfig.AutoLockManagers"))
+        diagnose(plan->problems, SEVERITY_WARNING,
+                 cluster_file_position(survey->file, wanted, "autolock"), "swarm",
+                 "with autolock, a manager that restarts needs the unlock key; after the apply, "
+                 "save what \"berth cluster token unlock\" prints");
+    plan_keep(plan, change);
+}
+
+/* Among equals the dead go first, since each one that goes makes the quorum easier to keep. */
+static int compare_moves(const void *left, const void *right)
+{
+    const Move *a = *(Move *const *)left, *b = *(Move *const *)right;
+    if (a->type != b->type || a->type != MOVE_DEMOTE)
+        return (int)a->type - (int)b->type;
+    return node_is_reachable_manager(a->machine->node) -
+           node_is_reachable_manager(b->machine->node);
+}
+
+ClusterPlan *cluster_plan_new(Survey *survey)
+{
+    ClusterPlan *plan = g_new(ClusterPlan, 1);
+    *plan = (ClusterPlan){survey, json_array(), g_ptr_array_new_with_free_func(g_free),
+                          diagnostics_new()};
+    bool all_bare = true;
+    EACH (const Machine, machine, survey->machines)
+        if (machine->wanted) {
+            if (!json_flag(machine->wanted, "as_is"))
+                check_machine(plan, machine);
+            all_bare &= machine_is_bare(machine);
+        }
+    /* Any machine that is not known to be bare may hold the swarm. */
+    if (!survey->swarm && !all_bare && !plan->problems->errors)
+        diagnose_error(plan->problems, NOWHERE, "a swarm is founded only if every host answers");
+    if (!survey->swarm && plan->problems->errors)
+        return plan;
+
+    plan_settings(plan);
+    bool was_cut_short = false;
+    EACH (Machine, machine, survey->machines)
+        if (!json_flag(machine->wanted, "as_is")) {
+            plan_node(plan, machine);
+            was_cut_short |=
+                json_at(machine->wanted, "made_by") && roster_is_joining(survey->swarm, machine);
+        }
+    if (!json_is_blank(plan->changes) || was_cut_short)
+        plan_move(plan, MOVE_SETTLE, NULL);
+    g_ptr_array_sort(plan->moves, compare_moves);
+    check_quorum(plan);
+    check_tasks(plan);
+    if (plan->problems->errors)
+        g_ptr_array_set_size(plan->moves, 0);
+    return plan;
+}
+
+void cluster_plan_free(ClusterPlan *plan)
+{
+    if (!plan)
+        return;
+    survey_free(plan->survey);
+    json_decref(plan->changes);
+    g_ptr_array_unref(plan->moves);
+    diagnostics_free(plan->problems);
+    g_free(plan);
+}
+
+/* Members may be added; none may change its meaning or go. */
+json_t *cluster_plan_to_json(const ClusterPlan *plan, const Diagnostics *problems)
+{
+    json_t *object = plan_to_json(NULL, problems, false);
+    json_t *nodes = json_ensure_array(object, "nodes");
+    if (!plan)
+        return object;
+    json_object_set(object, "changes", plan->changes);
+    EACH (const Machine, machine, plan->survey->machines) {
+        g_autofree char *platform = machine_platform(machine);
+        json_array_append_new(
+            nodes, json_pack("{sssbss?ss?ss?ss?ss?}", "name", machine->name, "listed",
+                             machine->wanted != NULL, "platform", platform, "id",
+                             json_text_or(machine->node, "ID", NULL), "role",
+                             json_text_or(machine->node, "Spec.Role", NULL), "state",
+                             json_text_or(machine->node, "Status.State", NULL), "availability",
+                             json_text_or(machine->node, "Spec.Availability", NULL)));
+    }
+    return object;
+}

@@ -1,0 +1,38 @@
+/* What the parts of the cluster planner share. */
+#pragma once
+
+#include "base/each.h"
+#include "base/text.h"
+#include "swarm/cluster/plan.h"
+
+void plan_move(ClusterPlan *plan, MoveType type, Machine *machine);
+
+/* A change is kept by plan_keep() only if it does something. */
+json_t *cluster_change_new(const char *kind, const char *name, const char *action);
+void plan_keep(ClusterPlan *plan, json_t *change);
+
+/* Adds a field if `before` and `after`, either of which may be NULL, differ. Returns whether. */
+bool cluster_change_field(json_t *change, const char *field, const char *entry, const char *before,
+                          const char *after);
+G_GNUC_PRINTF(2, 3) void cluster_change_note(json_t *change, const char *format, ...);
+
+/* A problem with a machine, at `key` of its entry in the file. */
+#define plan_problem(plan, severity, machine, key, ...)                                            \
+    diagnose((plan)->problems, severity,                                                           \
+             cluster_file_position((plan)->survey->file, (machine)->wanted, key), (machine)->name, \
+             __VA_ARGS__)
+
+bool node_is_ready(const json_t *node);
+bool node_is_reachable_manager(const json_t *node);
+
+/* In nodes.c. */
+void plan_node(ClusterPlan *plan, Machine *machine);
+
+/* In nodes.c: the swarm's object for a machine that stays or joins, as it will be. */
+json_t *node_as_wanted(const Machine *machine);
+
+/* In quorum.c. It rehearses the moves, which must be in order. */
+void check_quorum(ClusterPlan *plan);
+
+/* In rehearsal.c: adds to the changes of nodes what becomes of tasks. */
+void check_tasks(ClusterPlan *plan);

@@ -1,0 +1,17 @@
+/* The swarm's secrets, for the one command that shows them. */
+#pragma once
+
+#include "swarm/cluster/inspect.h"
+
+typedef struct {
+    const char *name;
+    const char *path, *member; /* where the engine gives it out */
+    const char *rotation;      /* the parameter that replaces it */
+    bool joins;
+} TokenKind;
+
+/* "worker", "manager" or "unlock". */
+const TokenKind *token_kind(const char *name, GError **error);
+
+/* {"token": ...}, and for a join token also "address" and "command". The survey needs a swarm. */
+json_t *token_fetch(const Survey *survey, const TokenKind *kind, bool rotate, GError **error);

@@ -1,0 +1,7 @@
+library_sources += files(
+  'export.c',
+  'export_service.c',
+  'objects.c',
+  'references.c',
+  'service.c',
+)

@@ -1,0 +1,212 @@
+#include "swarm/manager/census.h"
+
+#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/manager/scheduler/scheduler.h"
+#include "swarm/manager/orchestrator/slots.h"
+#include "swarm/manager/orchestrator/updater.h"
+
+struct Census {
+    const Snapshot *snapshot;
+    Manager *manager; /* it shares the snapshot's objects, and so is never written to */
+    enum { ROOM_NOT_ASKED, ROOM_EXPECTED, ROOM_NOT_EXPECTED } room;
+};
+
+Census *census_new(const Snapshot *snapshot)
+{
+    Census *census = g_new(Census, 1);
+    *census = (Census){snapshot, manager_new(&(ManagerHost){snapshot->api})};
+    JSON_EACH (node, snapshot->nodes)
+        json_object_set(census->manager->nodes, object_id(node), node);
+    return census;
+}
+
+void census_free(Census *census)
+{
+    if (!census)
+        return;
+    manager_free(census->manager);
+    g_free(census);
+}
+
+const Snapshot *census_snapshot(const Census *census)
+{
+    return census->snapshot;
+}
+
+/* One engine has listed both specs, so they are compared as they are, but for the runtime. */
+static void load(const Census *census, const json_t *service)
+{
+    const json_t *tasks = snapshot_tasks(census->snapshot, service);
+    if (!tasks || tasks_of(census->manager, object_id(service)))
+        return;
+    json_t *template = json_at(service, "Spec.TaskTemplate");
+    JSON_EACH (task, tasks) {
+        json_auto_t *own = NULL;
+        if (!task_has_template(task, template)) {
+            own = json_object();
+            json_object_update(own, json_at(task, "Spec"));
+            json_put(own, "Runtime", json_incref(json_at(template, "Runtime")));
+            /* That its node has gone is no reason for Swarm to run a finished task again. */
+            if (!task_is_alive(task) &&
+                !json_object_get(census->manager->nodes, json_text(task, "NodeID")))
+                json_put(own, "Placement", json_incref(json_at(template, "Placement")));
+        }
+        task_load(census->manager, task, own ?: template, json_at(service, "Spec.EndpointSpec"));
+    }
+    tasks_sort(census->manager, object_id(service));
+    ledger_drop(census->manager);
+}
+
+/* One that was never placed, or whose node is down, stays in its last state for ever. */
+static bool is_on_a_node(const Manager *manager, const Task *task)
+{
+    return task->state >= TASK_ASSIGNED && task->state <= TASK_RUNNING &&
+           node_is_up(json_object_get(manager->nodes, task->node_id ?: ""));
+}
+
+/* One that was told to stop before it started never will. */
+static bool may_run(const Manager *manager, const Task *task)
+{
+    return is_on_a_node(manager, task) && (task_is_live(task) || task->state >= TASK_STARTING);
+}
+
+static void count_task(Tally *tally, const json_t *spec, const Task *task)
+{
+    if (task->state == TASK_COMPLETE && service_runs_once(spec))
+        tally->completed++;
+    else if (!task_is_live(task))
+        tally->dead = task->found;
+    else if (task->state == TASK_RUNNING && !service_is_job(spec))
+        tally->running++;
+    else if (task->state == TASK_PENDING && *json_text(task->found, "Status.Err"))
+        tally->unplaced = task->found;
+    else
+        tally->starting = task->found;
+}
+
+/* Returns whether the slot has a task with the spec in force. */
+static bool count_slot(const Manager *manager, Tally *tally, const json_t *service, Slot *slot)
+{
+    const json_t *spec = json_at(service, "Spec");
+    slot_prefer_survivor(manager, slot, service);
+    const Task *newest = slot_newest(slot);
+    json_t *history = json_array();
+    bool in_force = true;
+    for (guint i = slot->tasks->len; i-- > 0;) {
+        const Task *task = slot->tasks->pdata[i];
+        in_force = in_force && !task_is_dirty(manager, task, service);
+        if (in_force)
+            json_array_append(history, task->found);
+        if (task != newest || !in_force || !task_is_live(task))
+            tally->leaving += may_run(manager, task);
+    }
+    json_array_append_new(tally->histories, history);
+    if (json_is_blank(history)) {
+        tally->outdated += newest && !service_is_job(spec);
+        return false;
+    }
+    count_task(tally, spec, newest);
+    return true;
+}
+
+/* What a global service has outside its slots: a paused node's task, or a job that is done. */
+static void count_kept(const Manager *manager, Tally *tally, const json_t *service,
+                       const GPtrArray *slots, const GPtrArray *surplus)
+{
+    const json_t *spec = json_at(service, "Spec");
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    EACH (const Slot, slot, slots)
+        EACH (Task, task, slot->tasks)
+            g_hash_table_add(counted, task);
+    EACH (Task, task, service_is_job(spec) ? NULL : surplus)
+        g_hash_table_add(counted, task);
+
+    EACH (const Task, task, tasks_of(manager, object_id(service))) {
+        bool kept = task_is_live(task) ? is_on_a_node(manager, task)
+                                       : task->state == TASK_COMPLETE && service_runs_once(spec);
+        if (!kept || g_hash_table_contains(counted, task))
+            continue;
+        if (task_is_dirty(manager, task, service)) {
+            tally->held += task_is_live(task) && !service_is_job(spec);
+        } else {
+            tally->wanted++;
+            count_task(tally, spec, task);
+        }
+    }
+}
+
+Tally census_count(Census *census, const json_t *service)
+{
+    load(census, service);
+    const Manager *manager = census->manager;
+    const json_t *spec = json_at(service, "Spec");
+    g_autoptr(GPtrArray) surplus = g_ptr_array_new();
+    g_autoptr(GPtrArray) slots = slots_of(manager, service, surplus);
+    Tally tally = {.histories = json_array()};
+    EACH (Slot, slot, slots) {
+        bool given = count_slot(manager, &tally, service, slot);
+        tally.wanted += given || service_mode(spec) != MODE_GLOBAL_JOB;
+    }
+    EACH (const Task, task, surplus)
+        tally.leaving += may_run(manager, task);
+    EACH (const Task, task, tasks_of(manager, object_id(service)))
+        tally.leaving += task->desired == TASK_REMOVE && may_run(manager, task);
+
+    if (service_is_global(spec)) {
+        tally.nodes = slots->len;
+        count_kept(manager, &tally, service, slots, surplus);
+    } else {
+        tally.wanted = service_task_count(spec, NULL);
+    }
+    return tally;
+}
+
+void tally_clear(Tally *tally)
+{
+    json_decref(tally->histories);
+}
+
+bool census_is_outdated(Census *census, const json_t *service, const json_t *task)
+{
+    load(census, service);
+    const Task *loaded = g_hash_table_lookup(census->manager->task_ids, object_id(task));
+    return loaded && task_is_dirty(census->manager, loaded, service);
+}
+
+/* A paused or hanging update replaces nothing more, so its old tasks keep their room. */
+static bool gives_up_room(Census *census, const json_t *service)
+{
+    g_auto(Tally) tally = census_count(census, service);
+    bool updates = updater_is_moving(service) && tally.outdated && !tally.unplaced;
+    EACH (const Task, task, tasks_of(census->manager, object_id(service)))
+        if (is_on_a_node(census->manager, task) &&
+            (updates || !task_is_live(task) || service_is_job(json_at(service, "Spec"))))
+            return true;
+    return false;
+}
+
+static bool any_gives_up_room(Census *census)
+{
+    JSON_EACH_MEMBER (name, service, census->snapshot->objects[KIND_SERVICE])
+        if (snapshot_tasks(census->snapshot, service) && gives_up_room(census, service))
+            return true;
+    /* Those of a service that has just been removed. */
+    return snapshot_has_stopping_tasks(census->snapshot);
+}
+
+bool census_expects_room(Census *census, const json_t *service)
+{
+    if (census->room == ROOM_NOT_ASKED)
+        census->room = any_gives_up_room(census) ? ROOM_EXPECTED : ROOM_NOT_EXPECTED;
+    g_autoptr(Demand) demand = demand_new(census->manager, service);
+    for (guint seat = 0; seat < demand->ledger->size; seat++)
+        if (demand->suits[seat] && demand->ledger->active[seat])
+            return census->room == ROOM_EXPECTED;
+    return false;
+}
+
+json_t *census_obstacles(Census *census, const json_t *service)
+{
+    load(census, service);
+    return manager_obstacles(census->manager, service);
+}

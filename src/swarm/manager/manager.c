@@ -1,0 +1,157 @@
+#include "swarm/manager/forecast.h"
+#include "swarm/manager/scheduler/capacity.h"
+#include "swarm/manager/api/normalize.h"
+#include "swarm/manager/orchestrator/updater.h"
+
+static const struct {
+    json_t *(*create)(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+    bool (*update)(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
+    /* Lets go of what depends on an object, or refuses its removal. */
+    bool (*release)(Manager *manager, Kind kind, const json_t *object, Refusal *refusal);
+} kinds[KINDS] = {
+    [KIND_NETWORK] = {networks_create, networks_update, networks_release},
+    [KIND_SECRET] = {files_create, files_update, files_release},
+    [KIND_CONFIG] = {files_create, files_update, files_release},
+    [KIND_SERVICE] = {services_create, services_update, services_release},
+};
+
+Manager *manager_new(const ManagerHost *host)
+{
+    Manager *manager = g_new(Manager, 1);
+    *manager = (Manager){
+        .host = *host,
+        .nodes = json_object(),
+        .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                       (GDestroyNotify)g_ptr_array_unref),
+        .task_ids = g_hash_table_new(g_str_hash, g_str_equal),
+        .changed = json_object(),
+        .agenda = json_object(),
+        .unplaced = json_object(),
+    };
+    for (Kind kind = 0; kind < KINDS; kind++)
+        manager->shelves[kind] = (Shelf){json_object(), json_object()};
+    return manager;
+}
+
+void manager_free(Manager *manager)
+{
+    if (!manager)
+        return;
+    ledger_drop(manager);
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        json_decref(manager->shelves[kind].by_id);
+        json_decref(manager->shelves[kind].by_name);
+    }
+    json_decref(manager->nodes);
+    json_decref(manager->changed);
+    json_decref(manager->agenda);
+    json_decref(manager->unplaced);
+    g_hash_table_unref(manager->task_ids);
+    g_hash_table_unref(manager->tasks);
+    g_free(manager);
+}
+
+/* In the form that a write would give it, so that only a real change differs from it. */
+static json_t *load_spec(const Manager *manager, const json_t *found)
+{
+    json_t *spec = stored_service(manager->host.api, found, NULL, NULL);
+    networks_resolve(manager, json_at(spec, PATH_NETWORKS), NULL);
+    return spec;
+}
+
+static void load_tasks(Manager *manager, const json_t *tasks, const json_t *found,
+                       const json_t *spec)
+{
+    JSON_EACH (task, tasks) {
+        json_auto_t *own = NULL;
+        if (!found || !task_has_template(task, json_at(found, "Spec.TaskTemplate"))) {
+            json_auto_t *wrapped = json_pack("{sO?}", "TaskTemplate", json_at(task, "Spec"));
+            own = load_spec(manager, wrapped);
+        }
+        /* The engine does not tell a task's endpoint, so it is taken to be the service's. */
+        task_load(manager, task, json_at(own ?: spec, "TaskTemplate"),
+                  json_at(spec, "EndpointSpec"));
+    }
+    const char *id = json_text(json_array_get(tasks, 0), "ServiceID");
+    tasks_sort(manager, id);
+    /* An update that has a task with no node goes no further until that has one. */
+    EACH (Task, task, updater_is_moving(found) ? tasks_of(manager, id) : NULL)
+        task->replaces = task->state == TASK_PENDING;
+}
+
+void manager_load(Manager *manager, const Snapshot *snapshot)
+{
+    JSON_EACH (node, snapshot->nodes)
+        json_object_set_new(manager->nodes, object_id(node), json_copy(node));
+    ledger_drop(manager);
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
+        JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
+            store_put(manager, kind, json_copy(object));
+
+    json_auto_t *originals = json_object();
+    JSON_EACH_MEMBER (name, found, snapshot->objects[KIND_SERVICE]) {
+        json_t *service = json_copy(found);
+        json_put(service, "Spec", load_spec(manager, json_at(found, "Spec")));
+        if (json_at(found, "PreviousSpec"))
+            json_put(service, "PreviousSpec", load_spec(manager, json_at(found, "PreviousSpec")));
+        store_put(manager, KIND_SERVICE, service);
+        json_object_set(originals, object_id(found), found);
+    }
+    JSON_EACH_MEMBER (id, tasks, snapshot->tasks)
+        load_tasks(manager, tasks, json_object_get(originals, id),
+                   json_at(store_get(manager, KIND_SERVICE, id), "Spec"));
+}
+
+const char *manager_assume_service(Manager *manager, const char *id, const json_t *spec)
+{
+    g_autofree char *new_id = manager->host.new_id(manager->host.data);
+    json_t *service =
+        json_copy(store_get(manager, KIND_SERVICE, id)) ?: json_pack("{ss}", "ID", new_id);
+    json_put(service, "Spec", load_spec(manager, spec));
+    json_put(service, "UpdateStatus", NULL);
+    if (service_is_job(spec))
+        json_put(service, "JobStatus",
+                 json_pack("{s{sI}}", "JobIteration", "Index",
+                           (json_int_t)json_int(service, "JobStatus.JobIteration.Index") + 1));
+    store_put(manager, KIND_SERVICE, service);
+    return object_id(service);
+}
+
+const json_t *manager_find(const Manager *manager, Kind kind, const char *reference,
+                           Refusal *refusal)
+{
+    return store_find(manager, kind, reference, refusal);
+}
+
+json_t *manager_get(const Manager *manager, Kind kind, const char *reference, bool insert_defaults,
+                    Refusal *refusal)
+{
+    json_t *copy = json_deep_copy(store_find(manager, kind, reference, refusal));
+    if (copy && kind == KIND_SECRET)
+        json_put(copy, "Spec.Data", NULL);
+    if (copy && kind == KIND_SERVICE && insert_defaults)
+        stored_insert_defaults(json_at(copy, "Spec"));
+    return copy;
+}
+
+const json_t *manager_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
+{
+    return kinds[kind].create(manager, kind, spec, refusal);
+}
+
+bool manager_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)
+{
+    return kinds[kind].update(manager, kind, update, refusal);
+}
+
+bool manager_remove(Manager *manager, Kind kind, const char *reference, Refusal *refusal)
+{
+    json_auto_t *object = json_incref(store_find(manager, kind, reference, refusal));
+    if (!object || !kinds[kind].release(manager, kind, object, refusal))
+        return false;
+    g_autofree char *key = g_ascii_strdown(object_name(object), -1);
+    host_note_change(manager, object_id(object), object_id(object));
+    json_object_del(manager->shelves[kind].by_name, key);
+    json_object_del(manager->shelves[kind].by_id, object_id(object));
+    return true;
+}

@@ -1,0 +1,235 @@
+#include "swarm/manager/scheduler/feasibility.h"
+
+#include "swarm/manager/scheduler/packing.h"
+#include "swarm/manager/orchestrator/slots.h"
+
+typedef struct {
+    Load load;
+    Outlook *outlook;
+    GPtrArray *moving;   /* its Tasks that are new, or are to be replaced */
+    GPtrArray *outgoing; /* those of them that are to be replaced, and still run */
+    int64_t stuck;       /* slots that the try left without a placed task of the new spec */
+    bool waits_on_old;   /* in one of them, an old task runs on next to a pending one */
+    bool contends;       /* it fits by itself, and keeps what it claims */
+} Case;
+
+static void outlook_free(void *data)
+{
+    Outlook *outlook = data;
+    json_decref(outlook->obstacles);
+    json_decref(outlook->rivals);
+    json_decref(outlook->candidates);
+    g_free(outlook);
+}
+
+static void case_free(void *data)
+{
+    Case *item = data;
+    demand_free(item->load.demand);
+    g_ptr_array_unref(item->moving);
+    g_ptr_array_unref(item->outgoing);
+    g_free(item);
+}
+
+/* Moves the reason to `obstacles`. The path is NULL if the node has room. */
+static Obstacle add_obstacle(json_t *obstacles, const Demand *demand, guint seat)
+{
+    const json_t *node = demand->ledger->nodes[seat];
+    Obstacle obstacle = demand_explain(demand, seat);
+    g_autofree char *reason = g_steal_pointer(&obstacle.reason);
+    if (reason)
+        json_array_append_new(
+            json_ensure_array(obstacles, reason),
+            json_string(json_text_or(node, "Description.Hostname", object_id(node))));
+    return obstacle;
+}
+
+json_t *manager_obstacles(Manager *manager, const json_t *service)
+{
+    g_autoptr(Demand) demand = demand_new(manager, service);
+    json_t *obstacles = json_object();
+    for (guint seat = 0; seat < demand->ledger->size; seat++)
+        add_obstacle(obstacles, demand, seat);
+    return obstacles;
+}
+
+static void note_obstacle(const Case *item, guint seat, unsigned *best_rank)
+{
+    Obstacle obstacle = add_obstacle(item->outlook->obstacles, item->load.demand, seat);
+    if (obstacle.path && obstacle.rank >= *best_rank) {
+        *best_rank = obstacle.rank;
+        item->outlook->path = obstacle.path;
+    }
+}
+
+/* Returns whether the slot needs a node, or needed one in the try. */
+static bool survey_slot(const Manager *manager, Case *item, const Slot *slot, unsigned *best_rank)
+{
+    const json_t *service = item->outlook->service;
+    const Task *newest = slot_newest(slot);
+    guint before = item->moving->len;
+    EACH (Task, task, slot->tasks) {
+        if (!task_is_live(task))
+            continue;
+        bool dirty = task_is_dirty(manager, task, service), placed = task->state > TASK_PENDING;
+        if (dirty || !placed || !task->found)
+            g_ptr_array_add(item->moving, task);
+        if (dirty && placed)
+            g_ptr_array_add(item->outgoing, task);
+        item->waits_on_old |= placed && task != newest && newest->state <= TASK_PENDING;
+        item->stuck += task == newest && (dirty || !placed);
+        if (task == newest && !placed && slot->node_id)
+            note_obstacle(item, ledger_seat(manager->ledger, slot->node_id), best_rank);
+    }
+    return item->moving->len > before;
+}
+
+/* Takes stock of a service as the try has left it. */
+static void survey(const Manager *manager, Case *item)
+{
+    Demand *demand = item->load.demand;
+    const json_t *spec = json_at(demand->service, "Spec");
+    bool is_global = service_is_global(spec);
+    g_autoptr(GPtrArray) slots = slots_of(manager, demand->service, NULL);
+    g_autofree bool *needed = g_new0(bool, demand->ledger->size);
+    unsigned best_rank = 0;
+    EACH (const Slot, slot, slots) {
+        bool needs_node = survey_slot(manager, item, slot, &best_rank);
+        item->load.count += needs_node;
+        if (slot->node_id)
+            needed[ledger_seat(demand->ledger, slot->node_id)] = needs_node;
+    }
+    item->outlook->wanted = is_global ? slots->len : service_task_count(spec, NULL);
+    item->outlook->placeable = item->outlook->wanted - item->stuck;
+    if (!service_is_job(spec))
+        item->load.count += item->outlook->wanted - slots->len;
+
+    const json_t *mounts = json_at(spec, PATH_MOUNTS);
+    bool explains_all = is_global ? !slots->len : item->stuck > 0;
+    for (guint seat = 0; seat < demand->ledger->size; seat++) {
+        if (explains_all)
+            note_obstacle(item, seat, &best_rank);
+        if (mounts && demand->suits[seat] && demand->ledger->active[seat])
+            json_object_set(item->outlook->candidates, object_id(demand->ledger->nodes[seat]),
+                            json_true());
+        /* From here on, a global service is one that needs one task on each of certain nodes. */
+        if (is_global && slots->len)
+            demand->suits[seat] &= needed[seat];
+    }
+    if (is_global)
+        demand->most_on_node = 1;
+}
+
+static Case *case_new(Manager *manager, const json_t *service)
+{
+    const Outlook outlook = {service, .obstacles = json_object(), .path = "",
+                             .rivals = json_array(), .candidates = json_object()};
+    Case *item = g_new(Case, 1);
+    *item = (Case){{demand_new(manager, service)},
+                   g_memdup2(&outlook, sizeof outlook),
+                   g_ptr_array_new(),
+                   g_ptr_array_new()};
+    survey(manager, item);
+    return item;
+}
+
+static void count_tasks(Ledger *ledger, const GPtrArray *tasks, int sign)
+{
+    EACH (const Task, task, tasks)
+        ledger_count(ledger, task, sign);
+}
+
+static void judge_alone(Case *item)
+{
+    Outlook *outlook = item->outlook;
+    const json_t *spec = json_at(outlook->service, "Spec");
+    /* A job's tasks can take turns in one place, and a global service wants some node. */
+    int64_t needed = service_is_global(spec) && !outlook->wanted ? 1
+                     : service_mode(spec) == MODE_REPLICATED_JOB ? MIN(item->load.count, 1)
+                                                                 : item->load.count;
+    int64_t room = needed ? load_room(&item->load) : 0;
+    if (room >= needed) {
+        item->contends = needed && item->load.demand->claims->len && !service_is_job(spec) &&
+                         needed <= MOST_SLOTS;
+        return;
+    }
+    item->load.demand->counts_resting = true;
+    outlook->verdict = load_room(&item->load) >= needed ? OUTLOOK_RESTING : OUTLOOK_IMPOSSIBLE;
+    outlook->placeable =
+        service_mode(spec) == MODE_REPLICATED_JOB ? 0 : outlook->wanted - item->load.count + room;
+}
+
+static bool has_surge_room(const Case *item)
+{
+    count_tasks(item->load.demand->ledger, item->outgoing, +1);
+    bool has_room = load_room(&item->load) > 0;
+    count_tasks(item->load.demand->ledger, item->outgoing, -1);
+    return has_room;
+}
+
+static void count_resting(const GPtrArray *loads, bool counts)
+{
+    EACH (const Load, load, loads)
+        load->demand->counts_resting = counts;
+}
+
+/* For a service that fits by itself, but that the try, or another order, left short. */
+static Verdict judge_together(Case *item, const GPtrArray *contenders)
+{
+    g_autoptr(GPtrArray) group = g_ptr_array_new();
+    g_ptr_array_add(group, &item->load);
+    EACH (Load, other, contenders)
+        if (other != &item->load && loads_compete(&item->load, other)) {
+            g_ptr_array_add(group, other);
+            json_array_append(item->outlook->rivals, json_at(other->demand->service, "Spec.Name"));
+        }
+
+    Verdict verdict = OUTLOOK_TIGHT;
+    if (item->stuck && item->contends && loads_cannot_fit(group)) {
+        count_resting(group, true);
+        verdict = loads_cannot_fit(group) ? OUTLOOK_CROWDED : OUTLOOK_RESTING;
+    } else if (item->waits_on_old && (group->len == 1 || !has_surge_room(item))) {
+        bool had_room = has_surge_room(item);
+        count_resting(group, true);
+        verdict = !had_room && has_surge_room(item) ? OUTLOOK_RESTING : OUTLOOK_NO_SURGE;
+    }
+    count_resting(group, false);
+    return verdict;
+}
+
+static void judge(const GPtrArray *cases)
+{
+    g_autoptr(GPtrArray) contenders = g_ptr_array_new();
+    bool any_stuck = false;
+    EACH (Case, item, cases) {
+        judge_alone(item);
+        if (item->contends)
+            g_ptr_array_add(contenders, &item->load);
+        any_stuck |= item->contends && item->stuck;
+    }
+    if (!any_stuck)
+        loads_try_orders(contenders);
+    EACH (Case, item, cases)
+        if (item->outlook->verdict == OUTLOOK_PLACED && (item->stuck || item->load.unlucky))
+            item->outlook->verdict = judge_together(item, contenders);
+}
+
+GPtrArray *manager_outlooks(Manager *manager, const json_t *service_ids)
+{
+    GPtrArray *outlooks = g_ptr_array_new_with_free_func(outlook_free);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(case_free);
+    JSON_EACH (id, service_ids) {
+        const json_t *service = store_get(manager, KIND_SERVICE, json_text(id, ""));
+        if (service)
+            g_ptr_array_add(cases, case_new(manager, service));
+    }
+    /* Without what the try placed or would stop, the ledger has the room that there is to share. */
+    EACH (const Case, item, cases)
+        count_tasks(manager->ledger, item->moving, -1);
+    judge(cases);
+    EACH (const Case, item, cases) {
+        count_tasks(manager->ledger, item->moving, +1);
+        g_ptr_array_add(outlooks, item->outlook);
+    }
+    return outlooks;
+}

@@ -1,0 +1,90 @@
+/* Checks on the stack as a whole, once its changes are known. */
+#include "swarm/plan/planner.h"
+
+#include "swarm/plan/rollout/rollout.h"
+
+static void check_port(Planner *planner, const Wanted *wanted, const json_t *port,
+                       const json_t *publishers)
+{
+    JSON_EACH (publisher, publishers) {
+        const char *other = json_text(publisher, "service");
+        if (g_str_equal(other, wanted_name(wanted)) ||
+            !ports_conflict(port, json_at(publisher, "port")))
+            continue;
+        const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, other);
+        const char *advice = "choose another";
+        if (json_object_get(planner->desired->dormant[KIND_SERVICE], other))
+            advice = "that service is left out of this plan, and keeps it";
+        else if (!desired_find(planner->desired, KIND_SERVICE, other) &&
+                 object_in_stack(live, planner->desired->stack))
+            advice = "--prune removes that service first";
+        g_autofree char *number = port_key(port);
+        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_PORTS,
+                        "port %s is also published by %s; %s", number, other, advice);
+    }
+}
+
+void plan_check_ports(Planner *planner)
+{
+    json_auto_t *publishers = json_object();
+    JSON_EACH_MEMBER (name, spec, planner->outcome) {
+        /* A service that is left alone also holds the ports that the engine chose for it. */
+        const json_t *live = planner_find(planner, KIND_SERVICE, name)
+                                 ? NULL
+                                 : snapshot_find(planner->snapshot, KIND_SERVICE, name);
+        service_index_ports(name, json_at(spec, PATH_PORTS), publishers);
+        service_index_ports(name, json_at(live, "Endpoint.Ports"), publishers);
+    }
+    EACH (const Change, change, planner->plan->changes)
+        JSON_EACH (port, json_at(change->spec, PATH_PORTS)) {
+            g_autofree char *key = port_key(port);
+            check_port(planner, change->wanted, port, json_object_get(publishers, key));
+        }
+}
+
+/* Equal specs are not enough: a service that is left alone may be rolling, paused or failing. */
+static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live,
+                            Census *census, bool alone, json_t *watched)
+{
+    g_autoptr(Rollout) rollout = rollout_new(planner->snapshot, wanted_name(wanted), false);
+    rollout_observe(rollout, census, 0);
+    if (rollout->state == ROLLOUT_SETTLED)
+        return;
+
+    if (rollout_is_paused(planner->snapshot, live))
+        planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, "",
+                        "its rollout is paused (%s); fix the service, or try again with --resume",
+                        rollout->summary);
+    else
+        planner_problem(planner, SEVERITY_WARNING, wanted, "", "it is as the file says, but %s",
+                        rollout->summary);
+    if (alone || rollout->moving)
+        json_object_set_new(watched, wanted_name(wanted), json_integer(NEED_STARTED));
+}
+
+/* That is what a failed apply leaves undone, so running it again must fail as it did. */
+static bool only_cleans_up(const Plan *plan)
+{
+    EACH (const Change, change, plan->changes)
+        if (change->kind == KIND_SERVICE || change->action != ACTION_REMOVE)
+            return false;
+    return true;
+}
+
+void plan_check_health(Planner *planner)
+{
+    /* Next to other changes, a service's trouble must not fail the apply that fixes another. */
+    bool alone = only_cleans_up(planner->plan);
+    g_autoptr(Census) census = census_new(planner->snapshot);
+    json_t *watched = json_object();
+    json_array_append_new(planner->plan->waits, watched);
+    EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
+        const char *name = wanted_name(wanted);
+        const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
+        if (planner_find(planner, KIND_SERVICE, name))
+            json_object_set_new(watched, name, json_integer(NEED_STARTED));
+        else if (object_in_stack(live, planner->desired->stack) &&
+                 !json_object_get(planner->plan->skipped, name))
+            check_untouched(planner, wanted, live, census, alone, watched);
+    }
+}

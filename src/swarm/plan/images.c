@@ -1,0 +1,278 @@
+/* Images, and the CPUs that a service may run on. */
+#include "swarm/plan/rehearsal/placement.h"
+
+#include "swarm/spec/constraint.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
+
+static const char *written_image(const Wanted *wanted)
+{
+    return json_text(wanted->spec, PATH_IMAGE);
+}
+
+static const json_t *facts_about(const Planner *planner, const Wanted *wanted)
+{
+    return json_object_get(planner->snapshot->images, written_image(wanted));
+}
+
+static char *pinned_image(const json_t *facts, const Wanted *wanted, const json_t *live)
+{
+    const char *running = json_text(live, "Spec." PATH_IMAGE);
+    if (json_at(facts, "Digest"))
+        return image_pin(written_image(wanted), json_text(facts, "Digest"));
+    return live && image_came_from(running, written_image(wanted))
+               ? g_strdup(running)
+               : image_normalize(written_image(wanted));
+}
+
+/* {"wanted": the list for Swarm, "kept": the last live list that was found to mean the same} */
+static json_t *platform_lists(const Planner *planner, const Wanted *wanted)
+{
+    json_auto_t *named = wanted->platform
+                             ? json_pack("[O]", wanted->platform)
+                             : json_incref(json_at(facts_about(planner, wanted), "Platforms"));
+    g_autofree char *key = json_join(named, " ");
+    json_t *lists = json_ensure_object(planner->platform_lists, key);
+    if (!json_at(lists, "wanted"))
+        json_put(lists, "wanted", platforms_for_swarm(named));
+    return lists;
+}
+
+/* Whether `spec` has the image that `live` runs, for all that can be known of the two. */
+static bool keeps_image(const json_t *live, const json_t *spec)
+{
+    const char *running = json_text(live, "Spec." PATH_IMAGE), *image = json_text(spec, PATH_IMAGE);
+    const char *digest = strchr(running, '@');
+    return digest ? !g_strcmp0(digest, strchr(image, '@')) : image_came_from(image, running);
+}
+
+static json_t *choose_platforms(const Planner *planner, const Wanted *wanted, const json_t *live,
+                                const json_t *spec)
+{
+    json_t *current = json_at(live, "Spec." PATH_PLATFORMS);
+    json_t *lists = platform_lists(planner, wanted), *list = json_at(lists, "wanted");
+    if (live && json_has_text(wanted->ignored, "image"))
+        return json_incref(current);
+    /* One image's platforms say nothing of another's. */
+    if (json_is_blank(list))
+        return current && keeps_image(live, spec) ? json_incref(current) : NULL;
+    if (json_equal(current, json_at(lists, "kept")))
+        return json_incref(current);
+    if (!platforms_equivalent(current, list, planner->snapshot->nodes))
+        return json_incref(list);
+    json_put(lists, "kept", json_incref(current));
+    return json_incref(current);
+}
+
+/* Whether any entry of the list has this value under a constraint's key. */
+static bool platforms_have(const json_t *list, const char *key, const char *value)
+{
+    bool by_os = g_str_equal(key, CONSTRAINT_OS);
+    JSON_EACH (entry, list)
+        if (platforms_admit(list, by_os ? value : json_text(entry, "OS"),
+                            by_os ? json_text(entry, "Architecture") : value))
+            return true;
+    return json_is_blank(list);
+}
+
+static void exclude(json_t *spec, const char *key, const char *value)
+{
+    if (!*value || platforms_have(json_at(spec, PATH_PLATFORMS), key, value))
+        return;
+    g_autofree char *constraint = g_strconcat(key, "!=", value, NULL);
+    json_t *list = json_ensure_array(json_at(spec, "TaskTemplate.Placement"), "Constraints");
+    if (!json_has_text(list, constraint))
+        json_array_append_new(list, json_string(constraint));
+}
+
+/*
+ * Swarm gives a global service a task on each node that meets its constraints, whatever its
+ * platforms say. On the wrong CPU that task is pending for ever, and updates hang on it.
+ */
+void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec)
+{
+    if (!service_is_global(spec))
+        return;
+    JSON_EACH (node, planner->snapshot->nodes) {
+        exclude(spec, CONSTRAINT_OS, json_text(node, "Description.Platform.OS"));
+        exclude(spec, CONSTRAINT_ARCH, json_text(node, "Description.Platform.Architecture"));
+    }
+    /* That the last node of some CPU has left is no change. */
+    JSON_EACH (text, json_at(live, "Spec." PATH_CONSTRAINTS)) {
+        g_autoptr(Constraint) constraint = constraint_parse(json_text(text, ""), NULL);
+        if (constraint && !constraint->equal && g_str_has_prefix(constraint->key, "node.platform."))
+            exclude(spec, constraint->key, constraint->value);
+    }
+}
+
+/*
+ * Swarm compares an architecture as text, and no node says "arm64" or "amd64". These are the
+ * constraints that say what one in such words means, or NULL if it needs no others.
+ */
+static json_t *respell(const Planner *planner, const json_t *text)
+{
+    const json_t *nodes = planner->snapshot->nodes;
+    g_autoptr(Constraint) constraint = constraint_parse(json_text(text, ""), NULL);
+    json_auto_t *machines = constraint && g_str_equal(constraint->key, CONSTRAINT_ARCH)
+                                ? platform_machines(constraint->value, nodes)
+                                : NULL;
+    if (!machines)
+        return NULL;
+    json_auto_t *meant = json_array();
+    if (!constraint->equal || json_array_size(machines) == 1) {
+        JSON_EACH (machine, machines)
+            json_array_append_new(
+                meant, json_sprintf(CONSTRAINT_ARCH "%s%s",
+                                    constraint->equal ? "==" : "!=", json_text(machine, "")));
+    } else {
+        /* Constraints have no "or", so one of several spellings is none of the others. */
+        JSON_EACH (node, nodes) {
+            const char *machine = json_text(node, "Description.Platform.Architecture");
+            if (*machine && !json_has_text(machines, machine))
+                json_array_append_new(meant, json_sprintf(CONSTRAINT_ARCH "!=%s", machine));
+        }
+    }
+    return json_sorted_set(meant);
+}
+
+static void respell_constraints(const Planner *planner, json_t *spec)
+{
+    json_auto_t *list = json_array();
+    JSON_EACH (text, json_at(spec, PATH_CONSTRAINTS)) {
+        json_auto_t *meant = respell(planner, text) ?: json_pack("[O]", text);
+        json_array_extend(list, meant);
+    }
+    if (json_at(spec, PATH_CONSTRAINTS))
+        json_put(spec, PATH_CONSTRAINTS, json_incref(list));
+}
+
+static void note_respellings(const Planner *planner, Change *change)
+{
+    if (change->live && !differences_touch(change->differences, PATH_CONSTRAINTS))
+        return;
+    JSON_EACH (text, json_at(change->wanted->spec, PATH_CONSTRAINTS)) {
+        json_auto_t *meant = respell(planner, text);
+        g_autofree char *listed = json_join(meant, " and ");
+        if (meant)
+            change_note(change, "in the nodes' words, %s is %s", json_text(text, ""),
+                        *listed ? listed : "any of them");
+    }
+}
+
+void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec)
+{
+    g_autofree char *image = pinned_image(facts_about(planner, wanted), wanted, live);
+    json_put(spec, PATH_IMAGE, json_string(image));
+    json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live, spec));
+    respell_constraints(planner, spec);
+    plan_exclude_other_cpus(planner, live, spec);
+}
+
+/* The platforms of the nodes that meet the constraints, sorted. Drained ones may come back. */
+static json_t *node_platforms(const Planner *planner, const json_t *constraints)
+{
+    json_auto_t *present = json_array();
+    JSON_EACH (node, planner->snapshot->nodes) {
+        g_autofree char *platform = platform_of_node(node);
+        if (constraints_admit(constraints, node))
+            json_array_append_new(present, json_string(platform));
+    }
+    return json_sorted_set(present);
+}
+
+/*
+ * A service that was kept to its image's CPUs gets another image, whose CPUs are not known. Reports
+ * that, and returns true, if the service could then land on more than one kind.
+ */
+static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const json_t *live,
+                                const json_t *spec)
+{
+    const json_t *facts = facts_about(planner, wanted);
+    if (json_is_blank(json_at(live, "Spec." PATH_PLATFORMS)) || keeps_image(live, spec) ||
+        !json_is_blank(json_at(spec, PATH_PLATFORMS)) || json_flag(facts, "NotAsked"))
+        return false;
+    json_auto_t *platforms = node_platforms(planner, json_at(spec, PATH_CONSTRAINTS));
+    if (json_array_size(platforms) < 2)
+        return false;
+
+    g_autofree char *nodes = json_join(platforms, ", ");
+    const char *failure = json_at(facts, "Digest")
+                              ? json_text_or(facts, "PlatformsError", "the engine names none")
+                              : json_text_or(facts, "Error", NULL);
+    /* Whoever turns the look-up off has chosen to do without it. */
+    bool refused = failure && !planner->plan->options.force;
+    planner_problem(
+        planner, refused ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, PATH_IMAGE,
+        "cannot tell which CPUs the new image %s is for (%s), and the nodes are %s; say "
+        "which with \"platform\"%s",
+        written_image(wanted), failure ?: "the registry is not asked", nodes,
+        refused ? " or, to let any node have it, use --force" : ", or any node may get it");
+    return true;
+}
+
+static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *spec)
+{
+    const json_t *facts = facts_about(planner, wanted);
+    const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, wanted_name(wanted));
+    const char *image = written_image(wanted), *cause = json_text(facts, "Error");
+    bool unchanged = json_same(json_at(live, "Spec." PATH_IMAGE), json_at(spec, PATH_IMAGE));
+
+    if (json_flag(facts, "Missing") && !unchanged)
+        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_IMAGE,
+                        "the registry has no image %s; check the tag and push it, or, if the nodes "
+                        "already have it, use --resolve-image never",
+                        image);
+    else if (report_unknown_cpus(planner, wanted, live, spec))
+        return;
+    else if (*cause)
+        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
+                        "cannot look up %s (%s), so %s", image, cause,
+                        unchanged ? "it is left as it is"
+                                  : "it is not pinned, and its CPUs are not checked");
+    else if (json_at(facts, "Digest") && json_is_blank(json_at(spec, PATH_PLATFORMS)))
+        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
+                        "cannot tell which CPUs %s is for (%s), so any node may get it; say which "
+                        "with \"platform\"",
+                        image, json_text_or(facts, "PlatformsError", "the engine names none"));
+}
+
+static bool offers_declared(const json_t *offered, const Wanted *wanted)
+{
+    JSON_EACH (platform, offered)
+        if (platform_satisfies(json_text(platform, ""), json_text(wanted->platform, "")))
+            return true;
+    return !wanted->platform || json_is_blank(offered);
+}
+
+void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec)
+{
+    check_lookup(planner, wanted, spec);
+
+    Change *change = planner_find(planner, KIND_SERVICE, wanted_name(wanted));
+    if (change)
+        note_respellings(planner, change);
+    Severity severity = change ? findings_severity(planner->plan) : SEVERITY_WARNING;
+    const json_t *offered = json_at(facts_about(planner, wanted), "Platforms");
+    g_autofree char *listed = json_join(offered, ", ");
+    if (!offers_declared(offered, wanted)) {
+        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_IMAGE,
+                        "the platform is %s, but the image has only %s",
+                        json_text(wanted->platform, ""), listed);
+        return;
+    }
+
+    JSON_EACH (node, planner->snapshot->nodes)
+        if (platforms_admit_node(json_at(spec, PATH_PLATFORMS), node))
+            return;
+    json_auto_t *distinct = node_platforms(planner, NULL);
+    g_autofree char *nodes = json_join(distinct, ", ");
+    if (service_is_global(spec) || service_task_count(spec, NULL) > 0)
+        planner_problem(planner, severity, wanted, PATH_IMAGE,
+                        "no node has a CPU that can run it: it is for %s, and the nodes are %s%s",
+                        wanted->platform ? json_text(wanted->platform, "")
+                        : *listed        ? listed
+                                         : "the platforms that it had before",
+                        nodes,
+                        severity == SEVERITY_ERROR ? "; build it for one of them or, " FORCE_ADVICE
+                                                   : "");
+}

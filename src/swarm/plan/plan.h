@@ -1,0 +1,126 @@
+/*
+ * What is wanted and what was found, into what would change and the steps that change it.
+ *
+ * Planning does no I/O. Changes are for people to read; steps are the requests that carry them out.
+ */
+#pragma once
+
+#include "swarm/spec/desired.h"
+#include "swarm/spec/diff.h"
+#include "swarm/spec/snapshot.h"
+
+/* A skip writes nothing, and has no spec: the job's is only recorded. See skips.h. */
+typedef enum { ACTION_CREATE, ACTION_UPDATE, ACTION_REPLACE, ACTION_REMOVE, ACTION_SKIP } Action;
+
+/* "maybe" is for what the engine hides: stored credentials, and secrets that another tool made. */
+typedef enum { RESTARTS_NO, RESTARTS_MAYBE, RESTARTS_YES } Restarts;
+
+/* What becomes of a service's tasks. One that is never given a node neither starts nor stops. */
+typedef struct {
+    int64_t start, stop;
+    int64_t restart; /* replaced by a new one */
+    int64_t pending; /* new ones that find no node */
+} TaskCounts;
+
+typedef struct {
+    Kind kind;
+    Action action;
+    char *name;           /* for a new version of a config or secret, the logical one */
+    const Wanted *wanted; /* NULL for a removal */
+    const json_t *live;   /* NULL for a creation */
+    json_t *spec;         /* what is written, with references by name; NULL for a removal */
+    GPtrArray *differences;
+    unsigned stage;   /* services wait for those of earlier stages that they depend on */
+    GPtrArray *notes; /* phrases: what happens to tasks, and why */
+
+    /* The rehearsal fills in these two, and adds a note of them after the first `reasons`. */
+    Restarts restarts;
+    TaskCounts tasks;
+    guint reasons;
+    const char *doubt; /* what the engine hides, and that may restart the tasks after all */
+} Change;
+
+typedef enum {
+    STEP_CREATE,
+    STEP_UPDATE,
+    STEP_REMOVE,
+    STEP_AWAIT_TASKS, /* until the tasks of the services removed before it have ended */
+    STEP_JOIN,        /* does nothing; one step for many to wait on */
+} StepType;
+
+typedef struct {
+    StepType type;
+    Kind kind;
+    const json_t *live;
+    json_t *spec;
+    GBytes *data;
+    GPtrArray *after; /* the Steps that must be done first */
+    unsigned stage;   /* stages run one after another; the last is the clean-up */
+    bool quiet;       /* bookkeeping, which no Change stands for */
+    bool claims_port; /* one that an earlier step released, and the engine may still hold */
+} Step;
+
+/* A write to every wanted service, although its spec is as it should be. */
+typedef enum { TOUCH_NONE, TOUCH_RESTART, TOUCH_CREDENTIALS } Touch;
+
+typedef struct {
+    bool prune;
+    bool resume;  /* write a service although its rollout is paused */
+    bool destroy; /* remove all of the stack; nothing may be wanted */
+    bool force;   /* tasks that no node can take are only a warning */
+    bool with_registry_auth;
+    Touch touch;
+    char *const *skip_jobs; /* the keys of services; may be NULL */
+
+    /* For the record: who applies the plan, and "apply" or "rollback to 3". May be NULL. */
+    const char *author, *cause;
+} PlanOptions;
+
+typedef struct {
+    const Desired *desired;
+    Snapshot *snapshot;
+    PlanOptions options;
+    GPtrArray *changes;
+    GPtrArray *steps; /* each comes after those that it waits on; none if a problem is an error */
+    Diagnostics *problems;
+    int64_t revision; /* the number of the record that it stores, or 0 */
+    json_t *skipped;  /* by service name, the skips that it records */
+
+    /*
+     * What apply waits for after each stage but the clean-up: services by name, each with a Need.
+     * Between stages that is what the next one depends on; after the last, all that is watched.
+     */
+    json_t *waits;
+
+    const char *lone; /* the name of its one object, if it is no stack's: see standalone.h */
+} Plan;
+
+/* Takes over `snapshot`. `desired` must outlive the plan. */
+Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *options);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* The services that apply waits for in the end, by name. */
+const json_t *plan_watched(const Plan *plan);
+
+/* Whether the plan writes anything that needs the stack's lock. */
+bool plan_has_work(const Plan *plan);
+
+/*
+ * By "kind name", digests of what each change starts from and of what it writes. Two plans with
+ * the same outline do the same.
+ */
+json_t *plan_outline(const Plan *plan);
+
+/* The first way in which an outline has changed, as a phrase; NULL if it has not. */
+char *plan_outline_difference(const json_t *before, const json_t *after);
+
+const char *action_name(Action action);
+const char *step_name(const Step *step);
+
+/* As field_describe() for one side of a difference, but never with a secret in it. */
+char *plan_describe(const Plan *plan, const Difference *difference, const json_t *side,
+                    bool reveal);
+
+/* The object that `plan --json` prints. `plan` is NULL if it failed before there was one. */
+json_t *plan_to_json(const Plan *plan, const Diagnostics *problems, bool reveal);

@@ -1,0 +1,120 @@
+/* What the passes of plan_new() share. Private to this folder. */
+#pragma once
+
+#include "base/each.h"
+#include "swarm/plan/history/history.h"
+#include "swarm/plan/plan.h"
+#include "swarm/spec/service.h"
+
+typedef struct {
+    Plan *plan;
+    const Desired *desired;
+    const Snapshot *snapshot;
+    History *history;
+    GHashTable *changes[KINDS]; /* by name */
+
+    /* By logical name, the name of the version of each config and secret that services will use. */
+    json_t *chosen[KINDS];
+    json_t *unverified; /* as keys, the secrets that are only assumed to hold what is wanted */
+    json_t *to_label;   /* secrets found to hold it, which get a fingerprint: specs by name */
+
+    /* What images.c has worked out, as most images share a few sets of platforms. */
+    json_t *platform_lists;
+
+    /* By name, the spec that each service of the swarm will have. */
+    json_t *outcome;
+} Planner;
+
+/* An empty plan, for the passes to fill. It takes over `snapshot`. */
+Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOptions *options);
+Plan *planner_finish(Planner *planner);
+
+/* Takes over `spec`. */
+Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wanted,
+                    const json_t *live, json_t *spec);
+Change *planner_find(const Planner *planner, Kind kind, const char *name);
+
+G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
+
+/* A problem with a wanted object, at the place in the user's file that gave `path` of its spec. */
+#define planner_problem(planner, severity, wanted, path, ...)                                      \
+    diagnose((planner)->plan->problems, severity,                                                  \
+             desired_position((planner)->desired, wanted, path), wanted_name(wanted), __VA_ARGS__)
+
+/* Refuses a name that is taken by an object of another stack, or of none. */
+void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *live,
+                          const char *advice);
+
+/* The passes, in order. */
+void plan_networks(Planner *planner);
+void plan_files(Planner *planner, Kind kind);
+void plan_services(Planner *planner);
+void plan_explain_takeover(Planner *planner);
+void plan_removals(Planner *planner);
+void plan_check_ports(Planner *planner);
+void plan_stages(Planner *planner);
+void plan_check_health(Planner *planner);
+void plan_order(Planner *planner);
+
+/* images.c: pins the image of `spec`, and keeps the service on the CPUs that can run it. */
+void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec);
+
+/* images.c: of that, what even a spec that ran needs again, since other nodes may have joined.
+ */
+void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec);
+
+/* images.c: what is wrong with the image. Errors are warnings if the service is left alone. */
+void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec);
+
+/* restarts.c: how many of a service's tasks Swarm would leave on a CPU that they are not for. */
+int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec);
+
+/* takeover.c: puts back in `spec` what Docker read otherwise, if `live` has that. */
+void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
+                               json_t *spec);
+
+/* upgrades.c: whether any write restarts the tasks, as the engine is newer than at the last one. */
+bool plan_upgrade_may_restart(const Planner *planner, const Change *change);
+
+/* upgrades.c: notes in a new record what that will need to know. */
+void plan_record_engines(const Planner *planner, json_t *record);
+
+/* credentials.c: an update that only stores the user's credentials, if the service needs one. */
+Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const json_t *live,
+                               const GPtrArray *differences);
+
+/* credentials.c: whether an update restarts tasks if the stored credentials turn out to differ. */
+bool plan_credentials_may_restart(const Planner *planner, const Change *change);
+
+/* credentials.c: notes in a new record which services have credentials, and which lack them. */
+void plan_record_credentials(const Planner *planner, json_t *record);
+
+/* credentials.c: warns if the nodes will lack the credentials to pull with. */
+void plan_check_credentials(Planner *planner, const Change *change);
+
+/* skips.c: checks --skip-job, and takes over the skips of earlier revisions. */
+void plan_find_skips(Planner *planner);
+
+/* skips.c: `live`, but with the spec that was skipped, if one was. */
+json_t *plan_as_if_run(const Planner *planner, const Wanted *wanted, const json_t *live);
+
+/* skips.c: whether the service is to be left alone, as `target` is or was skipped. */
+bool plan_skip(Planner *planner, const Wanted *wanted, const json_t *live, const json_t *target);
+
+/* skips.c: for a service that is not left alone, whether another spec was skipped. */
+bool plan_ends_skip(const Planner *planner, const Wanted *wanted);
+
+/* skips.c: names --skip-job if the change runs what has completed before. */
+void plan_check_rerun(Planner *planner, const Change *change);
+
+/* services.c: a network of the service that the plan replaces, or NULL. */
+const char *plan_replaced_network(const Planner *planner, const json_t *live);
+
+/* services.c: makes a spec one that replaces every task. */
+void plan_force_update(json_t *spec);
+
+/* services.c: warns of volumes that nodes will keep as they are. */
+void plan_check_volumes(Planner *planner, const Change *change);
+
+/* restarts.c: readies a change of a service for what the rehearsal says of its tasks. */
+void plan_restarts(const Planner *planner, Change *change);

@@ -1,0 +1,27 @@
+/*
+ * What the engine accepts, and then fails to allocate or to start. Private to this folder.
+ *
+ * Only what a plan writes is judged, so a stack that is left alone never has an error from here.
+ */
+#pragma once
+
+#include "swarm/manager/manager.h"
+#include "swarm/plan/planner.h"
+
+/* Adds to the plan's problems. `manager` has taken those of its steps that it did not refuse. */
+void allocation_check(Plan *plan, const Manager *manager);
+
+/* Why an engine of this API version would never allocate a network, in any swarm; or NULL. */
+char *allocation_obstacle(int api, const json_t *spec);
+
+/* How grave it is that a new network would be of no use. --force never trades a live one for it. */
+Severity allocation_severity(const Plan *plan, const Change *network);
+
+/* overlaps.c: subnets and VXLAN IDs that two networks ask for. `created` has Changes. */
+void allocation_check_overlaps(Plan *plan, const GPtrArray *created);
+
+/* addresses.c: whether each network has enough for what the plan puts on it. */
+void allocation_check_addresses(Plan *plan, const Manager *manager);
+
+/* startup.c: what a node would refuse in a service's spec. */
+void allocation_check_startup(Plan *plan);

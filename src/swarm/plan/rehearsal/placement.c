@@ -1,0 +1,157 @@
+#include "swarm/plan/rehearsal/placement.h"
+
+#include "base/text.h"
+#include "swarm/manager/forecast.h"
+#include "swarm/plan/rollout/obstacles.h"
+#include "swarm/spec/platform_list.h"
+
+#include <inttypes.h>
+
+static const struct {
+    bool certain;
+    const char *path; /* to point at; NULL for what the nodes fall short of */
+    const char *advice;
+} verdicts[] = {
+    [OUTLOOK_TIGHT] = {false, NULL, "reserve less, or use constraints to give it nodes of its own"},
+    [OUTLOOK_RESTING] = {false, NULL,
+                         "to give them room: docker node update --availability active NODE"},
+    [OUTLOOK_NO_SURGE] = {true, "UpdateConfig.Order",
+                          "make room for one more task, or use the order stop-first"},
+    [OUTLOOK_CROWDED] = {true, NULL, "ask for less in one of these services, or add nodes"},
+    [OUTLOOK_IMPOSSIBLE] = {true, NULL, "change what it asks for, or the nodes"},
+};
+
+Severity findings_severity(const Plan *plan)
+{
+    /* New credentials move no task, so they are not held up by one that has no place. */
+    bool excused = plan->options.force || plan->options.touch == TOUCH_CREDENTIALS;
+    JSON_EACH (node, excused ? NULL : plan->snapshot->nodes)
+        if (node_takes_tasks(node))
+            return SEVERITY_ERROR;
+    return SEVERITY_WARNING;
+}
+
+static char *headline(const Outlook *outlook)
+{
+    g_autofree char *rivals = names_list(outlook->rivals);
+    g_autofree char *tally =
+        outlook->wanted
+            ? g_strdup_printf("%" PRId64 " of %" PRId64 " task%s can be placed", outlook->placeable,
+                              outlook->wanted, plural(outlook->wanted))
+            : g_strdup("it would run on no node");
+    switch (outlook->verdict) {
+    case OUTLOOK_TIGHT:
+        return g_strdup_printf("room is tight%s%s: whether each task finds a node depends on the "
+                               "order in which Swarm places them",
+                               *rivals ? " next to " : "", rivals);
+    case OUTLOOK_RESTING:
+        return g_strdup_printf("%s while nodes are drained or paused", tally);
+    case OUTLOOK_NO_SURGE:
+        return g_strdup(
+            "its update would hang: no node can take a new task before an old one stops");
+    case OUTLOOK_CROWDED:
+        return g_strdup_printf("%s next to those of %s", tally, rivals);
+    default:
+        return g_steal_pointer(&tally);
+    }
+}
+
+static bool any_cpu_fits(const Plan *plan, const json_t *spec)
+{
+    JSON_EACH (node, plan->snapshot->nodes)
+        if (platforms_admit_node(json_at(spec, PATH_PLATFORMS), node))
+            return true;
+    return false;
+}
+
+static bool stops_a_task_in_vain(const Manager *manager, const json_t *service)
+{
+    g_autoptr(GArray) changes = manager_task_changes(manager, object_id(service));
+    EACH_TASK_CHANGE (task, changes)
+        if (task->from && task->pending)
+            return true;
+    return false;
+}
+
+static void report_verdict(const Plan *plan, const Manager *manager, const Change *change,
+                           const Outlook *outlook)
+{
+    /* That no node has the CPU was told when the image was looked at. */
+    if (outlook->verdict == OUTLOOK_PLACED || !any_cpu_fits(plan, change->spec))
+        return;
+    Severity severity =
+        verdicts[outlook->verdict].certain ? findings_severity(plan) : SEVERITY_WARNING;
+    /* New tasks can wait for a paused node, but a running one is not given up for that. */
+    if (outlook->verdict == OUTLOOK_RESTING && !plan->options.force &&
+        plan->options.touch != TOUCH_CREDENTIALS && stops_a_task_in_vain(manager, outlook->service))
+        severity = SEVERITY_ERROR;
+    g_autofree char *first = headline(outlook);
+    g_autofree char *reasons = obstacles_list(outlook->obstacles, "\n");
+    const char *path = verdicts[outlook->verdict].path ?: outlook->path;
+    diagnose(plan->problems, severity, desired_position(plan->desired, change->wanted, path),
+             change->name, "%s\n%s%s%s%s", first, reasons, *reasons ? "\n" : "",
+             verdicts[outlook->verdict].advice,
+             severity == SEVERITY_ERROR ? "; " FORCE_ADVICE : "");
+}
+
+/* The name of a volume that it keeps, and whose data is on one node alone; or NULL. */
+static const char *find_local_volume(const Change *change)
+{
+    JSON_EACH (mount, json_at(change->spec, PATH_MOUNTS))
+        JSON_EACH (old,
+                   mount_is_local_volume(mount) ? json_at(change->live, "Spec." PATH_MOUNTS) : NULL)
+            if (json_same(json_at(old, "Source"), json_at(mount, "Source")))
+                return json_text(mount, "Source");
+    return NULL;
+}
+
+static bool replaces_a_task(const Manager *manager, const json_t *service)
+{
+    g_autoptr(GArray) changes = manager_task_changes(manager, object_id(service));
+    EACH_TASK_CHANGE (task, changes)
+        if (task->from && task->to)
+            return true;
+    /* A service that is replaced starts afresh. */
+    return !json_at(service, "PreviousSpec") && changes->len;
+}
+
+static void report_volume(const Plan *plan, const Change *change, const Outlook *outlook)
+{
+    const char *volume = find_local_volume(change);
+    if (!volume || service_is_global(change->spec))
+        return;
+    json_auto_t *homes = json_array();
+    json_auto_t *strange = json_copy(outlook->candidates);
+    bool evicted = false;
+    JSON_EACH (task, snapshot_tasks(plan->snapshot, change->live)) {
+        const json_t *node = snapshot_node(plan->snapshot, json_text(task, "NodeID"));
+        if (!node || !task_is_wanted(task))
+            continue;
+        json_array_append(homes, json_at(node, "Description.Hostname"));
+        json_object_del(strange, object_id(node));
+        evicted |= !json_object_get(outlook->candidates, object_id(node));
+    }
+    g_autofree char *names = names_list(homes);
+    if (*names && !json_is_blank(outlook->candidates) && (evicted || !json_is_blank(strange)))
+        diagnose(plan->problems, SEVERITY_WARNING,
+                 desired_position(plan->desired, change->wanted, PATH_MOUNTS), change->name,
+                 "a task %s move from %s to another node, and the local volume %s does not move "
+                 "with it; hold the service there with a constraint, or use a shared volume",
+                 evicted ? "will" : "may", names, volume);
+}
+
+void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outlooks)
+{
+    g_autoptr(GHashTable) changes = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (Change, change, plan->changes)
+        if (change->kind == KIND_SERVICE && change->wanted)
+            g_hash_table_insert(changes, change->name, change);
+    EACH (const Outlook, outlook, outlooks) {
+        const Change *change = g_hash_table_lookup(changes, object_name(outlook->service));
+        if (!change)
+            continue;
+        report_verdict(plan, manager, change, outlook);
+        if (replaces_a_task(manager, outlook->service))
+            report_volume(plan, change, outlook);
+    }
+}

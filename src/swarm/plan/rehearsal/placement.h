@@ -1,0 +1,12 @@
+/* What a rehearsal found about placement, as a plan's problems. Private to this folder. */
+#pragma once
+
+#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/plan/planner.h"
+
+#define FORCE_ADVICE "if nodes are on their way, use --force"
+
+/* That of "no placement exists": a warning under --force, or if no node at all is active. */
+Severity findings_severity(const Plan *plan);
+
+void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outlooks);

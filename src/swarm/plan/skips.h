@@ -1,0 +1,24 @@
+/*
+ * Jobs whose spec is recorded, and not written, since any write would run them.
+ *
+ * A skip stands for the job until someone writes to the service or removes it. Each record takes
+ * over those that still hold, so they do not expire.
+ */
+#pragma once
+
+#include "swarm/plan/history/history.h"
+
+/* By service name, the skips that hold. Each has the "Spec" that the job is taken to have run. */
+json_t *skips_in_force(const History *history);
+
+/* By name, the image of each service; or that of its skipped spec, which plans go by. */
+json_t *skips_images(const Snapshot *snapshot, const char *stack);
+
+/* Whether a service that runs once has no task left to run, and its last ones have all succeeded.
+ */
+bool job_has_completed(const Snapshot *snapshot, const json_t *live);
+
+/* Whether the last task of `live` that ran `spec` has succeeded, as far as Swarm remembers. */
+bool job_has_completed_with(const Snapshot *snapshot, const json_t *live, const json_t *spec);
+
+bool job_is_active(const Snapshot *snapshot, const json_t *live);

@@ -1,0 +1,74 @@
+/*
+ * What is wanted: a stack's objects as Engine API specs.
+ *
+ * Nothing here depends on a cluster. Specs refer to networks, configs and secrets by name, images
+ * are not pinned, and a config or secret goes by its logical name, whatever version will hold it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "document/origins.h"
+#include "swarm/spec/object.h"
+
+typedef enum { NEED_STARTED, NEED_HEALTHY, NEED_COMPLETED } Need;
+
+typedef struct {
+    Kind kind;
+    json_t *spec;
+    Position position;
+    bool external; /* must exist, and is never touched */
+
+    /*
+     * Where `docker stack deploy` reads the files otherwise; mostly NULL. Each has the stack file's
+     * `key`, and `why`: a phrase that follows the name of that command.
+     */
+    json_t *divergences;
+
+    /* Configs and secrets. */
+    GBytes *data;    /* NULL where a driver supplies it */
+    bool fixed_name; /* the user named it, so it can have no other version */
+
+    /* Services. */
+    json_t *platform;        /* the declared one, or NULL */
+    json_t *ignored;         /* stack-file keys whose fields are left to others */
+    json_t *needs;           /* by the name of each service that it depends on, a Need */
+    bool exact;              /* the spec is one that ran: its image and platforms are settled */
+    json_t *dockers_reading; /* the spec that Docker would misread the file as; mostly NULL */
+} Wanted;
+
+typedef struct {
+    char *stack;
+    GPtrArray *objects[KINDS]; /* of Wanted */
+    GHashTable *by_name[KINDS];
+    json_t *dormant[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
+    json_t *confidential;   /* texts that came out of encrypted files */
+    Origins *origins;       /* of the values in the specs */
+} Desired;
+
+/* Takes over `origins`, which may be NULL. */
+Desired *desired_new(const char *stack, Origins *origins);
+void desired_free(Desired *desired);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Desired, desired_free)
+
+/* Takes over `spec`. */
+Wanted *desired_add(Desired *desired, Kind kind, json_t *spec, Position position);
+
+Wanted *desired_find(const Desired *desired, Kind kind, const char *name);
+
+/* Where the user wrote the value at `path` of a spec, or else the object itself. */
+Position desired_position(const Desired *desired, const Wanted *wanted, const char *path);
+
+const char *wanted_name(const Wanted *wanted);
+
+/* Makes all else dormant but the services with these keys, and what they use. None keeps all. */
+bool desired_restrict(Desired *desired, char *const *keys, GError **error);
+
+/* The difference_key() of each field of `spec` that holds what is confidential. */
+json_t *desired_concealed_keys(const Desired *desired, const json_t *spec);
+
+/* `text` without what is confidential; and the same for messages, which may quote a file. */
+char *desired_conceal(const Desired *desired, const char *text);
+void desired_conceal_all(const Desired *desired, Diagnostics *diagnostics);
+
+/* `text` without what is confidential, and without the content of any secret. */
+char *desired_blank_out(const Desired *desired, const char *text);

@@ -1,0 +1,17 @@
+library_sources += files(
+  'canonical.c',
+  'constraint.c',
+  'describe.c',
+  'desired.c',
+  'diff.c',
+  'field.c',
+  'go_template.c',
+  'go_template_container.c',
+  'go_template_functions.c',
+  'network.c',
+  'object.c',
+  'platform_list.c',
+  'service.c',
+  'snapshot.c',
+  'snapshot_file.c',
+)

@@ -1,0 +1,60 @@
+/*
+ * What was found: a cluster's objects as the Engine API lists them, and facts about images.
+ *
+ * Two things are evened out on the way in. A network gets the {ID, Spec} shape of the other kinds.
+ * Specs of services and tasks refer to networks by name, like wanted specs, and not by ID.
+ */
+#pragma once
+
+#include "swarm/spec/object.h"
+
+typedef struct {
+    int api;                /* the engine's API version: 141 for 1.41 */
+    int64_t time;           /* Unix seconds by the engine's clock, or 0 */
+    json_t *objects[KINDS]; /* of every stack, by name */
+    json_t *nodes;          /* an array */
+    json_t *tasks;          /* of one stack, in arrays by service ID */
+    json_t *attached;       /* by network name, the containers on it that are no tasks, by ID */
+    json_t *fading;         /* the names of removed networks that this node has yet to drop */
+
+    /*
+     * By reference as written: {"Digest", "Platforms": ["linux/amd64", ...]}, or {"Error"} with
+     * "Missing" if the registry has no such image. "Credentials" says that the user has some for
+     * it, "Private" whether it is refused without them, if that was tried, and "PlatformsError" why
+     * a digest comes with no platforms. "NotAsked" marks an image that an offline plan lacks.
+     */
+    json_t *images;
+
+    json_t *fingerprints;   /* of the wanted secrets, by name, salted like their live versions */
+    json_t *secret_matches; /* by ID, for secrets without one: whether they hold what is wanted */
+} Snapshot;
+
+Snapshot *snapshot_new(int api);
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* Another one with the same objects in it, to which others can be added. */
+Snapshot *snapshot_copy(const Snapshot *snapshot);
+
+/* These take a list as the engine gave it. */
+void snapshot_add(Snapshot *snapshot, Kind kind, const json_t *list);
+void snapshot_add_tasks(Snapshot *snapshot, const json_t *list);
+void snapshot_add_attachments(Snapshot *snapshot, const json_t *list);
+
+/* Puts names for network IDs, once all is added. Returns the IDs still unknown, as keys. */
+json_t *snapshot_name_networks(Snapshot *snapshot);
+
+json_t *snapshot_find(const Snapshot *snapshot, Kind kind, const char *name);
+json_t *snapshot_node(const Snapshot *snapshot, const char *id);
+
+/* A stack's configs or secrets, in arrays by the logical name that they are versions of. */
+json_t *snapshot_versions(const Snapshot *snapshot, Kind kind, const char *stack);
+
+/* NULL if the service has no tasks. */
+json_t *snapshot_tasks(const Snapshot *snapshot, const json_t *service);
+
+/* Whether a task has yet to end, on a node that can still report that. */
+bool snapshot_task_lingers(const Snapshot *snapshot, const json_t *task);
+
+/* Whether any task has been told to stop, and lingers. */
+bool snapshot_has_stopping_tasks(const Snapshot *snapshot);

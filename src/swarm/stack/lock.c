@@ -1,0 +1,293 @@
+#include "swarm/stack/lock.h"
+
+#include <time.h>
+
+#define FREE "free"
+#define POLL (250 * MILLISECOND)
+
+/* How long the holder goes on trying to renew, while the managers may be electing a leader. */
+#define OUTAGE_PATIENCE (30 * SECOND)
+
+enum { FAILURES_TOLERATED = 5 };
+
+struct Lock {
+    Engine *engine;
+    char *stack, *token, *holder;
+    int64_t confirmed;             /* when the last write that succeeded was sent */
+    int64_t attempted;             /* when the last renewal started */
+    int64_t sent_at, sent_against; /* the last renewal's write: its start, and the version */
+    int64_t failing_since;
+    bool renewing;
+    char *lost; /* why */
+};
+
+/* Unlike clock_now(), this goes on while a laptop sleeps. */
+static int64_t lease_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static char *lock_path(const char *stack)
+{
+    g_autofree char *name = bookkeeping_name(stack, "lock");
+    return engine_path("configs", name, NULL);
+}
+
+static bool is_held(const json_t *config)
+{
+    const char *token = object_label(config, LABEL_LOCK);
+    return *token && !g_str_equal(token, FREE);
+}
+
+static bool is_ours(const Lock *lock, const json_t *config)
+{
+    return g_str_equal(object_label(config, LABEL_LOCK), lock->token);
+}
+
+typedef struct {
+    char *path;
+    json_t *body;
+} Write;
+
+static void write_clear(Write *write)
+{
+    g_free(write->path);
+    json_decref(write->body);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Write, write_clear)
+
+/* The request that labels the lock, if it still is as in `config`; NULL makes it. */
+static Write labelling(const char *stack, const json_t *config, const char *token,
+                       const char *holder)
+{
+    json_t *body = bookkeeping_spec(stack, "lock");
+    spec_set_label(body, LABEL_LOCK, token);
+    spec_set_label(body, LABEL_HOLDER, holder);
+    if (!config) {
+        json_put(body, "Data", json_string("Cg==")); /* a config cannot be empty */
+        return (Write){g_strdup("/configs/create"), body};
+    }
+    return (Write){engine_update_path(KIND_CONFIG, object_id(config), object_version(config)),
+                   body};
+}
+
+/* Sets `config` to NULL if there is none. */
+static bool read_lock(Engine *engine, const char *stack, const EngineRequest *how, json_t **config,
+                      GError **error)
+{
+    g_autofree char *path = lock_path(stack);
+    EngineRequest request = *how;
+    request.path = path;
+    g_autoptr(GError) cause = NULL;
+    json_auto_t *found = engine_call(engine, &request, &cause);
+    if (cause && cause->code != ERROR_NOT_FOUND) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (found && !object_version(found))
+        return engine_nonsense(engine, "its lock has no version", error);
+    *config = json_incref(found);
+    return true;
+}
+
+static void confirm(Lock *lock, int64_t sent_at)
+{
+    if (sent_at > lock->confirmed)
+        lock->failing_since = 0;
+    lock->confirmed = MAX(lock->confirmed, sent_at);
+}
+
+static void on_renewed(const EngineReply *reply, void *data)
+{
+    Lock *lock = data;
+    lock->renewing = false;
+    if (!reply->error)
+        confirm(lock, lock->sent_at);
+}
+
+static void on_read_to_renew(const EngineReply *reply, void *data)
+{
+    Lock *lock = data;
+    const json_t *config = reply->error ? NULL : reply->json;
+    if (config && is_ours(lock, config)) {
+        /* The last renewal may have worked, and only its reply been lost. */
+        if (lock->sent_at && object_version(config) > lock->sent_against)
+            confirm(lock, lock->sent_at);
+        lock->sent_at = lock->attempted;
+        lock->sent_against = object_version(config);
+        g_auto(Write) write = labelling(lock->stack, config, lock->token, lock->holder);
+        engine_send(lock->engine, &(EngineRequest){"POST", write.path, write.body, .urgent = true},
+                    on_renewed, lock);
+        return;
+    }
+    lock->renewing = false;
+    if (object_version(config) || (reply->error && reply->error->code == ERROR_NOT_FOUND))
+        lock->lost = g_strdup_printf("the stack's lock was %s%s, so nothing more is written",
+                                     is_held(config) ? "taken over by " : "broken",
+                                     is_held(config) ? object_label(config, LABEL_HOLDER) : "");
+}
+
+static KeeperSays keep(void *data, const char **reason)
+{
+    Lock *lock = data;
+    int64_t now = lease_clock();
+    bool due = now - lock->confirmed >= LOCK_RENEWAL && now - lock->attempted >= POLL;
+    if (due && !lock->renewing && !lock->lost) {
+        lock->failing_since = lock->failing_since ?: now;
+        if (now - lock->failing_since > OUTAGE_PATIENCE) {
+            lock->lost = g_strdup("the engine does not renew the stack's lock, so nothing more is "
+                                  "written; check its managers");
+        } else {
+            g_autofree char *path = lock_path(lock->stack);
+            lock->renewing = true;
+            lock->attempted = now;
+            engine_send(lock->engine, &(EngineRequest){.path = path, .urgent = true},
+                        on_read_to_renew, lock);
+        }
+    }
+    *reason = lock->lost ?: *reason;
+    return lock->lost                           ? KEEPER_STOP
+           : now - lock->confirmed < LOCK_TRUST ? KEEPER_GO
+                                                : KEEPER_HOLD_WRITES;
+}
+
+static void lock_free(Lock *lock)
+{
+    g_free(lock->stack);
+    g_free(lock->token);
+    g_free(lock->holder);
+    g_free(lock->lost);
+    g_free(lock);
+}
+
+/* What a process that waits has seen of the holder. */
+typedef struct {
+    int64_t version, since;
+    char *holder;
+    unsigned failures;
+} Sighting;
+
+/* Returns whether the lock is held by someone who is not known to be gone. */
+static bool is_busy(const Lock *lock, const json_t *config, Sighting *seen,
+                    const Observer *observer)
+{
+    if (!is_held(config) || is_ours(lock, config))
+        return false;
+    if (object_version(config) != seen->version)
+        *seen = (Sighting){object_version(config), lease_clock(), seen->holder};
+    const char *holder = object_label(config, LABEL_HOLDER);
+    if (g_strcmp0(holder, seen->holder) != 0) {
+        g_free(seen->holder);
+        seen->holder = g_strdup(holder);
+        g_autofree char *what = g_strconcat("the stack's lock, held by ", holder, NULL);
+        if (observer->waiting_for)
+            observer->waiting_for(what, observer->data);
+    }
+    return lease_clock() - seen->since < LOCK_LEASE;
+}
+
+/* A failure is someone else being quicker, or only a lost reply, which the next look shows. */
+static bool try_to_take(Lock *lock, const json_t *config, GError **error)
+{
+    g_auto(Write) write = labelling(lock->stack, config, lock->token, lock->holder);
+    lock->confirmed = lease_clock();
+    json_auto_t *reply =
+        engine_call(lock->engine, &(EngineRequest){"POST", write.path, write.body}, error);
+    return reply != NULL;
+}
+
+static bool wait_and_take(Lock *lock, int64_t patience, const Observer *observer, Sighting *seen,
+                          GError **error)
+{
+    for (int64_t started = lease_clock(), delay = 0;; delay = POLL) {
+        g_autoptr(GError) cause = NULL;
+        json_auto_t *config = NULL;
+        bool read =
+            read_lock(lock->engine, lock->stack, &(EngineRequest){.delay = delay}, &config, &cause);
+        if (read && is_busy(lock, config, seen, observer)) {
+            if (lease_clock() - started >= patience)
+                return fail(
+                    error, ERROR_REFUSED,
+                    "the stack is locked by %s; try again later, or free it with berth unlock",
+                    seen->holder);
+        } else if (read && (is_ours(lock, config) || try_to_take(lock, config, &cause))) {
+            return true;
+        } else if (cause->code == ERROR_CANCELLED || ++seen->failures > FAILURES_TOLERATED) {
+            return fail(error, (ErrorCode)cause->code, "cannot lock the stack: %s", cause->message);
+        }
+    }
+}
+
+Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t patience,
+                const Observer *observer, GError **error)
+{
+    Lock *lock = g_new(Lock, 1);
+    *lock = (Lock){engine, g_strdup(stack), g_uuid_string_random(), g_strdup(holder)};
+    Sighting seen = {0};
+    bool taken = wait_and_take(lock, patience, observer, &seen, error);
+    g_free(seen.holder);
+    if (!taken) {
+        lock_free(lock);
+        return NULL;
+    }
+    engine_set_keeper(engine, keep, lock);
+    return lock;
+}
+
+static bool set_free(Engine *engine, const char *stack, const json_t *config, GError **error)
+{
+    g_auto(Write) write = labelling(stack, config, FREE, "");
+    json_auto_t *reply = engine_call(
+        engine, &(EngineRequest){"POST", write.path, write.body, .urgent = true}, error);
+    return reply != NULL;
+}
+
+/* If this fails, the lease runs out by itself. */
+void lock_release(Lock *lock, bool remove)
+{
+    if (!lock)
+        return;
+    engine_set_keeper(lock->engine, NULL, NULL);
+    bool trusted = lease_clock() - lock->confirmed < LOCK_TRUST;
+    for (int attempt = 0; attempt < 2 && !lock->lost; attempt++) {
+        json_auto_t *config = NULL;
+        if (!read_lock(lock->engine, lock->stack, &(EngineRequest){.urgent = true}, &config, NULL))
+            continue;
+        if (!is_ours(lock, config))
+            break;
+        g_autofree char *path = engine_path("configs", object_id(config), NULL);
+        json_auto_t *removed =
+            remove && trusted
+                ? engine_call(lock->engine, &(EngineRequest){"DELETE", path, .urgent = true}, NULL)
+                : NULL;
+        if (removed || set_free(lock->engine, lock->stack, config, NULL))
+            break;
+    }
+    lock_free(lock);
+}
+
+bool lock_break(Engine *engine, const char *stack, char **holder, GError **error)
+{
+    /* A live holder moves the version, so the first try may come too late. */
+    for (unsigned attempt = 1;; attempt++) {
+        json_auto_t *config = NULL;
+        if (!read_lock(engine, stack, &(EngineRequest){0}, &config, error))
+            return false;
+        bool last = attempt == FAILURES_TOLERATED;
+        if (!is_held(config) || set_free(engine, stack, config, last ? error : NULL)) {
+            *holder = is_held(config) ? g_strdup(object_label(config, LABEL_HOLDER)) : NULL;
+            return true;
+        }
+        if (last)
+            return false;
+    }
+}
+
+const char *lock_holder(const Snapshot *snapshot, const char *stack)
+{
+    g_autofree char *name = bookkeeping_name(stack, "lock");
+    const json_t *config = snapshot_find(snapshot, KIND_CONFIG, name);
+    return is_held(config) ? object_label(config, LABEL_HOLDER) : NULL;
+}

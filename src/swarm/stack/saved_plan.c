@@ -1,0 +1,215 @@
+#include "swarm/stack/saved_plan.h"
+
+#include "base/each.h"
+#include "base/file.h"
+#include "swarm/spec/service.h"
+
+#define SAVED_PLAN_LIMIT (256 * MIB)
+#define KIND "berth plan"
+
+static const char *const resolve_names[] = {
+    [RESOLVE_ALWAYS] = "always", [RESOLVE_CHANGED] = "changed", [RESOLVE_NEVER] = "never"};
+
+static const struct {
+    const char *name;
+    size_t offset;
+} flags[] = {
+    {"prune", offsetof(PlanOptions, prune)},
+    {"force", offsetof(PlanOptions, force)},
+    {"resume", offsetof(PlanOptions, resume)},
+    {"with_registry_auth", offsetof(PlanOptions, with_registry_auth)},
+};
+
+static json_t *input_to_json(const ComposeInput *input, const Project *project)
+{
+    g_autofree char *directory = g_get_current_dir();
+    json_t *json =
+        json_pack("{ss*sOsOsosos{}s[]}", "directory", directory, "files", project->files,
+                  "env_files", project->env_files, "profiles", json_from_strv(input->profiles),
+                  "only", json_from_strv(input->only), "variables", "withheld");
+    JSON_EACH_MEMBER (name, is_secret, project->variables) {
+        const char *value = g_environ_getenv((char **)input->environment, name);
+        g_autofree char *harmless = desired_blank_out(project->desired, value);
+        if (value &&
+            (json_is_true(is_secret) || !g_str_equal(harmless, value) ||
+             json_object_set_new(json_at(json, "variables"), name, json_string(value)) != 0))
+            json_array_append_new(json_at(json, "withheld"), json_string(name));
+    }
+    return json;
+}
+
+/* The outline has only the names of the configs and secrets that the written services use. */
+static json_t *identities_to_json(const Plan *plan)
+{
+    json_t *json = json_object();
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++) {
+        json_auto_t *uses = json_object();
+        EACH (const Change, change, plan->changes)
+            service_note_uses(change->spec, kind, uses);
+        json_put(json, kind_plural(kind), identities_in_plan(plan, kind, uses));
+    }
+    return json;
+}
+
+bool saved_plan_write(const char *path, const ComposeInput *input, const Project *project,
+                      const StackOptions *options, const Plan *plan, GError **error)
+{
+    json_auto_t *saved = json_pack(
+        "{sssisssos{ss}s[]sOsOso}", "kind", KIND, "format", SAVED_PLAN_FORMAT, "stack",
+        plan->desired->stack, "input", input_to_json(input, project), "options", "resolve_image",
+        resolve_names[options->resolve_image], "nodes", "images", plan->snapshot->images,
+        "fingerprints", plan->snapshot->fingerprints, "outline", plan_outline(plan));
+    if (!saved)
+        return fail(error, ERROR_INVALID,
+                    "a plan cannot be saved from files whose paths are not UTF-8");
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        json_object_set_new(
+            json_at(saved, "options"), flags[i].name,
+            json_boolean(*(const bool *)((const char *)&options->plan + flags[i].offset)));
+    json_put(saved, "options.skip_jobs", json_from_strv(options->plan.skip_jobs));
+    json_put(saved, "identities", identities_to_json(plan));
+    JSON_EACH (node, plan->snapshot->nodes)
+        json_array_append(json_at(saved, "nodes"), json_at(node, "ID"));
+
+    g_autofree char *text = json_format(saved, JSON_INDENT(1));
+    return file_write_private(path, text, error);
+}
+
+static char *const *keep(SavedPlan *saved, GStrvBuilder *builder)
+{
+    char **list = g_strv_builder_end(builder);
+    g_ptr_array_add(saved->lists, list);
+    return list;
+}
+
+/* Relative paths start at `directory`, if that is given. */
+static char *const *list_of(SavedPlan *saved, const char *path, const char *directory)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    JSON_EACH (item, json_at(saved->json, path)) {
+        const char *text = json_text(item, "");
+        g_autofree char *absolute =
+            directory && !g_str_equal(text, "-") ? g_canonicalize_filename(text, directory) : NULL;
+        g_strv_builder_add(builder, absolute ?: text);
+    }
+    return keep(saved, builder);
+}
+
+static char *const *environment_of(SavedPlan *saved, char *const *present)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    JSON_EACH_MEMBER (name, value, json_at(saved->json, "input.variables")) {
+        g_autofree char *assignment = g_strconcat(name, "=", json_text(value, ""), NULL);
+        g_strv_builder_add(builder, assignment);
+    }
+    for (; *present; present++) {
+        g_autofree char *name = g_strndup(*present, strcspn(*present, "="));
+        if (json_has_text(json_at(saved->json, "input.withheld"), name))
+            g_strv_builder_add(builder, *present);
+    }
+    return keep(saved, builder);
+}
+
+static json_t *parse(const char *path, GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(path, SAVED_PLAN_LIMIT, error);
+    if (!bytes)
+        return NULL;
+    json_auto_t *json = json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL);
+    bool is_plan = json_text_is(json, "kind", KIND);
+    if (is_plan && json_int(json, "format") > SAVED_PLAN_FORMAT)
+        fail(error, ERROR_INVALID, "%s was saved by a newer berth; use that one, or plan again",
+             path);
+    else if (!is_plan || !*json_text(json, "stack") || !json_is_object(json_at(json, "outline")) ||
+             json_array_size(json_at(json, "input.files")) == 0)
+        fail(error, ERROR_INVALID,
+             "%s is damaged, or is no saved plan; make one with berth plan --out", path);
+    else
+        return json_incref(json);
+    return NULL;
+}
+
+SavedPlan *saved_plan_read(const char *path, char *const *environment, GError **error)
+{
+    json_t *json = parse(path, error);
+    if (!json)
+        return NULL;
+    SavedPlan *saved = g_new(SavedPlan, 1);
+    *saved = (SavedPlan){json, .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev)};
+
+    /* In CI, the job that applies often has its checkout somewhere else. */
+    const char *directory = json_text(json, "input.directory");
+    if (!g_path_is_absolute(directory) || !g_file_test(directory, G_FILE_TEST_IS_DIR))
+        directory = NULL;
+    saved->input = (ComposeInput){
+        .stack = json_text(json, "stack"),
+        .files = list_of(saved, "input.files", directory),
+        .env_files = list_of(saved, "input.env_files", directory),
+        .profiles = list_of(saved, "input.profiles", NULL),
+        .only = list_of(saved, "input.only", NULL),
+        .environment = environment_of(saved, environment),
+    };
+    saved->skip_jobs = list_of(saved, "options.skip_jobs", NULL);
+    return saved;
+}
+
+void saved_plan_free(SavedPlan *saved)
+{
+    if (!saved)
+        return;
+    json_decref(saved->json);
+    g_ptr_array_unref(saved->lists);
+    g_free(saved);
+}
+
+void saved_plan_configure(const SavedPlan *saved, StackOptions *options)
+{
+    const json_t *stored = json_at(saved->json, "options");
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        *(bool *)((char *)&options->plan + flags[i].offset) |= json_flag(stored, flags[i].name);
+    options->plan.skip_jobs = saved->skip_jobs;
+    options->resolve_image = resolve_image_parse(json_text(stored, "resolve_image"));
+}
+
+void saved_plan_assume(const SavedPlan *saved, Stack *stack)
+{
+    stack_assume(stack, json_at(saved->json, "images"), json_at(saved->json, "fingerprints"));
+}
+
+/* The first config or secret whose name now stands for another, as a phrase; or NULL. */
+static char *identity_difference(const SavedPlan *saved, const Snapshot *snapshot)
+{
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        JSON_EACH_MEMBER (name, then,
+                          json_at(json_at(saved->json, "identities"), kind_plural(kind))) {
+            const json_t *live = snapshot_find(snapshot, kind, name);
+            json_auto_t *now = identity_of_live(kind, live);
+            if (live && identity_compare(then, now) != MATCHES)
+                return g_strdup_printf("the %s %s was removed and made again", kind_name(kind),
+                                       name);
+        }
+    return NULL;
+}
+
+bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error)
+{
+    bool same_swarm = false;
+    JSON_EACH (node, plan->snapshot->nodes)
+        same_swarm |= json_has_text(json_at(saved->json, "nodes"), object_id(node));
+    if (!same_swarm)
+        return fail(error, ERROR_REFUSED,
+                    "the plan was saved for another swarm; check -H and DOCKER_HOST");
+
+    JSON_EACH_MEMBER (id, matches, plan->snapshot->secret_matches)
+        if (!json_is_true(matches))
+            return fail(
+                error, ERROR_REFUSED,
+                "a secret that another tool made has new content, which a saved plan cannot "
+                "foresee; apply without --plan this once");
+
+    json_auto_t *outline = plan_outline(plan);
+    g_autofree char *difference = plan_outline_difference(json_at(saved->json, "outline"), outline)
+                                      ?: identity_difference(saved, plan->snapshot);
+    return !difference ||
+           fail(error, ERROR_REFUSED, "the saved plan is stale: %s; plan again", difference);
+}

@@ -1,5 +1,0 @@
-library_sources += files(
-  'emit.c',
-  'scalar.c',
-  'tree.c',
-)
