@@ -16,7 +16,7 @@ typedef enum {
     ERROR_INVALID,     /* the user's input */
     ERROR_NOT_FOUND,   /* a file or an object */
     ERROR_UNREACHABLE, /* no reply */
-    ERROR_NONSENSE,    /* a reply that is not what the protocol says */
+    ERROR_PROTOCOL,    /* a reply that is not what the protocol says */
     ERROR_REFUSED,     /* the other side understood, and said no */
     ERROR_TIMED_OUT,
     ERROR_CANCELLED,

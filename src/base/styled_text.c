@@ -31,7 +31,7 @@ static int append_safely(GString *safe, const char *text)
     return columns;
 }
 
-int page_print(const Page *page, Style style, const char *format, ...)
+int styled_print(const StyledText *page, Style style, const char *format, ...)
 {
     static const char *const codes[] = {[STYLE_BOLD] = "1",
                                         [STYLE_DIM] = "2",
@@ -53,12 +53,12 @@ int page_print(const Page *page, Style style, const char *format, ...)
     return columns;
 }
 
-void page_end_line(const Page *page)
+void styled_end_line(const StyledText *page)
 {
     g_string_append_c(page->text, '\n');
 }
 
-int page_pad(const Page *page, int from, int to)
+int styled_pad(const StyledText *page, int from, int to)
 {
     int count = MAX(to - from, 2);
     g_string_append_printf(page->text, "%*s", count, "");

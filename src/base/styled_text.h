@@ -9,12 +9,12 @@ typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE
 typedef struct {
     GString *text;
     bool colour;
-} Page;
+} StyledText;
 
 /* Control characters come out escaped, line ends too. Returns the number of columns used. */
-G_GNUC_PRINTF(3, 4) int page_print(const Page *page, Style style, const char *format, ...);
+G_GNUC_PRINTF(3, 4) int styled_print(const StyledText *page, Style style, const char *format, ...);
 
-void page_end_line(const Page *page);
+void styled_end_line(const StyledText *page);
 
 /* Spaces from column `from` to column `to`, and at least two. Returns the column reached. */
-int page_pad(const Page *page, int from, int to);
+int styled_pad(const StyledText *page, int from, int to);

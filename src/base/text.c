@@ -10,7 +10,7 @@ const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-char *words_either(const char *const *words)
+char *text_either(const char *const *words)
 {
     GString *text = g_string_new(words[0]);
     for (size_t i = 1; words[i - 1] && words[i]; i++)
@@ -62,7 +62,7 @@ char *guess_hint(const Guess *guess)
     return guess->best ? g_strdup_printf("; did you mean \"%s\"?", guess->best) : g_strdup("");
 }
 
-char *words_without_colours(const char *text)
+char *text_without_colours(const char *text)
 {
     GString *plain = g_string_new(NULL);
     for (; *text; text++) {

@@ -11,10 +11,10 @@
 const char *plural(int64_t count);
 
 /* "a, b or c", from a list that ends with NULL. */
-char *words_either(const char *const *words);
+char *text_either(const char *const *words);
 
 /* Programs colour their logs. Other control sequences are left for the console to escape. */
-char *words_without_colours(const char *text);
+char *text_without_colours(const char *text);
 
 /* Finds the candidate that a misspelt word most likely stands for. */
 typedef struct {

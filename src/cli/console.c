@@ -24,7 +24,7 @@ int console_print(const Console *console, Style style, const char *format, ...)
     va_end(arguments);
 
     g_autoptr(GString) safe = g_string_new(NULL);
-    int columns = page_print(&(Page){safe, console->colour}, style, "%s", text);
+    int columns = styled_print(&(StyledText){safe, console->colour}, style, "%s", text);
     fputs(safe->str, console->file);
     return columns;
 }
@@ -37,7 +37,7 @@ void console_end_line(const Console *console)
 int console_pad(const Console *console, int from, int to)
 {
     g_autoptr(GString) spaces = g_string_new(NULL);
-    int column = page_pad(&(Page){spaces}, from, to);
+    int column = styled_pad(&(StyledText){spaces}, from, to);
     fputs(spaces->str, console->file);
     return column;
 }

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #define AT(member) offsetof(Options, member)
 
@@ -129,7 +129,7 @@ static bool check_value(Options *options, const Option *option, GError **error)
     if (!value || option->type != CHOICE)
         return true;
     g_auto(GStrv) choices = g_strsplit(option->argument, "|", -1);
-    g_autofree char *listed = words_either((const char *const *)choices);
+    g_autofree char *listed = text_either((const char *const *)choices);
     return g_strv_contains((const char *const *)choices, value) ||
            fail(error, ERROR_INVALID, "--%s takes %s, not \"%s\"", option->name, listed, value);
 }

@@ -1,8 +1,8 @@
 /* How an apply is going: lines that are redrawn on a terminal, and one line per event elsewhere. */
 #pragma once
 
-#include "swarm/apply/apply.h"
 #include "cli/console.h"
+#include "swarm/apply/apply.h"
 
 typedef struct Progress Progress;
 

@@ -36,7 +36,7 @@ void deployment_clear(Deployment *deployment)
     /* The program ends here, and taking a large plan apart is a fifth of its time. */
 #ifdef __SANITIZE_ADDRESS__
     plan_free(deployment->plan);
-    project_free(deployment->project);
+    compose_model_free(deployment->project);
 #endif
     docker_settings_free(deployment->settings);
     desired_free(deployment->named);
@@ -136,14 +136,16 @@ bool deployment_show(Deployment *deployment, const Plan *plan)
                                                                      : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     if (console) {
-        plan_write_changes(&(Page){text, console->colour}, plan, invocation->options->show_env);
+        plan_write_changes(&(StyledText){text, console->colour}, plan,
+                           invocation->options->show_env);
         fputs(text->str, console->file);
     }
     diagnostics_add_all(deployment->found, plan->problems);
     unsigned errors = deployment->found->errors;
     deployment_report(deployment, NULL);
     if (console) {
-        plan_write_summary(&(Page){g_string_truncate(text, 0), console->colour}, plan, errors);
+        plan_write_summary(&(StyledText){g_string_truncate(text, 0), console->colour}, plan,
+                           errors);
         fputs(text->str, console->file);
     }
     return !errors;

@@ -2,8 +2,8 @@
 
 #include "base/each.h"
 #include "base/file.h"
-#include "document/deferred.h"
 #include "compose/directories.h"
+#include "document/deferred.h"
 #include "document/merge_tags.h"
 #include "document/yaml_tree.h"
 
@@ -86,24 +86,24 @@ static char *stack_name(Loader *loader, const FileSet *set)
     return name && !fault ? g_strdup(name) : name_from_directory(set->directory);
 }
 
-static void note_dormant(Desired *desired, const json_t *aside)
+static void note_unmanaged(Desired *desired, const json_t *aside)
 {
     JSON_EACH_MEMBER (key, service, json_at(aside, "services")) {
         g_autofree char *name = g_strconcat(desired->stack, "_", key, NULL);
-        json_object_set(desired->dormant[KIND_SERVICE], name, json_true());
+        json_object_set(desired->unmanaged[KIND_SERVICE], name, json_true());
     }
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
         JSON_EACH_MEMBER (key, definition, json_at(aside, kind_plural(kind)))
-            json_object_set(desired->dormant[kind], json_text(definition, "name"), json_true());
+            json_object_set(desired->unmanaged[kind], json_text(definition, "name"), json_true());
 }
 
-static void convert(Loader *loader, Project *project, const FileSet *set)
+static void convert(Loader *loader, ComposeModel *project, const FileSet *set)
 {
     Desired *desired = project->desired;
     names_resolve(loader, project->model, desired->stack);
     environment_capture(loader, project->model, set->variables);
     json_auto_t *aside = selection_set_aside(loader, project->model, desired->stack);
-    note_dormant(desired, aside);
+    note_unmanaged(desired, aside);
     json_auto_t *unused = selection_unused(project->model);
     deferred_report(loader->deferred, project->model, unused, loader->origins, loader->diagnostics);
     environment_resolve(loader, project->model, set->variables);
@@ -123,7 +123,7 @@ static void convert(Loader *loader, Project *project, const FileSet *set)
     /* With --prune, an empty or cut-off file would take the whole stack down. */
     bool empty = true;
     for (Kind kind = 0; kind < KINDS; kind++)
-        empty &= !desired->objects[kind]->len && json_is_blank(desired->dormant[kind]);
+        empty &= !desired->objects[kind]->len && json_is_blank(desired->unmanaged[kind]);
     g_autofree char *file = file_display_name(json_text(json_array_get(set->paths, 0), ""));
     if (empty && !loader->diagnostics->errors)
         diagnose_error(loader->diagnostics, position_in_text(file, "", 0),
@@ -197,7 +197,7 @@ static bool are_large(const json_t *paths)
     return size >= LARGE;
 }
 
-Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
+ComposeModel *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
 {
     g_auto(Loader) loader = {
         .input = input,
@@ -234,9 +234,10 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     g_autofree char *stack = stack_name(&loader, &set);
     variables_set(variables, "COMPOSE_PROJECT_NAME", stack);
 
-    g_autoptr(Project) project = g_new(Project, 1);
-    *project = (Project){documents_load(&loader, &set), desired_new(stack, NULL),
-                         json_incref(paths), json_incref(env_files), json_incref(loader.asked)};
+    g_autoptr(ComposeModel) project = g_new(ComposeModel, 1);
+    *project =
+        (ComposeModel){documents_load(&loader, &set), desired_new(stack, NULL), json_incref(paths),
+                       json_incref(env_files), json_incref(loader.asked)};
     if (loader.incomplete)
         deferred_report(loader.deferred, NULL, NULL, loader.origins, diagnostics);
     else
@@ -255,7 +256,7 @@ Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     return diagnostics->errors ? NULL : g_steal_pointer(&project);
 }
 
-void project_free(Project *project)
+void compose_model_free(ComposeModel *project)
 {
     if (!project)
         return;

@@ -24,16 +24,16 @@ typedef struct {
     json_t *files;     /* the stack files that were read */
     json_t *env_files; /* those that gave the variables */
     json_t *variables; /* as keys, the names that were looked up: true if one holds a secret */
-} Project;
+} ComposeModel;
 
 /* Reads no cluster. Every fault goes into `diagnostics`; if one is an error, the result is NULL. */
-Project *compose_load(const ComposeInput *input, Diagnostics *diagnostics);
+ComposeModel *compose_load(const ComposeInput *input, Diagnostics *diagnostics);
 
-void project_free(Project *project);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+void compose_model_free(ComposeModel *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComposeModel, compose_model_free)
 
 /* The model as a stack file, in the shape of `docker compose config --format json`. */
-json_t *project_export(const Project *project);
+json_t *compose_model_export(const ComposeModel *project);
 
 /* Any model as a stack file. With `desired`, what is confidential in it is blanked out. */
 json_t *model_as_file(const json_t *model, const Desired *desired);

@@ -1,11 +1,11 @@
 #include "compose/directories.h"
 
 #include "base/bytes.h"
-#include "document/decrypt.h"
 #include "base/each.h"
 #include "directory/read.h"
-#include "template/vars.h"
+#include "document/decrypt.h"
 #include "document/yaml_scalar.h"
+#include "template/vars.h"
 
 /* No user's key starts with a control character. */
 #define CONTENT_KEY "\001content"
@@ -13,7 +13,7 @@
 /* Together, these leave room for a version's number within Swarm's 64 characters. */
 enum { READABLE_NAME_LENGTH = 49, NAME_HASH_LENGTH = 8 };
 
-json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Shape *shape)
+json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Schema *shape)
 {
     if (node->kind != YAML_MAPPING) {
         diagnose_error(reader->diagnostics, node->position, "vars takes a mapping, not %s",
@@ -23,11 +23,11 @@ json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED cons
     vars_check_numbers(node, reader->diagnostics);
     YamlNode untagged = *node;
     untagged.tag = YAML_UNTAGGED;
-    return shape_read(reader, &untagged, NULL);
+    return schema_read(reader, &untagged, NULL);
 }
 
 /* What interpolation takes for the name of a variable may be the rest of a password. */
-json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (node->kind != YAML_MAPPING)
         return read_vars(reader, node, shape);

@@ -10,8 +10,8 @@
 #include "document/schema.h"
 
 /* The shapes of x-berth.vars. That of a secret lets nothing of a value into a message. */
-json_t *read_vars(const Reader *reader, const YamlNode *node, const Shape *shape);
-json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_vars(const Reader *reader, const YamlNode *node, const Schema *shape);
+json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* A later file's variable replaces an earlier one whole, even if both are lists or mappings. */
 void drop_same_vars(json_t *older, const json_t *newer);

@@ -1,9 +1,9 @@
 /* Finding the files that the user did not name, and reading those that may be encrypted. */
 #include "compose/loader.h"
 
-#include "document/decrypt.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "document/decrypt.h"
 
 /* A stack file comes first: where both exist, the Compose file is the one for development. */
 static const char *const usual_names[] = {
@@ -45,7 +45,7 @@ json_t *files_discover(Loader *loader, const Variables *variables)
         json_array_append_new(paths, json_string(chosen));
         add_override(paths, chosen);
     } else {
-        g_autofree char *names = words_either(usual_names);
+        g_autofree char *names = text_either(usual_names);
         diagnose_error(loader->diagnostics, NOWHERE,
                        "no stack file here: name one with -c, or create %s", names);
     }

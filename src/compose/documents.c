@@ -3,9 +3,9 @@
 
 #include "base/each.h"
 #include "base/file.h"
-#include "document/merge_tags.h"
 #include "compose/merge.h"
 #include "compose/schema.h"
+#include "document/merge_tags.h"
 
 const GPtrArray *documents_of(Loader *loader, const json_t *path_value)
 {
@@ -50,8 +50,8 @@ json_t *documents_name(Loader *loader, const FileSet *set)
         EACH (const YamlNode, root, documents_of(loader, path))
             last = yaml_get(root, "name") ?: last;
     Reader reader = documents_reader(loader, set, "name");
-    return last ? marks_strip(shape_read(&reader, last, shape_of_member(schema_of_file(), "name")),
-                              NULL)
+    return last ? marks_strip(
+                      schema_read(&reader, last, schema_of_member(schema_of_file(), "name")), NULL)
                 : NULL;
 }
 
@@ -93,7 +93,7 @@ static json_t *load_includes(Loader *loader, const FileSet *set, const json_t *e
             JSON_EACH_MEMBER (name, definition, json_at(included, *section)) {
                 json_t *definitions = json_ensure_object(all, *section);
                 json_t *earlier = json_object_get(definitions, name);
-                const Shape *shape = shape_of_member(schema_of_file(), *section)->entry;
+                const Schema *shape = schema_of_member(schema_of_file(), *section)->entry;
                 if (!json_same(earlier, definition))
                     json_object_set_new(definitions, name,
                                         merge_values(documents_copy(loader, definition, entry),
@@ -108,7 +108,7 @@ static json_t *add_document(Loader *loader, const FileSet *set, json_t *model, c
 {
     Reader reader = documents_reader(loader, set, "the file");
     reader.deferred = loader->deferred;
-    json_auto_t *own = shape_read(&reader, root, schema_of_file());
+    json_auto_t *own = schema_read(&reader, root, schema_of_file());
     if (!json_is_object(own) || mark_of(own)) {
         loader->incomplete |= own != NULL;
         return model;

@@ -2,10 +2,10 @@
 #include "compose/loader.h"
 
 #include "base/each.h"
-#include "document/deferred.h"
-#include "document/merge_tags.h"
 #include "compose/merge.h"
 #include "compose/schema.h"
+#include "document/deferred.h"
+#include "document/merge_tags.h"
 
 enum { UNDER_WAY = -1 };
 
@@ -59,7 +59,7 @@ static void read_service(const Resolver *resolver, Source *source, const char *n
 {
     Reader reader = documents_reader(resolver->loader, resolver->set, name);
     reader.directory = source->directory;
-    json_t *service = shape_read(&reader, yaml_get(source->nodes, name), schema_of_service());
+    json_t *service = schema_read(&reader, yaml_get(source->nodes, name), schema_of_service());
     json_object_set_new(source->tags, name, marks_tags(service));
     json_object_set_new(source->services, name, marks_strip(service, NULL) ?: json_object());
 }

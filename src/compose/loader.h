@@ -25,7 +25,7 @@ typedef struct {
     size_t copied;      /* values, by `include` and `extends` */
     size_t ports_read, ports_converted; /* those that ranges stand for */
     bool incomplete;      /* a file could not be parsed, so what seems missing may not be */
-    json_t *asked;        /* as Project.variables */
+    json_t *asked;        /* as ComposeModel.variables */
     json_t *confidential; /* as in Desired */
     LoneDollars lone_dollars;
     Deferred *deferred;
@@ -46,7 +46,8 @@ json_t *files_discover(Loader *loader, const Variables *variables);
 /* discover.c: the env files that the command line or the COMPOSE_ variables name; may be empty. */
 json_t *files_named_env(Loader *loader);
 
-/* discover.c: puts `directory`'s .env first in `env_files`, unless it is missing or switched off. */
+/* discover.c: puts `directory`'s .env first in `env_files`, unless it is missing or switched off.
+ */
 void files_add_usual_env(Loader *loader, json_t *env_files, const char *directory);
 
 /* discover.c: `outer`, with what the env files add. With none, the .env of `directory` is used, if

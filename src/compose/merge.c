@@ -74,7 +74,7 @@ void drop_other_content(json_t *older, const json_t *newer)
                 json_object_del(older, *source);
 }
 
-static GPtrArray *keys_of(const json_t *item, const Shape *shape)
+static GPtrArray *keys_of(const json_t *item, const Schema *shape)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
     if (shape && shape->identify)
@@ -84,7 +84,7 @@ static GPtrArray *keys_of(const json_t *item, const Shape *shape)
     return keys;
 }
 
-static void merge_lists(json_t *older, json_t *newer, const Shape *shape)
+static void merge_lists(json_t *older, json_t *newer, const Schema *shape)
 {
     json_auto_t *taken = json_object();
     JSON_EACH (item, newer) {
@@ -105,17 +105,17 @@ static void merge_lists(json_t *older, json_t *newer, const Shape *shape)
     json_array_extend(older, newer);
 }
 
-static void merge_mappings(json_t *older, const json_t *newer, const Shape *shape)
+static void merge_mappings(json_t *older, const json_t *newer, const Schema *shape)
 {
     if (shape && shape->make_room)
         shape->make_room(older, newer);
     JSON_EACH_MEMBER (key, value, newer)
         json_object_set_new(older, key,
                             merge_values(json_incref(json_object_get(older, key)),
-                                         json_incref(value), shape_of_member(shape, key)));
+                                         json_incref(value), schema_of_member(shape, key)));
 }
 
-json_t *merge_values(json_t *older, json_t *newer, const Shape *shape)
+json_t *merge_values(json_t *older, json_t *newer, const Schema *shape)
 {
     if (!older || !newer)
         return older ?: newer;

@@ -4,12 +4,12 @@
 #include "document/schema.h"
 
 /* Takes over both, either of which may be NULL. Neither holds tags: see marks_tags(). */
-json_t *merge_values(json_t *older, json_t *newer, const Shape *shape);
+json_t *merge_values(json_t *older, json_t *newer, const Schema *shape);
 
-/* Rules for Shape.identify. */
+/* Rules for Schema.identify. */
 Identify identify_port, identify_mount, identify_config, identify_secret, identify_host,
     identify_subnet;
 
-/* Rules for Shape.make_room. */
+/* Rules for Schema.make_room. */
 void drop_options_of_other_driver(json_t *older, const json_t *newer);
 void drop_other_content(json_t *older, const json_t *newer);

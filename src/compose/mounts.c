@@ -67,7 +67,7 @@ static GPtrArray *split_mount(const char *text)
     return parts;
 }
 
-json_t *parse_mount(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_mount(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     g_autoptr(GPtrArray) parts = split_mount(text);
     if (parts->len > 3 || g_ptr_array_find_with_equal_func(parts, "", g_str_equal, NULL))
@@ -83,9 +83,9 @@ json_t *parse_mount(const Reader *reader, const char *text, Position position, c
     return mount;
 }
 
-json_t *read_mount(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *read_mount(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
-    json_t *mount = shape_read_plainly(reader, node, shape);
+    json_t *mount = schema_read_plainly(reader, node, shape);
     if (json_text_is(mount, "type", "bind") && *json_text(mount, "source")) {
         g_autofree char *source = reader_path(reader, json_text(mount, "source"));
         json_put(mount, "source", json_string(source));

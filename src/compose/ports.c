@@ -36,7 +36,7 @@ bool port_range_count(unsigned first, unsigned last, size_t *total, Position pos
 }
 
 json_t *parse_published(const Reader *reader, const char *text, Position position,
-                        const Shape *shape)
+                        const Schema *shape)
 {
     unsigned first = 0, last = 0;
     return !*text || port_range_parse(text, &first, &last)
@@ -88,7 +88,7 @@ static const char *split_mapping(char *text, Mapping *mapping)
 }
 
 json_t *parse_port(const Reader *reader, const char *text, Position position,
-                   G_GNUC_UNUSED const Shape *shape)
+                   G_GNUC_UNUSED const Schema *shape)
 {
     g_autofree char *parts = g_ascii_strdown(text, -1);
     Mapping mapping = {0};

@@ -56,7 +56,7 @@ static void spell_out_service(json_t *service)
         json_put(service, "extra_hosts", json_sorted_set(json_at(service, "extra_hosts")));
 }
 
-json_t *project_export(const Project *project)
+json_t *compose_model_export(const ComposeModel *project)
 {
     json_auto_t *model = json_deep_copy(project->model);
     JSON_EACH_MEMBER (key, service, json_at(model, "services"))

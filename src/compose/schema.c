@@ -2,13 +2,13 @@
 
 #include "base/text.h"
 #include "compose/directories.h"
-#include "compose/short_syntax.h"
 #include "compose/merge.h"
+#include "compose/short_syntax.h"
 #include "document/scalars.h"
 
 /* clang-format off */
 /* The first choice is the default, which an empty value stands for. */
-#define CHOICE(words, ...) (&(const Shape){"one word", parse_choice, .choices = (words), __VA_ARGS__})
+#define CHOICE(words, ...) (&(const Schema){"one word", parse_choice, .choices = (words), __VA_ARGS__})
 
 #define NO_EQUIVALENT "Swarm has no equivalent, so remove it"
 #define USE_CPUS "use deploy.resources.limits.cpus"
@@ -20,33 +20,33 @@
 
 /* Single values */
 
-static const Shape text = {"text", parse_text};
-static const Shape boolean = {"true or false", parse_boolean};
-static const Shape path = {"a path", parse_path};
-static const Shape duration = {"a duration such as 10s or 1m30s", parse_duration};
-static const Shape size = {"a size such as 512M or 2G", parse_size};
-static const Shape cpus = {"a number of CPUs such as 0.5", parse_cpus};
-static const Shape count = {"a whole number from 0 to 2147483647", parse_integer, .most = INT32_MAX};
-static const Shape limit = {"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT64_MAX};
-static const Shape file_mode = {"an octal mode such as 0440", parse_file_mode, .read = read_file_mode};
+static const Schema text = {"text", parse_text};
+static const Schema boolean = {"true or false", parse_boolean};
+static const Schema path = {"a path", parse_path};
+static const Schema duration = {"a duration such as 10s or 1m30s", parse_duration};
+static const Schema size = {"a size such as 512M or 2G", parse_size};
+static const Schema cpus = {"a number of CPUs such as 0.5", parse_cpus};
+static const Schema count = {"a whole number from 0 to 2147483647", parse_integer, .most = INT32_MAX};
+static const Schema limit = {"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT64_MAX};
+static const Schema file_mode = {"an octal mode such as 0440", parse_file_mode, .read = read_file_mode};
 
-static const Shape texts = {.item = &text};
-static const Shape paths = {"a path or a list of paths", .item = &path};
-static const Shape assignments = {.read = read_assignments};
-static const Shape command = {"a command, as text or a list", parse_command, .item = &text, .replaced_whole = true};
+static const Schema texts = {.item = &text};
+static const Schema paths = {"a path or a list of paths", .item = &path};
+static const Schema assignments = {.read = read_assignments};
+static const Schema command = {"a command, as text or a list", parse_command, .item = &text, .replaced_whole = true};
 
-static const Shape berth_options = {KEYS(
-    {"ignore", LIST_OF(&((const Shape){"a key such as deploy.replicas", parse_ignored_key}))}
+static const Schema berth_options = {KEYS(
+    {"ignore", LIST_OF(&((const Schema){"a key such as deploy.replicas", parse_ignored_key}))}
 )};
 
 /* Parts of a service */
 
-static const Shape port = {
+static const Schema port = {
     "PUBLISHED:TARGET or a mapping", parse_port,
     KEYS(
         {"mode", CHOICE(WORDS("ingress", "host"))},
-        {"target", &(const Shape){"a port from 1 to 65535", parse_integer, .least = 1, .most = 65535}},
-        {"published", &(const Shape){"a port up to 65535, or a range", parse_published}},
+        {"target", &(const Schema){"a port from 1 to 65535", parse_integer, .least = 1, .most = 65535}},
+        {"published", &(const Schema){"a port up to 65535, or a range", parse_published}},
         {"protocol", CHOICE(WORDS("tcp", "udp", "sctp"))},
         {"host_ip", &text},
         {"name", &text},
@@ -56,7 +56,7 @@ static const Shape port = {
     .defaults = "{\"mode\": \"ingress\", \"protocol\": \"tcp\"}",
 };
 
-static const Shape mount = {
+static const Schema mount = {
     "[SOURCE:]TARGET[:OPTIONS] or a mapping", parse_mount,
     KEYS(
         {"type", CHOICE(WORDS("volume", "bind", "tmpfs", "npipe", "cluster"))},
@@ -78,19 +78,19 @@ static const Shape mount = {
     .defaults = "{\"type\": \"volume\"}",
 };
 
-static const Shape file_reference = {
+static const Schema file_reference = {
     "a name or a mapping", parse_as_required_key,
     KEYS({"source", &text}, {"target", &text}, {"uid", &text}, {"gid", &text}, {"mode", &file_mode}),
     .required = "source",
 };
 
-static const Shape env_file = {
+static const Schema env_file = {
     "a path or a mapping", parse_env_file,
     KEYS({"path", &path}, {"required", &boolean}, {"format", CHOICE(WORDS("dotenv", "raw"))}),
     .required = "path",
 };
 
-static const Shape attachment = {KEYS(
+static const Schema attachment = {KEYS(
     {"aliases", &texts},
     {"driver_opts", &assignments},
     {"ipv4_address", NULL, USE_ALIASES},
@@ -102,14 +102,14 @@ static const Shape attachment = {KEYS(
     {"gw_priority", NULL, NO_EQUIVALENT}
 )};
 
-static const Shape dependency = {KEYS(
+static const Schema dependency = {KEYS(
     {"condition", CHOICE(WORDS("service_started", "service_healthy", "service_completed_successfully"))},
     {"required", &boolean},
     {"restart", &boolean, "a service restarts only when its own settings change"}
 )};
 
-static const Shape healthcheck = {KEYS(
-    {"test", &(const Shape){"a command, as text or a list", parse_shell_test, .item = &text, .replaced_whole = true}},
+static const Schema healthcheck = {KEYS(
+    {"test", &(const Schema){"a command, as text or a list", parse_shell_test, .item = &text, .replaced_whole = true}},
     {"interval", &duration},
     {"timeout", &duration},
     {"retries", &count},
@@ -118,7 +118,7 @@ static const Shape healthcheck = {KEYS(
     {"disable", &boolean}
 )};
 
-static const Shape ulimit = {
+static const Schema ulimit = {
     "a whole number, or soft and hard", parse_integer, KEYS({"soft", &limit}, {"hard", &limit}),
     .least = -1, .most = INT64_MAX,
 };
@@ -128,10 +128,10 @@ static const Shape ulimit = {
     {"delay", &duration}, \
     {"failure_action", CHOICE(WORDS(__VA_ARGS__))}, \
     {"monitor", &duration}, \
-    {"max_failure_ratio", &(const Shape){"a number from 0 to 1", parse_ratio}}, \
+    {"max_failure_ratio", &(const Schema){"a number from 0 to 1", parse_ratio}}, \
     {"order", CHOICE(WORDS("stop-first", "start-first"))})
 
-static const Shape deploy = {KEYS(
+static const Schema deploy = {KEYS(
     {"mode", CHOICE(WORDS("replicated", "global", "replicated-job", "global-job"),
                     SYNONYMS({"job", "replicated-job"}, {"replicas", "replicated"}))},
     {"replicas", &count},
@@ -159,18 +159,18 @@ static const Shape deploy = {KEYS(
         {"window", &duration}
     )},
     {"placement", BLOCK(
-        {"constraints", LIST_OF(&((const Shape){"a constraint such as node.role==manager", parse_constraint}))},
+        {"constraints", LIST_OF(&((const Schema){"a constraint such as node.role==manager", parse_constraint}))},
         {"preferences", LIST_OF(BLOCK({"spread", &text}))},
         {"max_replicas_per_node", &count}
     )}
 )};
 
-static const Shape service = {KEYS(
-    {"image", &(const Shape){"an image reference such as nginx:1.27", parse_image}},
-    {"platform", &(const Shape){"a platform such as linux/arm64", parse_platform}},
+static const Schema service = {KEYS(
+    {"image", &(const Schema){"an image reference such as nginx:1.27", parse_image}},
+    {"platform", &(const Schema){"a platform such as linux/arm64", parse_platform}},
     {"command", &command},
     {"entrypoint", &command},
-    {"environment", &(const Shape){.read = read_environment}},
+    {"environment", &(const Schema){.read = read_environment}},
     {"env_file", LIST_OF(&env_file)},
     {"labels", &assignments},
     {"label_file", &paths},
@@ -183,23 +183,23 @@ static const Shape service = {KEYS(
     {"networks", MAP_OF(&attachment, .read = read_named)},
     {"depends_on", MAP_OF(&dependency, .read = read_named)},
     {"profiles", &texts},
-    {"extends", &(const Shape){"a service's name or a mapping", parse_as_required_key,
+    {"extends", &(const Schema){"a service's name or a mapping", parse_as_required_key,
                                KEYS({"service", &text}, {"file", &path}), .required = "service"}},
-    {"logging", &(const Shape){KEYS({"driver", &text}, {"options", &assignments}),
+    {"logging", &(const Schema){KEYS({"driver", &text}, {"options", &assignments}),
                                .make_room = drop_options_of_other_driver}},
     {"cap_add", &texts},
     {"cap_drop", &texts},
-    {"credential_spec", &(const Shape){KEYS({"config", &text}, {"file", &text}, {"registry", &text}),
+    {"credential_spec", &(const Schema){KEYS({"config", &text}, {"file", &text}, {"registry", &text}),
                                        .replaced_whole = true}},
     {"dns", &texts},
     {"dns_opt", &texts},
     {"dns_search", &texts},
-    {"extra_hosts", &(const Shape){.read = read_hosts, .identify = identify_host}},
+    {"extra_hosts", &(const Schema){.read = read_hosts, .identify = identify_host}},
     {"group_add", &texts},
     {"hostname", &text},
     {"init", &boolean},
     {"isolation", CHOICE(WORDS("default", "process", "hyperv"))},
-    {"oom_score_adj", &(const Shape){"a number from -1000 to 1000", parse_integer, .least = -1000, .most = 1000}},
+    {"oom_score_adj", &(const Schema){"a number from -1000 to 1000", parse_integer, .least = -1000, .most = 1000}},
     {"read_only", &boolean},
     {"stdin_open", &boolean},
     {"stop_grace_period", &duration},
@@ -272,9 +272,9 @@ static const Shape service = {KEYS(
 
 /* The top level */
 
-static const Shape external = {"true or false", parse_boolean, KEYS({"name", &text})};
+static const Schema external = {"true or false", parse_boolean, KEYS({"name", &text})};
 
-static const Shape network = {KEYS(
+static const Schema network = {KEYS(
     {"name", &text},
     {"external", &external},
     {"driver", &text},
@@ -296,7 +296,7 @@ static const Shape network = {KEYS(
     )}
 )};
 
-static const Shape volume = {KEYS(
+static const Schema volume = {KEYS(
     {"name", &text},
     {"external", &external},
     {"driver", &text},
@@ -309,22 +309,22 @@ static const Shape volume = {KEYS(
     {"labels", &assignments}, {"template_driver", &text}
 
 #define RENDERING(reader) {"x-berth", BLOCK( \
-    {"vars", &(const Shape){.read = (reader), .make_room = drop_same_vars}}, \
+    {"vars", &(const Schema){.read = (reader), .make_room = drop_same_vars}}, \
     {"copy", &texts}, {"decrypt", &boolean})}
 
-static const Shape config = {KEYS(FILE_KEYS, RENDERING(read_vars), {"content", &text}),
+static const Schema config = {KEYS(FILE_KEYS, RENDERING(read_vars), {"content", &text}),
                              .make_room = drop_other_content};
-static const Shape secret = {KEYS(FILE_KEYS, RENDERING(read_secret_vars), {"driver", &text},
+static const Schema secret = {KEYS(FILE_KEYS, RENDERING(read_secret_vars), {"driver", &text},
                                   {"driver_opts", &assignments}),
                              .make_room = drop_other_content};
 
-static const Shape include = {
+static const Schema include = {
     "a path or a mapping", parse_as_required_key,
     KEYS({"path", &paths}, {"env_file", &paths}, {"project_directory", &path}),
     .required = "path",
 };
 
-static const Shape file = {KEYS(
+static const Schema file = {KEYS(
     {"name", &text},
     {"version", &text},
     {"include", LIST_OF(&include)},
@@ -338,12 +338,12 @@ static const Shape file = {KEYS(
 )};
 /* clang-format on */
 
-const Shape *schema_of_file(void)
+const Schema *schema_of_file(void)
 {
     return &file;
 }
 
-const Shape *schema_of_service(void)
+const Schema *schema_of_service(void)
 {
     return &service;
 }

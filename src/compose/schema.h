@@ -3,5 +3,5 @@
 
 #include "document/schema.h"
 
-const Shape *schema_of_file(void);
-const Shape *schema_of_service(void);
+const Schema *schema_of_file(void);
+const Schema *schema_of_service(void);

@@ -7,8 +7,8 @@
 
 #define SPACES " \t\r\n"
 
-static const Shape text_item = {"text", parse_text};
-static const Shape texts = {"a list or a mapping", .item = &text_item};
+static const Schema text_item = {"text", parse_text};
+static const Schema texts = {"a list or a mapping", .item = &text_item};
 
 /* Returns the end of the word, or NULL if a quote is left open. */
 static const char *scan_word(const char *text, GString *word)
@@ -26,7 +26,7 @@ static const char *scan_word(const char *text, GString *word)
 }
 
 json_t *parse_command(const Reader *reader, const char *text, Position position,
-                      G_GNUC_UNUSED const Shape *shape)
+                      G_GNUC_UNUSED const Schema *shape)
 {
     json_auto_t *words = json_array();
     while (*(text += strspn(text, SPACES))) {
@@ -47,16 +47,16 @@ json_t *parse_command(const Reader *reader, const char *text, Position position,
 }
 
 json_t *parse_shell_test(G_GNUC_UNUSED const Reader *reader, const char *text,
-                         G_GNUC_UNUSED Position position, G_GNUC_UNUSED const Shape *shape)
+                         G_GNUC_UNUSED Position position, G_GNUC_UNUSED const Schema *shape)
 {
     return json_pack("[ss]", "CMD-SHELL", text);
 }
 
 json_t *parse_as_required_key(const Reader *reader, const char *text, Position position,
-                              const Shape *shape)
+                              const Schema *shape)
 {
-    const Shape *inner = shape_of_member(shape, shape->required);
-    const Shape *single = inner->item ?: inner;
+    const Schema *inner = schema_of_member(shape, shape->required);
+    const Schema *single = inner->item ?: inner;
     json_t *value =
         origins_note(reader->origins, single->parse(reader, text, position, single), position);
     if (value && inner->item)
@@ -65,7 +65,7 @@ json_t *parse_as_required_key(const Reader *reader, const char *text, Position p
 }
 
 json_t *parse_env_file(const Reader *reader, const char *text, Position position,
-                       const Shape *shape)
+                       const Schema *shape)
 {
     json_t *file = parse_as_required_key(reader, text, position, shape);
     if (file)
@@ -92,11 +92,11 @@ static char *real_as_docker_writes(double number)
 }
 
 /* Docker and Compose turn an unquoted number back into text, so 1.10 reaches a container as 1.1. */
-static json_t *read_assigned_value(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_assigned_value(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     json_auto_t *typed = node->plain ? yaml_plain_value(node->text) : NULL;
     if (!typed)
-        return shape_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, shape);
     g_autofree char *text =
         json_is_real(typed) ? real_as_docker_writes(json_real_value(typed)) : json_format(typed, 0);
     if (json_is_number(typed) && !g_str_equal(text, node->text))
@@ -110,7 +110,7 @@ static json_t *read_assigned_value(const Reader *reader, const YamlNode *node, c
 static void read_assignment_list(const Reader *reader, const YamlNode *node, json_t *map,
                                  json_t *valueless)
 {
-    json_auto_t *list = shape_read_plainly(reader, node, &texts);
+    json_auto_t *list = schema_read_plainly(reader, node, &texts);
     JSON_EACH (item, list) {
         const char *text = json_string_value(item);
         Position position = origins_of(reader->origins, item);
@@ -127,7 +127,8 @@ static void read_assignment_list(const Reader *reader, const YamlNode *node, jso
 
 static json_t *read_map(const Reader *reader, const YamlNode *node, json_t *valueless)
 {
-    static const Shape value_shape = {"text or a number", parse_text, .read = read_assigned_value};
+    static const Schema value_schema = {"text or a number", parse_text,
+                                        .read = read_assigned_value};
     json_t *map = json_object();
     if (node->kind != YAML_MAPPING) {
         read_assignment_list(reader, node, map, valueless);
@@ -136,29 +137,30 @@ static json_t *read_map(const Reader *reader, const YamlNode *node, json_t *valu
     EACH (const YamlPair, pair, node->items) {
         const Reader inner = reader_enter(reader, pair->key->text);
         json_object_set_new(map, inner.key,
-                            shape_read(&inner, pair->value, &value_shape) ?: json_copy(valueless));
+                            schema_read(&inner, pair->value, &value_schema)
+                                ?: json_copy(valueless));
     }
     return map;
 }
 
 json_t *read_assignments(const Reader *reader, const YamlNode *node,
-                         G_GNUC_UNUSED const Shape *shape)
+                         G_GNUC_UNUSED const Schema *shape)
 {
     json_auto_t *empty = json_string("");
     return read_map(reader, node, empty);
 }
 
 json_t *read_environment(const Reader *reader, const YamlNode *node,
-                         G_GNUC_UNUSED const Shape *shape)
+                         G_GNUC_UNUSED const Schema *shape)
 {
     return read_map(reader, node, json_null());
 }
 
-json_t *read_named(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *read_named(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (node->kind == YAML_MAPPING)
-        return shape_read_plainly(reader, node, shape);
-    json_auto_t *names = shape_read_plainly(reader, node, &texts);
+        return schema_read_plainly(reader, node, shape);
+    json_auto_t *names = schema_read_plainly(reader, node, &texts);
     json_t *map = json_object();
     JSON_EACH (name, names)
         json_object_set_new(
@@ -182,12 +184,12 @@ static void add_host(const Reader *reader, json_t *hosts, const char *name, int 
     json_array_append_new(hosts, origins_note(reader->origins, host, position));
 }
 
-json_t *read_hosts(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Shape *shape)
+json_t *read_hosts(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Schema *shape)
 {
-    static const Shape by_name = {.entry = &texts};
+    static const Schema by_name = {.entry = &texts};
     json_t *hosts = json_array();
     json_auto_t *written = marks_strip(
-        shape_read_plainly(reader, node, node->kind == YAML_MAPPING ? &by_name : &texts), NULL);
+        schema_read_plainly(reader, node, node->kind == YAML_MAPPING ? &by_name : &texts), NULL);
     JSON_EACH_MEMBER (name, addresses, written)
         JSON_EACH (address, addresses)
             add_host(reader, hosts, name, (int)strlen(name), json_string_value(address),

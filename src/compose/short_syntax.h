@@ -30,16 +30,16 @@ bool port_range_parse(const char *text, unsigned *first, unsigned *last);
 
 /* "[SOURCE:]TARGET[:OPTIONS]". In mounts.c. */
 Parse parse_mount;
-json_t *read_mount(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_mount(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* A mapping of text, or a list of "KEY=VALUE". A key without a value gets "". */
-json_t *read_assignments(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_assignments(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* The same, but a key without a value gets null. */
-json_t *read_environment(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_environment(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* A mapping, or a list of its keys. */
-json_t *read_named(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_named(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* A list or a mapping of host names and addresses, into a list of "NAME=ADDRESS". */
-json_t *read_hosts(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_hosts(const Reader *reader, const YamlNode *node, const Schema *shape);

@@ -72,14 +72,14 @@ static GBytes *read_entry(Destination *destination, const char *path, const stru
     return whole ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
 }
 
-static bool read_ledger(Destination *destination, GError **error)
+static bool read_manifest(Destination *destination, GError **error)
 {
     struct stat status = {0};
     if (look_at(destination, LEDGER_NAME, &status) != 0)
         return true;
     g_autofree char *path = g_build_filename(destination->path, LEDGER_NAME, NULL);
     return S_ISREG(status.st_mode)
-               ? ledger_read(path, &destination->ledger, error)
+               ? manifest_read(path, &destination->manifest, error)
                : fail(error, ERROR_INVALID, "%s is not a plain file; remove it", path);
 }
 
@@ -106,7 +106,7 @@ static void survey_dropped(Destination *destination, const char *path, Diagnosti
         return;
     g_autoptr(GBytes) data = read_entry(destination, path, &status);
     g_autofree char *digest = data ? content_digest(data) : NULL;
-    if (digest && ledger_owns(&destination->ledger, path, digest)) {
+    if (digest && manifest_owns(&destination->manifest, path, digest)) {
         json_object_set_new(destination->leaving, path, json_string(digest));
         return;
     }
@@ -117,8 +117,8 @@ static void survey_dropped(Destination *destination, const char *path, Diagnosti
 
 static void survey_removals(Destination *destination, Diagnostics *diagnostics)
 {
-    json_auto_t *dropped = json_copy(destination->ledger.files) ?: json_object();
-    json_object_update(dropped, destination->ledger.writing);
+    json_auto_t *dropped = json_copy(destination->manifest.files) ?: json_object();
+    json_object_update(dropped, destination->manifest.writing);
     EACH (const DirectoryFile, file, destination->wanted->files)
         json_object_del(dropped, file->path);
     JSON_EACH_MEMBER (path, digest, dropped)
@@ -199,7 +199,7 @@ static bool begin(Destination *destination, GError **error)
         return fail(error, ERROR_INVALID,
                     "the destination %s is inside the source; choose one beside it",
                     destination->path);
-    return destination_open(destination, error) && read_ledger(destination, error);
+    return destination_open(destination, error) && read_manifest(destination, error);
 }
 
 Destination *destination_begin(const Directory *wanted, const char *path, const Cancel *cancel,
@@ -243,7 +243,7 @@ void destination_free(Destination *destination)
     g_free(destination->path);
     g_free(destination->resolved);
     beneath_clear(&destination->beneath);
-    ledger_clear(&destination->ledger);
+    manifest_clear(&destination->manifest);
     g_ptr_array_unref(destination->changes);
     json_decref(destination->leaving);
     json_decref(destination->hollow);

@@ -1,16 +1,16 @@
 /* What a survey leaves for the writing. Private to this folder. */
 #pragma once
 
-#include "directory/nofollow.h"
 #include "directory/destination.h"
 #include "directory/manifest.h"
+#include "directory/nofollow.h"
 
 struct Destination {
     const Directory *wanted;
     const Cancel *cancel;
     char *path, *resolved; /* as the user gave it, and without links */
     Beneath beneath;
-    Ledger ledger;
+    Manifest manifest;
     GPtrArray *changes;
     json_t *leaving; /* the digests of the files to remove, by path */
     json_t *hollow;  /* directories that stand where a file belongs, innermost first */

@@ -5,10 +5,10 @@
 
 #define LEDGER_SIZE_LIMIT (256 * MIB)
 
-void ledger_clear(Ledger *ledger)
+void manifest_clear(Manifest *manifest)
 {
-    json_decref(ledger->files);
-    json_decref(ledger->writing);
+    json_decref(manifest->files);
+    json_decref(manifest->writing);
 }
 
 /* The paths are about to be trusted with removing files, so none may lead elsewhere. */
@@ -25,7 +25,7 @@ static bool is_sound(const json_t *entries)
     return json_is_object(entries);
 }
 
-bool ledger_read(const char *path, Ledger *ledger, GError **error)
+bool manifest_read(const char *path, Manifest *manifest, GError **error)
 {
     g_autoptr(GBytes) bytes = file_read(path, LEDGER_SIZE_LIMIT, error);
     if (!bytes)
@@ -39,21 +39,21 @@ bool ledger_read(const char *path, Ledger *ledger, GError **error)
         (writing && !is_sound(writing)))
         return fail(error, ERROR_INVALID,
                     "%s is damaged; remove it, and berth forgets which files it wrote there", name);
-    *ledger = (Ledger){json_incref(files), json_incref(writing)};
+    *manifest = (Manifest){json_incref(files), json_incref(writing)};
     return true;
 }
 
-GBytes *ledger_format(const Ledger *ledger)
+GBytes *manifest_format(const Manifest *manifest)
 {
-    json_auto_t *root = json_pack("{sisOsO*}", "format", LEDGER_FORMAT, "files", ledger->files,
-                                  "writing", ledger->writing);
+    json_auto_t *root = json_pack("{sisOsO*}", "format", LEDGER_FORMAT, "files", manifest->files,
+                                  "writing", manifest->writing);
     g_autofree char *json = json_format(root, JSON_INDENT(2) | JSON_SORT_KEYS);
     char *text = g_strconcat(json, "\n", NULL);
     return g_bytes_new_take(text, strlen(text));
 }
 
-bool ledger_owns(const Ledger *ledger, const char *path, const char *digest)
+bool manifest_owns(const Manifest *manifest, const char *path, const char *digest)
 {
-    return json_text_is(json_object_get(ledger->files, path), "", digest) ||
-           json_text_is(json_object_get(ledger->writing, path), "", digest);
+    return json_text_is(json_object_get(manifest->files, path), "", digest) ||
+           json_text_is(json_object_get(manifest->writing, path), "", digest);
 }

@@ -16,15 +16,15 @@
 typedef struct {
     json_t *files;
     json_t *writing; /* what a render was about to write, and may or may not have written */
-} Ledger;
+} Manifest;
 
-void ledger_clear(Ledger *ledger);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ledger, ledger_clear)
+void manifest_clear(Manifest *manifest);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Manifest, manifest_clear)
 
-/* Fills the empty `ledger` from the file at `path`. */
-bool ledger_read(const char *path, Ledger *ledger, GError **error);
+/* Fills the empty `manifest` from the file at `path`. */
+bool manifest_read(const char *path, Manifest *manifest, GError **error);
 
-GBytes *ledger_format(const Ledger *ledger);
+GBytes *manifest_format(const Manifest *manifest);
 
 /* Whether berth wrote the content that has this digest at `path`. */
-bool ledger_owns(const Ledger *ledger, const char *path, const char *digest);
+bool manifest_owns(const Manifest *manifest, const char *path, const char *digest);

@@ -28,9 +28,9 @@ static bool write_file(Destination *destination, const char *path, GBytes *data,
     return succeeded(destination, "write", path, problem, error);
 }
 
-static bool write_ledger(Destination *destination, const Ledger *ledger, GError **error)
+static bool write_manifest(Destination *destination, const Manifest *manifest, GError **error)
 {
-    g_autoptr(GBytes) text = ledger_format(ledger);
+    g_autoptr(GBytes) text = manifest_format(manifest);
     return write_file(destination, LEDGER_NAME, text, false, error);
 }
 
@@ -53,7 +53,7 @@ static bool make_root(Destination *destination, GError **error)
 static void discard_staged(Destination *destination)
 {
     beneath_remove(&destination->beneath, ATOMIC_STAGING_NAME, 0);
-    JSON_EACH_MEMBER (path, digest, destination->ledger.writing) {
+    JSON_EACH_MEMBER (path, digest, destination->manifest.writing) {
         g_autofree char *staged =
             g_strdup_printf("%.*s" ATOMIC_STAGING_NAME, (int)(path_name(path) - path), path);
         beneath_remove(&destination->beneath, staged, 0);
@@ -80,24 +80,24 @@ static bool remove_leaving(Destination *destination, GError **error)
 }
 
 /* Of the wanted files, those that berth wrote before, and those that it is about to write. */
-static Ledger next_ledger(const Destination *destination)
+static Manifest next_manifest(const Destination *destination)
 {
-    Ledger ledger = {json_object(), json_object()};
+    Manifest manifest = {json_object(), json_object()};
     EACH (const FileChange, change, destination->changes)
         if (change->file)
-            json_object_set(ledger.writing, change->path, json_null());
+            json_object_set(manifest.writing, change->path, json_null());
     EACH (const DirectoryFile, file, destination->wanted->files) {
         g_autofree char *digest = content_digest(file->data);
-        json_t *earlier = json_object_get(destination->ledger.writing, file->path)
-                              ?: json_object_get(destination->ledger.files, file->path);
-        if (json_object_get(ledger.writing, file->path)) {
-            json_object_set_new(ledger.writing, file->path, json_string(digest));
-            json_object_set(ledger.files, file->path, earlier);
+        json_t *earlier = json_object_get(destination->manifest.writing, file->path)
+                              ?: json_object_get(destination->manifest.files, file->path);
+        if (json_object_get(manifest.writing, file->path)) {
+            json_object_set_new(manifest.writing, file->path, json_string(digest));
+            json_object_set(manifest.files, file->path, earlier);
         } else if (earlier) {
-            json_object_set_new(ledger.files, file->path, json_string(digest));
+            json_object_set_new(manifest.files, file->path, json_string(digest));
         }
     }
-    return ledger;
+    return manifest;
 }
 
 /* The ledger names a file before that is written, and until after it is removed. */
@@ -109,20 +109,20 @@ bool destination_write(Destination *destination, GError **error)
     if (!remove_leaving(destination, error))
         return false;
 
-    g_auto(Ledger) ledger = next_ledger(destination);
-    bool writes = !json_is_blank(ledger.writing);
-    if (writes && !write_ledger(destination, &ledger, error))
+    g_auto(Manifest) manifest = next_manifest(destination);
+    bool writes = !json_is_blank(manifest.writing);
+    if (writes && !write_manifest(destination, &manifest, error))
         return false;
     EACH (const FileChange, change, destination->changes)
         if (change->file && !write_file(destination, change->path, change->file->data,
                                         change->file->executable, error))
             return false;
 
-    json_object_update(ledger.files, ledger.writing);
+    json_object_update(manifest.files, manifest.writing);
     bool settled =
-        !writes && !destination->ledger.writing &&
-        (!destination->ledger.files || json_equal(ledger.files, destination->ledger.files));
-    return settled || write_ledger(destination, &(Ledger){ledger.files}, error);
+        !writes && !destination->manifest.writing &&
+        (!destination->manifest.files || json_equal(manifest.files, destination->manifest.files));
+    return settled || write_manifest(destination, &(Manifest){manifest.files}, error);
 }
 
 static const Directory nothing = {0};
@@ -130,7 +130,7 @@ static const Directory nothing = {0};
 bool destination_clear(const char *path, const Cancel *cancel, Diagnostics *diagnostics)
 {
     g_autoptr(Destination) destination = destination_survey(&nothing, path, cancel, diagnostics);
-    if (!destination || !destination->ledger.files)
+    if (!destination || !destination->manifest.files)
         return destination != NULL;
     discard_staged(destination);
     g_autoptr(GError) error = NULL;
@@ -148,6 +148,6 @@ bool destination_adopt(const char *path, const json_t *digests, const Cancel *ca
                        GError **error)
 {
     g_autoptr(Destination) destination = destination_begin(&nothing, path, cancel, error);
-    return destination && (destination->beneath.root < 0 || destination->ledger.files ||
-                           write_ledger(destination, &(Ledger){(json_t *)digests}, error));
+    return destination && (destination->beneath.root < 0 || destination->manifest.files ||
+                           write_manifest(destination, &(Manifest){(json_t *)digests}, error));
 }

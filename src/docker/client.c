@@ -38,11 +38,11 @@ static void on_reply(const HttpReply *http, void *data)
     g_autoptr(GError) error = NULL;
     json_auto_t *json = http->error ? NULL : json_parse(http->body->str, http->body->len);
     if (http->error)
-        engine_explain_silence(call->engine, http, &error);
+        engine_connection_error(call->engine, http, &error);
     else if (http->status >= 300)
-        engine_explain_refusal(call->engine, http, json, &error);
+        engine_status_error(call->engine, http, json, &error);
     else if (!json && !call->raw && http->body->len)
-        engine_nonsense(call->engine, "its reply is not JSON", &error);
+        engine_protocol_error(call->engine, "its reply is not JSON", &error);
 
     const EngineReply reply = {error, http->status, json, http->body, http->time};
     call->done(&reply, call->data);
@@ -54,9 +54,9 @@ static void on_data(const char *chunk, size_t size, void *data)
     call->on_data(chunk, size, call->data);
 }
 
-void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data)
+void engine_set_tick(Engine *engine, HttpTick *tick, void *data)
 {
-    http_set_keeper(engine->http, keeper, data);
+    http_set_tick(engine->http, tick, data);
 }
 
 static Call *queue(Engine *engine, const EngineRequest *request, const Cancel *cancel,
@@ -162,11 +162,11 @@ static void on_ping(const HttpReply *reply, void *data)
     ping->engine->api = api_parse(g_hash_table_lookup(reply->headers, "api-version") ?: "");
     json_auto_t *json = json_loadb(reply->body->str, reply->body->len, 0, NULL);
     if (reply->error)
-        engine_explain_silence(ping->engine, reply, &ping->error);
+        engine_connection_error(ping->engine, reply, &ping->error);
     else if (reply->status >= 300)
-        engine_explain_refusal(ping->engine, reply, ping->engine->api ? json : NULL, &ping->error);
+        engine_status_error(ping->engine, reply, ping->engine->api ? json : NULL, &ping->error);
     else if (!ping->engine->api)
-        engine_explain_stranger(ping->engine, reply, &ping->error);
+        engine_version_error(ping->engine, reply, &ping->error);
 }
 
 static bool negotiate(Engine *engine, const char *chosen, GError **error)

@@ -58,8 +58,8 @@ typedef struct {
 
 typedef void EngineDone(const EngineReply *reply, void *data);
 
-/* As http_set_keeper(), http_send() and http_run(). */
-void engine_set_keeper(Engine *engine, HttpKeeper *keeper, void *data);
+/* As http_set_tick(), http_send() and http_run(). */
+void engine_set_tick(Engine *engine, HttpTick *tick, void *data);
 void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data);
 void engine_run(Engine *engine);
 
@@ -73,7 +73,7 @@ void engine_send_ahead(Engine *engine, const char *path);
 json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error);
 
 /* Sets the error for a reply that parses, but is not what was asked for. Returns false. */
-bool engine_nonsense(const Engine *engine, const char *what, GError **error);
+bool engine_protocol_error(const Engine *engine, const char *what, GError **error);
 
 /* "/COLLECTION/NAME" and `suffix`, with NAME escaped. */
 char *engine_path(const char *collection, const char *name, const char *suffix);

@@ -1,8 +1,8 @@
 /* Which engine to talk to, chosen as Docker chooses it. */
 #pragma once
 
-#include "image/docker_config.h"
 #include "http/client.h"
+#include "image/docker_config.h"
 
 /* The user's options; all may be left out. */
 typedef struct {

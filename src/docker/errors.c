@@ -18,15 +18,15 @@ static const struct {
      "has no leader; bring more than half of the swarm's managers back online"},
 };
 
-bool engine_nonsense(const Engine *engine, const char *what, GError **error)
+bool engine_protocol_error(const Engine *engine, const char *what, GError **error)
 {
-    return fail(error, ERROR_NONSENSE,
+    return fail(error, ERROR_PROTOCOL,
                 "%s does not answer like a Docker engine (%s); check the address, and any proxy on "
                 "the way",
                 engine_name(engine), what);
 }
 
-void engine_explain_silence(const Engine *engine, const HttpReply *reply, GError **error)
+void engine_connection_error(const Engine *engine, const HttpReply *reply, GError **error)
 {
     const GError *cause = reply->error;
     const char *advice = "check that Docker runs there, or choose another engine with -H; without "
@@ -46,22 +46,22 @@ void engine_explain_silence(const Engine *engine, const HttpReply *reply, GError
 
     if (cause->code == ERROR_CANCELLED)
         g_propagate_error(error, g_error_copy(cause));
-    else if (cause->code == ERROR_NONSENSE)
-        engine_nonsense(engine, cause->message, error);
+    else if (cause->code == ERROR_PROTOCOL)
+        engine_protocol_error(engine, cause->message, error);
     else
         fail(error, (ErrorCode)cause->code, "cannot reach the Docker engine at %s (%s); %s",
              engine_name(engine), cause->message, advice);
 }
 
-void engine_explain_stranger(const Engine *engine, const HttpReply *reply, GError **error)
+void engine_version_error(const Engine *engine, const HttpReply *reply, GError **error)
 {
     g_autofree char *what =
         g_strconcat("it names no API version", reply->proxy ? " through " : "", reply->proxy, NULL);
-    engine_nonsense(engine, what, error);
+    engine_protocol_error(engine, what, error);
 }
 
-void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const json_t *json,
-                            GError **error)
+void engine_status_error(const Engine *engine, const HttpReply *reply, const json_t *json,
+                         GError **error)
 {
     const char *message = json_text(json, "message");
     for (size_t i = 0; i < G_N_ELEMENTS(swarm_faults); i++)
@@ -78,7 +78,7 @@ void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const 
             g_strndup(plain ? plain + strlen("desc = ") : message, MESSAGE_LIMIT);
         fail(error, reply->status == 404 ? ERROR_NOT_FOUND : ERROR_REFUSED, "%s", shown);
     } else if (reply->proxy && !strstr(reply->body->str, NEEDS_TLS)) {
-        fail(error, reply->status == 429 ? ERROR_REFUSED : ERROR_NONSENSE,
+        fail(error, reply->status == 429 ? ERROR_REFUSED : ERROR_PROTOCOL,
              "cannot reach the Docker engine at %s (through %s: HTTP status %ld); " PROXY_ADVICE,
              engine_name(engine), reply->proxy, reply->status);
     } else if (reply->status == 429) {
@@ -95,6 +95,6 @@ void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const 
              engine_name(engine));
     } else {
         g_autofree char *status = g_strdup_printf("HTTP status %ld", reply->status);
-        engine_nonsense(engine, status, error);
+        engine_protocol_error(engine, status, error);
     }
 }

@@ -4,11 +4,11 @@
 #include "docker/client.h"
 
 /* For a request that got no reply. */
-void engine_explain_silence(const Engine *engine, const HttpReply *reply, GError **error);
+void engine_connection_error(const Engine *engine, const HttpReply *reply, GError **error);
 
 /* For a reply to a ping that names no API version. */
-void engine_explain_stranger(const Engine *engine, const HttpReply *reply, GError **error);
+void engine_version_error(const Engine *engine, const HttpReply *reply, GError **error);
 
 /* For a status of 300 and up. `json` is the reply's body, or NULL. */
-void engine_explain_refusal(const Engine *engine, const HttpReply *reply, const json_t *json,
-                            GError **error);
+void engine_status_error(const Engine *engine, const HttpReply *reply, const json_t *json,
+                         GError **error);

@@ -9,15 +9,15 @@ typedef struct {
     GError *error;
 } Progress;
 
-static KeeperSays keep_time(void *data, const char **reason)
+static TickResult keep_time(void *data, const char **reason)
 {
     const Progress *progress = data;
     if (cancel_requested(progress->pull->stop))
-        return KEEPER_STOP;
+        return TICK_STOP;
     if (!progress->pull->timeout || clock_now() - progress->started < progress->pull->timeout)
-        return KEEPER_GO;
+        return TICK_GO;
     *reason = "the time is up";
-    return KEEPER_STOP;
+    return TICK_STOP;
 }
 
 /* The status is 200 once a pull has begun. A later failure is one of the lines that follow. */
@@ -68,10 +68,10 @@ bool engine_pull(Engine *engine, const Pull *pull, GError **error)
                                    .abandonable = true};
     g_autoptr(GString) line = g_string_new(NULL);
     Progress progress = {pull, clock_now(), line};
-    engine_set_keeper(engine, keep_time, &progress);
+    engine_set_tick(engine, keep_time, &progress);
     engine_send(engine, &request, on_end, &progress);
     engine_run(engine);
-    engine_set_keeper(engine, NULL, NULL);
+    engine_set_tick(engine, NULL, NULL);
     if (progress.error)
         g_propagate_prefixed_error(error, progress.error, "cannot pull %s: ", reference);
     return !progress.error;

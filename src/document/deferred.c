@@ -41,13 +41,13 @@ void deferred_free(Deferred *deferred)
     g_free(deferred);
 }
 
-json_t *deferred_read(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *deferred_read(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     Deferred *deferred = reader->deferred;
     Reader direct = *reader;
     direct.deferred = NULL;
     direct.diagnostics = deferred->fresh;
-    json_t *result = shape_read(&direct, node, shape);
+    json_t *result = schema_read(&direct, node, shape);
     if (!deferred->fresh->items->len)
         return result;
 

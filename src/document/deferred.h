@@ -11,8 +11,8 @@
 Deferred *deferred_new(void);
 void deferred_free(Deferred *deferred);
 
-/* As shape_read(), with the faults going to `reader->deferred`. */
-json_t *deferred_read(const Reader *reader, const YamlNode *node, const Shape *shape);
+/* As schema_read(), with the faults going to `reader->deferred`. */
+json_t *deferred_read(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* Another service takes values from this one, so all of its faults count. `deferred` may be NULL.
  */

@@ -1,12 +1,12 @@
 #include "document/scalars.h"
 
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "document/yaml_scalar.h"
+#include "image/reference.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/field.h"
-#include "image/reference.h"
 #include "swarm/spec/platform_list.h"
-#include "document/yaml_scalar.h"
 
 #include <inttypes.h>
 
@@ -25,12 +25,13 @@ static json_t *refuse_with(const Reader *reader, Position position, const GError
     return NULL;
 }
 
-json_t *parse_text(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_text(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     return json_string(text) ?: reader_refuse(reader, text, position, shape);
 }
 
-json_t *parse_boolean(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_boolean(const Reader *reader, const char *text, Position position,
+                      const Schema *shape)
 {
     g_autofree char *word = g_ascii_strdown(text, -1);
     if (g_strv_contains(WORDS("true", "yes", "on", "y"), word))
@@ -40,7 +41,8 @@ json_t *parse_boolean(const Reader *reader, const char *text, Position position,
     return reader_refuse(reader, text, position, shape);
 }
 
-json_t *parse_integer(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_integer(const Reader *reader, const char *text, Position position,
+                      const Schema *shape)
 {
     json_auto_t *value = yaml_plain_value(text);
     int64_t number = json_integer_value(value);
@@ -49,7 +51,7 @@ json_t *parse_integer(const Reader *reader, const char *text, Position position,
     return reader_refuse(reader, text, position, shape);
 }
 
-json_t *parse_choice(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_choice(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     g_autofree char *word = g_ascii_strdown(text, -1);
     if (!*word || g_strv_contains(shape->choices, word))
@@ -61,7 +63,7 @@ json_t *parse_choice(const Reader *reader, const char *text, Position position, 
     for (const Synonym *synonym = shape->synonyms; synonym && synonym->written; synonym++)
         if (g_str_equal(synonym->written, word))
             guess.best = synonym->meant;
-    g_autofree char *choices = words_either(shape->choices);
+    g_autofree char *choices = text_either(shape->choices);
     g_autofree char *hint = guess_hint(&guess);
     diagnose_error(reader->diagnostics, position, "%s takes %s, not \"%s\"%s", reader->key, choices,
                    text, hint);
@@ -69,7 +71,7 @@ json_t *parse_choice(const Reader *reader, const char *text, Position position, 
 }
 
 json_t *parse_duration(const Reader *reader, const char *text, Position position,
-                       const Shape *shape)
+                       const Schema *shape)
 {
     int64_t nanoseconds = 0;
     if (duration_parse(text, &nanoseconds))
@@ -82,14 +84,14 @@ json_t *parse_duration(const Reader *reader, const char *text, Position position
     return NULL;
 }
 
-json_t *parse_size(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_size(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     int64_t bytes = 0;
     return size_parse(text, &bytes) ? json_sprintf("%" PRId64, bytes)
                                     : reader_refuse(reader, text, position, shape);
 }
 
-json_t *parse_cpus(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_cpus(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     int64_t nano_cpus = 0;
     if (*text && !cpus_parse(text, &nano_cpus))
@@ -98,7 +100,7 @@ json_t *parse_cpus(const Reader *reader, const char *text, Position position, co
                                  : json_integer(nano_cpus / NANO_CPUS);
 }
 
-json_t *parse_ratio(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_ratio(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     json_auto_t *value = yaml_plain_value(text);
     double ratio = json_number_value(value);
@@ -108,7 +110,7 @@ json_t *parse_ratio(const Reader *reader, const char *text, Position position, c
 }
 
 json_t *parse_file_mode(const Reader *reader, const char *text, Position position,
-                        const Shape *shape)
+                        const Schema *shape)
 {
     guint64 mode = 0;
     if (!g_ascii_string_to_unsigned(text + (g_str_has_prefix(text, "0o") ? 2 : 0), 8, 0,
@@ -117,12 +119,12 @@ json_t *parse_file_mode(const Reader *reader, const char *text, Position positio
     return json_sprintf("0%03o", (unsigned)mode);
 }
 
-json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     json_auto_t *number = node->plain ? yaml_plain_value(node->text) : NULL;
     int64_t mode = json_integer_value(number);
     if (!json_is_integer(number) || mode < 0 || mode > LARGEST_FILE_MODE)
-        return shape_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, shape);
 
     const char *text = node->text;
     if ((strlen(text) == 3 && strspn(text, "04567") == 3 && *text != '0') ||
@@ -133,7 +135,7 @@ json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Shape *
     return json_sprintf("0%03o", (unsigned)mode);
 }
 
-json_t *parse_image(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_image(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     if (!*text)
         return reader_refuse(reader, text, position, shape);
@@ -143,7 +145,7 @@ json_t *parse_image(const Reader *reader, const char *text, Position position, c
 }
 
 json_t *parse_platform(const Reader *reader, const char *text, Position position,
-                       G_GNUC_UNUSED const Shape *shape)
+                       G_GNUC_UNUSED const Schema *shape)
 {
     g_autoptr(GError) error = NULL;
     char *platform = *text ? platform_parse(text, &error) : g_strdup("");
@@ -151,7 +153,7 @@ json_t *parse_platform(const Reader *reader, const char *text, Position position
 }
 
 json_t *parse_constraint(const Reader *reader, const char *text, Position position,
-                         G_GNUC_UNUSED const Shape *shape)
+                         G_GNUC_UNUSED const Schema *shape)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Constraint) constraint = constraint_parse(text, &error);
@@ -167,7 +169,7 @@ json_t *parse_constraint(const Reader *reader, const char *text, Position positi
 }
 
 json_t *parse_ignored_key(const Reader *reader, const char *text, Position position,
-                          G_GNUC_UNUSED const Shape *shape)
+                          G_GNUC_UNUSED const Schema *shape)
 {
     Guess guess = {.written = text};
     g_autofree char *under_deploy = g_strconcat("deploy.", text, NULL);
@@ -196,7 +198,7 @@ char *reader_path(const Reader *reader, const char *path)
                : g_canonicalize_filename(path, reader->directory);
 }
 
-json_t *parse_path(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *parse_path(const Reader *reader, const char *text, Position position, const Schema *shape)
 {
     json_t *path = *text ? take_text(reader_path(reader, text)) : NULL;
     return path ?: reader_refuse(reader, text, position, shape);

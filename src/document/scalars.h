@@ -11,7 +11,7 @@ Parse parse_text, parse_boolean, parse_integer, parse_choice, parse_duration, pa
 Parse parse_path;
 
 /* An unquoted file mode is a YAML number, so 440 is decimal. A quoted one is octal. */
-json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* `path` made absolute; Windows paths stay as they are. */
 char *reader_path(const Reader *reader, const char *path);

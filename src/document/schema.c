@@ -22,14 +22,15 @@ Reader reader_enter(const Reader *reader, const char *key)
     return inner;
 }
 
-json_t *reader_refuse(const Reader *reader, const char *text, Position position, const Shape *shape)
+json_t *reader_refuse(const Reader *reader, const char *text, Position position,
+                      const Schema *shape)
 {
     diagnose_error(reader->diagnostics, position, "%s takes %s, not \"%s\"", reader->key,
                    shape->expects, text);
     return NULL;
 }
 
-static const Key *find_key(const Shape *shape, const char *name)
+static const Key *find_key(const Schema *shape, const char *name)
 {
     for (const Key *key = shape->keys; key && key->name; key++)
         if (g_str_equal(key->name, name))
@@ -37,7 +38,7 @@ static const Key *find_key(const Shape *shape, const char *name)
     return NULL;
 }
 
-const Shape *shape_of_member(const Shape *shape, const char *key)
+const Schema *schema_of_member(const Schema *shape, const char *key)
 {
     if (!shape)
         return NULL;
@@ -56,7 +57,7 @@ static json_t *read_anything(const Reader *reader, const YamlNode *node)
     json_t *value = node->kind == YAML_MAPPING ? json_object() : json_array();
     if (node->kind == YAML_MAPPING)
         EACH (const YamlPair, pair, node->items)
-            json_object_set_new(value, pair->key->text, shape_read(reader, pair->value, NULL));
+            json_object_set_new(value, pair->key->text, schema_read(reader, pair->value, NULL));
     else
         EACH (const YamlNode, item, node->items)
             json_array_append_new(value, read_anything(reader, item));
@@ -64,7 +65,7 @@ static json_t *read_anything(const Reader *reader, const YamlNode *node)
 }
 
 /* The path from `shape` down to a key of this name, for one that stands at the wrong level. */
-static char *find_below(const Shape *shape, const char *name)
+static char *find_below(const Schema *shape, const char *name)
 {
     for (const Key *key = shape->keys; key && key->name; key++) {
         if (!key->shape || key->shape->parse || key->advice)
@@ -77,7 +78,7 @@ static char *find_below(const Shape *shape, const char *name)
     return NULL;
 }
 
-static void report_unknown_key(const Reader *reader, const YamlNode *name, const Shape *shape)
+static void report_unknown_key(const Reader *reader, const YamlNode *name, const Schema *shape)
 {
     Guess guess = {.written = name->text};
     for (const Key *key = shape->keys; key->name; key++)
@@ -89,7 +90,7 @@ static void report_unknown_key(const Reader *reader, const YamlNode *name, const
              name->position, NULL, "unknown key \"%s\" in %s%s", name->text, reader->key, hint);
 }
 
-static json_t *read_member(const Reader *reader, const YamlPair *pair, const Shape *shape)
+static json_t *read_member(const Reader *reader, const YamlPair *pair, const Schema *shape)
 {
     const char *name = pair->key->text;
     const Key *key = find_key(shape, name);
@@ -99,7 +100,7 @@ static json_t *read_member(const Reader *reader, const YamlPair *pair, const Sha
     }
 
     const Reader inner = reader_enter(reader, name);
-    json_t *value = shape_read(&inner, pair->value, shape_of_member(shape, name));
+    json_t *value = schema_read(&inner, pair->value, schema_of_member(shape, name));
     if (!value && shape->entry)
         value = json_object();
     /* A block starts at its key, not at its first member. */
@@ -110,7 +111,7 @@ static json_t *read_member(const Reader *reader, const YamlPair *pair, const Sha
     return origins_note(reader->origins, mark_advice(value, key->advice), pair->key->position);
 }
 
-static json_t *read_mapping(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_mapping(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     json_t *object = json_object();
     EACH (const YamlPair, pair, node->items)
@@ -123,7 +124,7 @@ static json_t *read_mapping(const Reader *reader, const YamlNode *node, const Sh
     return NULL;
 }
 
-static void add_items(const Reader *reader, json_t *list, const YamlNode *node, const Shape *shape)
+static void add_items(const Reader *reader, json_t *list, const YamlNode *node, const Schema *shape)
 {
     if (node->tag == YAML_RESET)
         return;
@@ -131,14 +132,14 @@ static void add_items(const Reader *reader, json_t *list, const YamlNode *node, 
         diagnose_error(reader->diagnostics, node->position, "%s has an empty entry", reader->key);
         return;
     }
-    json_auto_t *value = marks_strip(shape_read(reader, node, shape), NULL);
+    json_auto_t *value = marks_strip(schema_read(reader, node, shape), NULL);
     if (json_is_array(value))
         json_array_extend(list, value);
     else if (value && !json_is_null(value))
         json_array_append(list, value);
 }
 
-static json_t *read_list(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_list(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     json_t *list = json_array();
     if (node->kind == YAML_SCALAR)
@@ -148,13 +149,13 @@ static json_t *read_list(const Reader *reader, const YamlNode *node, const Shape
     return list;
 }
 
-static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     g_autofree char *text = scalar_text(reader, node);
     return text ? shape->parse(reader, text, node->position, shape) : NULL;
 }
 
-json_t *shape_read_plainly(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *schema_read_plainly(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (node->kind == YAML_SCALAR && shape->parse)
         return read_scalar(reader, node, shape);
@@ -174,13 +175,13 @@ json_t *shape_read_plainly(const Reader *reader, const YamlNode *node, const Sha
     return NULL;
 }
 
-static void add_defaults(json_t *object, const Shape *shape)
+static void add_defaults(json_t *object, const Schema *shape)
 {
     json_auto_t *defaults = json_loads(shape->defaults, 0, NULL);
     json_object_update_missing(object, defaults);
 }
 
-json_t *shape_read(const Reader *reader, const YamlNode *node, const Shape *shape)
+json_t *schema_read(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (reader->deferred && (!shape || node->kind == YAML_SCALAR))
         return deferred_read(reader, node, shape);
@@ -191,7 +192,7 @@ json_t *shape_read(const Reader *reader, const YamlNode *node, const Shape *shap
 
     json_t *value = !shape        ? read_anything(reader, node)
                     : shape->read ? shape->read(reader, node, shape)
-                                  : shape_read_plainly(reader, node, shape);
+                                  : schema_read_plainly(reader, node, shape);
     if (!value)
         return json_null();
     if (shape && shape->defaults && json_is_object(value))

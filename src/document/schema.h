@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "document/origins.h"
 #include "document/interpolate.h"
+#include "document/origins.h"
 #include "document/yaml_tree.h"
 
 typedef struct Deferred Deferred;
@@ -31,12 +31,12 @@ struct Reader {
     bool lenient; /* an unknown key is only a warning, unless it looks like a slip */
 };
 
-typedef struct Shape Shape;
+typedef struct Schema Schema;
 
 typedef struct {
     const char *name;
-    const Shape *shape; /* NULL takes anything */
-    const char *advice; /* set if Swarm cannot honour the key: what to do instead */
+    const Schema *shape; /* NULL takes anything */
+    const char *advice;  /* set if Swarm cannot honour the key: what to do instead */
 } Key;
 
 typedef struct {
@@ -45,7 +45,7 @@ typedef struct {
 
 /* Returns NULL, having said why, for text that is not valid. */
 typedef json_t *Parse(const Reader *reader, const char *text, Position position,
-                      const Shape *shape);
+                      const Schema *shape);
 
 /* Adds the keys of a list's item. It replaces each earlier item that has one of them too. */
 typedef void Identify(const json_t *item, GPtrArray *keys);
@@ -54,13 +54,13 @@ typedef void Identify(const json_t *item, GPtrArray *keys);
  * A shape takes each kind of node for which it has a member: a scalar with `parse`, a mapping with
  * `keys` or `entry`, a list with `item`. A shape with `read` does it all by itself.
  */
-struct Shape {
+struct Schema {
     const char *expects; /* for messages: "a duration such as 1m30s" */
     Parse *parse;
-    const Key *keys;    /* ends with a NULL name */
-    const Shape *entry; /* under keys that the user chooses */
-    const Shape *item;  /* `parse` may give several items, as a list */
-    json_t *(*read)(const Reader *reader, const YamlNode *node, const Shape *shape);
+    const Key *keys;     /* ends with a NULL name */
+    const Schema *entry; /* under keys that the user chooses */
+    const Schema *item;  /* `parse` may give several items, as a list */
+    json_t *(*read)(const Reader *reader, const YamlNode *node, const Schema *shape);
 
     const char *required;       /* a key that must be there */
     const char *defaults;       /* JSON: members for the keys that are not */
@@ -77,24 +77,24 @@ struct Shape {
 /* For writing shapes as tables. */
 /* clang-format off */
 #define KEYS(...) .keys = (const Key[]){__VA_ARGS__, {0}}
-#define BLOCK(...) (&(const Shape){KEYS(__VA_ARGS__)})
-#define LIST_OF(shape, ...) (&(const Shape){.item = (shape), __VA_ARGS__})
-#define MAP_OF(shape, ...) (&(const Shape){.entry = (shape), __VA_ARGS__})
+#define BLOCK(...) (&(const Schema){KEYS(__VA_ARGS__)})
+#define LIST_OF(shape, ...) (&(const Schema){.item = (shape), __VA_ARGS__})
+#define MAP_OF(shape, ...) (&(const Schema){.entry = (shape), __VA_ARGS__})
 #define SYNONYMS(...) .synonyms = (const Synonym[]){__VA_ARGS__, {0}}
 /* clang-format on */
 
 /* NULL if the node says nothing. The result may hold marks: see merge_tags.h. */
-json_t *shape_read(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *schema_read(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* The same, but without `shape->read`: for such a function to fall back on. */
-json_t *shape_read_plainly(const Reader *reader, const YamlNode *node, const Shape *shape);
+json_t *schema_read_plainly(const Reader *reader, const YamlNode *node, const Schema *shape);
 
 /* The shape of a member; NULL if it takes anything. */
-const Shape *shape_of_member(const Shape *shape, const char *key);
+const Schema *schema_of_member(const Schema *shape, const char *key);
 
 /* The reader for the value of `key`. */
 Reader reader_enter(const Reader *reader, const char *key);
 
 /* Says that the current key takes what `shape` expects, and not `text`. Returns NULL. */
 json_t *reader_refuse(const Reader *reader, const char *text, Position position,
-                      const Shape *shape);
+                      const Schema *shape);

@@ -28,8 +28,8 @@ struct HttpClient {
     guint streams; /* of those running; they never end, so they do not count against the limit */
     bool has_streamed; /* since the keeper was last asked */
     const Cancel *cancel;
-    HttpKeeper *keeper;
-    void *keeper_data;
+    HttpTick *tick;
+    void *tick_data;
 };
 
 typedef struct {
@@ -159,10 +159,10 @@ void http_set_identity(HttpClient *client, const char *certificate, const char *
     target_set_pem(client->prototype, CURLOPT_SSLKEY_BLOB, key);
 }
 
-void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data)
+void http_set_tick(HttpClient *client, HttpTick *tick, void *data)
 {
-    client->keeper = keeper;
-    client->keeper_data = data;
+    client->tick = tick;
+    client->tick_data = data;
 }
 
 static void enqueue(HttpClient *client, Transfer *transfer, int64_t delay)
@@ -266,9 +266,9 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
     else if (code == CURLE_COULDNT_CONNECT && system_error)
         fail(error, ERROR_UNREACHABLE, "%s", g_strerror((int)system_error));
     else if (code == CURLE_WRITE_ERROR)
-        fail(error, ERROR_NONSENSE, "the reply is larger than %d MiB", (int)(REPLY_LIMIT / MIB));
+        fail(error, ERROR_PROTOCOL, "the reply is larger than %d MiB", (int)(REPLY_LIMIT / MIB));
     else if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
-        fail(error, ERROR_NONSENSE, "the reply is not HTTP");
+        fail(error, ERROR_PROTOCOL, "the reply is not HTTP");
     else
         fail(error, ERROR_UNREACHABLE, "%s",
              *transfer->detail ? transfer->detail : curl_easy_strerror(code));
@@ -332,14 +332,14 @@ static void drop_cancelled(HttpClient *client, const char *reason)
 static int start_due(HttpClient *client)
 {
     const char *reason = "interrupted";
-    KeeperSays keeper = client->keeper ? client->keeper(client->keeper_data, &reason) : KEEPER_GO;
-    if (keeper == KEEPER_STOP || cancel_requested(client->cancel))
+    TickResult tick = client->tick ? client->tick(client->tick_data, &reason) : TICK_GO;
+    if (tick == TICK_STOP || cancel_requested(client->cancel))
         drop_cancelled(client, reason);
 
     guint limit = client->ssh ? PARALLEL_OVER_SSH : PARALLEL_REQUESTS;
     for (const Transfer *next; (next = g_queue_peek_head(&client->waiting));) {
-        bool held = client->running.length - client->streams >= limit ||
-                    (next->method && keeper != KEEPER_GO);
+        bool held =
+            client->running.length - client->streams >= limit || (next->method && tick != TICK_GO);
         if (held && !next->urgent)
             break;
         int64_t wait = next->start - clock_now();

@@ -78,16 +78,16 @@ void http_client_free(HttpClient *client);
 /* A certificate and its key in PEM, which the requests that start from now on present. */
 void http_set_identity(HttpClient *client, const char *certificate, const char *key);
 
-typedef enum { KEEPER_GO, KEEPER_HOLD_WRITES, KEEPER_STOP } KeeperSays;
+typedef enum { TICK_GO, TICK_HOLD_WRITES, TICK_STOP } TickResult;
 
-/* With KEEPER_STOP it sets `reason`, and requests end as they do when they are cancelled. */
-typedef KeeperSays HttpKeeper(void *data, const char **reason);
+/* With TICK_STOP it sets `reason`, and requests end as they do when they are cancelled. */
+typedef TickResult HttpTick(void *data, const char **reason);
 
 /*
- * `keeper` is asked just before requests start, after a stream has brought data, and ten times a
+ * `tick` is asked just before requests start, after a stream has brought data, and ten times a
  * second while any is under way. It may send urgent requests of its own. NULL removes it.
  */
-void http_set_keeper(HttpClient *client, HttpKeeper *keeper, void *data);
+void http_set_tick(HttpClient *client, HttpTick *tick, void *data);
 
 void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, void *data);
 

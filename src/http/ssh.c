@@ -1,8 +1,8 @@
 #include "http/ssh.h"
 
 #include "base/private_socket.h"
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -42,7 +42,7 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
                      GError **error)
 {
     if (digest && !image_digest_is_valid(digest)) {
-        fail(error, ERROR_NONSENSE, "the registry names no digest for the image's %s", what);
+        fail(error, ERROR_PROTOCOL, "the registry names no digest for the image's %s", what);
         return NULL;
     }
     g_autoptr(GBytes) bytes =
@@ -53,10 +53,10 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
     const char *text = g_bytes_get_data(bytes, &size);
     json_auto_t *document = json_loadb(text, size, 0, NULL);
     if (digest && !has_digest(bytes, digest))
-        fail(error, ERROR_NONSENSE,
+        fail(error, ERROR_PROTOCOL,
              "the registry's %s does not match its digest, so it is damaged or cut short", what);
     else if (!json_is_object(document))
-        fail(error, ERROR_NONSENSE, "the registry's %s is not a JSON object", what);
+        fail(error, ERROR_PROTOCOL, "the registry's %s is not a JSON object", what);
     else {
         lookup->descriptor = lookup->descriptor ?: describe(document, bytes, digest);
         return g_steal_pointer(&document);
@@ -75,7 +75,7 @@ static void add_platform(const Lookup *lookup, const json_t *description)
 static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GError **error)
 {
     if (depth > DEEPEST_INDEX || ++lookup->fetches > MOST_FETCHES)
-        return fail(error, ERROR_NONSENSE, "the image's index leads to too many manifests");
+        return fail(error, ERROR_PROTOCOL, "the image's index leads to too many manifests");
     json_auto_t *manifest = fetch(lookup, "manifests", "manifest", digest, error);
     if (!manifest)
         return false;
@@ -102,7 +102,7 @@ json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_
     Lookup lookup = {&session, platforms};
     bool read = read_manifest(&lookup, image->digest, 0, error) &&
                 (!json_is_blank(platforms) ||
-                 fail(error, ERROR_NONSENSE, "the image itself names no platform"));
+                 fail(error, ERROR_PROTOCOL, "the image itself names no platform"));
     *descriptor = lookup.descriptor;
     return read ? g_steal_pointer(&platforms) : NULL;
 }

@@ -214,7 +214,7 @@ static bool check_answer(const Session *session, const Answer *answer, const cha
     if (answer->status == 404)
         return fail(error, ERROR_NOT_FOUND, "%s does not have it (HTTP status 404)", who);
     return answer->status == 200 ||
-           fail(error, ERROR_NONSENSE, "%s answers with HTTP status %ld", who, answer->status);
+           fail(error, ERROR_PROTOCOL, "%s answers with HTTP status %ld", who, answer->status);
 }
 
 static bool log_in(Session *session, const json_t *challenge, GError **error)
@@ -236,7 +236,7 @@ static bool log_in(Session *session, const json_t *challenge, GError **error)
     session->authorization =
         bearer_header(json_text_or(grant, "token", json_text(grant, "access_token")));
     return session->authorization ||
-           fail(error, ERROR_NONSENSE, "the registry's token service gives no token");
+           fail(error, ERROR_PROTOCOL, "the registry's token service gives no token");
 }
 
 /* Blobs are often served from elsewhere, and that host neither gets credentials nor may ask. */

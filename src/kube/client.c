@@ -196,7 +196,7 @@ static void explain(const Call *call, const HttpReply *reply, const json_t *json
         fail(error, code, "%s answers with HTTP status %ld%s%s", server, reply->status,
              reply->proxy ? " through " : "", reply->proxy ?: "");
     else if (!call->request.on_data && !json_at(json, "kind"))
-        fail(error, ERROR_NONSENSE, "%s does not answer as Kubernetes does", server);
+        fail(error, ERROR_PROTOCOL, "%s does not answer as Kubernetes does", server);
 }
 
 /* From the header `299 - "text"`. */
@@ -227,17 +227,17 @@ static void on_reply(const HttpReply *reply, void *data)
     g_free(call);
 }
 
-static KeeperSays keep_time(void *data, G_GNUC_UNUSED const char **reason)
+static TickResult keep_time(void *data, G_GNUC_UNUSED const char **reason)
 {
     const Kube *kube = data;
     kube->tick(kube->tick_data);
-    return KEEPER_GO;
+    return TICK_GO;
 }
 
 void kube_run(Kube *kube, void (*tick)(void *data), void *data)
 {
     kube->tick = tick;
     kube->tick_data = data;
-    http_set_keeper(kube->http, tick ? keep_time : NULL, kube);
+    http_set_tick(kube->http, tick ? keep_time : NULL, kube);
     http_run(kube->http);
 }

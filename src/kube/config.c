@@ -3,8 +3,8 @@
 #include "base/bytes.h"
 #include "base/each.h"
 #include "base/file.h"
-#include "document/origins.h"
 #include "base/text.h"
+#include "document/origins.h"
 #include "document/yaml_scalar.h"
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount/"

@@ -127,7 +127,7 @@ static bool ask_plugin(Identity *identity, const KubeConfig *config, GError **er
     if (!json_text_is(answer, "kind", "ExecCredential") ||
         !json_text_is(answer, "apiVersion", json_text(exec, "apiVersion")) ||
         !(identity->certificate || *json_text(status, "token")))
-        return fail(error, ERROR_NONSENSE,
+        return fail(error, ERROR_PROTOCOL,
                     "the exec plugin %s gave no ExecCredential of %s with a token or a certificate",
                     json_text(exec, "command"), json_text_or(exec, "apiVersion", "any version"));
 

@@ -1,9 +1,9 @@
 #include "pipeline/secrets.h"
 
-#include "document/decrypt.h"
 #include "base/each.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "document/decrypt.h"
 #include "document/envfile.h"
 
 /* As in Drone: to hide every "}" of a key in JSON would only garble the log. */
@@ -15,7 +15,7 @@ static void add_secret(Secrets *secrets, const char *name, const char *value,
     if (json_object_set_new(secrets->values, name, json_string(value)) != 0)
         diagnose_error(diagnostics, NOWHERE, "the secret %s is not UTF-8; encode it with base64",
                        name);
-    g_autofree char *plain = words_without_colours(value);
+    g_autofree char *plain = text_without_colours(value);
     g_auto(GStrv) lines = g_strsplit_set(plain, "\r\n", -1);
     for (char **line = lines; *line; line++)
         if (strlen(g_strstrip(*line)) >= SHORTEST_MASKED)

@@ -1,11 +1,11 @@
 #include "serve/serve.h"
 
 #include "serve/agent/agent.h"
-#include "serve/store/data_dir.h"
-#include "serve/api/listener.h"
-#include "serve/api/info.h"
 #include "serve/agent/podman.h"
+#include "serve/api/info.h"
+#include "serve/api/listener.h"
 #include "serve/loop/sockets.h"
+#include "serve/store/data_dir.h"
 
 #include <signal.h>
 

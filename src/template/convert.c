@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "template/number.h"
 
-const Value *value_as(Run *run, const Value *value, ValueKind kind)
+const Value *value_as(Evaluation *run, const Value *value, ValueKind kind)
 {
     if (!value || value->kind == kind)
         return value;
@@ -27,7 +27,7 @@ const Value *value_as(Run *run, const Value *value, ValueKind kind)
 /* A place that holds a value, so that the value can be exchanged for its conversion. */
 typedef const Value *Slot;
 
-static Value *shallow_copy(Run *run, const Value *collection)
+static Value *shallow_copy(Evaluation *run, const Value *collection)
 {
     Value *copy = value_new(run, collection->kind);
     *copy = *collection;
@@ -45,10 +45,10 @@ static bool same_layout(const Value *a, const Value *b)
     return same;
 }
 
-static bool unify(Run *run, const GPtrArray *slots);
+static bool unify(Evaluation *run, const GPtrArray *slots);
 
 /* Collections of one layout agree item by item. Otherwise, all their items must. */
-static bool unify_collections(Run *run, const GPtrArray *slots)
+static bool unify_collections(Evaluation *run, const GPtrArray *slots)
 {
     const Value *first = *(Slot *)slots->pdata[0];
     bool aligned = true;
@@ -67,7 +67,7 @@ static bool unify_collections(Run *run, const GPtrArray *slots)
     return true;
 }
 
-static bool unify(Run *run, const GPtrArray *slots)
+static bool unify(Evaluation *run, const GPtrArray *slots)
 {
     g_autoptr(GPtrArray) filled = g_ptr_array_new();
     ValueKind widest = VALUE_NULL;
@@ -88,7 +88,7 @@ static bool unify(Run *run, const GPtrArray *slots)
     return widest < VALUE_LIST || unify_collections(run, filled);
 }
 
-const Value *value_unify(Run *run, const Value *collection)
+const Value *value_unify(Evaluation *run, const Value *collection)
 {
     if (!collection)
         return NULL;
@@ -99,7 +99,7 @@ const Value *value_unify(Run *run, const Value *collection)
     return unify(run, slots) ? copy : NULL;
 }
 
-const Value *value_from_json(Run *run, const json_t *json)
+const Value *value_from_json(Evaluation *run, const json_t *json)
 {
     Value *collection = NULL;
     switch (json_typeof(json)) {

@@ -11,21 +11,21 @@ struct Turn {
     const Turn *outer;
 };
 
-static const Value *evaluate(Run *run, const Node *node, const Turn *turn);
+static const Value *evaluate(Evaluation *run, const Node *node, const Turn *turn);
 
-static const Value *evaluate_as(Run *run, const Node *node, const Turn *turn, ValueKind kind)
+static const Value *evaluate_as(Evaluation *run, const Node *node, const Turn *turn, ValueKind kind)
 {
     const Value *value = evaluate(run, node, turn);
     return kind == VALUE_NULL ? value : value_as(run, value, kind);
 }
 
-static const Value *evaluate_constant(G_GNUC_UNUSED Run *run, const Node *node,
+static const Value *evaluate_constant(G_GNUC_UNUSED Evaluation *run, const Node *node,
                                       G_GNUC_UNUSED const Turn *turn)
 {
     return node->value;
 }
 
-static const Value *evaluate_variable(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_variable(Evaluation *run, const Node *node, const Turn *turn)
 {
     for (; turn; turn = turn->outer) {
         if (g_str_equal(turn->loop->name, node->name))
@@ -36,7 +36,7 @@ static const Value *evaluate_variable(Run *run, const Node *node, const Turn *tu
     return map_get(run->variables, node->name);
 }
 
-static const Value *loop_subject(Run *run, const Node *loop, const Turn *turn)
+static const Value *loop_subject(Evaluation *run, const Node *loop, const Turn *turn)
 {
     const Value *subject = evaluate(run, loop->subject, turn);
     if (subject && !subject->items)
@@ -45,7 +45,7 @@ static const Value *loop_subject(Run *run, const Node *loop, const Turn *turn)
     return subject;
 }
 
-static Turn turn_at(Run *run, const Node *loop, const Value *subject, size_t index,
+static Turn turn_at(Evaluation *run, const Node *loop, const Value *subject, size_t index,
                     const Turn *outer)
 {
     Turn turn = {loop, NULL, value_item(subject, index), outer};
@@ -57,7 +57,7 @@ static Turn turn_at(Run *run, const Node *loop, const Value *subject, size_t ind
 }
 
 /* Directives write straight into `out`, so that nested ones make no strings of their own. */
-static bool write_text(Run *run, const Node *node, const Turn *turn, GString *out)
+static bool write_text(Evaluation *run, const Node *node, const Turn *turn, GString *out)
 {
     const Value *value = NULL;
     switch (node->kind) {
@@ -84,7 +84,7 @@ static bool write_text(Run *run, const Node *node, const Turn *turn, GString *ou
     }
 }
 
-static const Value *evaluate_text(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_text(Evaluation *run, const Node *node, const Turn *turn)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     if (!write_text(run, node, turn, out))
@@ -92,7 +92,7 @@ static const Value *evaluate_text(Run *run, const Node *node, const Turn *turn)
     return string_take(run, g_string_free(g_steal_pointer(&out), FALSE));
 }
 
-static const Value *evaluate_list(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_list(Evaluation *run, const Node *node, const Turn *turn)
 {
     Value *list = list_new(run);
     EACH (const Node, item, node->items) {
@@ -107,7 +107,7 @@ static const Value *evaluate_list(Run *run, const Node *node, const Turn *turn)
     return list;
 }
 
-static const Value *evaluate_map(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_map(Evaluation *run, const Node *node, const Turn *turn)
 {
     Value *map = map_new(run);
     for (guint i = 0; each_item(node->items, i); i += 2) {
@@ -118,7 +118,7 @@ static const Value *evaluate_map(Run *run, const Node *node, const Turn *turn)
     return map;
 }
 
-static bool collect(Run *run, const Node *loop, const Turn *turn, Value *result)
+static bool collect(Evaluation *run, const Node *loop, const Turn *turn, Value *result)
 {
     if (!loop->key)
         return list_add(run, result, evaluate(run, loop->body, turn));
@@ -136,7 +136,8 @@ static bool collect(Run *run, const Node *loop, const Turn *turn, Value *result)
     return list_add(run, group, item) && map_put(run, result, key, group);
 }
 
-static const Value *collect_all(Run *run, const Node *loop, const Value *subject, const Turn *turn)
+static const Value *collect_all(Evaluation *run, const Node *loop, const Value *subject,
+                                const Turn *turn)
 {
     Value *result = loop->key ? map_new(run) : list_new(run);
     for (size_t i = 0; subject && i < value_count(subject); i++) {
@@ -151,13 +152,13 @@ static const Value *collect_all(Run *run, const Node *loop, const Value *subject
     return subject ? result : NULL;
 }
 
-static const Value *evaluate_for(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_for(Evaluation *run, const Node *node, const Turn *turn)
 {
     return collect_all(run, node, loop_subject(run, node, turn), turn);
 }
 
 /* To a splat, null is an empty list, and any other single value a list of one. */
-static const Value *evaluate_splat(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_splat(Evaluation *run, const Node *node, const Turn *turn)
 {
     const Value *subject = evaluate(run, node->subject, turn);
     if (!subject || subject->kind == VALUE_LIST)
@@ -167,7 +168,7 @@ static const Value *evaluate_splat(Run *run, const Node *node, const Turn *turn)
     return listed ? collect_all(run, node, list, turn) : NULL;
 }
 
-static const Value *evaluate_index(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_index(Evaluation *run, const Node *node, const Turn *turn)
 {
     const Value *subject = evaluate(run, node->subject, turn);
     const Value *key = subject ? evaluate(run, node->key, turn) : NULL;
@@ -195,7 +196,7 @@ static const Value *evaluate_index(Run *run, const Node *node, const Turn *turn)
 }
 
 /* try() gives its first argument that works, and can() whether its only one does. */
-static const Value *evaluate_attempts(Run *run, const Node *call, const Turn *turn)
+static const Value *evaluate_attempts(Evaluation *run, const Node *call, const Turn *turn)
 {
     bool asks = g_str_equal(call->function->name, "can");
     if (!function_takes(run, call->function, call->items ? call->items->len : 0))
@@ -210,7 +211,7 @@ static const Value *evaluate_attempts(Run *run, const Node *call, const Turn *tu
     return asks && run_recover(run) ? bool_new(run, false) : NULL;
 }
 
-static const Value *evaluate_call(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_call(Evaluation *run, const Node *node, const Turn *turn)
 {
     if (!node->function->call)
         return evaluate_attempts(run, node, turn);
@@ -219,7 +220,7 @@ static const Value *evaluate_call(Run *run, const Node *node, const Turn *turn)
     return arguments ? function_call(run, node->function, arguments) : NULL;
 }
 
-static const Value *evaluate_operation(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_operation(Evaluation *run, const Node *node, const Turn *turn)
 {
     const Operator *operation = node->operation;
     const Value *left = NULL;
@@ -233,7 +234,7 @@ static const Value *evaluate_operation(Run *run, const Node *node, const Turn *t
 }
 
 /* The other branch may fail. If it does not, it has a say in the type: true ? 1 : "a" is "1". */
-static const Value *evaluate_conditional(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate_conditional(Evaluation *run, const Node *node, const Turn *turn)
 {
     const Value *condition = evaluate_as(run, node->condition, turn, VALUE_BOOL);
     const Value *chosen =
@@ -252,9 +253,9 @@ static const Value *evaluate_conditional(Run *run, const Node *node, const Turn 
 }
 
 /* Leaves the run at `node`, which is to blame if its value turns out not to fit. */
-static const Value *evaluate(Run *run, const Node *node, const Turn *turn)
+static const Value *evaluate(Evaluation *run, const Node *node, const Turn *turn)
 {
-    static const Value *(*const by_kind[])(Run *, const Node *, const Turn *) = {
+    static const Value *(*const by_kind[])(Evaluation *, const Node *, const Turn *) = {
         [NODE_CONSTANT] = evaluate_constant,
         [NODE_VARIABLE] = evaluate_variable,
         [NODE_TEXT] = evaluate_text,
@@ -275,7 +276,7 @@ static const Value *evaluate(Run *run, const Node *node, const Turn *turn)
     return value;
 }
 
-const Value *evaluate_template(Run *run, const Node *root)
+const Value *evaluate_template(Evaluation *run, const Node *root)
 {
     return evaluate(run, root, NULL);
 }

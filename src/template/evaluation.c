@@ -2,18 +2,18 @@
 
 #include "template/value.h"
 
-Run run_start(const TemplateOptions *options)
+Evaluation run_start(const TemplateOptions *options)
 {
-    return (Run){options, .values = g_ptr_array_new_with_free_func(value_free)};
+    return (Evaluation){options, .values = g_ptr_array_new_with_free_func(value_free)};
 }
 
-void run_clear(Run *run)
+void run_clear(Evaluation *run)
 {
     g_ptr_array_unref(run->values);
     g_free(run->fault);
 }
 
-G_GNUC_PRINTF(2, 0) static void record_fault(Run *run, const char *format, va_list arguments)
+G_GNUC_PRINTF(2, 0) static void record_fault(Evaluation *run, const char *format, va_list arguments)
 {
     if (run->fault)
         return;
@@ -21,7 +21,7 @@ G_GNUC_PRINTF(2, 0) static void record_fault(Run *run, const char *format, va_li
     run->fault_offset = run->offset;
 }
 
-void *run_fail(Run *run, const char *format, ...)
+void *run_fail(Evaluation *run, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -30,7 +30,7 @@ void *run_fail(Run *run, const char *format, ...)
     return NULL;
 }
 
-void *run_halt(Run *run, const char *format, ...)
+void *run_halt(Evaluation *run, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -40,14 +40,14 @@ void *run_halt(Run *run, const char *format, ...)
     return NULL;
 }
 
-bool run_recover(Run *run)
+bool run_recover(Evaluation *run)
 {
     if (!run->halted)
         g_clear_pointer(&run->fault, g_free);
     return !run->halted;
 }
 
-bool run_step(Run *run)
+bool run_step(Evaluation *run)
 {
     if (++run->steps > TEMPLATE_STEP_LIMIT)
         run_halt(run, "the template passes the limit of %d steps", TEMPLATE_STEP_LIMIT);
@@ -59,21 +59,21 @@ bool run_step(Run *run)
     return !run->halted;
 }
 
-bool run_allows(Run *run, size_t size)
+bool run_allows(Evaluation *run, size_t size)
 {
     return size <= TEMPLATE_SIZE_LIMIT ||
            run_halt(run, "the result is larger than the limit of %d MiB",
                     (int)(TEMPLATE_SIZE_LIMIT / MIB));
 }
 
-bool run_append(Run *run, GString *text, const char *more, size_t length)
+bool run_append(Evaluation *run, GString *text, const char *more, size_t length)
 {
     /* Unfinished texts count too: nested ones could each come close to the limit. */
     run->memory += length;
     return run_allows(run, text->len + length) && g_string_append_len(text, more, (gssize)length);
 }
 
-const char *run_quote(Run *run, const char *name)
+const char *run_quote(Evaluation *run, const char *name)
 {
     const Value *quoted =
         run->options->secret ? NULL : string_take(run, g_strdup_printf("\"%.100s\"", name));

@@ -24,7 +24,7 @@ static size_t parameter_count(const Function *function)
     return strcspn(function->signature, "?*");
 }
 
-bool function_takes(Run *run, const Function *function, size_t count)
+bool function_takes(Evaluation *run, const Function *function, size_t count)
 {
     size_t most = parameter_count(function);
     char ending = function->signature[most];
@@ -39,7 +39,7 @@ bool function_takes(Run *run, const Function *function, size_t count)
                     bound, plural((int64_t)bound), count);
 }
 
-static const Value *as_strings(Run *run, const Value *list)
+static const Value *as_strings(Evaluation *run, const Value *list)
 {
     if (!list)
         return NULL;
@@ -50,7 +50,7 @@ static const Value *as_strings(Run *run, const Value *list)
     return strings;
 }
 
-static const Value *convert_argument(Run *run, const Value *value, char letter)
+static const Value *convert_argument(Evaluation *run, const Value *value, char letter)
 {
     int64_t integer = 0;
     switch (letter) {
@@ -74,7 +74,7 @@ static const Value *convert_argument(Run *run, const Value *value, char letter)
 }
 
 /* Says in the run's fault where it arose: in an argument counted from 1, or in the function. */
-static const Value *blame(Run *run, const Function *function, size_t argument)
+static const Value *blame(Evaluation *run, const Function *function, size_t argument)
 {
     g_autofree char *cause = run->fault;
     run->fault = argument
@@ -83,7 +83,7 @@ static const Value *blame(Run *run, const Function *function, size_t argument)
     return NULL;
 }
 
-const Value *function_call(Run *run, const Function *function, const Value *arguments)
+const Value *function_call(Evaluation *run, const Function *function, const Value *arguments)
 {
     size_t count = value_count(arguments);
     if (!function_takes(run, function, count))
@@ -94,11 +94,12 @@ const Value *function_call(Run *run, const Function *function, const Value *argu
         if (!list_add(run, converted, convert_argument(run, value_item(arguments, i), letter)))
             return blame(run, function, i + 1);
     }
-    const Call call = {run, function, converted, (const Value **)converted->items->pdata, count};
+    const FunctionCall call = {run, function, converted, (const Value **)converted->items->pdata,
+                               count};
     return function->call(&call) ?: blame(run, function, 0);
 }
 
-int64_t call_integer(const Call *call, size_t index)
+int64_t call_integer(const FunctionCall *call, size_t index)
 {
     return mpfr_get_sj(call->at[index]->number, MPFR_RNDN);
 }

@@ -7,12 +7,12 @@
 typedef struct Function Function;
 
 typedef struct {
-    Run *run;
+    Evaluation *run;
     const Function *function;
     const Value *all;       /* the arguments as a list, converted as the signature says */
     const Value *const *at; /* the same, by position */
     size_t count;
-} Call;
+} FunctionCall;
 
 /*
  * A signature has a letter for each parameter:
@@ -24,8 +24,8 @@ typedef struct {
  */
 struct Function {
     const char *name, *signature;
-    const Value *(*call)(const Call *call); /* NULL if the evaluator does the work */
-    int variant;                            /* for functions that share their code */
+    const Value *(*call)(const FunctionCall *call); /* NULL if the evaluator does the work */
+    int variant;                                    /* for functions that share their code */
 };
 
 /* The tables, one to a file. Each ends with a NULL name. */
@@ -36,15 +36,15 @@ extern const Function string_functions[], pattern_functions[], format_functions[
 /* The function named `guess->written`. If there is none, `guess` has considered them all. */
 const Function *function_find(Guess *guess);
 
-bool function_takes(Run *run, const Function *function, size_t count);
-const Value *function_call(Run *run, const Function *function, const Value *arguments);
+bool function_takes(Evaluation *run, const Function *function, size_t count);
+const Value *function_call(Evaluation *run, const Function *function, const Value *arguments);
 
 /* An argument that the signature calls a whole number. */
-int64_t call_integer(const Call *call, size_t index);
+int64_t call_integer(const FunctionCall *call, size_t index);
 
 /* patterns.c: replace(), for a search that is written /between slashes/. */
-const Value *replace_pattern(Run *run, const Value *subject, const char *pattern,
+const Value *replace_pattern(Evaluation *run, const Value *subject, const char *pattern,
                              const char *replacement);
 
 /* encodings.c: as jsonencode(). */
-const Value *value_to_json(Run *run, const Value *value);
+const Value *value_to_json(Evaluation *run, const Value *value);

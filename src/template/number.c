@@ -4,14 +4,14 @@
 
 enum { PRECISION = 512, MOST_DIGITS = 156, EXPONENT_LIMIT = 4096 };
 
-Value *number_new(Run *run)
+Value *number_new(Evaluation *run)
 {
     Value *number = value_new(run, VALUE_NUMBER);
     mpfr_init2(number->number, PRECISION);
     return number;
 }
 
-const Value *number_checked(Run *run, const Value *number)
+const Value *number_checked(Evaluation *run, const Value *number)
 {
     if (!mpfr_number_p(number->number))
         return run_fail(run, "the result is no finite number, as after a division by zero");
@@ -21,7 +21,7 @@ const Value *number_checked(Run *run, const Value *number)
     return number;
 }
 
-const Value *number_from_integer(Run *run, int64_t integer)
+const Value *number_from_integer(Evaluation *run, int64_t integer)
 {
     Value *number = number_new(run);
     mpfr_set_sj(number->number, integer, MPFR_RNDN);
@@ -29,7 +29,7 @@ const Value *number_from_integer(Run *run, int64_t integer)
 }
 
 /* MPFR alone would also take spaces, "inf" and "1@2". */
-const Value *number_parse(Run *run, const char *text)
+const Value *number_parse(Evaluation *run, const char *text)
 {
     Value *number = number_new(run);
     if (text[strspn(text, "0123456789+-.eE")] ||
@@ -38,7 +38,7 @@ const Value *number_parse(Run *run, const char *text)
     return number_checked(run, number);
 }
 
-bool number_to_integer(Run *run, const Value *value, int64_t *integer)
+bool number_to_integer(Evaluation *run, const Value *value, int64_t *integer)
 {
     const Value *number = value_as(run, value, VALUE_NUMBER);
     if (!number)
@@ -129,7 +129,7 @@ char *number_format_compact(const Value *number)
                            decimal.digits[1] ? "." : "", decimal.digits + 1, exponent);
 }
 
-const Value *number_from_double(Run *run, double real)
+const Value *number_from_double(Evaluation *run, double real)
 {
     Value *number = number_new(run);
     mpfr_set_prec(number->number, DBL_MANT_DIG);
@@ -140,7 +140,7 @@ const Value *number_from_double(Run *run, double real)
     return number_parse(run, text);
 }
 
-const Value *number_compute(Run *run, Arithmetic *operation, const Value *a, const Value *b)
+const Value *number_compute(Evaluation *run, Arithmetic *operation, const Value *a, const Value *b)
 {
     if (!a || !b)
         return NULL;

@@ -4,20 +4,20 @@
 #include "template/value.h"
 
 /* A number to compute into. */
-Value *number_new(Run *run);
+Value *number_new(Evaluation *run);
 
 /* Refuses what is infinite, or would take more than a page to write. */
-const Value *number_checked(Run *run, const Value *number);
+const Value *number_checked(Evaluation *run, const Value *number);
 
-const Value *number_from_integer(Run *run, int64_t integer);
+const Value *number_from_integer(Evaluation *run, int64_t integer);
 
 /* The shortest decimal that reads as `real`, which is what a user wrote: 0.1 stays 0.1. */
-const Value *number_from_double(Run *run, double real);
+const Value *number_from_double(Evaluation *run, double real);
 
-const Value *number_parse(Run *run, const char *text);
+const Value *number_parse(Evaluation *run, const char *text);
 
 /* Fails for NULL, for what is no number, for a fraction and past 64 bits. */
-bool number_to_integer(Run *run, const Value *value, int64_t *integer);
+bool number_to_integer(Evaluation *run, const Value *value, int64_t *integer);
 
 /* The fewest digits that read back the same, never with an exponent. */
 char *number_format(const Value *number);
@@ -28,4 +28,4 @@ char *number_format_compact(const Value *number);
 /* MPFR's form of an operation on two numbers. */
 typedef int Arithmetic(mpfr_ptr result, mpfr_srcptr a, mpfr_srcptr b, mpfr_rnd_t rounding);
 
-const Value *number_compute(Run *run, Arithmetic *operation, const Value *a, const Value *b);
+const Value *number_compute(Evaluation *run, Arithmetic *operation, const Value *a, const Value *b);

@@ -1,6 +1,7 @@
 #include "template/syntax.h"
 
-static const Value *calculate(Run *run, const Operator *self, const Value *left, const Value *right)
+static const Value *calculate(Evaluation *run, const Operator *self, const Value *left,
+                              const Value *right)
 {
     return number_compute(run, self->arithmetic, left, right);
 }
@@ -16,19 +17,20 @@ static int remainder_of(mpfr_ptr result, mpfr_srcptr a, mpfr_srcptr b, mpfr_rnd_
     return mpfr_sub(result, a, result, rounding);
 }
 
-static const Value *compare(Run *run, const Operator *self, const Value *left, const Value *right)
+static const Value *compare(Evaluation *run, const Operator *self, const Value *left,
+                            const Value *right)
 {
     int order = value_compare(left, right);
     return bool_new(run, order < 0 ? self->if_less : order > 0 ? self->if_greater : self->if_equal);
 }
 
-static const Value *connect(G_GNUC_UNUSED Run *run, const Operator *self, const Value *left,
+static const Value *connect(G_GNUC_UNUSED Evaluation *run, const Operator *self, const Value *left,
                             const Value *right)
 {
     return left->truth == self->decisive ? left : right;
 }
 
-static const Value *negate(Run *run, G_GNUC_UNUSED const Operator *self,
+static const Value *negate(Evaluation *run, G_GNUC_UNUSED const Operator *self,
                            G_GNUC_UNUSED const Value *left, const Value *right)
 {
     if (right->kind == VALUE_BOOL)

@@ -20,7 +20,8 @@ static const Node *parse_number(Parser *parser)
     return parser_constant(parser, start, number_parse(parser_blame(parser, start), text));
 }
 
-static void *refuse_name(Run *run, const char *what, const Guess *guess, const char *otherwise)
+static void *refuse_name(Evaluation *run, const char *what, const Guess *guess,
+                         const char *otherwise)
 {
     g_autofree char *hint = guess_hint(guess);
     return run_fail(run, "unknown %s %s%s", what, run_quote(run, guess->written),

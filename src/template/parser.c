@@ -7,7 +7,7 @@ static void node_free(void *data)
     g_free(node);
 }
 
-Syntax *syntax_parse(Run *run, const char *text)
+Syntax *syntax_parse(Evaluation *run, const char *text)
 {
     g_autoptr(Syntax) syntax = g_new(Syntax, 1);
     g_autoptr(GPtrArray) locals = g_ptr_array_new();
@@ -69,7 +69,7 @@ const char *parser_take_name(Parser *parser)
     return name ? name->text : NULL;
 }
 
-Run *parser_blame(Parser *parser, const char *place)
+Evaluation *parser_blame(Parser *parser, const char *place)
 {
     parser->run->offset = (size_t)(place - parser->text);
     return parser->run;
@@ -94,7 +94,7 @@ bool parser_expect(Parser *parser, const char *symbol)
 
 bool parser_descend(Parser *parser)
 {
-    Run *run = parser_blame(parser, parser->next);
+    Evaluation *run = parser_blame(parser, parser->next);
     if (++parser->depth > TEMPLATE_DEPTH_LIMIT)
         return run_halt(run, "nested deeper than the limit of %d levels", TEMPLATE_DEPTH_LIMIT);
     return run_step(run);

@@ -9,7 +9,7 @@
 #include "template/syntax.h"
 
 typedef struct {
-    Run *run;
+    Evaluation *run;
     const char *text, *next;
     GPtrArray *nodes;
     GPtrArray *locals; /* the names that enclosing loops give */
@@ -27,7 +27,7 @@ bool parser_take_word(Parser *parser, const char *word);
 const char *parser_take_name(Parser *parser);
 
 /* Makes `place` the position of a fault, and returns the run to fail. */
-Run *parser_blame(Parser *parser, const char *place);
+Evaluation *parser_blame(Parser *parser, const char *place);
 
 /* Fails, saying that `what` should come next. Returns NULL. */
 void *parser_expected(Parser *parser, const char *what);

@@ -40,12 +40,12 @@ typedef struct {
 } Syntax;
 
 /* parser.c: also checks each name, so that a slip in a branch not taken is found today. */
-Syntax *syntax_parse(Run *run, const char *text);
+Syntax *syntax_parse(Evaluation *run, const char *text);
 void syntax_free(Syntax *syntax);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Syntax, syntax_free)
 
 /* evaluate.c: a string. */
-const Value *evaluate_template(Run *run, const Node *root);
+const Value *evaluate_template(Evaluation *run, const Node *root);
 
 enum { PRECEDENCE_PREFIX = 7 };
 
@@ -53,7 +53,8 @@ struct Operator {
     const char *symbol;
     int precedence;
     ValueKind operands; /* VALUE_NULL takes any */
-    const Value *(*apply)(Run *run, const Operator *self, const Value *left, const Value *right);
+    const Value *(*apply)(Evaluation *run, const Operator *self, const Value *left,
+                          const Value *right);
     Arithmetic *arithmetic;
     bool if_less, if_equal, if_greater; /* what a comparison gives */
     bool decisive;                      /* the boolean operand that settles the result alone */

@@ -7,7 +7,7 @@
 
 struct Renderer {
     TemplateOptions options;
-    Run owner; /* of the variables, which outlive the run of each template */
+    Evaluation owner; /* of the variables, which outlive the run of each template */
     const Value *variables;
 };
 
@@ -48,7 +48,7 @@ static bool is_misencoded_template(const char *data, size_t size)
 static GBytes *render_text(const Renderer *renderer, const char *text, const char *path,
                            Diagnostics *diagnostics)
 {
-    g_auto(Run) run = run_start(&renderer->options);
+    g_auto(Evaluation) run = run_start(&renderer->options);
     run.variables = renderer->variables;
     g_autoptr(Syntax) syntax = syntax_parse(&run, text);
     const Value *result = syntax ? evaluate_template(&run, syntax->root) : NULL;

@@ -10,7 +10,7 @@ size_t span_length(Span span)
     return (size_t)(span.end - span.start);
 }
 
-const Value *string_from_span(Run *run, Span span)
+const Value *string_from_span(Evaluation *run, Span span)
 {
     return string_new(run, span.start, span_length(span));
 }
@@ -65,7 +65,7 @@ static const char *next_character(const char *text)
     return next;
 }
 
-GPtrArray *string_characters(Run *run, const Value *string)
+GPtrArray *string_characters(Evaluation *run, const Value *string)
 {
     if (!run_allows(run, string->length * sizeof(char *)))
         return NULL;

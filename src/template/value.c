@@ -2,7 +2,7 @@
 
 enum { VALUE_WEIGHT = 64 };
 
-Value *value_new(Run *run, ValueKind kind)
+Value *value_new(Evaluation *run, ValueKind kind)
 {
     Value *value = g_new(Value, 1);
     *value = (Value){kind, .weight = VALUE_WEIGHT};
@@ -22,21 +22,21 @@ void value_free(void *data)
     g_free(value);
 }
 
-const Value *bool_new(Run *run, bool truth)
+const Value *bool_new(Evaluation *run, bool truth)
 {
     Value *value = value_new(run, VALUE_BOOL);
     value->truth = truth;
     return value;
 }
 
-const Value *string_new(Run *run, const char *text, size_t length)
+const Value *string_new(Evaluation *run, const char *text, size_t length)
 {
     if (!g_utf8_validate_len(text, length, NULL))
         return run_fail(run, "a string must be UTF-8 text without NUL characters");
     return string_take(run, g_strndup(text, length));
 }
 
-const Value *string_take(Run *run, char *text)
+const Value *string_take(Evaluation *run, char *text)
 {
     Value *value = value_new(run, VALUE_STRING);
     value->text = text;
@@ -50,14 +50,14 @@ const Value *string_take(Run *run, char *text)
     return run_allows(run, value->length) ? value : NULL;
 }
 
-Value *list_new(Run *run)
+Value *list_new(Evaluation *run)
 {
     Value *list = value_new(run, VALUE_LIST);
     list->items = g_ptr_array_new();
     return list;
 }
 
-static bool take_in(Run *run, Value *collection, const Value *part)
+static bool take_in(Evaluation *run, Value *collection, const Value *part)
 {
     if (!part)
         return false;
@@ -70,7 +70,7 @@ static bool take_in(Run *run, Value *collection, const Value *part)
     return run_allows(run, collection->weight);
 }
 
-bool list_add(Run *run, Value *list, const Value *item)
+bool list_add(Evaluation *run, Value *list, const Value *item)
 {
     if (!take_in(run, list, item))
         return false;
@@ -78,7 +78,7 @@ bool list_add(Run *run, Value *list, const Value *item)
     return true;
 }
 
-bool list_add_all(Run *run, Value *list, const Value *others)
+bool list_add_all(Evaluation *run, Value *list, const Value *others)
 {
     for (size_t i = 0; others && i < value_count(others); i++)
         if (!list_add(run, list, value_item(others, i)))
@@ -86,7 +86,7 @@ bool list_add_all(Run *run, Value *list, const Value *others)
     return others;
 }
 
-Value *map_new(Run *run)
+Value *map_new(Evaluation *run)
 {
     Value *map = value_new(run, VALUE_MAP);
     map->items = g_ptr_array_new();
@@ -109,7 +109,7 @@ static bool find_key(const Value *map, const char *key, size_t *index)
     return low < value_count(map) && g_str_equal(value_key(map, low)->text, key);
 }
 
-bool map_put(Run *run, Value *map, const Value *key, const Value *item)
+bool map_put(Evaluation *run, Value *map, const Value *key, const Value *item)
 {
     size_t index = 0;
     if (!take_in(run, map, key) || !take_in(run, map, item))

@@ -34,20 +34,20 @@ struct Value {
     unsigned depth;
 };
 
-Value *value_new(Run *run, ValueKind kind);
+Value *value_new(Evaluation *run, ValueKind kind);
 void value_free(void *data);
 
-const Value *bool_new(Run *run, bool truth);
+const Value *bool_new(Evaluation *run, bool truth);
 
-const Value *string_new(Run *run, const char *text, size_t length);
-const Value *string_take(Run *run, char *text);
+const Value *string_new(Evaluation *run, const char *text, size_t length);
+const Value *string_take(Evaluation *run, char *text);
 
-Value *list_new(Run *run);
-bool list_add(Run *run, Value *list, const Value *item);
-bool list_add_all(Run *run, Value *list, const Value *others);
+Value *list_new(Evaluation *run);
+bool list_add(Evaluation *run, Value *list, const Value *item);
+bool list_add_all(Evaluation *run, Value *list, const Value *others);
 
-Value *map_new(Run *run);
-bool map_put(Run *run, Value *map, const Value *key, const Value *item);
+Value *map_new(Evaluation *run);
+bool map_put(Evaluation *run, Value *map, const Value *key, const Value *item);
 const Value *map_get(const Value *map, const char *key);
 
 /* The number of items in a list or a map, and one of them. */
@@ -62,10 +62,10 @@ int value_compare(const Value *a, const Value *b);
 const char *value_kind_name(ValueKind kind);
 
 /* convert.c: as Terraform converts: between text and numbers or booleans. Null is refused. */
-const Value *value_as(Run *run, const Value *value, ValueKind kind);
+const Value *value_as(Evaluation *run, const Value *value, ValueKind kind);
 
 /* convert.c: the items of a list or a map, converted to one type. Fails if they have none. */
-const Value *value_unify(Run *run, const Value *collection);
+const Value *value_unify(Evaluation *run, const Value *collection);
 
 /* convert.c */
-const Value *value_from_json(Run *run, const json_t *json);
+const Value *value_from_json(Evaluation *run, const json_t *json);

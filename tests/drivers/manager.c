@@ -73,8 +73,8 @@ int main(int argc, char **argv)
     if (argc != 2)
         return 2;
     Driver driver = {0};
-    const ManagerHost host = {(int)g_ascii_strtoll(argv[1], NULL, 10), .instant_agents = true,
-                              .new_id = new_id, .now = now, .data = &driver};
+    const ManagerHooks host = {(int)g_ascii_strtoll(argv[1], NULL, 10), .instant_agents = true,
+                               .new_id = new_id, .now = now, .data = &driver};
     g_autoptr(Manager) manager = manager_new(&host);
     for (json_t *request; (request = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL));) {
         g_auto(Refusal) refusal = {0};

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "swarm/cluster/file.h"
 #include "fuzz.h"
+#include "swarm/cluster/file.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {

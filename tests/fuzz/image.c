@@ -1,5 +1,5 @@
-#include "image/reference.h"
 #include "fuzz.h"
+#include "image/reference.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {

@@ -1,6 +1,6 @@
 #include "base/each.h"
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "fuzz.h"
 #include "pipeline/drone/variables.h"
 #include "pipeline/kube/manifest.h"

@@ -1,5 +1,5 @@
-#include "swarm/spec/go_template.h"
 #include "fuzz.h"
+#include "swarm/spec/go_template.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {

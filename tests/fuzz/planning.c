@@ -12,7 +12,7 @@ Snapshot *sample_snapshot(void)
     return snapshot;
 }
 
-Project *load_stack(const char *path, Diagnostics *diagnostics)
+ComposeModel *load_stack(const char *path, Diagnostics *diagnostics)
 {
     const ComposeInput input = {"shop", (char *const *)WORDS(path),
                                 .environment = (char *const *)WORDS("PASSWORD=word", "EMPTY=")};

@@ -9,7 +9,7 @@
 Snapshot *sample_snapshot(void);
 
 /* Loads a file as the stack "shop". */
-Project *load_stack(const char *path, Diagnostics *diagnostics);
+ComposeModel *load_stack(const char *path, Diagnostics *diagnostics);
 
 /* A rehearsed plan, which has also been put into words. Takes over `snapshot`. */
 Plan *plan_and_describe(const Desired *desired, Snapshot *snapshot);

@@ -1,7 +1,7 @@
 /* {"type", "config", "prior"} in a state file's shape, validated and planned. "?" is an unknown. */
 #include "fuzz.h"
-#include "provider/plugin/protobuf.h"
 #include "provider/plugin.pb-c.h"
+#include "provider/plugin/protobuf.h"
 #include "provider/plugin/protocol.h"
 
 #include "base/text.h"

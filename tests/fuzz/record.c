@@ -1,6 +1,6 @@
 #include "base/bytes.h"
-#include "swarm/plan/history/restore.h"
 #include "planning.h"
+#include "swarm/plan/history/restore.h"
 #include "swarm/stack/status.h"
 
 /* The sample, with the input as the stack's newest record. */

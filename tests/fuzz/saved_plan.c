@@ -1,10 +1,10 @@
+#include "swarm/stack/saved_plan.h"
 #include "base/text.h"
 #include "planning.h"
-#include "swarm/stack/saved_plan.h"
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {
-    static Project *project;
+    static ComposeModel *project;
     static Plan *plan;
     project = project ?: load_stack(FROZEN("snapshot-1.yml"), diagnostics);
     plan = plan ?: plan_and_describe(project->desired, sample_snapshot());

@@ -7,9 +7,9 @@
  */
 #include "base/text.h"
 #include "fuzz.h"
+#include "serve/agent/assignment.h"
 #include "serve/api/api.h"
 #include "serve/api/info.h"
-#include "serve/agent/assignment.h"
 #include "serve/store/encrypt.h"
 
 static json_t *ask(const Api *api, const char *method, const char *target, const char *body)

@@ -1,7 +1,7 @@
 #include "base/each.h"
-#include "planning.h"
 #include "document/yaml_emit.h"
 #include "document/yaml_tree.h"
+#include "planning.h"
 
 /* A generated file must not have berth read outside the directory that it lies in. */
 static bool reaches_out(const YamlNode *node, bool is_path)
@@ -27,11 +27,11 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
         if (reaches_out(document, false))
             return;
 
-    g_autoptr(Project) project = load_stack(fuzz_file(input), diagnostics);
+    g_autoptr(ComposeModel) project = load_stack(fuzz_file(input), diagnostics);
     g_assert_true(project || diagnostics->errors);
     if (!project)
         return;
-    json_auto_t *file = project_export(project);
+    json_auto_t *file = compose_model_export(project);
     g_free(yaml_format(file));
     plan_free(plan_and_describe(project->desired, sample_snapshot()));
 }

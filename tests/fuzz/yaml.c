@@ -1,7 +1,7 @@
 #include "base/each.h"
-#include "fuzz.h"
 #include "document/yaml_emit.h"
 #include "document/yaml_scalar.h"
+#include "fuzz.h"
 
 static json_t *to_json(const YamlNode *node)
 {

@@ -37,7 +37,7 @@ void swarm_node(Swarm *swarm, const char *id, const char *settings)
     swarm_orchestrate(swarm);
 }
 
-Swarm *swarm_new(ManagerHost host, int nodes)
+Swarm *swarm_new(ManagerHooks host, int nodes)
 {
     Swarm *swarm = g_new0(Swarm, 1);
     host.new_id = new_id;

@@ -1,25 +1,25 @@
 /* A manager for the unit tests. JSON is written as for parse_json(). */
 #pragma once
 
-#include "swarm/manager/persistence.h"
 #include "support.h"
+#include "swarm/manager/persistence.h"
 
 typedef struct {
     Manager *manager;
     unsigned ids;
     int64_t now; /* Unix microseconds */
-    ManagerHost host;
+    ManagerHooks host;
     json_t *records;
     Refusal refusal; /* of the last write */
 } Swarm;
 
 /* With an ingress network, and `nodes` nodes: n1, n2 and so on, each with 4 CPUs and 4 GiB. */
-Swarm *swarm_new(ManagerHost host, int nodes);
+Swarm *swarm_new(ManagerHooks host, int nodes);
 void swarm_free(Swarm *swarm);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Swarm, swarm_free)
 
-#define INSTANT ((ManagerHost){145, .instant_agents = true})
-#define PATIENT ((ManagerHost){145})
+#define INSTANT ((ManagerHooks){145, .instant_agents = true})
+#define PATIENT ((ManagerHooks){145})
 
 /* In `settings`, each member's name is a dotted path. "T." and "C." stand for the usual ones. */
 void swarm_node(Swarm *swarm, const char *id, const char *settings);

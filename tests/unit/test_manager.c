@@ -69,7 +69,7 @@ static const Rule rules[] = {
 static void check_rule(const void *data)
 {
     const Rule *rule = data;
-    g_autoptr(Swarm) swarm = swarm_new((ManagerHost){145, .experimental = true}, 0);
+    g_autoptr(Swarm) swarm = swarm_new((ManagerHooks){145, .experimental = true}, 0);
     swarm_create(swarm, KIND_SECRET, "key", "");
     swarm_create(swarm, KIND_CONFIG, "site", "");
     swarm_create(swarm, KIND_NETWORK, "net", "");
@@ -80,7 +80,7 @@ static void check_rule(const void *data)
 
 static void creating_stores_the_engines_form_under_a_unique_name(void)
 {
-    g_autoptr(Swarm) swarm = swarm_new((ManagerHost){141}, 0);
+    g_autoptr(Swarm) swarm = swarm_new((ManagerHooks){141}, 0);
     swarm_create(swarm, KIND_SERVICE, "web",
                  "'C.Env': [], 'C.Healthcheck.StartInterval': 1, 'New': 1");
     assert_json(json_at(swarm_find(swarm, KIND_SERVICE, "web"), "Spec"),
@@ -95,7 +95,7 @@ static void creating_stores_the_engines_form_under_a_unique_name(void)
 
 static void members_of_a_later_engine_are_kept(void)
 {
-    g_autoptr(Swarm) swarm = swarm_new((ManagerHost){160}, 0);
+    g_autoptr(Swarm) swarm = swarm_new((ManagerHooks){160}, 0);
     swarm_create(swarm, KIND_SERVICE, "web", "'T.New': 1");
     g_assert_cmpint(json_int(swarm_find(swarm, KIND_SERVICE, "web"), "Spec.TaskTemplate.New"), ==,
                     1);

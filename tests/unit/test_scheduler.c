@@ -101,19 +101,19 @@ static void tasks_leave_a_node_that_is_down_or_removed(void)
 }
 
 /* Of the last of all services. */
-static void assert_outlook(const Swarm *swarm, Verdict verdict, int placeable,
-                           const char *obstacles)
+static void assert_feasibility(const Swarm *swarm, FeasibilityKind verdict, int placeable,
+                               const char *obstacles)
 {
     json_auto_t *services = manager_list(swarm->manager, "services", NULL, NULL);
     json_auto_t *ids = json_array();
     JSON_EACH (service, services)
         json_array_append(ids, json_at(service, "ID"));
-    g_autoptr(GPtrArray) outlooks = manager_outlooks(swarm->manager, ids);
-    const Outlook *outlook = outlooks->pdata[outlooks->len - 1];
-    g_assert_cmpint(outlook->verdict, ==, verdict);
-    g_assert_cmpint(outlook->placeable, ==, placeable);
+    g_autoptr(GPtrArray) feasibilities = manager_feasibilities(swarm->manager, ids);
+    const Feasibility *feasibility = feasibilities->pdata[feasibilities->len - 1];
+    g_assert_cmpint(feasibility->verdict, ==, verdict);
+    g_assert_cmpint(feasibility->placeable, ==, placeable);
     if (obstacles)
-        assert_json(outlook->obstacles, obstacles);
+        assert_json(feasibility->obstacles, obstacles);
 }
 
 static void each_node_tells_the_first_filter_that_it_fails(void)
@@ -128,11 +128,11 @@ static void each_node_tells_the_first_filter_that_it_fails(void)
         REPLICAS(3) ", " CPUS(
             1) ", 'T.Placement': {'MaxReplicas': 1, 'Constraints':"
                " ['node.role!=manager'], 'Platforms': [{'OS': 'linux', 'Architecture': 'amd64'}]}");
-    assert_outlook(swarm, OUTLOOK_IMPOSSIBLE, 2,
-                   "{'has the 1 task that max_replicas_per_node allows': ['n1', 'n2'],"
-                   " 'is linux/armv7l, but the service is only for linux/amd64': ['pi'],"
-                   " 'node.role!=manager shuts it out': ['boss'], 'is down': ['off'],"
-                   " 'has 0.5 CPUs left, and a task reserves 1': ['tiny']}");
+    assert_feasibility(swarm, FEASIBILITY_IMPOSSIBLE, 2,
+                       "{'has the 1 task that max_replicas_per_node allows': ['n1', 'n2'],"
+                       " 'is linux/armv7l, but the service is only for linux/amd64': ['pi'],"
+                       " 'node.role!=manager shuts it out': ['boss'], 'is down': ['off'],"
+                       " 'has 0.5 CPUs left, and a task reserves 1': ['tiny']}");
 }
 
 static void generic_resources_that_a_node_names_are_counted(void)
@@ -145,8 +145,8 @@ static void generic_resources_that_a_node_names_are_counted(void)
     create(swarm, "web",
            REPLICAS(3) ", 'T.Resources.Reservations.GenericResources':"
                        " [{'DiscreteResourceSpec': {'Kind': 'gpu', 'Value': 1}}]");
-    assert_outlook(swarm, OUTLOOK_IMPOSSIBLE, 2,
-                   "{'has 0 gpu left, and a task reserves 1': ['n1']}");
+    assert_feasibility(swarm, FEASIBILITY_IMPOSSIBLE, 2,
+                       "{'has 0 gpu left, and a task reserves 1': ['n1']}");
 }
 
 static void services_that_add_up_but_cannot_be_packed_are_crowded(void)
@@ -154,10 +154,10 @@ static void services_that_add_up_but_cannot_be_packed_are_crowded(void)
     g_autoptr(Swarm) swarm = swarm_new(INSTANT, 2);
     create(swarm, "a", REPLICAS(2) ", " CPUS(3));
     create(swarm, "b", CPUS(2));
-    assert_outlook(swarm, OUTLOOK_CROWDED, 0,
-                   "{'has 1 CPUs left, and a task reserves 2': ['n1', 'n2']}");
+    assert_feasibility(swarm, FEASIBILITY_CROWDED, 0,
+                       "{'has 1 CPUs left, and a task reserves 2': ['n1', 'n2']}");
     swarm_node(swarm, "spare", "'Spec.Availability': 'drain'");
-    assert_outlook(swarm, OUTLOOK_RESTING, 0, NULL);
+    assert_feasibility(swarm, FEASIBILITY_NEEDS_INACTIVE_NODES, 0, NULL);
 }
 
 static void a_packing_that_the_scheduler_may_miss_is_tight_in_either_order(void)
@@ -165,15 +165,15 @@ static void a_packing_that_the_scheduler_may_miss_is_tight_in_either_order(void)
     g_autoptr(Swarm) unlucky = swarm_new(INSTANT, 2);
     create(unlucky, "small", REPLICAS(2) ", " CPUS(2));
     create(unlucky, "big", CPUS(4));
-    assert_outlook(unlucky, OUTLOOK_TIGHT, 0, NULL);
+    assert_feasibility(unlucky, FEASIBILITY_TIGHT, 0, NULL);
 
     g_autoptr(Swarm) lucky = swarm_new(INSTANT, 2);
     create(lucky, "big", CPUS(4));
     create(lucky, "small", REPLICAS(2) ", " CPUS(2));
     json_auto_t *ids = parse_json("['id2', 'id4']");
-    g_autoptr(GPtrArray) outlooks = manager_outlooks(lucky->manager, ids);
-    g_assert_cmpint(((Outlook *)outlooks->pdata[0])->verdict, ==, OUTLOOK_TIGHT);
-    g_assert_cmpint(((Outlook *)outlooks->pdata[1])->verdict, ==, OUTLOOK_PLACED);
+    g_autoptr(GPtrArray) feasibilities = manager_feasibilities(lucky->manager, ids);
+    g_assert_cmpint(((Feasibility *)feasibilities->pdata[0])->verdict, ==, FEASIBILITY_TIGHT);
+    g_assert_cmpint(((Feasibility *)feasibilities->pdata[1])->verdict, ==, FEASIBILITY_PLACED);
 }
 
 static void starting_first_counts_the_old_tasks_reservations(void)
@@ -181,26 +181,26 @@ static void starting_first_counts_the_old_tasks_reservations(void)
     g_autoptr(Swarm) swarm = swarm_new(INSTANT, 1);
     create(swarm, "web", REPLICAS(3) ", " CPUS(1) ", " START_FIRST);
     update(swarm, "web", "'C.User': 'a'");
-    assert_outlook(swarm, OUTLOOK_PLACED, 3, "{}");
+    assert_feasibility(swarm, FEASIBILITY_PLACED, 3, "{}");
     update(swarm, "web", REPLICAS(4) ", 'C.User': 'b'");
-    assert_outlook(swarm, OUTLOOK_NO_SURGE, 1,
-                   "{'has 0 CPUs left, and a task reserves 1': ['n1']}");
+    assert_feasibility(swarm, FEASIBILITY_NO_SURGE, 1,
+                       "{'has 0 CPUs left, and a task reserves 1': ['n1']}");
 }
 
 static void a_jobs_tasks_take_turns_in_one_place(void)
 {
     g_autoptr(Swarm) swarm = swarm_new(INSTANT, 1);
     create(swarm, "job", "'Mode.ReplicatedJob.MaxConcurrent': 5, " CPUS(4));
-    assert_outlook(swarm, OUTLOOK_PLACED, 5, "{}");
+    assert_feasibility(swarm, FEASIBILITY_PLACED, 5, "{}");
     update(swarm, "job", CPUS(5));
-    assert_outlook(swarm, OUTLOOK_IMPOSSIBLE, 0, NULL);
+    assert_feasibility(swarm, FEASIBILITY_IMPOSSIBLE, 0, NULL);
 }
 
 static void an_absurd_number_of_replicas_is_judged_without_making_them_all(void)
 {
     g_autoptr(Swarm) swarm = swarm_new(INSTANT, 1);
     create(swarm, "web", REPLICAS(9000000000000000000) ", " CPUS(1));
-    assert_outlook(swarm, OUTLOOK_IMPOSSIBLE, 4, NULL);
+    assert_feasibility(swarm, FEASIBILITY_IMPOSSIBLE, 4, NULL);
 }
 
 static void a_cpus_name_is_put_in_the_words_of_the_nodes(void)

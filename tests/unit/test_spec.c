@@ -1,8 +1,8 @@
 #include "support.h"
 
+#include "image/reference.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/diff.h"
-#include "image/reference.h"
 #include "swarm/spec/platform_list.h"
 
 #define DIGEST "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

@@ -38,7 +38,7 @@ static void on_line(const json_t *service, const LogLine *line, void *data)
     const char *key = service_key(object_name(service), printer->deployment->named->stack);
     g_autofree char *title =
         known ? g_strdup(known) : g_strdup_printf("%s.%.*s", key, SHORT_ID, line->task);
-    g_autofree char *text = words_without_colours(line->text);
+    g_autofree char *text = text_without_colours(line->text);
     const LogLine titled = {line->time, title, text};
     bool goes_on = printer->sorter ? !printer->error &&
                                          log_sorter_add(printer->sorter, &titled, &printer->error)

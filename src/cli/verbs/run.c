@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/units.h"
 #include "docker/client.h"
-#include "pipeline/drone/variables.h"
 #include "image/reference.h"
+#include "pipeline/drone/variables.h"
 
 #include <unistd.h>
 

@@ -4,13 +4,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "document/merge_tags.h"
-#include "pipeline/graph.h"
-#include "pipeline/kube/placement.h"
+#include "document/yaml_scalar.h"
 #include "pipeline/drone/schema.h"
 #include "pipeline/drone/steps.h"
 #include "pipeline/drone/substitute.h"
+#include "pipeline/graph.h"
+#include "pipeline/kube/placement.h"
 #include "swarm/spec/platform_list.h"
-#include "document/yaml_scalar.h"
 
 #define USUAL_WORKSPACE "/drone/src"
 #define TYPES WORDS("docker", "kubernetes")
@@ -68,14 +68,14 @@ static json_t *read_document(const Loader *loader, const YamlNode *root, const j
         .lenient = true,
     };
     if (!keys)
-        return marks_strip(shape_read(&reader, root, &pipeline_shape), NULL) ?: json_object();
+        return marks_strip(schema_read(&reader, root, &pipeline_schema), NULL) ?: json_object();
 
     json_t *part = origins_note(reader.origins, json_object(), root->position);
     for (; (reader.key = *keys); keys++)
         if (yaml_get(root, *keys))
             json_put(part, *keys,
-                     shape_read(&reader, yaml_get(root, *keys),
-                                shape_of_member(&pipeline_shape, *keys)));
+                     schema_read(&reader, yaml_get(root, *keys),
+                                 schema_of_member(&pipeline_schema, *keys)));
     return marks_strip(part, NULL);
 }
 

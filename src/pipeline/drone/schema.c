@@ -1,12 +1,12 @@
 #include "pipeline/drone/schema.h"
 
 #include "base/each.h"
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "document/scalars.h"
+#include "document/yaml_scalar.h"
 #include "pipeline/conditions.h"
 #include "pipeline/drone/substitute.h"
-#include "document/yaml_scalar.h"
 
 #define DNS_NAME "(?=.{1,253}\\z)[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
 #define LABEL_WORD "[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
@@ -15,27 +15,27 @@
 
 /* A pattern stands in the shape's one choice. For a mapping, it is that of the keys. */
 #define PATTERN(pattern) .choices = WORDS("^(?:" pattern ")\\z")
-#define MATCHING(expects, pattern) (&(const Shape){expects, parse_matching, PATTERN(pattern)})
+#define MATCHING(expects, pattern) (&(const Schema){expects, parse_matching, PATTERN(pattern)})
 
 static json_t *parse_matching(const Reader *reader, const char *text, Position position,
-                              const Shape *shape)
+                              const Schema *shape)
 {
     return g_regex_match_simple(*shape->choices, text, 0, 0)
                ? json_string(text)
                : reader_refuse(reader, text, position, shape);
 }
 
-static json_t *read_keyed(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_keyed(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (node->kind == YAML_MAPPING)
         EACH (const YamlPair, pair, node->items)
             if (!g_regex_match_simple(*shape->choices, pair->key->text, 0, 0))
                 reader_refuse(reader, pair->key->text, pair->key->position, shape);
-    return shape_read_plainly(reader, node, shape);
+    return schema_read_plainly(reader, node, shape);
 }
 
 static json_t *parse_glob(const Reader *reader, const char *text, Position position,
-                          const Shape *shape)
+                          const Schema *shape)
 {
     return conditions_glob_is_valid(text) ? json_string(text)
                                           : reader_refuse(reader, text, position, shape);
@@ -43,36 +43,36 @@ static json_t *parse_glob(const Reader *reader, const char *text, Position posit
 
 /* Only a warning, since other servers and older Drones have events of their own. */
 static json_t *parse_event(const Reader *reader, const char *text, Position position,
-                           const Shape *shape)
+                           const Schema *shape)
 {
     if (!strpbrk(text, "*?[{") && !g_strv_contains(shape->choices, text)) {
-        g_autofree char *events = words_either(shape->choices);
+        g_autofree char *events = text_either(shape->choices);
         diagnose_warning(reader->diagnostics, position, "an event is %s, so \"%s\" matches none",
                          events, text);
     }
     return parse_glob(reader, text, position, shape);
 }
 
-static json_t *read_condition(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_condition(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (node->kind == YAML_MAPPING)
-        return shape_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, shape);
     return json_pack("{so*}", "include",
-                     shape_read(reader, node, shape_of_member(shape, "include")));
+                     schema_read(reader, node, schema_of_member(shape, "include")));
 }
 
-static json_t *read_command(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_command(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
-    json_t *shown = shape_read_plainly(reader, node, shape);
+    json_t *shown = schema_read_plainly(reader, node, shape);
     Reader for_shell = *reader;
     for_shell.interpolate = substitute_command;
     return shown ? json_pack("{soso*}", "shown", shown, "run",
-                             shape_read_plainly(&for_shell, node, shape))
+                             schema_read_plainly(&for_shell, node, shape))
                  : NULL;
 }
 
 /* An empty entry is a variable without a value, and not a mapping that has nothing in it. */
-static json_t *read_variables(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_variables(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     json_t *variables = read_keyed(reader, node, shape);
     if (node->kind == YAML_MAPPING)
@@ -92,7 +92,7 @@ static bool is_flat_list(const YamlNode *node)
 }
 
 /* As a plugin expects it: a list of words has commas between them, and anything deeper is JSON. */
-static json_t *read_setting(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_setting(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     if (node->kind == YAML_SCALAR) {
         g_autofree char *word = g_ascii_strdown(node->plain ? node->text : "", -1);
@@ -101,20 +101,20 @@ static json_t *read_setting(const Reader *reader, const YamlNode *node, const Sh
             return json_string(yes ? "true" : "false");
     }
     if (node->kind == YAML_SCALAR || yaml_get(node, "from_secret"))
-        return shape_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, shape);
 
     bool flat = is_flat_list(node);
-    json_auto_t *value = flat ? json_array() : shape_read(reader, node, NULL);
+    json_auto_t *value = flat ? json_array() : schema_read(reader, node, NULL);
     EACH (const YamlNode, item, flat ? node->items : NULL)
         json_array_append_new(value, yaml_is_null(item) ? json_string("")
-                                                        : shape_read_plainly(reader, item, shape));
+                                                        : schema_read_plainly(reader, item, shape));
     g_autofree char *text =
         flat ? json_join(value, ",") : json_format(value, JSON_COMPACT | JSON_SORT_KEYS);
     return json_string(text);
 }
 
 static json_t *parse_bytes(const Reader *reader, const char *text, Position position,
-                           const Shape *shape)
+                           const Schema *shape)
 {
     int64_t bytes = 0;
     g_autofree char *spelled = g_strconcat(text, g_str_has_suffix(text, "i") ? "B" : "", NULL);
@@ -124,7 +124,7 @@ static json_t *parse_bytes(const Reader *reader, const char *text, Position posi
 
 /* Drone counts in thousandths, so a fraction can only be meant as Kubernetes reads it. */
 static json_t *parse_millicores(const Reader *reader, const char *text, Position position,
-                                const Shape *shape)
+                                const Schema *shape)
 {
     g_autofree char *number = g_strndup(text, strlen(text) - (g_str_has_suffix(text, "m") ? 1 : 0));
     int64_t billionths = 0;
@@ -136,7 +136,7 @@ static json_t *parse_millicores(const Reader *reader, const char *text, Position
 
 /* Into a container's securityContext. */
 static json_t *parse_user(const Reader *reader, const char *text, Position position,
-                          const Shape *shape)
+                          const Schema *shape)
 {
     g_auto(GStrv) parts = g_strsplit(text, ":", 2);
     json_auto_t *context = json_object();
@@ -150,7 +150,7 @@ static json_t *parse_user(const Reader *reader, const char *text, Position posit
     return g_steal_pointer(&context);
 }
 
-static json_t *read_ignored(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_ignored(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     diagnose_warning(reader->diagnostics, node->position, "%s is ignored: %s", reader->key,
                      shape->expects);
@@ -158,52 +158,52 @@ static json_t *read_ignored(const Reader *reader, const YamlNode *node, const Sh
 }
 
 /* clang-format off */
-#define IGNORED(reason) (&(const Shape){reason, .read = read_ignored})
-#define NEEDS(key, ...) (&(const Shape){KEYS(__VA_ARGS__), .required = (key)})
+#define IGNORED(reason) (&(const Schema){reason, .read = read_ignored})
+#define NEEDS(key, ...) (&(const Schema){KEYS(__VA_ARGS__), .required = (key)})
 #define SECRET_NAME MATCHING("the name of a secret, in letters, digits, \"-\", \"_\" and \".\"", "(?!\\.)[A-Za-z0-9_.-]{1,253}")
 #define FROM_SECRET KEYS({"from_secret", SECRET_NAME}), .required = "from_secret"
 
-static const Shape text = {"text", parse_text};
-static const Shape texts = {.item = &text};
-static const Shape boolean = {"true or false", parse_boolean};
-static const Shape count = {"a whole number", parse_integer, .most = INT32_MAX};
-static const Shape bytes = {"a size such as 500MiB", parse_bytes};
-static const Shape name = {"up to 253 characters on one line", parse_matching, PATTERN("\\P{Cc}{1,253}")};
-static const Shape object_name = {"a name in a-z, 0-9, \"-\" and \".\"", parse_matching, PATTERN(DNS_NAME)};
-static const Shape absolute_path = {"an absolute path", parse_matching, PATTERN("(/|[A-Za-z]:|\\\\\\\\)\\P{Cc}*")};
-static const Shape label_value = {"a label's value: up to 63 letters, digits, \"-\", \"_\" and \".\"", parse_matching, PATTERN("(" LABEL_WORD ")?")};
-static const Shape labels = {"labels such as example.com/disk: ssd", .entry = &label_value, .read = read_variables, PATTERN(LABEL_KEY)};
-static const Shape not_in_a_pod = {"a container in a pod has no such setting", .read = read_ignored};
+static const Schema text = {"text", parse_text};
+static const Schema texts = {.item = &text};
+static const Schema boolean = {"true or false", parse_boolean};
+static const Schema count = {"a whole number", parse_integer, .most = INT32_MAX};
+static const Schema bytes = {"a size such as 500MiB", parse_bytes};
+static const Schema name = {"up to 253 characters on one line", parse_matching, PATTERN("\\P{Cc}{1,253}")};
+static const Schema object_name = {"a name in a-z, 0-9, \"-\" and \".\"", parse_matching, PATTERN(DNS_NAME)};
+static const Schema absolute_path = {"an absolute path", parse_matching, PATTERN("(/|[A-Za-z]:|\\\\\\\\)\\P{Cc}*")};
+static const Schema label_value = {"a label's value: up to 63 letters, digits, \"-\", \"_\" and \".\"", parse_matching, PATTERN("(" LABEL_WORD ")?")};
+static const Schema labels = {"labels such as example.com/disk: ssd", .entry = &label_value, .read = read_variables, PATTERN(LABEL_KEY)};
+static const Schema not_in_a_pod = {"a container in a pod has no such setting", .read = read_ignored};
 
-static const Shape globs = {.item = &(const Shape){"a pattern such as release/*", parse_glob}};
-static const Shape condition = {KEYS({"include", &globs}, {"exclude", &globs}), .read = read_condition};
-static const Shape events = {.item = &(const Shape){"an event such as push", parse_event,
+static const Schema globs = {.item = &(const Schema){"a pattern such as release/*", parse_glob}};
+static const Schema condition = {KEYS({"include", &globs}, {"exclude", &globs}), .read = read_condition};
+static const Schema events = {.item = &(const Schema){"an event such as push", parse_event,
                                                     .choices = WORDS("push", "pull_request", "tag", "promote", "rollback", "cron", "custom")}};
-static const Shape event = {KEYS({"include", &events}, {"exclude", &events}), .read = read_condition};
-static const Shape statuses = {.item = MATCHING("success or failure", "success|failure|changed?|.*[*?].*")};
-static const Shape status = {KEYS({"include", &statuses}, {"exclude", &statuses}), .read = read_condition};
-static const Shape conditions = {KEYS(
+static const Schema event = {KEYS({"include", &events}, {"exclude", &events}), .read = read_condition};
+static const Schema statuses = {.item = MATCHING("success or failure", "success|failure|changed?|.*[*?].*")};
+static const Schema status = {KEYS({"include", &statuses}, {"exclude", &statuses}), .read = read_condition};
+static const Schema conditions = {KEYS(
     {"action", &condition}, {"branch", &condition}, {"cron", &condition}, {"event", &event}, {"instance", &condition},
     {"ref", &condition}, {"repo", &condition}, {"status", &status}, {"target", &condition},
     {"paths", IGNORED("Drone itself needs an extension for it")}
 )};
 
-static const Shape environment = {
+static const Schema environment = {
     "a mapping with names such as GOOS", .read = read_variables, PATTERN(VARIABLE_NAME),
-    .entry = &(const Shape){"text, or from_secret: NAME", parse_text, FROM_SECRET},
+    .entry = &(const Schema){"text, or from_secret: NAME", parse_text, FROM_SECRET},
 };
-static const Shape settings = {
+static const Schema settings = {
     "a mapping with names such as repo", .read = read_variables, PATTERN("[A-Za-z0-9_.-]+"),
-    .entry = &(const Shape){"text", parse_text, FROM_SECRET, .read = read_setting},
+    .entry = &(const Schema){"text", parse_text, FROM_SECRET, .read = read_setting},
 };
 
-static const Shape amounts = {KEYS({"cpu", &(const Shape){"thousandths of a CPU, such as 500", parse_millicores}}, {"memory", &bytes})};
+static const Schema amounts = {KEYS({"cpu", &(const Schema){"thousandths of a CPU, such as 500", parse_millicores}}, {"memory", &bytes})};
 
-static const Shape step = {
+static const Schema step = {
     KEYS(
         {"name", &name},
-        {"image", &(const Shape){"an image such as golang:1.22", parse_image}},
-        {"commands", LIST_OF(&((const Shape){"a shell command", parse_text, .read = read_command}))},
+        {"image", &(const Schema){"an image such as golang:1.22", parse_image}},
+        {"commands", LIST_OF(&((const Schema){"a shell command", parse_text, .read = read_command}))},
         {"entrypoint", &texts},
         {"command", &texts},
         {"environment", &environment},
@@ -211,12 +211,12 @@ static const Shape step = {
         {"when", &conditions},
         {"depends_on", &texts},
         {"detach", &boolean},
-        {"failure", &(const Shape){"always, ignore or fast", parse_choice, .choices = WORDS("always", "fail", "ignore", "fast", "fail-fast", "fast-fail")}},
+        {"failure", &(const Schema){"always, ignore or fast", parse_choice, .choices = WORDS("always", "fail", "ignore", "fast", "fail-fast", "fast-fail")}},
         {"privileged", &boolean},
-        {"pull", &(const Shape){"always, if-not-exists or never", parse_choice, .choices = WORDS("default", "always", "if-not-exists", "never"),
+        {"pull", &(const Schema){"always, if-not-exists or never", parse_choice, .choices = WORDS("default", "always", "if-not-exists", "never"),
                                 SYNONYMS({"true", "always"}, {"false", "if-not-exists"}, {"ifnotpresent", "if-not-exists"})}},
         {"resources", BLOCK({"limits", &amounts}, {"requests", &amounts})},
-        {"user", &(const Shape){"a number, UID:GID or root, as Kubernetes knows no other names", parse_user}},
+        {"user", &(const Schema){"a number, UID:GID or root, as Kubernetes knows no other names", parse_user}},
         {"group", &count},
         {"working_dir", &absolute_path},
         {"volumes", LIST_OF(NEEDS("path", {"name", &name}, {"path", &absolute_path}, {"sub_path", &text}))},
@@ -229,8 +229,8 @@ static const Shape step = {
     .required = "name",
 };
 
-static const Shape mounted_object = {KEYS({"name", &object_name}, {"default_mode", &count}, {"optional", &boolean}), .required = "name"};
-static const Shape volume = {
+static const Schema mounted_object = {KEYS({"name", &object_name}, {"default_mode", &count}, {"optional", &boolean}), .required = "name"};
+static const Schema volume = {
     KEYS(
         {"name", &name},
         {"temp", BLOCK({"medium", MATCHING("memory", "(?i)(memory)?")}, {"size_limit", &bytes})},
@@ -242,7 +242,7 @@ static const Shape volume = {
     .required = "name",
 };
 
-static const Shape toleration = {KEYS(
+static const Schema toleration = {KEYS(
     {"key", MATCHING("the key of a taint", "(" LABEL_KEY ")?")},
     {"operator", MATCHING("Equal or Exists", "Equal|Exists")},
     {"value", &label_value},
@@ -250,7 +250,7 @@ static const Shape toleration = {KEYS(
     {"toleration_seconds", &count}
 )};
 
-const Shape pipeline_shape = {KEYS(
+const Schema pipeline_schema = {KEYS(
     {"kind", &text}, {"type", &text}, {"version", &text},
     {"name", &name},
     {"platform", BLOCK({"os", &text}, {"arch", MATCHING("a CPU such as amd64 or arm64", ".+")}, {"variant", &text}, {"version", &text})},
@@ -273,7 +273,7 @@ const Shape pipeline_shape = {KEYS(
     {"dns_config", BLOCK({"nameservers", &texts}, {"searches", &texts}, {"options", LIST_OF(NEEDS("name", {"name", &text}, {"value", &text}))})},
     {"metadata", BLOCK(
         {"labels", &labels},
-        {"annotations", &(const Shape){"annotations such as example.com/team: web", .entry = &text, .read = read_variables, PATTERN(LABEL_KEY)}},
+        {"annotations", &(const Schema){"annotations such as example.com/team: web", .entry = &text, .read = read_variables, PATTERN(LABEL_KEY)}},
         {"namespace", IGNORED("whoever runs the file chooses it, with --namespace")}
     )},
     {"concurrency", IGNORED("one run does not know of another")}

@@ -8,4 +8,4 @@
 
 #include "document/schema.h"
 
-extern const Shape pipeline_shape;
+extern const Schema pipeline_schema;

@@ -2,9 +2,9 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "image/reference.h"
 #include "kube/config.h"
 #include "pipeline/graph.h"
-#include "image/reference.h"
 
 #define CLONE "clone"
 #define CLONE_IMAGE "drone/git"

@@ -1,8 +1,8 @@
 #include "pipeline/drone/variables.h"
 
 #include "base/process.h"
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #define GIT_TIMEOUT (30 * SECOND)
 #define TAGS "refs/tags/"

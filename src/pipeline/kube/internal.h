@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     int64_t since; /* 0 while there is none */
     bool told;
-} Obstacle;
+} StartFailure;
 
 typedef enum { POD_ORDERED, POD_MADE, POD_PLACED, POD_TAKEN_UP } PodProgress;
 
@@ -36,9 +36,9 @@ typedef struct {
     const PipelineStep *step;
     TurnState state;
     bool wanted; /* by the status when its turn came */
-    Obstacle obstacle;
+    StartFailure obstacle;
     KubeLog *log;
-} Turn;
+} StepRun;
 
 typedef enum {
     STAGE_WAITING,  /* for other pipelines */
@@ -66,12 +66,12 @@ struct Stage {
     bool pod_is_gone;
 
     PodProgress progress;
-    Obstacle obstacle;
+    StartFailure obstacle;
     char *warning;      /* the latest event, if that is a warning */
     int64_t next_query; /* for events */
     bool is_querying;
 
-    Turn *turns;         /* by step number, less one */
+    StepRun *turns;      /* by step number, less one */
     json_t *failed;      /* names of steps */
     bool halted;         /* no more steps are to start */
     json_t *news, *sent; /* annotations for the pod: as they should be, and as last sent */
@@ -80,8 +80,8 @@ struct Stage {
 };
 
 #define EACH_TURN(turn, stage)                                                                     \
-    for (Turn * (turn) = (stage)->turns; (turn) < (stage)->turns + (stage)->pipeline->steps->len;  \
-         (turn)++)
+    for (StepRun * (turn) = (stage)->turns;                                                        \
+         (turn) < (stage)->turns + (stage)->pipeline->steps->len; (turn)++)
 
 /* In job.c. */
 Stage *stage_new(Runner *runner, PipelineOutcome *outcome);
@@ -95,9 +95,10 @@ void stage_say(const Stage *stage, const PipelineStep *step, NoteKind kind, cons
 /* In step_sequence.c. Returns whether every step is over. */
 bool turns_advance(Stage *stage);
 
-/* In start_failures.c. Whether the pod, or a step's container with this status, must be given up. */
+/* In start_failures.c. Whether the pod, or a step's container with this status, must be given up.
+ */
 bool obstacles_stop_pod(Stage *stage);
-bool obstacles_stop_turn(Turn *turn, const json_t *status);
+bool obstacles_stop_turn(StepRun *turn, const json_t *status);
 
 /* Whether a container is waiting for something worse than time. */
 bool obstacles_meet(const json_t *status);

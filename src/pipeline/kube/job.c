@@ -15,12 +15,12 @@ Stage *stage_new(Runner *runner, PipelineOutcome *outcome)
     *stage = (Stage){runner,
                      pipeline,
                      outcome,
-                     .turns = g_new(Turn, pipeline->steps->len + 1),
+                     .turns = g_new(StepRun, pipeline->steps->len + 1),
                      .failed = json_array(),
                      .news = json_object(),
                      .sent = json_object()};
     EACH (const PipelineStep, step, pipeline->steps)
-        stage->turns[step_index] = (Turn){stage, step};
+        stage->turns[step_index] = (StepRun){stage, step};
     return stage;
 }
 

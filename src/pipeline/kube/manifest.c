@@ -1,12 +1,12 @@
 #include "pipeline/kube/manifest.h"
 
 #include "base/each.h"
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "pipeline/drone/steps.h"
 #include "pipeline/kube/container.h"
 #include "pipeline/kube/placement.h"
 #include "pipeline/kube/script.h"
-#include "pipeline/drone/steps.h"
 
 #define PULL_SECRET_KEY ".dockerconfigjson"
 #define PRESENCE_KEY ".present"

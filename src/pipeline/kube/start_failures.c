@@ -5,8 +5,8 @@
 #include "pipeline/kube/internal.h"
 
 #include "base/each.h"
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "pipeline/kube/container.h"
 
 #define QUERY_INTERVAL (3 * SECOND)
@@ -16,7 +16,7 @@
     "not found|manifest unknown|no match for platform|denied|unauthorized|authorization failed"
 
 /* `reason` is NULL while there is no obstacle. A `quiet` one is usual for a moment. */
-static bool outlasts(const Stage *stage, const PipelineStep *step, Obstacle *obstacle,
+static bool outlasts(const Stage *stage, const PipelineStep *step, StartFailure *obstacle,
                      const char *reason, bool quiet)
 {
     if (!reason) {
@@ -42,7 +42,7 @@ bool obstacles_meet(const json_t *status)
            !strstr(json_text(waiting, "message"), "missing value for " HOLDING_VARIABLE);
 }
 
-bool obstacles_stop_turn(Turn *turn, const json_t *status)
+bool obstacles_stop_turn(StepRun *turn, const json_t *status)
 {
     const char *reason = json_text(status, "state.waiting.reason");
     const char *message = json_text(status, "state.waiting.message");
@@ -150,7 +150,7 @@ bool obstacles_stop_pod(Stage *stage)
     PodProgress progress = progress_of(stage->pod);
     if (progress != stage->progress) {
         stage->progress = progress;
-        stage->obstacle = (Obstacle){0};
+        stage->obstacle = (StartFailure){0};
         g_clear_pointer(&stage->warning, g_free);
     }
     query_events(stage);

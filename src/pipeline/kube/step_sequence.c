@@ -10,10 +10,10 @@
 
 static void on_line(const char *text, bool cut, void *data)
 {
-    const Turn *turn = data;
+    const StepRun *turn = data;
     const PipelineRun *run = turn->stage->runner->run;
     /* Colours go first, or one in the middle of a secret would get it past the mask. */
-    g_autofree char *plain = words_without_colours(text);
+    g_autofree char *plain = text_without_colours(text);
     g_autofree char *masked = secrets_mask(run->settings.secrets, plain, cut);
     run->on_note(&(RunNote){NOTE_OUTPUT, turn->stage->pipeline, turn->step, masked}, run->data);
     if (cut)
@@ -27,7 +27,7 @@ static void note_failures(const Stage *stage)
 }
 
 /* A NULL `status` takes the permission back. */
-static void permit(const Turn *turn, const char *status)
+static void permit(const StepRun *turn, const char *status)
 {
     g_autofree char *key = g_strdup_printf(NEWS_PREFIX NEWS_TURN, turn->step->number);
     json_object_set_new(turn->stage->news, key, json_string(status ?: ""));
@@ -35,7 +35,7 @@ static void permit(const Turn *turn, const char *status)
 }
 
 /* With `announce`, the steps in the pod have no other way to learn of it. */
-static void end_turn(Turn *turn, bool announce)
+static void end_turn(StepRun *turn, bool announce)
 {
     const Stage *stage = turn->stage;
     turn->state = TURN_OVER;
@@ -48,13 +48,13 @@ static void end_turn(Turn *turn, bool announce)
     note_failures(stage);
 }
 
-static void skip(Turn *turn, bool announce)
+static void skip(StepRun *turn, bool announce)
 {
     stage_say(turn->stage, turn->step, NOTE_PROGRESS, "skipped");
     end_turn(turn, announce);
 }
 
-static void count_failure(const Turn *turn)
+static void count_failure(const StepRun *turn)
 {
     Stage *stage = turn->stage;
     if (turn->step->failure == FAILURE_IGNORED)
@@ -70,7 +70,7 @@ static bool never_started(const json_t *end)
     return g_strv_contains(WORDS("StartError", "ContainerCannotRun"), json_text(end, "reason"));
 }
 
-static void judge_end(Turn *turn, const json_t *end)
+static void judge_end(StepRun *turn, const json_t *end)
 {
     Stage *stage = turn->stage;
     bool has_gate = turn->step->gate == GATE_SHELL;
@@ -100,7 +100,7 @@ static void judge_end(Turn *turn, const json_t *end)
     end_turn(turn, !has_gate || !json_text_is(end, "message", GATE_RAN));
 }
 
-static const json_t *status_of(const Turn *turn)
+static const json_t *status_of(const StepRun *turn)
 {
     JSON_EACH (status, json_at(turn->stage->pod, "status.containerStatuses"))
         if (json_text_is(status, "name", turn->step->container))
@@ -108,7 +108,7 @@ static const json_t *status_of(const Turn *turn)
     return NULL;
 }
 
-static void await_start(Turn *turn, const json_t *status)
+static void await_start(StepRun *turn, const json_t *status)
 {
     if (!turn->wanted && obstacles_meet(status)) {
         skip(turn, true);
@@ -119,7 +119,7 @@ static void await_start(Turn *turn, const json_t *status)
     }
 }
 
-static bool is_awaited_by_any(const Turn *turn)
+static bool is_awaited_by_any(const StepRun *turn)
 {
     EACH (const PipelineStep, step, turn->stage->pipeline->steps)
         if (g_ptr_array_find(step->awaits, turn->step, NULL))
@@ -128,7 +128,7 @@ static bool is_awaited_by_any(const Turn *turn)
 }
 
 /* A step's log is read only in its turn, so that the lines of a pipeline come in order. */
-static void follow(Turn *turn)
+static void follow(StepRun *turn)
 {
     const Stage *stage = turn->stage;
     const json_t *status = status_of(turn), *end = json_at(status, "state.terminated");
@@ -151,7 +151,7 @@ static void follow(Turn *turn)
         judge_end(turn, end);
 }
 
-static void await_turn(Turn *turn)
+static void await_turn(StepRun *turn)
 {
     const Stage *stage = turn->stage;
     EACH (const PipelineStep, other, turn->step->awaits)

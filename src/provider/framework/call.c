@@ -22,7 +22,7 @@ void call_require_one(Call *call, const char *const *paths)
             call_error(call, *path, "%s and %s do not go together; keep one", first, *path);
         first = first ?: *path;
     }
-    g_autofree char *names = words_either(paths);
+    g_autofree char *names = text_either(paths);
     if (!first && !open)
         call_error(call, NULL, "%s needs %s", call->resource->name, names);
 }

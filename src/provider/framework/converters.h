@@ -4,10 +4,10 @@
 #include "provider/framework/schema.h"
 
 /* "1m30s", in nanoseconds. */
-extern const Form duration_form;
+extern const Converter duration_form;
 
 /* Blocks of `label_attributes`, as a map. berth's own labels are not read, and cannot be set. */
-extern const Form labels_form;
+extern const Converter labels_form;
 extern const Attribute label_attributes[];
 bool label_is_own(const char *label);
 

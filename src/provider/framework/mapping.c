@@ -171,7 +171,7 @@ static json_t *meaning_of(const Place *place, const json_t *value)
     Field alone = *field;
     alone.path = "";
     json_auto_t *written = write_value(place->attribute, value);
-    return field_meaning(&alone, written);
+    return field_canonical(&alone, written);
 }
 
 /* Whether a single block differs by more than its members tell. */

@@ -2,10 +2,10 @@
 
 #include "provider/framework/provider.h"
 
-Claim call_claim(const Call *call, const char *id, Claim wanted)
+NameLock call_claim(const Call *call, const char *id, NameLock wanted)
 {
     HOLD(&call->provider->lock);
-    Claim earlier = (Claim)json_integer_value(json_object_get(call->provider->claims, id));
+    NameLock earlier = (NameLock)json_integer_value(json_object_get(call->provider->claims, id));
     if (!earlier)
         json_object_set_new(call->provider->claims, id, json_integer(wanted));
     return earlier;
@@ -34,7 +34,7 @@ static GMutex *find_turn(Provider *provider, const char *key)
     return turn;
 }
 
-void call_take_turn(Call *call, const char *name)
+void call_lock_name(Call *call, const char *name)
 {
     g_autofree char *key = key_of(call, name);
     GMutex *turn = find_turn(call->provider, key);

@@ -9,13 +9,13 @@
 
 #include "provider/framework/resource.h"
 
-typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } Claim;
+typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } NameLock;
 
 /* Notes what this run has done with an ID, of which only the first counts. Returns that first. */
-Claim call_claim(const Call *call, const char *id, Claim wanted);
+NameLock call_claim(const Call *call, const char *id, NameLock wanted);
 
 /* Waits for a name's turn among the resources of this type, and keeps it until the call ends. */
-void call_take_turn(Call *call, const char *name);
+void call_lock_name(Call *call, const char *name);
 
 /*
  * These two are for what goes by a name, so that making and removing it must not overlap. Each

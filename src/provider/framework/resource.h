@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "swarm/apply/read_cluster.h"
 #include "provider/framework/converters.h"
 #include "provider/framework/mapping.h"
 #include "provider/framework/value.h"
+#include "swarm/apply/read_cluster.h"
 
 typedef struct Provider Provider;
 typedef struct Resource Resource;
@@ -29,7 +29,7 @@ typedef struct {
 
     Engine *engine;       /* use call_engine() */
     GPtrArray *snapshots; /* use call_look() */
-    GSList *turns;        /* use call_take_turn() */
+    GSList *turns;        /* use call_lock_name() */
 } Call;
 
 /* Fails by returning false with an error, or by adding a problem. `error` is not NULL. */

@@ -42,7 +42,7 @@ typedef enum {
 typedef struct {
     json_t *(*write)(const json_t *value, GError **error); /* also the check of the user's value */
     json_t *(*read)(const json_t *stored);                 /* may be NULL, for a mere check */
-} Form;
+} Converter;
 
 typedef struct Attribute {
     const char *name; /* NULL ends a table */
@@ -52,7 +52,7 @@ typedef struct Attribute {
 
     const char *path; /* in the engine's object, below that of the block; NULL if it is not there */
     const struct Attribute *members;
-    const Form *form;
+    const Converter *form;
     const char *fallback;       /* what leaving it out means: text, or a number or bool in JSON */
     const char *const *choices; /* up to a NULL */
 } Attribute;

@@ -110,7 +110,7 @@ static json_t *conform_attribute(const Attribute *attribute, json_t *raw, GError
                                                   : json_is_array(raw) && holds_only_text(raw))
         value = json_incref(raw);
     if (!value)
-        fail(error, ERROR_NONSENSE, "the value of %s has the wrong type", attribute->name);
+        fail(error, ERROR_PROTOCOL, "the value of %s has the wrong type", attribute->name);
     return value;
 }
 
@@ -119,7 +119,7 @@ json_t *value_conform(const Attribute *table, const json_t *raw, GError **error)
     if (json_is_null(raw) || value_is_unknown(raw))
         return json_incref((json_t *)raw);
     if (!json_is_object(raw)) {
-        fail(error, ERROR_NONSENSE, "a block's value is not an object");
+        fail(error, ERROR_PROTOCOL, "a block's value is not an object");
         return NULL;
     }
     json_auto_t *object = json_object();
@@ -218,7 +218,7 @@ json_t *value_unpack(const Attribute *table, const json_t *packed, GError **erro
     json_auto_t *raw = read_packed(&reader, 0);
     if (raw && reader.used == reader.size)
         return value_conform(table, raw, error);
-    fail(error, ERROR_NONSENSE, "a value cannot be read; the keys of a map cannot hold a NUL");
+    fail(error, ERROR_PROTOCOL, "a value cannot be read; the keys of a map cannot hold a NUL");
     return NULL;
 }
 

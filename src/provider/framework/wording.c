@@ -81,10 +81,10 @@ char *reword_for_output(const Call *call, const char *message)
 {
     g_autofree char *harmless = blank_out_write_only(call, message);
     g_auto(GStrv) lines = g_strsplit(harmless, "\n", -1);
-    const Page page = {g_string_new(NULL)};
+    const StyledText page = {g_string_new(NULL)};
     for (char **line = lines; *line; line++) {
         g_string_append(page.text, line == lines ? "" : "\n");
-        page_print(&page, STYLE_PLAIN, "%s", *line);
+        styled_print(&page, STYLE_PLAIN, "%s", *line);
     }
     reword(page.text, connection_phrases);
     return g_string_free(page.text, FALSE);

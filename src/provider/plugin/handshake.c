@@ -12,8 +12,8 @@
 
 #define COOKIE "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2"
 #define PROTOCOL "6"
-#define ACCEPT_PATIENCE MINUTE
-#define HANDSHAKE_PATIENCE (20 * SECOND)
+#define ACCEPT_TIMEOUT MINUTE
+#define HANDSHAKE_TIMEOUT (20 * SECOND)
 
 enum { POLL_MS = 100, CERTIFICATE_SECONDS = 30 * 24 * 3600 };
 
@@ -42,8 +42,8 @@ static bool set_up_tls(Channel *channel, const char *client_pem, GError **error)
         return fail(error, ERROR_INVALID, "PLUGIN_CLIENT_CERT holds no certificate");
 
     json_auto_t *names = json_pack("[s]", "localhost");
-    const Claim claim = {USE_SERVER, "localhost", names, CERTIFICATE_SECONDS};
-    g_auto(Identity) identity = {0};
+    const CertificateRequest claim = {USE_SERVER, "localhost", names, CERTIFICATE_SECONDS};
+    g_auto(KeyPair) identity = {0};
     SSL_CTX *context = channel->context = SSL_CTX_new(TLS_server_method());
     if (!context || !identity_certify(&identity, &claim, &identity) ||
         !SSL_CTX_use_certificate(context, identity.certificate) ||
@@ -140,7 +140,7 @@ static bool shake_hands(Channel *channel, const Cancel *cancel)
     if (!channel->context)
         return true;
     channel->stream = BIO_push(BIO_new_ssl(channel->context, 0), channel->stream);
-    int64_t deadline = clock_now() + HANDSHAKE_PATIENCE;
+    int64_t deadline = clock_now() + HANDSHAKE_TIMEOUT;
     while (BIO_do_handshake(channel->stream) <= 0) {
         short event = BIO_should_write(channel->stream) ? POLLOUT : POLLIN;
         if (!BIO_should_retry(channel->stream) ||
@@ -155,7 +155,7 @@ static bool shake_hands(Channel *channel, const Cancel *cancel)
 
 bool channel_accept(Channel *channel, const Cancel *cancel, GError **error)
 {
-    int64_t deadline = clock_now() + ACCEPT_PATIENCE;
+    int64_t deadline = clock_now() + ACCEPT_TIMEOUT;
     while (await(channel->listener, POLLIN, deadline, cancel)) {
         channel->socket = accept4(channel->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
         if (channel->socket >= 0 && shake_hands(channel, cancel)) {

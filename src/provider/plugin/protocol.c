@@ -1,9 +1,9 @@
 #include "provider/plugin/protocol.h"
 
 #include "base/each.h"
-#include "provider/plugin/protobuf.h"
-#include "provider/plugin.pb-c.h"
 #include "provider/framework/wording.h"
+#include "provider/plugin.pb-c.h"
+#include "provider/plugin/protobuf.h"
 
 #include <inttypes.h>
 
@@ -89,7 +89,7 @@ static bool upgrade(Exchange *exchange, GError **error)
     json_auto_t *raw =
         json_loadb(json_text(text, ""), json_string_length(text), JSON_ALLOW_NUL, NULL);
     if (!json_is_object(raw))
-        return fail(error, ERROR_NONSENSE,
+        return fail(error, ERROR_PROTOCOL,
                     "the stored state of this %s cannot be read; it is from before Terraform 0.12, "
                     "or holds a number beyond 64 bits",
                     resource->name);

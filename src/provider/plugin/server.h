@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "provider/plugin/handshake.h"
 #include "provider/framework/resource.h"
+#include "provider/plugin/handshake.h"
 
 /* Returns when the CLI has said goodbye or is gone, and every call has ended. */
 bool server_run(Channel *channel, const ProviderKind *kind, char *const *environment,

@@ -30,7 +30,7 @@ static json_t *check_base64(const json_t *value, GError **error)
     return NULL;
 }
 
-static const Form base64_form = {check_base64};
+static const Converter base64_form = {check_base64};
 
 /* clang-format off */
 #define FILE_ATTRIBUTES(what, data_flags) \

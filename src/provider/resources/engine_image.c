@@ -1,8 +1,8 @@
 #include "provider/resources/engine_image.h"
 
-#include "provider/resources/image_common.h"
-#include "provider/resources/engine_requests.h"
 #include "image/reference.h"
+#include "provider/resources/engine_requests.h"
+#include "provider/resources/image_common.h"
 #include "swarm/spec/platform_list.h"
 
 json_t *image_inspect(Call *call, GError **error)
@@ -14,7 +14,7 @@ json_t *image_inspect(Call *call, GError **error)
     json_auto_t *image = checked ? call_find(call, path, error) : NULL;
     if (!json_is_object(image) || *json_text(image, "Id"))
         return g_steal_pointer(&image);
-    engine_nonsense(call->engine, "an image has no ID", error);
+    engine_protocol_error(call->engine, "an image has no ID", error);
     return NULL;
 }
 

@@ -15,7 +15,7 @@ json_t *call_find(Call *call, const char *path, GError **error)
     if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
     else
-        engine_nonsense(call->engine, "its reply is not an object", error);
+        engine_protocol_error(call->engine, "its reply is not an object", error);
     return NULL;
 }
 

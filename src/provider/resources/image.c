@@ -3,11 +3,11 @@
 
 #include "base/text.h"
 #include "docker/pull.h"
+#include "image/reference.h"
 #include "provider/framework/name_locks.h"
 #include "provider/resources/engine_image.h"
-#include "provider/resources/image_common.h"
 #include "provider/resources/engine_requests.h"
-#include "image/reference.h"
+#include "provider/resources/image_common.h"
 #include "swarm/spec/platform_list.h"
 
 #define USUAL_TIMEOUT "20m"
@@ -19,7 +19,7 @@ static json_t *write_platform(const json_t *value, GError **error)
     return json_string(platform);
 }
 
-static const Form platform_form = {write_platform};
+static const Converter platform_form = {write_platform};
 
 /* clang-format off */
 /* These are known only so that a build block gets as far as the reason why it is refused. */
@@ -139,7 +139,7 @@ static bool create(Call *call, GError **error)
 {
     g_autofree char *name = image_normalize(json_text(call->state, "name"));
     g_autofree char *platform = platform_parse(json_text(call->state, "platform"), NULL);
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     call_share_name(call, name);
     json_auto_t *found = image_inspect(call, error);
     json_auto_t *image = found && needs_pull(call, found, platform) ? pull(call, platform, error)
@@ -166,7 +166,7 @@ static bool remove_image(Call *call, GError **error)
 {
     const char *written = json_text(call->prior, "name");
     g_autofree char *name = image_normalize(written);
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     if (json_flag(call->prior, "keep_locally") || !call_release_name(call, name))
         return true;
     g_autofree char *path =

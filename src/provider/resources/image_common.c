@@ -1,8 +1,8 @@
 #include "provider/resources/image_common.h"
 
+#include "docker/image_lookup.h"
 #include "image/credentials.h"
 #include "image/reference.h"
-#include "docker/image_lookup.h"
 
 static json_t *write_name(const json_t *value, GError **error)
 {
@@ -11,7 +11,7 @@ static json_t *write_name(const json_t *value, GError **error)
     return json_string(name);
 }
 
-const Form image_name_form = {write_name};
+const Converter image_name_form = {write_name};
 
 const Attribute image_platform_attributes[] = {
     {"os", ATTR_STRING, ATTR_COMPUTED, "Such as \"linux\"."},

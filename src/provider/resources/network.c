@@ -2,8 +2,8 @@
 #include "provider/resources/resources.h"
 
 #include "base/text.h"
-#include "provider/resources/swarm_object.h"
 #include "provider/resources/rehearse.h"
+#include "provider/resources/swarm_object.h"
 #include "swarm/spec/network.h"
 
 /* For the manager to give an overlay network its addresses. */
@@ -147,11 +147,11 @@ static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
 {
     json_auto_t *spec = object_spec(call->resource, call->state);
     if (!json_text_is(spec, "Driver", "overlay") || !value_is_known(call->config) ||
-        !trial_admit(call, spec, snapshot) || !snapshot)
+        !rehearsal_admit(call, spec, snapshot) || !snapshot)
         return;
-    g_auto(Trial) trial = trial_run(
+    g_auto(Rehearsal) rehearsal = rehearsal_run(
         call, snapshot, &(Proposal){spec, NULL, spec, .force = limit == SEVERITY_WARNING});
-    trial_report(call, &trial, trial.plan->problems, limit);
+    rehearsal_report(call, &rehearsal, rehearsal.plan->problems, limit);
 }
 
 static ReadParts parts_for(const Call *call)

@@ -3,9 +3,9 @@
 
 #include "base/text.h"
 #include "image/credentials.h"
-#include "provider/resources/image_common.h"
-#include "provider/framework/provider.h"
 #include "image/registry.h"
+#include "provider/framework/provider.h"
+#include "provider/resources/image_common.h"
 
 /* clang-format off */
 static const Attribute attributes[] = {

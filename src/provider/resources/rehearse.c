@@ -1,16 +1,16 @@
 #include "provider/resources/rehearse.h"
 
 #include "base/each.h"
-#include "swarm/manager/api/schema.h"
-#include "swarm/plan/standalone.h"
-#include "swarm/plan/rehearsal/rehearsal.h"
 #include "provider/framework/wording.h"
+#include "swarm/manager/api/schema.h"
+#include "swarm/plan/rehearsal/rehearsal.h"
+#include "swarm/plan/standalone.h"
 #include "swarm/spec/service.h"
 
-void trial_clear(Trial *trial)
+void rehearsal_clear(Rehearsal *rehearsal)
 {
-    plan_free(trial->plan);
-    desired_free(trial->desired);
+    plan_free(rehearsal->plan);
+    desired_free(rehearsal->desired);
 }
 
 /* Where a stack's problem has a file for its position, one here has an attribute's path. */
@@ -28,7 +28,7 @@ static void note_origins(Origins *origins, const Attribute *table, const char *p
     }
 }
 
-Trial trial_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal)
+Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal)
 {
     Kind kind = call->resource->kind;
     json_t *wanted = json_deep_copy(proposal->wanted);
@@ -42,30 +42,32 @@ Trial trial_run(const Call *call, const Snapshot *snapshot, const Proposal *prop
     if (!proposal->live)
         json_object_del(copy->objects[kind], json_text(wanted, "Name"));
     Plan *plan =
-        lone_plan(desired, kind, copy, proposal->live, proposal->spec,
-                  &(PlanOptions){.force = proposal->force,
-                                 .touch = proposal->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
+        standalone_plan(desired, kind, copy, proposal->live, proposal->spec,
+                        &(PlanOptions){.force = proposal->force,
+                                       .touch = proposal->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
     if (!plan->problems->errors)
         plan_rehearse(plan, NULL);
-    return (Trial){desired, plan};
+    return (Rehearsal){desired, plan};
 }
 
-static void pass_on(Call *call, const Trial *trial, const Diagnostic *problem, Severity limit)
+static void pass_on(Call *call, const Rehearsal *rehearsal, const Diagnostic *problem,
+                    Severity limit)
 {
-    g_autofree char *message = desired_blank_out(trial->desired, problem->message);
+    g_autofree char *message = desired_blank_out(rehearsal->desired, problem->message);
     g_autoptr(GString) text = g_string_new(message);
     reword_lone(text);
     g_string_replace(text, "\n", "\n  ", 0);
     diagnose(call->problems, MIN(problem->severity, limit), NOWHERE, problem->position.file,
-             "%s %s: %s", kind_name(call->resource->kind), trial->plan->lone, text->str);
+             "%s %s: %s", kind_name(call->resource->kind), rehearsal->plan->standalone, text->str);
 }
 
-void trial_report(Call *call, const Trial *trial, const Diagnostics *problems, Severity limit)
+void rehearsal_report(Call *call, const Rehearsal *rehearsal, const Diagnostics *problems,
+                      Severity limit)
 {
     /* That "1 change was not made" is for the CLI to say. */
     EACH (const Diagnostic, problem, problems->items)
         if (problem->subject || problem->severity == SEVERITY_ERROR)
-            pass_on(call, trial, problem, limit);
+            pass_on(call, rehearsal, problem, limit);
 }
 
 static void add_stand_in(Snapshot *snapshot, Kind kind, const char *name, bool ingress)
@@ -75,7 +77,7 @@ static void add_stand_in(Snapshot *snapshot, Kind kind, const char *name, bool i
                                   "swarm", "Ingress", ingress));
 }
 
-bool trial_admit(Call *call, const json_t *spec, const Snapshot *snapshot)
+bool rehearsal_admit(Call *call, const json_t *spec, const Snapshot *snapshot)
 {
     g_autoptr(Snapshot) empty = snapshot_new(snapshot ? snapshot->api : NEWEST_KNOWN_API);
     if (call->resource->kind == KIND_SERVICE)
@@ -84,9 +86,10 @@ bool trial_admit(Call *call, const json_t *spec, const Snapshot *snapshot)
         JSON_EACH (use, json_at(spec, service_reference(kind)->list))
             add_stand_in(empty, kind, json_text(use, service_reference(kind)->name), false);
 
-    g_auto(Trial) trial = trial_run(call, empty, &(Proposal){spec, NULL, spec, .force = true});
-    EACH (const Diagnostic, problem, trial.plan->problems->items)
+    g_auto(Rehearsal) rehearsal =
+        rehearsal_run(call, empty, &(Proposal){spec, NULL, spec, .force = true});
+    EACH (const Diagnostic, problem, rehearsal.plan->problems->items)
         if (problem->severity == SEVERITY_ERROR)
-            pass_on(call, &trial, problem, SEVERITY_ERROR);
-    return !trial.plan->problems->errors;
+            pass_on(call, &rehearsal, problem, SEVERITY_ERROR);
+    return !rehearsal.plan->problems->errors;
 }

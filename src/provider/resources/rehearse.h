@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "swarm/plan/plan.h"
 #include "provider/framework/resource.h"
+#include "swarm/plan/plan.h"
 
 typedef struct {
     const json_t *wanted; /* the spec as the call's state has it, to which problems point */
@@ -21,15 +21,16 @@ typedef struct {
 typedef struct {
     Desired *desired;
     Plan *plan;
-} Trial;
+} Rehearsal;
 
-void trial_clear(Trial *trial);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+void rehearsal_clear(Rehearsal *rehearsal);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rehearsal, rehearsal_clear)
 
-Trial trial_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal);
+Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal);
 
 /* Passes on a trial's problems, or those of applying its plan, as at most this severe. */
-void trial_report(Call *call, const Trial *trial, const Diagnostics *problems, Severity limit);
+void rehearsal_report(Call *call, const Rehearsal *rehearsal, const Diagnostics *problems,
+                      Severity limit);
 
 /* Whether an empty swarm would take `spec`, if it had all that the spec refers to. */
-bool trial_admit(Call *call, const json_t *spec, const Snapshot *snapshot);
+bool rehearsal_admit(Call *call, const json_t *spec, const Snapshot *snapshot);

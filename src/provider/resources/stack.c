@@ -10,12 +10,12 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "compose/compose.h"
-#include "swarm/plan/history/history.h"
-#include "swarm/plan/rehearsal/rehearsal.h"
-#include "swarm/plan/print.h"
-#include "provider/framework/name_locks.h"
 #include "provider/framework/diagnostics.h"
+#include "provider/framework/name_locks.h"
 #include "provider/resources/engine_requests.h"
+#include "swarm/plan/history/history.h"
+#include "swarm/plan/print.h"
+#include "swarm/plan/rehearsal/rehearsal.h"
 #include "swarm/spec/service.h"
 #include "swarm/stack/stack.h"
 
@@ -51,7 +51,7 @@ static const Attribute attributes[] = {
 typedef struct {
     char *author;
     Diagnostics *warnings;
-    Project *project;
+    ComposeModel *project;
     Desired *nothing; /* in place of a project, to remove the stack */
     Stack *stack;
     Plan *plan;
@@ -67,7 +67,7 @@ static void work_clear(Work *work)
     plan_free(work->plan);
     stack_free(work->stack);
     desired_free(work->nothing);
-    project_free(work->project);
+    compose_model_free(work->project);
     diagnostics_free(work->warnings);
     g_free(work->author);
 }
@@ -199,8 +199,8 @@ static bool refresh(Call *call, GError **error)
 static void show_changes(Call *call, const Plan *plan)
 {
     g_autoptr(GString) summary = g_string_new(NULL), changes = g_string_new("\n");
-    plan_write_summary(&(Page){summary}, plan, 0);
-    plan_write_changes(&(Page){changes}, plan, false);
+    plan_write_summary(&(StyledText){summary}, plan, 0);
+    plan_write_changes(&(StyledText){changes}, plan, false);
     g_string_replace(changes, "\n", "\n  ", 0); /* so that no line is wrapped */
     call_warn(call, NULL, "stack %s: %s%s", plan->desired->stack, g_strchomp(summary->str),
               g_strchomp(changes->str));
@@ -329,7 +329,7 @@ static bool deploy(Call *call, GError **error)
     value_resolve(call->state, inputs);
 
     const char *name = json_text(call->state, "name");
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     g_auto(Work) work = work_new();
     if (!load(call, &work) || !prepare(call, &work, error) || !call_claim_name(call, "name", name))
         return false;
@@ -352,7 +352,7 @@ static bool deploy(Call *call, GError **error)
 static bool remove_stack(Call *call, GError **error)
 {
     const char *name = json_text(call->prior, "id");
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     if (!call_release_name(call, name))
         return true;
     g_auto(Work) work = work_new();

@@ -2,12 +2,12 @@
 #include "provider/resources/resources.h"
 
 #include "base/each.h"
+#include "provider/framework/diagnostics.h"
+#include "provider/framework/name_locks.h"
+#include "provider/resources/swarm_member.h"
 #include "swarm/cluster/address.h"
 #include "swarm/cluster/settings.h"
 #include "swarm/cluster/token.h"
-#include "provider/framework/name_locks.h"
-#include "provider/resources/swarm_member.h"
-#include "provider/framework/diagnostics.h"
 
 #define USUAL_POOL "10.0.0.0/8"
 
@@ -28,7 +28,7 @@ static json_t *write_pools(const json_t *value, GError **error)
                                                                            : json_incref(pools);
 }
 
-static const Form pools_form = {write_pools};
+static const Converter pools_form = {write_pools};
 
 /* clang-format off */
 static const Attribute attributes[] = {
@@ -84,7 +84,7 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static json_t *account_of(const Member *member, GError **error)
+static json_t *account_of(const SwarmMember *member, GError **error)
 {
     const json_t *swarm = member->survey->swarm;
     json_auto_t *account = json_pack("{sos{sssssO*}}", "swarm", settings_read(swarm), "found",
@@ -100,7 +100,7 @@ static json_t *account_of(const Member *member, GError **error)
     return g_steal_pointer(&account);
 }
 
-static bool has_ended(const Member *member, const char *id)
+static bool has_ended(const SwarmMember *member, const char *id)
 {
     return machine_is_bare(member->own) || (member->survey->swarm && !member_is_in(member, id));
 }
@@ -109,7 +109,7 @@ static bool refresh(Call *call, GError **error)
 {
     if (!call_is_configured(call))
         return true;
-    g_autoptr(Member) member = member_survey(call, model_of(call, call->prior), error);
+    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->prior), error);
     if (!member)
         return false;
     const char *id = json_text_or(call->prior, "id", json_text(member->survey->swarm, "ID"));
@@ -128,9 +128,9 @@ static bool refresh(Call *call, GError **error)
     return true;
 }
 
-static Member *survey_own(Call *call, const json_t *values, GError **error)
+static SwarmMember *survey_own(Call *call, const json_t *values, GError **error)
 {
-    g_autoptr(Member) member = member_survey(call, model_of(call, values), error);
+    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, values), error);
     if (!member || member_is_in(member, json_text(call->prior, "id")))
         return g_steal_pointer(&member);
     if (has_ended(member, json_text(call->prior, "id")))
@@ -144,7 +144,7 @@ static Member *survey_own(Call *call, const json_t *values, GError **error)
 }
 
 /* Fails if ending the swarm would take something along. */
-static bool check_empty(const Member *member, bool of_nodes, GError **error)
+static bool check_empty(const SwarmMember *member, bool of_nodes, GError **error)
 {
     if (json_flag(member->call->prior, "force_destroy"))
         return true;
@@ -174,7 +174,7 @@ static void forewarn(Call *call)
     if (!call_is_configured(call) || !(replaces || call_inputs_are_known(call)))
         return;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Member) member = survey_own(call, replaces ? call->prior : call->state, &error);
+    g_autoptr(SwarmMember) member = survey_own(call, replaces ? call->prior : call->state, &error);
     if (member && replaces)
         check_empty(member, false, &error);
     else if (member)
@@ -202,7 +202,7 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
 
 static bool learn(Call *call, GError **error)
 {
-    g_autoptr(Member) member = member_survey(call, model_of(call, call->state), error);
+    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->state), error);
     if (!member || !member->survey->swarm)
         return member && member_fail_unreached(member, error);
     json_t *account = account_of(member, error);
@@ -214,8 +214,8 @@ static bool learn(Call *call, GError **error)
 static bool create(Call *call, GError **error)
 {
     g_autofree char *host = g_strdup(json_text(call->state, "host"));
-    call_take_turn(call, host);
-    g_autoptr(Member) member = member_survey(call, model_of(call, call->state), error);
+    call_lock_name(call, host);
+    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->state), error);
     if (!member || member->own->error)
         return member && member_fail_unreached(member, error);
     if (!machine_is_bare(member->own) && !member->survey->swarm) {
@@ -229,17 +229,17 @@ static bool create(Call *call, GError **error)
 
 static bool update(Call *call, GError **error)
 {
-    g_autoptr(Member) member = survey_own(call, call->state, error);
+    g_autoptr(SwarmMember) member = survey_own(call, call->state, error);
     return member && member_apply(member) && learn(call, error);
 }
 
 static bool remove_swarm(Call *call, GError **error)
 {
     const char *host = json_text(call->prior, "host");
-    call_take_turn(call, host);
+    call_lock_name(call, host);
     if (!call_release_name(call, host))
         return true;
-    g_autoptr(Member) member = member_survey(call, model_of(call, call->prior), error);
+    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->prior), error);
     if (!member || has_ended(member, json_text(call->prior, "id")))
         return member != NULL;
     if (!member->survey->swarm)

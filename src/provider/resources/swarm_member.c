@@ -1,18 +1,18 @@
 #include "provider/resources/swarm_member.h"
 
 #include "base/each.h"
+#include "provider/framework/diagnostics.h"
+#include "provider/framework/name_locks.h"
 #include "swarm/cluster/address.h"
 #include "swarm/cluster/apply.h"
 #include "swarm/cluster/roster.h"
-#include "provider/framework/name_locks.h"
-#include "provider/framework/diagnostics.h"
 
 #define MADE_BY "provider"
 
 /* The node was imported, and nothing tells which addresses it joined with. */
 #define NOTE_ADDRESSES_UNKNOWN "addresses_unknown"
 
-#define ELECTION_PATIENCE (40 * SECOND)
+#define ELECTION_TIMEOUT (40 * SECOND)
 #define ELECTION_POLL (500 * MILLISECOND)
 
 static json_t *write_address(const json_t *value, bool with_port, GError **error)
@@ -37,7 +37,7 @@ static json_t *write_interface(const json_t *value, GError **error)
     return write_address(value, false, error);
 }
 
-const Form endpoint_form = {write_endpoint}, interface_form = {write_interface};
+const Converter endpoint_form = {write_endpoint}, interface_form = {write_interface};
 
 /* An empty host would stand for DOCKER_HOST, which is some other machine. */
 static void check_host(Call *call, const char *path, const json_t *connection)
@@ -95,13 +95,13 @@ static bool awaits_leader(const Survey *survey)
     return false;
 }
 
-Member *member_survey(Call *call, json_t *model, GError **error)
+SwarmMember *member_survey(Call *call, json_t *model, GError **error)
 {
-    g_autoptr(Member) member = g_new(Member, 1);
-    *member = (Member){call, {model, origins_new()}, {.connect = connect_to, .data = call}};
+    g_autoptr(SwarmMember) member = g_new(SwarmMember, 1);
+    *member = (SwarmMember){call, {model, origins_new()}, {.connect = connect_to, .data = call}};
     if (!call_settings(call, error))
         return NULL;
-    int64_t deadline = clock_now() + (call_is_applying(call) ? ELECTION_PATIENCE : 0);
+    int64_t deadline = clock_now() + (call_is_applying(call) ? ELECTION_TIMEOUT : 0);
     Survey *survey = survey_take(&member->file, &member->access, true);
     while (awaits_leader(survey) && clock_now() < deadline) {
         survey_free(survey);
@@ -114,7 +114,7 @@ Member *member_survey(Call *call, json_t *model, GError **error)
     return g_steal_pointer(&member);
 }
 
-void member_free(Member *member)
+void member_free(SwarmMember *member)
 {
     if (!member)
         return;
@@ -124,12 +124,12 @@ void member_free(Member *member)
     g_free(member);
 }
 
-bool member_is_in(const Member *member, const char *swarm_id)
+bool member_is_in(const SwarmMember *member, const char *swarm_id)
 {
     return member->survey->swarm && json_text_is(member->survey->swarm, "ID", swarm_id);
 }
 
-bool member_fail_unreached(const Member *member, GError **error)
+bool member_fail_unreached(const SwarmMember *member, GError **error)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
     EACH (const Machine, machine, member->survey->machines)
@@ -149,7 +149,7 @@ bool member_fail_unreached(const Member *member, GError **error)
                     : "\n\nIf a host has changed, apply the new one with -refresh=false.");
 }
 
-static json_t *read_account(const Member *member, json_t *account)
+static json_t *read_account(const SwarmMember *member, json_t *account)
 {
     const Call *call = member->call;
     const json_t *node = member->own->node, *joined = json_at(member->own->remembered, "joined");
@@ -178,12 +178,12 @@ static json_t *read_account(const Member *member, json_t *account)
     return state;
 }
 
-void member_settle(const Member *member, json_t *account)
+void member_settle(const SwarmMember *member, json_t *account)
 {
     call_settle(member->call, read_account(member, account));
 }
 
-void member_learn(const Member *member, json_t *account)
+void member_learn(const SwarmMember *member, json_t *account)
 {
     json_auto_t *found = read_account(member, account);
     value_resolve(member->call->state, found);
@@ -210,7 +210,7 @@ void member_plan_addresses(Call *call)
     }
 }
 
-void member_forewarn(const Member *member)
+void member_forewarn(const SwarmMember *member)
 {
     EACH (const Diagnostic, problem, member->plan->problems->items)
         call_forewarn(member->call, problem);
@@ -221,7 +221,7 @@ void member_forewarn(const Member *member)
     }
 }
 
-bool member_take_over(const Member *member, const char *what, const char *import_id)
+bool member_take_over(const SwarmMember *member, const char *what, const char *import_id)
 {
     Call *call = member->call;
     const Machine *own = member->own;
@@ -241,7 +241,7 @@ bool member_take_over(const Member *member, const char *what, const char *import
     return false;
 }
 
-bool member_apply(const Member *member)
+bool member_apply(const SwarmMember *member)
 {
     Call *call = member->call;
     if (!call_report_errors(call, member->plan->problems))
@@ -251,7 +251,7 @@ bool member_apply(const Member *member)
     return call_report_errors(call, failures);
 }
 
-bool member_leave(const Member *member, GError **error)
+bool member_leave(const SwarmMember *member, GError **error)
 {
     json_auto_t *reply =
         machine_call(member->own, &(EngineRequest){"POST", "/swarm/leave?force=1"}, error);

@@ -8,10 +8,10 @@
 #pragma once
 
 #include "base/text.h"
-#include "swarm/cluster/plan.h"
 #include "provider/framework/resource.h"
+#include "swarm/cluster/plan.h"
 
-extern const Form endpoint_form, interface_form;
+extern const Converter endpoint_form, interface_form;
 
 /* clang-format off */
 #define MEMBER_ATTRIBUTES(host_description) \
@@ -34,27 +34,27 @@ typedef struct {
     ClusterPlan *plan;
     const Survey *survey; /* the plan's */
     const Machine *own;
-} Member;
+} SwarmMember;
 
-void member_free(Member *member);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Member, member_free)
+void member_free(SwarmMember *member);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SwarmMember, member_free)
 
 /* The cluster file that these values stand for. `role` is "manager", "worker" or "absent". */
 json_t *member_model(const Call *call, const json_t *values, const char *role);
 
 /* Reaches the machines and plans. Takes over `model`. Fails only if the provider block is amiss. */
-Member *member_survey(Call *call, json_t *model, GError **error);
+SwarmMember *member_survey(Call *call, json_t *model, GError **error);
 
-bool member_is_in(const Member *member, const char *swarm_id);
+bool member_is_in(const SwarmMember *member, const char *swarm_id);
 
 /* Why no manager of the swarm could be asked. Returns false. */
-bool member_fail_unreached(const Member *member, GError **error);
+bool member_fail_unreached(const SwarmMember *member, GError **error);
 
 /* Adds "node" and "found" to `account`, takes it over, and makes it the call's state. */
-void member_settle(const Member *member, json_t *account);
+void member_settle(const SwarmMember *member, json_t *account);
 
 /* The same, but only for what is unknown in the state. */
-void member_learn(const Member *member, json_t *account);
+void member_learn(const SwarmMember *member, json_t *account);
 
 void member_validate(Call *call);
 
@@ -62,12 +62,12 @@ void member_validate(Call *call);
 void member_plan_addresses(Call *call);
 
 /* In a plan: warns of what apply would refuse, and of the tasks that it would move. */
-void member_forewarn(const Member *member);
+void member_forewarn(const SwarmMember *member);
 
 /* For a new resource whose machine is in the swarm already. `import_id` is for the refusal. */
-bool member_take_over(const Member *member, const char *what, const char *import_id);
+bool member_take_over(const SwarmMember *member, const char *what, const char *import_id);
 
-bool member_apply(const Member *member);
+bool member_apply(const SwarmMember *member);
 
 /* Has the machine's own engine leave its swarm, whatever that costs. */
-bool member_leave(const Member *member, GError **error);
+bool member_leave(const SwarmMember *member, GError **error);

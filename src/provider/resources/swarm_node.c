@@ -2,10 +2,10 @@
 #include "provider/resources/resources.h"
 
 #include "base/each.h"
-#include "swarm/cluster/address.h"
+#include "provider/framework/diagnostics.h"
 #include "provider/framework/name_locks.h"
 #include "provider/resources/swarm_member.h"
-#include "provider/framework/diagnostics.h"
+#include "swarm/cluster/address.h"
 
 /* One side has ended the membership, and the other has yet to be cleared of it. */
 #define STATUS_DETACHED "detached"
@@ -37,7 +37,7 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 }
 
 /* A NULL `role` takes that of `values`. */
-static Member *survey(Call *call, const json_t *values, const char *role, GError **error)
+static SwarmMember *survey(Call *call, const json_t *values, const char *role, GError **error)
 {
     json_t *model = member_model(call, values, role ?: json_text_or(values, "role", "worker"));
     json_put(model, "node.id", json_string(json_text_or(values, "id", NULL)));
@@ -45,22 +45,22 @@ static Member *survey(Call *call, const json_t *values, const char *role, GError
 }
 
 /* The same, for work that needs the swarm. */
-static Member *survey_swarm(Call *call, const json_t *values, const char *role, GError **error)
+static SwarmMember *survey_swarm(Call *call, const json_t *values, const char *role, GError **error)
 {
-    g_autoptr(Member) member = survey(call, values, role, error);
+    g_autoptr(SwarmMember) member = survey(call, values, role, error);
     if (!member || member_is_in(member, json_text(values, "swarm_id")))
         return g_steal_pointer(&member);
     member_fail_unreached(member, error);
     return NULL;
 }
 
-static bool engine_is_node(const Member *member, const json_t *values)
+static bool engine_is_node(const SwarmMember *member, const json_t *values)
 {
     return json_text_is(member->own->info, "Swarm.NodeID", json_text_or(values, "id", "?"));
 }
 
 /* Whether every other machine that the resource names has answered, and from outside the swarm. */
-static bool managers_have_left(const Member *member, const char *id)
+static bool managers_have_left(const SwarmMember *member, const char *id)
 {
     bool any = false;
     EACH (const Machine, machine, member->survey->machines) {
@@ -75,7 +75,7 @@ static bool managers_have_left(const Member *member, const char *id)
 }
 
 /* A founder that was rebuilt looks like the end of its swarm, but the node may know better. */
-static bool check_no_survivor(const Member *member, GError **error)
+static bool check_no_survivor(const SwarmMember *member, GError **error)
 {
     const json_t *prior = member->call->prior, *swarm = json_at(member->own->info, "Swarm");
     bool knows_others =
@@ -90,14 +90,14 @@ static bool check_no_survivor(const Member *member, GError **error)
 }
 
 /* Fails unless the swarm was reached, or has surely ended. */
-static bool check_swarm(const Member *member, const char *id, GError **error)
+static bool check_swarm(const SwarmMember *member, const char *id, GError **error)
 {
     if (managers_have_left(member, id))
         return check_no_survivor(member, error);
     return member_is_in(member, id) || member_fail_unreached(member, error);
 }
 
-static json_t *account_of(const Member *member)
+static json_t *account_of(const SwarmMember *member)
 {
     return json_pack("{s{ss}}", "found", "status", json_text(member->own->node, "Status.State"));
 }
@@ -106,7 +106,7 @@ static bool refresh(Call *call, GError **error)
 {
     if (!call_is_configured(call))
         return true;
-    g_autoptr(Member) member = survey(call, call->prior, NULL, error);
+    g_autoptr(SwarmMember) member = survey(call, call->prior, NULL, error);
     if (!member)
         return false;
     const Machine *own = member->own;
@@ -131,7 +131,7 @@ static bool refresh(Call *call, GError **error)
 
 static bool plan_removal(Call *call, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Member) member =
+    g_autoptr(SwarmMember) member =
         call_is_configured(call) ? survey_swarm(call, call->prior, "absent", NULL) : NULL;
     if (member)
         member_forewarn(member);
@@ -148,9 +148,9 @@ static bool plan(Call *call, GError **error)
         json_array_append_new(call->replaces, json_string("status"));
     }
     bool can_ask = call_is_configured(call) && value_is_known(json_at(call->state, "host"));
-    g_autoptr(Member) member = can_ask && call_changes(call, "") && !call_replaces(call)
-                                   ? survey(call, call->state, NULL, NULL)
-                                   : NULL;
+    g_autoptr(SwarmMember) member = can_ask && call_changes(call, "") && !call_replaces(call)
+                                        ? survey(call, call->state, NULL, NULL)
+                                        : NULL;
     if (call_changes(call, "host") && !(member && engine_is_node(member, call->prior)))
         json_array_append_new(call->replaces, json_string("host"));
     if (call_replaces(call))
@@ -174,16 +174,16 @@ static char *import_id_of(const json_t *values)
  */
 static void take_turns(Call *call, const json_t *values)
 {
-    call_take_turn(call, json_text(values, "host"));
+    call_lock_name(call, json_text(values, "host"));
     if (call->prior || json_text_is(values, "role", "manager"))
-        call_take_turn(call, json_text(values, "swarm_id"));
+        call_lock_name(call, json_text(values, "swarm_id"));
 }
 
 static bool create(Call *call, GError **error)
 {
     g_autofree char *host = g_strdup(json_text(call->state, "host"));
     take_turns(call, call->state);
-    g_autoptr(Member) member = survey_swarm(call, call->state, NULL, error);
+    g_autoptr(SwarmMember) member = survey_swarm(call, call->state, NULL, error);
     if (!member)
         return false;
     if (member->own->error) {
@@ -201,7 +201,7 @@ static bool create(Call *call, GError **error)
 static bool update(Call *call, GError **error)
 {
     take_turns(call, call->state);
-    g_autoptr(Member) member = survey_swarm(call, call->state, NULL, error);
+    g_autoptr(SwarmMember) member = survey_swarm(call, call->state, NULL, error);
     if (member && !member->own->node)
         return fail(error, ERROR_NOT_FOUND, "%s is no longer in the swarm; plan again",
                     member->own->name);
@@ -214,7 +214,7 @@ static bool remove_node(Call *call, GError **error)
     take_turns(call, call->prior);
     if (!call_release_name(call, host))
         return true;
-    g_autoptr(Member) member = survey(call, call->prior, "absent", error);
+    g_autoptr(SwarmMember) member = survey(call, call->prior, "absent", error);
     if (!member || !check_swarm(member, id, error))
         return false;
     if (member_is_in(member, id) && member->own->node)

@@ -1,15 +1,15 @@
 #include "provider/resources/swarm_object.h"
 
 #include "base/text.h"
-#include "provider/framework/name_locks.h"
 #include "provider/framework/diagnostics.h"
+#include "provider/framework/name_locks.h"
 #include "provider/resources/engine_requests.h"
 #include "swarm/spec/service.h"
 
 #define MADE_BY_PROVIDER "provider"
 
 /* For tasks to leave a network, and for a namesake that is being removed to go. */
-#define RELEASE_PATIENCE (2 * MINUTE)
+#define RELEASE_TIMEOUT (2 * MINUTE)
 #define POLL_INTERVAL (200 * MILLISECOND)
 
 #define HELD_BY_TASKS WORDS("is in use by task", "has active endpoints")
@@ -42,7 +42,7 @@ json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t
                               ? json_pack("{sssO}", "ID", json_text(reply, "Id"), "Spec", reply)
                               : json_incref(reply);
     if (object && (!*object_id(object) || !*object_name(object))) {
-        engine_nonsense(call->engine, "an object has no ID or no name", error);
+        engine_protocol_error(call->engine, "an object has no ID or no name", error);
         return NULL;
     }
     return g_steal_pointer(&object);
@@ -161,7 +161,7 @@ static bool send_creation(Call *call, const EngineRequest *request, GError **err
     json_auto_t *reply = ask(call, request, error);
     const char *id = json_text_or(reply, "ID", json_text(reply, "Id"));
     if (!*id)
-        return reply && engine_nonsense(call->engine, "its reply has no ID", error);
+        return reply && engine_protocol_error(call->engine, "its reply has no ID", error);
     object_note_created(call, id);
     return true;
 }
@@ -172,7 +172,7 @@ bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **err
     const char *name = json_text(spec, "Name");
     g_autofree char *path = engine_path(kind_plural(kind), "create", NULL);
     EngineRequest request = {"POST", path, spec};
-    for (int64_t deadline = clock_now() + RELEASE_PATIENCE;; request.delay = POLL_INTERVAL) {
+    for (int64_t deadline = clock_now() + RELEASE_TIMEOUT;; request.delay = POLL_INTERVAL) {
         g_autoptr(GError) cause = NULL;
         if (send_creation(call, &request, &cause))
             return true;
@@ -218,9 +218,9 @@ bool object_remove(Call *call, GError **error)
     if (!*id || call_claim(call, id, CLAIM_REMOVED) == CLAIM_TAKEN_OVER)
         return true;
 
-    int64_t deadline = clock_now() + RELEASE_PATIENCE;
+    int64_t deadline = clock_now() + RELEASE_TIMEOUT;
     g_autofree char *path = engine_path(kind_plural(kind), id, NULL);
-    if (!call_delete(call, path, HELD_BY_TASKS, RELEASE_PATIENCE, error)) {
+    if (!call_delete(call, path, HELD_BY_TASKS, RELEASE_TIMEOUT, error)) {
         g_prefix_error(error, "cannot remove the %s %s: ", kind_name(kind),
                        json_text(call->prior, "name"));
         return false;
@@ -228,8 +228,8 @@ bool object_remove(Call *call, GError **error)
 
     /* The manager forgets a network at once. Until this node has too, its name is not free. */
     for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {
-        json_auto_t *fading = object_fetch_later(call, kind, id, delay, NULL);
-        if (!fading)
+        json_auto_t *removing = object_fetch_later(call, kind, id, delay, NULL);
+        if (!removing)
             break;
     }
     return true;

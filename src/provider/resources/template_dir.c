@@ -3,9 +3,9 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "provider/framework/name_locks.h"
-#include "provider/framework/diagnostics.h"
 #include "directory/destination.h"
+#include "provider/framework/diagnostics.h"
+#include "provider/framework/name_locks.h"
 
 /* The digests of what hashicorp/template wrote, by path. That provider keeps no ledger. */
 #define NOTE_INHERITED "inherited"
@@ -16,7 +16,7 @@ static json_t *write_path(const json_t *value, G_GNUC_UNUSED GError **error)
     return json_string(absolute) ?: json_incref((json_t *)value);
 }
 
-static const Form path_form = {write_path};
+static const Converter path_form = {write_path};
 
 /* clang-format off */
 static const Attribute attributes[] = {
@@ -122,7 +122,7 @@ static bool write_files(Call *call, GError **error)
 {
     const char *path = json_text(call->state, "destination_dir");
     g_autofree char *name = g_canonicalize_filename(path, NULL);
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     if (!call_claim_name(call, "destination_dir", name) || !inherit(call, path, error))
         return false;
 
@@ -142,7 +142,7 @@ static bool remove_files(Call *call, GError **error)
 {
     const char *path = json_text(call->prior, "destination_dir");
     g_autofree char *name = g_canonicalize_filename(path, NULL);
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     if (!call_release_name(call, name))
         return true;
     g_autoptr(Diagnostics) found = diagnostics_new();

@@ -3,12 +3,12 @@
 
 #include "base/text.h"
 #include "provider/framework/name_locks.h"
-#include "provider/resources/swarm_object.h"
 #include "provider/resources/engine_requests.h"
+#include "provider/resources/swarm_object.h"
 
 #include <inttypes.h>
 
-#define RELEASE_PATIENCE (30 * SECOND) /* for the containers of a removed service to go */
+#define RELEASE_TIMEOUT (30 * SECOND) /* for the containers of a removed service to go */
 #define LABEL_ANONYMOUS "com.docker.volume.anonymous"
 #define NAME_PATTERN "^[A-Za-z0-9][\\w.-]+\\z"
 
@@ -66,9 +66,9 @@ static json_t *read_type(const json_t *stored)
     return json_string(json_at(stored, "MountVolume") ? "mount" : "block");
 }
 
-static const Form size_form = {write_size, read_size};
-static const Form topology_form = {write_topology, read_topology};
-static const Form type_form = {write_type, read_type};
+static const Converter size_form = {write_size, read_size};
+static const Converter topology_form = {write_topology, read_topology};
+static const Converter type_form = {write_type, read_type};
 
 /* clang-format off */
 #define FIXED (ATTR_DEFAULTED | ATTR_REPLACES)
@@ -121,7 +121,7 @@ static json_t *fetch(Call *call, const char *name, GError **error)
     g_autofree char *path = engine_path("volumes", name, NULL);
     json_auto_t *volume = call_find(call, path, error);
     if (json_is_object(volume) && !*json_text(volume, "Name")) {
-        engine_nonsense(call->engine, "a volume has no name", error);
+        engine_protocol_error(call->engine, "a volume has no name", error);
         return NULL;
     }
     json_object_del(json_at(volume, "Labels"), LABEL_ANONYMOUS);
@@ -198,7 +198,7 @@ static bool send_creation(Call *call, GError **error)
         return false;
     }
     if (!*json_text(volume, "Name"))
-        return engine_nonsense(call->engine, "a volume has no name", error);
+        return engine_protocol_error(call->engine, "a volume has no name", error);
     learn(call, volume);
     return true;
 }
@@ -217,7 +217,7 @@ static bool create(Call *call, GError **error)
         return send_creation(call, error);
 
     /* To a name that is taken, the engine answers with that volume, whatever it is like. */
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     json_auto_t *namesake = fetch(call, name, error);
     return namesake && call_claim_name(call, "name", name) &&
            (json_is_object(namesake) ? take_over(call, namesake) : send_creation(call, error));
@@ -242,11 +242,11 @@ static bool update(Call *call, GError **error)
 static bool remove_volume(Call *call, GError **error)
 {
     const char *name = json_text(call->prior, "id");
-    call_take_turn(call, name);
+    call_lock_name(call, name);
     if (!call_release_name(call, name))
         return true;
     g_autofree char *path = engine_path("volumes", name, NULL);
-    if (call_delete(call, path, WORDS("in use"), RELEASE_PATIENCE, error))
+    if (call_delete(call, path, WORDS("in use"), RELEASE_TIMEOUT, error))
         return true;
     g_prefix_error(error, "cannot remove the volume %s: ", name);
     return false;

@@ -1,8 +1,8 @@
 #include "serve/agent/agent.h"
 
 #include "base/text.h"
-#include "serve/agent/exit_events.h"
 #include "serve/agent/assignment.h"
+#include "serve/agent/exit_events.h"
 #include "serve/agent/gc.h"
 #include "serve/agent/worker.h"
 

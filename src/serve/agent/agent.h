@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "serve/ingress/balancer.h"
 #include "serve/agent/runtime.h"
+#include "serve/ingress/balancer.h"
 #include "serve/store/state.h"
 
 typedef struct Agent Agent;

@@ -1,8 +1,8 @@
 /* Hears from the runtime when a container exits, so that no worker has to keep asking. */
 #pragma once
 
-#include "serve/loop/loop.h"
 #include "serve/agent/runtime.h"
+#include "serve/loop/loop.h"
 
 typedef struct Exits Exits;
 

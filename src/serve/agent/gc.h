@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "serve/loop/loop.h"
 #include "serve/agent/runtime.h"
+#include "serve/loop/loop.h"
 
 typedef struct Sweeper Sweeper;
 

@@ -1,7 +1,7 @@
 #include "serve/agent/podman.h"
 
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "serve/loop/sockets.h"
 
 #include <errno.h>
@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define START_PATIENCE (2 * MINUTE)
-#define STOP_PATIENCE (10 * SECOND)
+#define START_TIMEOUT (2 * MINUTE)
+#define STOP_TIMEOUT (10 * SECOND)
 #define GLANCE (20 * MILLISECOND)
 
 struct Podman {
@@ -115,7 +115,7 @@ static char *last_words(const Podman *podman)
 
 static bool await_answer(Podman *podman, const Cancel *cancel, GError **error)
 {
-    for (int64_t deadline = clock_now() + START_PATIENCE; !socket_answers(podman->socket, NULL);) {
+    for (int64_t deadline = clock_now() + START_TIMEOUT; !socket_answers(podman->socket, NULL);) {
         if (cancel_requested(cancel))
             return fail(error, ERROR_CANCELLED, "interrupted");
         if (has_ended(podman) || !bide(deadline)) {
@@ -134,7 +134,7 @@ static void revive(void *data)
     if (spawn(podman, 0, &error))
         return;
     loop_warn(podman->loop, "%s", error->message);
-    timer_set(podman->revival, STOP_PATIENCE);
+    timer_set(podman->revival, STOP_TIMEOUT);
 }
 
 static void on_child_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED short what, void *data)
@@ -163,7 +163,7 @@ Podman *podman_start(Loop *loop, const Folder *folder, const Cancel *cancel, GEr
         return NULL;
 
     /* After a crash the last one may still be going, and would take the new socket with it. */
-    for (int64_t deadline = clock_now() + STOP_PATIENCE;
+    for (int64_t deadline = clock_now() + STOP_TIMEOUT;
          socket_answers(podman->socket, NULL) && bide(deadline);)
         continue;
     return spawn(podman, O_TRUNC, error) && await_answer(podman, cancel, error)
@@ -177,7 +177,7 @@ void podman_free(Podman *podman)
         return;
     if (!has_ended(podman))
         kill(podman->pid, SIGTERM);
-    for (int64_t deadline = clock_now() + STOP_PATIENCE; !has_ended(podman);)
+    for (int64_t deadline = clock_now() + STOP_TIMEOUT; !has_ended(podman);)
         if (!bide(deadline))
             kill(podman->pid, SIGKILL);
     event_free(podman->child_signal);

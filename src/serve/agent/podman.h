@@ -1,8 +1,8 @@
 /* A Podman service as a child process, with its storage in the data directory. */
 #pragma once
 
-#include "serve/store/data_dir.h"
 #include "serve/loop/loop.h"
+#include "serve/store/data_dir.h"
 
 typedef struct Podman Podman;
 

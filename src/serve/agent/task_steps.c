@@ -17,11 +17,11 @@ static void on_end(const EngineReply *reply, void *data)
         ((Stream *)data)->error = g_error_copy(reply->error);
 }
 
-static KeeperSays keep(void *data, G_GNUC_UNUSED const char **reason)
+static TickResult keep(void *data, G_GNUC_UNUSED const char **reason)
 {
     const Stream *stream = data;
     bool late = clock_now() > stream->deadline;
-    return late || cancel_requested(&stream->work->stop) ? KEEPER_STOP : KEEPER_GO;
+    return late || cancel_requested(&stream->work->stop) ? TICK_STOP : TICK_GO;
 }
 
 bool work_stream(const Work *work, EngineRequest request, int64_t deadline, GError **error)
@@ -30,10 +30,10 @@ bool work_stream(const Work *work, EngineRequest request, int64_t deadline, GErr
     request.method = "POST";
     request.raw = request.abandonable = true;
     request.on_data = discard;
-    engine_set_keeper(work->engine, keep, &stream);
+    engine_set_tick(work->engine, keep, &stream);
     engine_send(work->engine, &request, on_end, &stream);
     engine_run(work->engine);
-    engine_set_keeper(work->engine, NULL, NULL);
+    engine_set_tick(work->engine, NULL, NULL);
     if (stream.error)
         g_propagate_error(error, stream.error);
     return !stream.error;

@@ -14,8 +14,8 @@ typedef struct {
 } Work;
 
 /*
- * task_steps.c: a write whose reply takes long, and is not kept. It is given up at `deadline`, and when
- * the task is to stop.
+ * task_steps.c: a write whose reply takes long, and is not kept. It is given up at `deadline`, and
+ * when the task is to stop.
  */
 bool work_stream(const Work *work, EngineRequest request, int64_t deadline, GError **error);
 

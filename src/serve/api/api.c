@@ -7,18 +7,18 @@
 #define UNAVAILABLE ((RefusalClass)503)
 #define ONE_MACHINE "berth serve is one machine only; for a swarm of several, see \"berth cluster\""
 
-const char *call_parameter(const Call *call, const char *name)
+const char *call_parameter(const ApiCall *call, const char *name)
 {
     return g_hash_table_lookup(call->query, name) ?: "";
 }
 
-bool call_flag(const Call *call, const char *name)
+bool call_flag(const ApiCall *call, const char *name)
 {
     g_autofree char *value = g_ascii_strdown(call_parameter(call, name), -1);
     return !g_strv_contains(WORDS("", "0", "no", "false", "none"), value);
 }
 
-bool call_reply(Call *call, json_t *body)
+bool call_reply(ApiCall *call, json_t *body)
 {
     g_autofree char *text = body ? json_format(body, JSON_COMPACT) : NULL;
     json_decref(body);
@@ -27,42 +27,42 @@ bool call_reply(Call *call, json_t *body)
     return text != NULL;
 }
 
-static bool ping(Call *call)
+static bool ping(ApiCall *call)
 {
     call->response->type = "text/plain; charset=utf-8";
     g_string_append(call->response->body, g_str_equal(call->request->method, "GET") ? "OK" : "");
     return true;
 }
 
-static bool version(Call *call)
+static bool version(ApiCall *call)
 {
     return call_reply(call, machine_version(call->api->runtime));
 }
 
-static bool info(Call *call)
+static bool info(ApiCall *call)
 {
     return call_reply(call, machine_info(call->api->state, call->api->runtime));
 }
 
-static bool swarm(Call *call)
+static bool swarm(ApiCall *call)
 {
     return call_reply(call, machine_swarm(call->api->state));
 }
 
 /* Scripts that make sure of a swarm know this refusal by its first words. */
-static bool refuse_other_swarm(Call *call)
+static bool refuse_other_swarm(ApiCall *call)
 {
     return refuse(&call->refusal, UNAVAILABLE, "",
                   "This node is already part of a swarm. " ONE_MACHINE);
 }
 
-static bool refuse_swarm_change(Call *call)
+static bool refuse_swarm_change(ApiCall *call)
 {
     return refuse(&call->refusal, REFUSED_UNSUPPORTED, "",
                   "swarm %s is not supported: " ONE_MACHINE, call->reference);
 }
 
-static bool refer_to_runtime(Call *call)
+static bool refer_to_runtime(ApiCall *call)
 {
     return refuse(&call->refusal, REFUSED_UNSUPPORTED, "",
                   "%s /%s is not supported by berth serve; the containers, images and volumes are "
@@ -120,7 +120,7 @@ static char *match(const char *pattern, const char *text)
     return fits ? g_strndup(text + before, length - around) : NULL;
 }
 
-static bool read_body(Call *call)
+static bool read_body(ApiCall *call)
 {
     const Request *request = call->request;
     json_error_t fault;
@@ -136,7 +136,7 @@ static bool read_body(Call *call)
            refuse_invalid(&call->refusal, "", "invalid JSON: the body must be an object");
 }
 
-static bool run(Call *call, const Route *route)
+static bool run(ApiCall *call, const Route *route)
 {
     call->response->status = route->status;
     while (call->kind < KINDS && !g_str_equal(kind_plural(call->kind), call->collection))
@@ -148,7 +148,7 @@ static bool run(Call *call, const Route *route)
            refuse(&call->refusal, REFUSED_OTHER, "", "%s", error->message);
 }
 
-static bool route(Call *call, const char *path)
+static bool route(ApiCall *call, const char *path)
 {
     path += *path == '/';
     g_autofree char *collection = g_strndup(path, strcspn(path, "/ "));
@@ -193,7 +193,7 @@ static bool is_one_word(const char *text)
     return !*text;
 }
 
-static bool answer(Call *call)
+static bool answer(ApiCall *call)
 {
     const char *target = call->request->target, *mark = strchrnul(target, '?');
     g_autofree char *path = g_uri_unescape_segment(target, mark, NULL);
@@ -213,7 +213,7 @@ static bool answer(Call *call)
 void api_answer(const Api *api, const Request *request, Response *response)
 {
     *response = (Response){.type = "application/json", .body = g_string_new(NULL)};
-    Call call = {api, request, api->state->manager, .response = response};
+    ApiCall call = {api, request, api->state->manager, .response = response};
     if (!answer(&call)) {
         response->status = (int)call.refusal.status;
         g_string_truncate(response->body, 0);

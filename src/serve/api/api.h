@@ -1,9 +1,9 @@
 /* The Engine API, from a request to its answer, with no socket in between. */
 #pragma once
 
-#include "serve/ingress/balancer.h"
-#include "serve/api/connection.h"
 #include "serve/agent/runtime.h"
+#include "serve/api/connection.h"
+#include "serve/ingress/balancer.h"
 #include "serve/store/state.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 } Request;
 
 /* An answer that has to wait for another program. It runs on a thread of its own. */
-typedef void LateAnswer(const Runtime *runtime, const json_t *brief, Client *client);
+typedef void AsyncHandler(const Runtime *runtime, const json_t *brief, Client *client);
 
 typedef struct {
     int status;
@@ -29,7 +29,7 @@ typedef struct {
     GString *body;
 
     /* In place of the above. */
-    LateAnswer *late;
+    AsyncHandler *late;
     json_t *brief; /* shares nothing with the state */
 } Response;
 

@@ -60,7 +60,7 @@ static void look_up(const Runtime *runtime, const json_t *brief, Client *client)
     client_answer(client, status, facts ?: client_error(error->message));
 }
 
-bool distribution_answer(Call *call)
+bool distribution_answer(ApiCall *call)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Image) image = image_parse(call->reference, &error);

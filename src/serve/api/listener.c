@@ -25,7 +25,7 @@ typedef struct {
     Listener *listener;
     struct evhttp_connection *connection;
     Client client;
-    LateAnswer *answer;
+    AsyncHandler *answer;
     json_t *brief;
 } Loan;
 

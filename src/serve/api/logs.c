@@ -130,9 +130,9 @@ static void on_containers(const EngineReply *reply, void *data)
                     on_containers, merger);
 }
 
-static KeeperSays keep(void *client, G_GNUC_UNUSED const char **reason)
+static TickResult keep(void *client, G_GNUC_UNUSED const char **reason)
 {
-    return client_is_gone(client) ? KEEPER_STOP : KEEPER_GO;
+    return client_is_gone(client) ? TICK_STOP : TICK_GO;
 }
 
 static void merge(const Runtime *runtime, const json_t *brief, Client *client)
@@ -154,14 +154,14 @@ static void merge(const Runtime *runtime, const json_t *brief, Client *client)
     merger.counts_tails = runtime_is_podman_before(runtime, "5");
     client_begin(client, style.raw ? "application/vnd.docker.raw-stream"
                                    : "application/vnd.docker.multiplexed-stream");
-    engine_set_keeper(engine, keep, client);
+    engine_set_tick(engine, keep, client);
     engine_send(engine, &(EngineRequest){.path = path}, on_containers, &merger);
     engine_run(engine);
     client_end(client);
     json_decref(merger.heard);
 }
 
-static bool brief_merger(Call *call, const json_t *object, bool of_task)
+static bool brief_merger(ApiCall *call, const json_t *object, bool of_task)
 {
     const char *since = call_parameter(call, "since"), *tail = call_parameter(call, "tail");
     gint64 lines = -1;
@@ -186,7 +186,7 @@ static bool brief_merger(Call *call, const json_t *object, bool of_task)
     return true;
 }
 
-bool logs_answer(Call *call)
+bool logs_answer(ApiCall *call)
 {
     bool of_task = call->kind != KIND_SERVICE;
     json_auto_t *object =

@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 
-static bool is(const Call *call, const char *collection)
+static bool is(const ApiCall *call, const char *collection)
 {
     return g_str_equal(call->collection, collection);
 }
 
 /* Clients tell these refusals from others by the engine's phrases. Returns false. */
-static bool rephrase(Call *call)
+static bool rephrase(ApiCall *call)
 {
     Refusal *refusal = &call->refusal;
     g_autofree char *own = g_steal_pointer(&refusal->message);
@@ -42,7 +42,7 @@ static json_t *show_network(const json_t *network)
 }
 
 /* Clients send the values of a filter as a list, or as the keys of an object. */
-static json_t *read_filters(Call *call)
+static json_t *read_filters(ApiCall *call)
 {
     const char *text = call_parameter(call, "filters");
     json_auto_t *sent = *text ? json_loads(text, 0, NULL) : json_object();
@@ -57,7 +57,7 @@ static json_t *read_filters(Call *call)
     return filters;
 }
 
-static void write_services(const Call *call, const json_t *services)
+static void write_services(const ApiCall *call, const json_t *services)
 {
     GString *body = g_string_append_c(call->response->body, '[');
     bool with_status = call_flag(call, "status");
@@ -74,7 +74,7 @@ static void write_services(const Call *call, const json_t *services)
     g_string_append(body, "]\n");
 }
 
-bool objects_list(Call *call)
+bool objects_list(ApiCall *call)
 {
     json_auto_t *filters = read_filters(call);
     JSON_EACH (name, is(call, "tasks") ? json_at(filters, "service") : NULL)
@@ -92,7 +92,7 @@ bool objects_list(Call *call)
     return call_reply(call, g_steal_pointer(&list));
 }
 
-bool objects_get(Call *call)
+bool objects_get(ApiCall *call)
 {
     json_auto_t *object =
         is(call, "tasks") ? manager_get_task(call->manager, call->reference, &call->refusal)
@@ -106,14 +106,14 @@ bool objects_get(Call *call)
                       call->kind == KIND_NETWORK ? show_network(object) : json_incref(object));
 }
 
-static void keep_credentials(const Call *call, const json_t *object)
+static void keep_credentials(const ApiCall *call, const json_t *object)
 {
     const char *auth = call->request->registry_auth;
     if (call->kind == KIND_SERVICE && auth && *auth)
         state_keep_credentials(call->api->state, object, auth);
 }
 
-bool objects_create(Call *call)
+bool objects_create(ApiCall *call)
 {
     const json_t *made = manager_create(call->manager, call->kind, call->body, &call->refusal);
     if (!made)
@@ -124,7 +124,7 @@ bool objects_create(Call *call)
                                 : json_pack("{ss}", "ID", object_id(made)));
 }
 
-bool objects_update(Call *call)
+bool objects_update(ApiCall *call)
 {
     const char *version = call_parameter(call, "version"), *back = call_parameter(call, "rollback");
     Update update = {call->reference, 0, call->body, g_str_equal(back, "previous")};
@@ -146,7 +146,7 @@ bool objects_update(Call *call)
     return call_reply(call, json_pack("{sn}", "Warnings"));
 }
 
-bool objects_remove(Call *call)
+bool objects_remove(ApiCall *call)
 {
     return (is(call, "nodes")
                 ? manager_remove_node(call->manager, call->reference, call_flag(call, "force"),

@@ -14,17 +14,17 @@ typedef struct {
     json_t *body;
     Response *response;
     Refusal refusal;
-} Call;
+} ApiCall;
 
 /* Returns false after setting the call's refusal. */
-typedef bool Handler(Call *call);
+typedef bool Handler(ApiCall *call);
 
 /* "" for a parameter that is not there. */
-const char *call_parameter(const Call *call, const char *name);
-bool call_flag(const Call *call, const char *name);
+const char *call_parameter(const ApiCall *call, const char *name);
+bool call_flag(const ApiCall *call, const char *name);
 
 /* Takes over `body`. If that is NULL, the call has been refused. */
-bool call_reply(Call *call, json_t *body);
+bool call_reply(ApiCall *call, json_t *body);
 
 /* objects.c */
 Handler objects_list, objects_get, objects_create, objects_update, objects_remove;

@@ -10,7 +10,7 @@
 
 static void door_free(void *data)
 {
-    Door *door = data;
+    IngressPort *door = data;
     int fd = event_get_fd(door->event);
     event_free(door->event);
     close(fd);
@@ -32,12 +32,12 @@ static int open_socket(const json_t *port, GError **error)
                           (int)json_int(port, "PublishedPort"), error);
 }
 
-static Door *door_new(Balancer *balancer, const json_t *port, GError **error)
+static IngressPort *door_new(Balancer *balancer, const json_t *port, GError **error)
 {
     int fd = open_socket(port, error);
     if (fd < 0)
         return NULL;
-    Door *door = g_new0(Door, 1);
+    IngressPort *door = g_new0(IngressPort, 1);
     door->balancer = balancer;
     (is_tcp(port) ? streams_open : datagrams_open)(door, fd);
     return door;
@@ -55,7 +55,7 @@ static bool provide_door(Balancer *balancer, GHashTable *before, const char *ser
 {
     g_autofree char *key = port_key(port);
     g_autofree void *old_key = NULL;
-    Door *door = NULL;
+    IngressPort *door = NULL;
     if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&door) &&
         !(door = door_new(balancer, port, error)))
         return false;

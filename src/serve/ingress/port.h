@@ -10,7 +10,7 @@ typedef struct {
     Timer *rest;         /* TCP: ends a pause in accepting */
     unsigned turn;       /* TCP: counts its connections */
     GHashTable *flows;   /* UDP: by the client's address */
-} Door;
+} IngressPort;
 
 struct Balancer {
     Loop *loop;
@@ -31,6 +31,6 @@ typedef struct {
 GArray *balancer_replicas(const Balancer *balancer, const char *service_id, const char *target);
 
 /* tcp.c and udp.c: these start to serve a door's socket, and end all that it carries. */
-void streams_open(Door *door, int fd);
+void streams_open(IngressPort *door, int fd);
 void streams_close_all(Balancer *balancer);
-void datagrams_open(Door *door, int fd);
+void datagrams_open(IngressPort *door, int fd);

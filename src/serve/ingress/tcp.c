@@ -7,7 +7,7 @@
 #include <event2/bufferevent.h>
 #include <netinet/tcp.h>
 
-#define CONNECT_PATIENCE (5 * SECOND)
+#define CONNECT_TIMEOUT (5 * SECOND)
 #define BACKLOG ((size_t)(256 * KIB))
 
 typedef struct Relay Relay;
@@ -120,7 +120,7 @@ static void connect_next(Relay *relay)
         g_clear_pointer(&relay->replica.stream, bufferevent_free);
         struct bufferevent *stream = relay->replica.stream = bufferevent_socket_new(
             relay->balancer->loop->base, -1, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
-        const struct timeval patience = loop_span(CONNECT_PATIENCE);
+        const struct timeval patience = loop_span(CONNECT_TIMEOUT);
         const struct sockaddr_in address = socket_loopback(replica->port);
         bufferevent_setcb(stream, NULL, NULL, on_connect, relay);
         bufferevent_set_timeouts(stream, NULL, &patience);
@@ -133,7 +133,7 @@ static void connect_next(Relay *relay)
 
 static void on_knock(int listener, G_GNUC_UNUSED short what, void *data)
 {
-    Door *door = data;
+    IngressPort *door = data;
     bool exhausted = false;
     int fd = socket_accept(listener, &exhausted);
     if (exhausted) {
@@ -158,11 +158,11 @@ static void on_knock(int listener, G_GNUC_UNUSED short what, void *data)
 
 static void listen_again(void *data)
 {
-    const Door *door = data;
+    const IngressPort *door = data;
     event_add(door->event, NULL);
 }
 
-void streams_open(Door *door, int fd)
+void streams_open(IngressPort *door, int fd)
 {
     door->event = event_new(door->balancer->loop->base, fd, EV_READ | EV_PERSIST, on_knock, door);
     door->rest = timer_new(door->balancer->loop, listen_again, door);

@@ -18,7 +18,7 @@ typedef struct {
 } Envelope;
 
 typedef struct {
-    Door *door;
+    IngressPort *door;
     GBytes *key;
     Envelope envelope;
     int port;            /* the replica's */
@@ -60,7 +60,7 @@ static void on_reply(int fd, short what, void *data)
         sendmsg(event_get_fd(flow->door->event), &message, 0);
 }
 
-static Flow *flow_new(Door *door, GBytes *key, int port)
+static Flow *flow_new(IngressPort *door, GBytes *key, int port)
 {
     const struct sockaddr_in address = socket_loopback(port);
     int fd = g_hash_table_size(door->flows) < MOST_FLOWS
@@ -81,7 +81,7 @@ static Flow *flow_new(Door *door, GBytes *key, int port)
 
 static void on_datagram(int fd, G_GNUC_UNUSED short what, void *data)
 {
-    Door *door = data;
+    IngressPort *door = data;
     char bytes[LARGEST_DATAGRAM];
     struct iovec content = {bytes, sizeof bytes};
     Envelope envelope = {.from_size = sizeof envelope.from, .to_size = sizeof envelope.to};
@@ -106,7 +106,7 @@ static void on_datagram(int fd, G_GNUC_UNUSED short what, void *data)
     send(event_get_fd(flow->event), bytes, (size_t)size, 0);
 }
 
-void datagrams_open(Door *door, int fd)
+void datagrams_open(IngressPort *door, int fd)
 {
     door->flows = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, NULL, flow_free);
     door->event =

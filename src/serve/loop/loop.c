@@ -39,15 +39,15 @@ Loop *loop_new(LoopNotice *on_notice, void *data)
     int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (!loop->base || fd < 0)
         g_error("libevent cannot start");
-    loop->bell = event_new(loop->base, fd, EV_READ | EV_PERSIST, on_bell, loop);
-    event_add(loop->bell, NULL);
+    loop->wakeup = event_new(loop->base, fd, EV_READ | EV_PERSIST, on_bell, loop);
+    event_add(loop->wakeup, NULL);
     return loop;
 }
 
 void loop_free(Loop *loop)
 {
-    int fd = event_get_fd(loop->bell);
-    event_free(loop->bell);
+    int fd = event_get_fd(loop->wakeup);
+    event_free(loop->wakeup);
     close(fd);
     event_base_free(loop->base);
     g_async_queue_unref(loop->posts);
@@ -79,7 +79,7 @@ void loop_post(Loop *loop, LoopCall *call, void *data)
 {
     const Post post = {call, data};
     g_async_queue_push(loop->posts, g_memdup2(&post, sizeof post));
-    eventfd_write(event_get_fd(loop->bell), 1);
+    eventfd_write(event_get_fd(loop->wakeup), 1);
 }
 
 static void end_errand(void *data)

@@ -16,7 +16,7 @@ typedef struct {
 
     unsigned errands;
     GAsyncQueue *posts;
-    struct event *bell; /* rung for each post */
+    struct event *wakeup; /* rung for each post */
     LoopNotice *on_notice;
     void *data;
 } Loop;

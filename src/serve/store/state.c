@@ -1,7 +1,7 @@
 #include "serve/store/state.h"
 
-#include "serve/store/encrypt.h"
 #include "image/reference.h"
+#include "serve/store/encrypt.h"
 #include "swarm/spec/service.h"
 
 #define CREDENTIALS_OF "credentials/"
@@ -91,8 +91,8 @@ static bool load(State *state, GError **error)
             state->swarm = json_incref(json_at(entry, "Record"));
     }
 
-    const ManagerHost host = {SERVE_API, .new_id = new_id, .now = now, .data = state,
-                              .admit = admit};
+    const ManagerHooks host = {SERVE_API, .new_id = new_id, .now = now, .data = state,
+                               .admit = admit};
     manager_free(state->manager);
     state->manager = manager_new(&host);
     g_auto(Refusal) refusal = {0};

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "swarm/manager/persistence.h"
 #include "serve/store/database.h"
+#include "swarm/manager/persistence.h"
 
 /* The Engine API that is served, and whose rules the manager follows. */
 #define SERVE_API 145

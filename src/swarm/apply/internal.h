@@ -1,8 +1,8 @@
 /* What the parts of apply_plan() share. Private to this folder. */
 #pragma once
 
-#include "swarm/apply/apply.h"
 #include "base/each.h"
+#include "swarm/apply/apply.h"
 
 #define POLL_INTERVAL (200 * MILLISECOND)
 

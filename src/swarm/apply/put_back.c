@@ -9,7 +9,7 @@
 #include "swarm/spec/network.h"
 
 /* The run's own time limit may have passed, or be too short to end an outage. */
-#define LEAST_PATIENCE MINUTE
+#define LEAST_TIMEOUT MINUTE
 
 typedef struct {
     Run *run;
@@ -181,7 +181,7 @@ static void add_services(const PutBack *back)
 static void carry_out(const PutBack *back)
 {
     Run *run = back->run;
-    int64_t patience = MAX(run->options->timeout, LEAST_PATIENCE);
+    int64_t patience = MAX(run->options->timeout, LEAST_TIMEOUT);
     if (run->options->timeout)
         run->deadline = clock_now() + MIN(patience, INT64_MAX - clock_now());
     run->stopped = run->cancelled;

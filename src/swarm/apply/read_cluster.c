@@ -64,7 +64,7 @@ static void on_list(const EngineReply *reply, void *data)
                            engine_name(reader->engine), list->name);
     } else if (!is_list_of_objects(reply->json, list->part)) {
         g_autofree char *what = g_strdup_printf("its list of %s is not one", list->name);
-        engine_nonsense(reader->engine, what, &reader->error);
+        engine_protocol_error(reader->engine, what, &reader->error);
     } else {
         take_list(list, reply);
     }
@@ -188,7 +188,7 @@ static void send_lookup(Lookup *lookup, int64_t delay);
 static void on_image(const EngineReply *reply, void *data)
 {
     Lookup *lookup = data;
-    bool passing = reply->status >= 500 || (reply->error && reply->error->code == ERROR_NONSENSE);
+    bool passing = reply->status >= 500 || (reply->error && reply->error->code == ERROR_PROTOCOL);
     if (passing && clock_now() < lookup->retry_until) {
         lookup->retry_until = 0;
         send_lookup(lookup, LOOKUP_RETRY_DELAY);

@@ -3,12 +3,12 @@
 
 #include "base/bytes.h"
 #include "image/credentials.h"
-#include "swarm/apply/read_cluster.h"
 #include "image/reference.h"
+#include "swarm/apply/read_cluster.h"
 #include "swarm/spec/network.h"
 
 /* For the engine to let go of a port or a network that it was told to. */
-#define RELEASE_PATIENCE (20 * SECOND)
+#define RELEASE_TIMEOUT (20 * SECOND)
 
 enum { WRITE_ATTEMPTS = 4 };
 
@@ -29,9 +29,9 @@ static void announce_wait(Job *job, const char *what)
     }
 }
 
-static bool has_patience(const Job *job)
+static bool has_time_left(const Job *job)
 {
-    return clock_now() < MIN(job->started + RELEASE_PATIENCE, job->run->deadline);
+    return clock_now() < MIN(job->started + RELEASE_TIMEOUT, job->run->deadline);
 }
 
 /* A copy of a service's spec that refers to objects by the IDs that they have now. */
@@ -91,15 +91,15 @@ static void ask_about_object(Job *job, EngineDone *done, int64_t delay)
 }
 
 /* The manager forgets a network at once. Until this node has too, its name cannot be used again. */
-static void on_fading_network(const EngineReply *reply, void *data)
+static void on_removing_network(const EngineReply *reply, void *data)
 {
     Job *job = data;
-    if (reply->error || !has_patience(job)) {
+    if (reply->error || !has_time_left(job)) {
         job_finish(job, NULL);
         return;
     }
     announce_wait(job, "a removed network to go");
-    ask_about_object(job, on_fading_network, POLL_INTERVAL / 4);
+    ask_about_object(job, on_removing_network, POLL_INTERVAL / 4);
 }
 
 /* The manager takes a network first, and allocates it later or never. */
@@ -108,7 +108,7 @@ static void on_new_network(const EngineReply *reply, void *data)
     Job *job = data;
     if (reply->error || !network_is_unallocated(reply->json)) {
         job_finish(job, NULL);
-    } else if (has_patience(job)) {
+    } else if (has_time_left(job)) {
         announce_wait(job, "a network to be allocated");
         ask_about_object(job, on_new_network, POLL_INTERVAL);
     } else {
@@ -124,7 +124,7 @@ static void succeed(Job *job, const json_t *reply)
     bool replaces =
         job->created && snapshot_find(job->run->plan->snapshot, KIND_NETWORK, step_name(step));
     if (step->type == STEP_REMOVE && step->kind == KIND_NETWORK)
-        ask_about_object(job, on_fading_network, 0);
+        ask_about_object(job, on_removing_network, 0);
     else if (replaces)
         ask_about_object(job, on_new_network, 0);
     else
@@ -201,12 +201,13 @@ static void on_write(const EngineReply *reply, void *data)
     g_autoptr(GError) error = reply->error ? g_error_copy(reply->error) : NULL;
     if (!error && step->type == STEP_CREATE &&
         !*json_text_or(reply->json, "ID", json_text(reply->json, "Id")))
-        engine_nonsense(job->run->engine, "its reply has no ID", &error);
+        engine_protocol_error(job->run->engine, "its reply has no ID", &error);
 
     if (!error || (step->type == STEP_REMOVE && error->code == ERROR_NOT_FOUND)) {
         succeed(job, reply->json);
     } else if (is_not_yet(step, error->message) &&
-               (step->type == STEP_REMOVE ? clock_now() < job->run->deadline : has_patience(job))) {
+               (step->type == STEP_REMOVE ? clock_now() < job->run->deadline
+                                          : has_time_left(job))) {
         announce_wait(job,
                       step->claims_port ? "a port to be released" : "tasks to leave a network");
         send_write(job, POLL_INTERVAL);

@@ -6,7 +6,7 @@
 #include "swarm/spec/service.h"
 
 /* Long enough for the managers to elect a new leader. */
-#define OUTAGE_PATIENCE (30 * SECOND)
+#define OUTAGE_TIMEOUT (30 * SECOND)
 
 /* How long new tasks must stay up, unless the variable says otherwise. */
 #define STABILITY_WATCH "5s"
@@ -55,7 +55,7 @@ static void report(const Watch *watch, const Rollout *rollout, const char *prefa
         else
             append_logs(watch, rollout->culprit, message);
     }
-    if (rollout->paused && !watch->run->plan->lone)
+    if (rollout->paused && !watch->run->plan->standalone)
         g_string_append(message, "\nfix the service or, if the cause has passed, use --resume");
     diagnose(watch->run->failures, SEVERITY_ERROR, wanted ? wanted->position : NOWHERE,
              rollout->name, "%s", message->str);
@@ -65,10 +65,11 @@ static void report(const Watch *watch, const Rollout *rollout, const char *prefa
 static bool look(Watch *watch, int64_t delay)
 {
     const Run *run = watch->run;
-    int64_t give_up = MIN(clock_now() + OUTAGE_PATIENCE, run->deadline);
+    int64_t give_up = MIN(clock_now() + OUTAGE_TIMEOUT, run->deadline);
     for (;; delay = SECOND) {
         const Reading reading = {READ_SERVICES | READ_TASKS | READ_NODES, run->plan->desired->stack,
-                                 .own_services = true, .delay = delay, .service = run->plan->lone};
+                                 .own_services = true, .delay = delay,
+                                 .service = run->plan->standalone};
         g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(run->engine));
         g_autoptr(GError) error = NULL;
         if (engine_read(run->engine, &reading, snapshot, &error)) {

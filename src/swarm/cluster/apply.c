@@ -3,7 +3,7 @@
 #define FIRST_PAUSE (10 * MILLISECOND)
 #define LONGEST_PAUSE (250 * MILLISECOND)
 #define QUIET_WAIT (1 * SECOND)
-#define ELECTION_PATIENCE (40 * SECOND)
+#define ELECTION_TIMEOUT (40 * SECOND)
 
 typedef struct {
     Attempt *attempt;
@@ -72,7 +72,7 @@ static bool persist(ClusterRun *run, const Procedure *procedure, Machine *machin
 
         int64_t now = clock_now();
         answered = try == TRY_AGAIN ? now : answered;
-        if (try == TRY_FAILED && (!is_passing(error) || now - answered > ELECTION_PATIENCE))
+        if (try == TRY_FAILED && (!is_passing(error) || now - answered > ELECTION_TIMEOUT))
             return report(run, procedure->verb, machine, error);
         if (now > run->deadline) {
             g_prefix_error(&error, "the time is up, while waiting%s",

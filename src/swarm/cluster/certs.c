@@ -14,7 +14,7 @@
 enum { PUBLIC_MODE = 0644, KEY_MODE = 0600, DIRECTORY_MODE = 0700 };
 
 typedef struct {
-    Identity authority;
+    KeyPair authority;
     int64_t lifetime; /* seconds */
     json_t *report;
 } Issuer;
@@ -52,14 +52,14 @@ static bool make_directory(const char *directory, GError **error)
            fail(error, ERROR_INVALID, "cannot make %s: %s", directory, g_strerror(errno));
 }
 
-static bool load_identity(Identity *identity, const Claim *claim, const char *directory,
+static bool load_identity(KeyPair *identity, const CertificateRequest *claim, const char *directory,
                           const char *cert_name, const char *key_name, GError **error)
 {
     g_autofree char *certificate = load(directory, cert_name, error);
     g_autofree char *key = certificate ? load(directory, key_name, error) : NULL;
     if (!key)
         return false;
-    *identity = (Identity){certificate_from_pem(certificate), key_from_pem(key)};
+    *identity = (KeyPair){certificate_from_pem(certificate), key_from_pem(key)};
 
     /* A new authority would shut every client out of the daemons that trust the old one. */
     bool whole = identity->key && identity->certificate &&
@@ -72,15 +72,16 @@ static bool load_identity(Identity *identity, const Claim *claim, const char *di
                 cert_name, key_name, directory);
 }
 
-static bool ensure(Issuer *issuer, const Claim *claim, const char *directory, GError **error)
+static bool ensure(Issuer *issuer, const CertificateRequest *claim, const char *directory,
+                   GError **error)
 {
     static const char *const kinds[] = {
         [USE_AUTHORITY] = "authority", [USE_SERVER] = "node", [USE_CLIENT] = "client"};
     bool is_authority = claim->use == USE_AUTHORITY;
     const char *cert_name = is_authority ? "ca.pem" : "cert.pem";
     const char *key_name = is_authority ? "ca-key.pem" : "key.pem";
-    g_auto(Identity) own = {0};
-    Identity *identity = is_authority ? &issuer->authority : &own;
+    g_auto(KeyPair) own = {0};
+    KeyPair *identity = is_authority ? &issuer->authority : &own;
     if (!make_directory(directory, error) ||
         !load_identity(identity, claim, directory, cert_name, key_name, error))
         return false;
@@ -126,9 +127,9 @@ char *certs_node_directory(const ClusterFile *file, const char *name)
 static bool ensure_all(Issuer *issuer, const ClusterFile *file, const char *root, GError **error)
 {
     /* Renewed with a third of this left, the authority outlasts whatever it signs. */
-    const Claim authority = {USE_AUTHORITY, "berth authority",
-                             .lifetime = MAX(10 * YEAR_SECONDS, 4 * issuer->lifetime)};
-    const Claim client = {USE_CLIENT, "berth client", .lifetime = issuer->lifetime};
+    const CertificateRequest authority = {USE_AUTHORITY, "berth authority",
+                                          .lifetime = MAX(10 * YEAR_SECONDS, 4 * issuer->lifetime)};
+    const CertificateRequest client = {USE_CLIENT, "berth client", .lifetime = issuer->lifetime};
     g_autofree char *bundle = g_build_filename(root, "client", NULL);
     if (!ensure(issuer, &authority, root, error) || !ensure(issuer, &client, bundle, error))
         return false;
@@ -136,7 +137,8 @@ static bool ensure_all(Issuer *issuer, const ClusterFile *file, const char *root
         json_auto_t *names = names_of(name, node);
         g_autofree char *directory = certs_node_directory(file, name);
         if (!json_text_is(node, "role", "absent") &&
-            !ensure(issuer, &(Claim){USE_SERVER, name, names, issuer->lifetime}, directory, error))
+            !ensure(issuer, &(CertificateRequest){USE_SERVER, name, names, issuer->lifetime},
+                    directory, error))
             return false;
     }
     return true;

@@ -3,13 +3,13 @@
 #include "base/each.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "swarm/cluster/address.h"
-#include "swarm/cluster/settings.h"
 #include "compose/short_syntax.h"
 #include "document/merge_tags.h"
 #include "document/scalars.h"
-#include "http/ssh.h"
 #include "document/yaml_scalar.h"
+#include "http/ssh.h"
+#include "swarm/cluster/address.h"
+#include "swarm/cluster/settings.h"
 
 #define NODE_NAME "^[A-Za-z0-9][\\w.-]{0,62}\\z"
 #define DNS_NAME "^(\\*\\.)?[A-Za-z0-9][\\w.-]{0,252}\\z"
@@ -18,7 +18,7 @@
 enum { USUAL_SUBNET_SIZE = 24 };
 
 static json_t *parse_host(const Reader *reader, const char *text, Position position,
-                          G_GNUC_UNUSED const Shape *shape)
+                          G_GNUC_UNUSED const Schema *shape)
 {
     g_autoptr(GError) error = NULL;
     if (address_check_url(text, &error))
@@ -29,7 +29,7 @@ static json_t *parse_host(const Reader *reader, const char *text, Position posit
 
 /* The shape's `most` is the highest port allowed. */
 static json_t *parse_address(const Reader *reader, const char *text, Position position,
-                             const Shape *shape)
+                             const Schema *shape)
 {
     g_auto(Address) address = {0};
     if (!address_parse(text, &address) || address.port > shape->most ||
@@ -40,7 +40,7 @@ static json_t *parse_address(const Reader *reader, const char *text, Position po
 }
 
 static json_t *parse_pool(const Reader *reader, const char *text, Position position,
-                          const Shape *shape)
+                          const Schema *shape)
 {
     unsigned prefix = 0;
     g_autofree char *pool = address_pool(text, &prefix);
@@ -48,7 +48,7 @@ static json_t *parse_pool(const Reader *reader, const char *text, Position posit
 }
 
 static json_t *parse_name(const Reader *reader, const char *text, Position position,
-                          const Shape *shape)
+                          const Schema *shape)
 {
     g_autofree char *ip = address_ip(text);
     return ip || g_regex_match_simple(DNS_NAME, text, 0, 0)
@@ -58,7 +58,7 @@ static json_t *parse_name(const Reader *reader, const char *text, Position posit
 
 /* A private key may have been pasted by mistake, so the text is not repeated. */
 static json_t *parse_host_key(const Reader *reader, const char *text, Position position,
-                              const Shape *shape)
+                              const Schema *shape)
 {
     if (g_regex_match_simple(HOST_KEY, text, 0, 0))
         return json_stringn(text, strcspn(text, "\n"));
@@ -67,7 +67,7 @@ static json_t *parse_host_key(const Reader *reader, const char *text, Position p
 }
 
 static json_t *parse_ssh_option(const Reader *reader, const char *text, Position position,
-                                G_GNUC_UNUSED const Shape *shape)
+                                G_GNUC_UNUSED const Schema *shape)
 {
     g_autoptr(GError) error = NULL;
     if (ssh_check_option(reader->key, text, &error))
@@ -78,7 +78,7 @@ static json_t *parse_ssh_option(const Reader *reader, const char *text, Position
 
 /* Into nanoseconds, within the shape's bounds. */
 static json_t *parse_lifetime(const Reader *reader, const char *text, Position position,
-                              const Shape *shape)
+                              const Schema *shape)
 {
     int64_t nanoseconds = 0;
     return duration_parse(text, &nanoseconds) && nanoseconds >= shape->least &&
@@ -88,71 +88,71 @@ static json_t *parse_lifetime(const Reader *reader, const char *text, Position p
 }
 
 static json_t *parse_remote_path(const Reader *reader, const char *text, Position position,
-                                 const Shape *shape)
+                                 const Schema *shape)
 {
     return *text == '/' ? json_string(text) : reader_refuse(reader, text, position, shape);
 }
 
 /* An empty word is usually a variable that was not set, and must not demote a manager. */
 static json_t *parse_word(const Reader *reader, const char *text, Position position,
-                          const Shape *shape)
+                          const Schema *shape)
 {
     return *text ? parse_choice(reader, text, position, shape)
                  : reader_refuse(reader, text, position, shape);
 }
 
 /* The same goes for a role with no value at all, which a shape takes for a key left out. */
-static json_t *read_node(const Reader *reader, const YamlNode *node, const Shape *shape)
+static json_t *read_node(const Reader *reader, const YamlNode *node, const Schema *shape)
 {
     const YamlNode *role = yaml_get(node, "role");
     if (role && yaml_is_null(role))
         diagnose_error(reader->diagnostics, role->position, "role takes %s, not nothing",
-                       shape_of_member(shape, "role")->expects);
-    return shape_read_plainly(reader, node, shape);
+                       schema_of_member(shape, "role")->expects);
+    return schema_read_plainly(reader, node, shape);
 }
 
 /* clang-format off */
-static const Shape boolean = {"true or false", parse_boolean};
-static const Shape folder = {"a path", parse_path};
-static const Shape lifetime = {"a duration from 1h to 87600h", parse_lifetime, LIFETIME_BOUNDS};
-static const Shape endpoint = {"an IP address or an interface, with or without a port", parse_address, .most = 65535};
+static const Schema boolean = {"true or false", parse_boolean};
+static const Schema folder = {"a path", parse_path};
+static const Schema lifetime = {"a duration from 1h to 87600h", parse_lifetime, LIFETIME_BOUNDS};
+static const Schema endpoint = {"an IP address or an interface, with or without a port", parse_address, .most = 65535};
 
-static const Shape node_shape = {
+static const Schema node_schema = {
     KEYS(
-        {"host", &(const Shape){URL_FORMS, parse_host}},
-        {"role", &(const Shape){"manager, worker or absent", parse_word, .choices = WORDS("manager", "worker", "absent"),
+        {"host", &(const Schema){URL_FORMS, parse_host}},
+        {"role", &(const Schema){"manager, worker or absent", parse_word, .choices = WORDS("manager", "worker", "absent"),
                                 SYNONYMS({"master", "manager"}, {"leader", "manager"}, {"agent", "worker"})}},
-        {"availability", &(const Shape){"active, pause or drain", parse_word, .choices = WORDS("active", "pause", "drain")}},
-        {"labels", &(const Shape){.read = read_assignments}},
+        {"availability", &(const Schema){"active, pause or drain", parse_word, .choices = WORDS("active", "pause", "drain")}},
+        {"labels", &(const Schema){.read = read_assignments}},
         {"advertise", &endpoint},
         {"listen", &endpoint},
-        {"data_path", &(const Shape){"an IP address or an interface, without a port", parse_address}},
-        {"names", LIST_OF(&((const Shape){"a host name or an IP address", parse_name}))},
+        {"data_path", &(const Schema){"an IP address or an interface, without a port", parse_address}},
+        {"names", LIST_OF(&((const Schema){"a host name or an IP address", parse_name}))},
         {"tls", &folder},
         {"ssh", BLOCK(
-            {"host_key", &(const Shape){"a public key such as \"ssh-ed25519 AAAA...\"", parse_host_key}},
-            {"options", MAP_OF(&((const Shape){"text", parse_ssh_option}))}
+            {"host_key", &(const Schema){"a public key such as \"ssh-ed25519 AAAA...\"", parse_host_key}},
+            {"options", MAP_OF(&((const Schema){"text", parse_ssh_option}))}
         )}
     ),
     .read = read_node,
     .defaults = "{\"role\": \"worker\"}",
 };
 
-static const Shape file_shape = {KEYS(
-    {"nodes", MAP_OF(&node_shape)},
+static const Schema file_schema = {KEYS(
+    {"nodes", MAP_OF(&node_schema)},
     {"swarm", BLOCK(
-        {"address_pools", LIST_OF(&((const Shape){"an IPv4 network such as 10.20.0.0/16", parse_pool}))},
-        {"subnet_size", &(const Shape){"a prefix length from 1 to 29", parse_integer, SUBNET_SIZE_BOUNDS}},
-        {"data_path_port", &(const Shape){"a port from 1024 to 49151", parse_integer, DATA_PATH_PORT_BOUNDS}},
-        {"task_history", &(const Shape){"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT32_MAX}},
+        {"address_pools", LIST_OF(&((const Schema){"an IPv4 network such as 10.20.0.0/16", parse_pool}))},
+        {"subnet_size", &(const Schema){"a prefix length from 1 to 29", parse_integer, SUBNET_SIZE_BOUNDS}},
+        {"data_path_port", &(const Schema){"a port from 1024 to 49151", parse_integer, DATA_PATH_PORT_BOUNDS}},
+        {"task_history", &(const Schema){"a whole number, or -1 for no limit", parse_integer, .least = -1, .most = INT32_MAX}},
         {"certificate_expiry", &lifetime},
         {"autolock", &boolean},
-        {"unlisted", &(const Shape){"prune, prune-down or keep", parse_word, .choices = WORDS("prune", "prune-down", "keep")}}
+        {"unlisted", &(const Schema){"prune, prune-down or keep", parse_word, .choices = WORDS("prune", "prune-down", "keep")}}
     )},
     {"certificates", BLOCK(
         {"directory", &folder},
         {"lifetime", &lifetime},
-        {"install_to", &(const Shape){"an absolute path", parse_remote_path}},
+        {"install_to", &(const Schema){"an absolute path", parse_remote_path}},
         {"sudo", &boolean}
     )}
 )};
@@ -253,7 +253,7 @@ ClusterFile *cluster_file_load(const char *path, char *const *environment, Diagn
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *directory = g_path_get_dirname(absolute);
     const Reader reader = {variables, directory, "the file", file->origins, diagnostics};
-    file->model = root ? marks_strip(shape_read(&reader, root, &file_shape), NULL) : NULL;
+    file->model = root ? marks_strip(schema_read(&reader, root, &file_schema), NULL) : NULL;
 
     g_autofree char *name = file_display_name(path);
     check_file(file, position_in_text(name, "", 0), diagnostics);

@@ -114,8 +114,8 @@ static bool read_swarm(Survey *survey, Machine *manager)
         json_t *reply = *reads[i].into =
             machine_call(manager, &(EngineRequest){.path = reads[i].path}, &manager->error);
         if (reply && json_typeof(reply) != reads[i].type)
-            engine_nonsense(manager->engine, "its account of the swarm is not one",
-                            &manager->error);
+            engine_protocol_error(manager->engine, "its account of the swarm is not one",
+                                  &manager->error);
     }
     if (!manager->error && match_nodes(survey, nodes)) {
         add_unlisted(survey, nodes);

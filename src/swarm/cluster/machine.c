@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "swarm/spec/platform_list.h"
 
-#define JOIN_PATIENCE (10 * SECOND)
+#define JOIN_TIMEOUT (10 * SECOND)
 #define JOIN_POLL (200 * MILLISECOND)
 
 enum { PARALLEL_MACHINES = 32 };
@@ -75,7 +75,7 @@ static void check_state(Machine *machine)
     const char *state = json_text(machine->info, "Swarm.LocalNodeState");
     const char *trouble = json_text(machine->info, "Swarm.Error");
     if (!*state)
-        engine_nonsense(machine->engine, "it tells nothing of a swarm", &machine->error);
+        engine_protocol_error(machine->engine, "it tells nothing of a swarm", &machine->error);
     else if (g_str_equal(state, "locked"))
         fail(&machine->error, ERROR_REFUSED,
              "the swarm is locked on this manager; run \"docker swarm unlock\" there");
@@ -94,7 +94,7 @@ void machine_reach(Machine *machine, const Access *access)
     if (!connect_engine(machine, access))
         return;
     /* The engine goes on with a join whose apply was interrupted. */
-    int64_t deadline = clock_now() + JOIN_PATIENCE;
+    int64_t deadline = clock_now() + JOIN_TIMEOUT;
     EngineRequest request = {.path = "/info"};
     do {
         json_decref(machine->info);

@@ -306,8 +306,8 @@ void check_tasks(ClusterPlan *plan)
         return;
 
     g_autoptr(Snapshot) swarm = swarm_as_found(plan->survey);
-    const ManagerHost host = {swarm->api, .instant_agents = true, .new_id = new_id, .now = now,
-                              .data = &rehearsal};
+    const ManagerHooks host = {swarm->api, .instant_agents = true, .new_id = new_id, .now = now,
+                               .data = &rehearsal};
     g_autoptr(Manager) manager = rehearsal.manager = manager_new(&host);
     manager_load(manager, swarm);
     rehearse(&rehearsal, swarm);

@@ -45,7 +45,7 @@ json_t *token_fetch(const Survey *survey, const TokenKind *kind, bool rotate, GE
     /* The command is for pasting into a shell. */
     g_autofree char *words = g_strconcat(token, address, NULL);
     if (!*token || !g_regex_match_simple("^[\\w.:+/=\\[\\]-]+\\z", words, 0, 0)) {
-        engine_nonsense(survey->manager->engine, "its token or address is not one", error);
+        engine_protocol_error(survey->manager->engine, "its token or address is not one", error);
         return NULL;
     }
     if (!kind->joins)

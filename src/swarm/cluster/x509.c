@@ -19,7 +19,7 @@ static const struct {
     [USE_CLIENT] = {"critical,CA:FALSE", "critical,digitalSignature", "clientAuth"},
 };
 
-void identity_clear(Identity *identity)
+void identity_clear(KeyPair *identity)
 {
     g_clear_pointer(&identity->certificate, X509_free);
     g_clear_pointer(&identity->key, EVP_PKEY_free);
@@ -40,7 +40,7 @@ static X509_EXTENSION *names_extension(const json_t *names)
     return extension;
 }
 
-static bool add_extensions(X509 *certificate, X509 *issuer, const Claim *claim)
+static bool add_extensions(X509 *certificate, X509 *issuer, const CertificateRequest *claim)
 {
     const struct {
         int nid;
@@ -67,7 +67,7 @@ static bool add_extensions(X509 *certificate, X509 *issuer, const Claim *claim)
 }
 
 /* A renewed authority keeps its name and its key, so all that it signed stays valid. */
-static bool set_subject(X509 *certificate, const X509 *former, const Claim *claim)
+static bool set_subject(X509 *certificate, const X509 *former, const CertificateRequest *claim)
 {
     if (former && claim->use == USE_AUTHORITY)
         return X509_set_subject_name(certificate, X509_get_subject_name(former));
@@ -75,7 +75,7 @@ static bool set_subject(X509 *certificate, const X509 *former, const Claim *clai
                                       (const unsigned char *)claim->subject, -1, -1, 0);
 }
 
-bool identity_certify(Identity *identity, const Claim *claim, const Identity *authority)
+bool identity_certify(KeyPair *identity, const CertificateRequest *claim, const KeyPair *authority)
 {
     if (!identity->key)
         identity->key = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
@@ -106,7 +106,8 @@ static bool has_names(const X509 *certificate, const json_t *names)
            ASN1_STRING_cmp(X509_EXTENSION_get_data(wanted), X509_EXTENSION_get_data(found)) == 0;
 }
 
-const char *identity_fault(const Identity *identity, const Claim *claim, const Identity *authority)
+const char *identity_fault(const KeyPair *identity, const CertificateRequest *claim,
+                           const KeyPair *authority)
 {
     X509 *certificate = identity->certificate;
     time_t soon = time(NULL) + (time_t)(claim->lifetime / RENEWAL_FRACTION);

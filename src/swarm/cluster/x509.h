@@ -14,23 +14,24 @@ typedef enum { USE_AUTHORITY, USE_SERVER, USE_CLIENT } CertificateUse;
 typedef struct {
     X509 *certificate;
     EVP_PKEY *key;
-} Identity;
+} KeyPair;
 
-void identity_clear(Identity *identity);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Identity, identity_clear)
+void identity_clear(KeyPair *identity);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyPair, identity_clear)
 
 typedef struct {
     CertificateUse use;
     const char *subject;
     const json_t *names; /* a sorted set of host names and IP addresses; may be NULL */
     int64_t lifetime;    /* seconds */
-} Claim;
+} CertificateRequest;
 
 /* Gives `identity` a new certificate, and a key if it has none. An authority signs its own. */
-bool identity_certify(Identity *identity, const Claim *claim, const Identity *authority);
+bool identity_certify(KeyPair *identity, const CertificateRequest *claim, const KeyPair *authority);
 
 /* Why `identity` needs a new certificate, or NULL if it does not. */
-const char *identity_fault(const Identity *identity, const Claim *claim, const Identity *authority);
+const char *identity_fault(const KeyPair *identity, const CertificateRequest *claim,
+                           const KeyPair *authority);
 
 /* These return NULL for text that is anything else, also for a key under a passphrase. */
 X509 *certificate_from_pem(const char *text);

@@ -1,8 +1,8 @@
 /* The fields of a spec, each back into the shortest form that a stack file has for it. */
 #include "swarm/convert/export_internal.h"
 
-#include "swarm/spec/describe.h"
 #include "swarm/spec/canonical.h"
+#include "swarm/spec/describe.h"
 #include "swarm/spec/service.h"
 
 enum { USUAL_FILE_MODE = 0444 };
@@ -229,7 +229,7 @@ void fields_unconvert(const Unconversion *unconversion, Kind kind, const json_t 
     for (const Field *field = fields_of(kind); field->path; field++) {
         if (field_agrees(field, spec, usual))
             continue;
-        json_auto_t *meaning = field_meaning(field, spec);
+        json_auto_t *meaning = field_canonical(field, spec);
         const Source source = {unconversion, field, spec, meaning};
         Writer writer = writer_of(field);
         json_auto_t *value = writer.whole ? writer.whole(&source) : json_array();

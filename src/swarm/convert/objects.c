@@ -1,8 +1,8 @@
 /* Networks, configs and secrets: from the model into specs. */
 #include "compose/loader.h"
 
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "compose/directories.h"
 #include "swarm/spec/field.h"
 
@@ -172,7 +172,8 @@ void objects_convert(Loader *loader, json_t *model, const json_t *unused, Desire
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         JSON_EACH_MEMBER (key, definition, json_at(model, kind_plural(kind)))
             if (json_object_get(json_at(unused, kind_plural(kind)), key))
-                json_object_set(desired->dormant[kind], json_text(definition, "name"), json_true());
+                json_object_set(desired->unmanaged[kind], json_text(definition, "name"),
+                                json_true());
             else if (json_is_object(definition))
                 convert_file(loader, kind, definition, desired);
 }

@@ -1,9 +1,9 @@
 #include "swarm/manager/census.h"
 
-#include "swarm/manager/scheduler/feasibility.h"
-#include "swarm/manager/scheduler/scheduler.h"
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/orchestrator/updater.h"
+#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/manager/scheduler/scheduler.h"
 
 struct Census {
     const Snapshot *snapshot;
@@ -14,7 +14,7 @@ struct Census {
 Census *census_new(const Snapshot *snapshot)
 {
     Census *census = g_new(Census, 1);
-    *census = (Census){snapshot, manager_new(&(ManagerHost){snapshot->api})};
+    *census = (Census){snapshot, manager_new(&(ManagerHooks){snapshot->api})};
     JSON_EACH (node, snapshot->nodes)
         json_object_set(census->manager->nodes, object_id(node), node);
     return census;
@@ -54,7 +54,7 @@ static void load(const Census *census, const json_t *service)
         task_load(census->manager, task, own ?: template, json_at(service, "Spec.EndpointSpec"));
     }
     tasks_sort(census->manager, object_id(service));
-    ledger_drop(census->manager);
+    capacity_drop(census->manager);
 }
 
 /* One that was never placed, or whose node is down, stays in its last state for ever. */
@@ -199,8 +199,8 @@ bool census_expects_room(Census *census, const json_t *service)
     if (census->room == ROOM_NOT_ASKED)
         census->room = any_gives_up_room(census) ? ROOM_EXPECTED : ROOM_NOT_EXPECTED;
     g_autoptr(Demand) demand = demand_new(census->manager, service);
-    for (guint seat = 0; seat < demand->ledger->size; seat++)
-        if (demand->suits[seat] && demand->ledger->active[seat])
+    for (guint node_index = 0; node_index < demand->capacity->size; node_index++)
+        if (demand->suits[node_index] && demand->capacity->active[node_index])
             return census->room == ROOM_EXPECTED;
     return false;
 }

@@ -1,7 +1,7 @@
-#include "swarm/manager/forecast.h"
-#include "swarm/manager/scheduler/capacity.h"
 #include "swarm/manager/api/normalize.h"
+#include "swarm/manager/forecast.h"
 #include "swarm/manager/orchestrator/updater.h"
+#include "swarm/manager/scheduler/capacity.h"
 
 static const struct {
     json_t *(*create)(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
@@ -15,7 +15,7 @@ static const struct {
     [KIND_SERVICE] = {services_create, services_update, services_release},
 };
 
-Manager *manager_new(const ManagerHost *host)
+Manager *manager_new(const ManagerHooks *host)
 {
     Manager *manager = g_new(Manager, 1);
     *manager = (Manager){
@@ -25,11 +25,11 @@ Manager *manager_new(const ManagerHost *host)
                                        (GDestroyNotify)g_ptr_array_unref),
         .task_ids = g_hash_table_new(g_str_hash, g_str_equal),
         .changed = json_object(),
-        .agenda = json_object(),
+        .due = json_object(),
         .unplaced = json_object(),
     };
     for (Kind kind = 0; kind < KINDS; kind++)
-        manager->shelves[kind] = (Shelf){json_object(), json_object()};
+        manager->objects[kind] = (Index){json_object(), json_object()};
     return manager;
 }
 
@@ -37,14 +37,14 @@ void manager_free(Manager *manager)
 {
     if (!manager)
         return;
-    ledger_drop(manager);
+    capacity_drop(manager);
     for (Kind kind = 0; kind < KINDS; kind++) {
-        json_decref(manager->shelves[kind].by_id);
-        json_decref(manager->shelves[kind].by_name);
+        json_decref(manager->objects[kind].by_id);
+        json_decref(manager->objects[kind].by_name);
     }
     json_decref(manager->nodes);
     json_decref(manager->changed);
-    json_decref(manager->agenda);
+    json_decref(manager->due);
     json_decref(manager->unplaced);
     g_hash_table_unref(manager->task_ids);
     g_hash_table_unref(manager->tasks);
@@ -83,7 +83,7 @@ void manager_load(Manager *manager, const Snapshot *snapshot)
 {
     JSON_EACH (node, snapshot->nodes)
         json_object_set_new(manager->nodes, object_id(node), json_copy(node));
-    ledger_drop(manager);
+    capacity_drop(manager);
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
         JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
             store_put(manager, kind, json_copy(object));
@@ -151,7 +151,7 @@ bool manager_remove(Manager *manager, Kind kind, const char *reference, Refusal 
         return false;
     g_autofree char *key = g_ascii_strdown(object_name(object), -1);
     host_note_change(manager, object_id(object), object_id(object));
-    json_object_del(manager->shelves[kind].by_name, key);
-    json_object_del(manager->shelves[kind].by_id, object_id(object));
+    json_object_del(manager->objects[kind].by_name, key);
+    json_object_del(manager->objects[kind].by_id, object_id(object));
     return true;
 }

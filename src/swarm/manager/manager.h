@@ -3,7 +3,8 @@
  *
  * It takes and gives the Engine API's JSON, and accepts, refuses and stores what an engine of the
  * given API version would. The clock and the IDs are its host's. It has no consensus and gives out
- * no addresses. Nothing in it waits: persistence.h tells when a delay or a failure monitor runs out.
+ * no addresses. Nothing in it waits: persistence.h tells when a delay or a failure monitor runs
+ * out.
  */
 #pragma once
 
@@ -45,11 +46,11 @@ typedef struct {
 
     /* The host's own say on a spec in its stored form, after Swarm's rules. May be NULL. */
     bool (*admit)(Kind kind, const json_t *spec, Refusal *refusal, void *data);
-} ManagerHost;
+} ManagerHooks;
 
 typedef struct Manager Manager;
 
-Manager *manager_new(const ManagerHost *host);
+Manager *manager_new(const ManagerHooks *host);
 void manager_free(Manager *manager);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manager, manager_free)
 

@@ -14,9 +14,9 @@ void host_note_change(Manager *manager, const char *id, const char *service_id)
 void host_schedule(Manager *manager, const char *service_id, int64_t time)
 {
     if (time == NEVER)
-        json_object_del(manager->agenda, service_id);
+        json_object_del(manager->due, service_id);
     else if (!manager->host.instant_agents)
-        json_object_set_new(manager->agenda, service_id, json_integer(time));
+        json_object_set_new(manager->due, service_id, json_integer(time));
 }
 
 void host_schedule_all(Manager *manager, const json_t *by_service_id)
@@ -30,7 +30,7 @@ int64_t manager_settle(Manager *manager)
     for (;;) {
         int64_t now = store_clock(manager), next = NEVER;
         json_auto_t *due = json_object();
-        JSON_EACH_MEMBER (id, time, manager->agenda) {
+        JSON_EACH_MEMBER (id, time, manager->due) {
             next = MIN(next, json_integer_value(time));
             if (json_integer_value(time) <= now)
                 json_object_set(due, id, time);
@@ -91,14 +91,14 @@ static bool restore(Manager *manager, const char *collection, json_t *record)
 
 bool manager_restore(Manager *manager, const json_t *entries, Refusal *refusal)
 {
-    ledger_drop(manager);
+    capacity_drop(manager);
     JSON_EACH (entry, entries)
         if (!restore(manager, json_text(entry, "Collection"), json_at(entry, "Record")))
             return refuse_invalid(refusal, "", "the record \"%s\" among the %s is damaged",
                                   json_text(entry, "Record.ID"), json_text(entry, "Collection"));
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+    JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         tasks_sort(manager, id);
-    host_schedule_all(manager, manager->shelves[KIND_SERVICE].by_id);
+    host_schedule_all(manager, manager->objects[KIND_SERVICE].by_id);
     return true;
 }
 

@@ -53,8 +53,8 @@ void store_put(Manager *manager, Kind kind, json_t *object)
 {
     g_autofree char *key = g_ascii_strdown(object_name(object), -1);
     manager->version = MAX(manager->version, object_version(object));
-    json_object_set(manager->shelves[kind].by_name, key, object);
-    json_object_set_new(manager->shelves[kind].by_id, object_id(object), object);
+    json_object_set(manager->objects[kind].by_name, key, object);
+    json_object_set_new(manager->objects[kind].by_id, object_id(object), object);
     if (kind == KIND_SERVICE)
         users_note(manager, object);
 }
@@ -62,7 +62,7 @@ void store_put(Manager *manager, Kind kind, json_t *object)
 json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
-    return json_object_get(manager->shelves[kind].by_name, key);
+    return json_object_get(manager->objects[kind].by_name, key);
 }
 
 bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
@@ -91,7 +91,7 @@ json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal)
 
 json_t *store_get(const Manager *manager, Kind kind, const char *id)
 {
-    return json_object_get(manager->shelves[kind].by_id, id);
+    return json_object_get(manager->objects[kind].by_id, id);
 }
 
 json_t *store_find_prefix(const json_t *by_id, const char *what, const char *prefix,
@@ -123,7 +123,7 @@ json_t *store_find(const Manager *manager, Kind kind, const char *reference, Ref
         named = NULL;
     return store_get(manager, kind, reference)
                ?: named
-               ?: store_find_prefix(manager->shelves[kind].by_id, kind_name(kind), reference, refusal);
+               ?: store_find_prefix(manager->objects[kind].by_id, kind_name(kind), reference, refusal);
 }
 
 bool store_check_name(Kind kind, const json_t *spec, Refusal *refusal)

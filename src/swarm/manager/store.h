@@ -9,22 +9,22 @@
 typedef struct {
     json_t *by_id;
     json_t *by_name; /* in lower case */
-} Shelf;
+} Index;
 
-typedef struct Ledger Ledger;
+typedef struct Capacity Capacity;
 
 struct Manager {
-    ManagerHost host;
+    ManagerHooks host;
     int64_t version; /* the last one given out */
-    Shelf shelves[KINDS];
+    Index objects[KINDS];
     json_t *nodes;        /* by ID */
     GHashTable *tasks;    /* by service ID, arrays of Task, the oldest first */
     GHashTable *task_ids; /* the same Tasks, by their own ID */
-    Ledger *ledger;       /* made when it is needed, and dropped when a node changes */
+    Capacity *capacity;   /* made when it is needed, and dropped when a node changes */
 
     /* With real agents only: see persistence.h. */
     json_t *changed;  /* as keys, the IDs of what the host has yet to take */
-    json_t *agenda;   /* by service ID, when it is next to be orchestrated */
+    json_t *due;      /* by service ID, when it is next to be orchestrated */
     json_t *unplaced; /* as keys, the IDs of the services whose tasks wait for room */
 };
 
@@ -80,7 +80,8 @@ bool services_release(Manager *manager, Kind kind, const json_t *service, Refusa
 bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refusal);
 const json_t *networks_find_ingress(const Manager *manager);
 
-/* persistence.c: `id` has changed or gone, which the service `service_id`, if it is one, must see to. */
+/* persistence.c: `id` has changed or gone, which the service `service_id`, if it is one, must see
+ * to. */
 void host_note_change(Manager *manager, const char *id, const char *service_id);
 void host_schedule(Manager *manager, const char *service_id, int64_t time);
 void host_schedule_all(Manager *manager, const json_t *by_service_id);

@@ -143,10 +143,10 @@ static void change(Manager *manager, Task *task, TaskState state, TaskState desi
     if (state == task->state && desired == task->desired)
         return;
 
-    ledger_count(manager->ledger, task, -1);
+    capacity_count(manager->capacity, task, -1);
     task->state = state;
     task->desired = desired;
-    ledger_count(manager->ledger, task, +1);
+    capacity_count(manager->capacity, task, +1);
 
     task_touch(manager, task);
     if (state == TASK_RUNNING && !task->started)

@@ -68,21 +68,21 @@ static void enter_service(const Users *users, const json_t *service)
 /* The ledger keeps the index, so it too is made when it is needed. */
 static const Users *users_of(Manager *manager)
 {
-    Ledger *ledger = ledger_of(manager);
-    if (ledger->users)
-        return ledger->users;
+    Capacity *capacity = capacity_of(manager);
+    if (capacity->users)
+        return capacity->users;
     const Users users = {json_object(), json_object(), json_object(), json_object()};
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id) {
+    JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id) {
         enter_service(&users, service);
         EACH (const Task, task, tasks_of(manager, id))
             enter_attachments(&users, json_at(task->template, "Networks"), id);
     }
-    return ledger->users = g_memdup2(&users, sizeof users);
+    return capacity->users = g_memdup2(&users, sizeof users);
 }
 
 void users_forget(const Manager *manager, const json_t *service)
 {
-    const Users *users = manager->ledger ? manager->ledger->users : NULL;
+    const Users *users = manager->capacity ? manager->capacity->users : NULL;
     const json_t *keys = users ? json_object_get(users->keys, object_id(service)) : NULL;
     if (!keys)
         return;
@@ -94,8 +94,8 @@ void users_forget(const Manager *manager, const json_t *service)
 void users_note(const Manager *manager, const json_t *service)
 {
     users_forget(manager, service);
-    if (manager->ledger && manager->ledger->users)
-        enter_service(manager->ledger->users, service);
+    if (manager->capacity && manager->capacity->users)
+        enter_service(manager->capacity->users, service);
 }
 
 const json_t *store_find_user(Manager *manager, Kind kind, const char *id)

@@ -13,7 +13,7 @@ static void check_port(Planner *planner, const Wanted *wanted, const json_t *por
             continue;
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, other);
         const char *advice = "choose another";
-        if (json_object_get(planner->desired->dormant[KIND_SERVICE], other))
+        if (json_object_get(planner->desired->unmanaged[KIND_SERVICE], other))
             advice = "that service is left out of this plan, and keeps it";
         else if (!desired_find(planner->desired, KIND_SERVICE, other) &&
                  object_in_stack(live, planner->desired->stack))

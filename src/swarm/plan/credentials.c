@@ -8,8 +8,8 @@
 #include "swarm/plan/planner.h"
 
 #include "base/text.h"
-#include "swarm/plan/rollout/rollout.h"
 #include "image/reference.h"
+#include "swarm/plan/rollout/rollout.h"
 
 #define FLAG_ADVICE "use --with-registry-auth"
 

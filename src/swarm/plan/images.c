@@ -1,8 +1,8 @@
 /* Images, and the CPUs that a service may run on. */
 #include "swarm/plan/rehearsal/placement.h"
 
-#include "swarm/spec/constraint.h"
 #include "image/reference.h"
+#include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 
 static const char *written_image(const Wanted *wanted)
@@ -251,7 +251,7 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
     Change *change = planner_find(planner, KIND_SERVICE, wanted_name(wanted));
     if (change)
         note_respellings(planner, change);
-    Severity severity = change ? findings_severity(planner->plan) : SEVERITY_WARNING;
+    Severity severity = change ? placement_severity(planner->plan) : SEVERITY_WARNING;
     const json_t *offered = json_at(facts_about(planner, wanted), "Platforms");
     g_autofree char *listed = json_join(offered, ", ");
     if (!offers_declared(offered, wanted)) {

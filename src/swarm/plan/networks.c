@@ -133,7 +133,7 @@ static void check_users(Planner *planner, const Wanted *wanted, const json_t *st
 {
     JSON_EACH_MEMBER (name, service, json_object_get(strangers, wanted_name(wanted))) {
         bool prunable = object_in_stack(service, planner->desired->stack) &&
-                        !json_object_get(planner->desired->dormant[KIND_SERVICE], name);
+                        !json_object_get(planner->desired->unmanaged[KIND_SERVICE], name);
         if (!prunable || !planner->plan->options.prune)
             planner_problem(planner, SEVERITY_ERROR, wanted, "",
                             "a network changes only by being replaced, and %s is on it; %s, or "

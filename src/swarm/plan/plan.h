@@ -92,7 +92,7 @@ typedef struct {
      */
     json_t *waits;
 
-    const char *lone; /* the name of its one object, if it is no stack's: see standalone.h */
+    const char *standalone; /* the name of its one object, if it is no stack's: see standalone.h */
 } Plan;
 
 /* Takes over `snapshot`. `desired` must outlive the plan. */

@@ -15,33 +15,33 @@ static const struct {
     [ACTION_SKIP] = {"=", STYLE_YELLOW},
 };
 
-static int print_values(const Page *page, const char *before, const char *after)
+static int print_values(const StyledText *page, const char *before, const char *after)
 {
-    int columns = page_print(page, STYLE_RED, "%s", *before ? before : "(no value)");
-    columns += page_print(page, STYLE_PLAIN, " -> ");
-    return columns + page_print(page, STYLE_GREEN, "%s", *after ? after : "(no value)");
+    int columns = styled_print(page, STYLE_RED, "%s", *before ? before : "(no value)");
+    columns += styled_print(page, STYLE_PLAIN, " -> ");
+    return columns + styled_print(page, STYLE_GREEN, "%s", *after ? after : "(no value)");
 }
 
-static int print_entry(const Page *page, const char *entry, const char *before, const char *after,
-                       bool is_new)
+static int print_entry(const StyledText *page, const char *entry, const char *before,
+                       const char *after, bool is_new)
 {
     if (before && after) {
-        int columns = page_print(page, STYLE_YELLOW, "~ %s: ", entry);
+        int columns = styled_print(page, STYLE_YELLOW, "~ %s: ", entry);
         return columns + print_values(page, before, after);
     }
     const char *value = before ?: after;
-    return page_print(page,
-                      is_new   ? STYLE_PLAIN
-                      : before ? STYLE_RED
-                               : STYLE_GREEN,
-                      "%s%s%s%s",
-                      is_new   ? ""
-                      : before ? "- "
-                               : "+ ",
-                      entry, *value ? ": " : "", value);
+    return styled_print(page,
+                        is_new   ? STYLE_PLAIN
+                        : before ? STYLE_RED
+                                 : STYLE_GREEN,
+                        "%s%s%s%s",
+                        is_new   ? ""
+                        : before ? "- "
+                                 : "+ ",
+                        entry, *value ? ": " : "", value);
 }
 
-static void print_difference(const Page *page, const Plan *plan, const Difference *difference,
+static void print_difference(const StyledText *page, const Plan *plan, const Difference *difference,
                              int column, bool is_new, bool reveal)
 {
     g_autofree char *before = plan_describe(plan, difference, difference->before, reveal);
@@ -50,18 +50,19 @@ static void print_difference(const Page *page, const Plan *plan, const Differenc
     if (entry)
         column += print_entry(page, entry, before, after, is_new);
     else if (is_new)
-        column += page_print(page, STYLE_PLAIN, "%s", after);
+        column += styled_print(page, STYLE_PLAIN, "%s", after);
     else
         column += print_values(page, before ?: "(not set)", after ?: "(not set)");
 
     if (difference->drifted) {
-        page_pad(page, column, NOTE_COLUMN);
-        page_print(page, STYLE_YELLOW, "changed outside berth");
+        styled_pad(page, column, NOTE_COLUMN);
+        styled_print(page, STYLE_YELLOW, "changed outside berth");
     }
-    page_end_line(page);
+    styled_end_line(page);
 }
 
-static void print_differences(const Page *page, const Plan *plan, const Change *change, bool reveal)
+static void print_differences(const StyledText *page, const Plan *plan, const Change *change,
+                              bool reveal)
 {
     int width = NARROWEST_TITLE;
     EACH (const Difference, difference, change->differences)
@@ -73,57 +74,57 @@ static void print_differences(const Page *page, const Plan *plan, const Change *
             continue;
         const char *title = difference->field == previous ? "" : field_title(difference->field);
         previous = difference->field;
-        int column = page_print(page, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
+        int column = styled_print(page, STYLE_PLAIN, "%*s%-*s  ", INDENT, "", width, title);
         print_difference(page, plan, difference, column, !change->live, reveal);
     }
 }
 
-void plan_write_changes(const Page *page, const Plan *plan, bool reveal)
+void plan_write_changes(const StyledText *page, const Plan *plan, bool reveal)
 {
     if (plan->options.cause && plan->changes->len) {
-        page_print(page, STYLE_BOLD, "The %s:", plan->options.cause);
-        page_end_line(page);
+        styled_print(page, STYLE_BOLD, "The %s:", plan->options.cause);
+        styled_end_line(page);
     }
     EACH (const Change, change, plan->changes) {
-        int column = page_print(page, actions[change->action].style, "%s %-7s ",
-                                actions[change->action].sign, kind_name(change->kind));
-        column += page_print(page, STYLE_BOLD, "%s", change->name);
+        int column = styled_print(page, actions[change->action].style, "%s %-7s ",
+                                  actions[change->action].sign, kind_name(change->kind));
+        column += styled_print(page, STYLE_BOLD, "%s", change->name);
         if (change->notes->len)
-            page_pad(page, column, NOTE_COLUMN);
+            styled_pad(page, column, NOTE_COLUMN);
         EACH (const char, note, change->notes)
-            page_print(page, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW, "%s%s",
-                       note_index ? "; " : "", note);
-        page_end_line(page);
+            styled_print(page, change->restarts == RESTARTS_NO ? STYLE_DIM : STYLE_YELLOW, "%s%s",
+                         note_index ? "; " : "", note);
+        styled_end_line(page);
         print_differences(page, plan, change, reveal);
     }
     if (plan->changes->len)
-        page_end_line(page);
+        styled_end_line(page);
 }
 
-void plan_write_summary(const Page *page, const Plan *plan, unsigned errors)
+void plan_write_summary(const StyledText *page, const Plan *plan, unsigned errors)
 {
     unsigned counts[G_N_ELEMENTS(actions)] = {0};
     EACH (const Change, change, plan->changes)
         counts[change->action]++;
 
     if (plan->changes->len || errors) {
-        page_print(page, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
-                   counts[ACTION_UPDATE]);
+        styled_print(page, STYLE_BOLD, "%u to create, %u to update, ", counts[ACTION_CREATE],
+                     counts[ACTION_UPDATE]);
         if (counts[ACTION_REPLACE])
-            page_print(page, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
+            styled_print(page, STYLE_BOLD, "%u to replace, ", counts[ACTION_REPLACE]);
         if (counts[ACTION_SKIP])
-            page_print(page, STYLE_BOLD, "%u to skip, ", counts[ACTION_SKIP]);
-        page_print(page, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
+            styled_print(page, STYLE_BOLD, "%u to skip, ", counts[ACTION_SKIP]);
+        styled_print(page, STYLE_BOLD, "%u to remove.", counts[ACTION_REMOVE]);
     } else if (plan->options.destroy) {
-        page_print(page, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
-                   plan->desired->stack, plan->problems->items->len ? " that can go" : "");
+        styled_print(page, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
+                     plan->desired->stack, plan->problems->items->len ? " that can go" : "");
     } else {
-        page_print(page, STYLE_GREEN, "No changes.");
+        styled_print(page, STYLE_GREEN, "No changes.");
     }
     if (errors)
-        page_print(page, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
-                   plural(errors));
-    page_end_line(page);
+        styled_print(page, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
+                     plural(errors));
+    styled_end_line(page);
 }
 
 const char *plan_action_sign(const char *action)

@@ -5,9 +5,9 @@
 #include "swarm/plan/plan.h"
 
 /* `reveal` shows sensitive values. */
-void plan_write_changes(const Page *page, const Plan *plan, bool reveal);
+void plan_write_changes(const StyledText *page, const Plan *plan, bool reveal);
 
-void plan_write_summary(const Page *page, const Plan *plan, unsigned errors);
+void plan_write_summary(const StyledText *page, const Plan *plan, unsigned errors);
 
 /* "+" for "create", and so on. */
 const char *plan_action_sign(const char *action);

@@ -5,7 +5,7 @@ static bool is_left_over(const Planner *planner, Kind kind, const char *name, co
 {
     return object_in_stack(live, planner->desired->stack) &&
            !desired_find(planner->desired, kind, name) &&
-           !json_object_get(planner->desired->dormant[kind], name);
+           !json_object_get(planner->desired->unmanaged[kind], name);
 }
 
 static bool prunes(const Planner *planner)

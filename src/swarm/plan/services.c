@@ -18,32 +18,32 @@ static void use_chosen_versions(const Planner *planner, json_t *spec)
         json_put(spec, PATH_CREDENTIAL_CONFIG, json_incref(config));
 }
 
-static void drop_novelty(Planner *planner, const Wanted *wanted, const Novelty *novelty,
-                         json_t *holder)
+static void drop_newer_field(Planner *planner, const Wanted *wanted, const VersionedField *field,
+                             json_t *holder)
 {
-    const json_t *value = json_at(holder, novelty->path);
+    const json_t *value = json_at(holder, field->path);
     if (!value || (json_is_blank(value) && !json_is_object(value)))
         return;
     int api = planner->snapshot->api;
-    planner_problem(planner, novelty->essential ? SEVERITY_ERROR : SEVERITY_WARNING, wanted,
-                    novelty->list ?: novelty->path,
+    planner_problem(planner, field->essential ? SEVERITY_ERROR : SEVERITY_WARNING, wanted,
+                    field->list ?: field->path,
                     "this engine (API 1.%d) would drop %s without a word, as it needs Docker %s "
                     "(API 1.%d); %s",
-                    api % 100, novelty->key, novelty->release, novelty->since % 100,
-                    novelty->essential ? "upgrade the engine, or do without it" : "it is left out");
-    spec_copy_path(holder, NULL, novelty->path);
+                    api % 100, field->key, field->release, field->since % 100,
+                    field->essential ? "upgrade the engine, or do without it" : "it is left out");
+    spec_copy_path(holder, NULL, field->path);
 }
 
-static void drop_novelties(Planner *planner, const Wanted *wanted, json_t *spec)
+static void drop_newer_fields(Planner *planner, const Wanted *wanted, json_t *spec)
 {
-    for (const Novelty *novelty = field_novelties(); novelty->path; novelty++) {
-        if (planner->snapshot->api >= novelty->since)
+    for (const VersionedField *field = versioned_fields(); field->path; field++) {
+        if (planner->snapshot->api >= field->since)
             continue;
-        if (!novelty->list)
-            drop_novelty(planner, wanted, novelty, spec);
+        if (!field->list)
+            drop_newer_field(planner, wanted, field, spec);
         else
-            JSON_EACH (entry, json_at(spec, novelty->list))
-                drop_novelty(planner, wanted, novelty, entry);
+            JSON_EACH (entry, json_at(spec, field->list))
+                drop_newer_field(planner, wanted, field, entry);
     }
 }
 
@@ -65,7 +65,7 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
 {
     json_t *spec = json_copy_containers(wanted->spec);
     use_chosen_versions(planner, spec);
-    drop_novelties(planner, wanted, spec);
+    drop_newer_fields(planner, wanted, spec);
     if (!wanted->exact)
         plan_image(planner, wanted, live, spec);
     else if (planner->plan->options.touch != TOUCH_CREDENTIALS)

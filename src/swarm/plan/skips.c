@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "swarm/manager/census.h"
-#include "swarm/plan/planner.h"
 #include "swarm/plan/history/record.h"
+#include "swarm/plan/planner.h"
 
 #define PATH_ITERATION "JobStatus.JobIteration.Index"
 
@@ -114,7 +114,7 @@ void plan_find_skips(Planner *planner)
     json_auto_t *skips = skips_in_force(planner->history);
     JSON_EACH_MEMBER (name, skip, skips)
         if (!options->prune || desired_find(desired, KIND_SERVICE, name) ||
-            json_object_get(desired->dormant[KIND_SERVICE], name))
+            json_object_get(desired->unmanaged[KIND_SERVICE], name))
             json_object_set(planner->plan->skipped, name, skip);
 }
 

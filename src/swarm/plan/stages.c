@@ -35,11 +35,12 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
                             "depends_on goes round in a circle, so it does not wait for %s", name);
         bool skipped = json_object_get(planner->plan->skipped, name);
         if (!other && !skipped && change && json_integer_value(value) == NEED_COMPLETED &&
-            json_object_get(planner->desired->dormant[KIND_SERVICE], name))
+            json_object_get(planner->desired->unmanaged[KIND_SERVICE], name))
             planner_problem(planner, SEVERITY_WARNING, wanted, "",
                             "it depends on %s, which is left out and so does not run anew", name);
         /* One that --only leaves out still stands in the way, as it runs now. */
-        bool left_out = !other && json_object_get(planner->desired->dormant[KIND_SERVICE], name) &&
+        bool left_out = !other &&
+                        json_object_get(planner->desired->unmanaged[KIND_SERVICE], name) &&
                         snapshot_find(planner->snapshot, KIND_SERVICE, name);
         if (!(other || left_out) || json_is_null(state))
             continue;

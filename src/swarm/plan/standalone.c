@@ -3,7 +3,7 @@
 #include "swarm/plan/planner.h"
 #include "swarm/plan/rollout/rollout.h"
 
-json_t *lone_fit_service(const Snapshot *snapshot, const json_t *spec, const json_t *live)
+json_t *standalone_fit_service(const Snapshot *snapshot, const json_t *spec, const json_t *live)
 {
     json_t *fitted = json_deep_copy(spec);
     json_auto_t *lists = json_object();
@@ -42,15 +42,15 @@ static void check_service(Planner *planner, Change *change)
     plan_check_ports(planner);
 }
 
-Plan *lone_plan(const Desired *desired, Kind kind, Snapshot *snapshot, const json_t *live,
-                const json_t *spec, const PlanOptions *options)
+Plan *standalone_plan(const Desired *desired, Kind kind, Snapshot *snapshot, const json_t *live,
+                      const json_t *spec, const PlanOptions *options)
 {
     Planner planner = planner_start(desired, snapshot, options);
     Plan *plan = planner.plan;
     const Wanted *wanted = desired->objects[kind]->pdata[0];
-    plan->lone = wanted_name(wanted);
+    plan->standalone = wanted_name(wanted);
     json_array_append_new(plan->waits, kind == KIND_SERVICE
-                                           ? json_pack("{si}", plan->lone, NEED_STARTED)
+                                           ? json_pack("{si}", plan->standalone, NEED_STARTED)
                                            : json_object());
     if (json_same(json_at(live, "Spec"), spec) && !options->touch)
         return planner_finish(&planner);

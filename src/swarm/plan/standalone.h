@@ -12,11 +12,11 @@
  * A copy of a service's spec with its image, platforms and constraints as a stack's plan would have
  * them, by the snapshot's nodes and its facts about the image. `live` may be NULL.
  */
-json_t *lone_fit_service(const Snapshot *snapshot, const json_t *spec, const json_t *live);
+json_t *standalone_fit_service(const Snapshot *snapshot, const json_t *spec, const json_t *live);
 
 /*
  * `desired` has one object, of this kind, and "" for its stack. `spec` is written over `live`, or
  * created if that is NULL. The plan takes over `snapshot`.
  */
-Plan *lone_plan(const Desired *desired, Kind kind, Snapshot *snapshot, const json_t *live,
-                const json_t *spec, const PlanOptions *options);
+Plan *standalone_plan(const Desired *desired, Kind kind, Snapshot *snapshot, const json_t *live,
+                      const json_t *spec, const PlanOptions *options);

@@ -1,7 +1,7 @@
 #include "swarm/spec/canonical.h"
 
-#include "swarm/spec/constraint.h"
 #include "image/reference.h"
+#include "swarm/spec/constraint.h"
 #include "swarm/spec/network.h"
 
 #include <inttypes.h>
@@ -29,25 +29,25 @@ static void drop_default(json_t *object, const char *path, const char *text)
         json_put(object, path, NULL);
 }
 
-static json_t *ratio_meaning(const json_t *value)
+static json_t *canonical_ratio(const json_t *value)
 {
     float stored = (float)json_number_value(value);
     return stored == 0 ? NULL : json_real(stored);
 }
 
-static json_t *image_meaning(const json_t *value)
+static json_t *canonical_image(const json_t *value)
 {
     g_autofree char *reference = image_normalize(json_text(value, ""));
     return json_string(reference);
 }
 
-static json_t *mode_meaning(const json_t *value)
+static json_t *canonical_mode(const json_t *value)
 {
     json_auto_t *spec = json_pack("{sO}", "Mode", value);
     return json_string(mode_name(service_mode(spec)));
 }
 
-static json_t *preferences_meaning(const json_t *value)
+static json_t *canonical_preferences(const json_t *value)
 {
     json_t *spreads = json_array();
     JSON_EACH (preference, value)
@@ -55,7 +55,7 @@ static json_t *preferences_meaning(const json_t *value)
     return spreads;
 }
 
-static json_t *platforms_meaning(const json_t *value)
+static json_t *canonical_platforms(const json_t *value)
 {
     json_auto_t *names = json_array();
     JSON_EACH (entry, value) {
@@ -67,7 +67,7 @@ static json_t *platforms_meaning(const json_t *value)
     return json_sorted_set(names);
 }
 
-static json_t *subnets_meaning(const json_t *value)
+static json_t *canonical_subnets(const json_t *value)
 {
     json_auto_t *subnets = json_array(), *pools = pools_normalize(value);
     JSON_EACH (entry, pools) {
@@ -80,7 +80,7 @@ static json_t *subnets_meaning(const json_t *value)
 }
 
 /* Docker's label for the image, and berth's own, follow from the rest and are no change. */
-static json_t *map_meaning(const json_t *value)
+static json_t *canonical_map(const json_t *value)
 {
     static const char *const derived[] = {LABEL_IMAGE, LABEL_FORMAT, LABEL_VERSION_OF,
                                           LABEL_FINGERPRINT, NULL};
@@ -185,13 +185,13 @@ static const struct {
     json_t *(*whole)(const json_t *value);
     char *(*entry)(const json_t *item, json_t **value);
 } readers[FIELD_TYPES] = {
-    [TYPE_RATIO] = {.whole = ratio_meaning},
-    [TYPE_IMAGE] = {.whole = image_meaning},
-    [TYPE_MODE] = {.whole = mode_meaning},
-    [TYPE_PREFERENCES] = {.whole = preferences_meaning},
-    [TYPE_PLATFORMS] = {.whole = platforms_meaning},
-    [TYPE_SUBNETS] = {.whole = subnets_meaning},
-    [TYPE_MAP] = {.whole = map_meaning},
+    [TYPE_RATIO] = {.whole = canonical_ratio},
+    [TYPE_IMAGE] = {.whole = canonical_image},
+    [TYPE_MODE] = {.whole = canonical_mode},
+    [TYPE_PREFERENCES] = {.whole = canonical_preferences},
+    [TYPE_PLATFORMS] = {.whole = canonical_platforms},
+    [TYPE_SUBNETS] = {.whole = canonical_subnets},
+    [TYPE_MAP] = {.whole = canonical_map},
     [TYPE_SET] = {.entry = text_entry},
     [TYPE_CAPABILITIES] = {.entry = capability_entry},
     [TYPE_CONSTRAINTS] = {.entry = constraint_entry},
@@ -234,7 +234,7 @@ static json_t *respell_addresses(const json_t *texts)
     return list;
 }
 
-json_t *field_meaning(const Field *field, const json_t *spec)
+json_t *field_canonical(const Field *field, const json_t *spec)
 {
     json_t *value = json_at(spec, field->path);
     if (value && (field->flags & FIELD_ZERO_COUNTS))
@@ -271,9 +271,9 @@ bool meanings_agree(const Field *field, const json_t *a, const json_t *b)
 
 bool field_agrees(const Field *field, const json_t *spec, const json_t *other)
 {
-    json_auto_t *meaning = field_meaning(field, spec);
-    json_auto_t *other_meaning = field_meaning(field, other);
-    return meanings_agree(field, meaning, other_meaning);
+    json_auto_t *meaning = field_canonical(field, spec);
+    json_auto_t *canonical_other = field_canonical(field, other);
+    return meanings_agree(field, meaning, canonical_other);
 }
 
 char *capability_normalize(const char *name)

@@ -9,7 +9,7 @@
 #include "swarm/spec/field.h"
 
 /* NULL if the field is not set and has no default. */
-json_t *field_meaning(const Field *field, const json_t *spec);
+json_t *field_canonical(const Field *field, const json_t *spec);
 
 /* Also where an engine has blanked out a part of one. */
 bool meanings_agree(const Field *field, const json_t *a, const json_t *b);

@@ -1,7 +1,7 @@
 #include "swarm/spec/constraint.h"
 
-#include "base/text.h"
 #include "base/ip.h"
+#include "base/text.h"
 
 typedef struct {
     const char *key; /* one that ends in a dot is followed by a label's name */

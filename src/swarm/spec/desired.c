@@ -30,7 +30,7 @@ Desired *desired_new(const char *stack, Origins *origins)
     for (Kind kind = 0; kind < KINDS; kind++) {
         desired->objects[kind] = g_ptr_array_new_with_free_func(wanted_free);
         desired->by_name[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        desired->dormant[kind] = json_object();
+        desired->unmanaged[kind] = json_object();
     }
     return desired;
 }
@@ -42,7 +42,7 @@ void desired_free(Desired *desired)
     for (Kind kind = 0; kind < KINDS; kind++) {
         g_ptr_array_unref(desired->objects[kind]);
         g_hash_table_unref(desired->by_name[kind]);
-        json_decref(desired->dormant[kind]);
+        json_decref(desired->unmanaged[kind]);
     }
     json_decref(desired->confidential);
     origins_free(desired->origins);
@@ -81,7 +81,7 @@ static void keep_only(Desired *desired, Kind kind, const json_t *names)
         const char *name = wanted_name(desired->objects[kind]->pdata[i]);
         if (json_object_get(names, name))
             continue;
-        json_object_set(desired->dormant[kind], name, json_true());
+        json_object_set(desired->unmanaged[kind], name, json_true());
         g_hash_table_remove(desired->by_name[kind], name);
         g_ptr_array_remove_index(desired->objects[kind], i);
     }

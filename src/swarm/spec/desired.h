@@ -40,9 +40,9 @@ typedef struct {
     char *stack;
     GPtrArray *objects[KINDS]; /* of Wanted */
     GHashTable *by_name[KINDS];
-    json_t *dormant[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
-    json_t *confidential;   /* texts that came out of encrypted files */
-    Origins *origins;       /* of the values in the specs */
+    json_t *unmanaged[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
+    json_t *confidential;     /* texts that came out of encrypted files */
+    Origins *origins;         /* of the values in the specs */
 } Desired;
 
 /* Takes over `origins`, which may be NULL. */

@@ -67,8 +67,8 @@ GPtrArray *spec_diff(Kind kind, const json_t *live, const json_t *wanted)
     for (const Field *field = fields_of(kind); field->path; field++) {
         if (is_spelt_alike(field->path, live, wanted, &holders))
             continue;
-        json_auto_t *before = field_meaning(field, live);
-        json_auto_t *after = field_meaning(field, wanted);
+        json_auto_t *before = field_canonical(field, live);
+        json_auto_t *after = field_canonical(field, wanted);
         if (field_has_entries(field))
             compare_entries(differences, field, before, after);
         else
@@ -84,7 +84,7 @@ char *difference_key(const Difference *difference)
 
 bool difference_starts_at(const Difference *difference, const json_t *spec)
 {
-    json_auto_t *meaning = field_meaning(difference->field, spec);
+    json_auto_t *meaning = field_canonical(difference->field, spec);
     return json_same(difference->before,
                      difference->entry ? json_object_get(meaning, difference->entry) : meaning);
 }

@@ -107,7 +107,7 @@ static const Field file_fields[] = {
     {0},
 };
 
-static const Novelty novelties[] = {
+static const VersionedField versioned[] = {
     {NULL, CONTAINER "Healthcheck.StartInterval", "healthcheck.start_interval", 144, "25", false},
     {PATH_MOUNTS, "ClusterOptions", "a volume of type cluster", 142, "23", true},
     {PATH_MOUNTS, "VolumeOptions.Subpath", "volume.subpath", 145, "26", true},
@@ -150,7 +150,7 @@ Effect field_effect(const Field *field)
     return g_str_has_prefix(field->path, "TaskTemplate.") ? EFFECT_TASK : EFFECT_NONE;
 }
 
-const Novelty *field_novelties(void)
+const VersionedField *versioned_fields(void)
 {
-    return novelties;
+    return versioned;
 }

@@ -85,7 +85,7 @@ typedef struct {
     int since;           /* the first API version that keeps it: 144 for 1.44 */
     const char *release; /* of Docker, for that version */
     bool essential;      /* running without it would be wrong, not just different */
-} Novelty;
+} VersionedField;
 
 /* Ends with a row whose path is NULL. */
-const Novelty *field_novelties(void);
+const VersionedField *versioned_fields(void);

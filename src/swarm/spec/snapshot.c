@@ -9,7 +9,7 @@ Snapshot *snapshot_new(int api)
                            .nodes = json_array(),
                            .tasks = json_object(),
                            .attached = json_object(),
-                           .fading = json_array(),
+                           .removing = json_array(),
                            .images = json_object(),
                            .fingerprints = json_object(),
                            .secret_matches = json_object()};
@@ -27,7 +27,7 @@ void snapshot_free(Snapshot *snapshot)
     json_decref(snapshot->nodes);
     json_decref(snapshot->tasks);
     json_decref(snapshot->attached);
-    json_decref(snapshot->fading);
+    json_decref(snapshot->removing);
     json_decref(snapshot->images);
     json_decref(snapshot->fingerprints);
     json_decref(snapshot->secret_matches);
@@ -42,7 +42,7 @@ Snapshot *snapshot_copy(const Snapshot *snapshot)
                        .nodes = json_copy(snapshot->nodes),
                        .tasks = json_copy(snapshot->tasks),
                        .attached = json_copy(snapshot->attached),
-                       .fading = json_copy(snapshot->fading),
+                       .removing = json_copy(snapshot->removing),
                        .images = json_copy(snapshot->images),
                        .fingerprints = json_copy(snapshot->fingerprints),
                        .secret_matches = json_copy(snapshot->secret_matches)};
@@ -58,7 +58,7 @@ static void add_network(Snapshot *snapshot, json_t *network)
 
     /* In a list, the manager's networks have no Containers. One that has is a node's leftover. */
     if (in_swarm && json_at(network, "Containers") && json_text_is(network, "Driver", "overlay"))
-        json_array_append_new(snapshot->fading, json_string(name));
+        json_array_append_new(snapshot->removing, json_string(name));
     else if (in_swarm || !snapshot_find(snapshot, KIND_NETWORK, name))
         json_object_set_new(snapshot->objects[KIND_NETWORK], name,
                             json_pack("{sssO}", "ID", json_text(network, "Id"), "Spec", network));

@@ -15,7 +15,7 @@ typedef struct {
     json_t *nodes;          /* an array */
     json_t *tasks;          /* of one stack, in arrays by service ID */
     json_t *attached;       /* by network name, the containers on it that are no tasks, by ID */
-    json_t *fading;         /* the names of removed networks that this node has yet to drop */
+    json_t *removing;       /* the names of removed networks that this node has yet to drop */
 
     /*
      * By reference as written: {"Digest", "Platforms": ["linux/amd64", ...]}, or {"Error"} with

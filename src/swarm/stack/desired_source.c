@@ -21,7 +21,7 @@ static Desired *desire_as_is(Stack *stack, const Snapshot *snapshot, GError **er
     bool with_jobs = options->only && options->plan.touch == TOUCH_RESTART;
     g_autoptr(Desired) desired = restore_as_is(snapshot, stack->desired->stack, with_jobs);
     bool exists =
-        desired->objects[KIND_SERVICE]->len || !json_is_blank(desired->dormant[KIND_SERVICE]);
+        desired->objects[KIND_SERVICE]->len || !json_is_blank(desired->unmanaged[KIND_SERVICE]);
     if (!(exists || stack_fail_unknown(stack, error)) ||
         !desired_restrict(desired, options->only, error) ||
         (options->plan.touch == TOUCH_CREDENTIALS && !keep_with_credentials(stack, desired, error)))

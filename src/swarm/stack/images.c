@@ -1,10 +1,10 @@
 /* Credentials for a stack's images, and facts about them. */
 #include "swarm/stack/internal.h"
 
-#include "image/credentials.h"
-#include "swarm/plan/skips.h"
-#include "image/reference.h"
 #include "docker/image_lookup.h"
+#include "image/credentials.h"
+#include "image/reference.h"
+#include "swarm/plan/skips.h"
 
 const char *stack_registry_auth(Stack *stack, const char *reference)
 {

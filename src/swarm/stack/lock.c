@@ -6,7 +6,7 @@
 #define POLL (250 * MILLISECOND)
 
 /* How long the holder goes on trying to renew, while the managers may be electing a leader. */
-#define OUTAGE_PATIENCE (30 * SECOND)
+#define OUTAGE_TIMEOUT (30 * SECOND)
 
 enum { FAILURES_TOLERATED = 5 };
 
@@ -87,7 +87,7 @@ static bool read_lock(Engine *engine, const char *stack, const EngineRequest *ho
         return false;
     }
     if (found && !object_version(found))
-        return engine_nonsense(engine, "its lock has no version", error);
+        return engine_protocol_error(engine, "its lock has no version", error);
     *config = json_incref(found);
     return true;
 }
@@ -129,14 +129,14 @@ static void on_read_to_renew(const EngineReply *reply, void *data)
                                      is_held(config) ? object_label(config, LABEL_HOLDER) : "");
 }
 
-static KeeperSays keep(void *data, const char **reason)
+static TickResult keep(void *data, const char **reason)
 {
     Lock *lock = data;
     int64_t now = lease_clock();
     bool due = now - lock->confirmed >= LOCK_RENEWAL && now - lock->attempted >= POLL;
     if (due && !lock->renewing && !lock->lost) {
         lock->failing_since = lock->failing_since ?: now;
-        if (now - lock->failing_since > OUTAGE_PATIENCE) {
+        if (now - lock->failing_since > OUTAGE_TIMEOUT) {
             lock->lost = g_strdup("the engine does not renew the stack's lock, so nothing more is "
                                   "written; check its managers");
         } else {
@@ -148,9 +148,7 @@ static KeeperSays keep(void *data, const char **reason)
         }
     }
     *reason = lock->lost ?: *reason;
-    return lock->lost                           ? KEEPER_STOP
-           : now - lock->confirmed < LOCK_TRUST ? KEEPER_GO
-                                                : KEEPER_HOLD_WRITES;
+    return lock->lost ? TICK_STOP : now - lock->confirmed < LOCK_TRUST ? TICK_GO : TICK_HOLD_WRITES;
 }
 
 static void lock_free(Lock *lock)
@@ -232,7 +230,7 @@ Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t p
         lock_free(lock);
         return NULL;
     }
-    engine_set_keeper(engine, keep, lock);
+    engine_set_tick(engine, keep, lock);
     return lock;
 }
 
@@ -249,7 +247,7 @@ void lock_release(Lock *lock, bool remove)
 {
     if (!lock)
         return;
-    engine_set_keeper(lock->engine, NULL, NULL);
+    engine_set_tick(lock->engine, NULL, NULL);
     bool trusted = lease_clock() - lock->confirmed < LOCK_TRUST;
     for (int attempt = 0; attempt < 2 && !lock->lost; attempt++) {
         json_auto_t *config = NULL;

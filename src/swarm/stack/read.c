@@ -1,10 +1,10 @@
 /* Reading the cluster for a stack. */
 #include "swarm/stack/internal.h"
 
-#include "swarm/plan/rehearsal/rehearsal.h"
 #include "docker/image_lookup.h"
+#include "swarm/plan/rehearsal/rehearsal.h"
 
-#define TEARDOWN_PATIENCE (60 * SECOND)
+#define TEARDOWN_TIMEOUT (60 * SECOND)
 #define TEARDOWN_POLL (250 * MILLISECOND)
 
 static void on_secrets(const Snapshot *snapshot, void *data)
@@ -52,7 +52,7 @@ static Snapshot *read_cluster(Stack *stack, GError **error)
 /* `docker stack rm` returns at once. Until the nodes are done, the old networks are in the way. */
 static bool is_being_torn_down(const Stack *stack, const Snapshot *snapshot)
 {
-    JSON_EACH (name, snapshot->fading)
+    JSON_EACH (name, snapshot->removing)
         if (desired_find(stack->desired, KIND_NETWORK, json_string_value(name)))
             return true;
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
@@ -72,7 +72,7 @@ static bool await_teardown(const Stack *stack, GError **error)
         observer->waiting_for("the stack's removed services and networks to go", observer->data);
     const Reading reading = {READ_NETWORKS | READ_SERVICES | READ_TASKS | READ_NODES,
                              stack->desired->stack, .own_services = true, .delay = TEARDOWN_POLL};
-    for (int64_t give_up = clock_now() + TEARDOWN_PATIENCE; clock_now() < give_up;) {
+    for (int64_t give_up = clock_now() + TEARDOWN_TIMEOUT; clock_now() < give_up;) {
         g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(stack->engine));
         if (!engine_read(stack->engine, &reading, snapshot, error))
             return false;
@@ -111,7 +111,7 @@ bool stack_plan_holds(Stack *stack, const Plan *plan)
         if (!json_same(now->objects[kind], then->objects[kind]))
             return false;
     return json_same(now->nodes, then->nodes) && json_same(now->tasks, then->tasks) &&
-           json_same(now->attached, then->attached) && json_same(now->fading, then->fading);
+           json_same(now->attached, then->attached) && json_same(now->removing, then->removing);
 }
 
 bool stack_fail_unknown(const Stack *stack, GError **error)

@@ -1,10 +1,10 @@
 #include "swarm/stack/rehearse.h"
 
 #include "base/each.h"
+#include "image/reference.h"
 #include "swarm/apply/read_cluster.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
 #include "swarm/plan/skips.h"
-#include "image/reference.h"
 #include "swarm/spec/service.h"
 
 bool stack_rehearse(Engine *engine, Plan *plan, GError **error)

@@ -20,7 +20,7 @@ static const struct {
     {"with_registry_auth", offsetof(PlanOptions, with_registry_auth)},
 };
 
-static json_t *input_to_json(const ComposeInput *input, const Project *project)
+static json_t *input_to_json(const ComposeInput *input, const ComposeModel *project)
 {
     g_autofree char *directory = g_get_current_dir();
     json_t *json =
@@ -51,7 +51,7 @@ static json_t *identities_to_json(const Plan *plan)
     return json;
 }
 
-bool saved_plan_write(const char *path, const ComposeInput *input, const Project *project,
+bool saved_plan_write(const char *path, const ComposeInput *input, const ComposeModel *project,
                       const StackOptions *options, const Plan *plan, GError **error)
 {
     json_auto_t *saved = json_pack(

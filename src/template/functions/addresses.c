@@ -23,7 +23,7 @@ static bool fits(int64_t number, int64_t bits)
     return bits >= 63 || (number < 0 ? ~number : number) >> bits == 0;
 }
 
-static bool read_network(const Call *call, Network *network)
+static bool read_network(const FunctionCall *call, Network *network)
 {
     g_auto(GStrv) parts = g_strsplit(call->at[0]->text, "/", 2);
     bool six = strchr(call->at[0]->text, ':');
@@ -37,7 +37,7 @@ static bool read_network(const Call *call, Network *network)
     return true;
 }
 
-static const Value *address_text(Run *run, const Network *network, bool with_prefix)
+static const Value *address_text(Evaluation *run, const Network *network, bool with_prefix)
 {
     char address[INET6_ADDRSTRLEN];
     inet_ntop(network->family, network->bytes, address, sizeof address);
@@ -45,7 +45,7 @@ static const Value *address_text(Run *run, const Network *network, bool with_pre
                                         : g_strdup(address));
 }
 
-static const Value *host(const Call *call)
+static const Value *host(const FunctionCall *call)
 {
     Network network;
     if (!read_network(call, &network))
@@ -56,7 +56,7 @@ static const Value *host(const Call *call)
     return address_text(call->run, &network, false);
 }
 
-static const Value *netmask(const Call *call)
+static const Value *netmask(const FunctionCall *call)
 {
     Network network;
     if (!read_network(call, &network))
@@ -67,7 +67,7 @@ static const Value *netmask(const Call *call)
     return address_text(call->run, &network, false);
 }
 
-static const Value *subnet(const Call *call)
+static const Value *subnet(const FunctionCall *call)
 {
     Network network;
     int64_t added = call_integer(call, 1), number = call_integer(call, 2);

@@ -54,19 +54,19 @@ static void write_json(GString *out, const Value *value)
     }
 }
 
-const Value *value_to_json(Run *run, const Value *value)
+const Value *value_to_json(Evaluation *run, const Value *value)
 {
     GString *out = g_string_new(NULL);
     write_json(out, value);
     return string_take(run, g_string_free(out, FALSE));
 }
 
-static const Value *encode_json(const Call *call)
+static const Value *encode_json(const FunctionCall *call)
 {
     return value_to_json(call->run, call->at[0]);
 }
 
-static const Value *decode_json(const Call *call)
+static const Value *decode_json(const FunctionCall *call)
 {
     json_error_t error;
     json_auto_t *json = json_loads(call->at[0]->text, JSON_DECODE_ANY, &error);
@@ -112,7 +112,7 @@ static int append_output(void *text, unsigned char *chunk, size_t size)
     return g_string_append_len(text, (const char *)chunk, (gssize)size)->len <= TEMPLATE_SIZE_LIMIT;
 }
 
-static const Value *encode_yaml(const Call *call)
+static const Value *encode_yaml(const FunctionCall *call)
 {
     const Value *value = call->at[0];
     g_autoptr(GString) out = g_string_new(NULL);
@@ -138,14 +138,14 @@ static const Value *encode_yaml(const Call *call)
     return string_new(call->run, out->str, out->len);
 }
 
-static const Value *encode_base64(const Call *call)
+static const Value *encode_base64(const FunctionCall *call)
 {
     return string_take(call->run,
                        g_base64_encode((guchar *)call->at[0]->text, call->at[0]->length));
 }
 
 /* GLib skips whatever is not base64, where Terraform skips only line ends. */
-static const Value *decode_base64(const Call *call)
+static const Value *decode_base64(const FunctionCall *call)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (const char *c = call->at[0]->text; *c; c++)
@@ -160,20 +160,20 @@ static const Value *decode_base64(const Call *call)
     return string_new(call->run, data, size);
 }
 
-static const Value *encode_url(const Call *call)
+static const Value *encode_url(const FunctionCall *call)
 {
     return string_take(call->run,
                        g_strdelimit(g_uri_escape_string(call->at[0]->text, " ", FALSE), " ", '+'));
 }
 
-static const Value *hash_in_hex(const Call *call)
+static const Value *hash_in_hex(const FunctionCall *call)
 {
     return string_take(call->run,
                        g_compute_checksum_for_string((GChecksumType)call->function->variant,
                                                      call->at[0]->text, -1));
 }
 
-static const Value *hash_in_base64(const Call *call)
+static const Value *hash_in_base64(const FunctionCall *call)
 {
     guint8 digest[64];
     gsize size = sizeof digest;

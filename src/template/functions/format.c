@@ -44,7 +44,7 @@ static Verb read_verb(const char **text, size_t argument)
     return verb;
 }
 
-static const Value *padded(Run *run, const Verb *verb, const Value *string)
+static const Value *padded(Evaluation *run, const Verb *verb, const Value *string)
 {
     if (!string || !verb->width)
         return string;
@@ -58,8 +58,8 @@ static const Value *padded(Run *run, const Verb *verb, const Value *string)
 }
 
 /* `digits` come without a sign, which goes before any zeros. */
-static const Value *padded_number(Run *run, const Verb *verb, bool negative, const char *prefix,
-                                  const char *digits)
+static const Value *padded_number(Evaluation *run, const Verb *verb, bool negative,
+                                  const char *prefix, const char *digits)
 {
     const char *sign = negative ? "-" : verb->plus ? "+" : verb->space ? " " : "";
     int missing = verb->width - (int)(strlen(sign) + strlen(prefix) + strlen(digits));
@@ -69,7 +69,7 @@ static const Value *padded_number(Run *run, const Verb *verb, bool negative, con
     return string_take(run, g_strdup_printf("%*s", verb->left ? -verb->width : verb->width, text));
 }
 
-static const Value *format_any(Run *run, const Verb *verb, const Value *value)
+static const Value *format_any(Evaluation *run, const Verb *verb, const Value *value)
 {
     if (value->kind == VALUE_NUMBER && !verb->alternate)
         return padded(run, verb, string_take(run, number_format_compact(value)));
@@ -77,12 +77,13 @@ static const Value *format_any(Run *run, const Verb *verb, const Value *value)
     return padded(run, verb, plain ? value : value_to_json(run, value));
 }
 
-static const Value *format_boolean(Run *run, G_GNUC_UNUSED const Verb *verb, const Value *value)
+static const Value *format_boolean(Evaluation *run, G_GNUC_UNUSED const Verb *verb,
+                                   const Value *value)
 {
     return value_as(run, value, VALUE_STRING);
 }
 
-static const Value *format_string(Run *run, const Verb *verb, const Value *string)
+static const Value *format_string(Evaluation *run, const Verb *verb, const Value *string)
 {
     if (verb->precision > 0) {
         g_autoptr(GPtrArray) starts = string_characters(run, string);
@@ -94,7 +95,7 @@ static const Value *format_string(Run *run, const Verb *verb, const Value *strin
     return padded(run, verb, string && verb->letter == 'q' ? value_to_json(run, string) : string);
 }
 
-static const Value *format_integer(Run *run, const Verb *verb, const Value *number)
+static const Value *format_integer(Evaluation *run, const Verb *verb, const Value *number)
 {
     static const struct {
         int base; /* to GMP, a negative one asks for capitals */
@@ -123,7 +124,7 @@ static const Value *format_integer(Run *run, const Verb *verb, const Value *numb
                          verb->alternate ? bases[(int)verb->letter].prefix : "", filled);
 }
 
-static const Value *format_real(Run *run, const Verb *verb, const Value *number)
+static const Value *format_real(Evaluation *run, const Verb *verb, const Value *number)
 {
     g_autofree char *text = NULL;
     if (verb->precision < 0 && g_ascii_tolower(verb->letter) == 'g') {
@@ -140,12 +141,12 @@ static const Value *format_real(Run *run, const Verb *verb, const Value *number)
     return padded_number(run, verb, *text == '-', "", text + (*text == '-'));
 }
 
-static const Value *format_value(Run *run, const Verb *verb, const Value *value)
+static const Value *format_value(Evaluation *run, const Verb *verb, const Value *value)
 {
     static const struct {
         const char *letters;
         ValueKind kind; /* VALUE_NULL takes any */
-        const Value *(*format)(Run *run, const Verb *verb, const Value *value);
+        const Value *(*format)(Evaluation *run, const Verb *verb, const Value *value);
     } verbs[] = {
         {"v", VALUE_NULL, format_any},        {"t", VALUE_BOOL, format_boolean},
         {"sq", VALUE_STRING, format_string},  {"bodxX", VALUE_NUMBER, format_integer},
@@ -162,7 +163,7 @@ static const Value *format_value(Run *run, const Verb *verb, const Value *value)
 }
 
 /* The first of the `arguments` is the format. */
-static const Value *format_all(Run *run, const Value *arguments)
+static const Value *format_all(Evaluation *run, const Value *arguments)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     size_t next = 1, highest = 0;
@@ -185,13 +186,13 @@ static const Value *format_all(Run *run, const Value *arguments)
     return string_new(run, out->str, out->len);
 }
 
-static const Value *format(const Call *call)
+static const Value *format(const FunctionCall *call)
 {
     return format_all(call->run, call->all);
 }
 
 /* One string for each item of the lists among the arguments. The other arguments repeat. */
-static const Value *format_list(const Call *call)
+static const Value *format_list(const FunctionCall *call)
 {
     const Value *model = NULL;
     EACH (const Value, argument, call->all->items) {

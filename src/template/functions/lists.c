@@ -6,7 +6,7 @@
 
 enum { RANGE_LIMIT = 1024 }; /* Terraform's */
 
-static const Value *length(const Call *call)
+static const Value *length(const FunctionCall *call)
 {
     const Value *value = call->at[0];
     if (value->items)
@@ -25,19 +25,19 @@ static int64_t position_of(const Value *list, const Value *wanted)
     return -1;
 }
 
-static const Value *contains(const Call *call)
+static const Value *contains(const FunctionCall *call)
 {
     return bool_new(call->run, position_of(call->at[0], call->at[1]) >= 0);
 }
 
-static const Value *index_of(const Call *call)
+static const Value *index_of(const FunctionCall *call)
 {
     int64_t position = position_of(call->at[0], call->at[1]);
     return position < 0 ? run_fail(call->run, "the list has no such item")
                         : number_from_integer(call->run, position);
 }
 
-static const Value *element(const Call *call)
+static const Value *element(const FunctionCall *call)
 {
     int64_t count = (int64_t)value_count(call->at[0]);
     if (count == 0)
@@ -45,14 +45,14 @@ static const Value *element(const Call *call)
     return value_item(call->at[0], (size_t)((call_integer(call, 1) % count + count) % count));
 }
 
-static const Value *one(const Call *call)
+static const Value *one(const FunctionCall *call)
 {
     if (value_count(call->at[0]) > 1)
         return run_fail(call->run, "the list has more than one item");
     return each_item(call->at[0]->items, 0) ?: value_new(call->run, VALUE_NULL);
 }
 
-static const Value *part_of(Run *run, const Value *list, size_t start, size_t end)
+static const Value *part_of(Evaluation *run, const Value *list, size_t start, size_t end)
 {
     Value *part = list_new(run);
     for (size_t i = start; i < end; i++)
@@ -61,7 +61,7 @@ static const Value *part_of(Run *run, const Value *list, size_t start, size_t en
     return part;
 }
 
-static const Value *slice(const Call *call)
+static const Value *slice(const FunctionCall *call)
 {
     int64_t start = call_integer(call, 1), end = call_integer(call, 2);
     if (start < 0 || start > end || end > (int64_t)value_count(call->at[0]))
@@ -70,7 +70,7 @@ static const Value *slice(const Call *call)
     return part_of(call->run, call->at[0], (size_t)start, (size_t)end);
 }
 
-static const Value *chunks(const Call *call)
+static const Value *chunks(const FunctionCall *call)
 {
     const Value *list = value_unify(call->run, call->at[0]);
     if (!list || call_integer(call, 1) < 0)
@@ -84,7 +84,7 @@ static const Value *chunks(const Call *call)
     return result;
 }
 
-static const Value *concat(const Call *call)
+static const Value *concat(const FunctionCall *call)
 {
     Value *result = list_new(call->run);
     EACH (const Value, list, call->all->items)
@@ -93,7 +93,7 @@ static const Value *concat(const Call *call)
     return result;
 }
 
-static bool add_leaves(Run *run, Value *leaves, const Value *value)
+static bool add_leaves(Evaluation *run, Value *leaves, const Value *value)
 {
     if (value->kind != VALUE_LIST)
         return list_add(run, leaves, value);
@@ -103,13 +103,13 @@ static bool add_leaves(Run *run, Value *leaves, const Value *value)
     return true;
 }
 
-static const Value *flatten(const Call *call)
+static const Value *flatten(const FunctionCall *call)
 {
     Value *leaves = list_new(call->run);
     return add_leaves(call->run, leaves, call->at[0]) ? leaves : NULL;
 }
 
-static const Value *reverse(const Call *call)
+static const Value *reverse(const FunctionCall *call)
 {
     Value *result = list_new(call->run);
     for (size_t i = value_count(call->at[0]); i > 0; i--)
@@ -123,7 +123,7 @@ static bool is_blank(const Value *value)
     return value->kind == VALUE_NULL || (value->kind == VALUE_STRING && !value->length);
 }
 
-static const Value *compact(const Call *call)
+static const Value *compact(const FunctionCall *call)
 {
     Value *result = list_new(call->run);
     EACH (const Value, item, call->at[0]->items)
@@ -133,7 +133,7 @@ static const Value *compact(const Call *call)
     return result;
 }
 
-static const Value *coalesce(const Call *call)
+static const Value *coalesce(const FunctionCall *call)
 {
     const Value *candidates = value_unify(call->run, call->all);
     EACH (const Value, candidate, candidates ? candidates->items : NULL)
@@ -142,7 +142,7 @@ static const Value *coalesce(const Call *call)
     return run_fail(call->run, "every argument is null or empty");
 }
 
-static const Value *coalesce_lists(const Call *call)
+static const Value *coalesce_lists(const FunctionCall *call)
 {
     EACH (const Value, list, call->all->items)
         if (value_count(list))
@@ -160,7 +160,7 @@ static int compare_items(const void *a, const void *b)
     return value_compare(*(const Value *const *)a, *(const Value *const *)b);
 }
 
-static const Value *sort(const Call *call)
+static const Value *sort(const FunctionCall *call)
 {
     Value *result = list_new(call->run);
     if (!list_add_all(call->run, result, call->at[0]))
@@ -170,7 +170,7 @@ static const Value *sort(const Call *call)
 }
 
 /* The variant says whether the result is a set. */
-static const Value *distinct(const Call *call)
+static const Value *distinct(const FunctionCall *call)
 {
     const Value *all = concat(call), *items = value_unify(call->run, all);
     if (!items)
@@ -189,7 +189,7 @@ static const Value *distinct(const Call *call)
 }
 
 /* The variant is the truth of an item that settles the answer. */
-static const Value *quantify(const Call *call)
+static const Value *quantify(const FunctionCall *call)
 {
     bool decisive = call->function->variant;
     EACH (const Value, item, call->at[0]->items) {
@@ -201,9 +201,9 @@ static const Value *quantify(const Call *call)
     return bool_new(call->run, !decisive);
 }
 
-static const Value *range(const Call *call)
+static const Value *range(const FunctionCall *call)
 {
-    Run *run = call->run;
+    Evaluation *run = call->run;
     if (call->count > 3)
         return run_fail(run, "there are at most three arguments: start, end and step");
     const Value *next = call->count > 1 ? call->at[0] : number_from_integer(run, 0);

@@ -3,7 +3,7 @@
 
 #include "base/each.h"
 
-static const Value *list_of(Run *run, const GPtrArray *values)
+static const Value *list_of(Evaluation *run, const GPtrArray *values)
 {
     Value *list = list_new(run);
     EACH (const Value, value, values)
@@ -12,23 +12,23 @@ static const Value *list_of(Run *run, const GPtrArray *values)
     return list;
 }
 
-static const Value *keys(const Call *call)
+static const Value *keys(const FunctionCall *call)
 {
     return list_of(call->run, call->at[0]->keys);
 }
 
-static const Value *values(const Call *call)
+static const Value *values(const FunctionCall *call)
 {
     return list_of(call->run, call->at[0]->items);
 }
 
-static const Value *lookup(const Call *call)
+static const Value *lookup(const FunctionCall *call)
 {
     const Value *found = map_get(call->at[0], call->at[1]->text) ?: each_item(call->all->items, 2);
     return found ?: run_fail(call->run, "the map has no such key, and there is no default");
 }
 
-static const Value *merge(const Call *call)
+static const Value *merge(const FunctionCall *call)
 {
     Value *merged = map_new(call->run);
     EACH (const Value, map, call->all->items) {
@@ -41,7 +41,7 @@ static const Value *merge(const Call *call)
     return merged;
 }
 
-static const Value *zip(const Call *call)
+static const Value *zip(const FunctionCall *call)
 {
     if (value_count(call->at[0]) != value_count(call->at[1]))
         return run_fail(call->run, "the lists differ in length");

@@ -5,14 +5,14 @@
 
 #include <float.h>
 
-static const Value *absolute(const Call *call)
+static const Value *absolute(const FunctionCall *call)
 {
     Value *result = number_new(call->run);
     mpfr_abs(result->number, call->at[0]->number, MPFR_RNDN);
     return result;
 }
 
-static const Value *round_off(const Call *call)
+static const Value *round_off(const FunctionCall *call)
 {
     Value *result = number_new(call->run);
     mpfr_rint(result->number, call->at[0]->number, (mpfr_rnd_t)call->function->variant);
@@ -21,13 +21,13 @@ static const Value *round_off(const Call *call)
     return result;
 }
 
-static const Value *sign(const Call *call)
+static const Value *sign(const FunctionCall *call)
 {
     int64_t integer = call_integer(call, 0);
     return number_from_integer(call->run, (integer > 0) - (integer < 0));
 }
 
-static const Value *fold(Run *run, Arithmetic *operation, const Value *list)
+static const Value *fold(Evaluation *run, Arithmetic *operation, const Value *list)
 {
     const Value *result = NULL;
     EACH (const Value, item, list->items) {
@@ -38,23 +38,23 @@ static const Value *fold(Run *run, Arithmetic *operation, const Value *list)
     return result ?: run_fail(run, "the list is empty");
 }
 
-static const Value *minimum(const Call *call)
+static const Value *minimum(const FunctionCall *call)
 {
     return fold(call->run, mpfr_min, call->all);
 }
 
-static const Value *maximum(const Call *call)
+static const Value *maximum(const FunctionCall *call)
 {
     return fold(call->run, mpfr_max, call->all);
 }
 
-static const Value *sum(const Call *call)
+static const Value *sum(const FunctionCall *call)
 {
     return fold(call->run, mpfr_add, call->at[0]);
 }
 
 /* Here alone, Terraform computes with doubles. */
-static const Value *power(const Call *call)
+static const Value *power(const FunctionCall *call)
 {
     Value *result = number_new(call->run);
     MPFR_DECL_INIT(exponent, DBL_MANT_DIG);
@@ -65,7 +65,7 @@ static const Value *power(const Call *call)
     return number_checked(call->run, result);
 }
 
-static const Value *parse_integer(const Call *call)
+static const Value *parse_integer(const FunctionCall *call)
 {
     const char *text = call->at[0]->text, *digits = text + (*text == '-' || *text == '+');
     int64_t base = call_integer(call, 1);

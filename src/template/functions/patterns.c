@@ -11,7 +11,7 @@
 enum { MATCH_MEMORY_LIMIT_KIB = 64 * 1024 };
 
 typedef struct {
-    Run *run;
+    Evaluation *run;
     const Value *subject;
     pcre2_code *regex;
     pcre2_match_context *limits;
@@ -27,7 +27,7 @@ static void search_clear(Search *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-static Search search_start(Run *run, const Value *subject, const char *pattern)
+static Search search_start(Evaluation *run, const Value *subject, const char *pattern)
 {
     int problem = 0;
     size_t offset = 0;
@@ -119,7 +119,7 @@ static bool expand(const Search *search, const char *replacement, GString *out)
     return true;
 }
 
-const Value *replace_pattern(Run *run, const Value *subject, const char *pattern,
+const Value *replace_pattern(Evaluation *run, const Value *subject, const char *pattern,
                              const char *replacement)
 {
     g_auto(Search) search = search_start(run, subject, pattern);
@@ -173,14 +173,14 @@ static const Value *match_value(const Search *search)
     return groups;
 }
 
-static const Value *match_first(const Call *call)
+static const Value *match_first(const FunctionCall *call)
 {
     g_auto(Search) search = search_start(call->run, call->at[1], call->at[0]->text);
     return search_next(&search) ? match_value(&search)
                                 : run_fail(call->run, "the pattern does not match");
 }
 
-static const Value *match_all(const Call *call)
+static const Value *match_all(const FunctionCall *call)
 {
     g_auto(Search) search = search_start(call->run, call->at[1], call->at[0]->text);
     Value *matches = list_new(call->run);

@@ -13,7 +13,7 @@ static bool separates_words(gunichar c)
 }
 
 /* Letter by letter, as Go does it: the locale has no say, and "ß" stays one letter. */
-static const Value *change_case(const Call *call)
+static const Value *change_case(const FunctionCall *call)
 {
     int variant = call->function->variant;
     GString *text = g_string_new(NULL);
@@ -29,19 +29,19 @@ static const Value *change_case(const Call *call)
     return string_take(call->run, g_string_free(text, FALSE));
 }
 
-static const Value *trim(const Call *call)
+static const Value *trim(const FunctionCall *call)
 {
     const char *set = call->count > 1 ? call->at[1]->text : NULL;
     return string_from_span(call->run,
                             span_trim_end(span_trim_start(span_of(call->at[0]), set), set));
 }
 
-static const Value *chomp(const Call *call)
+static const Value *chomp(const FunctionCall *call)
 {
     return string_from_span(call->run, span_trim_end(span_of(call->at[0]), "\r\n"));
 }
 
-static bool has_part(const Call *call)
+static bool has_part(const FunctionCall *call)
 {
     const char *text = call->at[0]->text, *part = call->at[1]->text;
     return call->function->variant == AT_START ? g_str_has_prefix(text, part)
@@ -49,12 +49,12 @@ static bool has_part(const Call *call)
                                                : strstr(text, part) != NULL;
 }
 
-static const Value *test_part(const Call *call)
+static const Value *test_part(const FunctionCall *call)
 {
     return bool_new(call->run, has_part(call));
 }
 
-static const Value *trim_part(const Call *call)
+static const Value *trim_part(const FunctionCall *call)
 {
     size_t cut = has_part(call) ? call->at[1]->length : 0;
     return string_new(call->run,
@@ -63,7 +63,7 @@ static const Value *trim_part(const Call *call)
 }
 
 /* An empty separator cuts between all code points. */
-static const Value *cut_at(Run *run, const char *text, const char *separator)
+static const Value *cut_at(Evaluation *run, const char *text, const char *separator)
 {
     Value *pieces = list_new(run);
     if (!*text && !*separator)
@@ -79,7 +79,7 @@ static const Value *cut_at(Run *run, const char *text, const char *separator)
     }
 }
 
-static const Value *glue(Run *run, const Value *strings, const char *separator)
+static const Value *glue(Evaluation *run, const Value *strings, const char *separator)
 {
     if (!strings)
         return NULL;
@@ -91,12 +91,12 @@ static const Value *glue(Run *run, const Value *strings, const char *separator)
     return string_new(run, text->str, text->len);
 }
 
-static const Value *split(const Call *call)
+static const Value *split(const FunctionCall *call)
 {
     return cut_at(call->run, call->at[1]->text, call->at[0]->text);
 }
 
-static const Value *join(const Call *call)
+static const Value *join(const FunctionCall *call)
 {
     Value *strings = list_new(call->run);
     for (size_t i = 1; i < call->count; i++)
@@ -105,7 +105,7 @@ static const Value *join(const Call *call)
     return glue(call->run, strings, call->at[0]->text);
 }
 
-static const Value *indent(const Call *call)
+static const Value *indent(const FunctionCall *call)
 {
     int64_t width = call_integer(call, 0);
     if (width < 0 || width > MIB)
@@ -114,7 +114,7 @@ static const Value *indent(const Call *call)
     return glue(call->run, cut_at(call->run, call->at[1]->text, "\n"), line_start);
 }
 
-static const Value *replace(const Call *call)
+static const Value *replace(const FunctionCall *call)
 {
     const Value *subject = call->at[0], *search = call->at[1];
     const char *replacement = call->at[2]->text;
@@ -132,7 +132,7 @@ static const Value *replace(const Call *call)
 }
 
 /* A negative offset counts from the end, and a negative length takes the rest. */
-static const Value *substring(const Call *call)
+static const Value *substring(const FunctionCall *call)
 {
     g_autoptr(GPtrArray) starts = string_characters(call->run, call->at[0]);
     if (!starts)
@@ -143,7 +143,7 @@ static const Value *substring(const Call *call)
     return string_from_span(call->run, (Span){starts->pdata[first], starts->pdata[end]});
 }
 
-static const Value *reverse(const Call *call)
+static const Value *reverse(const FunctionCall *call)
 {
     g_autoptr(GPtrArray) starts = string_characters(call->run, call->at[0]);
     if (!starts)

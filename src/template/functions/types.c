@@ -1,7 +1,7 @@
 /* Functions that convert a value, or ask whether there is one. */
 #include "template/functions.h"
 
-static const Value *convert(const Call *call)
+static const Value *convert(const FunctionCall *call)
 {
     if (call->at[0]->kind == VALUE_NULL)
         return call->at[0];

@@ -1,9 +1,9 @@
 /* docker_service: writing it, waiting for its tasks, and removing it. */
 #include "provider/resources/service/service.h"
 
-#include "swarm/apply/apply.h"
 #include "base/each.h"
 #include "image/reference.h"
+#include "swarm/apply/apply.h"
 
 /* For another resource of this run to give up a name or a port, and for Swarm to choose one. */
 #define PATIENCE (10 * SECOND)
@@ -32,11 +32,11 @@ static bool is_alike(Call *call, const json_t *live)
 }
 
 /* Any variable may be a password, and a failed task may have logged it. */
-static void conceal_environment(const Call *call, const Trial *trial)
+static void conceal_environment(const Call *call, const Rehearsal *rehearsal)
 {
     JSON_EACH_MEMBER (name, value, json_at(call->state, AT_CONTAINER "env"))
         if (json_string_length(value) >= SHORTEST_SECRET)
-            json_array_append(trial->desired->confidential, value);
+            json_array_append(rehearsal->desired->confidential, value);
 }
 
 static json_t *credentials_to_store(Call *call, const json_t *spec)
@@ -65,7 +65,7 @@ static void note_id(Call *call)
         call_error(call, NULL, "the service was made, but cannot be read; apply again");
 }
 
-static void carry_out(Call *call, const Trial *trial, const json_t *spec)
+static void carry_out(Call *call, const Rehearsal *rehearsal, const json_t *spec)
 {
     bool written = false;
     json_auto_t *auths = credentials_to_store(call, spec);
@@ -74,16 +74,16 @@ static void carry_out(Call *call, const Trial *trial, const json_t *spec)
                                   .registry_auth = auths,
                                   .observer = {on_step_done, .data = &written}};
     g_autoptr(Diagnostics) failures = diagnostics_new();
-    apply_plan(call->engine, trial->plan, &options, failures);
-    conceal_environment(call, trial);
-    trial_report(call, trial, failures, SEVERITY_ERROR);
+    apply_plan(call->engine, rehearsal->plan, &options, failures);
+    conceal_environment(call, rehearsal);
+    rehearsal_report(call, rehearsal, failures, SEVERITY_ERROR);
     if (written && !call->prior)
         note_id(call);
 }
 
-static bool waits_for_port(const Trial *trial)
+static bool waits_for_port(const Rehearsal *rehearsal)
 {
-    EACH (const Diagnostic, problem, trial->plan->problems->items)
+    EACH (const Diagnostic, problem, rehearsal->plan->problems->items)
         if (problem->severity == SEVERITY_ERROR && strstr(problem->message, "is also published by"))
             return true;
     return false;
@@ -107,7 +107,7 @@ static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
         return ATTEMPT_DONE;
 
     json_auto_t *spec = NULL;
-    g_auto(Fit) fit = service_propose(call, snapshot, namesake ? NULL : live, &spec);
+    g_auto(ResolvedSpec) fit = service_propose(call, snapshot, namesake ? NULL : live, &spec);
     if (fit.missing)
         call_error(call, "task_spec", "there is no %s; make it first", fit.missing);
     if (fit.mismatch)
@@ -118,12 +118,12 @@ static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
     const Proposal proposal = {fit.wanted, live, namesake ? json_at(live, "Spec") : spec,
                                .force = json_flag(call->state, "allow_unplaced"),
                                .touch = call->prior && call_changes(call, "auth")};
-    g_auto(Trial) trial = trial_run(call, fit.snapshot, &proposal);
-    if (patient && waits_for_port(&trial))
+    g_auto(Rehearsal) rehearsal = rehearsal_run(call, fit.snapshot, &proposal);
+    if (patient && waits_for_port(&rehearsal))
         return ATTEMPT_AGAIN;
-    trial_report(call, &trial, trial.plan->problems, SEVERITY_ERROR);
-    if (!call->problems->errors && (trial.plan->steps->len || namesake))
-        carry_out(call, &trial, spec);
+    rehearsal_report(call, &rehearsal, rehearsal.plan->problems, SEVERITY_ERROR);
+    if (!call->problems->errors && (rehearsal.plan->steps->len || namesake))
+        carry_out(call, &rehearsal, spec);
     return ATTEMPT_DONE;
 }
 

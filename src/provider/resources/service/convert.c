@@ -2,8 +2,8 @@
 #include "provider/resources/service/service.h"
 
 #include "base/text.h"
-#include "swarm/plan/standalone.h"
 #include "image/reference.h"
+#include "swarm/plan/standalone.h"
 #include "swarm/spec/platform_list.h"
 
 static const struct {
@@ -14,7 +14,7 @@ static const struct {
     [KIND_CONFIG] = {AT_CONTAINER "configs", "config_id", "config_name"},
 };
 
-void fit_clear(Fit *fit)
+void fit_clear(ResolvedSpec *fit)
 {
     snapshot_free(fit->snapshot);
     json_decref(fit->wanted);
@@ -77,7 +77,7 @@ static json_t *declared_platforms(const json_t *list)
 }
 
 /* Leaves in `facts` only the platforms that are declared. */
-static void narrow_platforms(Fit *fit, json_t *facts)
+static void narrow_platforms(ResolvedSpec *fit, json_t *facts)
 {
     json_auto_t *declared = declared_platforms(json_at(fit->wanted, PATH_PLATFORMS));
     const json_t *offered = json_at(facts, "Platforms");
@@ -97,7 +97,7 @@ static void narrow_platforms(Fit *fit, json_t *facts)
 }
 
 /* What is missing is left out, so that the rest can still be rehearsed. */
-static void name_references(Call *call, Fit *fit, Kind kind)
+static void name_references(Call *call, ResolvedSpec *fit, Kind kind)
 {
     const Reference *reference = service_reference(kind);
     json_t *uses = json_at(fit->wanted, reference->list);
@@ -117,10 +117,10 @@ static void name_references(Call *call, Fit *fit, Kind kind)
     }
 }
 
-Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const json_t *live,
-                FitFlags flags)
+ResolvedSpec service_fit(Call *call, const Snapshot *snapshot, const json_t *state,
+                         const json_t *live, FitFlags flags)
 {
-    Fit fit = {snapshot_copy(snapshot), service_spec(call, state)};
+    ResolvedSpec fit = {snapshot_copy(snapshot), service_spec(call, state)};
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
         name_references(call, &fit, kind);
 
@@ -137,7 +137,7 @@ Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const
     json_auto_t *basis = json_deep_copy(live);
     if (flags & FIT_UNDECLARE)
         json_put(basis, "Spec." PATH_PLATFORMS, NULL);
-    fit.fitted = lone_fit_service(fit.snapshot, fit.wanted, basis);
+    fit.fitted = standalone_fit_service(fit.snapshot, fit.wanted, basis);
     return fit;
 }
 
@@ -162,7 +162,7 @@ static void take_path(json_t *spec, const json_t *source, const char *path)
 }
 
 /* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
-static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
+static json_t *patch(const Call *call, const ResolvedSpec *fit, const json_t *live)
 {
     const Mapping mapping = call_mapping(call);
     json_auto_t *spec = json_deep_copy(json_at(live, "Spec"));
@@ -195,7 +195,8 @@ static json_t *patch(const Call *call, const Fit *fit, const json_t *live)
     return spec_patch(KIND_SERVICE, spec, NULL, NULL);
 }
 
-Fit service_propose(Call *call, const Snapshot *snapshot, const json_t *live, json_t **spec)
+ResolvedSpec service_propose(Call *call, const Snapshot *snapshot, const json_t *live,
+                             json_t **spec)
 {
     /* The state may have platforms that were only read, or lack some that changed nothing. */
     json_auto_t *asked = json_deep_copy(call->state);
@@ -209,7 +210,7 @@ Fit service_propose(Call *call, const Snapshot *snapshot, const json_t *live, js
     if (object_is_ours(live) && call_changes(call, AT_PLATFORMS))
         flags |= FIT_UNDECLARE;
 
-    Fit fit = service_fit(call, snapshot, asked, live, flags);
+    ResolvedSpec fit = service_fit(call, snapshot, asked, live, flags);
     *spec = live ? patch(call, &fit, live) : json_incref(fit.fitted);
     return fit;
 }

@@ -2,9 +2,9 @@
 #include "provider/resources/service/service.h"
 
 #include "image/credentials.h"
+#include "image/reference.h"
 #include "provider/resources/engine_image.h"
 #include "provider/resources/image_common.h"
-#include "image/reference.h"
 
 /* With `any`, also those that Docker's own client has, which are not for the swarm to keep. */
 static char *find_credentials(Call *call, const json_t *state, bool any)

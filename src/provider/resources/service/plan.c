@@ -102,7 +102,7 @@ static bool has_platforms(Call *call, const Snapshot *snapshot, const json_t *li
     bool declared = json_at(asked, AT_PLATFORMS) != NULL;
     for (int look_up = !declared; look_up <= 1; look_up++) {
         FitFlags flags = (look_up ? FIT_LOOK_UP : 0) | (object_is_ours(live) ? FIT_UNDECLARE : 0);
-        g_auto(Fit) fit = service_fit(call, snapshot, state, live, flags);
+        g_auto(ResolvedSpec) fit = service_fit(call, snapshot, state, live, flags);
         const json_t *stored = json_at(live, "Spec." PATH_PLATFORMS);
         const json_t *fitted = json_at(fit.fitted, PATH_PLATFORMS);
         if (platforms_equivalent(stored, fitted, snapshot->nodes) ||
@@ -132,7 +132,7 @@ void service_keep_spellings(Call *call, const json_t *live, const Spellings *spe
         if (!is_in_doubt(differences, spellings, fitted[i][0]) ||
             !(snapshot = snapshot ?: service_look(call, asked, NULL)))
             continue;
-        g_auto(Fit) fit = service_fit(call, snapshot, asked, live, 0);
+        g_auto(ResolvedSpec) fit = service_fit(call, snapshot, asked, live, 0);
         bool whole = json_array_size(json_at(fit.wanted, fitted[i][1])) ==
                      json_array_size(json_at(asked, fitted[i][0]));
         if (whole && field_agrees(field_at(fitted[i][1]), fit.fitted, spec))
@@ -256,7 +256,8 @@ static void rehearse(Call *call, const Snapshot *snapshot)
     const json_t *live =
         call->prior ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
     json_auto_t *spec = NULL;
-    g_auto(Fit) fit = service_propose(call, snapshot, call_replaces(call) ? NULL : live, &spec);
+    g_auto(ResolvedSpec) fit =
+        service_propose(call, snapshot, call_replaces(call) ? NULL : live, &spec);
     if (!call->prior)
         object_check_name(call, snapshot);
     if (fit.missing)
@@ -269,8 +270,8 @@ static void rehearse(Call *call, const Snapshot *snapshot)
     if (call_replaces(call))
         json_object_del(fit.snapshot->objects[KIND_SERVICE], object_name(live));
     const Proposal proposal = {fit.wanted, call_replaces(call) ? NULL : live, spec, .force = true};
-    g_auto(Trial) trial = trial_run(call, fit.snapshot, &proposal);
-    trial_report(call, &trial, trial.plan->problems, SEVERITY_WARNING);
+    g_auto(Rehearsal) rehearsal = rehearsal_run(call, fit.snapshot, &proposal);
+    rehearsal_report(call, &rehearsal, rehearsal.plan->problems, SEVERITY_WARNING);
 }
 
 static bool admit(Call *call, const Snapshot *snapshot)
@@ -280,7 +281,7 @@ static bool admit(Call *call, const Snapshot *snapshot)
         json_put(spec, "Name", json_string("unnamed"));
     if (!value_is_known(json_at(call->state, AT_IMAGE)) || !json_at(call->state, AT_IMAGE))
         json_put(spec, PATH_IMAGE, json_string("unknown"));
-    return trial_admit(call, spec, snapshot);
+    return rehearsal_admit(call, spec, snapshot);
 }
 
 static bool changes_mode(const Call *call)

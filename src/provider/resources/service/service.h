@@ -1,8 +1,8 @@
 /* What the files of docker_service share. Private to this folder. */
 #pragma once
 
-#include "provider/resources/swarm_object.h"
 #include "provider/resources/rehearse.h"
+#include "provider/resources/swarm_object.h"
 #include "swarm/spec/service.h"
 
 /* Paths of attributes. */
@@ -14,7 +14,7 @@
 #define AT_PORTS "endpoint_spec.ports"
 
 /* converters.c */
-extern const Form environment_form, options_form, hosts_form, ratio_form, preferences_form,
+extern const Converter environment_form, options_form, hosts_form, ratio_form, preferences_form,
     generic_form, mode_form, condition_form, architecture_form;
 
 /* plan.c */
@@ -48,10 +48,10 @@ typedef struct {
     json_t *fitted;     /* that, with its image pinned, and its placement in the nodes' words */
     char *missing;      /* what it refers to in vain, as "network NAME"; NULL if nothing */
     char *mismatch;     /* why none of the declared platforms will do; NULL if one will */
-} Fit;
+} ResolvedSpec;
 
-void fit_clear(Fit *fit);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fit, fit_clear)
+void fit_clear(ResolvedSpec *fit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResolvedSpec, fit_clear)
 
 typedef enum {
     FIT_LOOK_UP = 1 << 0,  /* ask the registry about the image */
@@ -60,11 +60,12 @@ typedef enum {
 } FitFlags;
 
 /* convert.c: `live` may be NULL. */
-Fit service_fit(Call *call, const Snapshot *snapshot, const json_t *state, const json_t *live,
-                FitFlags flags);
+ResolvedSpec service_fit(Call *call, const Snapshot *snapshot, const json_t *state,
+                         const json_t *live, FitFlags flags);
 
 /* convert.c: the fit for the call's change, and in `spec` what to write for it. */
-Fit service_propose(Call *call, const Snapshot *snapshot, const json_t *live, json_t **spec);
+ResolvedSpec service_propose(Call *call, const Snapshot *snapshot, const json_t *live,
+                             json_t **spec);
 
 /* convert.c: a live service as a state, with what the engine does not have taken from `prior`. */
 json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *live,

@@ -127,7 +127,7 @@ static json_t *everything(const Manager *manager, const char *collection)
     }
     for (Kind kind = 0; kind < KINDS; kind++)
         if (g_str_equal(collection, kind_plural(kind))) {
-            JSON_EACH_MEMBER (id, object, manager->shelves[kind].by_id)
+            JSON_EACH_MEMBER (id, object, manager->objects[kind].by_id)
                 json_array_append_new(all, kind == KIND_SECRET
                                                ? manager_get(manager, kind, id, false, NULL)
                                                : json_incref(object));

@@ -1,6 +1,6 @@
 /* Networks. Their drivers are not asked, and their addresses are not given out. */
-#include "swarm/manager/api/validate.h"
 #include "swarm/manager/api/normalize.h"
+#include "swarm/manager/api/validate.h"
 #include "swarm/manager/task.h"
 #include "swarm/manager/users.h"
 
@@ -38,7 +38,7 @@ const json_t *networks_find_ingress(const Manager *manager)
     const json_t *usual = store_find_namesake(manager, KIND_NETWORK, "ingress");
     if (json_flag(usual, "Spec.Ingress"))
         return usual;
-    JSON_EACH_MEMBER (id, network, manager->shelves[KIND_NETWORK].by_id)
+    JSON_EACH_MEMBER (id, network, manager->objects[KIND_NETWORK].by_id)
         if (json_flag(network, "Spec.Ingress"))
             return network;
     return NULL;
@@ -64,7 +64,7 @@ bool networks_update(G_GNUC_UNUSED Manager *manager, G_GNUC_UNUSED Kind kind, co
 
 static const json_t *find_ingress_user(const Manager *manager)
 {
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+    JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         if (ports_need_ingress(json_at(service, "Spec")))
             return service;
     return NULL;

@@ -1,7 +1,7 @@
 /* Nodes. A swarm keeps its last manager, and a node is removed only once it has left. */
+#include "swarm/manager/api/normalize.h"
 #include "swarm/manager/forecast.h"
 #include "swarm/manager/scheduler/capacity.h"
-#include "swarm/manager/api/normalize.h"
 #include "swarm/spec/constraint.h"
 
 static json_t *find_node(const Manager *manager, const char *reference, Refusal *refusal)
@@ -29,12 +29,12 @@ const json_t *manager_find_node(const Manager *manager, const char *reference, R
 /* Unlike a change of platforms, an active node that stops meeting a constraint loses the task. */
 static void note_change(Manager *manager, json_t *node)
 {
-    ledger_drop(manager);
+    capacity_drop(manager);
     store_touch(manager, node);
-    host_schedule_all(manager, manager->shelves[KIND_SERVICE].by_id);
+    host_schedule_all(manager, manager->objects[KIND_SERVICE].by_id);
     if (json_text_is(node, "Spec.Availability", "pause"))
         return;
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+    JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         EACH (Task, task, tasks_of(manager, id))
             if (task_is_live(task) && g_strcmp0(task->node_id, object_id(node)) == 0 &&
                 !constraints_admit(json_at(service, "Spec." PATH_CONSTRAINTS), node))
@@ -86,8 +86,8 @@ bool manager_update_node(Manager *manager, const Update *update, Refusal *refusa
 
 static void forget_node(Manager *manager, const json_t *node)
 {
-    ledger_drop(manager);
-    JSON_EACH_MEMBER (id, service, manager->shelves[KIND_SERVICE].by_id)
+    capacity_drop(manager);
+    JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         EACH (Task, task, tasks_of(manager, id))
             if (task->state <= TASK_RUNNING && g_strcmp0(task->node_id, object_id(node)) == 0)
                 task_advance(manager, task, TASK_ORPHANED);

@@ -1,7 +1,7 @@
 #include "swarm/manager/api/normalize.h"
 
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "swarm/manager/api/schema.h"
 
 typedef struct {
@@ -54,7 +54,7 @@ static json_t *decode_choice(const Decoder *decoder, const Member *member, const
         if ((member->flags & MEMBER_ANY_CASE ? g_ascii_strcasecmp : strcmp)(*choice, text) == 0)
             return json_string(*choice);
     if (*text && !(member->flags & MEMBER_LENIENT)) {
-        g_autofree char *listed = words_either(member->choices);
+        g_autofree char *listed = text_either(member->choices);
         refuse_invalid(decoder->unknown, decoder->path->str, "%s is \"%s\", and must be %s",
                        decoder->path->str, text, listed);
     }

@@ -1,8 +1,8 @@
 /* Creating, updating, rolling back and removing services. */
-#include "swarm/manager/api/validate.h"
-#include "swarm/manager/scheduler/capacity.h"
 #include "swarm/manager/api/normalize.h"
+#include "swarm/manager/api/validate.h"
 #include "swarm/manager/orchestrator/updater.h"
+#include "swarm/manager/scheduler/capacity.h"
 
 /* The spec as it would be stored, with its networks by ID. */
 static json_t *receive(const Manager *manager, const json_t *sent, Refusal *refusal)
@@ -121,7 +121,7 @@ static bool check_change(Manager *manager, const json_t *service, const json_t *
 static void forget_templates(Manager *manager)
 {
     if (!manager->host.instant_agents)
-        ledger_drop(manager);
+        capacity_drop(manager);
 }
 
 bool services_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)

@@ -1,11 +1,11 @@
 #include "swarm/manager/api/validate.h"
 
-#include "base/units.h"
+#include "base/ip.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "image/reference.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/describe.h"
-#include "image/reference.h"
-#include "base/ip.h"
 #include "swarm/spec/go_template.h"
 
 #define RESOURCES "TaskTemplate.Resources."

@@ -6,10 +6,10 @@
  * and so does each delay that runs out.
  */
 #include "base/units.h"
-#include "swarm/manager/persistence.h"
-#include "swarm/manager/scheduler/scheduler.h"
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/orchestrator/updater.h"
+#include "swarm/manager/persistence.h"
+#include "swarm/manager/scheduler/scheduler.h"
 
 typedef struct {
     Manager *manager;
@@ -47,16 +47,17 @@ static void note_unplaced(const Pass *pass, Task *task)
 {
     if (!pass->real)
         return;
-    const Ledger *ledger = pass->demand->ledger;
+    const Capacity *capacity = pass->demand->capacity;
     g_autoptr(GString) text = g_string_new("no suitable node");
-    for (guint seat = 0; seat < ledger->size; seat++) {
-        if (task->node_id && seat != ledger_seat(ledger, task->node_id))
+    for (guint node_index = 0; node_index < capacity->size; node_index++) {
+        if (task->node_id && node_index != capacity_node_index(capacity, task->node_id))
             continue;
-        const Obstacle obstacle = demand_explain(pass->demand, seat);
+        const Obstacle obstacle = demand_explain(pass->demand, node_index);
         g_autofree char *reason = obstacle.reason;
         if (reason)
             g_string_append_printf(text, " (%s: %s %s)", obstacle.phrase,
-                                   json_text(ledger->nodes[seat], "Description.Hostname"), reason);
+                                   json_text(capacity->nodes[node_index], "Description.Hostname"),
+                                   reason);
     }
     task_set_report(pass->manager, task, json_pack("{s{ss}}", "Status", "Err", text->str));
     json_object_set(pass->manager->unplaced, task->service_id, json_true());
@@ -68,25 +69,25 @@ static void place(Pass *pass, Task *task)
         return;
     if (!pass->demand)
         pass->demand = demand_new(pass->manager, pass->service);
-    const Ledger *ledger = pass->demand->ledger;
-    guint seat =
-        task->node_id ? ledger_seat(ledger, task->node_id) : demand_choose(pass->demand, 0);
-    pass->full = seat == NO_SEAT;
-    if (pass->full || !demand_room(pass->demand, seat)) {
+    const Capacity *capacity = pass->demand->capacity;
+    guint node_index = task->node_id ? capacity_node_index(capacity, task->node_id)
+                                     : demand_choose(pass->demand, 0);
+    pass->full = node_index == NO_NODE;
+    if (pass->full || !demand_room(pass->demand, node_index)) {
         note_unplaced(pass, task);
         return;
     }
-    task_assign(pass->manager, task, object_id(ledger->nodes[seat]));
+    task_assign(pass->manager, task, object_id(capacity->nodes[node_index]));
     pass->acted = true;
 }
 
 static bool has_lost_node(const Pass *pass, const Task *task)
 {
-    const Ledger *ledger = ledger_of(pass->manager);
-    guint seat = ledger_seat(ledger, task->node_id);
-    if (seat != NO_SEAT && ledger->active[seat])
+    const Capacity *capacity = capacity_of(pass->manager);
+    guint node_index = capacity_node_index(capacity, task->node_id);
+    if (node_index != NO_NODE && capacity->active[node_index])
         return false;
-    const json_t *node = seat == NO_SEAT ? NULL : ledger->nodes[seat];
+    const json_t *node = node_index == NO_NODE ? NULL : capacity->nodes[node_index];
     return task->node_id && (!node || node_loses_tasks(node));
 }
 
@@ -205,14 +206,14 @@ static void tidy(Pass *pass, const Slot *slot)
     }
 }
 
-static void note_progress(Pass *pass, const Pace *pace)
+static void note_progress(Pass *pass, const UpdateProgress *progress)
 {
     bool busy = pass->updates || pass->under_way;
     if (pass->is_job || pass->paused || busy == updater_is_moving(pass->service))
         return;
     if (busy)
         updater_start(pass->manager, pass->service);
-    else if (!waits_until(pass, pace->watched_until))
+    else if (!waits_until(pass, progress->watched_until))
         updater_complete(pass->manager, pass->service);
     else
         return;
@@ -231,14 +232,14 @@ static void run(Pass *pass)
 {
     g_autoptr(GPtrArray) surplus = g_ptr_array_new();
     g_autoptr(GPtrArray) slots = slots_of(pass->manager, pass->service, surplus);
-    const Pace pace = updater_pace(pass->manager, pass->service);
-    if (pace.failures &&
-        updater_judge(pass->manager, pass->service, &pace, count_outdated(pass, slots))) {
+    const UpdateProgress progress = updater_progress(pass->manager, pass->service);
+    if (progress.failures &&
+        updater_judge(pass->manager, pass->service, &progress, count_outdated(pass, slots))) {
         pass->acted = true;
         return;
     }
-    pass->under_way = pace.resting;
-    pass->wake = pace.next_turn;
+    pass->under_way = progress.resting;
+    pass->wake = progress.next_turn;
 
     EACH (Task, task, surplus)
         tell(pass, task, service_is_global(pass->spec) ? TASK_SHUTDOWN : TASK_REMOVE);
@@ -260,7 +261,7 @@ static void run(Pass *pass)
         advance(pass, slot);
         tidy(pass, slot);
     }
-    note_progress(pass, &pace);
+    note_progress(pass, &progress);
     tasks_reap(pass->manager, object_id(pass->service));
 }
 

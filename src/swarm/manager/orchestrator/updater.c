@@ -38,11 +38,11 @@ static bool has_failed(const Task *task, int64_t monitor)
            (!task->started || task->ended - task->started <= monitor);
 }
 
-Pace updater_pace(const Manager *manager, const json_t *service)
+UpdateProgress updater_progress(const Manager *manager, const json_t *service)
 {
-    Pace pace = {.next_turn = NEVER};
+    UpdateProgress progress = {.next_turn = NEVER};
     if (manager->host.instant_agents || !updater_is_moving(service))
-        return pace;
+        return progress;
     const json_t *policy = updater_policy(service);
     int64_t now = store_clock(manager), delay = in_microseconds(json_int(policy, "Delay"));
     int64_t monitor = in_microseconds(json_int(policy, "Monitor") ?: DEFAULT_MONITOR);
@@ -50,20 +50,20 @@ Pace updater_pace(const Manager *manager, const json_t *service)
 
     EACH (const Task, task, tasks_of(manager, object_id(service))) {
         int64_t settled = task->started ?: task->ended;
-        pace.replaced += task->replaces;
+        progress.replaced += task->replaces;
         if (!task->replaces || !settled)
             continue;
         if (now < settled + delay) {
-            pace.resting++;
-            pace.next_turn = MIN(pace.next_turn, settled + delay);
+            progress.resting++;
+            progress.next_turn = MIN(progress.next_turn, settled + delay);
         }
-        pace.watched_until = MAX(pace.watched_until, settled + delay + last_watch);
+        progress.watched_until = MAX(progress.watched_until, settled + delay + last_watch);
         if (has_failed(task, monitor)) {
-            pace.failures++;
-            pace.culprit = task;
+            progress.failures++;
+            progress.culprit = task;
         }
     }
-    return pace;
+    return progress;
 }
 
 /* Takes over `message`. `moment` is the member that gets the present time, or NULL. */
@@ -89,12 +89,13 @@ void updater_forget(Manager *manager, const json_t *service)
         }
 }
 
-bool updater_judge(Manager *manager, json_t *service, const Pace *pace, int64_t outdated_slots)
+bool updater_judge(Manager *manager, json_t *service, const UpdateProgress *progress,
+                   int64_t outdated_slots)
 {
     const json_t *policy = updater_policy(service);
     /* In 32 bits, as the ratio is stored. */
-    if (!pace->failures || json_text_is(policy, "FailureAction", "continue") ||
-        (float)pace->failures / (float)(pace->replaced + outdated_slots) <=
+    if (!progress->failures || json_text_is(policy, "FailureAction", "continue") ||
+        (float)progress->failures / (float)(progress->replaced + outdated_slots) <=
             (float)json_number_value(json_at(policy, "MaxFailureRatio")))
         return false;
 
@@ -106,7 +107,7 @@ bool updater_judge(Manager *manager, json_t *service, const Pace *pace, int64_t 
                                    turns  ? "update rolled back"
                                    : back ? "rollback paused"
                                           : "update paused",
-                                   pace->culprit->id);
+                                   progress->culprit->id);
     if (turns) {
         json_put(service, "Spec", json_incref(json_at(service, "PreviousSpec")));
         json_put(service, "PreviousSpec", NULL);

@@ -14,7 +14,7 @@ typedef struct {
     int64_t watched_until; /* the update cannot be complete before */
     int64_t failures;
     const Task *culprit; /* the last to fail */
-} Pace;
+} UpdateProgress;
 
 /* The UpdateConfig or the RollbackConfig, whichever is in force. May be NULL. */
 const json_t *updater_policy(const json_t *service);
@@ -22,10 +22,11 @@ const json_t *updater_policy(const json_t *service);
 bool updater_is_moving(const json_t *service);
 bool updater_is_paused(const json_t *service);
 
-Pace updater_pace(const Manager *manager, const json_t *service);
+UpdateProgress updater_progress(const Manager *manager, const json_t *service);
 
 /* Pauses or rolls back if too many tasks have failed, and returns whether it did. */
-bool updater_judge(Manager *manager, json_t *service, const Pace *pace, int64_t outdated_slots);
+bool updater_judge(Manager *manager, json_t *service, const UpdateProgress *progress,
+                   int64_t outdated_slots);
 
 void updater_start(Manager *manager, json_t *service);
 void updater_complete(Manager *manager, json_t *service);

@@ -11,17 +11,17 @@ static void pool_free(void *data)
     g_free(pool);
 }
 
-Ledger *ledger_of(Manager *manager)
+Capacity *capacity_of(Manager *manager)
 {
-    if (manager->ledger)
-        return manager->ledger;
+    if (manager->capacity)
+        return manager->capacity;
     size_t size = json_object_size(manager->nodes);
-    Ledger *ledger = manager->ledger = g_new(Ledger, 1);
-    *ledger = (Ledger){
+    Capacity *capacity = manager->capacity = g_new(Capacity, 1);
+    *capacity = (Capacity){
         .nodes = g_new(json_t *, size),
         .active = g_new(bool, size),
         .busy = g_new0(int64_t, size),
-        .seats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, pool_free),
         .claims =
             g_hash_table_new_full(NULL, NULL, json_release, (GDestroyNotify)g_ptr_array_unref),
@@ -29,37 +29,38 @@ Ledger *ledger_of(Manager *manager)
         .sorts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     JSON_EACH_MEMBER (id, node, manager->nodes) {
-        ledger->active[ledger->size] = node_takes_tasks(node);
-        ledger->nodes[ledger->size++] = node;
-        g_hash_table_insert(ledger->seats, g_strdup(id), GUINT_TO_POINTER(ledger->size));
+        capacity->active[capacity->size] = node_takes_tasks(node);
+        capacity->nodes[capacity->size++] = node;
+        g_hash_table_insert(capacity->indexes, g_strdup(id), GUINT_TO_POINTER(capacity->size));
     }
     GHashTableIter services;
     g_hash_table_iter_init(&services, manager->tasks);
     for (void *tasks; g_hash_table_iter_next(&services, NULL, &tasks);)
         EACH (const Task, task, tasks)
-            ledger_count(ledger, task, +1);
-    return ledger;
+            capacity_count(capacity, task, +1);
+    return capacity;
 }
 
-void ledger_drop(Manager *manager)
+void capacity_drop(Manager *manager)
 {
-    g_autofree Ledger *ledger = g_steal_pointer(&manager->ledger);
-    if (!ledger)
+    g_autofree Capacity *capacity = g_steal_pointer(&manager->capacity);
+    if (!capacity)
         return;
-    g_free(ledger->nodes);
-    g_free(ledger->active);
-    g_free(ledger->busy);
-    g_hash_table_unref(ledger->seats);
-    g_hash_table_unref(ledger->claims);
-    g_hash_table_unref(ledger->pools);
-    g_hash_table_unref(ledger->counts);
-    g_hash_table_unref(ledger->sorts);
-    users_free(ledger->users);
+    g_free(capacity->nodes);
+    g_free(capacity->active);
+    g_free(capacity->busy);
+    g_hash_table_unref(capacity->indexes);
+    g_hash_table_unref(capacity->claims);
+    g_hash_table_unref(capacity->pools);
+    g_hash_table_unref(capacity->counts);
+    g_hash_table_unref(capacity->sorts);
+    users_free(capacity->users);
 }
 
-guint ledger_seat(const Ledger *ledger, const char *node_id)
+guint capacity_node_index(const Capacity *capacity, const char *node_id)
 {
-    return node_id ? GPOINTER_TO_UINT(g_hash_table_lookup(ledger->seats, node_id)) - 1 : NO_SEAT;
+    return node_id ? GPOINTER_TO_UINT(g_hash_table_lookup(capacity->indexes, node_id)) - 1
+                   : NO_NODE;
 }
 
 static int64_t amount_at(const json_t *holder, const char *path)
@@ -68,7 +69,7 @@ static int64_t amount_at(const json_t *holder, const char *path)
     return CLAMP(amount, 0, LARGEST_AMOUNT);
 }
 
-static int64_t capacity(const Pool *pool, const json_t *node)
+static int64_t node_amount(const Pool *pool, const json_t *node)
 {
     const json_t *resources = json_at(node, "Description.Resources");
     if (pool->kind == POOL_PORT)
@@ -86,65 +87,66 @@ static int64_t capacity(const Pool *pool, const json_t *node)
     return count;
 }
 
-static void add_claim(const Ledger *ledger, GPtrArray *claims, PoolKind kind, const char *name,
+static void add_claim(const Capacity *capacity, GPtrArray *claims, PoolKind kind, const char *name,
                       int64_t amount)
 {
     if (!amount)
         return;
     g_autofree char *key = g_strdup_printf("%d %s", kind, name);
-    Pool *pool = g_hash_table_lookup(ledger->pools, key);
+    Pool *pool = g_hash_table_lookup(capacity->pools, key);
     if (!pool) {
         pool = g_new(Pool, 1);
-        *pool = (Pool){kind, g_strdup(name), g_new(int64_t, ledger->size)};
-        for (guint seat = 0; seat < ledger->size; seat++)
-            pool->free[seat] = capacity(pool, ledger->nodes[seat]);
-        g_hash_table_insert(ledger->pools, g_steal_pointer(&key), pool);
+        *pool = (Pool){kind, g_strdup(name), g_new(int64_t, capacity->size)};
+        for (guint node_index = 0; node_index < capacity->size; node_index++)
+            pool->free[node_index] = node_amount(pool, capacity->nodes[node_index]);
+        g_hash_table_insert(capacity->pools, g_steal_pointer(&key), pool);
     }
     const Claim claim = {pool, amount};
     g_ptr_array_add(claims, g_memdup2(&claim, sizeof claim));
 }
 
-const GPtrArray *ledger_claims(Ledger *ledger, json_t *template, const json_t *endpoint)
+const GPtrArray *capacity_claims(Capacity *capacity, json_t *template, const json_t *endpoint)
 {
-    GPtrArray *claims = g_hash_table_lookup(ledger->claims, template);
+    GPtrArray *claims = g_hash_table_lookup(capacity->claims, template);
     if (claims)
         return claims;
     claims = g_ptr_array_new_with_free_func(g_free);
-    g_hash_table_insert(ledger->claims, json_incref(template), claims);
+    g_hash_table_insert(capacity->claims, json_incref(template), claims);
 
     const json_t *reserved = json_at(template, "Resources.Reservations");
-    add_claim(ledger, claims, POOL_CPUS, "", amount_at(reserved, "NanoCPUs"));
-    add_claim(ledger, claims, POOL_MEMORY, "", amount_at(reserved, "MemoryBytes"));
+    add_claim(capacity, claims, POOL_CPUS, "", amount_at(reserved, "NanoCPUs"));
+    add_claim(capacity, claims, POOL_MEMORY, "", amount_at(reserved, "MemoryBytes"));
     JSON_EACH (resource, json_at(reserved, "GenericResources"))
-        add_claim(ledger, claims, POOL_GENERIC, json_text(resource, "DiscreteResourceSpec.Kind"),
+        add_claim(capacity, claims, POOL_GENERIC, json_text(resource, "DiscreteResourceSpec.Kind"),
                   amount_at(resource, "DiscreteResourceSpec.Value"));
     JSON_EACH (port, json_at(endpoint, "Ports")) {
         g_autofree char *key = port_key(port);
-        add_claim(ledger, claims, POOL_PORT, key,
+        add_claim(capacity, claims, POOL_PORT, key,
                   json_text_is(port, "PublishMode", "host") && json_int(port, "PublishedPort"));
     }
     return claims;
 }
 
-int64_t *ledger_counts(Ledger *ledger, const char *service_id)
+int64_t *capacity_counts(Capacity *capacity, const char *service_id)
 {
-    if (!g_hash_table_contains(ledger->counts, service_id))
-        g_hash_table_insert(ledger->counts, g_strdup(service_id), g_new0(int64_t, ledger->size));
-    return g_hash_table_lookup(ledger->counts, service_id);
+    if (!g_hash_table_contains(capacity->counts, service_id))
+        g_hash_table_insert(capacity->counts, g_strdup(service_id),
+                            g_new0(int64_t, capacity->size));
+    return g_hash_table_lookup(capacity->counts, service_id);
 }
 
 /* A task that was told to stop keeps its claims until it has, but no longer counts as a replica. */
-void ledger_count(Ledger *ledger, const Task *task, int sign)
+void capacity_count(Capacity *capacity, const Task *task, int sign)
 {
-    bool holds = ledger && task->state >= TASK_ASSIGNED && task->state <= TASK_RUNNING;
-    guint seat = holds ? ledger_seat(ledger, task->node_id) : NO_SEAT;
-    if (seat == NO_SEAT)
+    bool holds = capacity && task->state >= TASK_ASSIGNED && task->state <= TASK_RUNNING;
+    guint node_index = holds ? capacity_node_index(capacity, task->node_id) : NO_NODE;
+    if (node_index == NO_NODE)
         return;
-    const GPtrArray *claims = ledger_claims(ledger, task->template, task->endpoint);
+    const GPtrArray *claims = capacity_claims(capacity, task->template, task->endpoint);
     EACH (const Claim, claim, claims)
-        claim->pool->free[seat] -= sign * claim->amount;
+        claim->pool->free[node_index] -= sign * claim->amount;
     if (task_is_live(task)) {
-        ledger->busy[seat] += sign;
-        ledger_counts(ledger, task->service_id)[seat] += sign;
+        capacity->busy[node_index] += sign;
+        capacity_counts(capacity, task->service_id)[node_index] += sign;
     }
 }

@@ -9,7 +9,7 @@
 #include "swarm/manager/task.h"
 #include "swarm/manager/users.h"
 
-#define NO_SEAT G_MAXUINT
+#define NO_NODE G_MAXUINT
 
 typedef enum { POOL_CPUS, POOL_MEMORY, POOL_GENERIC, POOL_PORT } PoolKind;
 
@@ -24,30 +24,30 @@ typedef struct {
     int64_t amount;
 } Claim;
 
-struct Ledger {
+struct Capacity {
     guint size;
-    json_t **nodes;     /* by seat */
-    bool *active;       /* by seat: whether it takes tasks */
-    int64_t *busy;      /* by seat, the live tasks of all services */
-    GHashTable *seats;  /* by node ID, plus one */
-    GHashTable *pools;  /* by kind and name */
-    GHashTable *claims; /* by the identity of a task template */
-    GHashTable *counts; /* by service ID, its live tasks on each seat */
-    GHashTable *sorts;  /* arrays by seat that depend on the nodes alone, by their question */
-    Users *users;       /* NULL until users.c needs it */
+    json_t **nodes;      /* by seat */
+    bool *active;        /* by seat: whether it takes tasks */
+    int64_t *busy;       /* by seat, the live tasks of all services */
+    GHashTable *indexes; /* by node ID, plus one */
+    GHashTable *pools;   /* by kind and name */
+    GHashTable *claims;  /* by the identity of a task template */
+    GHashTable *counts;  /* by service ID, its live tasks on each seat */
+    GHashTable *sorts;   /* arrays by seat that depend on the nodes alone, by their question */
+    Users *users;        /* NULL until users.c needs it */
 };
 
 /* The manager's ledger, which is drawn up if there is none. */
-Ledger *ledger_of(Manager *manager);
-void ledger_drop(Manager *manager);
+Capacity *capacity_of(Manager *manager);
+void capacity_drop(Manager *manager);
 
-/* NO_SEAT for NULL, or a node that has gone. */
-guint ledger_seat(const Ledger *ledger, const char *node_id);
+/* NO_NODE for NULL, or a node that has gone. */
+guint capacity_node_index(const Capacity *capacity, const char *node_id);
 
 /* The Claims of each task with this template. The ledger keeps them. */
-const GPtrArray *ledger_claims(Ledger *ledger, json_t *template, const json_t *endpoint);
+const GPtrArray *capacity_claims(Capacity *capacity, json_t *template, const json_t *endpoint);
 
-int64_t *ledger_counts(Ledger *ledger, const char *service_id);
+int64_t *capacity_counts(Capacity *capacity, const char *service_id);
 
-/* Enters a task, or with a `sign` of -1 takes it out. `ledger` may be NULL. */
-void ledger_count(Ledger *ledger, const Task *task, int sign);
+/* Enters a task, or with a `sign` of -1 takes it out. `capacity` may be NULL. */
+void capacity_count(Capacity *capacity, const Task *task, int sign);

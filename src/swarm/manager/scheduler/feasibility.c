@@ -1,11 +1,11 @@
 #include "swarm/manager/scheduler/feasibility.h"
 
-#include "swarm/manager/scheduler/packing.h"
 #include "swarm/manager/orchestrator/slots.h"
+#include "swarm/manager/scheduler/packing.h"
 
 typedef struct {
     Load load;
-    Outlook *outlook;
+    Feasibility *feasibility;
     GPtrArray *moving;   /* its Tasks that are new, or are to be replaced */
     GPtrArray *outgoing; /* those of them that are to be replaced, and still run */
     int64_t stuck;       /* slots that the try left without a placed task of the new spec */
@@ -13,13 +13,13 @@ typedef struct {
     bool contends;       /* it fits by itself, and keeps what it claims */
 } Case;
 
-static void outlook_free(void *data)
+static void feasibility_free(void *data)
 {
-    Outlook *outlook = data;
-    json_decref(outlook->obstacles);
-    json_decref(outlook->rivals);
-    json_decref(outlook->candidates);
-    g_free(outlook);
+    Feasibility *feasibility = data;
+    json_decref(feasibility->obstacles);
+    json_decref(feasibility->competitors);
+    json_decref(feasibility->candidates);
+    g_free(feasibility);
 }
 
 static void case_free(void *data)
@@ -32,10 +32,10 @@ static void case_free(void *data)
 }
 
 /* Moves the reason to `obstacles`. The path is NULL if the node has room. */
-static Obstacle add_obstacle(json_t *obstacles, const Demand *demand, guint seat)
+static Obstacle add_obstacle(json_t *obstacles, const Demand *demand, guint node_index)
 {
-    const json_t *node = demand->ledger->nodes[seat];
-    Obstacle obstacle = demand_explain(demand, seat);
+    const json_t *node = demand->capacity->nodes[node_index];
+    Obstacle obstacle = demand_explain(demand, node_index);
     g_autofree char *reason = g_steal_pointer(&obstacle.reason);
     if (reason)
         json_array_append_new(
@@ -48,24 +48,24 @@ json_t *manager_obstacles(Manager *manager, const json_t *service)
 {
     g_autoptr(Demand) demand = demand_new(manager, service);
     json_t *obstacles = json_object();
-    for (guint seat = 0; seat < demand->ledger->size; seat++)
-        add_obstacle(obstacles, demand, seat);
+    for (guint node_index = 0; node_index < demand->capacity->size; node_index++)
+        add_obstacle(obstacles, demand, node_index);
     return obstacles;
 }
 
-static void note_obstacle(const Case *item, guint seat, unsigned *best_rank)
+static void note_obstacle(const Case *item, guint node_index, unsigned *best_rank)
 {
-    Obstacle obstacle = add_obstacle(item->outlook->obstacles, item->load.demand, seat);
+    Obstacle obstacle = add_obstacle(item->feasibility->obstacles, item->load.demand, node_index);
     if (obstacle.path && obstacle.rank >= *best_rank) {
         *best_rank = obstacle.rank;
-        item->outlook->path = obstacle.path;
+        item->feasibility->path = obstacle.path;
     }
 }
 
 /* Returns whether the slot needs a node, or needed one in the try. */
 static bool survey_slot(const Manager *manager, Case *item, const Slot *slot, unsigned *best_rank)
 {
-    const json_t *service = item->outlook->service;
+    const json_t *service = item->feasibility->service;
     const Task *newest = slot_newest(slot);
     guint before = item->moving->len;
     EACH (Task, task, slot->tasks) {
@@ -79,7 +79,7 @@ static bool survey_slot(const Manager *manager, Case *item, const Slot *slot, un
         item->waits_on_old |= placed && task != newest && newest->state <= TASK_PENDING;
         item->stuck += task == newest && (dirty || !placed);
         if (task == newest && !placed && slot->node_id)
-            note_obstacle(item, ledger_seat(manager->ledger, slot->node_id), best_rank);
+            note_obstacle(item, capacity_node_index(manager->capacity, slot->node_id), best_rank);
     }
     return item->moving->len > before;
 }
@@ -91,30 +91,30 @@ static void survey(const Manager *manager, Case *item)
     const json_t *spec = json_at(demand->service, "Spec");
     bool is_global = service_is_global(spec);
     g_autoptr(GPtrArray) slots = slots_of(manager, demand->service, NULL);
-    g_autofree bool *needed = g_new0(bool, demand->ledger->size);
+    g_autofree bool *needed = g_new0(bool, demand->capacity->size);
     unsigned best_rank = 0;
     EACH (const Slot, slot, slots) {
         bool needs_node = survey_slot(manager, item, slot, &best_rank);
         item->load.count += needs_node;
         if (slot->node_id)
-            needed[ledger_seat(demand->ledger, slot->node_id)] = needs_node;
+            needed[capacity_node_index(demand->capacity, slot->node_id)] = needs_node;
     }
-    item->outlook->wanted = is_global ? slots->len : service_task_count(spec, NULL);
-    item->outlook->placeable = item->outlook->wanted - item->stuck;
+    item->feasibility->wanted = is_global ? slots->len : service_task_count(spec, NULL);
+    item->feasibility->placeable = item->feasibility->wanted - item->stuck;
     if (!service_is_job(spec))
-        item->load.count += item->outlook->wanted - slots->len;
+        item->load.count += item->feasibility->wanted - slots->len;
 
     const json_t *mounts = json_at(spec, PATH_MOUNTS);
     bool explains_all = is_global ? !slots->len : item->stuck > 0;
-    for (guint seat = 0; seat < demand->ledger->size; seat++) {
+    for (guint node_index = 0; node_index < demand->capacity->size; node_index++) {
         if (explains_all)
-            note_obstacle(item, seat, &best_rank);
-        if (mounts && demand->suits[seat] && demand->ledger->active[seat])
-            json_object_set(item->outlook->candidates, object_id(demand->ledger->nodes[seat]),
-                            json_true());
+            note_obstacle(item, node_index, &best_rank);
+        if (mounts && demand->suits[node_index] && demand->capacity->active[node_index])
+            json_object_set(item->feasibility->candidates,
+                            object_id(demand->capacity->nodes[node_index]), json_true());
         /* From here on, a global service is one that needs one task on each of certain nodes. */
         if (is_global && slots->len)
-            demand->suits[seat] &= needed[seat];
+            demand->suits[node_index] &= needed[node_index];
     }
     if (is_global)
         demand->most_on_node = 1;
@@ -122,31 +122,31 @@ static void survey(const Manager *manager, Case *item)
 
 static Case *case_new(Manager *manager, const json_t *service)
 {
-    const Outlook outlook = {service, .obstacles = json_object(), .path = "",
-                             .rivals = json_array(), .candidates = json_object()};
+    const Feasibility feasibility = {service, .obstacles = json_object(), .path = "",
+                                     .competitors = json_array(), .candidates = json_object()};
     Case *item = g_new(Case, 1);
     *item = (Case){{demand_new(manager, service)},
-                   g_memdup2(&outlook, sizeof outlook),
+                   g_memdup2(&feasibility, sizeof feasibility),
                    g_ptr_array_new(),
                    g_ptr_array_new()};
     survey(manager, item);
     return item;
 }
 
-static void count_tasks(Ledger *ledger, const GPtrArray *tasks, int sign)
+static void count_tasks(Capacity *capacity, const GPtrArray *tasks, int sign)
 {
     EACH (const Task, task, tasks)
-        ledger_count(ledger, task, sign);
+        capacity_count(capacity, task, sign);
 }
 
 static void judge_alone(Case *item)
 {
-    Outlook *outlook = item->outlook;
-    const json_t *spec = json_at(outlook->service, "Spec");
+    Feasibility *feasibility = item->feasibility;
+    const json_t *spec = json_at(feasibility->service, "Spec");
     /* A job's tasks can take turns in one place, and a global service wants some node. */
-    int64_t needed = service_is_global(spec) && !outlook->wanted ? 1
-                     : service_mode(spec) == MODE_REPLICATED_JOB ? MIN(item->load.count, 1)
-                                                                 : item->load.count;
+    int64_t needed = service_is_global(spec) && !feasibility->wanted ? 1
+                     : service_mode(spec) == MODE_REPLICATED_JOB     ? MIN(item->load.count, 1)
+                                                                     : item->load.count;
     int64_t room = needed ? load_room(&item->load) : 0;
     if (room >= needed) {
         item->contends = needed && item->load.demand->claims->len && !service_is_job(spec) &&
@@ -154,16 +154,18 @@ static void judge_alone(Case *item)
         return;
     }
     item->load.demand->counts_resting = true;
-    outlook->verdict = load_room(&item->load) >= needed ? OUTLOOK_RESTING : OUTLOOK_IMPOSSIBLE;
-    outlook->placeable =
-        service_mode(spec) == MODE_REPLICATED_JOB ? 0 : outlook->wanted - item->load.count + room;
+    feasibility->verdict = load_room(&item->load) >= needed ? FEASIBILITY_NEEDS_INACTIVE_NODES
+                                                            : FEASIBILITY_IMPOSSIBLE;
+    feasibility->placeable = service_mode(spec) == MODE_REPLICATED_JOB
+                                 ? 0
+                                 : feasibility->wanted - item->load.count + room;
 }
 
 static bool has_surge_room(const Case *item)
 {
-    count_tasks(item->load.demand->ledger, item->outgoing, +1);
+    count_tasks(item->load.demand->capacity, item->outgoing, +1);
     bool has_room = load_room(&item->load) > 0;
-    count_tasks(item->load.demand->ledger, item->outgoing, -1);
+    count_tasks(item->load.demand->capacity, item->outgoing, -1);
     return has_room;
 }
 
@@ -174,24 +176,26 @@ static void count_resting(const GPtrArray *loads, bool counts)
 }
 
 /* For a service that fits by itself, but that the try, or another order, left short. */
-static Verdict judge_together(Case *item, const GPtrArray *contenders)
+static FeasibilityKind judge_together(Case *item, const GPtrArray *contenders)
 {
     g_autoptr(GPtrArray) group = g_ptr_array_new();
     g_ptr_array_add(group, &item->load);
     EACH (Load, other, contenders)
         if (other != &item->load && loads_compete(&item->load, other)) {
             g_ptr_array_add(group, other);
-            json_array_append(item->outlook->rivals, json_at(other->demand->service, "Spec.Name"));
+            json_array_append(item->feasibility->competitors,
+                              json_at(other->demand->service, "Spec.Name"));
         }
 
-    Verdict verdict = OUTLOOK_TIGHT;
+    FeasibilityKind verdict = FEASIBILITY_TIGHT;
     if (item->stuck && item->contends && loads_cannot_fit(group)) {
         count_resting(group, true);
-        verdict = loads_cannot_fit(group) ? OUTLOOK_CROWDED : OUTLOOK_RESTING;
+        verdict = loads_cannot_fit(group) ? FEASIBILITY_CROWDED : FEASIBILITY_NEEDS_INACTIVE_NODES;
     } else if (item->waits_on_old && (group->len == 1 || !has_surge_room(item))) {
         bool had_room = has_surge_room(item);
         count_resting(group, true);
-        verdict = !had_room && has_surge_room(item) ? OUTLOOK_RESTING : OUTLOOK_NO_SURGE;
+        verdict = !had_room && has_surge_room(item) ? FEASIBILITY_NEEDS_INACTIVE_NODES
+                                                    : FEASIBILITY_NO_SURGE;
     }
     count_resting(group, false);
     return verdict;
@@ -210,13 +214,13 @@ static void judge(const GPtrArray *cases)
     if (!any_stuck)
         loads_try_orders(contenders);
     EACH (Case, item, cases)
-        if (item->outlook->verdict == OUTLOOK_PLACED && (item->stuck || item->load.unlucky))
-            item->outlook->verdict = judge_together(item, contenders);
+        if (item->feasibility->verdict == FEASIBILITY_PLACED && (item->stuck || item->load.unlucky))
+            item->feasibility->verdict = judge_together(item, contenders);
 }
 
-GPtrArray *manager_outlooks(Manager *manager, const json_t *service_ids)
+GPtrArray *manager_feasibilities(Manager *manager, const json_t *service_ids)
 {
-    GPtrArray *outlooks = g_ptr_array_new_with_free_func(outlook_free);
+    GPtrArray *feasibilities = g_ptr_array_new_with_free_func(feasibility_free);
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(case_free);
     JSON_EACH (id, service_ids) {
         const json_t *service = store_get(manager, KIND_SERVICE, json_text(id, ""));
@@ -225,11 +229,11 @@ GPtrArray *manager_outlooks(Manager *manager, const json_t *service_ids)
     }
     /* Without what the try placed or would stop, the ledger has the room that there is to share. */
     EACH (const Case, item, cases)
-        count_tasks(manager->ledger, item->moving, -1);
+        count_tasks(manager->capacity, item->moving, -1);
     judge(cases);
     EACH (const Case, item, cases) {
-        count_tasks(manager->ledger, item->moving, +1);
-        g_ptr_array_add(outlooks, item->outlook);
+        count_tasks(manager->capacity, item->moving, +1);
+        g_ptr_array_add(feasibilities, item->feasibility);
     }
-    return outlooks;
+    return feasibilities;
 }

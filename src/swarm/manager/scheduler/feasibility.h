@@ -10,26 +10,26 @@
 #include "swarm/manager/manager.h"
 
 typedef enum {
-    OUTLOOK_PLACED,
-    OUTLOOK_TIGHT,      /* a placement may exist, but the scheduler may miss it */
-    OUTLOOK_RESTING,    /* it needs nodes that are drained or paused */
-    OUTLOOK_NO_SURGE,   /* it fits, but not next to the tasks that it must start before */
-    OUTLOOK_CROWDED,    /* it fits, but not together with its rivals */
-    OUTLOOK_IMPOSSIBLE, /* it does not fit */
-} Verdict;
+    FEASIBILITY_PLACED,
+    FEASIBILITY_TIGHT,                /* a placement may exist, but the scheduler may miss it */
+    FEASIBILITY_NEEDS_INACTIVE_NODES, /* it needs nodes that are drained or paused */
+    FEASIBILITY_NO_SURGE,   /* it fits, but not next to the tasks that it must start before */
+    FEASIBILITY_CROWDED,    /* it fits, but not together with its rivals */
+    FEASIBILITY_IMPOSSIBLE, /* it does not fit */
+} FeasibilityKind;
 
 typedef struct {
     const json_t *service;
-    Verdict verdict;
+    FeasibilityKind verdict;
     int64_t wanted, placeable; /* tasks */
     json_t *obstacles;         /* by reason, the host names of the nodes that refuse for it */
     const char *path;          /* of what the nodes that came closest fall short of, in the spec */
-    json_t *rivals;            /* the names of the other services that want the same room */
+    json_t *competitors;       /* the names of the other services that want the same room */
     json_t *candidates;        /* if it has mounts: as keys, the active nodes of the right sort */
-} Outlook;
+} Feasibility;
 
-/* An Outlook for each of the services, given by ID. Tasks that were loaded do not move. */
-GPtrArray *manager_outlooks(Manager *manager, const json_t *service_ids);
+/* An Feasibility for each of the services, given by ID. Tasks that were loaded do not move. */
+GPtrArray *manager_feasibilities(Manager *manager, const json_t *service_ids);
 
-/* As Outlook.obstacles, for one more task of a service. */
+/* As Feasibility.obstacles, for one more task of a service. */
 json_t *manager_obstacles(Manager *manager, const json_t *service);

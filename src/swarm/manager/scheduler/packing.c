@@ -11,8 +11,8 @@ enum {
 int64_t load_room(const Load *load)
 {
     int64_t room = 0;
-    for (guint seat = 0; seat < load->demand->ledger->size; seat++)
-        room += demand_room(load->demand, seat);
+    for (guint node_index = 0; node_index < load->demand->capacity->size; node_index++)
+        room += demand_room(load->demand, node_index);
     return room;
 }
 
@@ -29,23 +29,23 @@ bool loads_compete(const Load *a, const Load *b)
     bool share_pool = false;
     EACH (const Claim, claim, a->demand->claims)
         share_pool |= amount_of(b, claim->pool) > 0;
-    for (guint seat = 0; share_pool && seat < a->demand->ledger->size; seat++)
-        if (demand_room(a->demand, seat) && demand_room(b->demand, seat))
+    for (guint node_index = 0; share_pool && node_index < a->demand->capacity->size; node_index++)
+        if (demand_room(a->demand, node_index) && demand_room(b->demand, node_index))
             return true;
     return false;
 }
 
 /* Whether the Loads want more of a pool than all the nodes that they could use have. */
-static bool overdraw(const GPtrArray *loads, const Pool *pool, guint seats)
+static bool overdraw(const GPtrArray *loads, const Pool *pool, guint indexes)
 {
     double wanted = 0, left = 0;
     EACH (const Load, load, loads)
         wanted += (double)load->count * (double)amount_of(load, pool);
-    for (guint seat = 0; seat < seats; seat++) {
+    for (guint node_index = 0; node_index < indexes; node_index++) {
         bool usable = false;
         EACH (const Load, load, loads)
-            usable = usable || (amount_of(load, pool) && demand_room(load->demand, seat));
-        left += usable ? (double)pool->free[seat] : 0;
+            usable = usable || (amount_of(load, pool) && demand_room(load->demand, node_index));
+        left += usable ? (double)pool->free[node_index] : 0;
     }
     return wanted > left;
 }
@@ -64,18 +64,19 @@ static bool may_fit(Search *search, guint index, guint first, int64_t left)
     }
     const Demand *demand = ((Load *)search->loads->pdata[index])->demand;
     int64_t ahead = 0;
-    for (guint seat = first; seat < demand->ledger->size; seat++, search->effort--)
-        ahead += demand_room(demand, seat);
+    for (guint node_index = first; node_index < demand->capacity->size;
+         node_index++, search->effort--)
+        ahead += demand_room(demand, node_index);
     if (search->effort < 0)
         return true;
 
-    for (guint seat = first; ahead >= left; seat++) {
-        int64_t room = demand_room(demand, seat);
+    for (guint node_index = first; ahead >= left; node_index++) {
+        int64_t room = demand_room(demand, node_index);
         ahead -= room;
         for (int64_t count = MIN(room, left); count > 0 && count + ahead >= left; count--) {
-            demand_imagine(demand, seat, count);
-            bool fits = may_fit(search, index, seat + 1, left - count);
-            demand_imagine(demand, seat, -count);
+            demand_imagine(demand, node_index, count);
+            bool fits = may_fit(search, index, node_index + 1, left - count);
+            demand_imagine(demand, node_index, -count);
             if (fits)
                 return true;
         }
@@ -87,7 +88,7 @@ bool loads_cannot_fit(const GPtrArray *loads)
 {
     const Load *first = loads->pdata[0];
     EACH (const Claim, claim, first->demand->claims)
-        if (overdraw(loads, claim->pool, first->demand->ledger->size))
+        if (overdraw(loads, claim->pool, first->demand->capacity->size))
             return true;
     int64_t tasks = 0;
     EACH (const Load, load, loads)
@@ -97,7 +98,7 @@ bool loads_cannot_fit(const GPtrArray *loads)
 
 typedef struct {
     const Demand *demand;
-    guint seat;
+    guint node_index;
 } Imagined;
 
 static void try_order(const GPtrArray *loads, GRand *random)
@@ -106,17 +107,17 @@ static void try_order(const GPtrArray *loads, GRand *random)
     EACH (Load, load, loads)
         for (int64_t i = 0; i < load->count; i++) {
             const Demand *demand = load->demand;
-            guint seat = demand_choose(demand, g_rand_int(random) % demand->ledger->size);
-            if (seat == NO_SEAT) {
+            guint node_index = demand_choose(demand, g_rand_int(random) % demand->capacity->size);
+            if (node_index == NO_NODE) {
                 load->unlucky = true;
                 break;
             }
-            demand_imagine(demand, seat, 1);
-            g_array_append_vals(placed, &(Imagined){demand, seat}, 1);
+            demand_imagine(demand, node_index, 1);
+            g_array_append_vals(placed, &(Imagined){demand, node_index}, 1);
         }
     for (guint i = 0; i < placed->len; i++) {
         const Imagined *task = &g_array_index(placed, Imagined, i);
-        demand_imagine(task->demand, task->seat, -1);
+        demand_imagine(task->demand, task->node_index, -1);
     }
 }
 
@@ -128,7 +129,7 @@ void loads_try_orders(const GPtrArray *loads)
     int64_t effort = 1;
     EACH (Load, load, loads) {
         g_ptr_array_add(order, load);
-        effort += load->count * load->demand->ledger->size;
+        effort += load->count * load->demand->capacity->size;
     }
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int64_t trials = CLAMP(TRIAL_EFFORT / effort, 1, MOST_TRIALS); trials > 0; trials--) {

@@ -24,23 +24,24 @@ static void find_plugins(const Manager *manager, Demand *demand, const json_t *s
 }
 
 /* Divides the groups of the preference before it by a label's value. */
-static guint *divide(const Ledger *ledger, const guint *outer, const Constraint *label)
+static guint *divide(const Capacity *capacity, const guint *outer, const Constraint *label)
 {
-    guint *groups = g_new(guint, ledger->size + 1);
+    guint *groups = g_new(guint, capacity->size + 1);
     json_auto_t *firsts = json_object();
-    for (guint seat = 0; seat < ledger->size; seat++) {
-        g_autofree char *key = g_strdup_printf("%u %s", outer ? outer[seat] : 0,
-                                               constraint_node_value(label, ledger->nodes[seat]));
+    for (guint node_index = 0; node_index < capacity->size; node_index++) {
+        g_autofree char *key =
+            g_strdup_printf("%u %s", outer ? outer[node_index] : 0,
+                            constraint_node_value(label, capacity->nodes[node_index]));
         if (!json_object_get(firsts, key))
-            json_object_set_new(firsts, key, json_integer(seat));
-        groups[seat] = (guint)json_integer_value(json_object_get(firsts, key));
+            json_object_set_new(firsts, key, json_integer(node_index));
+        groups[node_index] = (guint)json_integer_value(json_object_get(firsts, key));
     }
     return groups;
 }
 
 static void find_spreads(Demand *demand, const json_t *preferences)
 {
-    GHashTable *sorts = demand->ledger->sorts;
+    GHashTable *sorts = demand->capacity->sorts;
     g_autoptr(GString) question = g_string_new("spread");
     const guint *groups = NULL;
     JSON_EACH (preference, preferences) {
@@ -53,7 +54,7 @@ static void find_spreads(Demand *demand, const json_t *preferences)
         g_string_append_printf(question, " %s", label->key);
         if (!g_hash_table_contains(sorts, question->str))
             g_hash_table_insert(sorts, g_strdup(question->str),
-                                divide(demand->ledger, groups, label));
+                                divide(demand->capacity, groups, label));
         groups = g_hash_table_lookup(sorts, question->str);
         g_ptr_array_add(demand->spreads, (guint *)groups);
     }
@@ -62,17 +63,17 @@ static void find_spreads(Demand *demand, const json_t *preferences)
 Demand *demand_new(Manager *manager, const json_t *service)
 {
     const json_t *spec = json_at(service, "Spec");
-    Ledger *ledger = ledger_of(manager);
+    Capacity *capacity = capacity_of(manager);
     Demand *demand = g_new(Demand, 1);
     *demand = (Demand){
-        .ledger = ledger,
+        .capacity = capacity,
         .service = service,
         .platforms = json_at(spec, PATH_PLATFORMS),
         .constraints = g_ptr_array_new_with_free_func((GDestroyNotify)constraint_free),
         .plugins = json_array(),
         .claims =
-            ledger_claims(ledger, json_at(spec, "TaskTemplate"), json_at(spec, "EndpointSpec")),
-        .own = ledger_counts(ledger, object_id(service)),
+            capacity_claims(capacity, json_at(spec, "TaskTemplate"), json_at(spec, "EndpointSpec")),
+        .own = capacity_counts(capacity, object_id(service)),
         .most_on_node = json_int(spec, "TaskTemplate.Placement.MaxReplicas") ?: AMPLE_ROOM,
         .spreads = g_ptr_array_new(),
     };
@@ -101,11 +102,11 @@ void demand_free(Demand *demand)
 /* For each preference in turn, the service's tasks in each group, at the group's first seat. */
 static int64_t *count_groups(const Demand *demand)
 {
-    size_t size = demand->ledger->size;
+    size_t size = demand->capacity->size;
     int64_t *totals = g_new0(int64_t, demand->spreads->len * size);
     EACH (const guint, groups, demand->spreads)
-        for (guint seat = 0; seat < size; seat++)
-            totals[groups_index * size + groups[seat]] += demand->own[seat];
+        for (guint node_index = 0; node_index < size; node_index++)
+            totals[groups_index * size + groups[node_index]] += demand->own[node_index];
     return totals;
 }
 
@@ -114,32 +115,33 @@ static bool is_better(const Demand *demand, const int64_t *totals, guint a, guin
 {
     for (guint level = 0; level < demand->spreads->len; level++) {
         const guint *groups = demand->spreads->pdata[level];
-        const int64_t *total = totals + (size_t)level * demand->ledger->size;
+        const int64_t *total = totals + (size_t)level * demand->capacity->size;
         if (total[groups[a]] != total[groups[b]])
             return total[groups[a]] < total[groups[b]];
     }
     if (demand->own[a] != demand->own[b])
         return demand->own[a] < demand->own[b];
-    return demand->ledger->busy[a] < demand->ledger->busy[b];
+    return demand->capacity->busy[a] < demand->capacity->busy[b];
 }
 
 guint demand_choose(const Demand *demand, guint first)
 {
     g_autofree int64_t *totals = count_groups(demand);
-    guint size = demand->ledger->size, best = NO_SEAT;
+    guint size = demand->capacity->size, best = NO_NODE;
     for (guint i = first; i < first + size; i++) {
-        guint seat = i < size ? i : i - size;
-        if (demand->suits[seat] && (best == NO_SEAT || is_better(demand, totals, seat, best)) &&
-            demand_room(demand, seat))
-            best = seat;
+        guint node_index = i < size ? i : i - size;
+        if (demand->suits[node_index] &&
+            (best == NO_NODE || is_better(demand, totals, node_index, best)) &&
+            demand_room(demand, node_index))
+            best = node_index;
     }
     return best;
 }
 
-void demand_imagine(const Demand *demand, guint seat, int64_t count)
+void demand_imagine(const Demand *demand, guint node_index, int64_t count)
 {
     EACH (const Claim, claim, demand->claims)
-        claim->pool->free[seat] -= count * claim->amount;
-    demand->own[seat] += count;
-    demand->ledger->busy[seat] += count;
+        claim->pool->free[node_index] -= count * claim->amount;
+    demand->own[node_index] += count;
+    demand->capacity->busy[node_index] += count;
 }

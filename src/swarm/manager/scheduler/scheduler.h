@@ -8,7 +8,7 @@
 
 /* What each task of a service asks of a node. It lasts until the service or a node changes. */
 typedef struct {
-    Ledger *ledger;
+    Capacity *capacity;
     const json_t *service;
     const json_t *platforms;
     GPtrArray *constraints;
@@ -26,17 +26,17 @@ Demand *demand_new(Manager *manager, const json_t *service);
 void demand_free(Demand *demand);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_free)
 
-/* The seat for the next task, or NO_SEAT. Of equals, it is the first from seat `first` on. */
+/* The seat for the next task, or NO_NODE. Of equals, it is the first from seat `first` on. */
 guint demand_choose(const Demand *demand, guint first);
 
 /* Enters `count` tasks that are only imagined in the ledger, or takes them out again. */
-void demand_imagine(const Demand *demand, guint seat, int64_t count);
+void demand_imagine(const Demand *demand, guint node_index, int64_t count);
 
 /* filters.c: by seat, whether the node is of the right sort, however full or drained it is. */
 bool *demand_find_suitable(const Demand *demand);
 
 /* filters.c: how many more tasks the node can take. */
-int64_t demand_room(const Demand *demand, guint seat);
+int64_t demand_room(const Demand *demand, guint node_index);
 
 typedef struct {
     char *reason;       /* a phrase about the node: "is drained" */
@@ -46,4 +46,4 @@ typedef struct {
 } Obstacle;
 
 /* filters.c: why a node has no room. The reason is NULL if it has some. */
-Obstacle demand_explain(const Demand *demand, guint seat);
+Obstacle demand_explain(const Demand *demand, guint node_index);

@@ -2,10 +2,10 @@
 
 #include "base/bytes.h"
 #include "base/each.h"
-#include "base/units.h"
 #include "base/text.h"
-#include "swarm/plan/skips.h"
+#include "base/units.h"
 #include "swarm/plan/history/outcome.h"
+#include "swarm/plan/skips.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>

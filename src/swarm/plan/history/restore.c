@@ -1,8 +1,8 @@
 #include "swarm/plan/history/restore.h"
 
 #include "base/each.h"
-#include "swarm/plan/skips.h"
 #include "swarm/plan/history/outcome.h"
+#include "swarm/plan/skips.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -131,7 +131,7 @@ static Desired *desired_keeping_files(const Snapshot *snapshot, const char *stac
     Desired *desired = desired_new(stack, NULL);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++) {
         json_auto_t *versions = snapshot_versions(snapshot, kind, stack);
-        json_object_update(desired->dormant[kind], versions);
+        json_object_update(desired->unmanaged[kind], versions);
     }
     return desired;
 }
@@ -188,7 +188,7 @@ static void restore_service(const Restoring *restoring, const json_t *recorded, 
 static void leave_job(const Restoring *restoring, const char *name, const json_t *spec)
 {
     const History *history = restoring->history;
-    json_object_set(restoring->desired->dormant[KIND_SERVICE], name, json_true());
+    json_object_set(restoring->desired->unmanaged[KIND_SERVICE], name, json_true());
     g_autoptr(GPtrArray) differences = spec_diff(
         KIND_SERVICE, json_at(snapshot_find(history->snapshot, KIND_SERVICE, name), "Spec"), spec);
     if (differences->len)
@@ -209,7 +209,7 @@ static Desired *desired_of_state(const History *history, const char *stack, cons
     json_auto_t *skips = skips_in_force(history);
     JSON_EACH_MEMBER (name, skip, skips)
         if (!json_at(skip, "Found"))
-            json_object_set(desired->dormant[KIND_SERVICE], name, json_true());
+            json_object_set(desired->unmanaged[KIND_SERVICE], name, json_true());
     const json_t *ignored =
         json_at(history_record(history, history->revisions->pdata[0]), "wanted.ignored");
     JSON_EACH_MEMBER (name, spec, state->services) {
@@ -289,7 +289,7 @@ Desired *restore_as_is(const Snapshot *snapshot, const char *stack, bool with_jo
         if (with_jobs || !would_run_again(snapshot, skips, json_at(live, "Spec")))
             add_service(desired, json_at(live, "Spec"));
         else
-            json_object_set(desired->dormant[KIND_SERVICE], object_name(live), json_true());
+            json_object_set(desired->unmanaged[KIND_SERVICE], object_name(live), json_true());
     }
     return desired;
 }

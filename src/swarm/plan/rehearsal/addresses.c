@@ -239,7 +239,7 @@ static void judge(Count *count, const Usage *usage)
     report(count, usage,
            !fails                   ? SEVERITY_WARNING
            : change && change->spec ? allocation_severity(plan, change)
-                                    : findings_severity(plan),
+                                    : placement_severity(plan),
            text->str);
 }
 
@@ -279,7 +279,7 @@ void allocation_check_addresses(Plan *plan, const Manager *manager)
             if (usage->grower || usage->surger)
                 judge(&count, usage);
         } else if (usage->grower) {
-            report(&count, usage, findings_severity(plan),
+            report(&count, usage, placement_severity(plan),
                    "was never allocated by the engine, so no task would start on it");
         }
     }

@@ -98,7 +98,7 @@ char *allocation_obstacle(int api, const json_t *spec)
 
 Severity allocation_severity(const Plan *plan, const Change *network)
 {
-    return network->action == ACTION_REPLACE ? SEVERITY_ERROR : findings_severity(plan);
+    return network->action == ACTION_REPLACE ? SEVERITY_ERROR : placement_severity(plan);
 }
 
 static void warn(Plan *plan, const Change *network, const char *path, const char *message)
@@ -111,7 +111,7 @@ static void check_overlay(Plan *plan, const Change *network)
 {
     int api = plan->snapshot->api;
     /* Terraform plans a replacement as a creation, and no other cluster would mend these. */
-    Severity severity = plan->lone ? SEVERITY_ERROR : allocation_severity(plan, network);
+    Severity severity = plan->standalone ? SEVERITY_ERROR : allocation_severity(plan, network);
     for (size_t i = 0; i < G_N_ELEMENTS(obstacles); i++) {
         g_autofree char *obstacle = obstacles[i].find(api, network->spec);
         if (obstacle)

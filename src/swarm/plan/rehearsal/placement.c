@@ -12,16 +12,17 @@ static const struct {
     const char *path; /* to point at; NULL for what the nodes fall short of */
     const char *advice;
 } verdicts[] = {
-    [OUTLOOK_TIGHT] = {false, NULL, "reserve less, or use constraints to give it nodes of its own"},
-    [OUTLOOK_RESTING] = {false, NULL,
-                         "to give them room: docker node update --availability active NODE"},
-    [OUTLOOK_NO_SURGE] = {true, "UpdateConfig.Order",
-                          "make room for one more task, or use the order stop-first"},
-    [OUTLOOK_CROWDED] = {true, NULL, "ask for less in one of these services, or add nodes"},
-    [OUTLOOK_IMPOSSIBLE] = {true, NULL, "change what it asks for, or the nodes"},
+    [FEASIBILITY_TIGHT] = {false, NULL,
+                           "reserve less, or use constraints to give it nodes of its own"},
+    [FEASIBILITY_NEEDS_INACTIVE_NODES] =
+        {false, NULL, "to give them room: docker node update --availability active NODE"},
+    [FEASIBILITY_NO_SURGE] = {true, "UpdateConfig.Order",
+                              "make room for one more task, or use the order stop-first"},
+    [FEASIBILITY_CROWDED] = {true, NULL, "ask for less in one of these services, or add nodes"},
+    [FEASIBILITY_IMPOSSIBLE] = {true, NULL, "change what it asks for, or the nodes"},
 };
 
-Severity findings_severity(const Plan *plan)
+Severity placement_severity(const Plan *plan)
 {
     /* New credentials move no task, so they are not held up by one that has no place. */
     bool excused = plan->options.force || plan->options.touch == TOUCH_CREDENTIALS;
@@ -31,26 +32,26 @@ Severity findings_severity(const Plan *plan)
     return SEVERITY_WARNING;
 }
 
-static char *headline(const Outlook *outlook)
+static char *headline(const Feasibility *feasibility)
 {
-    g_autofree char *rivals = names_list(outlook->rivals);
+    g_autofree char *competitors = names_list(feasibility->competitors);
     g_autofree char *tally =
-        outlook->wanted
-            ? g_strdup_printf("%" PRId64 " of %" PRId64 " task%s can be placed", outlook->placeable,
-                              outlook->wanted, plural(outlook->wanted))
-            : g_strdup("it would run on no node");
-    switch (outlook->verdict) {
-    case OUTLOOK_TIGHT:
+        feasibility->wanted ? g_strdup_printf("%" PRId64 " of %" PRId64 " task%s can be placed",
+                                              feasibility->placeable, feasibility->wanted,
+                                              plural(feasibility->wanted))
+                            : g_strdup("it would run on no node");
+    switch (feasibility->verdict) {
+    case FEASIBILITY_TIGHT:
         return g_strdup_printf("room is tight%s%s: whether each task finds a node depends on the "
                                "order in which Swarm places them",
-                               *rivals ? " next to " : "", rivals);
-    case OUTLOOK_RESTING:
+                               *competitors ? " next to " : "", competitors);
+    case FEASIBILITY_NEEDS_INACTIVE_NODES:
         return g_strdup_printf("%s while nodes are drained or paused", tally);
-    case OUTLOOK_NO_SURGE:
+    case FEASIBILITY_NO_SURGE:
         return g_strdup(
             "its update would hang: no node can take a new task before an old one stops");
-    case OUTLOOK_CROWDED:
-        return g_strdup_printf("%s next to those of %s", tally, rivals);
+    case FEASIBILITY_CROWDED:
+        return g_strdup_printf("%s next to those of %s", tally, competitors);
     default:
         return g_steal_pointer(&tally);
     }
@@ -74,23 +75,24 @@ static bool stops_a_task_in_vain(const Manager *manager, const json_t *service)
 }
 
 static void report_verdict(const Plan *plan, const Manager *manager, const Change *change,
-                           const Outlook *outlook)
+                           const Feasibility *feasibility)
 {
     /* That no node has the CPU was told when the image was looked at. */
-    if (outlook->verdict == OUTLOOK_PLACED || !any_cpu_fits(plan, change->spec))
+    if (feasibility->verdict == FEASIBILITY_PLACED || !any_cpu_fits(plan, change->spec))
         return;
     Severity severity =
-        verdicts[outlook->verdict].certain ? findings_severity(plan) : SEVERITY_WARNING;
+        verdicts[feasibility->verdict].certain ? placement_severity(plan) : SEVERITY_WARNING;
     /* New tasks can wait for a paused node, but a running one is not given up for that. */
-    if (outlook->verdict == OUTLOOK_RESTING && !plan->options.force &&
-        plan->options.touch != TOUCH_CREDENTIALS && stops_a_task_in_vain(manager, outlook->service))
+    if (feasibility->verdict == FEASIBILITY_NEEDS_INACTIVE_NODES && !plan->options.force &&
+        plan->options.touch != TOUCH_CREDENTIALS &&
+        stops_a_task_in_vain(manager, feasibility->service))
         severity = SEVERITY_ERROR;
-    g_autofree char *first = headline(outlook);
-    g_autofree char *reasons = obstacles_list(outlook->obstacles, "\n");
-    const char *path = verdicts[outlook->verdict].path ?: outlook->path;
+    g_autofree char *first = headline(feasibility);
+    g_autofree char *reasons = obstacles_list(feasibility->obstacles, "\n");
+    const char *path = verdicts[feasibility->verdict].path ?: feasibility->path;
     diagnose(plan->problems, severity, desired_position(plan->desired, change->wanted, path),
              change->name, "%s\n%s%s%s%s", first, reasons, *reasons ? "\n" : "",
-             verdicts[outlook->verdict].advice,
+             verdicts[feasibility->verdict].advice,
              severity == SEVERITY_ERROR ? "; " FORCE_ADVICE : "");
 }
 
@@ -115,13 +117,13 @@ static bool replaces_a_task(const Manager *manager, const json_t *service)
     return !json_at(service, "PreviousSpec") && changes->len;
 }
 
-static void report_volume(const Plan *plan, const Change *change, const Outlook *outlook)
+static void report_volume(const Plan *plan, const Change *change, const Feasibility *feasibility)
 {
     const char *volume = find_local_volume(change);
     if (!volume || service_is_global(change->spec))
         return;
     json_auto_t *homes = json_array();
-    json_auto_t *strange = json_copy(outlook->candidates);
+    json_auto_t *strange = json_copy(feasibility->candidates);
     bool evicted = false;
     JSON_EACH (task, snapshot_tasks(plan->snapshot, change->live)) {
         const json_t *node = snapshot_node(plan->snapshot, json_text(task, "NodeID"));
@@ -129,10 +131,10 @@ static void report_volume(const Plan *plan, const Change *change, const Outlook 
             continue;
         json_array_append(homes, json_at(node, "Description.Hostname"));
         json_object_del(strange, object_id(node));
-        evicted |= !json_object_get(outlook->candidates, object_id(node));
+        evicted |= !json_object_get(feasibility->candidates, object_id(node));
     }
     g_autofree char *names = names_list(homes);
-    if (*names && !json_is_blank(outlook->candidates) && (evicted || !json_is_blank(strange)))
+    if (*names && !json_is_blank(feasibility->candidates) && (evicted || !json_is_blank(strange)))
         diagnose(plan->problems, SEVERITY_WARNING,
                  desired_position(plan->desired, change->wanted, PATH_MOUNTS), change->name,
                  "a task %s move from %s to another node, and the local volume %s does not move "
@@ -140,18 +142,18 @@ static void report_volume(const Plan *plan, const Change *change, const Outlook 
                  evicted ? "will" : "may", names, volume);
 }
 
-void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outlooks)
+void placement_report(Plan *plan, const Manager *manager, const GPtrArray *feasibilities)
 {
     g_autoptr(GHashTable) changes = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (Change, change, plan->changes)
         if (change->kind == KIND_SERVICE && change->wanted)
             g_hash_table_insert(changes, change->name, change);
-    EACH (const Outlook, outlook, outlooks) {
-        const Change *change = g_hash_table_lookup(changes, object_name(outlook->service));
+    EACH (const Feasibility, feasibility, feasibilities) {
+        const Change *change = g_hash_table_lookup(changes, object_name(feasibility->service));
         if (!change)
             continue;
-        report_verdict(plan, manager, change, outlook);
-        if (replaces_a_task(manager, outlook->service))
-            report_volume(plan, change, outlook);
+        report_verdict(plan, manager, change, feasibility);
+        if (replaces_a_task(manager, feasibility->service))
+            report_volume(plan, change, feasibility);
     }
 }

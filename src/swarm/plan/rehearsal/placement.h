@@ -7,6 +7,6 @@
 #define FORCE_ADVICE "if nodes are on their way, use --force"
 
 /* That of "no placement exists": a warning under --force, or if no node at all is active. */
-Severity findings_severity(const Plan *plan);
+Severity placement_severity(const Plan *plan);
 
-void findings_report(Plan *plan, const Manager *manager, const GPtrArray *outlooks);
+void placement_report(Plan *plan, const Manager *manager, const GPtrArray *feasibilities);

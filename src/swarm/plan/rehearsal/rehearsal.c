@@ -140,12 +140,12 @@ static json_t *settle(const Rehearsal *rehearsal)
 static bool judge_placement(const Rehearsal *rehearsal)
 {
     json_auto_t *ids = settle(rehearsal);
-    g_autoptr(GPtrArray) outlooks = manager_outlooks(rehearsal->manager, ids);
-    findings_report(rehearsal->plan, rehearsal->manager, outlooks);
+    g_autoptr(GPtrArray) feasibilities = manager_feasibilities(rehearsal->manager, ids);
+    placement_report(rehearsal->plan, rehearsal->manager, feasibilities);
 
     bool placed = true;
-    EACH (const Outlook, outlook, outlooks)
-        placed &= outlook->placeable == outlook->wanted;
+    EACH (const Feasibility, feasibility, feasibilities)
+        placed &= feasibility->placeable == feasibility->wanted;
     return placed;
 }
 
@@ -194,8 +194,8 @@ void plan_rehearse(Plan *plan, const json_t *all_tasks)
         return;
     json_auto_t *written = json_object();
     Rehearsal rehearsal = {plan, .written = written};
-    const ManagerHost host = {plan->snapshot->api, .instant_agents = true, .new_id = new_id,
-                              .now = now, .data = &rehearsal};
+    const ManagerHooks host = {plan->snapshot->api, .instant_agents = true, .new_id = new_id,
+                               .now = now, .data = &rehearsal};
     g_autoptr(Manager) manager = rehearsal.manager = manager_new(&host);
 
     json_auto_t *tasks = json_copy(plan->snapshot->tasks);

@@ -1,13 +1,13 @@
 /* What the manager stores without a look, and every node then refuses. */
 #include "swarm/plan/rehearsal/startup.h"
 
+#include "base/ip.h"
 #include "base/text.h"
 #include "swarm/manager/api/serve_limits.h"
 #include "swarm/plan/rehearsal/allocation.h"
 #include "swarm/plan/rehearsal/placement.h"
-#include "swarm/spec/constraint.h"
-#include "base/ip.h"
 #include "swarm/spec/canonical.h"
+#include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 
 #define LIMITS "TaskTemplate.Resources.Limits."
@@ -350,9 +350,9 @@ static Subject subject_of(Plan *plan, const Change *change, const Nodes *nodes)
     const json_t *old = json_at(change->live, "Spec"), *all = plan->snapshot->nodes;
     bool starts = service_task_count(change->spec, all) > 0;
     /* A rollback must be able to go back to whatever was there. */
-    bool goes_back = change->wanted->exact && !plan->lone;
+    bool goes_back = change->wanted->exact && !plan->standalone;
     return (Subject){plan, change, starts && old && !service_task_count(old, all) ? NULL : old,
-                     starts && !goes_back && !nodes->has_podman ? findings_severity(plan)
+                     starts && !goes_back && !nodes->has_podman ? placement_severity(plan)
                                                                 : SEVERITY_WARNING};
 }
 

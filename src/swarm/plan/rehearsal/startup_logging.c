@@ -1,8 +1,8 @@
 /* The options that all log drivers share, and those of the two that write files on the node. */
 #include "swarm/plan/rehearsal/startup.h"
 
-#include "base/units.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "swarm/spec/network.h"
 
 static const char *const file_options[] = {

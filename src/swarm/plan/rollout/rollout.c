@@ -217,7 +217,7 @@ static bool judge_crashes(Rollout *rollout, const Look *look, int64_t seen)
 {
     const Failures *failures = &look->failures;
     bool loops = failures->count >= CRASH_LOOP_FAILURES;
-    bool final = !look->now || (seen && !rollout->written) || failures->proof_left > PROOF_PATIENCE;
+    bool final = !look->now || (seen && !rollout->written) || failures->proof_left > PROOF_TIMEOUT;
     /* Work that is to end, and has a number of attempts, has failed only when Swarm gives it up. */
     const json_t *policy = json_at(look->spec, "TaskTemplate.RestartPolicy");
     bool retries = service_runs_once(look->spec) && json_int(policy, "MaxAttempts") &&
@@ -263,7 +263,7 @@ static bool judge_standstill(Rollout *rollout, const Look *look)
     bool stuck = unplaced || dead || has_no_node(look);
     rollout->stuck_since = stuck ? rollout->stuck_since ?: look->now : 0;
     int64_t patience =
-        dead && !unplaced ? RESTART_PATIENCE + pause_after(tally->dead) : PLACEMENT_PATIENCE;
+        dead && !unplaced ? RESTART_TIMEOUT + pause_after(tally->dead) : PLACEMENT_TIMEOUT;
     if (!stuck || (look->now && look->now - rollout->stuck_since < patience))
         return false;
 

@@ -10,11 +10,11 @@
 #include "swarm/plan/rollout/failures.h"
 
 /* How long a task may find no node, or a slot stay dead, before that is taken as final. */
-#define PLACEMENT_PATIENCE (5 * SECOND)
-#define RESTART_PATIENCE (2 * SECOND)
+#define PLACEMENT_TIMEOUT (5 * SECOND)
+#define RESTART_TIMEOUT (2 * SECOND)
 
 /* The longest wait for a task in a crash loop to outlive those before it. */
-#define PROOF_PATIENCE (2 * MINUTE)
+#define PROOF_TIMEOUT (2 * MINUTE)
 
 typedef enum { ROLLOUT_WAITING, ROLLOUT_SETTLED, ROLLOUT_FAILED } RolloutState;
 
