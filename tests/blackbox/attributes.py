@@ -206,8 +206,9 @@ NETWORK_ROWS = [
     row("internal", "Internal", False, True),
     row("attachable", "Attachable", False, True),
     row("ipv6", "EnableIPv6", False, True),
-    # On a bridge, since Docker 28 never allocates an overlay network that has such a subnet.
-    row("ipam_config.subnet", None, "fd00:1::/64", "fd00:2::/64", {**BRIDGE, "ipv6": True}),
+    # On a bridge, since Docker 28 never allocates an overlay network that has an IPv6 subnet.
+    row("internal", "Internal", False, True,
+        {**BRIDGE, "ipv6": True, "ipam_config.subnet": "fd00:1::/64"}),
     row("ipam_driver", "IPAM.Driver", "default", "default"),
     row("ipam_options", "IPAM.Options.a", ({"a": "1"}, "1"), ({"a": "2"}, "2")),
     row("ipam_config.subnet", "IPAM.Config.0.Subnet", "10.71.0.0/24", "10.72.0.0/24", pool(71)),

@@ -1,6 +1,8 @@
 """berth's manager against a real one. BERTH_SEED and BERTH_OPERATIONS choose another run."""
 
+import contextlib
 import os
+import warnings
 
 import pytest
 
@@ -16,8 +18,12 @@ BATCHES = int(os.environ.get("BERTH_OPERATIONS", BATCH)) // BATCH
 CONTAINER = {"ContainerSpec": {"Image": "a"}}
 
 
-@pytest.fixture
-def pair(request):
+class KnownCrash(Exception):
+    """An engine can panic, by chance, when a service is removed; see docs/engines.md."""
+
+
+@contextlib.contextmanager
+def new_pair(seed):
     need_lab()
     with Lab() as lab:
         lab.set_availability("node1", "drain")
@@ -25,7 +31,29 @@ def pair(request):
                                for network in lab.api("GET", "/networks")), "the gateway bridge")
         engine = Engine(lab)
         with Manager(engine) as manager:
-            yield Differential(engine, manager, getattr(request, "param", SEED))
+            try:
+                yield Differential(engine, manager, seed)
+            except ConnectionError as error:
+                panic = (lab.directory / "1" / "log").read_text().partition("panic: ")[2]
+                assert "SetServiceTasksRemove" in panic, panic[:3000]
+                raise KnownCrash from error
+
+
+@pytest.fixture
+def pair():
+    with new_pair(SEED) as started:
+        yield started
+
+
+def run_batch(seed, attempts=3):
+    try:
+        with new_pair(seed) as pair:
+            pair.run(BATCH)
+            return pair
+    except KnownCrash:
+        assert attempts > 1, "the engine crashed each time"
+        warnings.warn(f"the engine crashed in SetServiceTasksRemove; seed {seed} runs again")
+        return run_batch(seed, attempts - 1)
 
 
 def test_a_generic_resource_by_name_is_refused_by_berth_alone(pair):
@@ -54,9 +82,9 @@ def test_both_keep_the_ingress_network_for_its_users_and_miss_it_alike(pair):
     assert statuses == [200, 400, 200, 200, 400]
 
 
-@pytest.mark.parametrize("pair", range(SEED, SEED + BATCHES), indirect=True)
-def test_generated_operations_end_alike(pair):
-    pair.run(BATCH)
+@pytest.mark.parametrize("seed", range(SEED, SEED + BATCHES))
+def test_generated_operations_end_alike(seed):
+    pair = run_batch(seed)
     assert not pair.disagreements, pair.disagreements[0]
 
     statuses = {}

@@ -164,7 +164,10 @@ def test_only_what_a_registry_has_is_pulled_or_has_a_digest(tofu, lab):
     found = {address.replace("docker_image.", ""): (values["repo_digest"], platforms(values))
              for address, values in tofu.state().items()}
     published = (f"{REGISTRY}/box@{digest(lab, IMAGE)}", MULTI)
-    assert found == {"renamed": published, "foreign": published,
+    # The classic store leaves a digest with the platform that was pulled first.
+    in_containerd = "containerd" in str(lab.api("GET", "/info")["DriverStatus"])
+    assert found == {"renamed": published,
+                     "foreign": published if in_containerd else ("", ["linux/arm64"]),
                      **dict.fromkeys([*local, "data.missing"], ("", ["linux/amd64"]))}
     tofu.assert_settled()
 
