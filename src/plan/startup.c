@@ -228,11 +228,11 @@ static char *check_interface(G_GNUC_UNUSED const json_t *spec, const json_t *att
                                  name, LONGEST_INTERFACE);
 }
 
-/* A rule for a list is applied to each item. */
 typedef struct {
     const char *path;
     char *(*check)(const json_t *spec, const json_t *value);
-    int since; /* the first release of Docker that fails */
+    int since;  /* the first release of Docker that fails */
+    bool whole; /* a list is checked at once, and not item by item */
 } Rule;
 
 static const Rule rules[] = {
@@ -254,6 +254,7 @@ static const Rule rules[] = {
     {LIMITS "MemoryBytes", check_memory},
     {LIMITS "NanoCPUs", check_cpus},
     {PATH_MOUNTS, startup_check_mount},
+    {PATH_MOUNTS, startup_check_targets, .whole = true},
     {"TaskTemplate.LogDriver.Options", startup_check_logging},
     {PATH_NETWORKS, check_host_network},
     {PATH_NETWORKS, check_endpoint_sysctls, 27},
@@ -284,9 +285,9 @@ static bool admits(const json_t *spec, const json_t *node)
 static json_t *values_for(const Rule *rule, const json_t *spec)
 {
     json_t *value = json_at(spec, rule->path);
-    return json_is_blank(value)   ? NULL
-           : json_is_array(value) ? json_incref(value)
-                                  : json_pack("[O]", value);
+    return json_is_blank(value)                   ? NULL
+           : json_is_array(value) && !rule->whole ? json_incref(value)
+                                                  : json_pack("[O]", value);
 }
 
 /* A fault that the live spec has too is no news, or else a rule is wrong for these nodes. */
@@ -309,7 +310,8 @@ static void judge(const Subject *subject, const Rule *rule, const json_t *value,
     if (!fault || had_fault(subject->old, rule, fault))
         return;
     const Desired *desired = subject->plan->desired;
-    const json_t *written = json_array_get(json_at(change->wanted->spec, rule->path), index);
+    const json_t *written =
+        rule->whole ? NULL : json_array_get(json_at(change->wanted->spec, rule->path), index);
     Position position = origins_of(desired->origins, written);
     diagnose(subject->plan->problems, subject->severity,
              position.file ? position : desired_position(desired, change->wanted, rule->path),

@@ -7,8 +7,9 @@
 
 #include "base/json.h"
 
-/* startup_mounts.c: `mount` is one of those in `spec`. */
+/* startup_mounts.c: one mount, and the list of all. */
 char *startup_check_mount(const json_t *spec, const json_t *mount);
+char *startup_check_targets(const json_t *spec, const json_t *mounts);
 
 /* startup_logging.c: An option's value may be a secret, and is not told.
  */

@@ -9,7 +9,7 @@ static bool is_template(const char *text)
     return strstr(text, "{{") != NULL;
 }
 
-static char *check_target(const json_t *spec, const json_t *mount)
+static char *check_target(const json_t *mount)
 {
     const char *target = json_text(mount, "Target");
     if (is_template(target))
@@ -17,12 +17,18 @@ static char *check_target(const json_t *spec, const json_t *mount)
     if (*target != '/')
         return g_strdup("its target must start with /");
     g_autofree char *clean = g_canonicalize_filename(target, "/");
-    if (!clean[strspn(clean, "/")])
-        return g_strdup("its target cannot be the root directory");
-    /* The manager refuses only targets that are the same as text. */
-    JSON_EACH (other, g_str_equal(clean, target) ? NULL : json_at(spec, PATH_MOUNTS))
-        if (json_text_is(other, "Target", clean))
-            return g_strdup_printf("another has the same target, %s", clean);
+    return clean[strspn(clean, "/")] ? NULL : g_strdup("its target cannot be the root directory");
+}
+
+/* The manager refuses only targets that are the same as text. */
+char *startup_check_targets(G_GNUC_UNUSED const json_t *spec, const json_t *mounts)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    JSON_EACH (mount, mounts) {
+        const char *target = json_text(mount, "Target");
+        if (*target == '/' && !g_hash_table_add(taken, g_canonicalize_filename(target, "/")))
+            return g_strdup_printf("the mount at \"%s\": another has the same target", target);
+    }
     return NULL;
 }
 
@@ -94,7 +100,7 @@ static char *check_pipe(G_GNUC_UNUSED const json_t *mount)
     return g_strdup("a named pipe is for Windows");
 }
 
-char *startup_check_mount(const json_t *spec, const json_t *mount)
+char *startup_check_mount(G_GNUC_UNUSED const json_t *spec, const json_t *mount)
 {
     static const struct {
         const char *type;
@@ -108,7 +114,7 @@ char *startup_check_mount(const json_t *spec, const json_t *mount)
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
         if (g_str_equal(json_text_or(mount, "Type", "bind"), types[i].type))
             fault = types[i].check(mount);
-    fault = fault ?: check_target(spec, mount);
+    fault = fault ?: check_target(mount);
     return fault ? g_strdup_printf("the mount at \"%s\": %s", json_text(mount, "Target"), fault)
                  : NULL;
 }
