@@ -251,6 +251,8 @@ def test_a_subnet_that_another_network_has_is_found_before_the_old_network_goes(
     on_subnet(stack, "10.77.1.0/24", 1)
     assert f"overlaps 10.77.0.0/16 of {neighbour.full('own')}" in deploy(stack, status=1).stderr
 
+    assert "overlaps" in deploy(stack, "--force", status=1).stderr
+    stack.destroy()
     deploy(stack, "--force")
     stack.services["later"] = stalled()
     stack.file["networks"]["host"] = {"external": True}
