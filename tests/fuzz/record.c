@@ -27,7 +27,7 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
     g_autofree char *cause = NULL;
     g_autoptr(GError) error = NULL;
     g_autoptr(Desired) desired =
-        restore_from_history(snapshot, "shop", point, 9, &cause, diagnostics, &error);
+        restore_from_history(snapshot, "shop", &(Restore){point, 9}, &cause, diagnostics, &error);
     g_assert_true(!desired != !error);
     if (desired)
         plan_free(plan_and_describe(desired, g_steal_pointer(&snapshot)));

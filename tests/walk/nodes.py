@@ -66,7 +66,11 @@ def _cluster_apply(walk, number, **keys):
     lost = [name for name in sorted(walk.deployed.keys() - bad)
             if walk.before.live(name) and not walk.view.live(name)]
     expect(refused or not lost, f"{lost} lost every task, and the plan needed no --force")
-    expect(not refused or lost or bad, f"no service was lost, but: {plan['problems']}")
+    # A removal is also refused for one replica that finds no other node.
+    short = keys.get("role") == "absent" and any(
+        service.mode == "replicated" and len(walk.view.live(name)) < len(walk.before.live(name))
+        for name, service in walk.deployed.items())
+    expect(not refused or lost or short or bad, f"no service was lost, but: {plan['problems']}")
     checks.tasks_went_as_planned(checks.planned_moves(report if refused else plan), walk.before,
                                  walk.view, bad)
     status, plan = walk.run("cluster", "plan", "--prune")

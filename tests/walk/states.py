@@ -130,8 +130,8 @@ def state_of_tasks(view, name, before):
         return State.CHANGING
     judge = _global if "Global" in service["Spec"]["Mode"] else _replicated
     state = judge(view, service, running, pending)
-    if state is State.READY and _failures(service, tasks) >= CRASH_LOOP:
-        return State.DEBATABLE  # the walk's own kills look like a crash loop
+    if state is State.READY and _failures(service, tasks) > 1:
+        return State.DEBATABLE  # until its task has outlived those that the walk has killed
     return state
 
 
