@@ -1,38 +1,73 @@
-"""Checks each #include in src/ against the table of who uses what in docs/architecture.md."""
+"""Checks each #include in src/ against the table of who uses what, and the names of types."""
 
 import re
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-SOURCE = ROOT / "src"
+SOURCE = Path(__file__).parents[1] / "src"
+
+# Direct uses only. A row can name only those above it, so no cycle can be written down.
+USES = {
+    "base": "",
+    "document": "base",
+    "http": "base",
+    "image": "base http",
+    "template": "base document",
+    "directory": "base template",
+    "compose": "base document image template directory",
+    "docker": "base http image",
+    "kube": "base document http",
+    "report": "base",
+    "swarm/spec": "base document image",
+    "swarm/convert": "base document image compose swarm/spec",
+    "swarm/manager": "base image swarm/spec",
+    "swarm/plan": "base document image report swarm/spec swarm/manager",
+    "swarm/apply": "base image docker swarm/spec swarm/plan",
+    "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
+                   " swarm/apply",
+    "swarm/cluster": "base document http docker report swarm/spec swarm/manager swarm/plan",
+    "serve": "base image docker swarm/spec swarm/manager",
+    "pipeline": "base document image kube",
+    "provider": "base image directory compose docker report swarm/spec swarm/convert swarm/manager"
+                " swarm/plan swarm/apply swarm/stack swarm/cluster",
+    "cli": "base document image template directory compose docker report swarm/spec swarm/convert"
+           " swarm/plan swarm/apply swarm/stack swarm/cluster serve pipeline provider",
+}
 
 
-def read_table():
-    """By folder, all that it may use: those in its row, and whatever they may."""
-    allowed = {}
-    rows = re.findall(r"^\| `(\w+)/` \|.*\|([a-z, ]*)\|$",
-                      (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
-    for folder, uses in rows:
-        # A row can name only those above it, so no cycle can be written down.
-        named = list(allowed) if uses.strip() == "all" else re.findall(r"\w+", uses)
-        allowed[folder] = {folder}.union(*(allowed[other] for other in named))
-    return allowed
+def folder_of(path):
+    return next((folder for folder in USES if path.startswith(folder + "/")), None)
 
 
-def faults():
-    allowed = read_table()
-    for path in sorted(SOURCE.rglob("*.[ch]")):
-        place, folder = path.relative_to(ROOT), path.relative_to(SOURCE).parts[0]
-        if folder not in allowed:
-            yield f"{place}: the table has no row for {folder}/"
-            continue
-        for header, other in re.findall(r'^#include "((\w+)/.*)"', path.read_text(), re.MULTILINE):
-            if other not in allowed[folder]:
-                yield f"{place}: {folder}/ may not use {header}"
-            elif other != folder and "Private to this folder" in (SOURCE / header).read_text():
-                yield f"{place}: {header} is private to its folder"
+def faults_in_table():
+    for index, (folder, uses) in enumerate(USES.items()):
+        for other in set(uses.split()) - set(list(USES)[:index]):
+            yield f"{folder}/ may not use {other}/, which is not above it"
+
+
+def faults_in_includes(path):
+    place = path.relative_to(SOURCE).as_posix()
+    if not (folder := folder_of(place)):
+        yield f"src/{place}: the table has no row for its folder"
+        return
+    for header in re.findall(r'^#include "(.*/.*)"', path.read_text(), re.MULTILINE):
+        if folder_of(header) not in (folder, *USES[folder].split()):
+            yield f"src/{place}: {folder}/ may not use {header}"
+        elif header.endswith("internal.h") and not place.startswith(f"{Path(header).parent}/"):
+            yield f"src/{place}: {header} is private to its folder"
+
+
+def faults_in_type_names():
+    """Two headers with one type name cannot be included together."""
+    homes = {}
+    for path in sorted(SOURCE.rglob("*.h")):
+        for name in re.findall(r"^(?:\}|typedef .*) ([A-Z]\w*);", path.read_text(), re.MULTILINE):
+            if homes.setdefault(name, path) != path:
+                yield f"{path.relative_to(SOURCE)}: {name} is also in {homes[name].name}"
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(faults()) or None)
+    faults = [*faults_in_table(), *faults_in_type_names()]
+    for source in sorted(SOURCE.rglob("*.[ch]")):
+        faults += faults_in_includes(source)
+    sys.exit("\n".join(faults) or None)
