@@ -3,6 +3,7 @@ library_sources += files(
   'challenge.c',
   'credentials.c',
   'docker_config.c',
+  'platform.c',
   'platform_cache.c',
   'reference.c',
   'registry.c',

@@ -1,8 +1,8 @@
 #include "image/registry.h"
 
+#include "base/ip.h"
+#include "image/platform.h"
 #include "image/registry_auth.h"
-#include "swarm/spec/constraint.h"
-#include "swarm/spec/platform_list.h"
 
 #include <netdb.h>
 
@@ -117,9 +117,15 @@ static bool is_in_ranges(const struct addrinfo *address, const json_t *ranges)
 {
     char text[NI_MAXHOST] = "";
     getnameinfo(address->ai_addr, address->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST);
-    JSON_EACH (range, ranges)
-        if (address_within(text, json_text(range, "")) == 1)
+    Prefix ip, subnet;
+    if (!ip_parse(text, &ip))
+        return false;
+    JSON_EACH (range, ranges) {
+        const char *written = json_text(range, "");
+        if ((prefix_parse(written, &subnet) || ip_parse(written, &subnet)) &&
+            prefix_contains(&subnet, &ip))
             return true;
+    }
     return false;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Platforms, in the two languages that Swarm mixes.
+ * A service's list of platforms, and how it is matched with nodes.
  *
  * Images say "linux/arm/v7" and "linux/386". Nodes report what `uname -m` prints: "armv7l", "i686".
  * The scheduler translates only amd64 and arm64, so a service's list must hold the nodes'
@@ -7,14 +7,7 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/json.h"
-
-/* "linux/arm/v7", from any spelling of "[OS/]ARCH[/VARIANT]". NULL for an unknown CPU. */
-char *platform_parse(const char *text, GError **error);
-
-/* An entry of an image index in the same form, or NULL for an "unknown" one. */
-char *platform_of_image(const json_t *entry);
+#include "image/platform.h"
 
 /* "linux/aarch64", as the node reports it. */
 char *platform_of_node(const json_t *node);
@@ -24,9 +17,6 @@ char *platform_of_node(const json_t *node);
  * NULL if that is a node's spelling already, or no CPU that berth knows.
  */
 json_t *platform_machines(const char *architecture, const json_t *nodes);
-
-/* Whether an image's `platform` is one that a service's `declared` platform asks for. */
-bool platform_satisfies(const char *platform, const char *declared);
 
 /* The list for a service, from an array of platforms: every spelling of a node that runs one. */
 json_t *platforms_for_swarm(const json_t *platforms);
