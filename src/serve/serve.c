@@ -13,7 +13,7 @@ static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct {
     Loop *loop;
-    Folder *folder;
+    DataDir *data_dir;
     State *state;
     Podman *podman;
     Runtime *runtime;
@@ -34,12 +34,12 @@ static void server_clear(Server *server)
     runtime_free(server->runtime);
     podman_free(server->podman);
     state_free(server->state);
-    folder_free(server->folder);
+    data_dir_free(server->data_dir);
     loop_free(server->loop);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
 
-/* The program's own handlers come back and hear of it, so that they know a second for one. */
+/* Restores the program's own handlers and raises the signal again, so that they count it. */
 static void on_signal(int number, G_GNUC_UNUSED short what, void *data)
 {
     Server *server = data;
@@ -62,18 +62,19 @@ static void watch_signals(Server *server)
 
 static bool open_state(Server *server, const char *directory, GError **error)
 {
-    server->folder = folder_open(directory, error);
+    server->data_dir = data_dir_open(directory, error);
     Database *database =
-        server->folder ? database_open(server->folder->database, server->folder->key, error) : NULL;
+        server->data_dir ? database_open(server->data_dir->database, server->data_dir->key, error)
+                         : NULL;
     server->state = database ? state_open(database, error) : NULL;
     return server->state != NULL;
 }
 
-/* The engine's client would advise -H, or berth serve itself. */
+/* The engine client's own error would advise -H, or berth serve itself. */
 static bool check_runtime_answers(const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    return socket_answers(path, &cause) ||
+    return socket_is_listening(path, &cause) ||
            fail(error, ERROR_UNREACHABLE,
                 "there is nothing to run containers (%s); give --runtime the socket of a running "
                 "Docker or Podman, or leave it out",
@@ -84,14 +85,14 @@ static bool find_runtime(Server *server, const char *given, const Cancel *cancel
 {
     json_auto_t *ulimits = runtime_raise_limits();
     if (given ? !check_runtime_answers(given, error)
-              : !(server->podman = podman_start(server->loop, server->folder, cancel, error)))
+              : !(server->podman = podman_start(server->loop, server->data_dir, cancel, error)))
         return false;
     server->runtime =
         runtime_new(given ?: podman_socket(server->podman), object_id(server->state->swarm),
-                    server->folder->files, server->podman ? ulimits : NULL, error);
+                    server->data_dir->files, server->podman ? ulimits : NULL, error);
     if (!server->runtime)
         return false;
-    return !machine_is_served(server->runtime->info) ||
+    return !info_is_berth_serve(server->runtime->info) ||
            fail(error, ERROR_INVALID,
                 "%s is another berth serve; give --runtime the socket of a Docker or a Podman",
                 server->runtime->address);
@@ -107,7 +108,7 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
         !find_runtime(server, runtime, options->cancel, error))
         return false;
 
-    const char *path = socket ?: server->folder->socket;
+    const char *path = socket ?: server->data_dir->socket;
     server->balancer = balancer_new(server->loop);
     server->api = (Api){server->state, server->runtime, server->balancer};
     server->listener = listener_new(server->loop, &server->api, path, error);
@@ -117,7 +118,7 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
     if (cancel_requested(options->cancel))
         return fail(error, ERROR_CANCELLED, "interrupted");
 
-    machine_report(server->state, server->runtime);
+    info_report_node(server->state, server->runtime);
     api_refuse_taken_ports(&server->api);
     server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
     g_autofree char *address = g_strconcat("unix://", path, NULL);

@@ -1,12 +1,16 @@
 /*
- * A swarm of one machine: manager/ behind the Engine API, with a database and real containers.
+ * A swarm of one machine: swarm/manager/ behind the Engine API, with a database and real
+ * containers.
  *
  *   listener ── api ── state ── agent ── a worker for each task ── the runtime's container API
  *                        │        │
  *                    database  balancer
  *
  * All state belongs to one thread, which runs the event loop and never waits for another program.
- * What must wait is an errand, with a thread and a copy of what it needs. See docs/serve.md.
+ * Work that blocks is a background job, with its own thread and a copy of its input.
+ *
+ * The subfolders use each other in one direction: api, agent, then ingress, store and loop.
+ * See docs/serve.md.
  */
 #pragma once
 
@@ -18,12 +22,12 @@ typedef struct {
     const char *directory;
     const char *listen;   /* unix://PATH; NULL for a socket in the directory */
     const char *runtime;  /* unix://PATH; NULL starts a Podman */
-    const Cancel *cancel; /* heeded until it is ready */
+    const Cancel *cancel; /* checked until the server is ready */
 
     void (*on_ready)(const char *address, void *data);
     void (*on_notice)(Severity severity, const char *message, void *data);
     void *data;
 } ServeOptions;
 
-/* Serves until SIGINT, SIGTERM or SIGHUP. It passes that on, and stops the containers. */
+/* Serves until SIGINT, SIGTERM or SIGHUP. Then raises it again, and stops the containers. */
 bool serve_run(const ServeOptions *options, GError **error);

@@ -14,9 +14,9 @@
 
 static json_t *ask(const Api *api, const char *method, const char *target, const char *body)
 {
-    g_auto(Response) response = {0};
-    api_answer(api, &(Request){method, target, body, strlen(body), "e30="}, &response);
-    if (response.late)
+    g_auto(ApiResponse) response = {0};
+    api_answer(api, &(ApiRequest){method, target, body, strlen(body), "e30="}, &response);
+    if (response.async_handler)
         return NULL;
     json_t *answer = json_loadb(response.body->str, response.body->len, 0, NULL);
     g_assert_true(answer || !response.body->len || g_str_equal(response.body->str, "OK"));
@@ -48,12 +48,12 @@ static void play(const Api *api, const json_t *step)
     json_decref(ask(api, method, target, body));
 }
 
-static void make_orders(const json_t *changes, void *state)
+static void make_assignments(const json_t *changes, void *state)
 {
     JSON_EACH_MEMBER (id, entry, changes)
         if (json_text_is(entry, "Collection", "tasks")) {
-            json_auto_t *order = order_new(state, json_at(entry, "Record"));
-            g_assert_true(g_str_has_suffix(json_text(order, "Name"), id));
+            json_auto_t *assignment = assignment_new(state, json_at(entry, "Record"));
+            g_assert_true(g_str_has_suffix(json_text(assignment, "Name"), id));
         }
 }
 
@@ -74,14 +74,14 @@ static json_t *show_all(const Api *api)
 
 void fuzz(GBytes *input, G_GNUC_UNUSED Diagnostics *diagnostics)
 {
-    g_autoptr(GBytes) key = seal_random(KEY_SIZE);
+    g_autoptr(GBytes) key = secure_random_bytes(KEY_SIZE);
     g_autoptr(State) state = state_open(database_open(NULL, key, NULL), NULL);
     json_auto_t *info = json_pack("{sisisb}", "NCPU", 2, "MemTotal", 1 << 30, "MemoryLimit", true);
     Runtime runtime = {(char *)"unix:///none", .info = info, .is_podman = true};
     Api api = {state, &runtime};
-    machine_report(state, &runtime);
+    info_report_node(state, &runtime);
     g_assert_true(state_commit(state, NULL));
-    state_follow(state, make_orders, state);
+    state_observe(state, make_assignments, state);
 
     g_autofree char *text = g_strndup(g_bytes_get_data(input, NULL) ?: "", g_bytes_get_size(input));
     json_auto_t *steps = json_loads(text, 0, NULL);
@@ -94,8 +94,8 @@ void fuzz(GBytes *input, G_GNUC_UNUSED Diagnostics *diagnostics)
 
     /* All that is shown has been stored, and nothing that was refused has left a trace. */
     json_auto_t *shown = show_all(&api);
-    state_follow(state, NULL, NULL);
-    g_assert_no_error(state->broken);
+    state_observe(state, NULL, NULL);
+    g_assert_no_error(state->load_error);
     json_auto_t *stored = show_all(&api);
     g_assert_true(json_equal(shown, stored));
 }

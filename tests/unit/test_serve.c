@@ -26,8 +26,8 @@ static json_t *ports_held_by(int fd)
 
 static void a_taken_port_is_excused_only_while_a_service_waits_for_it(void)
 {
-    int warnings = 0, stranger = socket_publish(SOCK_STREAM, 0, NULL);
-    json_auto_t *ports = ports_held_by(stranger);
+    int warnings = 0, other_program = socket_publish(SOCK_STREAM, 0, NULL);
+    json_auto_t *ports = ports_held_by(other_program);
     const json_t *port = json_array_get(ports, 0);
     Loop *loop = loop_new(count_notice, &warnings);
     Balancer *balancer = balancer_new(loop);
@@ -47,7 +47,7 @@ static void a_taken_port_is_excused_only_while_a_service_waits_for_it(void)
 
     balancer_free(balancer);
     loop_free(loop);
-    close(stranger);
+    close(other_program);
 }
 
 /* "1one\n|2two\n" stands for two frames: of stdout, and of stderr. Other text is left as it is. */
@@ -65,21 +65,21 @@ static GString *bytes_of(const char *text, bool framed)
 typedef struct {
     bool framed;
     const char *sent;
-    TranscriptStyle style;
+    LogFrameStyle style;
     const char *details;
     int64_t to_skip, count;
     const char *expected;
 } LogCase;
 
-static void check_transcript(const LogCase *row, size_t step)
+static void check_frames(const LogCase *row, size_t step)
 {
     g_autoptr(GString) sent = bytes_of(row->sent, row->framed);
     g_autoptr(GString) expected = bytes_of(row->expected, !row->style.raw);
     g_autoptr(GString) out = g_string_new(NULL);
-    g_autoptr(Transcript) transcript = transcript_new(row->style, row->details, row->to_skip);
+    g_autoptr(LogFramer) framer = log_framer_new(row->style, row->details, row->to_skip);
     for (size_t done = 0; done < sent->len; done += step)
-        transcript_add(transcript, sent->str + done, MIN(step, sent->len - done), out);
-    g_assert_cmpint(transcript_end(transcript, out), ==, row->count);
+        log_framer_add(framer, sent->str + done, MIN(step, sent->len - done), out);
+    g_assert_cmpint(log_framer_end(framer, out), ==, row->count);
     g_assert_true(g_string_equal(out, expected));
 }
 
@@ -107,8 +107,8 @@ static void a_log_comes_out_in_whole_lines_however_it_is_cut(void)
          "2026-01-02T03:04:05.250000000Z a b\n"},
     };
     ROWS (row, cases) {
-        check_transcript(row, 1);
-        check_transcript(row, KIB);
+        check_frames(row, 1);
+        check_frames(row, KIB);
     }
 }
 

@@ -6,9 +6,9 @@
 #include "serve/agent/gc.h"
 #include "serve/agent/worker.h"
 
-/* A task that is to stop first finishes the connections that it has, for so long at most. */
+/* The longest time that a stopping task gets to finish its open connections. */
 #define DRAIN_LIMIT (5 * SECOND)
-#define DRAIN_GLANCE (20 * MILLISECOND)
+#define DRAIN_POLL_INTERVAL (20 * MILLISECOND)
 
 /* So that a clock that was set, or a machine that slept, is noticed. */
 #define LONGEST_SLEEP MINUTE
@@ -18,46 +18,47 @@ struct Agent {
     State *state;
     Runtime *runtime;
     Balancer *balancer;
-    Sweeper *sweeper;
-    Exits *exits;
-    GHashTable *duties; /* by task ID */
-    json_t *reports;    /* by task ID, the last {"State", "Report"} that is not yet committed */
+    GarbageCollector *gc;
+    ExitEvents *exit_events;
+    GHashTable *active_tasks; /* by task ID */
+    json_t *reports; /* by task ID, the last {"State", "Report"} that is not yet committed */
     Timer *tick;
-    bool failing; /* its last commit did */
+    bool failing; /* its last commit failed */
 };
 
 /* A task that has a worker. */
 typedef struct {
     Agent *agent;
     char *task_id, *service_id;
-    json_t *networks; /* as in its order */
+    json_t *networks; /* as in its assignment */
     Worker *worker;
     Timer *drain;
-    int64_t drain_until; /* 0 until it is to stop */
-} Duty;
+    int64_t drain_until; /* 0 until it is told to stop */
+} ActiveTask;
 
-static void duty_free(void *data)
+static void active_task_free(void *data)
 {
-    Duty *duty = data;
-    g_free(duty->task_id);
-    g_free(duty->service_id);
-    json_decref(duty->networks);
-    timer_free(duty->drain);
-    g_free(duty);
+    ActiveTask *active = data;
+    g_free(active->task_id);
+    g_free(active->service_id);
+    json_decref(active->networks);
+    timer_free(active->drain);
+    g_free(active);
 }
 
 static void set_tick(const Agent *agent)
 {
-    int64_t left = CLAMP(agent->state->wake - g_get_real_time(), 0, LONGEST_SLEEP / 1000) * 1000;
+    int64_t left =
+        CLAMP(agent->state->next_due - g_get_real_time(), 0, LONGEST_SLEEP / 1000) * 1000;
     timer_set(agent->tick, agent->failing ? SECOND : json_is_blank(agent->reports) ? left : 0);
 }
 
 static bool commit_reports(Agent *agent, GError **error)
 {
-    /* One that is behind what the manager knows, as after a restart, is refused. */
-    JSON_EACH_MEMBER (id, said, agent->reports)
-        manager_report_task(agent->state->manager, id, json_text(said, "State"),
-                            json_at(said, "Report"), NULL);
+    /* The manager refuses a report that is older than its state, as after a restart. */
+    JSON_EACH_MEMBER (id, update, agent->reports)
+        manager_report_task(agent->state->manager, id, json_text(update, "State"),
+                            json_at(update, "Report"), NULL);
     if (!state_commit(agent->state, error))
         return false;
     json_object_clear(agent->reports);
@@ -75,90 +76,92 @@ static void on_tick(void *data)
     set_tick(agent);
 }
 
-static void on_report(json_t *said, void *data)
+static void on_report(json_t *update, void *data)
 {
-    const Duty *duty = data;
-    json_object_set(duty->agent->reports, duty->task_id, said);
-    /* A replica that has fallen ill is taken out even if the disk is full. */
-    if (!json_at(said, "Report.Ingress"))
-        balancer_offer(duty->agent->balancer, duty->service_id, duty->task_id, NULL);
-    set_tick(duty->agent);
+    const ActiveTask *active = data;
+    json_object_set(active->agent->reports, active->task_id, update);
+    /* An unhealthy replica leaves the balancer at once, even if the commit fails. */
+    if (!json_at(update, "Report.Ingress"))
+        balancer_set_replica(active->agent->balancer, active->service_id, active->task_id, NULL);
+    set_tick(active->agent);
 }
 
 static void on_worker_end(void *data)
 {
-    const Duty *duty = data;
-    Agent *agent = duty->agent;
-    JSON_EACH (network, duty->networks)
+    const ActiveTask *active = data;
+    Agent *agent = active->agent;
+    JSON_EACH (network, active->networks)
         if (!manager_find(agent->state->manager, KIND_NETWORK, object_id(network), NULL))
-            sweeper_request(agent->sweeper);
-    g_hash_table_remove(agent->duties, duty->task_id);
+            gc_request(agent->gc);
+    g_hash_table_remove(agent->active_tasks, active->task_id);
 }
 
 static void drain(void *data)
 {
-    const Duty *duty = data;
-    if (balancer_is_using(duty->agent->balancer, duty->task_id) && clock_now() < duty->drain_until)
-        timer_set(duty->drain, DRAIN_GLANCE);
+    const ActiveTask *active = data;
+    if (balancer_is_using(active->agent->balancer, active->task_id) &&
+        clock_now() < active->drain_until)
+        timer_set(active->drain, DRAIN_POLL_INTERVAL);
     else
-        worker_stop(duty->worker);
+        worker_stop(active->worker);
 }
 
-static void dismiss(Duty *duty)
+static void stop_task(ActiveTask *active)
 {
-    balancer_offer(duty->agent->balancer, duty->service_id, duty->task_id, NULL);
-    if (duty->drain_until)
+    balancer_set_replica(active->agent->balancer, active->service_id, active->task_id, NULL);
+    if (active->drain_until)
         return;
-    duty->drain_until = clock_now() + DRAIN_LIMIT;
-    drain(duty);
+    active->drain_until = clock_now() + DRAIN_LIMIT;
+    drain(active);
 }
 
-static Duty *take_up(Agent *agent, const json_t *task)
+static ActiveTask *start_task(Agent *agent, const json_t *task)
 {
-    json_t *order = order_new(agent->state, task);
-    Duty *duty = g_new(Duty, 1);
-    *duty = (Duty){agent, g_strdup(object_id(task)), g_strdup(json_text(task, "ServiceID")),
-                   json_deep_copy(json_at(order, "Networks")),
-                   .drain = timer_new(agent->loop, drain, duty)};
-    g_hash_table_insert(agent->duties, duty->task_id, duty);
-    duty->worker = worker_start(agent->loop, agent->runtime, order,
-                                &(WorkerObserver){on_report, on_worker_end, duty});
-    return duty;
+    json_t *assignment = assignment_new(agent->state, task);
+    ActiveTask *active = g_new(ActiveTask, 1);
+    *active = (ActiveTask){agent, g_strdup(object_id(task)), g_strdup(json_text(task, "ServiceID")),
+                           json_deep_copy(json_at(assignment, "Networks")),
+                           .drain = timer_new(agent->loop, drain, active)};
+    g_hash_table_insert(agent->active_tasks, active->task_id, active);
+    active->worker = worker_start(agent->loop, agent->runtime, assignment,
+                                  &(WorkerObserver){on_report, on_worker_end, active});
+    return active;
 }
 
-static void follow_task(Agent *agent, const json_t *task)
+static void sync_task(Agent *agent, const json_t *task)
 {
     const char *id = object_id(task), *state = json_text(task, "State");
     const char *desired = json_text(task, "DesiredState");
     bool is_ours =
         g_strv_contains(WORDS("assigned", "preparing", "ready", "starting", "running"), state);
-    Duty *duty = g_hash_table_lookup(agent->duties, id);
-    /* Without a worker, a report can only be its last. */
-    if (!duty && is_ours && !json_object_get(agent->reports, id) &&
+    ActiveTask *active = g_hash_table_lookup(agent->active_tasks, id);
+    /* A pending report without a worker is the task's final one, so do not start it again. */
+    if (!active && is_ours && !json_object_get(agent->reports, id) &&
         !cancel_requested(&agent->loop->closing))
-        duty = take_up(agent, task);
-    if (!duty || duty->drain_until)
+        active = start_task(agent, task);
+    if (!active || active->drain_until)
         return;
 
-    if (!is_ours || !order_is_wanted(task)) {
-        dismiss(duty);
+    if (!is_ours || !task_should_run(task)) {
+        stop_task(active);
     } else if (!g_str_equal(desired, "ready")) {
-        const json_t *said = json_object_get(agent->reports, id) ?: task;
-        balancer_offer(agent->balancer, duty->service_id, id, json_at(said, "Report.Ingress"));
-        worker_allow_start(duty->worker);
+        const json_t *update = json_object_get(agent->reports, id) ?: task;
+        balancer_set_replica(agent->balancer, active->service_id, id,
+                             json_at(update, "Report.Ingress"));
+        worker_allow_start(active->worker);
     }
 }
 
-static void follow(const json_t *changes, void *data)
+static void on_changes(const json_t *changes, void *data)
 {
     Agent *agent = data;
     JSON_EACH_MEMBER (id, entry, changes) {
         if (json_text_is(entry, "Collection", "tasks"))
-            follow_task(agent, json_at(entry, "Record"));
+            sync_task(agent, json_at(entry, "Record"));
         else if (json_is_null(entry) || json_text_is(entry, "Collection", "services"))
             balancer_publish(agent->balancer, id, json_at(entry, "Record.Endpoint.Ports"));
         if (json_is_null(entry))
-            sweeper_request(agent->sweeper);
+            gc_request(agent->gc);
     }
     set_tick(agent);
 }
@@ -166,14 +169,14 @@ static void follow(const json_t *changes, void *data)
 static void on_exit_seen(const char *task_id, void *data)
 {
     const Agent *agent = data;
-    const Duty *duty = g_hash_table_lookup(agent->duties, task_id);
-    if (duty)
-        worker_wake(duty->worker);
+    const ActiveTask *active = g_hash_table_lookup(agent->active_tasks, task_id);
+    if (active)
+        worker_wake(active->worker);
 }
 
-static gboolean is_on_network(G_GNUC_UNUSED void *task_id, void *duty, void *id)
+static gboolean is_on_network(G_GNUC_UNUSED void *task_id, void *active, void *id)
 {
-    JSON_EACH (network, ((const Duty *)duty)->networks)
+    JSON_EACH (network, ((const ActiveTask *)active)->networks)
         if (g_str_equal(object_id(network), id))
             return true;
     return false;
@@ -183,9 +186,9 @@ static bool is_kept(const char *id, void *data)
 {
     const Agent *agent = data;
     const Manager *manager = agent->state->manager;
-    return agent->state->broken || manager_has_task(manager, id) ||
+    return agent->state->load_error || manager_has_task(manager, id) ||
            manager_find(manager, KIND_NETWORK, id, NULL) ||
-           g_hash_table_find(agent->duties, is_on_network, (char *)id);
+           g_hash_table_find(agent->active_tasks, is_on_network, (char *)id);
 }
 
 Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
@@ -196,15 +199,15 @@ Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
         .state = state,
         .runtime = runtime,
         .balancer = balancer,
-        .sweeper = sweeper_new(loop, runtime, is_kept, agent),
-        .exits = exits_watch(loop, runtime, on_exit_seen, agent),
-        .duties = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, duty_free),
+        .gc = gc_new(loop, runtime, is_kept, agent),
+        .exit_events = exit_events_watch(loop, runtime, on_exit_seen, agent),
+        .active_tasks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, active_task_free),
         .reports = json_object(),
         .tick = timer_new(loop, on_tick, agent),
     };
     on_tick(agent);
-    state_follow(state, follow, agent);
-    sweeper_request(agent->sweeper);
+    state_observe(state, on_changes, agent);
+    gc_request(agent->gc);
     return agent;
 }
 
@@ -212,9 +215,9 @@ void agent_free(Agent *agent)
 {
     if (!agent)
         return;
-    sweeper_free(agent->sweeper);
-    exits_free(agent->exits);
-    g_hash_table_unref(agent->duties);
+    gc_free(agent->gc);
+    exit_events_free(agent->exit_events);
+    g_hash_table_unref(agent->active_tasks);
     json_decref(agent->reports);
     timer_free(agent->tick);
     g_free(agent);
@@ -222,10 +225,10 @@ void agent_free(Agent *agent)
 
 void agent_close(Agent *agent)
 {
-    GHashTableIter duties;
-    g_hash_table_iter_init(&duties, agent->duties);
-    for (void *duty; g_hash_table_iter_next(&duties, NULL, &duty);)
-        dismiss(duty);
+    GHashTableIter active_tasks;
+    g_hash_table_iter_init(&active_tasks, agent->active_tasks);
+    for (void *active; g_hash_table_iter_next(&active_tasks, NULL, &active);)
+        stop_task(active);
 }
 
 bool agent_finish(Agent *agent, GError **error)

@@ -1,9 +1,8 @@
 /*
- * Makes the machine follow the state: a worker for each task, and the balancer's ports and
- * replicas.
+ * Makes the machine match the state: a worker for each task, and the balancer's ports and replicas.
  *
- * It acts only on what has been committed, and commits what the workers report. It also keeps the
- * manager's appointments.
+ * It acts only on committed state, and commits what the workers report. It also runs the manager's
+ * timers.
  */
 #pragma once
 
@@ -13,7 +12,7 @@
 
 typedef struct Agent Agent;
 
-/* Takes up the tasks that the state has, with whatever containers they have. */
+/* Starts a worker for each stored task. Existing containers are reused. */
 Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer);
 void agent_free(Agent *agent);
 

@@ -1,5 +1,6 @@
 /*
- * An order: all that a worker needs to run one task, as JSON that shares nothing with the state.
+ * An assignment: all that a worker needs to run one task, as JSON that shares nothing with the
+ * state.
  *
  *   Task      the task's record, whose Spec is its service's
  *   Name      its container's
@@ -13,7 +14,7 @@
 
 #include "serve/store/state.h"
 
-json_t *order_new(const State *state, const json_t *task);
+json_t *assignment_new(const State *state, const json_t *task);
 
 /* Whether a task's record says that it should run, now or later. */
-bool order_is_wanted(const json_t *task);
+bool task_should_run(const json_t *task);

@@ -1,9 +1,9 @@
 /*
  * A task's secrets and configs, as files in memory that are mounted read-only.
  *
- * Copied into the container, they would lie on the disk unencrypted. And only the runtime can give
- * them their owners, if it is rootless or this process is not root. So it unpacks them itself,
- * through a second container that has their directory mounted and is never started.
+ * If they were copied into the container, they would be on the disk unencrypted. Only the runtime
+ * can set their owners when it is rootless or this process is not root. So the runtime unpacks
+ * them, through a second container that mounts their directory and is never started.
  */
 #include "serve/agent/task_steps.h"
 
@@ -13,7 +13,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 
-#define HATCH "/berth-files"
+#define FILES_MOUNT "/berth-files"
 
 enum { BLOCK = 512, LARGEST_OWNER = G_MAXINT32 };
 
@@ -24,9 +24,9 @@ typedef struct {
 
 G_STATIC_ASSERT(sizeof(TarHeader) == BLOCK);
 
-static char *directory_of(const Work *work)
+static char *directory_of(const TaskRun *run)
 {
-    return g_build_filename(work->runtime->files, json_text(work->order, "Task.ID"), NULL);
+    return g_build_filename(run->runtime->files, json_text(run->assignment, "Task.ID"), NULL);
 }
 
 /* Owners may be too large for tar's octal, so they are in its binary form. */
@@ -81,7 +81,7 @@ static json_t *text_of(const json_t *file)
 }
 
 /* What a template can ask for: the task's variables, and its other files by their targets. */
-static json_t *make_lookups(const Work *work, const json_t *body)
+static json_t *make_lookups(const TaskRun *run, const json_t *body)
 {
     json_t *lookups = json_pack("{s{}s{}s{}}", "env", "secret", "config");
     JSON_EACH (variable, json_at(body, "Env")) {
@@ -89,21 +89,22 @@ static json_t *make_lookups(const Work *work, const json_t *body)
         json_object_setn_new(json_at(lookups, "env"), text, (size_t)(sign - text),
                              json_string(sign + !!*sign));
     }
-    JSON_EACH (file, json_at(work->order, "Files"))
+    JSON_EACH (file, json_at(run->assignment, "Files"))
         json_object_set_new(json_at(lookups, json_text(file, "Kind")), json_text(file, "File.Name"),
                             text_of(file));
     return lookups;
 }
 
-static GBytes *content_of(const Work *work, const json_t *file, const json_t *body, GError **error)
+static GBytes *content_of(const TaskRun *run, const json_t *file, const json_t *body,
+                          GError **error)
 {
     if (!json_at(file, "Templating"))
         return bytes_from_base64(json_text(file, "Data"));
     json_auto_t *template = text_of(file);
-    json_auto_t *lookups = make_lookups(work, body);
+    json_auto_t *lookups = make_lookups(run, body);
     char *text = template
                      ? placeholders_expand_file(json_text(template, ""),
-                                                json_at(work->order, "Context"), lookups, error)
+                                                json_at(run->assignment, "Context"), lookups, error)
                      : NULL;
     if (text)
         return g_bytes_new_take(text, strlen(text));
@@ -128,31 +129,32 @@ static bool add_mount(const char *directory, size_t number, const json_t *file, 
     return true;
 }
 
-static bool unpack(const Work *work, const json_t *image, const char *directory,
+static bool unpack(const TaskRun *run, const json_t *image, const char *directory,
                    const GByteArray *tar, GError **error)
 {
-    g_autofree char *name = g_strconcat(work->name, ".files", NULL);
+    g_autofree char *name = g_strconcat(run->name, ".files", NULL);
     g_autofree char *removal = g_strconcat("/containers/", name, "?force=1&v=1", NULL);
-    g_autofree char *archive = g_strconcat("/containers/", name, "/archive?path=" HATCH, NULL);
+    g_autofree char *archive =
+        g_strconcat("/containers/", name, "/archive?path=" FILES_MOUNT, NULL);
     json_auto_t *body =
         json_pack("{sss[s]sos{sss[s+]}}", "Image", json_text(image, "Id"), "Entrypoint",
-                  "never-run", "Labels", work_labels(work), "HostConfig", "NetworkMode", "none",
-                  "Binds", directory, ":" HATCH ":z");
-    runtime_do(work->engine, "DELETE", NULL, NULL, "%s", removal); /* what a crash has left */
+                  "never-run", "Labels", task_run_labels(run), "HostConfig", "NetworkMode", "none",
+                  "Binds", directory, ":" FILES_MOUNT ":z");
+    runtime_do(run->engine, "DELETE", NULL, NULL, "%s", removal); /* what a crash has left */
     bool unpacked =
-        runtime_do(work->engine, "POST", body, error, "/containers/create?name=%s", name) &&
+        runtime_do(run->engine, "POST", body, error, "/containers/create?name=%s", name) &&
         runtime_succeeded(engine_call(
-            work->engine, &(EngineRequest){"PUT", archive, .raw = true, .archive = tar}, error));
-    runtime_do(work->engine, "DELETE", NULL, NULL, "%s", removal);
+            run->engine, &(EngineRequest){"PUT", archive, .raw = true, .archive = tar}, error));
+    runtime_do(run->engine, "DELETE", NULL, NULL, "%s", removal);
     return unpacked;
 }
 
-bool work_add_files(const Work *work, const json_t *image, json_t *body, GError **error)
+bool task_run_add_files(const TaskRun *run, const json_t *image, json_t *body, GError **error)
 {
-    g_autofree char *directory = directory_of(work);
+    g_autofree char *directory = directory_of(run);
     g_autoptr(GByteArray) tar = g_byte_array_new();
-    JSON_EACH (file, json_at(work->order, "Files")) {
-        g_autoptr(GBytes) content = content_of(work, file, body, error);
+    JSON_EACH (file, json_at(run->assignment, "Files")) {
+        g_autoptr(GBytes) content = content_of(run, file, body, error);
         if (!content || !pack(tar, file_index, file, content, error) ||
             !add_mount(directory, file_index, file, body, error))
             return false;
@@ -163,15 +165,15 @@ bool work_add_files(const Work *work, const json_t *image, json_t *body, GError 
     if (g_mkdir_with_parents(directory, 0700) != 0)
         return fail(error, ERROR_REFUSED, "cannot make %s: %s", directory, g_strerror(errno));
     g_autofree char *first = g_build_filename(directory, "0", NULL);
-    return unpack(work, image, directory, tar, error) &&
+    return unpack(run, image, directory, tar, error) &&
            (g_file_test(first, G_FILE_TEST_EXISTS) ||
             fail(error, ERROR_REFUSED,
                  "secrets and configs need a runtime that shares %s with berth serve", directory));
 }
 
-void work_remove_files(const Work *work)
+void task_run_remove_files(const TaskRun *run)
 {
-    g_autofree char *directory = directory_of(work);
+    g_autofree char *directory = directory_of(run);
     g_autoptr(GDir) files = g_dir_open(directory, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(directory, name, NULL);

@@ -46,21 +46,21 @@ static void copy_members(const Copy *copy, const json_t *source, json_t *body)
         json_put(body, copy->to, json_deep_copy(json_at(source, copy->from)));
 }
 
-json_t *work_labels(const Work *work)
+json_t *task_run_labels(const TaskRun *run)
 {
-    const json_t *context = json_at(work->order, "Context");
-    return json_pack("{ssssssssssss}", LABEL_SERVE, work->runtime->swarm_id, LABEL_NODE_ID,
+    const json_t *context = json_at(run->assignment, "Context");
+    return json_pack("{ssssssssssss}", LABEL_SERVE, run->runtime->swarm_id, LABEL_NODE_ID,
                      json_text(context, "Node.ID"), LABEL_SERVICE_ID,
                      json_text(context, "Service.ID"), "com.docker.swarm.service.name",
                      json_text(context, "Service.Name"), LABEL_TASK_ID,
-                     json_text(context, "Task.ID"), "com.docker.swarm.task.name", work->name);
+                     json_text(context, "Task.ID"), "com.docker.swarm.task.name", run->name);
 }
 
-/* To Docker, a name without a value unsets the variable. Podman would hand over its own. */
-static void add_environment(const Work *work, const json_t *container, json_t *body)
+/* In Docker, a name without a value unsets the variable. Podman would pass its own value. */
+static void add_environment(const TaskRun *run, const json_t *container, json_t *body)
 {
     JSON_EACH (variable, json_at(container, "Env")) {
-        bool unsets = work->runtime->is_podman && !strchr(json_text(variable, ""), '=');
+        bool unsets = run->runtime->is_podman && !strchr(json_text(variable, ""), '=');
         json_array_append(json_ensure_array(body, unsets ? "UnsetEnv" : "Env"), variable);
     }
 }
@@ -114,7 +114,7 @@ static bool has_ulimit(const json_t *ulimits, const char *name)
     return false;
 }
 
-static void suit_runtime(const Runtime *runtime, const json_t *image, json_t *body)
+static void adapt_to_runtime(const Runtime *runtime, const json_t *image, json_t *body)
 {
     json_t *ulimits = json_ensure_array(json_at(body, "HostConfig"), "Ulimits");
     JSON_EACH (ulimit, runtime->ulimits)
@@ -127,25 +127,25 @@ static void suit_runtime(const Runtime *runtime, const json_t *image, json_t *bo
         json_put(body, HOST "LogConfig.Type", json_string("json-file"));
 }
 
-bool work_create(const Work *work, const json_t *image, GError **error)
+bool task_run_create(const TaskRun *run, const json_t *image, GError **error)
 {
-    json_auto_t *container = json_deep_copy(json_at(work->spec, "TaskTemplate.ContainerSpec"));
-    if (placeholders_expand_container(container, json_at(work->order, "Context"), false, error))
+    json_auto_t *container = json_deep_copy(json_at(run->spec, "TaskTemplate.ContainerSpec"));
+    if (placeholders_expand_container(container, json_at(run->assignment, "Context"), false, error))
         return false;
 
-    /* By its ID, so that it is the very image whose platform was checked. */
+    /* By ID, so that it is the same image whose platform was checked. */
     json_auto_t *body = json_pack("{sss{}}", "Image", json_text(image, "Id"), "HostConfig");
     json_t *host = json_at(body, "HostConfig"), *labels = json_ensure_object(body, "Labels");
     json_object_update(labels, json_at(container, "Labels"));
-    json_object_update_new(labels, work_labels(work));
+    json_object_update_new(labels, task_run_labels(run));
     copy_members(from_container, container, body);
-    copy_members(from_template, json_at(work->spec, "TaskTemplate"), body);
-    add_environment(work, container, body);
+    copy_members(from_template, json_at(run->spec, "TaskTemplate"), body);
+    add_environment(run, container, body);
     add_hosts(container, host);
     add_security(json_at(container, "Privileges"), host);
-    suit_runtime(work->runtime, image, body);
-    return work_add_networks(work, body, error) &&
-           work_add_mounts(work, json_at(container, "Mounts"), body, error) &&
-           work_add_files(work, image, body, error) &&
-           runtime_do(work->engine, "POST", body, error, "/containers/create?name=%s", work->name);
+    adapt_to_runtime(run->runtime, image, body);
+    return task_run_add_networks(run, body, error) &&
+           task_run_add_mounts(run, json_at(container, "Mounts"), body, error) &&
+           task_run_add_files(run, image, body, error) &&
+           runtime_do(run->engine, "POST", body, error, "/containers/create?name=%s", run->name);
 }

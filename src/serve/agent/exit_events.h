@@ -1,14 +1,14 @@
-/* Hears from the runtime when a container exits, so that no worker has to keep asking. */
+/* Watches the runtime's events for container exits, so that workers need not poll. */
 #pragma once
 
 #include "serve/agent/runtime.h"
 #include "serve/loop/loop.h"
 
-typedef struct Exits Exits;
+typedef struct ExitEvents ExitEvents;
 
-/* `on_exit` is called on the loop's thread. It is a hint: it may be missed, or be of a stranger. */
-Exits *exits_watch(Loop *loop, const Runtime *runtime,
-                   void (*on_exit)(const char *task_id, void *data), void *data);
+/* `on_exit` runs on the loop's thread. Events may be lost, or be for other containers. */
+ExitEvents *exit_events_watch(Loop *loop, const Runtime *runtime,
+                              void (*on_exit)(const char *task_id, void *data), void *data);
 
-/* After the loop has ended. */
-void exits_free(Exits *exits);
+/* Call this only after the loop has ended. */
+void exit_events_free(ExitEvents *exit_events);

@@ -1,17 +1,17 @@
 #include "serve/agent/gc.h"
 
-#define GATHERING (100 * MILLISECOND)
+#define BATCH_DELAY (100 * MILLISECOND)
 #define RETRY_INTERVAL (10 * SECOND)
 
-/* In this order, as a network goes only after its containers. */
+/* In this order, because a network can be removed only after its containers. */
 static const struct {
     const char *collection, *list, *label, *removal;
-} sorts[] = {
+} kinds[] = {
     {"containers", "/containers/json?all=1&", LABEL_TASK_ID, "?force=1&v=1"},
     {"networks", "/networks?", LABEL_NETWORK_ID, "?force=1"},
 };
 
-struct Sweeper {
+struct GarbageCollector {
     Loop *loop;
     const Runtime *runtime;
     bool (*is_kept)(const char *id, void *data);
@@ -19,101 +19,100 @@ struct Sweeper {
     Timer *timer;
     bool requested, busy;
 
-    /* An errand's, while it is busy. */
-    json_t *found; /* by the path that removes it, the ID that it stands for */
+    /* Used by the background job while `busy` is set. */
+    json_t *found; /* task or network IDs, by the path that removes their object */
     bool failed;
 };
 
 static void list(void *data)
 {
-    Sweeper *sweeper = data;
+    GarbageCollector *gc = data;
     g_autoptr(Engine) engine =
-        runtime_connect(sweeper->runtime, RUNTIME_TIMEOUT, &sweeper->loop->closing, NULL);
-    g_autofree char *filter = runtime_filter(sweeper->runtime, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(sorts); i++) {
+        runtime_connect(gc->runtime, RUNTIME_TIMEOUT, &gc->loop->closing, NULL);
+    g_autofree char *filter = runtime_filter(gc->runtime, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         json_auto_t *all =
-            engine ? runtime_call(engine, NULL, NULL, NULL, "%s%s", sorts[i].list, filter) : NULL;
-        sweeper->failed |= !all;
+            engine ? runtime_call(engine, NULL, NULL, NULL, "%s%s", kinds[i].list, filter) : NULL;
+        gc->failed |= !all;
         JSON_EACH (item, all) {
             g_autofree char *path =
-                engine_path(sorts[i].collection, json_text(item, "Id"), sorts[i].removal);
+                engine_path(kinds[i].collection, json_text(item, "Id"), kinds[i].removal);
             /* The filter is not relied on, as the runtime may have the containers of others. */
-            if (g_str_equal(spec_label(item, LABEL_SERVE), sweeper->runtime->swarm_id))
-                json_object_set_new(sweeper->found, path,
-                                    json_string(spec_label(item, sorts[i].label)));
+            if (g_str_equal(spec_label(item, LABEL_SERVE), gc->runtime->swarm_id))
+                json_object_set_new(gc->found, path, json_string(spec_label(item, kinds[i].label)));
         }
     }
 }
 
 static void remove_found(void *data)
 {
-    Sweeper *sweeper = data;
+    GarbageCollector *gc = data;
     g_autoptr(Engine) engine =
-        runtime_connect(sweeper->runtime, RUNTIME_TIMEOUT, &sweeper->loop->closing, NULL);
-    JSON_EACH_MEMBER (path, id, sweeper->found)
-        sweeper->failed |= !engine || !runtime_do(engine, "DELETE", NULL, NULL, "%s", path);
+        runtime_connect(gc->runtime, RUNTIME_TIMEOUT, &gc->loop->closing, NULL);
+    JSON_EACH_MEMBER (path, id, gc->found)
+        gc->failed |= !engine || !runtime_do(engine, "DELETE", NULL, NULL, "%s", path);
 }
 
 static void finish(void *data)
 {
-    Sweeper *sweeper = data;
-    json_object_clear(sweeper->found);
-    sweeper->busy = false;
-    if (sweeper->requested || sweeper->failed)
-        timer_set(sweeper->timer, sweeper->requested ? GATHERING : RETRY_INTERVAL);
+    GarbageCollector *gc = data;
+    json_object_clear(gc->found);
+    gc->busy = false;
+    if (gc->requested || gc->failed)
+        timer_set(gc->timer, gc->requested ? BATCH_DELAY : RETRY_INTERVAL);
 }
 
-static void send_errand(Sweeper *sweeper, LoopCall *work, LoopCall *done)
+static void start_job(GarbageCollector *gc, LoopCall *job, LoopCall *done)
 {
-    if (loop_send_errand(sweeper->loop, work, done, sweeper, NULL))
+    if (loop_start_job(gc->loop, job, done, gc, NULL))
         return;
-    sweeper->failed = true;
-    finish(sweeper);
+    gc->failed = true;
+    finish(gc);
 }
 
-static void judge(void *data)
+static void filter_found(void *data)
 {
-    Sweeper *sweeper = data;
-    json_auto_t *found = sweeper->found;
-    sweeper->found = json_object();
+    GarbageCollector *gc = data;
+    json_auto_t *found = gc->found;
+    gc->found = json_object();
     JSON_EACH_MEMBER (path, id, found)
-        if (!sweeper->is_kept(json_text(id, ""), sweeper->data))
-            json_object_set(sweeper->found, path, id);
-    if (json_is_blank(sweeper->found))
-        finish(sweeper);
+        if (!gc->is_kept(json_text(id, ""), gc->data))
+            json_object_set(gc->found, path, id);
+    if (json_is_blank(gc->found))
+        finish(gc);
     else
-        send_errand(sweeper, remove_found, finish);
+        start_job(gc, remove_found, finish);
 }
 
 static void start(void *data)
 {
-    Sweeper *sweeper = data;
-    if (cancel_requested(&sweeper->loop->closing))
+    GarbageCollector *gc = data;
+    if (cancel_requested(&gc->loop->closing))
         return;
-    sweeper->busy = true;
-    sweeper->requested = sweeper->failed = false;
-    send_errand(sweeper, list, judge);
+    gc->busy = true;
+    gc->requested = gc->failed = false;
+    start_job(gc, list, filter_found);
 }
 
-Sweeper *sweeper_new(Loop *loop, const Runtime *runtime,
-                     bool (*is_kept)(const char *id, void *data), void *data)
+GarbageCollector *gc_new(Loop *loop, const Runtime *runtime,
+                         bool (*is_kept)(const char *id, void *data), void *data)
 {
-    Sweeper *sweeper = g_new(Sweeper, 1);
-    *sweeper = (Sweeper){
-        loop, runtime, is_kept, data, timer_new(loop, start, sweeper), .found = json_object()};
-    return sweeper;
+    GarbageCollector *gc = g_new(GarbageCollector, 1);
+    *gc = (GarbageCollector){
+        loop, runtime, is_kept, data, timer_new(loop, start, gc), .found = json_object()};
+    return gc;
 }
 
-void sweeper_free(Sweeper *sweeper)
+void gc_free(GarbageCollector *gc)
 {
-    timer_free(sweeper->timer);
-    json_decref(sweeper->found);
-    g_free(sweeper);
+    timer_free(gc->timer);
+    json_decref(gc->found);
+    g_free(gc);
 }
 
-void sweeper_request(Sweeper *sweeper)
+void gc_request(GarbageCollector *gc)
 {
-    if (!sweeper->requested && !sweeper->busy)
-        timer_set(sweeper->timer, GATHERING);
-    sweeper->requested = true;
+    if (!gc->requested && !gc->busy)
+        timer_set(gc->timer, BATCH_DELAY);
+    gc->requested = true;
 }

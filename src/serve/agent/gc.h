@@ -1,20 +1,21 @@
 /*
- * Removes this swarm's containers and networks that no task or network stands for any more.
+ * Removes this swarm's containers and networks whose task or network record is gone.
  *
- * It lists first and judges after, so nothing that is made meanwhile can be taken for a leftover.
- * Until then, an ended task's container stays for its logs. Volumes with a name are never removed.
+ * It lists first and checks the state afterwards, so an object created in between is never removed.
+ * An ended task's container stays as long as the task, for its logs. Named volumes are never
+ * removed.
  */
 #pragma once
 
 #include "serve/agent/runtime.h"
 #include "serve/loop/loop.h"
 
-typedef struct Sweeper Sweeper;
+typedef struct GarbageCollector GarbageCollector;
 
-/* `is_kept` is asked on the loop's thread, with the ID of a task or a network. */
-Sweeper *sweeper_new(Loop *loop, const Runtime *runtime,
-                     bool (*is_kept)(const char *id, void *data), void *data);
-void sweeper_free(Sweeper *sweeper);
+/* `is_kept` runs on the loop's thread, with the ID of a task or a network. */
+GarbageCollector *gc_new(Loop *loop, const Runtime *runtime,
+                         bool (*is_kept)(const char *id, void *data), void *data);
+void gc_free(GarbageCollector *gc);
 
-/* Requests that come close together share a sweep. */
-void sweeper_request(Sweeper *sweeper);
+/* Requests that come close together share one collection. */
+void gc_request(GarbageCollector *gc);

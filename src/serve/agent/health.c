@@ -4,10 +4,11 @@
 /* So that no sum of times can overflow. */
 #define LONGEST (MINUTE * 60 * 24 * 365)
 
-/* The spec's, or else the image's, or else Docker's own. */
-static int64_t setting(const json_t *own, const json_t *inherited, const char *name, int64_t usual)
+/* The spec's value, or else the image's, or else Docker's default. */
+static int64_t setting(const json_t *own, const json_t *inherited, const char *name,
+                       int64_t fallback)
 {
-    int64_t value = json_int(own, name) ?: json_int(inherited, name) ?: usual;
+    int64_t value = json_int(own, name) ?: json_int(inherited, name) ?: fallback;
     return CLAMP(value, 0, LONGEST);
 }
 
@@ -34,9 +35,9 @@ static void set_due(Health *health)
         now + (starting ? MIN(health->start_interval, health->interval) : health->interval);
 }
 
-Health health_plan(const Work *work, const json_t *image, bool proven)
+Health health_new(const TaskRun *run, const json_t *image, bool was_healthy)
 {
-    const json_t *own = json_at(work->spec, CONTAINER "Healthcheck");
+    const json_t *own = json_at(run->spec, CONTAINER "Healthcheck");
     const json_t *inherited = json_at(image, "Config.Healthcheck");
     Health health = {
         .command = command_of(json_at(own, "Test") ?: json_at(inherited, "Test"),
@@ -47,45 +48,45 @@ Health health_plan(const Work *work, const json_t *image, bool proven)
         .retries = setting(own, inherited, "Retries", 3),
         .grace_until = clock_now() + setting(own, inherited, "StartPeriod", 0),
     };
-    health.state = proven || !health.command ? HEALTH_GOOD : HEALTH_STARTING;
+    health.state = was_healthy || !health.command ? HEALTH_HEALTHY : HEALTH_STARTING;
     set_due(&health);
     return health;
 }
 
-static bool passes(const Work *work, const Health *health, GError **error)
+static bool passes(const TaskRun *run, const Health *health, GError **error)
 {
     json_auto_t *body =
         json_pack("{sOsbsb}", "Cmd", health->command, "AttachStdout", true, "AttachStderr", true);
     json_auto_t *made =
-        runtime_call(work->engine, "POST", body, error, "/containers/%s/exec", work->name);
+        runtime_call(run->engine, "POST", body, error, "/containers/%s/exec", run->name);
     json_auto_t *attached = json_pack("{sb}", "Detach", false);
     g_autofree char *start = engine_path("exec", json_text(made, "Id"), "/start");
     g_autofree char *inspect = engine_path("exec", json_text(made, "Id"), "/json");
     int64_t deadline = clock_now() + health->timeout;
     if (!made ||
-        !work_stream(work, (EngineRequest){.path = start, .body = attached}, deadline, error))
+        !task_run_stream(run, (EngineRequest){.path = start, .body = attached}, deadline, error))
         return false;
 
     /* The output may end a moment before the runtime has the status. */
     for (;; g_usleep(G_USEC_PER_SEC / 50)) {
-        json_auto_t *outcome = engine_call(work->engine, &(EngineRequest){.path = inspect}, error);
+        json_auto_t *outcome = engine_call(run->engine, &(EngineRequest){.path = inspect}, error);
         if (!json_flag(outcome, "Running") || clock_now() > deadline ||
-            cancel_requested(&work->stop))
+            cancel_requested(&run->stop))
             return outcome && !json_flag(outcome, "Running") && !json_int(outcome, "ExitCode");
     }
 }
 
-void health_check(const Work *work, Health *health)
+void health_check(const TaskRun *run, Health *health)
 {
     g_autoptr(GError) error = NULL;
-    bool forgiven = health->state == HEALTH_STARTING && clock_now() < health->grace_until;
-    if (passes(work, health, &error)) {
+    bool in_start_period = health->state == HEALTH_STARTING && clock_now() < health->grace_until;
+    if (passes(run, health, &error)) {
         health->failures = 0;
-        health->state = HEALTH_GOOD;
-    } else if (!forgiven && !cancel_requested(&work->stop) &&
+        health->state = HEALTH_HEALTHY;
+    } else if (!in_start_period && !cancel_requested(&run->stop) &&
                !g_error_matches(error, BERTH_ERROR, ERROR_UNREACHABLE) &&
                ++health->failures >= health->retries) {
-        health->state = HEALTH_BAD;
+        health->state = HEALTH_UNHEALTHY;
     }
     set_due(health);
 }

@@ -5,26 +5,26 @@
 #include "image/reference.h"
 #include "swarm/spec/platform_list.h"
 
-json_t *work_inspect_image(const Work *work, const char *reference, GError **error)
+json_t *task_run_inspect_image(const TaskRun *run, const char *reference, GError **error)
 {
-    /* In Docker's dialect, Podman leaves out an image's health check. */
+    /* Podman's Docker-compatible API leaves out an image's health check. */
     g_autofree char *path =
-        engine_path(work->runtime->is_podman ? "libpod/images" : "images", reference, "/json");
-    json_t *image = engine_call(work->engine, &(EngineRequest){.path = path}, error);
+        engine_path(run->runtime->is_podman ? "libpod/images" : "images", reference, "/json");
+    json_t *image = engine_call(run->engine, &(EngineRequest){.path = path}, error);
     json_t *check = json_at(image, "Healthcheck") ?: json_at(image, "HealthCheck");
     if (check)
         json_put(image, "Config.Healthcheck", json_incref(check));
     return image;
 }
 
-/* A runtime pulls such an image without complaint, and may even run it, under emulation. */
-static bool check_platform(const Work *work, const json_t *image, GError **error)
+/* A runtime pulls an image for another CPU without error, and may even emulate that CPU. */
+static bool check_platform(const TaskRun *run, const json_t *image, GError **error)
 {
     json_auto_t *entry =
         json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
                   json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
     g_autofree char *platform = platform_of_image(entry);
-    const char *cpu = json_text(work->order, "Context.Node.Platform.Architecture");
+    const char *cpu = json_text(run->assignment, "Context.Node.Platform.Architecture");
     /* Without its variant, an image for 32-bit ARM may be for the oldest. */
     bool any_arm = json_text_is(entry, "architecture", "arm") && json_text_is(entry, "variant", "");
     json_auto_t *platforms = json_pack("[s*]", any_arm ? "linux/arm/v5" : platform);
@@ -35,9 +35,9 @@ static bool check_platform(const Work *work, const json_t *image, GError **error
                 json_text(image, "Os"), json_text(image, "Architecture"), cpu);
 }
 
-json_t *work_get_image(const Work *work, GError **error)
+json_t *task_run_get_image(const TaskRun *run, GError **error)
 {
-    const char *written = json_text(work->spec, PATH_IMAGE);
+    const char *written = json_text(run->spec, PATH_IMAGE);
     g_autoptr(Image) wanted = image_parse(written, error);
     if (!wanted)
         return NULL;
@@ -45,22 +45,22 @@ json_t *work_get_image(const Work *work, GError **error)
         g_strconcat(wanted->registry, "/", wanted->path, wanted->digest ? "@" : ":",
                     wanted->digest ?: wanted->tag, NULL);
 
-    /* A tag may have moved; but one that cannot be pulled may have been built here. */
-    g_autoptr(GError) unpulled = NULL;
-    g_autoptr(GError) missing = NULL;
-    json_auto_t *image = wanted->digest ? work_inspect_image(work, full, NULL) : NULL;
+    /* A tag may have moved, so pull it. If that fails, it may be an image built locally. */
+    g_autoptr(GError) pull_error = NULL;
+    g_autoptr(GError) inspect_error = NULL;
+    json_auto_t *image = wanted->digest ? task_run_inspect_image(run, full, NULL) : NULL;
     if (!image) {
-        const Pull pull = {full, .registry_auth = json_text_or(work->order, "Auth", NULL),
-                           .stop = &work->stop};
-        engine_pull(work->engine, &pull, &unpulled);
-        image = work_inspect_image(work, full, &missing);
+        const Pull pull = {full, .registry_auth = json_text_or(run->assignment, "Auth", NULL),
+                           .stop = &run->stop};
+        engine_pull(run->engine, &pull, &pull_error);
+        image = task_run_inspect_image(run, full, &inspect_error);
     }
-    /* Podman files what it builds under "localhost/". */
+    /* Podman names local builds "localhost/...", so try the name as it was written. */
     if (!image && !wanted->digest)
-        image = work_inspect_image(work, written, NULL);
+        image = task_run_inspect_image(run, written, NULL);
     if (image)
-        return check_platform(work, image, error) ? g_steal_pointer(&image) : NULL;
-    fail(error, (ErrorCode)missing->code, "No such image: %s: %s", written,
-         (unpulled ?: missing)->message);
+        return check_platform(run, image, error) ? g_steal_pointer(&image) : NULL;
+    fail(error, (ErrorCode)inspect_error->code, "No such image: %s: %s", written,
+         (pull_error ?: inspect_error)->message);
     return NULL;
 }

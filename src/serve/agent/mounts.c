@@ -4,8 +4,11 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* Podman reads a mount's members as one text, and makes what Docker refuses or makes otherwise. */
-static bool add_podman_mount(const Work *work, json_t *mount, json_t *host, GError **error)
+/*
+ * Podman joins a mount's members with commas, creates missing bind sources, and has other defaults
+ * than Docker.
+ */
+static bool add_podman_mount(const TaskRun *run, json_t *mount, json_t *host, GError **error)
 {
     const char *source = json_text(mount, "Source"), *target = json_text(mount, "Target");
     const json_t *options = json_at(mount, "VolumeOptions");
@@ -25,9 +28,9 @@ static bool add_podman_mount(const Work *work, json_t *mount, json_t *host, GErr
         json_pack("{sssO*sO*sO*}", "Name", source, "Labels", json_at(options, "Labels"), "Driver",
                   json_at(options, "DriverConfig.Name"), "DriverOpts",
                   json_at(options, "DriverConfig.Options"));
-    json_auto_t *volume = runtime_call(work->engine, "POST", body, NULL, "/volumes/create");
-    /* Two tasks that start together may both have found none. */
-    if (!volume && !(volume = runtime_call(work->engine, "POST", body, error, "/volumes/create")))
+    json_auto_t *volume = runtime_call(run->engine, "POST", body, NULL, "/volumes/create");
+    /* Try twice: two tasks that start together may race to create the volume. */
+    if (!volume && !(volume = runtime_call(run->engine, "POST", body, error, "/volumes/create")))
         return false;
     json_array_append_new(json_ensure_array(host, "Binds"),
                           json_sprintf("%s:%s:%s%s", json_text(volume, "Name"), target,
@@ -36,13 +39,13 @@ static bool add_podman_mount(const Work *work, json_t *mount, json_t *host, GErr
     return true;
 }
 
-bool work_add_mounts(const Work *work, const json_t *mounts, json_t *body, GError **error)
+bool task_run_add_mounts(const TaskRun *run, const json_t *mounts, json_t *body, GError **error)
 {
     json_t *host = json_at(body, "HostConfig");
-    if (!work->runtime->is_podman)
+    if (!run->runtime->is_podman)
         json_put(host, "Mounts", json_deep_copy(mounts));
-    JSON_EACH (mount, work->runtime->is_podman ? mounts : NULL)
-        if (!add_podman_mount(work, mount, host, error))
+    JSON_EACH (mount, run->runtime->is_podman ? mounts : NULL)
+        if (!add_podman_mount(run, mount, host, error))
             return false;
     return true;
 }

@@ -13,7 +13,7 @@
 
 #define START_TIMEOUT (2 * MINUTE)
 #define STOP_TIMEOUT (10 * SECOND)
-#define GLANCE (20 * MILLISECOND)
+#define POLL_INTERVAL (20 * MILLISECOND)
 
 struct Podman {
     Loop *loop;
@@ -21,24 +21,24 @@ struct Podman {
     char *socket, *log;
     GPid pid; /* 0 while there is none */
     struct event *child_signal;
-    Timer *revival;
+    Timer *restart_timer;
 };
 
-static void add_place(GStrvBuilder *arguments, const char *option, const char *parent,
-                      const char *name)
+static void add_path_option(GStrvBuilder *arguments, const char *option, const char *parent,
+                            const char *name)
 {
     g_autofree char *text = g_strconcat(option, "=", parent, name, NULL);
     g_strv_builder_add(arguments, text);
 }
 
-static char **make_arguments(const Folder *folder, const char *socket)
+static char **make_arguments(const DataDir *data_dir, const char *socket)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_add(arguments, "podman");
-    add_place(arguments, "--root", folder->path, "/podman/storage");
-    add_place(arguments, "--network-config-dir", folder->path, "/podman/networks");
-    add_place(arguments, "--runroot", folder->memory, "/run");
-    add_place(arguments, "--tmpdir", folder->memory, "/tmp");
+    add_path_option(arguments, "--root", data_dir->path, "/podman/storage");
+    add_path_option(arguments, "--network-config-dir", data_dir->path, "/podman/networks");
+    add_path_option(arguments, "--runroot", data_dir->tmpfs, "/run");
+    add_path_option(arguments, "--tmpdir", data_dir->tmpfs, "/tmp");
     g_strv_builder_add(arguments, "--events-backend=file");
     g_strv_builder_add(arguments, "--network-backend=netavark"); /* the one with DNS built in */
     if (!g_file_test("/run/systemd/system", G_FILE_TEST_IS_DIR))
@@ -46,7 +46,7 @@ static char **make_arguments(const Folder *folder, const char *socket)
     /* crun, which Podman prefers, refuses a machine that has both versions of cgroups. */
     g_autofree char *runc = g_find_program_in_path("runc");
     if (runc && g_file_test("/sys/fs/cgroup/unified", G_FILE_TEST_IS_DIR))
-        add_place(arguments, "--runtime", runc, "");
+        add_path_option(arguments, "--runtime", runc, "");
 
     g_autofree char *address = g_strconcat("unix://", socket, NULL);
     for (const char *const *word = WORDS("system", "service", "--time=0", address); *word; word++)
@@ -54,7 +54,7 @@ static char **make_arguments(const Folder *folder, const char *socket)
     return g_strv_builder_end(arguments);
 }
 
-/* Without what would have it talk to another Podman, or take this process's place with systemd. */
+/* Drops the variables that select another Podman, or that belong to this process's systemd unit. */
 static char **make_environment(void)
 {
     char **environment = g_get_environ();
@@ -65,7 +65,7 @@ static char **make_environment(void)
     return environment;
 }
 
-/* It must outlast a Ctrl-C, to stop the containers; but not this process, however that ends. */
+/* Podman must survive a Ctrl-C, to stop the containers. But it must end when this process does. */
 static void set_up_child(G_GNUC_UNUSED void *data)
 {
     setsid();
@@ -97,14 +97,14 @@ static bool has_ended(Podman *podman)
     return !podman->pid;
 }
 
-/* Sleeps for a moment, unless the time is up. */
-static bool bide(int64_t deadline)
+/* Sleeps for one poll interval. Returns false once the deadline has passed. */
+static bool sleep_briefly(int64_t deadline)
 {
-    g_usleep(GLANCE / 1000);
+    g_usleep(POLL_INTERVAL / 1000);
     return clock_now() < deadline;
 }
 
-static char *last_words(const Podman *podman)
+static char *last_log_line(const Podman *podman)
 {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(podman->log, &text, NULL, NULL))
@@ -113,28 +113,29 @@ static char *last_words(const Podman *podman)
     return g_utf8_make_valid(line ? line + 1 : text, -1);
 }
 
-static bool await_answer(Podman *podman, const Cancel *cancel, GError **error)
+static bool wait_until_listening(Podman *podman, const Cancel *cancel, GError **error)
 {
-    for (int64_t deadline = clock_now() + START_TIMEOUT; !socket_answers(podman->socket, NULL);) {
+    for (int64_t deadline = clock_now() + START_TIMEOUT;
+         !socket_is_listening(podman->socket, NULL);) {
         if (cancel_requested(cancel))
             return fail(error, ERROR_CANCELLED, "interrupted");
-        if (has_ended(podman) || !bide(deadline)) {
-            g_autofree char *words = last_words(podman);
-            return fail(error, ERROR_UNREACHABLE, "Podman does not start (%s); see %s", words,
+        if (has_ended(podman) || !sleep_briefly(deadline)) {
+            g_autofree char *line = last_log_line(podman);
+            return fail(error, ERROR_UNREACHABLE, "Podman does not start (%s); see %s", line,
                         podman->log);
         }
     }
     return true;
 }
 
-static void revive(void *data)
+static void restart(void *data)
 {
     Podman *podman = data;
     g_autoptr(GError) error = NULL;
     if (spawn(podman, 0, &error))
         return;
     loop_warn(podman->loop, "%s", error->message);
-    timer_set(podman->revival, STOP_TIMEOUT);
+    timer_set(podman->restart_timer, STOP_TIMEOUT);
 }
 
 static void on_child_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED short what, void *data)
@@ -143,30 +144,30 @@ static void on_child_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED short what, 
     if (!podman->pid || !has_ended(podman))
         return;
     loop_warn(podman->loop, "Podman has ended, and is started again; see %s", podman->log);
-    timer_set(podman->revival, SECOND);
+    timer_set(podman->restart_timer, SECOND);
 }
 
-Podman *podman_start(Loop *loop, const Folder *folder, const Cancel *cancel, GError **error)
+Podman *podman_start(Loop *loop, const DataDir *data_dir, const Cancel *cancel, GError **error)
 {
     g_autoptr(Podman) podman = g_new(Podman, 1);
     *podman = (Podman){
         .loop = loop,
         .environment = make_environment(),
-        .socket = g_build_filename(folder->path, "podman.sock", NULL),
-        .log = g_build_filename(folder->path, "podman.log", NULL),
+        .socket = g_build_filename(data_dir->path, "podman.sock", NULL),
+        .log = g_build_filename(data_dir->path, "podman.log", NULL),
         .child_signal = evsignal_new(loop->base, SIGCHLD, on_child_signal, podman),
-        .revival = timer_new(loop, revive, podman),
+        .restart_timer = timer_new(loop, restart, podman),
     };
-    podman->arguments = make_arguments(folder, podman->socket);
+    podman->arguments = make_arguments(data_dir, podman->socket);
     event_add(podman->child_signal, NULL);
     if (!socket_check_length(podman->socket, error))
         return NULL;
 
-    /* After a crash the last one may still be going, and would take the new socket with it. */
+    /* After a crash the old Podman may still be exiting, and would remove the new socket. */
     for (int64_t deadline = clock_now() + STOP_TIMEOUT;
-         socket_answers(podman->socket, NULL) && bide(deadline);)
+         socket_is_listening(podman->socket, NULL) && sleep_briefly(deadline);)
         continue;
-    return spawn(podman, O_TRUNC, error) && await_answer(podman, cancel, error)
+    return spawn(podman, O_TRUNC, error) && wait_until_listening(podman, cancel, error)
                ? g_steal_pointer(&podman)
                : NULL;
 }
@@ -178,10 +179,10 @@ void podman_free(Podman *podman)
     if (!has_ended(podman))
         kill(podman->pid, SIGTERM);
     for (int64_t deadline = clock_now() + STOP_TIMEOUT; !has_ended(podman);)
-        if (!bide(deadline))
+        if (!sleep_briefly(deadline))
             kill(podman->pid, SIGKILL);
     event_free(podman->child_signal);
-    timer_free(podman->revival);
+    timer_free(podman->restart_timer);
     g_strfreev(podman->arguments);
     g_strfreev(podman->environment);
     g_free(podman->socket);

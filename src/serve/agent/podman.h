@@ -6,10 +6,10 @@
 
 typedef struct Podman Podman;
 
-/* Returns once it answers. It is started again if it ends; its containers outlive it. */
-Podman *podman_start(Loop *loop, const Folder *folder, const Cancel *cancel, GError **error);
+/* Returns once Podman listens. It is restarted if it exits; its containers keep running. */
+Podman *podman_start(Loop *loop, const DataDir *data_dir, const Cancel *cancel, GError **error);
 
-/* Stops it. */
+/* Stops the process. */
 void podman_free(Podman *podman);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Podman, podman_free)
 

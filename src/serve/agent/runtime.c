@@ -4,7 +4,7 @@
 
 #include <sys/resource.h>
 
-enum { TURNS = 8 };
+enum { CONCURRENT_STARTS = 8 };
 
 json_t *runtime_raise_limits(void)
 {
@@ -14,7 +14,7 @@ json_t *runtime_raise_limits(void)
         rlim_t wanted;
     } limits[] = {{"nofile", RLIMIT_NOFILE, 1 << 20}, {"nproc", RLIMIT_NPROC, 1 << 22}};
 
-    json_t *short_of = json_array();
+    json_t *lowered = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
         struct rlimit own = {0};
         getrlimit(limits[i].resource, &own);
@@ -22,11 +22,11 @@ json_t *runtime_raise_limits(void)
         if (setrlimit(limits[i].resource, &(struct rlimit){wanted, wanted}) == 0)
             continue;
         setrlimit(limits[i].resource, &(struct rlimit){own.rlim_max, own.rlim_max});
-        json_array_append_new(short_of, json_pack("{sssIsI}", "Name", limits[i].name, "Soft",
-                                                  (json_int_t)own.rlim_max, "Hard",
-                                                  (json_int_t)own.rlim_max));
+        json_array_append_new(lowered, json_pack("{sssIsI}", "Name", limits[i].name, "Soft",
+                                                 (json_int_t)own.rlim_max, "Hard",
+                                                 (json_int_t)own.rlim_max));
     }
-    return short_of;
+    return lowered;
 }
 
 Runtime *runtime_new(const char *socket, const char *swarm_id, const char *files, json_t *ulimits,
@@ -34,10 +34,10 @@ Runtime *runtime_new(const char *socket, const char *swarm_id, const char *files
 {
     g_autoptr(Runtime) runtime = g_new(Runtime, 1);
     *runtime = (Runtime){g_strconcat("unix://", socket, NULL), g_strdup(swarm_id), g_strdup(files),
-                         .ulimits = json_incref(ulimits), .turns = g_async_queue_new()};
+                         .ulimits = json_incref(ulimits), .start_slots = g_async_queue_new()};
     g_mutex_init(&runtime->networks);
-    for (int i = 0; i < TURNS; i++)
-        g_async_queue_push(runtime->turns, runtime);
+    for (int i = 0; i < CONCURRENT_STARTS; i++)
+        g_async_queue_push(runtime->start_slots, runtime);
 
     g_autoptr(Engine) engine = runtime_connect(runtime, RUNTIME_TIMEOUT, NULL, error);
     runtime->info = engine ? runtime_call(engine, NULL, NULL, error, "/info") : NULL;
@@ -62,7 +62,7 @@ void runtime_free(Runtime *runtime)
     json_decref(runtime->info);
     json_decref(runtime->ulimits);
     g_mutex_clear(&runtime->networks);
-    g_async_queue_unref(runtime->turns);
+    g_async_queue_unref(runtime->start_slots);
     g_free(runtime);
 }
 
@@ -74,7 +74,7 @@ bool runtime_is_podman_before(const Runtime *runtime, const char *version)
 Engine *runtime_connect(const Runtime *runtime, int64_t timeout, const Cancel *cancel,
                         GError **error)
 {
-    /* The user's DOCKER_HOST and its like may well mean berth serve itself. */
+    /* Ignores DOCKER_HOST and similar settings, which may point to berth serve itself. */
     const DockerSettings none = {(char *[]){NULL}, (char *)""};
     return engine_connect(&(EngineChoice){.host = runtime->address}, &none, timeout, cancel, error);
 }

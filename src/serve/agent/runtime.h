@@ -3,7 +3,7 @@
 
 #include "docker/client.h"
 
-/* On containers and networks. The first has the swarm's ID; Swarm has the others too. */
+/* Labels of containers and networks. LABEL_SERVE holds the swarm's ID. */
 #define LABEL_SERVE "berth.serve"
 #define LABEL_NETWORK_ID "berth.serve.network"
 #define LABEL_NODE_ID "com.docker.swarm.node.id"
@@ -14,19 +14,19 @@
 
 typedef struct {
     char *address;   /* unix://PATH */
-    char *swarm_id;  /* it may run the containers of others too */
+    char *swarm_id;  /* the runtime may also run other containers */
     char *files;     /* the directory for the tasks' secrets and configs */
     json_t *info;    /* its /info */
-    json_t *ulimits; /* for the containers that set none of that name; may be NULL */
+    json_t *ulimits; /* defaults for containers; may be NULL */
     bool is_podman, is_rootless;
 
-    GMutex networks;    /* held while one is made, as Docker would make two of one name */
-    GAsyncQueue *turns; /* a token for each container that may be made or started at once */
+    GMutex networks;          /* held to create one, as Docker allows duplicate names */
+    GAsyncQueue *start_slots; /* a semaphore that limits concurrent creates and starts */
 } Runtime;
 
 /*
- * Raises this process's limits to what Podman gives each container. Returns as Ulimits those that
- * cannot go so high, since no container would start with them.
+ * Raises this process's limits to Podman's defaults for a container. Returns as Ulimits those that
+ * cannot be raised so far, since no container would start with the default.
  */
 json_t *runtime_raise_limits(void);
 
@@ -40,7 +40,7 @@ bool runtime_is_podman_before(const Runtime *runtime, const char *version);
 Engine *runtime_connect(const Runtime *runtime, int64_t timeout, const Cancel *cancel,
                         GError **error);
 
-/* engine_call() in short. A NULL `method` is GET. What goes into `path` must need no escaping. */
+/* A short form of engine_call(). A NULL `method` is GET. `path` is not escaped. */
 G_GNUC_PRINTF(5, 6)
 json_t *runtime_call(Engine *engine, const char *method, const json_t *body, GError **error,
                      const char *path, ...);
@@ -49,8 +49,8 @@ json_t *runtime_call(Engine *engine, const char *method, const json_t *body, GEr
 #define runtime_do(...) runtime_succeeded(runtime_call(__VA_ARGS__))
 bool runtime_succeeded(json_t *reply);
 
-/* "filters=...", for this swarm's own. `also` is one more label, "NAME=VALUE", or NULL. */
+/* "filters=...", to select this swarm's objects. `also` is one more "NAME=VALUE", or NULL. */
 char *runtime_filter(const Runtime *runtime, const char *also);
 
-/* What the runtime calls one of the swarm's networks. */
+/* The runtime's name for one of the swarm's networks. */
 char *runtime_network_name(const char *id);

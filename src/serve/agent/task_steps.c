@@ -1,12 +1,12 @@
 #include "serve/agent/task_steps.h"
 
 typedef struct {
-    const Work *work;
+    const TaskRun *run;
     int64_t deadline;
     GError *error;
 } Stream;
 
-static void discard(G_GNUC_UNUSED const char *piece, G_GNUC_UNUSED size_t size,
+static void discard(G_GNUC_UNUSED const char *chunk, G_GNUC_UNUSED size_t size,
                     G_GNUC_UNUSED void *data)
 {
 }
@@ -17,23 +17,23 @@ static void on_end(const EngineReply *reply, void *data)
         ((Stream *)data)->error = g_error_copy(reply->error);
 }
 
-static TickResult keep(void *data, G_GNUC_UNUSED const char **reason)
+static TickResult on_tick(void *data, G_GNUC_UNUSED const char **reason)
 {
     const Stream *stream = data;
     bool late = clock_now() > stream->deadline;
-    return late || cancel_requested(&stream->work->stop) ? TICK_STOP : TICK_GO;
+    return late || cancel_requested(&stream->run->stop) ? TICK_STOP : TICK_GO;
 }
 
-bool work_stream(const Work *work, EngineRequest request, int64_t deadline, GError **error)
+bool task_run_stream(const TaskRun *run, EngineRequest request, int64_t deadline, GError **error)
 {
-    Stream stream = {work, deadline};
+    Stream stream = {run, deadline};
     request.method = "POST";
     request.raw = request.abandonable = true;
     request.on_data = discard;
-    engine_set_tick(work->engine, keep, &stream);
-    engine_send(work->engine, &request, on_end, &stream);
-    engine_run(work->engine);
-    engine_set_tick(work->engine, NULL, NULL);
+    engine_set_tick(run->engine, on_tick, &stream);
+    engine_send(run->engine, &request, on_end, &stream);
+    engine_run(run->engine);
+    engine_set_tick(run->engine, NULL, NULL);
     if (stream.error)
         g_propagate_error(error, stream.error);
     return !stream.error;

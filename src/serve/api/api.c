@@ -36,20 +36,20 @@ static bool ping(ApiCall *call)
 
 static bool version(ApiCall *call)
 {
-    return call_reply(call, machine_version(call->api->runtime));
+    return call_reply(call, info_version(call->api->runtime));
 }
 
 static bool info(ApiCall *call)
 {
-    return call_reply(call, machine_info(call->api->state, call->api->runtime));
+    return call_reply(call, info_system(call->api->state, call->api->runtime));
 }
 
 static bool swarm(ApiCall *call)
 {
-    return call_reply(call, machine_swarm(call->api->state));
+    return call_reply(call, info_swarm(call->api->state));
 }
 
-/* Scripts that make sure of a swarm know this refusal by its first words. */
+/* Scripts that run "docker swarm init" recognise this error by its first words. */
 static bool refuse_other_swarm(ApiCall *call)
 {
     return refuse(&call->refusal, UNAVAILABLE, "",
@@ -76,16 +76,16 @@ typedef struct {
     const char *method;      /* NULL for any */
     const char *collections; /* each between spaces */
     const char *rest;        /* of the path; "*" is a reference */
-    Handler *handler;
+    ApiHandler *handler;
     int status;
     Effect effect;
 } Route;
 
 #define FILES " secrets configs "
-#define MADE " services networks" FILES
-#define ALL " nodes tasks" MADE
+#define CREATABLE " services networks" FILES
+#define ALL " nodes tasks" CREATABLE
 
-/* The first that fits is taken. */
+/* The first match is used. */
 static const Route routes[] = {
     {"GET", " _ping ", "", ping, 200},
     {"HEAD", " _ping ", "", ping, 200},
@@ -100,7 +100,7 @@ static const Route routes[] = {
     {"GET", ALL, "", objects_list, 200},
     {"GET", ALL, "/", objects_list, 200},
     {"GET", ALL, "/*", objects_get, 200},
-    {"POST", MADE, "/create", objects_create, 201, WRITES_JSON},
+    {"POST", CREATABLE, "/create", objects_create, 201, WRITES_JSON},
     {"POST", " services nodes" FILES, "/*/update", objects_update, 200, WRITES_JSON},
     {"DELETE", " services nodes ", "/*", objects_remove, 200, WRITES},
     {"DELETE", " networks" FILES, "/*", objects_remove, 204, WRITES},
@@ -122,16 +122,16 @@ static char *match(const char *pattern, const char *text)
 
 static bool read_body(ApiCall *call)
 {
-    const Request *request = call->request;
-    json_error_t fault;
-    call->body = json_loadb(request->body ?: "", request->body_size, JSON_DECODE_ANY, &fault);
+    const ApiRequest *request = call->request;
+    json_error_t parse_error;
+    call->body = json_loadb(request->body ?: "", request->body_size, JSON_DECODE_ANY, &parse_error);
     /* jansson goes on to quote the text, which may be a secret. */
-    char *quote = call->body ? NULL : strstr(fault.text, " near ");
+    char *quote = call->body ? NULL : strstr(parse_error.text, " near ");
     if (quote)
         *quote = '\0';
     if (!call->body)
         return refuse_invalid(&call->refusal, "", "invalid JSON at line %d, column %d: %s",
-                              fault.line, fault.column, fault.text);
+                              parse_error.line, parse_error.column, parse_error.text);
     return json_is_object(call->body) ||
            refuse_invalid(&call->refusal, "", "invalid JSON: the body must be an object");
 }
@@ -166,7 +166,7 @@ static bool route(ApiCall *call, const char *path)
     return refuse(&call->refusal, REFUSED_NOT_FOUND, "", "page not found");
 }
 
-/* What follows the path's "/v1.45", if it has one. Clients know both refusals by their words. */
+/* The path without a prefix such as "/v1.45". Clients match the text of both errors. */
 static const char *skip_version(const char *path, Refusal *refusal)
 {
     if (!g_str_has_prefix(path, "/v1.") || !g_ascii_isdigit(path[strlen("/v1.")]))
@@ -185,7 +185,7 @@ static const char *skip_version(const char *path, Refusal *refusal)
     return refusal->message ? NULL : rest;
 }
 
-/* It goes on to the runtime as a header. */
+/* The text is sent to the runtime in a header. */
 static bool is_one_word(const char *text)
 {
     while (g_ascii_isgraph(*text))
@@ -203,29 +203,30 @@ static bool answer(ApiCall *call)
         return refuse_invalid(&call->refusal, "", "the path or its query is not encoded rightly");
     if (!is_one_word(call->request->registry_auth ?: ""))
         return refuse_invalid(&call->refusal, "", "X-Registry-Auth must be in base64");
-    if (call->api->state->broken)
-        return refuse(&call->refusal, REFUSED_OTHER, "", "%s", call->api->state->broken->message);
+    if (call->api->state->load_error)
+        return refuse(&call->refusal, REFUSED_OTHER, "", "%s",
+                      call->api->state->load_error->message);
     call->query = query;
     const char *rest = skip_version(path, &call->refusal);
     return rest && route(call, rest);
 }
 
-void api_answer(const Api *api, const Request *request, Response *response)
+void api_answer(const Api *api, const ApiRequest *request, ApiResponse *response)
 {
-    *response = (Response){.type = "application/json", .body = g_string_new(NULL)};
+    *response = (ApiResponse){.type = "application/json", .body = g_string_new(NULL)};
     ApiCall call = {api, request, api->state->manager, .response = response};
     if (!answer(&call)) {
         response->status = (int)call.refusal.status;
         g_string_truncate(response->body, 0);
-        call_reply(&call, client_error(call.refusal.message));
+        call_reply(&call, error_body_new(call.refusal.message));
     }
     json_decref(call.body);
     refusal_clear(&call.refusal);
 }
 
-void response_clear(Response *response)
+void api_response_clear(ApiResponse *response)
 {
     if (response->body)
         g_string_free(response->body, TRUE);
-    json_decref(response->brief);
+    json_decref(response->input);
 }

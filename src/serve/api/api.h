@@ -1,4 +1,4 @@
-/* The Engine API, from a request to its answer, with no socket in between. */
+/* The Engine API, as a function from a request to a response. It uses no socket. */
 #pragma once
 
 #include "serve/agent/runtime.h"
@@ -18,26 +18,26 @@ typedef struct {
     const char *body;
     size_t body_size;
     const char *registry_auth; /* may be NULL */
-} Request;
+} ApiRequest;
 
-/* An answer that has to wait for another program. It runs on a thread of its own. */
-typedef void AsyncHandler(const Runtime *runtime, const json_t *brief, Client *client);
+/* A handler that has to wait for another program. It runs as a background job. */
+typedef void AsyncHandler(const Runtime *runtime, const json_t *input, Connection *connection);
 
 typedef struct {
     int status;
     const char *type; /* of the body */
     GString *body;
 
-    /* In place of the above. */
-    AsyncHandler *late;
-    json_t *brief; /* shares nothing with the state */
-} Response;
+    /* If set, these replace the members above. */
+    AsyncHandler *async_handler;
+    json_t *input; /* shares nothing with the state */
+} ApiResponse;
 
-void response_clear(Response *response);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Response, response_clear)
+void api_response_clear(ApiResponse *response);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ApiResponse, api_response_clear)
 
-/* Has the manager refuse an ingress port that another program has. */
+/* Makes the manager refuse an ingress port that another program uses. */
 void api_refuse_taken_ports(Api *api);
 
 /* A write is durable when this returns. */
-void api_answer(const Api *api, const Request *request, Response *response);
+void api_answer(const Api *api, const ApiRequest *request, ApiResponse *response);

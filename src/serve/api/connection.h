@@ -1,7 +1,7 @@
 /*
- * A client's connection, lent to an errand for one answer. It is closed after that.
+ * A client's connection, used by a background job for one response and then closed.
  *
- * Writes wait for the client, so one that reads slowly holds up its own errand and nothing else.
+ * Writes block, so a slow client delays only its own job.
  */
 #pragma once
 
@@ -11,19 +11,19 @@
 typedef struct {
     int fd;
     const Cancel *closing; /* the server's */
-    bool gone;
-} Client;
+    bool closed;
+} Connection;
 
-/* The body of a refusal. */
-json_t *client_error(const char *message);
+/* The body of an error response. */
+json_t *error_body_new(const char *message);
 
-/* A whole answer. Takes over `body`. */
-void client_answer(Client *client, int status, json_t *body);
+/* Sends a whole response. Takes over `body`. */
+void connection_reply(Connection *connection, int status, json_t *body);
 
-/* An answer in pieces, with the status 200. */
-void client_begin(Client *client, const char *type);
-void client_send(Client *client, const GString *piece);
-void client_end(Client *client);
+/* Sends a chunked response with the status 200. */
+void connection_begin(Connection *connection, const char *type);
+void connection_send(Connection *connection, const GString *piece);
+void connection_end(Connection *connection);
 
-/* Whether it has hung up, or the server is closing. */
-bool client_is_gone(Client *client);
+/* Whether the client has disconnected, or the server is closing. */
+bool connection_is_closed(Connection *connection);

@@ -17,16 +17,16 @@ static json_t *describe_platforms(const json_t *platforms)
 }
 
 /* Podman's API has no such route. Its settings say which registries need no TLS. */
-static json_t *ask_registry(const Runtime *runtime, const json_t *brief, const Cancel *cancel,
+static json_t *ask_registry(const Runtime *runtime, const json_t *input, const Cancel *cancel,
                             GError **error)
 {
-    g_autoptr(Image) image = image_parse(json_text(brief, "Image"), error);
+    g_autoptr(Image) image = image_parse(json_text(input, "Image"), error);
     if (!image)
         return NULL;
     g_autofree char *own = g_build_filename(g_get_home_dir(), ".config/containers/certs.d", NULL);
     g_autofree char *own_for_it = g_build_filename(own, image->registry, NULL);
     const RegistryAccess access = {
-        json_text_or(brief, "Auth", NULL),
+        json_text_or(input, "Auth", NULL),
         registry_is_insecure(json_at(runtime->info, "RegistryConfig"), image->registry),
         g_file_test(own_for_it, G_FILE_TEST_IS_DIR) ? own : PODMAN_CERTIFICATES,
         DEFAULT_REQUEST_TIMEOUT / 2, cancel};
@@ -38,26 +38,26 @@ static json_t *ask_registry(const Runtime *runtime, const json_t *brief, const C
                      : NULL;
 }
 
-static json_t *ask_docker(const Runtime *runtime, const json_t *brief, const Cancel *cancel,
+static json_t *ask_docker(const Runtime *runtime, const json_t *input, const Cancel *cancel,
                           GError **error)
 {
     g_autoptr(Engine) engine = runtime_connect(runtime, RUNTIME_TIMEOUT, cancel, error);
-    g_autofree char *path = engine_path("distribution", json_text(brief, "Image"), "/json");
+    g_autofree char *path = engine_path("distribution", json_text(input, "Image"), "/json");
     const EngineRequest request = {.path = path,
-                                   .registry_auth = json_text_or(brief, "Auth", NULL)};
+                                   .registry_auth = json_text_or(input, "Auth", NULL)};
     return engine ? engine_call(engine, &request, error) : NULL;
 }
 
-static void look_up(const Runtime *runtime, const json_t *brief, Client *client)
+static void look_up(const Runtime *runtime, const json_t *input, Connection *connection)
 {
     g_autoptr(GError) error = NULL;
-    json_t *facts =
-        (runtime->is_podman ? ask_registry : ask_docker)(runtime, brief, client->closing, &error);
+    json_t *facts = (runtime->is_podman ? ask_registry : ask_docker)(runtime, input,
+                                                                     connection->closing, &error);
     int status = facts                            ? 200
                  : error->code == ERROR_NOT_FOUND ? 404
                  : error->code == ERROR_REFUSED   ? 401
                                                   : 500;
-    client_answer(client, status, facts ?: client_error(error->message));
+    connection_reply(connection, status, facts ?: error_body_new(error->message));
 }
 
 bool distribution_answer(ApiCall *call)
@@ -66,8 +66,8 @@ bool distribution_answer(ApiCall *call)
     g_autoptr(Image) image = image_parse(call->reference, &error);
     if (!image)
         return refuse_invalid(&call->refusal, "", "%s", error->message);
-    call->response->late = look_up;
-    call->response->brief =
+    call->response->async_handler = look_up;
+    call->response->input =
         json_pack("{ssss*}", "Image", call->reference, "Auth", call->request->registry_auth);
     return true;
 }

@@ -49,7 +49,7 @@ static json_t *engine_labels(const Runtime *runtime)
                      LABEL_ROOTLESS, runtime->is_rootless ? "true" : NULL, LABEL_CGROUPS, listed);
 }
 
-void machine_report(const State *state, const Runtime *runtime)
+void info_report_node(const State *state, const Runtime *runtime)
 {
     const struct utsname names = system_names();
     json_auto_t *by_type = plugins_by_type(runtime);
@@ -75,12 +75,7 @@ void machine_report(const State *state, const Runtime *runtime)
     manager_report_node(state->manager, node);
 }
 
-const json_t *machine_node(const State *state)
-{
-    return manager_find_node(state->manager, json_text(state->swarm, "NodeID"), NULL);
-}
-
-json_t *machine_version(const Runtime *runtime)
+json_t *info_version(const Runtime *runtime)
 {
     const struct utsname names = system_names();
     g_autofree char *platform = platform_parse(names.machine, NULL);
@@ -94,7 +89,7 @@ json_t *machine_version(const Runtime *runtime)
         json_stringn(cpu, strcspn(cpu, "/")), "KernelVersion", text_new(names.release));
 }
 
-json_t *machine_swarm(const State *state)
+json_t *info_swarm(const State *state)
 {
     json_t *created = json_at(state->swarm, "CreatedAt");
     json_t *spec =
@@ -106,7 +101,7 @@ json_t *machine_swarm(const State *state)
                      "Worker", "", "Manager", "");
 }
 
-json_t *machine_info(const State *state, const Runtime *runtime)
+json_t *info_system(const State *state, const Runtime *runtime)
 {
     json_t *info =
         json_pack("{sssssos[s]}", "ID", object_id(state->swarm), "ServerVersion", BERTH_VERSION,
@@ -117,19 +112,19 @@ json_t *machine_info(const State *state, const Runtime *runtime)
          *name; name++)
         json_put(info, *name, json_deep_copy(json_at(runtime->info, *name)));
 
-    const json_t *node = machine_node(state);
+    const json_t *node = state_node(state);
     json_put(info, "Name", json_incref(json_at(node, "Description.Hostname")));
     json_put(info, "Architecture", json_incref(json_at(node, "Description.Platform.Architecture")));
     json_put(info, "IndexServerAddress", json_string("https://index.docker.io/v1/"));
     json_put(info, "Swarm",
              json_pack("{sssssssbsisiso}", "NodeID", object_id(node), "NodeAddr", ADDRESS,
                        "LocalNodeState", "active", "ControlAvailable", true, "Nodes", 1, "Managers",
-                       1, "Cluster", machine_swarm(state)));
+                       1, "Cluster", info_swarm(state)));
     json_put(info, "Swarm.Cluster.JoinTokens", NULL);
     return info;
 }
 
-bool machine_is_served(const json_t *info)
+bool info_is_berth_serve(const json_t *info)
 {
     return json_has_text(json_at(info, "Warnings"), NOTICE);
 }

@@ -6,14 +6,12 @@
 
 #define OLDEST_CLIENT_API 124
 
-/* Tells the manager how its node is now. */
-void machine_report(const State *state, const Runtime *runtime);
+/* Reports this machine's current description to the manager. */
+void info_report_node(const State *state, const Runtime *runtime);
 
-const json_t *machine_node(const State *state);
-
-json_t *machine_version(const Runtime *runtime);
-json_t *machine_info(const State *state, const Runtime *runtime);
-json_t *machine_swarm(const State *state);
+json_t *info_version(const Runtime *runtime);
+json_t *info_system(const State *state, const Runtime *runtime);
+json_t *info_swarm(const State *state);
 
 /* Whether an engine's /info is that of a berth serve. */
-bool machine_is_served(const json_t *info);
+bool info_is_berth_serve(const json_t *info);

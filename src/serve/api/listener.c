@@ -9,25 +9,25 @@
 #include <unistd.h>
 
 /* For a client that neither sends nor reads. */
-#define SILENCE_LIMIT (5 * MINUTE)
+#define IDLE_TIMEOUT (5 * MINUTE)
 
-enum { MOST_LATE_ANSWERS = 1024 };
+enum { MAX_ASYNC_CALLS = 1024 };
 
 struct Listener {
     Loop *loop;
     const Api *api;
     char *path;
     struct evhttp *http;
-    unsigned late_answers;
+    unsigned async_calls;
 };
 
 typedef struct {
     Listener *listener;
-    struct evhttp_connection *connection;
-    Client client;
-    AsyncHandler *answer;
-    json_t *brief;
-} Loan;
+    struct evhttp_connection *http_connection;
+    Connection connection;
+    AsyncHandler *handler;
+    json_t *input;
+} AsyncCall;
 
 static const char *method_of(const struct evhttp_request *request)
 {
@@ -35,40 +35,41 @@ static const char *method_of(const struct evhttp_request *request)
     return names[g_bit_nth_lsf(evhttp_request_get_command(request), -1)];
 }
 
-static void use_loan(void *data)
+static void run_async(void *data)
 {
-    Loan *loan = data;
-    loan->answer(loan->listener->api->runtime, loan->brief, &loan->client);
+    AsyncCall *call = data;
+    call->handler(call->listener->api->runtime, call->input, &call->connection);
 }
 
-static void end_loan(void *data)
+static void end_async(void *data)
 {
-    g_autofree Loan *loan = data;
-    loan->listener->late_answers--;
-    json_decref(loan->brief);
-    evhttp_connection_free(loan->connection);
+    g_autofree AsyncCall *call = data;
+    call->listener->async_calls--;
+    json_decref(call->input);
+    evhttp_connection_free(call->http_connection);
 }
 
 /* libevent leaves a connection alone from the end of a request to the start of its reply. */
-static bool lend(Listener *listener, struct evhttp_request *request, const Response *response)
+static bool start_async(Listener *listener, struct evhttp_request *request,
+                        const ApiResponse *response)
 {
-    if (listener->late_answers >= MOST_LATE_ANSWERS)
+    if (listener->async_calls >= MAX_ASYNC_CALLS)
         return false;
-    struct evhttp_connection *connection = evhttp_request_get_connection(request);
-    struct bufferevent *stream = evhttp_connection_get_bufferevent(connection);
-    Loan *loan = g_new(Loan, 1);
-    *loan = (Loan){listener,
-                   connection,
-                   {bufferevent_getfd(stream), &listener->loop->closing},
-                   response->late,
-                   response->brief};
-    if (!loop_send_errand(listener->loop, use_loan, end_loan, loan, NULL)) {
-        g_free(loan);
+    struct evhttp_connection *http_connection = evhttp_request_get_connection(request);
+    struct bufferevent *stream = evhttp_connection_get_bufferevent(http_connection);
+    AsyncCall *call = g_new(AsyncCall, 1);
+    *call = (AsyncCall){listener,
+                        http_connection,
+                        {bufferevent_getfd(stream), &listener->loop->closing},
+                        response->async_handler,
+                        response->input};
+    if (!loop_start_job(listener->loop, run_async, end_async, call, NULL)) {
+        g_free(call);
         return false;
     }
-    json_incref(loan->brief);
+    json_incref(call->input);
     bufferevent_disable(stream, EV_READ | EV_WRITE);
-    listener->late_answers++;
+    listener->async_calls++;
     return true;
 }
 
@@ -77,7 +78,7 @@ static void release_body(G_GNUC_UNUSED const void *bytes, G_GNUC_UNUSED size_t s
     g_string_free(body, TRUE);
 }
 
-static void reply(struct evhttp_request *request, Response *response)
+static void reply(struct evhttp_request *request, ApiResponse *response)
 {
     struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
     evhttp_add_header(headers, "Api-Version", SERVE_API_TEXT);
@@ -90,15 +91,15 @@ static void reply(struct evhttp_request *request, Response *response)
         evbuffer_add_reference(evhttp_request_get_output_buffer(request), body->str, body->len,
                                release_body, body);
     }
-    /* By default it goes out 16 KiB at a time, with a turn of the loop for each. */
+    /* By default libevent writes only 16 KiB in each iteration of the loop. */
     bufferevent_set_max_single_write(
         evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)), MIB);
     evhttp_send_reply(request, response->status, NULL, NULL);
 }
 
-static void turn_away(struct evhttp_request *request, const char *why)
+static void reply_unavailable(struct evhttp_request *request, const char *why)
 {
-    g_auto(Response) response = {HTTP_SERVUNAVAIL, "application/json", g_string_new(NULL)};
+    g_auto(ApiResponse) response = {HTTP_SERVUNAVAIL, "application/json", g_string_new(NULL)};
     g_string_printf(response.body, "{\"message\":\"berth serve %s\"}\n", why);
     reply(request, &response);
 }
@@ -107,20 +108,20 @@ static void on_request(struct evhttp_request *incoming, void *data)
 {
     Listener *listener = data;
     if (cancel_requested(&listener->loop->closing)) {
-        turn_away(incoming, "is stopping");
+        reply_unavailable(incoming, "is stopping");
         return;
     }
     struct evbuffer *body = evhttp_request_get_input_buffer(incoming);
-    const Request request = {
+    const ApiRequest request = {
         method_of(incoming), evhttp_request_get_uri(incoming),
         (const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body),
         evhttp_find_header(evhttp_request_get_input_headers(incoming), "X-Registry-Auth")};
-    g_auto(Response) response = {0};
+    g_auto(ApiResponse) response = {0};
     api_answer(listener->api, &request, &response);
-    if (!response.late)
+    if (!response.async_handler)
         reply(incoming, &response);
-    else if (!lend(listener, incoming, &response))
-        turn_away(incoming, "has too many logs and lookups under way; try again");
+    else if (!start_async(listener, incoming, &response))
+        reply_unavailable(incoming, "has too many logs and lookups under way; try again");
 }
 
 static void resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *acceptor)
@@ -131,9 +132,9 @@ static void resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *accepto
 /* With no descriptor left, the loop would spin on the connection that it cannot take. */
 static void on_accept_error(struct evconnlistener *acceptor, G_GNUC_UNUSED void *data)
 {
-    const struct timeval rest = loop_span(SOCKET_REST);
+    const struct timeval delay = loop_timeval(ACCEPT_PAUSE);
     evconnlistener_disable(acceptor);
-    event_base_once(evconnlistener_get_base(acceptor), -1, EV_TIMEOUT, resume, acceptor, &rest);
+    event_base_once(evconnlistener_get_base(acceptor), -1, EV_TIMEOUT, resume, acceptor, &delay);
 }
 
 Listener *listener_new(Loop *loop, const Api *api, const char *path, GError **error)
@@ -143,8 +144,8 @@ Listener *listener_new(Loop *loop, const Api *api, const char *path, GError **er
         return NULL;
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){loop, api, g_strdup(path), evhttp_new(loop->base)};
-    const struct timeval silence = loop_span(SILENCE_LIMIT);
-    evhttp_set_timeout_tv(listener->http, &silence);
+    const struct timeval timeout = loop_timeval(IDLE_TIMEOUT);
+    evhttp_set_timeout_tv(listener->http, &timeout);
     evhttp_set_max_body_size(listener->http, BODY_LIMIT);
     evhttp_set_max_headers_size(listener->http, HEADERS_LIMIT);
     evhttp_set_allowed_methods(listener->http, EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD |

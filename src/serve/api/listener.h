@@ -1,4 +1,4 @@
-/* HTTP on the server's socket. No client can make another wait, or the server grow without end. */
+/* HTTP on the server's socket. No client can block another, or use unlimited memory. */
 #pragma once
 
 #include "serve/api/api.h"

@@ -1,34 +1,34 @@
 #include "serve/api/log_frames.h"
 
-enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_ERR = 2, STREAM_COMPLAINT = 3 };
+enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_ERR = 2, STREAM_SYSTEM_ERR = 3 };
 enum { LONGEST_MESSAGE = 1 << 20, TIME_DIGITS = 9 };
 
-struct Transcript {
-    TranscriptStyle style;
+struct LogFramer {
+    LogFrameStyle style;
     char *details;
     int64_t to_skip, count;
-    bool started, framed; /* of what comes in */
+    bool started, framed; /* about the input */
     GString *pending;     /* less than a frame, or than a line if there are no frames */
     GString *lines[2];    /* of stdout and stderr, as far as they have come */
 };
 
-Transcript *transcript_new(TranscriptStyle style, const char *details, int64_t to_skip)
+LogFramer *log_framer_new(LogFrameStyle style, const char *details, int64_t to_skip)
 {
-    Transcript *transcript = g_new(Transcript, 1);
-    *transcript = (Transcript){style, g_strdup(details), to_skip, .pending = g_string_new(NULL),
-                               .lines = {g_string_new(NULL), g_string_new(NULL)}};
-    return transcript;
+    LogFramer *framer = g_new(LogFramer, 1);
+    *framer = (LogFramer){style, g_strdup(details), to_skip, .pending = g_string_new(NULL),
+                          .lines = {g_string_new(NULL), g_string_new(NULL)}};
+    return framer;
 }
 
-void transcript_free(Transcript *transcript)
+void log_framer_free(LogFramer *framer)
 {
-    if (!transcript)
+    if (!framer)
         return;
-    g_free(transcript->details);
-    g_string_free(transcript->pending, TRUE);
-    for (size_t i = 0; i < G_N_ELEMENTS(transcript->lines); i++)
-        g_string_free(transcript->lines[i], TRUE);
-    g_free(transcript);
+    g_free(framer->details);
+    g_string_free(framer->pending, TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(framer->lines); i++)
+        g_string_free(framer->lines[i], TRUE);
+    g_free(framer);
 }
 
 /* Podman gives whole seconds, and local time. Clients sort these as text. */
@@ -44,7 +44,7 @@ static void append_time(GString *line, const char *text, size_t length)
                            fraction, TIME_DIGITS - digits, "000000000");
 }
 
-static void append_message(TranscriptStyle style, GString *out, char stream, const GString *message)
+static void append_message(LogFrameStyle style, GString *out, char stream, const GString *message)
 {
     guint32 size = GUINT32_TO_BE((guint32)message->len);
     if (!style.raw) {
@@ -54,29 +54,29 @@ static void append_message(TranscriptStyle style, GString *out, char stream, con
     g_string_append_len(out, message->str, (gssize)message->len);
 }
 
-static void end_line(Transcript *transcript, GString *out, bool of_errors)
+static void end_line(LogFramer *framer, GString *out, bool is_stderr)
 {
-    GString *line = transcript->lines[of_errors];
-    if (line->len && transcript->count++ >= transcript->to_skip)
-        append_message(transcript->style, out, of_errors ? STREAM_ERR : STREAM_OUT, line);
+    GString *line = framer->lines[is_stderr];
+    if (line->len && framer->count++ >= framer->to_skip)
+        append_message(framer->style, out, is_stderr ? STREAM_ERR : STREAM_OUT, line);
     g_string_truncate(line, 0);
 }
 
 /* Podman passes a line on in the pieces in which it was written, each with a time. */
-static void add_piece(Transcript *transcript, GString *out, bool of_errors, const char *text,
+static void add_piece(LogFramer *framer, GString *out, bool is_stderr, const char *text,
                       size_t size)
 {
-    GString *line = transcript->lines[of_errors];
-    const char *space = transcript->style.timestamps ? memchr(text, ' ', size) : NULL;
+    GString *line = framer->lines[is_stderr];
+    const char *space = framer->style.timestamps ? memchr(text, ' ', size) : NULL;
     if (!line->len) {
         if (space)
             append_time(line, text, (size_t)(space - text));
-        g_string_append(line, transcript->details);
+        g_string_append(line, framer->details);
     }
     const char *start = space ? space + 1 : text;
     g_string_append_len(line, start, text + size - start);
     if ((size && text[size - 1] == '\n') || line->len > LONGEST_MESSAGE)
-        end_line(transcript, out, of_errors);
+        end_line(framer, out, is_stderr);
 }
 
 /* The size of the frame or the line at `text`, or 0 if more of it is to come. */
@@ -94,38 +94,38 @@ static size_t measure(bool framed, const char *text, size_t size, bool at_end)
     return announced <= size - FRAME_HEADER ? FRAME_HEADER + announced : 0;
 }
 
-static void take_pieces(Transcript *transcript, bool at_end, GString *out)
+static void take_pieces(LogFramer *framer, bool at_end, GString *out)
 {
-    GString *pending = transcript->pending;
+    GString *pending = framer->pending;
     const char *text = pending->str, *end = text + pending->len;
-    bool framed = transcript->framed;
+    bool framed = framer->framed;
     size_t header = framed ? FRAME_HEADER : 0;
     for (size_t size; (size = measure(framed, text, (size_t)(end - text), at_end)); text += size)
-        add_piece(transcript, out, framed && *text != STREAM_OUT, text + header, size - header);
+        add_piece(framer, out, framed && *text != STREAM_OUT, text + header, size - header);
     g_string_erase(pending, 0, text - pending->str);
 }
 
-void transcript_add(Transcript *transcript, const char *chunk, size_t size, GString *out)
+void log_framer_add(LogFramer *framer, const char *chunk, size_t size, GString *out)
 {
     /* An older task of the same service may differ in having a terminal. */
-    if (!transcript->started && size)
-        transcript->framed = (guint8)*chunk <= STREAM_COMPLAINT;
-    transcript->started |= size > 0;
-    g_string_append_len(transcript->pending, chunk, (gssize)size);
-    take_pieces(transcript, false, out);
+    if (!framer->started && size)
+        framer->framed = (guint8)*chunk <= STREAM_SYSTEM_ERR;
+    framer->started |= size > 0;
+    g_string_append_len(framer->pending, chunk, (gssize)size);
+    take_pieces(framer, false, out);
 }
 
-int64_t transcript_end(Transcript *transcript, GString *out)
+int64_t log_framer_end(LogFramer *framer, GString *out)
 {
-    take_pieces(transcript, true, out);
-    end_line(transcript, out, false);
-    end_line(transcript, out, true);
-    return transcript->count;
+    take_pieces(framer, true, out);
+    end_line(framer, out, false);
+    end_line(framer, out, true);
+    return framer->count;
 }
 
-void transcript_complain(TranscriptStyle style, const char *reason, GString *out)
+void log_frame_error(LogFrameStyle style, const char *reason, GString *out)
 {
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "Error grabbing logs: %s\n", reason);
-    append_message(style, out, STREAM_COMPLAINT, message);
+    append_message(style, out, STREAM_SYSTEM_ERR, message);
 }

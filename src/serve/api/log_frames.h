@@ -12,20 +12,20 @@
 typedef struct {
     bool raw;        /* lines go out without frames, as for a service with a terminal */
     bool timestamps; /* the runtime was asked for them */
-} TranscriptStyle;
+} LogFrameStyle;
 
-typedef struct Transcript Transcript;
+typedef struct LogFramer LogFramer;
 
 /* `details` goes before each line's text. The first `to_skip` lines are counted, but left out. */
-Transcript *transcript_new(TranscriptStyle style, const char *details, int64_t to_skip);
-void transcript_free(Transcript *transcript);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transcript, transcript_free)
+LogFramer *log_framer_new(LogFrameStyle style, const char *details, int64_t to_skip);
+void log_framer_free(LogFramer *framer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFramer, log_framer_free)
 
 /* Appends to `out` the lines that `chunk` completes. */
-void transcript_add(Transcript *transcript, const char *chunk, size_t size, GString *out);
+void log_framer_add(LogFramer *framer, const char *chunk, size_t size, GString *out);
 
 /* Appends what is left of unfinished lines. Returns how many lines there were in all. */
-int64_t transcript_end(Transcript *transcript, GString *out);
+int64_t log_framer_end(LogFramer *framer, GString *out);
 
-/* Appends the message by which clients learn that a log could not be read. */
-void transcript_complain(TranscriptStyle style, const char *reason, GString *out);
+/* Appends the error frame that tells a client that a log could not be read. */
+void log_frame_error(LogFrameStyle style, const char *reason, GString *out);

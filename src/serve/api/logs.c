@@ -1,8 +1,8 @@
 /*
- * The logs of a service or a task: those of its containers, merged as they come.
+ * The logs of a service or a task: those of its containers, merged as they arrive.
  *
- * The containers are found by their labels, again and again while it follows. So it needs nothing
- * from the manager, and a task that has come and gone in between is still heard.
+ * The containers are found by their labels, and listed repeatedly while following. So it needs
+ * nothing from the manager, and it includes a task that started and ended between two lists.
  */
 #include "serve/api/routes.h"
 
@@ -10,25 +10,25 @@
 #include "serve/api/log_frames.h"
 #include "swarm/spec/service.h"
 
-#define LOOK_INTERVAL (500 * MILLISECOND)
+#define POLL_INTERVAL (500 * MILLISECOND)
 
 enum { LONGEST_TAIL = 1000000 };
 
 typedef struct {
-    const json_t *brief;
-    TranscriptStyle style;
-    Client *client;
+    const json_t *input;
+    LogFrameStyle style;
+    Connection *connection;
     Engine *engine;
     char *list_path;
-    json_t *heard; /* as keys, the IDs of the containers that have been asked */
-    bool looked, counts_tails;
+    json_t *seen; /* as keys, the IDs of the containers whose logs were requested */
+    bool listed, counts_tails;
 } Merger;
 
 /* One container. */
 typedef struct {
     Merger *merger;
     char *id, *details;
-    Transcript *transcript;
+    LogFramer *framer;
     /* Podman 4 garbles a tail whose lines were written in pieces. So they are counted first. */
     bool counting;
 } Source;
@@ -36,39 +36,39 @@ typedef struct {
 static void pass_on(const Source *source, const GString *out)
 {
     if (!source->counting)
-        client_send(source->merger->client, out);
+        connection_send(source->merger->connection, out);
 }
 
 static void on_chunk(const char *chunk, size_t size, void *data)
 {
     const Source *source = data;
     g_autoptr(GString) out = g_string_new(NULL);
-    transcript_add(source->transcript, chunk, size, out);
+    log_framer_add(source->framer, chunk, size, out);
     pass_on(source, out);
 }
 
-static void complain(const Merger *merger, const GError *error)
+static void send_error(const Merger *merger, const GError *error)
 {
     if (!error || error->code == ERROR_CANCELLED || error->code == ERROR_NOT_FOUND)
         return;
     g_autoptr(GString) out = g_string_new(NULL);
-    transcript_complain(merger->style, error->message, out);
-    client_send(merger->client, out);
+    log_frame_error(merger->style, error->message, out);
+    connection_send(merger->connection, out);
 }
 
-static void ask_for_lines(Source *source, int64_t tail, int64_t to_skip);
+static void request_lines(Source *source, int64_t tail, int64_t to_skip);
 
 static void on_source_end(const EngineReply *reply, void *data)
 {
     Source *source = data;
     g_autoptr(GString) out = g_string_new(NULL);
-    int64_t count = transcript_end(source->transcript, out);
-    g_clear_pointer(&source->transcript, transcript_free);
+    int64_t count = log_framer_end(source->framer, out);
+    g_clear_pointer(&source->framer, log_framer_free);
     pass_on(source, out);
-    complain(source->merger, reply->error);
+    send_error(source->merger, reply->error);
     if (source->counting && !reply->error) {
         source->counting = false;
-        ask_for_lines(source, -1, count - json_int(source->merger->brief, "Tail"));
+        request_lines(source, -1, count - json_int(source->merger->input, "Tail"));
         return;
     }
     g_free(source->id);
@@ -77,91 +77,91 @@ static void on_source_end(const EngineReply *reply, void *data)
 }
 
 /* A negative `tail` is all of them. */
-static void ask_for_lines(Source *source, int64_t tail, int64_t to_skip)
+static void request_lines(Source *source, int64_t tail, int64_t to_skip)
 {
-    const json_t *brief = source->merger->brief;
+    const json_t *input = source->merger->input;
     g_autofree char *number = g_strdup_printf("%d", (int)tail);
     g_autofree char *query =
-        g_strdup_printf("/logs?%s&follow=%d&tail=%s", json_text(brief, "Query"),
-                        json_flag(brief, "Follow") && !source->counting, tail < 0 ? "all" : number);
+        g_strdup_printf("/logs?%s&follow=%d&tail=%s", json_text(input, "Query"),
+                        json_flag(input, "Follow") && !source->counting, tail < 0 ? "all" : number);
     g_autofree char *path = engine_path("containers", source->id, query);
-    source->transcript = transcript_new(source->merger->style, source->details, to_skip);
+    source->framer = log_framer_new(source->merger->style, source->details, to_skip);
     engine_send(source->merger->engine,
                 &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_source_end,
                 source);
 }
 
-static void listen_to(Merger *merger, const json_t *container)
+static void add_source(Merger *merger, const json_t *container)
 {
     g_autofree char *details = g_strdup_printf(
         LABEL_NODE_ID "=%s," LABEL_SERVICE_ID "=%s," LABEL_TASK_ID "=%s ",
         spec_label(container, LABEL_NODE_ID), spec_label(container, LABEL_SERVICE_ID),
         spec_label(container, LABEL_TASK_ID));
-    /* All that a later task says is new. */
-    int64_t tail = merger->looked ? -1 : json_int(merger->brief, "Tail");
+    /* A task that started after the first list has only new lines, so no tail applies. */
+    int64_t tail = merger->listed ? -1 : json_int(merger->input, "Tail");
     Source *source = g_new(Source, 1);
     *source = (Source){
         .merger = merger,
         .id = g_strdup(json_text(container, "Id")),
-        .details = g_strdup(json_flag(merger->brief, "Details") ? details : ""),
+        .details = g_strdup(json_flag(merger->input, "Details") ? details : ""),
         .counting = tail > 0 && merger->counts_tails,
     };
-    ask_for_lines(source, source->counting ? -1 : tail, 0);
+    request_lines(source, source->counting ? -1 : tail, 0);
 }
 
 static void on_containers(const EngineReply *reply, void *data)
 {
     Merger *merger = data;
-    json_auto_t *heard = merger->heard;
-    merger->heard = json_object();
-    complain(merger, reply->error);
+    json_auto_t *seen = merger->seen;
+    merger->seen = json_object();
+    send_error(merger, reply->error);
     JSON_EACH (container, reply->json) {
         const char *id = json_text(container, "Id");
         if (g_strv_contains(WORDS("created", "initialized"), json_text(container, "State")))
             continue;
-        if (!json_object_get(heard, id))
-            listen_to(merger, container);
-        json_object_set(merger->heard, id, json_true());
+        if (!json_object_get(seen, id))
+            add_source(merger, container);
+        json_object_set(merger->seen, id, json_true());
     }
-    merger->looked = true;
-    if (!reply->error && json_flag(merger->brief, "Follow"))
+    merger->listed = true;
+    if (!reply->error && json_flag(merger->input, "Follow"))
         engine_send(merger->engine,
-                    &(EngineRequest){.path = merger->list_path, .delay = LOOK_INTERVAL},
+                    &(EngineRequest){.path = merger->list_path, .delay = POLL_INTERVAL},
                     on_containers, merger);
 }
 
-static TickResult keep(void *client, G_GNUC_UNUSED const char **reason)
+static TickResult on_tick(void *connection, G_GNUC_UNUSED const char **reason)
 {
-    return client_is_gone(client) ? TICK_STOP : TICK_GO;
+    return connection_is_closed(connection) ? TICK_STOP : TICK_GO;
 }
 
-static void merge(const Runtime *runtime, const json_t *brief, Client *client)
+static void merge(const Runtime *runtime, const json_t *input, Connection *connection)
 {
     g_autoptr(GError) error = NULL;
-    /* A runtime may keep back even the head of its reply, for as long as a container is silent. */
+    /* A runtime may delay even the reply's headers until the container writes something. */
     g_autoptr(Engine) engine = runtime_connect(
-        runtime, json_flag(brief, "Follow") ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
-        client->closing, &error);
+        runtime, json_flag(input, "Follow") ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
+        connection->closing, &error);
     if (!engine) {
-        client_answer(client, 500, client_error(error->message));
+        connection_reply(connection, 500, error_body_new(error->message));
         return;
     }
-    g_autofree char *filter = runtime_filter(runtime, json_text(brief, "Label"));
+    g_autofree char *filter = runtime_filter(runtime, json_text(input, "Label"));
     g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
-    const TranscriptStyle style = {.raw = json_flag(brief, "TTY"),
-                                   .timestamps = json_flag(brief, "Timestamps")};
-    Merger merger = {brief, style, client, engine, path, json_object()};
+    const LogFrameStyle style = {.raw = json_flag(input, "TTY"),
+                                 .timestamps = json_flag(input, "Timestamps")};
+    Merger merger = {input, style, connection, engine, path, json_object()};
     merger.counts_tails = runtime_is_podman_before(runtime, "5");
-    client_begin(client, style.raw ? "application/vnd.docker.raw-stream"
-                                   : "application/vnd.docker.multiplexed-stream");
-    engine_set_tick(engine, keep, client);
+    connection_begin(connection, style.raw ? "application/vnd.docker.raw-stream"
+                                           : "application/vnd.docker.multiplexed-stream");
+    engine_set_tick(engine, on_tick, connection);
     engine_send(engine, &(EngineRequest){.path = path}, on_containers, &merger);
     engine_run(engine);
-    client_end(client);
-    json_decref(merger.heard);
+    connection_end(connection);
+    json_decref(merger.seen);
 }
 
-static bool brief_merger(ApiCall *call, const json_t *object, bool of_task)
+static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
 {
     const char *since = call_parameter(call, "since"), *tail = call_parameter(call, "tail");
     gint64 lines = -1;
@@ -177,8 +177,8 @@ static bool brief_merger(ApiCall *call, const json_t *object, bool of_task)
     bool stamps = call_flag(call, "timestamps");
     json_t *query = json_sprintf("stdout=%d&stderr=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
                                  call_flag(call, "stderr"), stamps, *since ? "&since=" : "", since);
-    call->response->late = merge;
-    call->response->brief = json_pack(
+    call->response->async_handler = merge;
+    call->response->input = json_pack(
         "{ss+sosIsbsbsbsb}", "Label", of_task ? LABEL_TASK_ID "=" : LABEL_SERVICE_ID "=",
         object_id(object), "Query", query, "Tail", (json_int_t)lines, "Follow",
         call_flag(call, "follow"), "Timestamps", stamps, "Details", call_flag(call, "details"),
@@ -192,7 +192,7 @@ bool logs_answer(ApiCall *call)
     json_auto_t *object =
         of_task ? manager_get_task(call->manager, call->reference, NULL)
                 : manager_get(call->manager, KIND_SERVICE, call->reference, false, NULL);
-    return object ? brief_merger(call, object, of_task)
+    return object ? prepare_merge(call, object, of_task)
                   : refuse(&call->refusal, REFUSED_NOT_FOUND, "", "%s %s not found",
                            of_task ? "task" : "service", call->reference);
 }

@@ -1,4 +1,4 @@
-/* The manager's services, tasks, nodes, networks, secrets and configs, in the API's words. */
+/* The API's routes for services, tasks, nodes, networks, secrets and configs. */
 #include "serve/api/routes.h"
 
 #include "base/text.h"
@@ -8,7 +8,7 @@ static bool is(const ApiCall *call, const char *collection)
     return g_str_equal(call->collection, collection);
 }
 
-/* Clients tell these refusals from others by the engine's phrases. Returns false. */
+/* Uses Docker's wording for the errors that clients match by text. Returns false. */
 static bool rephrase(ApiCall *call)
 {
     Refusal *refusal = &call->refusal;
@@ -140,7 +140,7 @@ bool objects_update(ApiCall *call)
         return rephrase(call);
     if (call->kind != KIND_SERVICE)
         return true;
-    /* With a rollback, they are for the image of the spec that was sent, which is not in force. */
+    /* In a rollback the sent spec is not applied, so its credentials are not stored. */
     if (!update.rollback)
         keep_credentials(call, manager_find(call->manager, call->kind, call->reference, NULL));
     return call_reply(call, json_pack("{sn}", "Warnings"));

@@ -1,10 +1,10 @@
-/* Refusing an ingress port that another program has, which only this machine can tell. */
+/* Refuses an ingress port that another program on this machine uses. */
 #include "serve/api/api.h"
 
 #include "swarm/manager/api/serve_limits.h"
 #include "swarm/spec/service.h"
 
-/* Swarm's rules have let the port through, so such a task is about to stop. */
+/* Swarm's own conflict check has passed, so a task that holds the port is about to stop. */
 static bool is_held_by_task(const Api *api, const json_t *port)
 {
     json_auto_t *tasks = manager_select(api->state->manager, "tasks", NULL, NULL);

@@ -1,23 +1,23 @@
-/* What answers each route of the API. Private to api.c and the files that are named here. */
+/* The handlers of the API's routes. Only for this folder. */
 #pragma once
 
 #include "serve/api/api.h"
 
 typedef struct {
     const Api *api;
-    const Request *request;
+    const ApiRequest *request;
     Manager *manager;
     const char *collection; /* the path's first part */
     Kind kind;              /* of the collection; KINDS if it has none */
     const char *reference;  /* what the route's "*" stands for */
     GHashTable *query;
     json_t *body;
-    Response *response;
+    ApiResponse *response;
     Refusal refusal;
 } ApiCall;
 
 /* Returns false after setting the call's refusal. */
-typedef bool Handler(ApiCall *call);
+typedef bool ApiHandler(ApiCall *call);
 
 /* "" for a parameter that is not there. */
 const char *call_parameter(const ApiCall *call, const char *name);
@@ -27,7 +27,7 @@ bool call_flag(const ApiCall *call, const char *name);
 bool call_reply(ApiCall *call, json_t *body);
 
 /* objects.c */
-Handler objects_list, objects_get, objects_create, objects_update, objects_remove;
+ApiHandler objects_list, objects_get, objects_create, objects_update, objects_remove;
 
 /* logs.c and distribution.c */
-Handler logs_answer, distribution_answer;
+ApiHandler logs_answer, distribution_answer;

@@ -1,4 +1,4 @@
-#include "serve/ingress/port.h"
+#include "serve/ingress/internal.h"
 
 #include "serve/loop/sockets.h"
 #include "swarm/spec/service.h"
@@ -8,17 +8,17 @@
 
 #define RETRY_INTERVAL (2 * SECOND)
 
-static void door_free(void *data)
+static void ingress_port_free(void *data)
 {
-    IngressPort *door = data;
-    int fd = event_get_fd(door->event);
-    event_free(door->event);
+    IngressPort *ingress = data;
+    int fd = event_get_fd(ingress->event);
+    event_free(ingress->event);
     close(fd);
-    timer_free(door->rest);
-    g_clear_pointer(&door->flows, g_hash_table_unref);
-    g_free(door->service_id);
-    g_free(door->target);
-    g_free(door);
+    timer_free(ingress->accept_timer);
+    g_clear_pointer(&ingress->flows, g_hash_table_unref);
+    g_free(ingress->service_id);
+    g_free(ingress->target);
+    g_free(ingress);
 }
 
 static bool is_tcp(const json_t *port)
@@ -32,15 +32,15 @@ static int open_socket(const json_t *port, GError **error)
                           (int)json_int(port, "PublishedPort"), error);
 }
 
-static IngressPort *door_new(Balancer *balancer, const json_t *port, GError **error)
+static IngressPort *ingress_port_new(Balancer *balancer, const json_t *port, GError **error)
 {
     int fd = open_socket(port, error);
     if (fd < 0)
         return NULL;
-    IngressPort *door = g_new0(IngressPort, 1);
-    door->balancer = balancer;
-    (is_tcp(port) ? streams_open : datagrams_open)(door, fd);
-    return door;
+    IngressPort *ingress = g_new0(IngressPort, 1);
+    ingress->balancer = balancer;
+    (is_tcp(port) ? tcp_listen : udp_listen)(ingress, fd);
+    return ingress;
 }
 
 char *balancer_target_key(const json_t *port)
@@ -49,51 +49,51 @@ char *balancer_target_key(const json_t *port)
                            json_text(port, "Protocol"));
 }
 
-/* Moves the port's door over from `before`, so that one that stays wanted is never closed. */
-static bool provide_door(Balancer *balancer, GHashTable *before, const char *service_id,
-                         const json_t *port, GError **error)
+/* Reuses the socket in `before` if there is one, so that a port that stays is never closed. */
+static bool ensure_port(Balancer *balancer, GHashTable *before, const char *service_id,
+                        const json_t *port, GError **error)
 {
     g_autofree char *key = port_key(port);
     g_autofree void *old_key = NULL;
-    IngressPort *door = NULL;
-    if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&door) &&
-        !(door = door_new(balancer, port, error)))
+    IngressPort *ingress = NULL;
+    if (!g_hash_table_steal_extended(before, key, &old_key, (void **)&ingress) &&
+        !(ingress = ingress_port_new(balancer, port, error)))
         return false;
-    g_free(door->service_id);
-    g_free(door->target);
-    door->service_id = g_strdup(service_id);
-    door->target = balancer_target_key(port);
-    g_hash_table_insert(balancer->doors, g_steal_pointer(&key), door);
+    g_free(ingress->service_id);
+    g_free(ingress->target);
+    ingress->service_id = g_strdup(service_id);
+    ingress->target = balancer_target_key(port);
+    g_hash_table_insert(balancer->ports, g_steal_pointer(&key), ingress);
     return true;
 }
 
-static void note_shut(const Balancer *balancer, const json_t *warned_of, const json_t *port,
-                      const GError *error)
+static void note_unbound(const Balancer *balancer, const json_t *warned_of, const json_t *port,
+                         const GError *error)
 {
     g_autofree char *key = port_key(port);
     if (!json_object_get(warned_of, key))
         loop_warn(balancer->loop, "%s; it is tried again until it is free", error->message);
-    json_object_set(balancer->shut, key, json_true());
+    json_object_set(balancer->unbound, key, json_true());
     timer_set(balancer->retry, RETRY_INTERVAL);
 }
 
-static GHashTable *doors_new(void)
+static GHashTable *port_table_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, door_free);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ingress_port_free);
 }
 
-static void provide_doors(void *data)
+static void sync_ports(void *data)
 {
     Balancer *balancer = data;
-    g_autoptr(GHashTable) before = balancer->doors;
-    json_auto_t *warned_of = balancer->shut;
-    balancer->doors = doors_new();
-    balancer->shut = json_object();
+    g_autoptr(GHashTable) before = balancer->ports;
+    json_auto_t *warned_of = balancer->unbound;
+    balancer->ports = port_table_new();
+    balancer->unbound = json_object();
     JSON_EACH_MEMBER (service_id, ports, balancer->wanted)
         JSON_EACH (port, ports) {
             g_autoptr(GError) error = NULL;
-            if (!provide_door(balancer, before, service_id, port, &error))
-                note_shut(balancer, warned_of, port, error);
+            if (!ensure_port(balancer, before, service_id, port, &error))
+                note_unbound(balancer, warned_of, port, error);
         }
 }
 
@@ -104,9 +104,9 @@ Balancer *balancer_new(Loop *loop)
         .loop = loop,
         .wanted = json_object(),
         .replicas = json_object(),
-        .doors = doors_new(),
-        .shut = json_object(),
-        .retry = timer_new(loop, provide_doors, balancer),
+        .ports = port_table_new(),
+        .unbound = json_object(),
+        .retry = timer_new(loop, sync_ports, balancer),
         .relays = g_hash_table_new(NULL, NULL),
     };
     return balancer;
@@ -116,12 +116,12 @@ void balancer_free(Balancer *balancer)
 {
     if (!balancer)
         return;
-    streams_close_all(balancer);
+    tcp_close_all(balancer);
     g_hash_table_unref(balancer->relays);
-    g_hash_table_unref(balancer->doors);
+    g_hash_table_unref(balancer->ports);
     json_decref(balancer->wanted);
     json_decref(balancer->replicas);
-    json_decref(balancer->shut);
+    json_decref(balancer->unbound);
     timer_free(balancer->retry);
     g_free(balancer);
 }
@@ -139,20 +139,20 @@ void balancer_publish(Balancer *balancer, const char *service_id, const json_t *
         json_object_set(balancer->wanted, service_id, wanted);
     else
         json_object_del(balancer->wanted, service_id);
-    provide_doors(balancer);
+    sync_ports(balancer);
 }
 
 bool balancer_can_publish(const Balancer *balancer, const json_t *port, GError **error)
 {
     g_autofree char *key = port_key(port);
-    if (g_hash_table_contains(balancer->doors, key) || json_object_get(balancer->shut, key))
+    if (g_hash_table_contains(balancer->ports, key) || json_object_get(balancer->unbound, key))
         return true;
     int fd = open_socket(port, error);
     return fd >= 0 && close(fd) == 0;
 }
 
-void balancer_offer(Balancer *balancer, const char *service_id, const char *task_id,
-                    json_t *targets)
+void balancer_set_replica(Balancer *balancer, const char *service_id, const char *task_id,
+                          json_t *targets)
 {
     json_t *replicas = json_ensure_object(balancer->replicas, service_id);
     if (json_is_blank(targets))

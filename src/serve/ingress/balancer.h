@@ -1,5 +1,5 @@
 /*
- * Ingress ports. TCP connections go to a service's healthy replicas in turn; UDP goes to one.
+ * Ingress ports. TCP connections go round-robin to a service's healthy replicas; UDP goes to one.
  *
  * A replica is reached at a port of 127.0.0.1 that the runtime has published for it, because a
  * rootless container's own address cannot be reached from outside.
@@ -21,8 +21,8 @@ void balancer_publish(Balancer *balancer, const char *service_id, const json_t *
 bool balancer_can_publish(const Balancer *balancer, const json_t *port, GError **error);
 
 /* `targets` is as in {"80/tcp": 40123}. With NULL, the task gets no new connections. */
-void balancer_offer(Balancer *balancer, const char *service_id, const char *task_id,
-                    json_t *targets);
+void balancer_set_replica(Balancer *balancer, const char *service_id, const char *task_id,
+                          json_t *targets);
 
 /* Whether a TCP connection to the task is still open. */
 bool balancer_is_using(const Balancer *balancer, const char *task_id);

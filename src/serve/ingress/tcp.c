@@ -1,5 +1,5 @@
-/* TCP through an ingress port. Bytes are passed on as they are, no faster than they are taken. */
-#include "serve/ingress/port.h"
+/* TCP through an ingress port. Bytes are copied unchanged, no faster than the receiver reads. */
+#include "serve/ingress/internal.h"
 
 #include "serve/loop/sockets.h"
 
@@ -8,7 +8,7 @@
 #include <netinet/tcp.h>
 
 #define CONNECT_TIMEOUT (5 * SECOND)
-#define BACKLOG ((size_t)(256 * KIB))
+#define BUFFER_LIMIT ((size_t)(256 * KIB))
 
 typedef struct Relay Relay;
 
@@ -16,15 +16,15 @@ typedef struct End {
     Relay *relay;
     struct End *peer;
     struct bufferevent *stream;
-    bool silent; /* nothing more comes from it */
-    bool shut;   /* nothing more goes to it */
+    bool read_closed;  /* nothing more comes from it */
+    bool write_closed; /* nothing more goes to it */
 } End;
 
 struct Relay {
     Balancer *balancer;
     End client, replica;
     char *service_id, *target, *task_id;
-    unsigned turn, attempts;
+    unsigned round_robin, attempts;
 };
 
 static void relay_free(Relay *relay)
@@ -44,15 +44,15 @@ static size_t unsent(const End *end)
 }
 
 /* Each direction ends by itself, as a client may finish sending long before its answer comes. */
-static void pass_on_ends(Relay *relay)
+static void propagate_close(Relay *relay)
 {
     End *const ends[] = {&relay->client, &relay->replica};
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
-        if (!ends[i]->shut && ends[i]->peer->silent && !unsent(ends[i])) {
+        if (!ends[i]->write_closed && ends[i]->peer->read_closed && !unsent(ends[i])) {
             shutdown(bufferevent_getfd(ends[i]->stream), SHUT_WR);
-            ends[i]->shut = true;
+            ends[i]->write_closed = true;
         }
-    if (relay->client.shut && relay->replica.shut)
+    if (relay->client.write_closed && relay->replica.write_closed)
         relay_free(relay);
 }
 
@@ -60,27 +60,27 @@ static void on_read(struct bufferevent *stream, void *data)
 {
     const End *end = data;
     bufferevent_write_buffer(end->peer->stream, bufferevent_get_input(stream));
-    if (unsent(end->peer) >= BACKLOG)
+    if (unsent(end->peer) >= BUFFER_LIMIT)
         bufferevent_disable(stream, EV_READ);
 }
 
 static void on_sent(G_GNUC_UNUSED struct bufferevent *stream, void *data)
 {
     const End *end = data;
-    if (!end->peer->silent)
+    if (!end->peer->read_closed)
         bufferevent_enable(end->peer->stream, EV_READ);
-    pass_on_ends(end->relay);
+    propagate_close(end->relay);
 }
 
 static void on_end(G_GNUC_UNUSED struct bufferevent *stream, short what, void *data)
 {
     End *end = data;
-    end->silent = true;
+    end->read_closed = true;
     if (!(what & BEV_EVENT_EOF)) {
-        end->shut = end->peer->silent = true;
+        end->write_closed = end->peer->read_closed = true;
         bufferevent_disable(end->peer->stream, EV_READ);
     }
-    pass_on_ends(end->relay);
+    propagate_close(end->relay);
 }
 
 static void start_end(End *end)
@@ -112,18 +112,18 @@ static void connect_next(Relay *relay)
     g_autoptr(GArray) replicas =
         balancer_replicas(relay->balancer, relay->service_id, relay->target);
     while (relay->attempts < replicas->len) {
-        const Replica *replica =
-            &g_array_index(replicas, Replica, (relay->turn + relay->attempts++) % replicas->len);
+        const Replica *replica = &g_array_index(
+            replicas, Replica, (relay->round_robin + relay->attempts++) % replicas->len);
         g_free(relay->task_id);
         relay->task_id = g_strdup(replica->task_id);
 
         g_clear_pointer(&relay->replica.stream, bufferevent_free);
         struct bufferevent *stream = relay->replica.stream = bufferevent_socket_new(
             relay->balancer->loop->base, -1, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
-        const struct timeval patience = loop_span(CONNECT_TIMEOUT);
+        const struct timeval timeout = loop_timeval(CONNECT_TIMEOUT);
         const struct sockaddr_in address = socket_loopback(replica->port);
         bufferevent_setcb(stream, NULL, NULL, on_connect, relay);
-        bufferevent_set_timeouts(stream, NULL, &patience);
+        bufferevent_set_timeouts(stream, NULL, &timeout);
         if (bufferevent_socket_connect(stream, (const struct sockaddr *)&address, sizeof address) ==
             0)
             return;
@@ -131,45 +131,47 @@ static void connect_next(Relay *relay)
     relay_free(relay);
 }
 
-static void on_knock(int listener, G_GNUC_UNUSED short what, void *data)
+static void on_accept(int listener, G_GNUC_UNUSED short what, void *data)
 {
-    IngressPort *door = data;
+    IngressPort *ingress = data;
     bool exhausted = false;
     int fd = socket_accept(listener, &exhausted);
     if (exhausted) {
-        event_del(door->event);
-        timer_set(door->rest, SOCKET_REST);
+        event_del(ingress->event);
+        timer_set(ingress->accept_timer, ACCEPT_PAUSE);
     }
     if (fd < 0)
         return;
     Relay *relay = g_new(Relay, 1);
     *relay = (Relay){
-        .balancer = door->balancer,
+        .balancer = ingress->balancer,
         .client = {relay, &relay->replica,
-                   bufferevent_socket_new(door->balancer->loop->base, fd, BEV_OPT_CLOSE_ON_FREE)},
+                   bufferevent_socket_new(ingress->balancer->loop->base, fd,
+                                          BEV_OPT_CLOSE_ON_FREE)},
         .replica = {relay, &relay->client},
-        .service_id = g_strdup(door->service_id),
-        .target = g_strdup(door->target),
-        .turn = door->turn++,
+        .service_id = g_strdup(ingress->service_id),
+        .target = g_strdup(ingress->target),
+        .round_robin = ingress->round_robin++,
     };
-    g_hash_table_add(door->balancer->relays, relay);
+    g_hash_table_add(ingress->balancer->relays, relay);
     connect_next(relay);
 }
 
 static void listen_again(void *data)
 {
-    const IngressPort *door = data;
-    event_add(door->event, NULL);
+    const IngressPort *ingress = data;
+    event_add(ingress->event, NULL);
 }
 
-void streams_open(IngressPort *door, int fd)
+void tcp_listen(IngressPort *ingress, int fd)
 {
-    door->event = event_new(door->balancer->loop->base, fd, EV_READ | EV_PERSIST, on_knock, door);
-    door->rest = timer_new(door->balancer->loop, listen_again, door);
-    listen_again(door);
+    ingress->event =
+        event_new(ingress->balancer->loop->base, fd, EV_READ | EV_PERSIST, on_accept, ingress);
+    ingress->accept_timer = timer_new(ingress->balancer->loop, listen_again, ingress);
+    listen_again(ingress);
 }
 
-void streams_close_all(Balancer *balancer)
+void tcp_close_all(Balancer *balancer)
 {
     g_autoptr(GList) relays = g_hash_table_get_keys(balancer->relays);
     for (const GList *link = relays; link; link = link->next)

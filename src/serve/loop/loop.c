@@ -15,18 +15,18 @@ typedef struct {
     GThread *thread;
     LoopCall *work, *done;
     void *data;
-} Errand;
+} BackgroundJob;
 
 struct Timer {
     struct event *event;
     Post post;
 };
 
-static void on_bell(int fd, G_GNUC_UNUSED short what, void *data)
+static void on_wakeup(int fd, G_GNUC_UNUSED short what, void *data)
 {
     Loop *loop = data;
-    eventfd_t rings = 0;
-    eventfd_read(fd, &rings);
+    eventfd_t count = 0;
+    eventfd_read(fd, &count);
     for (Post *post; (post = g_async_queue_try_pop(loop->posts)); g_free(post))
         post->call(post->data);
 }
@@ -39,7 +39,7 @@ Loop *loop_new(LoopNotice *on_notice, void *data)
     int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (!loop->base || fd < 0)
         g_error("libevent cannot start");
-    loop->wakeup = event_new(loop->base, fd, EV_READ | EV_PERSIST, on_bell, loop);
+    loop->wakeup = event_new(loop->base, fd, EV_READ | EV_PERSIST, on_wakeup, loop);
     event_add(loop->wakeup, NULL);
     return loop;
 }
@@ -56,7 +56,7 @@ void loop_free(Loop *loop)
 
 void loop_run(Loop *loop)
 {
-    while (!cancel_requested(&loop->closing) || loop->errands)
+    while (!cancel_requested(&loop->closing) || loop->jobs)
         event_base_loop(loop->base, 0);
 }
 
@@ -82,38 +82,38 @@ void loop_post(Loop *loop, LoopCall *call, void *data)
     eventfd_write(event_get_fd(loop->wakeup), 1);
 }
 
-static void end_errand(void *data)
+static void end_job(void *data)
 {
-    g_autofree Errand *errand = data;
-    g_thread_join(errand->thread);
-    errand->loop->errands--;
-    errand->done(errand->data);
-    if (cancel_requested(&errand->loop->closing))
-        event_base_loopbreak(errand->loop->base);
+    g_autofree BackgroundJob *job = data;
+    g_thread_join(job->thread);
+    job->loop->jobs--;
+    job->done(job->data);
+    if (cancel_requested(&job->loop->closing))
+        event_base_loopbreak(job->loop->base);
 }
 
-static void *run_errand(void *data)
+static void *run_job(void *data)
 {
-    Errand *errand = data;
-    errand->work(errand->data);
-    loop_post(errand->loop, end_errand, errand);
+    BackgroundJob *job = data;
+    job->work(job->data);
+    loop_post(job->loop, end_job, job);
     return NULL;
 }
 
-bool loop_send_errand(Loop *loop, LoopCall *work, LoopCall *done, void *data, GError **error)
+bool loop_start_job(Loop *loop, LoopCall *work, LoopCall *done, void *data, GError **error)
 {
-    Errand *errand = g_new(Errand, 1);
-    *errand = (Errand){loop, NULL, work, done, data};
-    errand->thread = g_thread_try_new("errand", run_errand, errand, NULL);
-    if (!errand->thread) {
-        g_free(errand);
+    BackgroundJob *job = g_new(BackgroundJob, 1);
+    *job = (BackgroundJob){loop, NULL, work, done, data};
+    job->thread = g_thread_try_new("background", run_job, job, NULL);
+    if (!job->thread) {
+        g_free(job);
         return fail(error, ERROR_REFUSED, "berth serve is at its limit of threads");
     }
-    loop->errands++;
+    loop->jobs++;
     return true;
 }
 
-struct timeval loop_span(int64_t nanoseconds)
+struct timeval loop_timeval(int64_t nanoseconds)
 {
     int64_t microseconds = MAX(nanoseconds, 0) / 1000;
     return (struct timeval){(time_t)(microseconds / G_USEC_PER_SEC),
@@ -142,6 +142,6 @@ void timer_free(Timer *timer)
 
 void timer_set(Timer *timer, int64_t nanoseconds)
 {
-    const struct timeval span = loop_span(nanoseconds);
-    evtimer_add(timer->event, &span);
+    const struct timeval delay = loop_timeval(nanoseconds);
+    evtimer_add(timer->event, &delay);
 }

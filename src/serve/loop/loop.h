@@ -1,4 +1,4 @@
-/* The event loop, and the errands that do for it whatever has to wait. */
+/* The event loop, and background jobs for work that blocks. */
 #pragma once
 
 #include "base/cancel.h"
@@ -12,11 +12,11 @@ typedef void LoopNotice(Severity severity, const char *message, void *data);
 
 typedef struct {
     struct event_base *base;
-    Cancel closing; /* errands end soon after */
+    Cancel closing; /* background jobs end soon after this */
 
-    unsigned errands;
+    unsigned jobs;
     GAsyncQueue *posts;
-    struct event *wakeup; /* rung for each post */
+    struct event *wakeup; /* signalled for each post */
     LoopNotice *on_notice;
     void *data;
 } Loop;
@@ -24,25 +24,25 @@ typedef struct {
 Loop *loop_new(LoopNotice *on_notice, void *data);
 void loop_free(Loop *loop);
 
-/* Returns once the loop has been closed, and its last errand has ended. */
+/* Returns once the loop has been closed and its last background job has ended. */
 void loop_run(Loop *loop);
 void loop_close(Loop *loop);
 
 G_GNUC_PRINTF(2, 3) void loop_warn(const Loop *loop, const char *format, ...);
 
 /* Runs `work` on a new thread, and then `done` on the loop's. If it fails, neither is called. */
-bool loop_send_errand(Loop *loop, LoopCall *work, LoopCall *done, void *data, GError **error);
+bool loop_start_job(Loop *loop, LoopCall *work, LoopCall *done, void *data, GError **error);
 
-/* The one function for other threads: has the loop make a call. Calls keep their order. */
+/* The only function for other threads: runs `call` on the loop's thread. Calls keep their order. */
 void loop_post(Loop *loop, LoopCall *call, void *data);
 
 /* Nanoseconds as libevent takes them. */
-struct timeval loop_span(int64_t nanoseconds);
+struct timeval loop_timeval(int64_t nanoseconds);
 
 typedef struct Timer Timer;
 
 Timer *timer_new(Loop *loop, LoopCall *call, void *data);
 void timer_free(Timer *timer);
 
-/* It goes off once, and forgets when it was due before. The call may free it. */
+/* Fires once, and replaces any earlier setting. The callback may free the timer. */
 void timer_set(Timer *timer, int64_t nanoseconds);

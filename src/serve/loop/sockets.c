@@ -34,7 +34,7 @@ bool socket_check_length(const char *path, GError **error)
                 "the path %s is too long for a socket, which allows %zu bytes", path, most);
 }
 
-bool socket_answers(const char *path, GError **error)
+bool socket_is_listening(const char *path, GError **error)
 {
     if (!socket_check_length(path, error))
         return false;
@@ -49,8 +49,8 @@ bool socket_answers(const char *path, GError **error)
     return answers;
 }
 
-/* Closes `fd`, and keeps the reason. */
-static int give_up(int fd, const char *place, GError **error)
+/* Sets `error` from errno, closes `fd`, and returns -1. */
+static int fail_and_close(int fd, const char *place, GError **error)
 {
     fail(error, ERROR_REFUSED, "cannot listen on %s: %s", place, g_strerror(errno));
     if (fd >= 0)
@@ -59,33 +59,33 @@ static int give_up(int fd, const char *place, GError **error)
 }
 
 /* Removes a socket that a crash has left, and nothing else. */
-static bool make_way(const char *path, GError **error)
+static bool remove_stale_socket(const char *path, GError **error)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
         return true;
-    const char *obstacle = !S_ISSOCK(status.st_mode)    ? "it exists, and is not a socket"
-                           : socket_answers(path, NULL) ? "another program listens there"
-                                                        : NULL;
-    if (obstacle)
+    const char *problem = !S_ISSOCK(status.st_mode)         ? "it exists, and is not a socket"
+                          : socket_is_listening(path, NULL) ? "another program listens there"
+                                                            : NULL;
+    if (problem)
         return fail(error, ERROR_REFUSED, "cannot listen on %s: %s; name another with --listen",
-                    path, obstacle);
+                    path, problem);
     unlink(path);
     return true;
 }
 
 int socket_listen_private(const char *path, GError **error)
 {
-    if (!socket_check_length(path, error) || !make_way(path, error))
+    if (!socket_check_length(path, error) || !remove_stale_socket(path, error))
         return -1;
 
-    /* Linux gives the file the socket's own mode, so there is no moment at which it is open. */
+    /* Linux gives the file the socket's own mode, so others never have access to it. */
     const struct sockaddr_un address = address_of(path);
     int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
     bool listens = fd >= 0 && fchmod(fd, 0600) == 0 &&
                    bind(fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
                    listen(fd, SOMAXCONN) == 0;
-    return listens ? fd : give_up(fd, path, error);
+    return listens ? fd : fail_and_close(fd, path, error);
 }
 
 static void set_option(int fd, int level, int name, int value)
@@ -115,7 +115,7 @@ int socket_publish(int type, int port, GError **error)
                    (has_six ? bind(fd, (const struct sockaddr *)&six, sizeof six)
                             : bind(fd, (const struct sockaddr *)&four, sizeof four)) == 0 &&
                    (type != SOCK_STREAM || listen(fd, SOMAXCONN) == 0);
-    return listens ? fd : give_up(fd, place, error);
+    return listens ? fd : fail_and_close(fd, place, error);
 }
 
 int socket_accept(int listener, bool *exhausted)

@@ -7,17 +7,17 @@
 #include <netinet/in.h>
 
 /* How long to stop accepting connections when there is no descriptor left for one. */
-#define SOCKET_REST (100 * MILLISECOND)
+#define ACCEPT_PAUSE (100 * MILLISECOND)
 
 /* The absolute path in "unix://PATH", which was given to `option`. */
 char *socket_path_of(const char *option, const char *address, GError **error);
 
 /* Whether a program listens at the path. */
-bool socket_answers(const char *path, GError **error);
+bool socket_is_listening(const char *path, GError **error);
 
 bool socket_check_length(const char *path, GError **error);
 
-/* One that only its owner can use. It takes the place of one that a crash has left. */
+/* A Unix socket that only its owner can use. It replaces one that a crash has left. */
 int socket_listen_private(const char *path, GError **error);
 
 /* A port on all of the machine's addresses. `type` is SOCK_STREAM or SOCK_DGRAM. */

@@ -1,4 +1,4 @@
-/* The data directory, which one server at a time holds; and its twin in memory. */
+/* The data directory, locked by one server at a time, and a second directory in memory. */
 #pragma once
 
 #include "base/error.h"
@@ -9,13 +9,13 @@ typedef struct {
     GBytes *key;
 
     /* In a file system that is never written to a disk, and is empty after a boot. */
-    char *memory;
+    char *tmpfs;
     char *files; /* the tasks' secrets and configs */
 
     int lock;
-} Folder;
+} DataDir;
 
 /* Makes what is missing. */
-Folder *folder_open(const char *path, GError **error);
-void folder_free(Folder *folder);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folder, folder_free)
+DataDir *data_dir_open(const char *path, GError **error);
+void data_dir_free(DataDir *data_dir);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataDir, data_dir_free)

@@ -18,7 +18,7 @@ static const char *const migrations[] = {
 /* The member of a record that is kept out of its body, and encrypted. */
 static const struct {
     const char *collection, *path;
-} sealed_members[] = {{"secrets", "Spec.Data"}, {"credentials", "Registries"}};
+} encrypted_members[] = {{"secrets", "Spec.Data"}, {"credentials", "Registries"}};
 
 struct Database {
     sqlite3 *sqlite;
@@ -29,11 +29,11 @@ struct Database {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-static const char *sealed_path(const char *collection)
+static const char *encrypted_path(const char *collection)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(sealed_members); i++)
-        if (g_str_equal(sealed_members[i].collection, collection))
-            return sealed_members[i].path;
+    for (size_t i = 0; i < G_N_ELEMENTS(encrypted_members); i++)
+        if (g_str_equal(encrypted_members[i].collection, collection))
+            return encrypted_members[i].path;
     return NULL;
 }
 
@@ -139,18 +139,18 @@ static bool read_row(const Database *database, sqlite3_stmt *row, json_t *entrie
                             json_pack("{sssO}", "Collection", collection, "Record", record)) != 0)
         return fail(error, ERROR_INVALID, "the record \"%s\" in %s is damaged; restore a backup",
                     id, database->name);
-    if (!sealed_path(collection))
+    if (!encrypted_path(collection))
         return true;
 
     const void *blob = sqlite3_column_blob(row, 3);
-    g_autoptr(GBytes) sealed = g_bytes_new(blob, (size_t)sqlite3_column_bytes(row, 3));
-    g_autofree char *text = seal_open(database->key, id, sealed);
+    g_autoptr(GBytes) encrypted = g_bytes_new(blob, (size_t)sqlite3_column_bytes(row, 3));
+    g_autofree char *text = aes_gcm_decrypt(database->key, id, encrypted);
     if (!text)
         return fail(error, ERROR_INVALID,
                     "the key does not open the record \"%s\" in %s; restore the key that goes with "
                     "this database",
                     id, database->name);
-    json_put(record, sealed_path(collection), json_loads(text, JSON_DECODE_ANY, NULL));
+    json_put(record, encrypted_path(collection), json_loads(text, JSON_DECODE_ANY, NULL));
     return true;
 }
 
@@ -169,15 +169,15 @@ json_t *database_read(Database *database, GError **error)
 
 static void bind_entry(const Database *database, const char *id, const json_t *entry)
 {
-    const char *collection = json_text(entry, "Collection"), *path = sealed_path(collection);
+    const char *collection = json_text(entry, "Collection"), *path = encrypted_path(collection);
     json_t *whole = json_at(entry, "Record");
     json_auto_t *record = path ? json_deep_copy(whole) : json_incref(whole);
     sqlite3_bind_null(database->put, 4);
     if (path) {
         g_autofree char *plain = json_format(json_at(record, path), JSON_COMPACT);
-        g_autoptr(GBytes) sealed = seal_close(database->key, id, plain);
-        sqlite3_bind_blob(database->put, 4, g_bytes_get_data(sealed, NULL),
-                          (int)g_bytes_get_size(sealed), SQLITE_TRANSIENT);
+        g_autoptr(GBytes) encrypted = aes_gcm_encrypt(database->key, id, plain);
+        sqlite3_bind_blob(database->put, 4, g_bytes_get_data(encrypted, NULL),
+                          (int)g_bytes_get_size(encrypted), SQLITE_TRANSIENT);
         json_put(record, path, NULL);
     }
     sqlite3_bind_text(database->put, 2, collection, -1, SQLITE_TRANSIENT);

@@ -11,7 +11,7 @@ Database *database_open(const char *path, GBytes *key, GError **error);
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)
 
-/* By ID and the oldest first, {"Collection", "Record"} of each. */
+/* An object of {"Collection", "Record"} by record ID, oldest first. */
 json_t *database_read(Database *database, GError **error);
 
 /* `changes` has the same shape, with null to remove. All of it is durable on return, or none. */

@@ -14,7 +14,7 @@ static void fill_at_random(void *bytes, size_t size)
         g_error("the system gives no randomness");
 }
 
-GBytes *seal_random(size_t size)
+GBytes *secure_random_bytes(size_t size)
 {
     void *bytes = g_malloc(size);
     fill_at_random(bytes, size);
@@ -22,40 +22,40 @@ GBytes *seal_random(size_t size)
 }
 
 /* Works in place on the `size` bytes between the nonce and the tag of `box`. */
-static bool transform(GBytes *key, const char *label, guint8 *box, size_t size, bool closes)
+static bool transform(GBytes *key, const char *label, guint8 *buffer, size_t size, bool encrypts)
 {
     g_autoptr(EVP_CIPHER_CTX) cipher = EVP_CIPHER_CTX_new();
-    guint8 *text = box + NONCE_SIZE, *tag = text + size;
+    guint8 *text = buffer + NONCE_SIZE, *tag = text + size;
     int written = 0;
     return cipher &&
-           EVP_CipherInit_ex(cipher, EVP_aes_256_gcm(), NULL, g_bytes_get_data(key, NULL), box,
-                             closes) &&
+           EVP_CipherInit_ex(cipher, EVP_aes_256_gcm(), NULL, g_bytes_get_data(key, NULL), buffer,
+                             encrypts) &&
            EVP_CipherUpdate(cipher, NULL, &written, (const guint8 *)label, (int)strlen(label)) &&
            EVP_CipherUpdate(cipher, text, &written, text, (int)size) &&
-           (closes || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, TAG_SIZE, tag)) &&
+           (encrypts || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_SET_TAG, TAG_SIZE, tag)) &&
            EVP_CipherFinal_ex(cipher, tag, &written) &&
-           (!closes || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_GET_TAG, TAG_SIZE, tag));
+           (!encrypts || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_GET_TAG, TAG_SIZE, tag));
 }
 
-GBytes *seal_close(GBytes *key, const char *label, const char *text)
+GBytes *aes_gcm_encrypt(GBytes *key, const char *label, const char *text)
 {
     guint size = (guint)strlen(text);
-    GByteArray *box = g_byte_array_set_size(g_byte_array_new(), NONCE_SIZE);
-    fill_at_random(box->data, NONCE_SIZE);
-    g_byte_array_append(box, (const guint8 *)text, size);
-    g_byte_array_set_size(box, box->len + TAG_SIZE);
-    if (!transform(key, label, box->data, size, true))
+    GByteArray *buffer = g_byte_array_set_size(g_byte_array_new(), NONCE_SIZE);
+    fill_at_random(buffer->data, NONCE_SIZE);
+    g_byte_array_append(buffer, (const guint8 *)text, size);
+    g_byte_array_set_size(buffer, buffer->len + TAG_SIZE);
+    if (!transform(key, label, buffer->data, size, true))
         g_error("OpenSSL cannot encrypt");
-    return g_byte_array_free_to_bytes(box);
+    return g_byte_array_free_to_bytes(buffer);
 }
 
-char *seal_open(GBytes *key, const char *label, GBytes *sealed)
+char *aes_gcm_decrypt(GBytes *key, const char *label, GBytes *encrypted)
 {
-    size_t size = g_bytes_get_size(sealed);
+    size_t size = g_bytes_get_size(encrypted);
     if (size < NONCE_SIZE + TAG_SIZE)
         return NULL;
-    g_autofree guint8 *box = g_memdup2(g_bytes_get_data(sealed, NULL), size);
+    g_autofree guint8 *buffer = g_memdup2(g_bytes_get_data(encrypted, NULL), size);
     size -= NONCE_SIZE + TAG_SIZE;
-    return transform(key, label, box, size, false) ? g_strndup((char *)box + NONCE_SIZE, size)
-                                                   : NULL;
+    return transform(key, label, buffer, size, false) ? g_strndup((char *)buffer + NONCE_SIZE, size)
+                                                      : NULL;
 }

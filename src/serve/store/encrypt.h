@@ -1,4 +1,4 @@
-/* Encryption at rest, by AES-256-GCM. A sealed value is a nonce, the cipher text and a tag. */
+/* Encryption at rest, by AES-256-GCM. The result is a nonce, the cipher text and a tag. */
 #pragma once
 
 #include <glib.h>
@@ -6,10 +6,10 @@
 enum { KEY_SIZE = 32 };
 
 /* Random bytes from the kernel. */
-GBytes *seal_random(size_t size);
+GBytes *secure_random_bytes(size_t size);
 
-/* The value opens only under the same `label`, so it cannot be moved to another record. */
-GBytes *seal_close(GBytes *key, const char *label, const char *text);
+/* Decryption needs the same `label`, so the value cannot be moved to another record. */
+GBytes *aes_gcm_encrypt(GBytes *key, const char *label, const char *text);
 
-/* NULL under another key or label, or if it has been changed. */
-char *seal_open(GBytes *key, const char *label, GBytes *sealed);
+/* NULL if the key or the label is wrong, or the value has been changed. */
+char *aes_gcm_decrypt(GBytes *key, const char *label, GBytes *encrypted);

@@ -12,7 +12,7 @@ enum { ID_LENGTH = 25 };
 static char *new_id(G_GNUC_UNUSED void *data)
 {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyz";
-    g_autoptr(GBytes) random = seal_random(ID_LENGTH);
+    g_autoptr(GBytes) random = secure_random_bytes(ID_LENGTH);
     const guint8 *bytes = g_bytes_get_data(random, NULL);
     char *id = g_malloc0(ID_LENGTH + 1);
     for (size_t i = 0; i < ID_LENGTH; i++)
@@ -37,7 +37,7 @@ static void put_entry(json_t *entries, const char *id, const char *collection, j
                         json_pack("{ssso}", "Collection", collection, "Record", record));
 }
 
-static bool found_swarm(State *state, GError **error)
+static bool create_swarm(State *state, GError **error)
 {
     static const struct {
         const char *name, *driver, *scope;
@@ -63,18 +63,18 @@ static bool found_swarm(State *state, GError **error)
     return database_write(state->database, entries, error);
 }
 
-static void note_texts(const State *state, const json_t *changes)
+static void update_service_texts(const State *state, const json_t *changes)
 {
     JSON_EACH_MEMBER (id, entry, changes) {
         if (json_is_null(entry))
-            g_hash_table_remove(state->texts, id);
+            g_hash_table_remove(state->service_texts, id);
         else if (json_text_is(entry, "Collection", "services"))
-            g_hash_table_insert(state->texts, g_strdup(id),
+            g_hash_table_insert(state->service_texts, g_strdup(id),
                                 json_format(json_at(entry, "Record"), JSON_COMPACT));
     }
 }
 
-/* Makes the state what the database holds, and tells the follower of all of it. */
+/* Replaces the state with the database's content, and passes all of it to the observer. */
 static bool load(State *state, GError **error)
 {
     json_auto_t *entries = database_read(state->database, error);
@@ -91,17 +91,17 @@ static bool load(State *state, GError **error)
             state->swarm = json_incref(json_at(entry, "Record"));
     }
 
-    const ManagerHooks host = {SERVE_API, .new_id = new_id, .now = now, .data = state,
-                               .admit = admit};
+    const ManagerHooks hooks = {SERVE_API, .new_id = new_id, .now = now, .data = state,
+                                .admit = admit};
     manager_free(state->manager);
-    state->manager = manager_new(&host);
+    state->manager = manager_new(&hooks);
     g_auto(Refusal) refusal = {0};
     if (!manager_restore(state->manager, managed, &refusal))
         return fail(error, ERROR_INVALID, "in the database, %s; restore a backup", refusal.message);
-    g_hash_table_remove_all(state->texts);
-    note_texts(state, entries);
-    if (state->follower)
-        state->follower(entries, state->follower_data);
+    g_hash_table_remove_all(state->service_texts);
+    update_service_texts(state, entries);
+    if (state->observer)
+        state->observer(entries, state->observer_data);
     return true;
 }
 
@@ -112,10 +112,10 @@ State *state_open(Database *database, GError **error)
         .database = database,
         .credentials = json_object(),
         .changes = json_object(),
-        .texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .service_texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     if (!load(state, error) ||
-        (!state->swarm && !(found_swarm(state, error) && load(state, error))))
+        (!state->swarm && !(create_swarm(state, error) && load(state, error))))
         return NULL;
     return g_steal_pointer(&state);
 }
@@ -126,25 +126,25 @@ void state_free(State *state)
         return;
     manager_free(state->manager);
     json_decref(state->swarm);
-    g_clear_error(&state->broken);
+    g_clear_error(&state->load_error);
     database_free(state->database);
     json_decref(state->credentials);
     json_decref(state->changes);
-    g_hash_table_unref(state->texts);
+    g_hash_table_unref(state->service_texts);
     g_free(state);
 }
 
-void state_follow(State *state, StateFollower *follower, void *data)
+void state_observe(State *state, StateObserver *observer, void *data)
 {
-    state->follower = follower;
-    state->follower_data = data;
-    load(state, &state->broken);
+    state->observer = observer;
+    state->observer_data = data;
+    load(state, &state->load_error);
 }
 
 static json_t *take_changes(State *state)
 {
     json_t *changes = manager_take_changes(state->manager);
-    /* A service takes its credentials with it. */
+    /* Removing a service also removes its credentials. */
     JSON_EACH_MEMBER (id, entry, changes) {
         g_autofree char *key = json_is_null(entry) ? g_strconcat(CREDENTIALS_OF, id, NULL) : NULL;
         if (key && json_object_del(state->credentials, key) == 0)
@@ -155,33 +155,38 @@ static json_t *take_changes(State *state)
     return changes;
 }
 
-/* A write is rarely refused, and reading all again leaves no half of it behind. Returns false. */
+/* Undoes a failed write by loading everything again, which is rare enough. Returns false. */
 static bool undo(State *state)
 {
-    state->wake = g_get_real_time() + G_USEC_PER_SEC;
+    state->next_due = g_get_real_time() + G_USEC_PER_SEC;
     json_object_clear(state->changes);
-    g_clear_error(&state->broken);
-    load(state, &state->broken);
+    g_clear_error(&state->load_error);
+    load(state, &state->load_error);
     return false;
 }
 
 bool state_commit(State *state, GError **error)
 {
-    if (state->broken)
-        return fail(error, ERROR_REFUSED, "%s", state->broken->message) || undo(state);
-    state->wake = manager_settle(state->manager);
+    if (state->load_error)
+        return fail(error, ERROR_REFUSED, "%s", state->load_error->message) || undo(state);
+    state->next_due = manager_settle(state->manager);
     json_auto_t *changes = take_changes(state);
     if (!json_is_blank(changes) && !database_write(state->database, changes, error))
         return undo(state);
-    note_texts(state, changes);
-    if (state->follower)
-        state->follower(changes, state->follower_data);
+    update_service_texts(state, changes);
+    if (state->observer)
+        state->observer(changes, state->observer_data);
     return true;
+}
+
+const json_t *state_node(const State *state)
+{
+    return manager_find_node(state->manager, json_text(state->swarm, "NodeID"), NULL);
 }
 
 const char *state_service_text(const State *state, const json_t *service)
 {
-    return g_hash_table_lookup(state->texts, object_id(service));
+    return g_hash_table_lookup(state->service_texts, object_id(service));
 }
 
 void state_keep_credentials(State *state, const json_t *service, const char *auth)

@@ -1,8 +1,8 @@
 /*
- * The manager, kept in a database.
+ * The manager, stored in a database.
  *
- * Whoever changes the manager commits before the loop goes on. So nothing is shown, and no
- * container is touched, on the word of what a crash could take back.
+ * Code that changes the manager must commit before it returns to the loop. So clients see, and the
+ * agent acts on, only committed state.
  */
 #pragma once
 
@@ -13,36 +13,39 @@
 #define SERVE_API 145
 #define SERVE_API_TEXT "1.45"
 
-/* `changes` is as database_write() takes it. It may repeat what was told before. */
-typedef void StateFollower(const json_t *changes, void *data);
+/* `changes` is as database_write() takes it. It may repeat earlier changes. */
+typedef void StateObserver(const json_t *changes, void *data);
 
 typedef struct {
-    Manager *manager; /* another one after a commit that has failed */
-    json_t *swarm;    /* {"ID", "NodeID", "CreatedAt"} */
-    int64_t wake;     /* when the manager needs a commit for its own sake, in Unix microseconds */
-    GError *broken;   /* the database cannot even be read, so the manager is not to be believed */
+    Manager *manager;   /* replaced after a failed commit */
+    json_t *swarm;      /* {"ID", "NodeID", "CreatedAt"} */
+    int64_t next_due;   /* when the manager's next timer is due, in Unix microseconds */
+    GError *load_error; /* if set, the database is unreadable and `manager` is not valid */
 
     bool (*admit)(Kind kind, const json_t *spec, Refusal *refusal, void *data);
     void *admit_data;
 
     Database *database;
-    json_t *credentials; /* by record ID */
-    json_t *changes;     /* those that are not the manager's */
-    GHashTable *texts;   /* of the services, by ID */
-    StateFollower *follower;
-    void *follower_data;
+    json_t *credentials;       /* by record ID */
+    json_t *changes;           /* uncommitted changes to the credentials */
+    GHashTable *service_texts; /* as JSON, by ID */
+    StateObserver *observer;
+    void *observer_data;
 } State;
 
-/* Takes over `database`. In an empty one, it founds a swarm. */
+/* Takes over `database`. If it is empty, a new swarm is created. */
 State *state_open(Database *database, GError **error);
 void state_free(State *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(State, state_free)
 
-/* Tells `follower` of all that there is, and from then on of each commit. */
-void state_follow(State *state, StateFollower *follower, void *data);
+/* Calls `observer` with all records now, and later with the changes of each commit. */
+void state_observe(State *state, StateObserver *observer, void *data);
 
-/* Lets the manager act, and makes the outcome durable. A failure undoes all since the last. */
+/* Runs the manager and stores the result. A failure undoes all changes since the last commit. */
 bool state_commit(State *state, GError **error);
+
+/* The swarm's only node, which is this machine. */
+const json_t *state_node(const State *state);
 
 /* A service as JSON text. Lists are mostly this, so it is made once for each version. */
 const char *state_service_text(const State *state, const json_t *service);
