@@ -6,15 +6,15 @@
 
 #define FIRST_BACKOFF (250 * MILLISECOND)
 
-/* A busy API server throttles as a matter of course, so that is borne for longer. */
-enum { MOST_FAILURES = 5, MOST_THROTTLES = 10, LONGEST_RETRY_AFTER = 60 };
+/* A busy API server often throttles, so that gets more retries than a failure. */
+enum { MAX_FAILURES = 5, MAX_THROTTLES = 10, LONGEST_RETRY_AFTER = 60 };
 
 struct Kube {
     const KubeConfig *config;
     HttpClient *http;
-    bool has_answered; /* until it has, the address is more likely wrong than the server away */
+    bool has_answered; /* before any reply, a failure probably means a wrong address */
 
-    Identity *identity;
+    KubeIdentity *identity;
     unsigned generation; /* of the identity */
     GError *renewal_error;
 
@@ -61,13 +61,13 @@ static void renew_identity(Kube *kube)
 {
     g_clear_error(&kube->renewal_error);
     kube->generation++;
-    Identity *identity = identity_obtain(kube->config, &kube->renewal_error);
+    KubeIdentity *identity = kube_identity_obtain(kube->config, &kube->renewal_error);
     if (!identity) {
         if (kube->identity)
             kube->identity->expiry = 0;
         return;
     }
-    identity_free(kube->identity);
+    kube_identity_free(kube->identity);
     kube->identity = identity;
     if (identity->certificate)
         http_set_identity(kube->http, identity->certificate, identity->key);
@@ -93,7 +93,7 @@ void kube_free(Kube *kube)
     if (!kube)
         return;
     http_client_free(kube->http);
-    identity_free(kube->identity);
+    kube_identity_free(kube->identity);
     g_clear_error(&kube->renewal_error);
     g_free(kube);
 }
@@ -165,15 +165,15 @@ static int64_t retry_delay(Call *call, const HttpReply *reply)
     if (reply->status == 429 || (reply->status >= 500 && after)) {
         guint64 seconds = 1;
         g_ascii_string_to_unsigned(after ?: "", 10, 0, G_MAXUINT64, &seconds, NULL);
-        return ++call->throttles > MOST_THROTTLES
+        return ++call->throttles > MAX_THROTTLES
                    ? -1
                    : (int64_t)MIN(seconds, LONGEST_RETRY_AFTER) * SECOND;
     }
     bool lost = reply->error && reply->error->code != ERROR_CANCELLED && kube->has_answered &&
                 !call->request.on_data;
     bool unavailable = reply->status >= 502 && reply->status <= 504;
-    return (lost || unavailable) && ++call->failures < MOST_FAILURES ? kube_backoff(call->failures)
-                                                                     : -1;
+    return (lost || unavailable) && ++call->failures < MAX_FAILURES ? kube_backoff(call->failures)
+                                                                    : -1;
 }
 
 static void explain(const Call *call, const HttpReply *reply, const json_t *json, GError **error)
@@ -227,7 +227,7 @@ static void on_reply(const HttpReply *reply, void *data)
     g_free(call);
 }
 
-static TickResult keep_time(void *data, G_GNUC_UNUSED const char **reason)
+static TickResult on_tick(void *data, G_GNUC_UNUSED const char **reason)
 {
     const Kube *kube = data;
     kube->tick(kube->tick_data);
@@ -238,6 +238,6 @@ void kube_run(Kube *kube, void (*tick)(void *data), void *data)
 {
     kube->tick = tick;
     kube->tick_data = data;
-    http_set_tick(kube->http, tick ? keep_time : NULL, kube);
+    http_set_tick(kube->http, tick ? on_tick : NULL, kube);
     http_run(kube->http);
 }

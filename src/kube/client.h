@@ -35,7 +35,7 @@ typedef struct {
 } KubeRequest;
 
 typedef struct {
-    const GError *error; /* no reply, or a refusal in the words of its Status */
+    const GError *error; /* no reply, or the message of the server's Status */
     long status;         /* 0 without a reply */
     json_t *json;
     const char *warning; /* from the server, or NULL */

@@ -73,8 +73,8 @@ static json_t *to_json(const Loader *loader, const YamlNode *node, const char *k
     return origins_note(loader->origins, value, node->position);
 }
 
-/* Paths start at the file that has them. A command without a slash is one to find in PATH. */
-static void anchor_paths(json_t *section, const char *directory)
+/* Paths are relative to their kubeconfig. A command without a slash is searched in PATH. */
+static void resolve_paths(json_t *section, const char *directory)
 {
     for (const char *const *key = WORDS("certificate-authority", "client-certificate", "client-key",
                                         "tokenFile", "exec.command");
@@ -102,7 +102,7 @@ static void merge_list(const Loader *loader, const json_t *file, const char *kin
         if (!json_is_object(entry) || json_object_get(known, name))
             continue;
         json_t *section = json_ensure_object(entry, kind);
-        anchor_paths(section, directory);
+        resolve_paths(section, directory);
         json_object_set(known, name, section);
     }
 }

@@ -1,6 +1,6 @@
 /*
- * Which Kubernetes cluster to talk to, and as whom. It is chosen as kubectl chooses it: a named
- * kubeconfig, those in KUBECONFIG, ~/.kube/config, or else the cluster that berth runs in.
+ * Which Kubernetes cluster to use, and as which user. The order is kubectl's: a named kubeconfig,
+ * those in KUBECONFIG, ~/.kube/config, or else the cluster that berth runs in.
  *
  * No message quotes a token or a key.
  */

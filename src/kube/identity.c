@@ -9,7 +9,7 @@
 /* The kubelet replaces a service account's token well before the old one expires. */
 #define TOKEN_FILE_LIFETIME MINUTE
 
-void identity_free(Identity *identity)
+void kube_identity_free(KubeIdentity *identity)
 {
     if (!identity)
         return;
@@ -19,7 +19,7 @@ void identity_free(Identity *identity)
     g_free(identity);
 }
 
-static bool add_header(Identity *identity, const char *start, const char *value, GError **error)
+static bool add_header(KubeIdentity *identity, const char *start, const char *value, GError **error)
 {
     for (const char *c = value; *c; c++)
         if (g_ascii_iscntrl(*c))
@@ -31,14 +31,14 @@ static bool add_header(Identity *identity, const char *start, const char *value,
     return true;
 }
 
-static bool add_token(Identity *identity, const char *token, GError **error)
+static bool add_token(KubeIdentity *identity, const char *token, GError **error)
 {
     g_autofree char *bare = g_strstrip(g_strdup(token));
     return add_header(identity, "Authorization: Bearer ", bare, error);
 }
 
-/* Overlooking these would act with more rights than the kubeconfig means to. */
-static bool add_impersonation(Identity *identity, const json_t *user, GError **error)
+/* To ignore these would use more rights than the kubeconfig intends. */
+static bool add_impersonation(KubeIdentity *identity, const json_t *user, GError **error)
 {
     bool added = add_header(identity, "Impersonate-User: ", json_text(user, "as"), error) &&
                  add_header(identity, "Impersonate-Uid: ", json_text(user, "as-uid"), error);
@@ -85,7 +85,7 @@ static char **plugin_environment(const KubeConfig *config, const json_t *exec)
     return g_environ_setenv(environment, "KUBERNETES_EXEC_INFO", text, TRUE);
 }
 
-/* What it prints on stdout is never repeated. */
+/* Its stdout holds credentials, so no message quotes it. */
 static json_t *run_plugin(const KubeConfig *config, const json_t *exec, GError **error)
 {
     const char *name = json_text(exec, "command"), *hint = json_text(exec, "installHint");
@@ -115,7 +115,7 @@ static json_t *run_plugin(const KubeConfig *config, const json_t *exec, GError *
     return NULL;
 }
 
-static bool ask_plugin(Identity *identity, const KubeConfig *config, GError **error)
+static bool ask_plugin(KubeIdentity *identity, const KubeConfig *config, GError **error)
 {
     const json_t *exec = json_at(config->user, "exec");
     json_auto_t *answer = run_plugin(config, exec, error);
@@ -141,7 +141,7 @@ static bool ask_plugin(Identity *identity, const KubeConfig *config, GError **er
     return add_token(identity, json_text(status, "token"), error);
 }
 
-static bool read_token(Identity *identity, const json_t *user, GError **error)
+static bool read_token(KubeIdentity *identity, const json_t *user, GError **error)
 {
     if (!*json_text(user, "tokenFile"))
         return add_token(identity, json_text(user, "token"), error);
@@ -151,9 +151,9 @@ static bool read_token(Identity *identity, const json_t *user, GError **error)
     return token && add_token(identity, token, error);
 }
 
-Identity *identity_obtain(const KubeConfig *config, GError **error)
+KubeIdentity *kube_identity_obtain(const KubeConfig *config, GError **error)
 {
-    g_autoptr(Identity) identity = g_new0(Identity, 1);
+    g_autoptr(KubeIdentity) identity = g_new0(KubeIdentity, 1);
     identity->headers = g_ptr_array_new_with_free_func(g_free);
     /* As with kubectl, credentials never travel without TLS. */
     bool secure = g_ascii_strncasecmp(json_text(config->cluster, "server"), "https:", 6) == 0;

@@ -1,4 +1,4 @@
-/* A kubeconfig's user as what a request carries: headers, and a client certificate. Private. */
+/* A kubeconfig user's credentials: headers, and a client certificate. Only for this folder. */
 #pragma once
 
 #include "kube/config.h"
@@ -7,10 +7,10 @@ typedef struct {
     GPtrArray *headers;      /* "Name: value" */
     char *certificate, *key; /* PEM, or NULL */
     int64_t expiry;          /* by clock_now(); 0 if it holds until the server refuses it */
-    bool renewable;          /* asking again may give another */
-} Identity;
+    bool renewable;          /* obtaining it again may give new credentials */
+} KubeIdentity;
 
 /* Reads the user's files, or runs the user's exec plugin. */
-Identity *identity_obtain(const KubeConfig *config, GError **error);
-void identity_free(Identity *identity);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Identity, identity_free)
+KubeIdentity *kube_identity_obtain(const KubeConfig *config, GError **error);
+void kube_identity_free(KubeIdentity *identity);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeIdentity, kube_identity_free)

@@ -28,7 +28,7 @@ static void ask(Listing *listing, const char *token, int64_t delay)
 static void on_page(const KubeReply *reply, void *data)
 {
     Listing *listing = data;
-    /* The version that the pages are cut from has expired. In one piece, that cannot happen. */
+    /* The list's resource version has expired. A list without pages cannot expire. */
     if (reply->status == 410 && listing->paged) {
         listing->paged = false;
         json_array_clear(listing->items);

@@ -43,7 +43,7 @@ static void period_clear(Period *period)
     g_ptr_array_unref(period->stamps);
 }
 
-/* 0 for a line without one, which is a complaint of the kubelet's own. */
+/* 0 for a line without a stamp, which is an error message from the kubelet. */
 static size_t stamp_length(const char *line)
 {
     size_t length = strspn(line, "0123456789-:.TZ+");
@@ -129,7 +129,7 @@ static void open_stream(KubeLog *log)
               on_end, log);
 }
 
-/* Even a stream that ends well does not tell that the container has: proxies end idle ones. */
+/* A stream's normal end does not mean that the container has ended: proxies close idle ones. */
 static void on_end(const KubeReply *reply, void *data)
 {
     KubeLog *log = data;

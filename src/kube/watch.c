@@ -15,7 +15,7 @@ static void take_event(KubeWatch *watch, const json_t *event)
 {
     json_t *object = json_at(event, "object");
     if (json_text_is(event, "type", "ERROR")) {
-        /* Mostly 410 Gone. A new list is also the way out of a version that is too new. */
+        /* Usually 410 Gone. A new list also recovers from a version that is too new. */
         g_clear_pointer(&watch->version, g_free);
         return;
     }
@@ -23,7 +23,7 @@ static void take_event(KubeWatch *watch, const json_t *event)
         return;
     g_free(watch->version);
     watch->version = g_strdup(json_text(object, "metadata.resourceVersion"));
-    watch->has_news = true;
+    watch->has_events = true;
     g_clear_error(&watch->error);
     if (json_text_is(event, "type", "DELETED"))
         json_object_del(watch->objects, json_text(object, "metadata.uid"));
@@ -48,12 +48,12 @@ static void on_events(const char *chunk, size_t size, void *data)
 static void on_watch_end(const KubeReply *reply, void *data)
 {
     KubeWatch *watch = data;
-    /* With no right to watch, listing again and again still gets there. */
+    /* Without permission to watch, repeated lists give the same result. */
     if (reply->status / 100 == 4)
         g_clear_pointer(&watch->version, g_free);
-    if (reply->error && reply->status != 410 && !watch->has_news)
+    if (reply->error && reply->status != 410 && !watch->has_events)
         note_failure(watch, reply->error->message);
-    watch->failures = watch->has_news ? 0 : watch->failures + 1;
+    watch->failures = watch->has_events ? 0 : watch->failures + 1;
     resume(watch);
 }
 
@@ -92,7 +92,7 @@ static void resume(KubeWatch *watch)
         WATCH_SECONDS, version);
     request.path = path;
     request.on_data = on_events;
-    watch->has_news = false;
+    watch->has_events = false;
     g_string_truncate(watch->pending, 0);
     kube_send(watch->kube, &request, on_watch_end, watch);
 }

@@ -18,7 +18,7 @@ typedef struct {
     char *path, *version;
     GString *pending;
     unsigned failures;
-    bool has_news;
+    bool has_events;
     Cancel stop;
 } KubeWatch;
 

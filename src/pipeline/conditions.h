@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 
-/* When something runs, by whether anything has failed before its turn. */
+/* Whether a pipeline or step runs if all before it succeeded, and if something has failed. */
 typedef struct {
     bool on_success, on_failure;
 } RunsOn;
@@ -18,7 +18,7 @@ static inline bool runs_after(RunsOn runs, bool failure)
 
 RunsOn conditions_runs_on(const json_t *conditions);
 
-/* The first key that the build's `variables` do not meet, or NULL. The status is not asked. */
+/* The first key that the build's `variables` do not match, or NULL. "status" is ignored. */
 const char *conditions_unmet(const json_t *conditions, const json_t *variables);
 
 bool conditions_glob_is_valid(const char *glob);

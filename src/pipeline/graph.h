@@ -1,4 +1,4 @@
-/* Things with a "name" that others name under "depends_on": pipelines, or steps. Private. */
+/* The dependency graph of pipelines or steps: objects with a "name" and "depends_on". */
 #pragma once
 
 #include "document/origins.h"

@@ -3,8 +3,8 @@
 #include "base/each.h"
 #include "base/threads.h"
 #include "image/credentials.h"
+#include "image/platform.h"
 #include "image/registry.h"
-#include "swarm/spec/platform_list.h"
 
 enum { PARALLEL_LOOKUPS = 16 };
 
@@ -35,9 +35,9 @@ static void lookup_free(Lookup *lookup)
 }
 
 /*
- * Which registries the nodes use without TLS is in their own settings. So one that cannot be
- * reached with it is asked without, and without credentials: a false answer could refuse a run,
- * but has no say in what runs.
+ * Only the nodes know which registries they use without TLS. So a registry that TLS cannot reach is
+ * asked over plain HTTP, without credentials. A false answer could block a run, but cannot change
+ * what runs.
  */
 static void look_up(void *item, void *data)
 {
@@ -110,7 +110,10 @@ static void judge(const ImageCheck *check, const Pipeline *pipeline, const Pipel
     Lookup *lookup = g_hash_table_lookup(check->lookups, reference);
     Position position = origins_find(check->file->origins, step->spec, "image");
     if (!lookup->platforms) {
-        /* Even one that is not there may be on the nodes, or be pushed by an earlier pipeline. */
+        /*
+         * An image that the registry lacks may be on the nodes, or be pushed by an earlier
+         * pipeline.
+         */
         if (!lookup->reported && !cancel_requested(check->cancel))
             diagnose_warning(diagnostics, position, "cannot tell which platforms %s has: %s",
                              reference, lookup->error->message);

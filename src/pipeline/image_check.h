@@ -1,4 +1,4 @@
-/* Whether each step's image exists for its pipeline's platform. Registries are asked at once. */
+/* Checks that each step's image exists for its pipeline's platform. Look-ups run in parallel. */
 #pragma once
 
 #include "base/cancel.h"

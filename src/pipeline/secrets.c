@@ -44,7 +44,7 @@ static void add_file(Secrets *secrets, const char *path, Diagnostics *diagnostic
     g_autoptr(Variables) read = variables_new(NULL);
     g_autoptr(Diagnostics) faults = diagnostics_new();
     envfile_parse(text ?: "", name, ENV_RAW, none, read, faults);
-    /* What is said of a "$" quotes what follows it. */
+    /* A diagnostic about a "$" quotes the text after it, which is part of a secret. */
     EACH (const Diagnostic, fault, faults->items)
         diagnose_error(diagnostics, fault->position,
                        "write this line as NAME=VALUE, with nothing else before the value");

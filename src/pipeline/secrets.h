@@ -1,7 +1,7 @@
-/* The values behind from_secret: where they come from, who needs which, and hiding them in text. */
+/* The values for from_secret: loading them, checking their uses, and masking them in text. */
 #pragma once
 
-#include "pipeline/drone/file.h"
+#include "pipeline/model.h"
 
 #define SECRET_MASK "******"
 

@@ -5,14 +5,14 @@
 #include "base/text.h"
 #include "document/merge_tags.h"
 #include "document/yaml_scalar.h"
+#include "image/platform.h"
+#include "pipeline/drone/node_selector.h"
 #include "pipeline/drone/schema.h"
 #include "pipeline/drone/steps.h"
 #include "pipeline/drone/substitute.h"
 #include "pipeline/graph.h"
-#include "pipeline/kube/placement.h"
-#include "swarm/spec/platform_list.h"
 
-#define USUAL_WORKSPACE "/drone/src"
+#define DEFAULT_WORKSPACE "/drone/src"
 #define TYPES WORDS("docker", "kubernetes")
 
 enum { PIPELINE_LIMIT = 1000, VOLUME_LIMIT = 200 };
@@ -79,7 +79,7 @@ static json_t *read_document(const Loader *loader, const YamlNode *root, const j
     return marks_strip(part, NULL);
 }
 
-/* The default is a fact of the file format, and never of the machine that berth runs on. */
+/* The default comes from the file format, never from the machine that berth runs on. */
 static char *read_platform(const Loader *loader, const json_t *header)
 {
     g_autofree char *written = g_strjoin("/", json_text_or(header, "platform.os", "linux"),
@@ -118,7 +118,7 @@ static void place_workspace(const Loader *loader, Pipeline *pipeline)
     const char *base = json_text(pipeline->spec, "workspace.base");
     const char *path = json_text(pipeline->spec, "workspace.path");
     bool is_absolute = *path == '/' || (*path && path[1] == ':');
-    pipeline->volume_path = g_strdup(*base ? base : is_absolute ? path : USUAL_WORKSPACE);
+    pipeline->volume_path = g_strdup(*base ? base : is_absolute ? path : DEFAULT_WORKSPACE);
     pipeline->workspace =
         g_build_path("/", pipeline->volume_path, is_absolute && !*base ? "" : path, NULL);
     if (g_str_equal(pipeline->volume_path, "/"))
@@ -126,7 +126,7 @@ static void place_workspace(const Loader *loader, Pipeline *pipeline)
                        "the workspace cannot be the root directory");
 }
 
-/* Each of these reaches beyond the pod, to the node or to what else is in the namespace. */
+/* Each of these gives access outside the pod: to the node, or to other objects in the namespace. */
 static void check_trust(const Loader *loader, const Pipeline *pipeline)
 {
     static const struct {
@@ -220,7 +220,7 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     pipeline->spec = read_document(loader, root, pipeline->variables, NULL);
     name_pipeline(pipeline);
     pipeline->left_out = why_left_out(loader, pipeline);
-    pipeline->selector = placement_merge(pipeline, loader->file->origins, loader->diagnostics);
+    pipeline->selector = node_selector_merge(pipeline, loader->file->origins, loader->diagnostics);
     place_workspace(loader, pipeline);
     check_pipeline(loader, pipeline);
     steps_arrange(pipeline, loader->options, loader->file->origins, loader->diagnostics);

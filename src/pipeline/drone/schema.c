@@ -13,68 +13,68 @@
 #define LABEL_KEY "([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?" LABEL_WORD
 #define VARIABLE_NAME "[A-Za-z_.-][A-Za-z0-9_.-]*"
 
-/* A pattern stands in the shape's one choice. For a mapping, it is that of the keys. */
+/* The pattern is stored as the schema's only choice. For a mapping, it applies to the keys. */
 #define PATTERN(pattern) .choices = WORDS("^(?:" pattern ")\\z")
 #define MATCHING(expects, pattern) (&(const Schema){expects, parse_matching, PATTERN(pattern)})
 
 static json_t *parse_matching(const Reader *reader, const char *text, Position position,
-                              const Schema *shape)
+                              const Schema *schema)
 {
-    return g_regex_match_simple(*shape->choices, text, 0, 0)
+    return g_regex_match_simple(*schema->choices, text, 0, 0)
                ? json_string(text)
-               : reader_refuse(reader, text, position, shape);
+               : reader_refuse(reader, text, position, schema);
 }
 
-static json_t *read_keyed(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_keyed(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind == YAML_MAPPING)
         EACH (const YamlPair, pair, node->items)
-            if (!g_regex_match_simple(*shape->choices, pair->key->text, 0, 0))
-                reader_refuse(reader, pair->key->text, pair->key->position, shape);
-    return schema_read_plainly(reader, node, shape);
+            if (!g_regex_match_simple(*schema->choices, pair->key->text, 0, 0))
+                reader_refuse(reader, pair->key->text, pair->key->position, schema);
+    return schema_read_plainly(reader, node, schema);
 }
 
 static json_t *parse_glob(const Reader *reader, const char *text, Position position,
-                          const Schema *shape)
+                          const Schema *schema)
 {
     return conditions_glob_is_valid(text) ? json_string(text)
-                                          : reader_refuse(reader, text, position, shape);
+                                          : reader_refuse(reader, text, position, schema);
 }
 
 /* Only a warning, since other servers and older Drones have events of their own. */
 static json_t *parse_event(const Reader *reader, const char *text, Position position,
-                           const Schema *shape)
+                           const Schema *schema)
 {
-    if (!strpbrk(text, "*?[{") && !g_strv_contains(shape->choices, text)) {
-        g_autofree char *events = text_either(shape->choices);
+    if (!strpbrk(text, "*?[{") && !g_strv_contains(schema->choices, text)) {
+        g_autofree char *events = text_either(schema->choices);
         diagnose_warning(reader->diagnostics, position, "an event is %s, so \"%s\" matches none",
                          events, text);
     }
-    return parse_glob(reader, text, position, shape);
+    return parse_glob(reader, text, position, schema);
 }
 
-static json_t *read_condition(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_condition(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind == YAML_MAPPING)
-        return schema_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, schema);
     return json_pack("{so*}", "include",
-                     schema_read(reader, node, schema_of_member(shape, "include")));
+                     schema_read(reader, node, schema_of_member(schema, "include")));
 }
 
-static json_t *read_command(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_command(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
-    json_t *shown = schema_read_plainly(reader, node, shape);
+    json_t *shown = schema_read_plainly(reader, node, schema);
     Reader for_shell = *reader;
     for_shell.interpolate = substitute_command;
     return shown ? json_pack("{soso*}", "shown", shown, "run",
-                             schema_read_plainly(&for_shell, node, shape))
+                             schema_read_plainly(&for_shell, node, schema))
                  : NULL;
 }
 
 /* An empty entry is a variable without a value, and not a mapping that has nothing in it. */
-static json_t *read_variables(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_variables(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
-    json_t *variables = read_keyed(reader, node, shape);
+    json_t *variables = read_keyed(reader, node, schema);
     if (node->kind == YAML_MAPPING)
         EACH (const YamlPair, pair, node->items)
             if (yaml_is_null(pair->value))
@@ -92,7 +92,7 @@ static bool is_flat_list(const YamlNode *node)
 }
 
 /* As a plugin expects it: a list of words has commas between them, and anything deeper is JSON. */
-static json_t *read_setting(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_setting(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind == YAML_SCALAR) {
         g_autofree char *word = g_ascii_strdown(node->plain ? node->text : "", -1);
@@ -101,42 +101,43 @@ static json_t *read_setting(const Reader *reader, const YamlNode *node, const Sc
             return json_string(yes ? "true" : "false");
     }
     if (node->kind == YAML_SCALAR || yaml_get(node, "from_secret"))
-        return schema_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, schema);
 
     bool flat = is_flat_list(node);
     json_auto_t *value = flat ? json_array() : schema_read(reader, node, NULL);
     EACH (const YamlNode, item, flat ? node->items : NULL)
-        json_array_append_new(value, yaml_is_null(item) ? json_string("")
-                                                        : schema_read_plainly(reader, item, shape));
+        json_array_append_new(value, yaml_is_null(item)
+                                         ? json_string("")
+                                         : schema_read_plainly(reader, item, schema));
     g_autofree char *text =
         flat ? json_join(value, ",") : json_format(value, JSON_COMPACT | JSON_SORT_KEYS);
     return json_string(text);
 }
 
 static json_t *parse_bytes(const Reader *reader, const char *text, Position position,
-                           const Schema *shape)
+                           const Schema *schema)
 {
     int64_t bytes = 0;
     g_autofree char *spelled = g_strconcat(text, g_str_has_suffix(text, "i") ? "B" : "", NULL);
     return size_parse(spelled, &bytes) ? json_integer(bytes)
-                                       : reader_refuse(reader, text, position, shape);
+                                       : reader_refuse(reader, text, position, schema);
 }
 
 /* Drone counts in thousandths, so a fraction can only be meant as Kubernetes reads it. */
 static json_t *parse_millicores(const Reader *reader, const char *text, Position position,
-                                const Schema *shape)
+                                const Schema *schema)
 {
     g_autofree char *number = g_strndup(text, strlen(text) - (g_str_has_suffix(text, "m") ? 1 : 0));
     int64_t billionths = 0;
     if (!cpus_parse(number, &billionths))
-        return reader_refuse(reader, text, position, shape);
+        return reader_refuse(reader, text, position, schema);
     bool is_cores = strchr(text, '.') && g_str_equal(number, text);
     return json_integer(billionths / (is_cores ? NANO_CPUS / 1000 : NANO_CPUS));
 }
 
 /* Into a container's securityContext. */
 static json_t *parse_user(const Reader *reader, const char *text, Position position,
-                          const Schema *shape)
+                          const Schema *schema)
 {
     g_auto(GStrv) parts = g_strsplit(text, ":", 2);
     json_auto_t *context = json_object();
@@ -144,16 +145,16 @@ static json_t *parse_user(const Reader *reader, const char *text, Position posit
         guint64 id = 0;
         if (!g_str_equal(parts[i], "root") &&
             !g_ascii_string_to_unsigned(parts[i], 10, 0, G_MAXINT32, &id, NULL))
-            return reader_refuse(reader, text, position, shape);
+            return reader_refuse(reader, text, position, schema);
         json_put(context, i ? "runAsGroup" : "runAsUser", json_integer((json_int_t)id));
     }
     return g_steal_pointer(&context);
 }
 
-static json_t *read_ignored(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_ignored(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     diagnose_warning(reader->diagnostics, node->position, "%s is ignored: %s", reader->key,
-                     shape->expects);
+                     schema->expects);
     return NULL;
 }
 

@@ -22,21 +22,6 @@ typedef struct {
     PipelineStep **steps; /* for each spec; NULL where it does not run */
 } Arranger;
 
-char *pipeline_slug(const char *name, size_t limit)
-{
-    g_autofree char *composed = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
-    g_autofree char *ascii = g_str_to_ascii(composed, "C");
-    GString *slug = g_string_new(NULL);
-    for (const char *c = ascii; *c && slug->len < limit; c++)
-        if (g_ascii_isalnum(*c))
-            g_string_append_c(slug, g_ascii_tolower(*c));
-        else if (slug->len && !g_str_has_suffix(slug->str, "-"))
-            g_string_append_c(slug, '-');
-    if (g_str_has_suffix(slug->str, "-"))
-        g_string_truncate(slug, slug->len - 1);
-    return g_string_free(slug->len ? slug : g_string_append_c(slug, 'x'), FALSE);
-}
-
 void pipeline_step_free(PipelineStep *step)
 {
     json_decref(step->spec);
@@ -82,7 +67,7 @@ static void check_step(const Arranger *arranger, const json_t *spec)
     check_mounts(arranger, spec);
 }
 
-/* Drone gives privileges to its own image builders unasked, so files do not ask. */
+/* Drone runs its own image builders as privileged by default, so files do not ask for that. */
 static bool is_image_builder(const json_t *spec)
 {
     g_autoptr(Image) image = image_parse(json_text(spec, "image"), NULL);
@@ -152,8 +137,8 @@ static bool may_read_workspace(const Arranger *arranger, const json_t *spec)
 }
 
 /*
- * A service that has no use for the clone starts with the pod. The kubelet starts containers in
- * order, so it is up before any step, and nothing has to wait for word of it.
+ * A service that does not need the clone starts with the pod. The kubelet starts containers in
+ * order, so it runs before any step, and no step has to wait for it.
  */
 static bool starts_with_pod(const Arranger *arranger, size_t index)
 {
@@ -165,7 +150,7 @@ static bool starts_with_pod(const Arranger *arranger, size_t index)
 
 static void await_predecessors(const Arranger *arranger, PipelineStep *step, size_t of, bool *seen);
 
-/* What does not run, or not in its turn, is looked through. */
+/* A step that is left out, or that starts with the pod, is replaced by its own dependencies. */
 static void await(const Arranger *arranger, PipelineStep *step, size_t index, bool *seen)
 {
     if (seen[index])
@@ -201,7 +186,7 @@ static void order_step(const Arranger *arranger, size_t index)
         step->gate = step->awaits->len || !step->runs.on_success ? GATE_HELD : GATE_NONE;
 }
 
-/* Files keep depending on the clone after it has been switched off. */
+/* A file may still name the clone in depends_on when the clone is disabled. */
 static void forget_clone(const json_t *specs)
 {
     JSON_EACH (spec, specs) {

@@ -11,6 +11,3 @@ void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *
                    Diagnostics *diagnostics);
 
 void pipeline_step_free(PipelineStep *step);
-
-/* `name` as a part of the name of a Kubernetes object: at most `limit` of a-z, 0-9 and "-". */
-char *pipeline_slug(const char *name, size_t limit);

@@ -7,14 +7,14 @@
 
 #define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
-/* Files count on these being empty in builds of other kinds. */
+/* Files expect these to be empty for other events. */
 #define OFTEN_UNSET "^DRONE_(TAG|SEMVER|CALVER|PULL_REQUEST|CRON)"
 
-/* Linux takes no longer argument or variable. */
+/* Linux's limit on the size of one argument or variable. */
 #define VALUE_LIMIT (128 * KIB)
 
-/* While YAML is parsed, the ASCII of an expression is moved up here, into a private use area. */
-enum { SHIELD = 0x10ff00 };
+/* While YAML is parsed, an expression's ASCII is shifted to this Unicode private use area. */
+enum { PRIVATE_USE = 0x10ff00 };
 
 /* The length of the expression that starts at `text` and ends on its line, or 0. */
 static size_t expression_length(const char *text)
@@ -28,7 +28,7 @@ static size_t expression_length(const char *text)
     return 0;
 }
 
-static char *shield(const char *text)
+static char *hide_expressions(const char *text)
 {
     GString *shielded = g_string_new(NULL);
     const char *end = text, *next_look = text; /* of the last expression, and for another */
@@ -41,30 +41,30 @@ static char *shield(const char *text)
         }
         gunichar character = g_utf8_get_char(c);
         g_string_append_unichar(shielded,
-                                c < end && character < 0x80 ? character + SHIELD : character);
+                                c < end && character < 0x80 ? character + PRIVATE_USE : character);
     }
     return g_string_free(shielded, FALSE);
 }
 
-static void unshield(char *text)
+static void restore_expressions(char *text)
 {
     char *to = text;
     for (const char *from = text; *from;) {
         gunichar character = g_utf8_get_char(from);
         from = g_utf8_next_char(from);
-        bool is_shielded = character > SHIELD && character < SHIELD + 0x80;
-        to += g_unichar_to_utf8(is_shielded ? character - SHIELD : character, to);
+        bool is_shielded = character > PRIVATE_USE && character < PRIVATE_USE + 0x80;
+        to += g_unichar_to_utf8(is_shielded ? character - PRIVATE_USE : character, to);
     }
     *to = '\0';
 }
 
 YamlTree *substitute_parse(const char *text, const char *name, Diagnostics *diagnostics)
 {
-    g_autofree char *shielded = shield(text);
+    g_autofree char *shielded = hide_expressions(text);
     YamlTree *tree = yaml_tree_parse(shielded, name, diagnostics);
     EACH (const YamlNode, node, tree ? tree->nodes : NULL)
         if (node->text)
-            unshield((char *)node->text);
+            restore_expressions((char *)node->text);
     return tree;
 }
 
@@ -86,8 +86,8 @@ static char *change_case(const char *value, const char *sign, G_GNUC_UNUSED cons
 }
 
 /* NULL unless the position and the length are numbers. */
-static char *cut_out(const char *value, G_GNUC_UNUSED const char *sign, const char *first,
-                     const char *second)
+static char *substring(const char *value, G_GNUC_UNUSED const char *sign, const char *first,
+                       const char *second)
 {
     gint64 size = g_utf8_strlen(value, -1), start = 0, length = size;
     if (!g_ascii_string_to_signed(first + strspn(first, " "), 10, G_MININT, G_MAXINT, &start,
@@ -136,7 +136,7 @@ static const struct {
     const char *stops;
 } operators[] = {
     {":-", or_default, "}"}, {":=", or_default, "}"}, {":?", or_default, "}"},
-    {":+", or_default, "}"}, {"=", or_default, "}"},  {":", cut_out, ":}"},
+    {":+", or_default, "}"}, {"=", or_default, "}"},  {":", substring, ":}"},
     {"^^", change_case},     {"^", change_case},      {",,", change_case},
     {",", change_case},      {"##", trim, "}"},       {"#", trim, "}"},
     {"%%", trim, "}"},       {"%", trim, "}"},        {"//", replace, "/}"},
@@ -147,7 +147,7 @@ typedef struct {
     const Scope *scope;
     const char *cursor;
     unsigned depth;
-    bool met_code; /* a variable had what a shell would take for code */
+    bool has_shell_syntax; /* a variable had what a shell would take for code */
 } Expander;
 
 static bool looks_like_code(const char *text)
@@ -162,7 +162,7 @@ static const char *look_up(Expander *expander, const char *name)
         diagnose_warning(expander->scope->diagnostics, expander->scope->position,
                          "${%s} is not set, so it is empty; for the shell's own, write $${%s}",
                          name, name);
-    expander->met_code |= value && looks_like_code(value);
+    expander->has_shell_syntax |= value && looks_like_code(value);
     return value ?: "";
 }
 
@@ -252,7 +252,7 @@ static char *expand(const char *text, const Scope *scope, bool for_shell)
 {
     g_autoptr(GString) result = g_string_new(NULL);
     g_autoptr(GString) assignments = g_string_new(NULL);
-    for (Expander expander = {scope, text}; *expander.cursor; expander.met_code = false) {
+    for (Expander expander = {scope, text}; *expander.cursor; expander.has_shell_syntax = false) {
         const char *start = expander.cursor;
         if (!g_str_has_prefix(start, "${")) {
             g_string_append_c(result, *start);
@@ -267,7 +267,7 @@ static char *expand(const char *text, const Scope *scope, bool for_shell)
                            (int)(expression_length(start) ?: strcspn(start, "\n")), start);
             return NULL;
         }
-        if (for_shell && expander.met_code && looks_like_code(value))
+        if (for_shell && expander.has_shell_syntax && looks_like_code(value))
             pass_as_data(result, assignments, value);
         else
             g_string_append(result, value);

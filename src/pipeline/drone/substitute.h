@@ -1,9 +1,9 @@
 /*
- * Drone's ${NAME} substitution, with its share of bash's string operations. "$$" is "$", and $NAME
- * is left for the shell.
+ * Drone's ${NAME} substitution, with the bash string operations that Drone has. "$$" is "$", and
+ * $NAME is left for the shell.
  *
- * Drone substitutes in the text of a file and parses the result, so that a commit message can add
- * YAML of its own. Here the file is parsed first, and a value stays inside its scalar.
+ * Drone substitutes in the text of a file and parses the result, so a commit message can inject
+ * YAML. Here the file is parsed first, and a value stays inside its scalar.
  */
 #pragma once
 
@@ -16,5 +16,5 @@ YamlTree *substitute_parse(const char *text, const char *name, Diagnostics *diag
 /* NULL after an error. */
 char *substitute(const char *text, const Scope *scope);
 
-/* The same for a shell command. What a shell would take for code arrives through a variable. */
+/* The same for a shell command. A value that a shell would run as code is passed in a variable. */
 char *substitute_command(const char *text, const Scope *scope);

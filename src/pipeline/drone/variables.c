@@ -34,7 +34,7 @@ static void set(json_t *variables, const char *names, const char *value)
         json_object_set_new(variables, *name, json_string(valid));
 }
 
-/* Each group that takes part sets the next of `names`. Returns whether `text` matches. */
+/* Each capture group that matched sets the next of `names`. Returns whether `text` matches. */
 static bool set_groups(json_t *variables, const char *pattern, const char *const *names,
                        const char *text)
 {

@@ -26,9 +26,9 @@ static json_t *literals(const json_t *words)
     return list;
 }
 
-json_t *news_reference(const char *name)
+json_t *annotation_reference(const char *name)
 {
-    return json_pack("{ss++}", "fieldPath", "metadata.annotations['" NEWS_PREFIX, name, "']");
+    return json_pack("{ss++}", "fieldPath", "metadata.annotations['" ANNOTATION_PREFIX, name, "']");
 }
 
 static void set_text(json_t *variables, const char *name, const char *text)
@@ -58,10 +58,10 @@ static void add_status(const Pod *pod, const PipelineStep *step, json_t *variabl
     set_text(variables, "DRONE_STAGE_STATUS", "success");
     set_text(variables, "DRONE_BUILD_STATUS", "success");
     if (step->gate == GATE_HELD) {
-        g_autofree char *turn = g_strdup_printf(NEWS_TURN, step->number);
-        set_field(variables, HOLDING_VARIABLE, news_reference(turn));
-        set_field(variables, "DRONE_BUILD_STATUS", news_reference(turn));
-        set_field(variables, "DRONE_FAILED_STEPS", news_reference(NEWS_FAILED));
+        g_autofree char *annotation = g_strdup_printf(ANNOTATION_START, step->number);
+        set_field(variables, HOLDING_VARIABLE, annotation_reference(annotation));
+        set_field(variables, "DRONE_BUILD_STATUS", annotation_reference(annotation));
+        set_field(variables, "DRONE_FAILED_STEPS", annotation_reference(ANNOTATION_FAILED));
     }
     if (*pod->failed) {
         set_text(variables, "DRONE_BUILD_STATUS", "failure");
@@ -123,12 +123,13 @@ static json_t *environment_of(const Pod *pod, const PipelineStep *step, const ch
 
 static json_t *mounts_of(const Pipeline *pipeline, const PipelineStep *step)
 {
-    json_t *mounts = json_pack("[{ssss}{ssss}]", "name", VOLUME_WORKSPACE, "mountPath",
-                               pipeline->volume_path, "name", VOLUME_NEWS, "mountPath", PATH_NEWS);
+    json_t *mounts =
+        json_pack("[{ssss}{ssss}]", "name", VOLUME_WORKSPACE, "mountPath", pipeline->volume_path,
+                  "name", VOLUME_ANNOTATIONS, "mountPath", PATH_ANNOTATIONS);
     if (step->gate != GATE_NONE)
         json_array_append_new(
             mounts,
-            json_pack("{ssssss*}", "name", VOLUME_TURNS, "mountPath", PATH_TURNS, "subPathExpr",
+            json_pack("{ssssss*}", "name", VOLUME_GATES, "mountPath", PATH_GATES, "subPathExpr",
                       step->gate == GATE_HELD ? "$(" HOLDING_VARIABLE ")" : NULL));
     JSON_EACH (mount, json_at(step->spec, "volumes")) {
         int index = graph_find(json_at(pipeline->spec, "volumes"), json_text(mount, "name"));
@@ -188,7 +189,7 @@ json_t *container_of(const Pod *pod, const PipelineStep *step)
     json_put(container, "command", literals(command));
     json_put(container, "args", script ? NULL : literals(json_at(spec, "command")));
 
-    /* A service's image knows best where its own program should start. */
+    /* A service starts in its image's own working directory. */
     const char *directory = json_text_or(
         spec, "working_dir", step->detached && !script ? NULL : pod->pipeline->workspace);
     json_put(container, "workingDir", json_string(directory));

@@ -4,11 +4,11 @@
 #include "pipeline/kube/manifest.h"
 
 #define VOLUME_WORKSPACE "workspace"
-#define VOLUME_TURNS "turns"
-#define VOLUME_NEWS "news"
+#define VOLUME_GATES "turns"
+#define VOLUME_ANNOTATIONS "news"
 #define VOLUME_OF_FILE "volume-%d" /* by its index, as the file's names may be any text */
 
-/* A held step mounts the path in this variable, and the kubelet refuses an empty one. */
+/* A GATE_HELD step mounts the subpath in this variable. While it is empty, the kubelet waits. */
 #define HOLDING_VARIABLE "DRONE_STAGE_STATUS"
 
 typedef struct {
@@ -22,4 +22,4 @@ typedef struct {
 json_t *container_of(const Pod *pod, const PipelineStep *step);
 
 /* {"fieldPath": ...} for one of the pod's own annotations. */
-json_t *news_reference(const char *name);
+json_t *annotation_reference(const char *name);

@@ -1,8 +1,8 @@
 /*
- * What the files that run pipelines share. Private.
+ * What the files that run pipelines share.
  *
- * Nothing here waits. Replies only record what they say; after each, and ten times a second, every
- * stage looks at all that is known and takes the next move. So a missed event costs nothing.
+ * Nothing here blocks. Callbacks only record replies. After each reply, and ten times a second,
+ * every job compares the known state and takes its next action. So a missed event does no harm.
  */
 #pragma once
 
@@ -10,55 +10,55 @@
 #include "kube/watch.h"
 #include "pipeline/kube/run.h"
 
-typedef struct Stage Stage;
+typedef struct PipelineJob PipelineJob;
 
 typedef struct {
     const PipelineRun *run;
     KubeWatch *pods;
-    GPtrArray *stages; /* of Stage, one for each pipeline */
-    json_t *failed;    /* names of pipelines */
+    GPtrArray *jobs; /* of Stage, one for each pipeline */
+    json_t *failed;  /* names of pipelines */
     bool warned_of_watch;
 } Runner;
 
 /* Something that keeps a pod or a container from starting. */
 typedef struct {
     int64_t since; /* 0 while there is none */
-    bool told;
+    bool warned;
 } StartFailure;
 
-typedef enum { POD_ORDERED, POD_MADE, POD_PLACED, POD_TAKEN_UP } PodProgress;
+typedef enum { POD_REQUESTED, POD_CREATED, POD_SCHEDULED, POD_ACCEPTED } PodProgress;
 
-typedef enum { TURN_AHEAD, TURN_COME, TURN_OVER } TurnState;
+typedef enum { STEP_RUN_PENDING, STEP_RUN_ACTIVE, STEP_RUN_DONE } StepRunState;
 
-/* A step's part in a stage. */
+/* One step's run. */
 typedef struct {
-    Stage *stage;
+    PipelineJob *job;
     const PipelineStep *step;
-    TurnState state;
-    bool wanted; /* by the status when its turn came */
-    StartFailure obstacle;
+    StepRunState state;
+    bool wanted; /* its `when` matched the status when it became active */
+    StartFailure start_failure;
     KubeLog *log;
 } StepRun;
 
 typedef enum {
-    STAGE_WAITING,  /* for other pipelines */
-    STAGE_CREATING, /* the Job, and then the Secret */
-    STAGE_RUNNING,
-    STAGE_DRAINING, /* the last of the logs */
-    STAGE_REMOVING,
-    STAGE_LEAVING, /* until a pod that was cut short has stopped */
-    STAGE_OVER,
-} StagePhase;
+    JOB_WAITING,  /* for other pipelines */
+    JOB_CREATING, /* the Job, and then the Secret */
+    JOB_RUNNING,
+    JOB_DRAINING, /* the last of the logs */
+    JOB_REMOVING,
+    JOB_TERMINATING, /* until the pod of an aborted job has stopped */
+    JOB_DONE,
+} JobPhase;
 
 /* One pipeline's run. */
-struct Stage {
+struct PipelineJob {
     Runner *runner;
     const Pipeline *pipeline;
     PipelineOutcome *outcome;
-    StagePhase phase;
+    JobPhase phase;
     int64_t started, phase_started;
-    bool cut_short;
-    Cancel stop_requests; /* those that matter only while it runs */
+    bool aborted;
+    Cancel stop_requests; /* cancels the requests that matter only while it runs */
 
     Manifests manifests;
     bool may_exist; /* the Job */
@@ -66,42 +66,41 @@ struct Stage {
     bool pod_is_gone;
 
     PodProgress progress;
-    StartFailure obstacle;
+    StartFailure start_failure;
     char *warning;      /* the latest event, if that is a warning */
     int64_t next_query; /* for events */
     bool is_querying;
 
-    StepRun *turns;      /* by step number, less one */
-    json_t *failed;      /* names of steps */
-    bool halted;         /* no more steps are to start */
-    json_t *news, *sent; /* annotations for the pod: as they should be, and as last sent */
+    StepRun *step_runs;         /* by step number, less one */
+    json_t *failed;             /* names of steps */
+    bool halted;                /* no more steps are to start */
+    json_t *annotations, *sent; /* annotations for the pod: as they should be, and as last sent */
     bool is_sending;
     unsigned failed_sends;
 };
 
-#define EACH_TURN(turn, stage)                                                                     \
-    for (StepRun * (turn) = (stage)->turns;                                                        \
-         (turn) < (stage)->turns + (stage)->pipeline->steps->len; (turn)++)
+#define EACH_STEP_RUN(step_run, job)                                                               \
+    for (StepRun * (step_run) = (job)->step_runs;                                                  \
+         (step_run) < (job)->step_runs + (job)->pipeline->steps->len; (step_run)++)
 
 /* In job.c. */
-Stage *stage_new(Runner *runner, PipelineOutcome *outcome);
-void stage_free(Stage *stage);
-void stage_advance(Stage *stage);
-void stage_cut_short(Stage *stage, RunResult result);
+PipelineJob *pipeline_job_new(Runner *runner, PipelineOutcome *outcome);
+void pipeline_job_free(PipelineJob *job);
+void pipeline_job_advance(PipelineJob *job);
+void pipeline_job_abort(PipelineJob *job, RunResult result);
 G_GNUC_PRINTF(4, 5)
-void stage_say(const Stage *stage, const PipelineStep *step, NoteKind kind, const char *format,
-               ...);
+void pipeline_job_note(const PipelineJob *job, const PipelineStep *step, NoteKind kind,
+                       const char *format, ...);
 
-/* In step_sequence.c. Returns whether every step is over. */
-bool turns_advance(Stage *stage);
+/* In step_sequence.c. Returns whether every step is done. */
+bool step_sequence_advance(PipelineJob *job);
 
-/* In start_failures.c. Whether the pod, or a step's container with this status, must be given up.
- */
-bool obstacles_stop_pod(Stage *stage);
-bool obstacles_stop_turn(StepRun *turn, const json_t *status);
+/* In start_failures.c. Whether to stop waiting for the pod, or for a step's container. */
+bool start_failure_ends_pod(PipelineJob *job);
+bool start_failure_ends_step(StepRun *step_run, const json_t *status);
 
-/* Whether a container is waiting for something worse than time. */
-bool obstacles_meet(const json_t *status);
+/* Whether a container is waiting because of an error. */
+bool container_has_start_error(const json_t *status);
 
 /* Whether any container of the pod has a state such as "running". */
 bool pod_has_container(const json_t *pod, const char *state);

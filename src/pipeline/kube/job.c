@@ -5,271 +5,273 @@
 #include "base/units.h"
 #include "pipeline/kube/placement.h"
 
-#define LAST_WORDS_TIMEOUT (2 * SECOND)
-#define LEAVING_TIMEOUT (15 * SECOND)
+#define LOG_DRAIN_TIMEOUT (2 * SECOND)
+#define TERMINATION_TIMEOUT (15 * SECOND)
 
-Stage *stage_new(Runner *runner, PipelineOutcome *outcome)
+PipelineJob *pipeline_job_new(Runner *runner, PipelineOutcome *outcome)
 {
     const Pipeline *pipeline = outcome->pipeline;
-    Stage *stage = g_new(Stage, 1);
-    *stage = (Stage){runner,
-                     pipeline,
-                     outcome,
-                     .turns = g_new(StepRun, pipeline->steps->len + 1),
-                     .failed = json_array(),
-                     .news = json_object(),
-                     .sent = json_object()};
+    PipelineJob *job = g_new(PipelineJob, 1);
+    *job = (PipelineJob){runner,
+                         pipeline,
+                         outcome,
+                         .step_runs = g_new(StepRun, pipeline->steps->len + 1),
+                         .failed = json_array(),
+                         .annotations = json_object(),
+                         .sent = json_object()};
     EACH (const PipelineStep, step, pipeline->steps)
-        stage->turns[step_index] = (StepRun){stage, step};
-    return stage;
+        job->step_runs[step_index] = (StepRun){job, step};
+    return job;
 }
 
-void stage_free(Stage *stage)
+void pipeline_job_free(PipelineJob *job)
 {
-    EACH_TURN (turn, stage)
-        kube_log_free(turn->log);
-    g_free(stage->turns);
-    manifests_clear(&stage->manifests);
-    json_decref(stage->pod);
-    g_free(stage->warning);
-    json_decref(stage->failed);
-    json_decref(stage->news);
-    json_decref(stage->sent);
-    g_free(stage);
+    EACH_STEP_RUN (step_run, job)
+        kube_log_free(step_run->log);
+    g_free(job->step_runs);
+    manifests_clear(&job->manifests);
+    json_decref(job->pod);
+    g_free(job->warning);
+    json_decref(job->failed);
+    json_decref(job->annotations);
+    json_decref(job->sent);
+    g_free(job);
 }
 
-void stage_say(const Stage *stage, const PipelineStep *step, NoteKind kind, const char *format, ...)
+void pipeline_job_note(const PipelineJob *job, const PipelineStep *step, NoteKind kind,
+                       const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    const PipelineRun *run = stage->runner->run;
+    const PipelineRun *run = job->runner->run;
     g_autofree char *masked = secrets_mask(run->settings.secrets, text, false);
-    run->on_note(&(RunNote){kind, stage->pipeline, step, masked}, run->data);
+    run->on_note(&(RunNote){kind, job->pipeline, step, masked}, run->data);
 }
 
-static void enter(Stage *stage, StagePhase phase)
+static void enter(PipelineJob *job, JobPhase phase)
 {
-    stage->phase = phase;
-    stage->phase_started = clock_now();
+    job->phase = phase;
+    job->phase_started = clock_now();
 }
 
-static const char *job_name(const Stage *stage)
+static const char *job_name(const PipelineJob *job)
 {
-    return json_text(stage->manifests.job, "metadata.name");
+    return json_text(job->manifests.job, "metadata.name");
 }
 
-static void conclude(Stage *stage, RunResult result)
+static void finish(PipelineJob *job, RunResult result)
 {
-    stage->outcome->result = result;
-    stage->outcome->time = clock_now() - stage->started;
+    job->outcome->result = result;
+    job->outcome->time = clock_now() - job->started;
     if (result != RESULT_SUCCESS)
-        json_array_append_new(stage->runner->failed, json_string(stage->pipeline->name));
-    cancel_request(&stage->stop_requests);
-    EACH_TURN (turn, stage)
-        if (turn->log)
-            kube_log_finish(turn->log);
-    enter(stage, STAGE_DRAINING);
+        json_array_append_new(job->runner->failed, json_string(job->pipeline->name));
+    cancel_request(&job->stop_requests);
+    EACH_STEP_RUN (step_run, job)
+        if (step_run->log)
+            kube_log_finish(step_run->log);
+    enter(job, JOB_DRAINING);
 }
 
-void stage_cut_short(Stage *stage, RunResult result)
+void pipeline_job_abort(PipelineJob *job, RunResult result)
 {
-    stage->cut_short = true;
-    conclude(stage, result);
+    job->aborted = true;
+    finish(job, result);
 }
 
-/* Returns whether the request went well. If not, the stage has ended. */
-static bool accept_creation(Stage *stage, const KubeReply *reply, const char *kind)
+/* Returns whether the request succeeded. If not, the job is aborted. */
+static bool accept_creation(PipelineJob *job, const KubeReply *reply, const char *kind)
 {
     if (reply->warning)
-        stage_say(stage, NULL, NOTE_WARNING, "%s", reply->warning);
+        pipeline_job_note(job, NULL, NOTE_WARNING, "%s", reply->warning);
     if (!reply->error)
         return true;
-    stage_say(stage, NULL, NOTE_FAILURE, "cannot create its %s: %s", kind, reply->error->message);
-    stage_cut_short(stage, RESULT_FAILURE);
+    pipeline_job_note(job, NULL, NOTE_FAILURE, "cannot create its %s: %s", kind,
+                      reply->error->message);
+    pipeline_job_abort(job, RESULT_FAILURE);
     return false;
 }
 
 /* No one else uses this run's names, so a conflict is with an earlier try whose reply was lost. */
-static void on_secret(const KubeReply *reply, void *stage)
+static void on_secret(const KubeReply *reply, void *job)
 {
-    if (reply->status == 409 || accept_creation(stage, reply, "Secret"))
-        enter(stage, STAGE_RUNNING);
+    if (reply->status == 409 || accept_creation(job, reply, "Secret"))
+        enter(job, JOB_RUNNING);
 }
 
 static void on_job(const KubeReply *reply, void *data)
 {
-    Stage *stage = data;
-    Kube *kube = stage->runner->run->kube;
-    stage->may_exist |= reply->status / 100 != 4 || reply->status == 409;
+    PipelineJob *job = data;
+    Kube *kube = job->runner->run->kube;
+    job->may_exist |= reply->status / 100 != 4 || reply->status == 409;
     if (json_text_is(reply->json, "reason", "AlreadyExists")) {
-        g_autofree char *path = kube_path(kube, KUBE_BATCH, "jobs/%s", job_name(stage));
-        kube_send(kube, &(KubeRequest){.path = path}, on_job, stage);
+        g_autofree char *path = kube_path(kube, KUBE_BATCH, "jobs/%s", job_name(job));
+        kube_send(kube, &(KubeRequest){.path = path}, on_job, job);
         return;
     }
-    if (!accept_creation(stage, reply, "Job"))
+    if (!accept_creation(job, reply, "Job"))
         return;
-    json_t *secret = stage->manifests.secret;
+    json_t *secret = job->manifests.secret;
     if (!secret) {
-        enter(stage, STAGE_RUNNING);
+        enter(job, JOB_RUNNING);
         return;
     }
     json_put(secret, "metadata.ownerReferences",
              json_pack("[{ss ss ss ss}]", "apiVersion", "batch/v1", "kind", "Job", "name",
-                       job_name(stage), "uid", json_text(reply->json, "metadata.uid")));
+                       job_name(job), "uid", json_text(reply->json, "metadata.uid")));
     g_autofree char *path = kube_path(kube, KUBE_CORE, "secrets");
-    kube_send(kube, &(KubeRequest){"POST", path, secret}, on_secret, stage);
+    kube_send(kube, &(KubeRequest){"POST", path, secret}, on_secret, job);
 }
 
-static void create(Stage *stage)
+static void create(PipelineJob *job)
 {
-    const PipelineRun *run = stage->runner->run;
-    JSON_EACH (omission, stage->pipeline->omissions)
-        stage_say(stage, NULL, NOTE_PROGRESS, "%s", json_text(omission, ""));
-    g_autofree char *failed = json_join(stage->runner->failed, ",");
-    stage->manifests = manifests_of(stage->pipeline, &run->settings, failed);
-    enter(stage, STAGE_CREATING);
-    stage->started = stage->phase_started;
+    const PipelineRun *run = job->runner->run;
+    JSON_EACH (omission, job->pipeline->omissions)
+        pipeline_job_note(job, NULL, NOTE_PROGRESS, "%s", json_text(omission, ""));
+    g_autofree char *failed = json_join(job->runner->failed, ",");
+    job->manifests = manifests_of(job->pipeline, &run->settings, failed);
+    enter(job, JOB_CREATING);
+    job->started = job->phase_started;
     g_autofree char *path = kube_path(run->kube, KUBE_BATCH, "jobs");
-    kube_send(run->kube, &(KubeRequest){"POST", path, stage->manifests.job}, on_job, stage);
+    kube_send(run->kube, &(KubeRequest){"POST", path, job->manifests.job}, on_job, job);
 }
 
 /* As in Drone, the status is that of the whole build, and not only of what the pipeline awaits. */
-static void await_others(Stage *stage)
+static void await_others(PipelineJob *job)
 {
-    const Runner *runner = stage->runner;
-    const Pipeline *pipeline = stage->pipeline;
+    const Runner *runner = job->runner;
+    const Pipeline *pipeline = job->pipeline;
     EACH (const Pipeline, other, pipeline->awaits)
-        if (((const Stage *)runner->stages->pdata[other->number - 1])->phase != STAGE_OVER)
+        if (((const PipelineJob *)runner->jobs->pdata[other->number - 1])->phase != JOB_DONE)
             return;
     bool failure = !json_is_blank(runner->failed);
-    enter(stage, STAGE_OVER);
+    enter(job, JOB_DONE);
     if (pipeline->left_out)
-        stage_say(stage, NULL, NOTE_PROGRESS, "skipped: %s", pipeline->left_out);
+        pipeline_job_note(job, NULL, NOTE_PROGRESS, "skipped: %s", pipeline->left_out);
     else if (cancel_requested(runner->run->cancel))
-        stage->outcome->result = RESULT_CANCELLED;
+        job->outcome->result = RESULT_CANCELLED;
     else if (!runs_after(pipeline->runs, failure))
-        stage_say(stage, NULL, NOTE_PROGRESS, "skipped: %s has failed",
-                  failure ? "another pipeline" : "nothing");
+        pipeline_job_note(job, NULL, NOTE_PROGRESS, "skipped: %s has failed",
+                          failure ? "another pipeline" : "nothing");
     else
-        create(stage);
+        create(job);
 }
 
-static void note_node(Stage *stage, const char *name)
+static void note_node(PipelineJob *job, const char *name)
 {
-    PipelineOutcome *outcome = stage->outcome;
+    PipelineOutcome *outcome = job->outcome;
     outcome->node = g_strdup(name);
-    JSON_EACH (node, stage->runner->run->nodes)
+    JSON_EACH (node, job->runner->run->nodes)
         if (!outcome->platform && json_text_is(node, "metadata.name", name))
             outcome->platform = placement_platform_of(node);
-    outcome->platform = outcome->platform ?: g_strdup(stage->pipeline->platform);
-    stage_say(stage, NULL, NOTE_PROGRESS, "placed on %s (%s) as Job %s", name, outcome->platform,
-              job_name(stage));
+    outcome->platform = outcome->platform ?: g_strdup(job->pipeline->platform);
+    pipeline_job_note(job, NULL, NOTE_PROGRESS, "placed on %s (%s) as Job %s", name,
+                      outcome->platform, job_name(job));
 }
 
 /* The Job's first pod is its only one, since a step must not run twice. */
-static void look_at_pod(Stage *stage)
+static void update_pod(PipelineJob *job)
 {
-    const json_t *pods = stage->runner->pods->objects;
-    json_t *pod = json_object_get(pods, json_text(stage->pod, "metadata.uid"));
-    if (!stage->pod)
+    const json_t *pods = job->runner->pods->objects;
+    json_t *pod = json_object_get(pods, json_text(job->pod, "metadata.uid"));
+    if (!job->pod)
         JSON_EACH_MEMBER (uid, candidate, pods)
             JSON_EACH (owner, json_at(candidate, "metadata.ownerReferences"))
-                if (json_text_is(owner, "name", job_name(stage)))
+                if (json_text_is(owner, "name", job_name(job)))
                     pod = candidate;
-    stage->pod_is_gone = stage->pod && !pod;
-    if (pod && pod != stage->pod) {
-        json_decref(stage->pod);
-        stage->pod = json_incref(pod);
+    job->pod_is_gone = job->pod && !pod;
+    if (pod && pod != job->pod) {
+        json_decref(job->pod);
+        job->pod = json_incref(pod);
     }
-    if (*json_text(pod, "spec.nodeName") && !stage->outcome->node)
-        note_node(stage, json_text(pod, "spec.nodeName"));
+    if (*json_text(pod, "spec.nodeName") && !job->outcome->node)
+        note_node(job, json_text(pod, "spec.nodeName"));
 }
 
-/* By an eviction, say, or by an init container that the cluster has added. */
+/* For example by an eviction, or by a failed init container that the cluster has added. */
 static bool was_ended_from_outside(const json_t *pod)
 {
     return json_text_is(pod, "status.phase", "Failed") &&
            (json_at(pod, "status.reason") || !pod_has_container(pod, "terminated"));
 }
 
-static void supervise(Stage *stage)
+static void supervise(PipelineJob *job)
 {
-    const PipelineRun *run = stage->runner->run;
-    look_at_pod(stage);
-    const json_t *pod = stage->pod;
+    const PipelineRun *run = job->runner->run;
+    update_pod(job);
+    const json_t *pod = job->pod;
     if (cancel_requested(run->cancel)) {
-        stage_say(stage, NULL, NOTE_PROGRESS, "interrupted; removing its Job");
-        stage_cut_short(stage, RESULT_CANCELLED);
-    } else if (clock_now() - stage->started > run->settings.time_limit) {
+        pipeline_job_note(job, NULL, NOTE_PROGRESS, "interrupted; removing its Job");
+        pipeline_job_abort(job, RESULT_CANCELLED);
+    } else if (clock_now() - job->started > run->settings.time_limit) {
         g_autofree char *limit = duration_format(run->settings.time_limit);
-        stage_say(stage, NULL, NOTE_FAILURE, "not done after %s; see --timeout", limit);
-        stage_cut_short(stage, RESULT_TIMED_OUT);
+        pipeline_job_note(job, NULL, NOTE_FAILURE, "not done after %s; see --timeout", limit);
+        pipeline_job_abort(job, RESULT_TIMED_OUT);
     } else if (was_ended_from_outside(pod)) {
-        stage_say(stage, NULL, NOTE_FAILURE, "its pod was ended: %s: %s",
-                  json_text_or(pod, "status.reason", "Failed"),
-                  json_text_or(pod, "status.message", "no step had started"));
-        stage_cut_short(stage, RESULT_FAILURE);
-    } else if (stage->pod_is_gone || json_at(pod, "metadata.deletionTimestamp")) {
-        stage_say(stage, NULL, NOTE_FAILURE, "its pod was deleted");
-        stage_cut_short(stage, RESULT_FAILURE);
-    } else if (obstacles_stop_pod(stage)) {
-        stage_cut_short(stage, RESULT_FAILURE);
-    } else if (pod && turns_advance(stage)) {
-        conclude(stage, json_is_blank(stage->failed) ? RESULT_SUCCESS : RESULT_FAILURE);
+        pipeline_job_note(job, NULL, NOTE_FAILURE, "its pod was ended: %s: %s",
+                          json_text_or(pod, "status.reason", "Failed"),
+                          json_text_or(pod, "status.message", "no step had started"));
+        pipeline_job_abort(job, RESULT_FAILURE);
+    } else if (job->pod_is_gone || json_at(pod, "metadata.deletionTimestamp")) {
+        pipeline_job_note(job, NULL, NOTE_FAILURE, "its pod was deleted");
+        pipeline_job_abort(job, RESULT_FAILURE);
+    } else if (start_failure_ends_pod(job)) {
+        pipeline_job_abort(job, RESULT_FAILURE);
+    } else if (pod && step_sequence_advance(job)) {
+        finish(job, json_is_blank(job->failed) ? RESULT_SUCCESS : RESULT_FAILURE);
     }
 }
 
 static void on_removed(const KubeReply *reply, void *data)
 {
-    Stage *stage = data;
+    PipelineJob *job = data;
     bool remains = reply->error && reply->status != 404;
     if (remains)
-        stage_say(stage, NULL, NOTE_WARNING,
-                  "cannot remove the Job %s, which will expire by itself: %s", job_name(stage),
-                  reply->error->message);
-    enter(stage, stage->cut_short && !remains ? STAGE_LEAVING : STAGE_OVER);
+        pipeline_job_note(job, NULL, NOTE_WARNING,
+                          "cannot remove the Job %s, which will expire by itself: %s",
+                          job_name(job), reply->error->message);
+    enter(job, job->aborted && !remains ? JOB_TERMINATING : JOB_DONE);
 }
 
-static void drain(Stage *stage)
+static void drain(PipelineJob *job)
 {
-    bool is_patient = !(stage->cut_short || cancel_requested(stage->runner->run->cancel)) ||
-                      clock_now() - stage->phase_started < LAST_WORDS_TIMEOUT;
-    EACH_TURN (turn, stage) {
-        if (!turn->log || kube_log_has_ended(turn->log))
+    bool may_wait = !(job->aborted || cancel_requested(job->runner->run->cancel)) ||
+                    clock_now() - job->phase_started < LOG_DRAIN_TIMEOUT;
+    EACH_STEP_RUN (step_run, job) {
+        if (!step_run->log || kube_log_has_ended(step_run->log))
             continue;
-        if (is_patient)
+        if (may_wait)
             return;
-        kube_log_abandon(turn->log);
+        kube_log_abandon(step_run->log);
     }
-    enter(stage, stage->may_exist ? STAGE_REMOVING : STAGE_OVER);
-    if (!stage->may_exist)
+    enter(job, job->may_exist ? JOB_REMOVING : JOB_DONE);
+    if (!job->may_exist)
         return;
     /* Unless it is told otherwise, Kubernetes orphans what a Job owns. */
-    Kube *kube = stage->runner->run->kube;
+    Kube *kube = job->runner->run->kube;
     g_autofree char *path =
-        kube_path(kube, KUBE_BATCH, "jobs/%s?propagationPolicy=Background", job_name(stage));
-    kube_send(kube, &(KubeRequest){"DELETE", path}, on_removed, stage);
+        kube_path(kube, KUBE_BATCH, "jobs/%s?propagationPolicy=Background", job_name(job));
+    kube_send(kube, &(KubeRequest){"DELETE", path}, on_removed, job);
 }
 
-static void await_stop(Stage *stage)
+static void await_stop(PipelineJob *job)
 {
-    look_at_pod(stage);
-    if (stage->pod_is_gone || !pod_has_container(stage->pod, "running") ||
-        clock_now() - stage->phase_started > LEAVING_TIMEOUT)
-        enter(stage, STAGE_OVER);
+    update_pod(job);
+    if (job->pod_is_gone || !pod_has_container(job->pod, "running") ||
+        clock_now() - job->phase_started > TERMINATION_TIMEOUT)
+        enter(job, JOB_DONE);
 }
 
-void stage_advance(Stage *stage)
+void pipeline_job_advance(PipelineJob *job)
 {
     /* The other phases end with a reply. */
-    static void (*const moves[STAGE_OVER + 1])(Stage *) = {
-        [STAGE_WAITING] = await_others,
-        [STAGE_RUNNING] = supervise,
-        [STAGE_DRAINING] = drain,
-        [STAGE_LEAVING] = await_stop,
+    static void (*const actions[JOB_DONE + 1])(PipelineJob *) = {
+        [JOB_WAITING] = await_others,
+        [JOB_RUNNING] = supervise,
+        [JOB_DRAINING] = drain,
+        [JOB_TERMINATING] = await_stop,
     };
-    if (moves[stage->phase])
-        moves[stage->phase](stage);
+    if (actions[job->phase])
+        actions[job->phase](job);
 }

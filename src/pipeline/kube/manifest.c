@@ -3,7 +3,6 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "pipeline/drone/steps.h"
 #include "pipeline/kube/container.h"
 #include "pipeline/kube/placement.h"
 #include "pipeline/kube/script.h"
@@ -13,7 +12,7 @@
 
 enum {
     SLUG_IN_JOB_NAME = 32,
-    /* What is left when berth is killed ends a little after its time limit, and then goes away. */
+    /* If berth is killed, the Job ends soon after its time limit, and is deleted later. */
     DEADLINE_MARGIN_SECONDS = 5,
     SECONDS_KEPT = 300,
 };
@@ -58,22 +57,23 @@ static json_t *volume_of(const json_t *model, int index)
  * The Secret can be made only after the Job that owns it. With a key of it in this volume, the
  * kubelet waits for it before it pulls or starts anything.
  */
-static json_t *news_volume(const Pod *pod)
+static json_t *annotations_volume(const Pod *pod)
 {
-    json_t *sources = json_pack("[{s{s[{ssso}{ssso}]}}]", "downwardAPI", "items", "path",
-                                NEWS_ENDED, "fieldRef", news_reference(NEWS_ENDED), "path",
-                                NEWS_FAILED, "fieldRef", news_reference(NEWS_FAILED));
+    json_t *sources =
+        json_pack("[{s{s[{ssso}{ssso}]}}]", "downwardAPI", "items", "path", ANNOTATION_ENDED,
+                  "fieldRef", annotation_reference(ANNOTATION_ENDED), "path", ANNOTATION_FAILED,
+                  "fieldRef", annotation_reference(ANNOTATION_FAILED));
     if (!json_is_blank(pod->secrets))
         json_array_append_new(sources,
                               json_pack("{s{sss[{ssss}]}}", "secret", "name", pod->name, "items",
                                         "key", PRESENCE_KEY, "path", PRESENCE_KEY));
-    return json_pack("{sss{so}}", "name", VOLUME_NEWS, "projected", "sources", sources);
+    return json_pack("{sss{so}}", "name", VOLUME_ANNOTATIONS, "projected", "sources", sources);
 }
 
 static json_t *volumes_of(const Pod *pod)
 {
     json_t *volumes = json_pack("[{sss{}}{sss{}}o]", "name", VOLUME_WORKSPACE, "emptyDir", "name",
-                                VOLUME_TURNS, "emptyDir", news_volume(pod));
+                                VOLUME_GATES, "emptyDir", annotations_volume(pod));
     JSON_EACH (model, json_at(pod->pipeline->spec, "volumes"))
         json_array_append_new(volumes, volume_of(model, (int)model_index));
     return volumes;

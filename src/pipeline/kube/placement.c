@@ -2,62 +2,14 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "swarm/spec/platform_list.h"
-
-#define BETA "beta."
-#define OS_LABEL "kubernetes.io/os"
-#define ARCH_LABEL "kubernetes.io/arch"
+#include "pipeline/node_labels.h"
 
 enum { NODES_NAMED = 3 };
-
-/* A node's labels have no variant: all of 32-bit ARM is "arm". */
-static json_t *platform_labels(const char *platform, bool beta)
-{
-    g_auto(GStrv) parts = g_strsplit(platform, "/", 3);
-    return json_pack("{ssss}", beta ? BETA OS_LABEL : OS_LABEL, parts[0],
-                     beta ? BETA ARCH_LABEL : ARCH_LABEL, parts[1]);
-}
 
 json_t *placement_selector(const Pipeline *pipeline)
 {
     json_t *selector = platform_labels(pipeline->platform, pipeline->beta_labels);
     json_object_update(selector, pipeline->selector);
-    return selector;
-}
-
-static bool is_same_spelled_otherwise(const char *label, const char *written, const json_t *pinned)
-{
-    g_autofree char *platform =
-        g_str_equal(label, ARCH_LABEL) ? platform_parse(written, NULL) : NULL;
-    json_auto_t *meant = platform ? platform_labels(platform, false) : NULL;
-    const char *value = json_string_value(json_object_get(meant, label)) ?: written;
-    return g_ascii_strcasecmp(value, json_string_value(json_object_get(pinned, label))) == 0;
-}
-
-json_t *placement_merge(const Pipeline *pipeline, const Origins *origins, Diagnostics *diagnostics)
-{
-    json_auto_t *pinned = platform_labels(pipeline->platform, false);
-    json_t *selector = json_object();
-    for (const char *const *section = WORDS("node", "node_selector"); *section; section++)
-        JSON_EACH_MEMBER (key, value, json_at(pipeline->spec, *section)) {
-            const char *label = key + (g_str_has_prefix(key, BETA) ? strlen(BETA) : 0);
-            const json_t *earlier = json_object_get(selector, key);
-            if (!json_is_string(value))
-                continue;
-            if (earlier && !json_equal(earlier, value))
-                diagnose(diagnostics, SEVERITY_ERROR, origins_of(origins, value), pipeline->name,
-                         "%s: %s conflicts with \"%s\" under node", key, json_text(value, ""),
-                         json_text(earlier, ""));
-            else if (!json_object_get(pinned, label))
-                json_object_set(selector, key, value);
-            else if (!is_same_spelled_otherwise(label, json_text(value, ""), pinned))
-                diagnose(diagnostics, SEVERITY_ERROR, origins_of(origins, value), pipeline->name,
-                         "%s: %s conflicts with the platform, %s%s", key, json_text(value, ""),
-                         pipeline->platform,
-                         json_at(pipeline->spec, "platform")
-                             ? ""
-                             : ", which is the default; choose the CPU under \"platform\"");
-        }
     return selector;
 }
 
@@ -68,8 +20,8 @@ static const char *label_of(const json_t *node, const char *key)
 
 char *placement_platform_of(const json_t *node)
 {
-    return g_strconcat(label_of(node, OS_LABEL) ?: label_of(node, BETA OS_LABEL) ?: "unknown", "/",
-                       label_of(node, ARCH_LABEL) ?: label_of(node, BETA ARCH_LABEL) ?: "unknown",
+    return g_strconcat(label_of(node, OS_LABEL) ?: label_of(node, BETA_PREFIX OS_LABEL) ?: "unknown", "/",
+                       label_of(node, ARCH_LABEL) ?: label_of(node, BETA_PREFIX ARCH_LABEL) ?: "unknown",
                        NULL);
 }
 
@@ -94,7 +46,7 @@ static bool is_ready(const json_t *node)
     return false;
 }
 
-/* Before 1.15 a kubelet ignores subPathExpr, and would start a held step out of turn. */
+/* Before 1.15 a kubelet ignores subPathExpr, and would start a GATE_HELD step too early. */
 static bool lacks_gate(const Pipeline *pipeline, const char *version)
 {
     EACH (const PipelineStep, step, pipeline->steps)
@@ -103,8 +55,8 @@ static bool lacks_gate(const Pipeline *pipeline, const char *version)
     return false;
 }
 
-/* What keeps the pod off the node, to follow the node's platform in a message. NULL if nothing. */
-static char *objection(const Pipeline *pipeline, const json_t *selector, const json_t *node)
+/* Why the pod cannot use the node, as text to follow the node's platform. NULL if it can. */
+static char *why_unsuitable(const Pipeline *pipeline, const json_t *selector, const json_t *node)
 {
     JSON_EACH_MEMBER (key, value, selector)
         if (g_strcmp0(label_of(node, key), json_text(value, "")) != 0)
@@ -128,7 +80,7 @@ static char *objection(const Pipeline *pipeline, const json_t *selector, const j
     return NULL;
 }
 
-static char *describe_offer(const json_t *names_by_reason)
+static char *describe_nodes(const json_t *names_by_reason)
 {
     GString *text = g_string_new(json_is_blank(names_by_reason) ? "; the cluster has no nodes"
                                                                 : "; the cluster has:");
@@ -160,18 +112,18 @@ void placement_check(Pipeline *pipeline, const json_t *nodes, const Origins *ori
     JSON_EACH (node, nodes) {
         pipeline->beta_labels = !label_of(node, ARCH_LABEL);
         json_auto_t *selector = placement_selector(pipeline);
-        g_autofree char *against = objection(pipeline, selector, node);
-        found |= !against;
-        found_by_stable |= !against && !pipeline->beta_labels;
+        g_autofree char *problem = why_unsuitable(pipeline, selector, node);
+        found |= !problem;
+        found_by_stable |= !problem && !pipeline->beta_labels;
 
         g_autofree char *platform = placement_platform_of(node);
-        g_autofree char *reason = g_strconcat(platform, against, NULL);
+        g_autofree char *reason = g_strconcat(platform, problem, NULL);
         json_array_append_new(json_ensure_array(names_by_reason, reason),
                               json_string(json_text(node, "metadata.name")));
     }
     pipeline->beta_labels = found && !found_by_stable;
-    g_autofree char *offer = found ? NULL : describe_offer(names_by_reason);
-    if (offer)
+    g_autofree char *description = found ? NULL : describe_nodes(names_by_reason);
+    if (description)
         diagnose(diagnostics, SEVERITY_ERROR, position_of_choice(pipeline, origins), pipeline->name,
-                 "no ready node can run this %s pipeline%s", pipeline->platform, offer);
+                 "no ready node can run this %s pipeline%s", pipeline->platform, description);
 }

@@ -7,18 +7,18 @@
 typedef struct {
     PipelineRun *run;
     Diagnostics *diagnostics;
-} Survey;
+} NodeCheck;
 
-/* Few who may run Jobs in a namespace may also read the nodes. Any other failure would recur. */
+/* Many users may run Jobs but not read nodes. A connection or login failure is an error. */
 static void on_nodes(const KubeReply *reply, void *data)
 {
-    const Survey *survey = data;
+    const NodeCheck *check = data;
     if (!reply->error)
-        survey->run->nodes = json_incref(json_at(reply->json, "items"));
+        check->run->nodes = json_incref(json_at(reply->json, "items"));
     else if (reply->status == 0 || reply->status == 401)
-        diagnose_failure(survey->diagnostics, NOWHERE, reply->error);
+        diagnose_failure(check->diagnostics, NOWHERE, reply->error);
     else
-        diagnose_warning(survey->diagnostics, NOWHERE,
+        diagnose_warning(check->diagnostics, NOWHERE,
                          "cannot tell whether there is a node for each pipeline: %s",
                          reply->error->message);
 }
@@ -27,9 +27,9 @@ bool pipelines_check(PipelineRun *run, char *const *environment, Diagnostics *di
 {
     ImageCheck *images = image_check_start(run->file, run->settings.secrets, environment,
                                            run->registry_timeout, run->cancel);
-    Survey survey = {run, diagnostics};
+    NodeCheck check = {run, diagnostics};
     kube_list(run->kube, &(KubeRequest){.path = KUBE_CORE "/nodes", .cancel = run->cancel},
-              on_nodes, &survey);
+              on_nodes, &check);
     kube_run(run->kube, NULL, NULL);
     EACH (Pipeline, pipeline, run->file->pipelines)
         if (run->nodes && !pipeline->left_out)
@@ -54,18 +54,18 @@ static void tick(void *data)
         runner->run->on_note(&(RunNote){NOTE_WARNING, .text = text}, runner->run->data);
     }
 
-    bool moved = true, all_over = true;
+    bool moved = true, all_done = true;
     while (moved) {
         moved = false;
-        all_over = true;
-        EACH (Stage, stage, runner->stages) {
-            StagePhase before = stage->phase;
-            stage_advance(stage);
-            moved |= stage->phase != before;
-            all_over &= stage->phase == STAGE_OVER;
+        all_done = true;
+        EACH (PipelineJob, job, runner->jobs) {
+            JobPhase before = job->phase;
+            pipeline_job_advance(job);
+            moved |= job->phase != before;
+            all_done &= job->phase == JOB_DONE;
         }
     }
-    if (all_over)
+    if (all_done)
         kube_watch_stop(runner->pods);
 }
 
@@ -79,16 +79,16 @@ static void outcome_free(PipelineOutcome *outcome)
 GPtrArray *pipelines_run(const PipelineRun *run, GError **error)
 {
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
-    g_autoptr(GPtrArray) stages = g_ptr_array_new_with_free_func((GDestroyNotify)stage_free);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)pipeline_job_free);
     json_auto_t *failed = json_array();
     g_autofree char *path =
         kube_path(run->kube, KUBE_CORE, "pods?labelSelector=" LABEL_RUN "%%3D%s", run->settings.id);
-    Runner runner = {run, kube_watch_start(run->kube, path), stages, failed};
+    Runner runner = {run, kube_watch_start(run->kube, path), jobs, failed};
     EACH (const Pipeline, pipeline, run->file->pipelines) {
         PipelineOutcome *outcome = g_new(PipelineOutcome, 1);
         *outcome = (PipelineOutcome){pipeline};
         g_ptr_array_add(outcomes, outcome);
-        g_ptr_array_add(stages, stage_new(&runner, outcome));
+        g_ptr_array_add(jobs, pipeline_job_new(&runner, outcome));
     }
     kube_run(run->kube, tick, &runner);
 

@@ -4,17 +4,18 @@
 #include "pipeline/secrets.h"
 
 /*
- * Its arguments: the step's number, the numbers that it awaits, the statuses that it runs on, its
- * kind, and the seconds between looks at the news. It sleeps on a named pipe that each step rings
- * when it ends, and that a clock rings for the news. Where there is no mkfifo the pipe is a plain
- * file, and it polls. Its variables start with "_", so that they leave the step's own alone.
+ * Its arguments: the step's number, the numbers that it waits for, the statuses that it runs on,
+ * its kind, and the seconds between reads of the annotations. It blocks on a named pipe
+ * (NUMBER.bell), which each step writes to when it ends, and which a timer writes to for the
+ * annotations. Without mkfifo the pipe is a plain file, and it polls. Its variables start with "_",
+ * so that they do not clash with the step's own.
  */
 /* clang-format off */
 static const char gate[] =
     "exec 2>&1\n"
-    "_turns=" PATH_TURNS " _news=" PATH_NEWS "\n"
+    "_turns=" PATH_GATES " _news=" PATH_ANNOTATIONS "\n"
     "ended() {\n"
-    "  read -r _told <$_news/" NEWS_ENDED "\n"
+    "  read -r _told <$_news/" ANNOTATION_ENDED "\n"
     "  case \" $_told \" in *\" $1 \"*) ;; *) [ -e $_turns/$1 ] ;; esac\n"
     "}\n"
     "end() {\n"
@@ -29,7 +30,7 @@ static const char gate[] =
     "  for step in $2; do until ended $step; do read -r ring <&3 || sleep 1; done; done\n"
     "  kill $!\n"
     ") 2>/dev/null\n"
-    "read -r _failed <$_news/" NEWS_FAILED "\n"
+    "read -r _failed <$_news/" ANNOTATION_FAILED "\n"
     "for _mark in $_turns/*.failed; do\n"
     "  [ -e $_mark ] && read -r _name <$_mark || continue\n"
     "  case ,$_failed, in *,\"$_name\",*) ;; *) _failed=${_failed:+$_failed,}$_name ;; esac\n"
@@ -37,7 +38,7 @@ static const char gate[] =
     "[ -z \"$_failed\" ] ||\n"
     "  export DRONE_STAGE_STATUS=failure DRONE_BUILD_STATUS=failure DRONE_FAILED_STEPS=\"$_failed\"\n"
     "case $3 in *$DRONE_STAGE_STATUS*) _wanted=true ;; *) _wanted=false ;; esac\n"
-    "if ! $_wanted || ended " NEWS_ALL " || ended $1; then\n"
+    "if ! $_wanted || ended " ALL_STEPS " || ended $1; then\n"
     "  end $1; printf " GATE_SKIPPED " >/dev/termination-log; exit 0\n"
     "fi\n"
     "[ $4 != detached ] || end $1\n"
@@ -45,10 +46,10 @@ static const char gate[] =
     "_code=$?\n"
     "case $4:$_code in\n"
     "  *:0 | detached:*) ;;\n"
-    "  *:" G_STRINGIFY(EXIT_CODE_ENOUGH) ") end " NEWS_ALL " ;;\n"
+    "  *:" G_STRINGIFY(EXIT_CODE_SKIP_REST) ") end " ALL_STEPS " ;;\n"
     "  ignore:*) ;;\n"
     "  *) printf '%s\\n' \"$DRONE_STEP_NAME\" >$_turns/$1.failed || exit $_code\n"
-    "     [ $4 != fast ] || end " NEWS_ALL " ;;\n"
+    "     [ $4 != fast ] || end " ALL_STEPS " ;;\n"
     "esac\n"
     "end $1\n"
     "[ ! -e $_turns/$1 ] || printf " GATE_RAN " >/dev/termination-log\n"
@@ -95,16 +96,16 @@ json_t *script_runner(const PipelineStep *step)
                          "Invoke-Expression $Env:" SCRIPT_VARIABLE);
 
     g_autoptr(GString) awaited = g_string_new(NULL);
-    bool expects_news = false;
+    bool needs_annotations = false;
     EACH (const PipelineStep, other, step->awaits) {
         g_string_append_printf(awaited, "%s%u", other_index ? " " : "", other->number);
-        expects_news |= other->gate != GATE_SHELL;
+        needs_annotations |= other->gate != GATE_SHELL;
     }
     return json_pack(
         "[ssss o s s+ s s]", "/bin/sh", "-c", gate, "berth", json_sprintf("%u", step->number),
         awaited->str, step->runs.on_success ? "success " : "",
         step->runs.on_failure ? "failure" : "", step->detached ? "detached" : kinds[step->failure],
-        expects_news ? "0.2" : "1");
+        needs_annotations ? "0.2" : "1");
 }
 
 static char *posix_script(const PipelineStep *step)

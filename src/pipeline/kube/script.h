@@ -1,34 +1,34 @@
 /*
- * The shell scripts that run in a pod. Private.
+ * The shell scripts that run in a pod. Only for this folder.
  *
- * Steps with commands take turns among themselves, through files in a shared volume. What only
- * Kubernetes knows, such as how a plugin ended, berth tells them through the pod's annotations,
- * which are files in another.
+ * Steps with commands wait for each other through files in a shared volume. berth passes on what
+ * only Kubernetes knows, such as a plugin's result, in the pod's annotations. The downward API
+ * shows those as files in a second volume.
  */
 #pragma once
 
-#include "pipeline/drone/file.h"
+#include "pipeline/model.h"
 
-#define PATH_TURNS "/run/berth/turns"
-#define PATH_NEWS "/run/berth/news"
+#define PATH_GATES "/run/berth/turns"
+#define PATH_ANNOTATIONS "/run/berth/news"
 
-/* Annotations of the pod. The first two are files in PATH_NEWS, without the prefix. */
-#define NEWS_PREFIX "berth/"
-#define NEWS_ENDED "ended"   /* numbers of steps, or NEWS_ALL, with spaces between */
-#define NEWS_FAILED "failed" /* names of steps, with commas between */
-#define NEWS_TURN "turn-%u"  /* lets a held step start: the pipeline's status so far */
-#define NEWS_ALL "all"
+/* The pod's annotations. The first two are files in PATH_ANNOTATIONS, without the prefix. */
+#define ANNOTATION_PREFIX "berth/"
+#define ANNOTATION_ENDED "ended"   /* step numbers or ALL_STEPS, with spaces between */
+#define ANNOTATION_FAILED "failed" /* names of steps, with commas between */
+#define ANNOTATION_START "turn-%u" /* lets a GATE_HELD step start; holds the pipeline's status */
+#define ALL_STEPS "all"
 
-/* A gate's termination message. Without one of these, the other steps have not heard of its end. */
+/* A gate's termination message. Without one, the other steps do not know that it has ended. */
 #define GATE_RAN "ran"
 #define GATE_SKIPPED "skipped"
 
-/* As in Drone, this ends a pipeline early and well. */
-#define EXIT_CODE_ENOUGH 78
+/* As in Drone, this exit code ends a pipeline early, with success. */
+#define EXIT_CODE_SKIP_REST 78
 
 #define SCRIPT_VARIABLE "BERTH_SCRIPT"
 
-/* The command that runs SCRIPT_VARIABLE, in the step's turn if it has a GATE_SHELL. */
+/* The command that runs SCRIPT_VARIABLE. With GATE_SHELL, it waits for earlier steps first. */
 json_t *script_runner(const PipelineStep *step);
 
 /* For SCRIPT_VARIABLE. NULL for a step that runs its image's own program. */

@@ -1,6 +1,6 @@
 /*
- * Pods and containers that do not start. Kubernetes tries again for ever, and often in the end it
- * works. So an obstacle is told at once, and fails the pipeline when it has lasted too long.
+ * Pods and containers that do not start. Kubernetes retries for ever, and often succeeds later. So
+ * a failure is reported at once, but fails the pipeline only after the start timeout.
  */
 #include "pipeline/kube/internal.h"
 
@@ -11,30 +11,30 @@
 
 #define QUERY_INTERVAL (3 * SECOND)
 
-/* What a registry or a runtime says when another try would end the same way. */
-#define HOPELESS                                                                                   \
+/* Errors of a registry or a runtime that a retry will not fix. */
+#define PERMANENT_ERRORS                                                                           \
     "not found|manifest unknown|no match for platform|denied|unauthorized|authorization failed"
 
-/* `reason` is NULL while there is no obstacle. A `quiet` one is usual for a moment. */
-static bool outlasts(const Stage *stage, const PipelineStep *step, StartFailure *obstacle,
-                     const char *reason, bool quiet)
+/* `reason` is NULL while nothing is wrong. A `quiet` reason is normal at first: no warning. */
+static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
+                          StartFailure *start_failure, const char *reason, bool quiet)
 {
     if (!reason) {
-        obstacle->since = 0;
+        start_failure->since = 0;
         return false;
     }
-    obstacle->since = obstacle->since ?: clock_now();
-    if (clock_now() - obstacle->since >= stage->runner->run->patience) {
-        stage_say(stage, step, NOTE_FAILURE, "cannot start: %s", reason);
+    start_failure->since = start_failure->since ?: clock_now();
+    if (clock_now() - start_failure->since >= job->runner->run->patience) {
+        pipeline_job_note(job, step, NOTE_FAILURE, "cannot start: %s", reason);
         return true;
     }
-    if (!quiet && !obstacle->told)
-        stage_say(stage, step, NOTE_WARNING, "waiting: %s", reason);
-    obstacle->told |= !quiet;
+    if (!quiet && !start_failure->warned)
+        pipeline_job_note(job, step, NOTE_WARNING, "waiting: %s", reason);
+    start_failure->warned |= !quiet;
     return false;
 }
 
-bool obstacles_meet(const json_t *status)
+bool container_has_start_error(const json_t *status)
 {
     const json_t *waiting = json_at(status, "state.waiting");
     return !g_strv_contains(WORDS("", "ContainerCreating", "PodInitializing"),
@@ -42,19 +42,19 @@ bool obstacles_meet(const json_t *status)
            !strstr(json_text(waiting, "message"), "missing value for " HOLDING_VARIABLE);
 }
 
-bool obstacles_stop_turn(StepRun *turn, const json_t *status)
+bool start_failure_ends_step(StepRun *step_run, const json_t *status)
 {
     const char *reason = json_text(status, "state.waiting.reason");
     const char *message = json_text(status, "state.waiting.message");
     g_autofree char *both =
-        obstacles_meet(status) ? g_strconcat(reason, ": ", message, NULL) : NULL;
+        container_has_start_error(status) ? g_strconcat(reason, ": ", message, NULL) : NULL;
     if (g_strv_contains(WORDS("InvalidImageName", "ErrImageNeverPull"), reason) ||
         (strstr(reason, "ImagePull") &&
-         g_regex_match_simple(HOPELESS, message, G_REGEX_CASELESS, 0))) {
-        stage_say(turn->stage, turn->step, NOTE_FAILURE, "cannot start: %s", both);
+         g_regex_match_simple(PERMANENT_ERRORS, message, G_REGEX_CASELESS, 0))) {
+        pipeline_job_note(step_run->job, step_run->step, NOTE_FAILURE, "cannot start: %s", both);
         return true;
     }
-    return outlasts(turn->stage, turn->step, &turn->obstacle, both, false);
+    return has_timed_out(step_run->job, step_run->step, &step_run->start_failure, both, false);
 }
 
 bool pod_has_container(const json_t *pod, const char *state)
@@ -72,34 +72,33 @@ static const char *time_of(const json_t *event)
 
 static void on_events(const KubeReply *reply, void *data)
 {
-    Stage *stage = data;
+    PipelineJob *job = data;
     const json_t *latest = NULL;
     JSON_EACH (event, json_at(reply->json, "items"))
         if (strcmp(time_of(event), time_of(latest)) >= 0)
             latest = event;
-    g_clear_pointer(&stage->warning, g_free);
+    g_clear_pointer(&job->warning, g_free);
     if (json_text_is(latest, "type", "Warning") &&
         !json_text_is(latest, "reason", "FailedScheduling"))
-        stage->warning =
+        job->warning =
             g_strconcat(json_text(latest, "reason"), ": ", json_text(latest, "message"), NULL);
-    stage->next_query = clock_now() + QUERY_INTERVAL;
-    stage->is_querying = false;
+    job->next_query = clock_now() + QUERY_INTERVAL;
+    job->is_querying = false;
 }
 
 /* A quota, an admission policy, a volume or the network shows only in events. */
-static void query_events(Stage *stage)
+static void query_events(PipelineJob *job)
 {
-    stage->next_query = stage->next_query ?: clock_now() + QUERY_INTERVAL;
-    if (stage->is_querying || clock_now() < stage->next_query)
+    job->next_query = job->next_query ?: clock_now() + QUERY_INTERVAL;
+    if (job->is_querying || clock_now() < job->next_query)
         return;
-    Kube *kube = stage->runner->run->kube;
+    Kube *kube = job->runner->run->kube;
     g_autofree char *name = g_uri_escape_string(
-        json_text(stage->pod ?: stage->manifests.job, "metadata.name"), NULL, FALSE);
+        json_text(job->pod ?: job->manifests.job, "metadata.name"), NULL, FALSE);
     g_autofree char *path =
         kube_path(kube, KUBE_CORE, "events?fieldSelector=involvedObject.name%%3D%s", name);
-    stage->is_querying = true;
-    kube_list(kube, &(KubeRequest){.path = path, .cancel = &stage->stop_requests}, on_events,
-              stage);
+    job->is_querying = true;
+    kube_list(kube, &(KubeRequest){.path = path, .cancel = &job->stop_requests}, on_events, job);
 }
 
 static char *why_unscheduled(const json_t *pod)
@@ -112,12 +111,12 @@ static char *why_unscheduled(const json_t *pod)
     return NULL;
 }
 
-/* A pipeline that has a node may be all that is in the way. */
-static bool may_be_given_room(const Stage *stage)
+/* Another pipeline of this run may hold the resources, and will free them when it ends. */
+static bool may_get_resources(const PipelineJob *job)
 {
-    EACH (const Stage, other, stage->runner->stages)
-        if (other->outcome->node && other->phase != STAGE_OVER &&
-            g_str_equal(other->pipeline->platform, stage->pipeline->platform))
+    EACH (const PipelineJob, other, job->runner->jobs)
+        if (other->outcome->node && other->phase != JOB_DONE &&
+            g_str_equal(other->pipeline->platform, job->pipeline->platform))
             return true;
     return false;
 }
@@ -125,7 +124,7 @@ static bool may_be_given_room(const Stage *stage)
 static bool has_reached_containers(const json_t *pod)
 {
     JSON_EACH (status, json_at(pod, "status.containerStatuses"))
-        if (obstacles_meet(status))
+        if (container_has_start_error(status))
             return true;
     return pod_has_container(pod, "running") || pod_has_container(pod, "terminated");
 }
@@ -133,30 +132,31 @@ static bool has_reached_containers(const json_t *pod)
 static PodProgress progress_of(const json_t *pod)
 {
     if (!json_at(pod, "spec.nodeName"))
-        return pod ? POD_MADE : POD_ORDERED;
-    return json_at(pod, "status.containerStatuses") ? POD_TAKEN_UP : POD_PLACED;
+        return pod ? POD_CREATED : POD_REQUESTED;
+    return json_at(pod, "status.containerStatuses") ? POD_ACCEPTED : POD_SCHEDULED;
 }
 
-bool obstacles_stop_pod(Stage *stage)
+bool start_failure_ends_pod(PipelineJob *job)
 {
-    /* Once a node is at work on it, silence is no obstacle: a pull takes as long as it takes. */
-    static const char *const silences[POD_TAKEN_UP + 1] = {
-        [POD_ORDERED] = "Kubernetes has made no pod for the Job",
-        [POD_MADE] = "no scheduler has placed the pod",
-        [POD_PLACED] = "the node has not taken up the pod",
+    /* There is no timeout once the kubelet has accepted the pod, because a pull may be slow. */
+    static const char *const default_reasons[POD_ACCEPTED + 1] = {
+        [POD_REQUESTED] = "Kubernetes has made no pod for the Job",
+        [POD_CREATED] = "no scheduler has placed the pod",
+        [POD_SCHEDULED] = "the node has not taken up the pod",
     };
-    if (has_reached_containers(stage->pod))
+    if (has_reached_containers(job->pod))
         return false;
-    PodProgress progress = progress_of(stage->pod);
-    if (progress != stage->progress) {
-        stage->progress = progress;
-        stage->obstacle = (StartFailure){0};
-        g_clear_pointer(&stage->warning, g_free);
+    PodProgress progress = progress_of(job->pod);
+    if (progress != job->progress) {
+        job->progress = progress;
+        job->start_failure = (StartFailure){0};
+        g_clear_pointer(&job->warning, g_free);
     }
-    query_events(stage);
-    g_autofree char *unscheduled = why_unscheduled(stage->pod);
-    if (unscheduled && may_be_given_room(stage))
-        stage->obstacle.since = 0;
-    const char *reason = unscheduled ?: stage->warning;
-    return outlasts(stage, NULL, &stage->obstacle, reason ?: silences[progress], !reason);
+    query_events(job);
+    g_autofree char *unscheduled = why_unscheduled(job->pod);
+    if (unscheduled && may_get_resources(job))
+        job->start_failure.since = 0;
+    const char *reason = unscheduled ?: job->warning;
+    return has_timed_out(job, NULL, &job->start_failure, reason ?: default_reasons[progress],
+                         !reason);
 }

@@ -1,6 +1,6 @@
 /*
- * The steps of a running pipeline. Those with a shell take their turns by themselves, and berth
- * only follows. It lets the held ones start, and tells the pod of the ends that no gate saw.
+ * The steps of a running pipeline. GATE_SHELL steps start by themselves, and berth only watches
+ * them. It lets GATE_HELD steps start, and tells the pod about step ends that no gate has recorded.
  */
 #include "pipeline/kube/internal.h"
 
@@ -10,59 +10,62 @@
 
 static void on_line(const char *text, bool cut, void *data)
 {
-    const StepRun *turn = data;
-    const PipelineRun *run = turn->stage->runner->run;
-    /* Colours go first, or one in the middle of a secret would get it past the mask. */
+    const StepRun *step_run = data;
+    const PipelineRun *run = step_run->job->runner->run;
+    /* Removes colours first, because a colour code inside a secret would defeat the mask. */
     g_autofree char *plain = text_without_colours(text);
     g_autofree char *masked = secrets_mask(run->settings.secrets, plain, cut);
-    run->on_note(&(RunNote){NOTE_OUTPUT, turn->stage->pipeline, turn->step, masked}, run->data);
+    run->on_note(&(RunNote){NOTE_OUTPUT, step_run->job->pipeline, step_run->step, masked},
+                 run->data);
     if (cut)
-        stage_say(turn->stage, turn->step, NOTE_WARNING, "a line was cut after 1 MiB");
+        pipeline_job_note(step_run->job, step_run->step, NOTE_WARNING,
+                          "a line was cut after 1 MiB");
 }
 
-static void note_failures(const Stage *stage)
+static void note_failures(const PipelineJob *job)
 {
-    g_autofree char *failed = json_join(stage->failed, ",");
-    json_object_set_new(stage->news, NEWS_PREFIX NEWS_FAILED, json_string(failed));
+    g_autofree char *failed = json_join(job->failed, ",");
+    json_object_set_new(job->annotations, ANNOTATION_PREFIX ANNOTATION_FAILED, json_string(failed));
 }
 
 /* A NULL `status` takes the permission back. */
-static void permit(const StepRun *turn, const char *status)
+static void permit(const StepRun *step_run, const char *status)
 {
-    g_autofree char *key = g_strdup_printf(NEWS_PREFIX NEWS_TURN, turn->step->number);
-    json_object_set_new(turn->stage->news, key, json_string(status ?: ""));
-    note_failures(turn->stage);
+    g_autofree char *key =
+        g_strdup_printf(ANNOTATION_PREFIX ANNOTATION_START, step_run->step->number);
+    json_object_set_new(step_run->job->annotations, key, json_string(status ?: ""));
+    note_failures(step_run->job);
 }
 
-/* With `announce`, the steps in the pod have no other way to learn of it. */
-static void end_turn(StepRun *turn, bool announce)
+/* `announce` sets an annotation, for when the other steps cannot see the end themselves. */
+static void end_step(StepRun *step_run, bool announce)
 {
-    const Stage *stage = turn->stage;
-    turn->state = TURN_OVER;
+    const PipelineJob *job = step_run->job;
+    step_run->state = STEP_RUN_DONE;
     if (!announce)
         return;
-    const char *ended = json_text(stage->news, NEWS_PREFIX NEWS_ENDED);
+    const char *ended = json_text(job->annotations, ANNOTATION_PREFIX ANNOTATION_ENDED);
     json_object_set_new(
-        stage->news, NEWS_PREFIX NEWS_ENDED,
-        json_sprintf("%s %u%s", ended, turn->step->number, stage->halted ? " " NEWS_ALL : ""));
-    note_failures(stage);
+        job->annotations, ANNOTATION_PREFIX ANNOTATION_ENDED,
+        json_sprintf("%s %u%s", ended, step_run->step->number, job->halted ? " " ALL_STEPS : ""));
+    note_failures(job);
 }
 
-static void skip(StepRun *turn, bool announce)
+static void skip(StepRun *step_run, bool announce)
 {
-    stage_say(turn->stage, turn->step, NOTE_PROGRESS, "skipped");
-    end_turn(turn, announce);
+    pipeline_job_note(step_run->job, step_run->step, NOTE_PROGRESS, "skipped");
+    end_step(step_run, announce);
 }
 
-static void count_failure(const StepRun *turn)
+static void count_failure(const StepRun *step_run)
 {
-    Stage *stage = turn->stage;
-    if (turn->step->failure == FAILURE_IGNORED)
-        stage_say(stage, turn->step, NOTE_PROGRESS, "its failure is ignored");
+    PipelineJob *job = step_run->job;
+    if (step_run->step->failure == FAILURE_IGNORED)
+        pipeline_job_note(job, step_run->step, NOTE_PROGRESS, "its failure is ignored");
     else
-        json_array_append_new(stage->failed, json_string(turn->step->name));
-    if (turn->step->failure == FAILURE_ENDS_ALL)
-        stage_cut_short(stage, RESULT_FAILURE);
+        json_array_append_new(job->failed, json_string(step_run->step->name));
+    if (step_run->step->failure == FAILURE_ENDS_ALL)
+        pipeline_job_abort(job, RESULT_FAILURE);
 }
 
 static bool never_started(const json_t *end)
@@ -70,159 +73,162 @@ static bool never_started(const json_t *end)
     return g_strv_contains(WORDS("StartError", "ContainerCannotRun"), json_text(end, "reason"));
 }
 
-static void judge_end(StepRun *turn, const json_t *end)
+static void handle_exit(StepRun *step_run, const json_t *end)
 {
-    Stage *stage = turn->stage;
-    bool has_gate = turn->step->gate == GATE_SHELL;
+    PipelineJob *job = step_run->job;
+    bool has_gate = step_run->step->gate == GATE_SHELL;
     int code = (int)json_int(end, "exitCode");
     if (has_gate && json_text_is(end, "message", GATE_SKIPPED) && code == 0) {
-        skip(turn, false);
+        skip(step_run, false);
         return;
     }
-    if (never_started(end) && !turn->wanted) {
-        skip(turn, true);
+    if (never_started(end) && !step_run->wanted) {
+        skip(step_run, true);
         return;
     }
-    if (kube_log_error(turn->log) && !never_started(end))
-        stage_say(stage, turn->step, NOTE_WARNING, "its log may lack lines: %s",
-                  kube_log_error(turn->log)->message);
+    if (kube_log_error(step_run->log) && !never_started(end))
+        pipeline_job_note(job, step_run->step, NOTE_WARNING, "its log may lack lines: %s",
+                          kube_log_error(step_run->log)->message);
 
     if (never_started(end))
-        stage_say(stage, turn->step, NOTE_FAILURE, "cannot start: %s", json_text(end, "message"));
-    else if (code == EXIT_CODE_ENOUGH)
-        stage_say(stage, turn->step, NOTE_PROGRESS, "exit code %d skips the remaining steps", code);
+        pipeline_job_note(job, step_run->step, NOTE_FAILURE, "cannot start: %s",
+                          json_text(end, "message"));
+    else if (code == EXIT_CODE_SKIP_REST)
+        pipeline_job_note(job, step_run->step, NOTE_PROGRESS,
+                          "exit code %d skips the remaining steps", code);
     else if (code)
-        stage_say(stage, turn->step, NOTE_FAILURE, "failed with exit code %d%s", code,
-                  json_text_is(end, "reason", "OOMKilled") ? " (OOMKilled)" : "");
-    stage->halted |= code == EXIT_CODE_ENOUGH;
-    if (code && code != EXIT_CODE_ENOUGH)
-        count_failure(turn);
-    end_turn(turn, !has_gate || !json_text_is(end, "message", GATE_RAN));
+        pipeline_job_note(job, step_run->step, NOTE_FAILURE, "failed with exit code %d%s", code,
+                          json_text_is(end, "reason", "OOMKilled") ? " (OOMKilled)" : "");
+    job->halted |= code == EXIT_CODE_SKIP_REST;
+    if (code && code != EXIT_CODE_SKIP_REST)
+        count_failure(step_run);
+    end_step(step_run, !has_gate || !json_text_is(end, "message", GATE_RAN));
 }
 
-static const json_t *status_of(const StepRun *turn)
+static const json_t *status_of(const StepRun *step_run)
 {
-    JSON_EACH (status, json_at(turn->stage->pod, "status.containerStatuses"))
-        if (json_text_is(status, "name", turn->step->container))
+    JSON_EACH (status, json_at(step_run->job->pod, "status.containerStatuses"))
+        if (json_text_is(status, "name", step_run->step->container))
             return status;
     return NULL;
 }
 
-static void await_start(StepRun *turn, const json_t *status)
+static void await_start(StepRun *step_run, const json_t *status)
 {
-    if (!turn->wanted && obstacles_meet(status)) {
-        skip(turn, true);
-    } else if (obstacles_stop_turn(turn, status)) {
-        count_failure(turn);
-        permit(turn, NULL);
-        end_turn(turn, true);
+    if (!step_run->wanted && container_has_start_error(status)) {
+        skip(step_run, true);
+    } else if (start_failure_ends_step(step_run, status)) {
+        count_failure(step_run);
+        permit(step_run, NULL);
+        end_step(step_run, true);
     }
 }
 
-static bool is_awaited_by_any(const StepRun *turn)
+static bool is_awaited_by_any(const StepRun *step_run)
 {
-    EACH (const PipelineStep, step, turn->stage->pipeline->steps)
-        if (g_ptr_array_find(step->awaits, turn->step, NULL))
+    EACH (const PipelineStep, step, step_run->job->pipeline->steps)
+        if (g_ptr_array_find(step->awaits, step_run->step, NULL))
             return true;
     return false;
 }
 
-/* A step's log is read only in its turn, so that the lines of a pipeline come in order. */
-static void follow(StepRun *turn)
+/* A step's log is read only while the step is active, so that lines come in order. */
+static void follow(StepRun *step_run)
 {
-    const Stage *stage = turn->stage;
-    const json_t *status = status_of(turn), *end = json_at(status, "state.terminated");
+    const PipelineJob *job = step_run->job;
+    const json_t *status = status_of(step_run), *end = json_at(status, "state.terminated");
     if (!end && !json_at(status, "state.running")) {
-        await_start(turn, status);
+        await_start(step_run, status);
         return;
     }
-    if (!turn->log)
-        turn->log =
-            kube_log_follow(stage->runner->run->kube, json_text(stage->pod, "metadata.name"),
-                            turn->step->container, on_line, turn);
-    if (turn->step->detached && !never_started(end)) {
+    if (!step_run->log)
+        step_run->log =
+            kube_log_follow(job->runner->run->kube, json_text(job->pod, "metadata.name"),
+                            step_run->step->container, on_line, step_run);
+    if (step_run->step->detached && !never_started(end)) {
         /* No step awaits a service that starts with the pod. */
-        end_turn(turn, is_awaited_by_any(turn) && (turn->step->gate != GATE_SHELL || end));
+        end_step(step_run,
+                 is_awaited_by_any(step_run) && (step_run->step->gate != GATE_SHELL || end));
         return;
     }
     if (end)
-        kube_log_finish(turn->log);
-    if (end && (never_started(end) || kube_log_has_ended(turn->log)))
-        judge_end(turn, end);
+        kube_log_finish(step_run->log);
+    if (end && (never_started(end) || kube_log_has_ended(step_run->log)))
+        handle_exit(step_run, end);
 }
 
-static void await_turn(StepRun *turn)
+static void await_dependencies(StepRun *step_run)
 {
-    const Stage *stage = turn->stage;
-    EACH (const PipelineStep, other, turn->step->awaits)
-        if (stage->turns[other->number - 1].state != TURN_OVER)
+    const PipelineJob *job = step_run->job;
+    EACH (const PipelineStep, other, step_run->step->awaits)
+        if (job->step_runs[other->number - 1].state != STEP_RUN_DONE)
             return;
-    bool failure = !json_is_blank(stage->failed);
-    turn->state = TURN_COME;
-    turn->wanted = !stage->halted && runs_after(turn->step->runs, failure);
-    if (turn->step->gate == GATE_HELD && turn->wanted)
-        permit(turn, failure ? "failure" : "success");
-    else if (turn->step->gate == GATE_HELD)
-        skip(turn, true);
+    bool failure = !json_is_blank(job->failed);
+    step_run->state = STEP_RUN_ACTIVE;
+    step_run->wanted = !job->halted && runs_after(step_run->step->runs, failure);
+    if (step_run->step->gate == GATE_HELD && step_run->wanted)
+        permit(step_run, failure ? "failure" : "success");
+    else if (step_run->step->gate == GATE_HELD)
+        skip(step_run, true);
 }
 
 static void on_sent(const KubeReply *reply, void *data)
 {
-    Stage *stage = data;
-    stage->is_sending = false;
-    stage->failed_sends = reply->error ? stage->failed_sends + 1 : 0;
-    if (!reply->error || stage->phase != STAGE_RUNNING)
+    PipelineJob *job = data;
+    job->is_sending = false;
+    job->failed_sends = reply->error ? job->failed_sends + 1 : 0;
+    if (!reply->error || job->phase != JOB_RUNNING)
         return;
-    json_object_clear(stage->sent);
+    json_object_clear(job->sent);
     if (reply->status / 100 == 4 && reply->status != 409 && reply->status != 429) {
-        stage_say(stage, NULL, NOTE_FAILURE, "cannot tell its pod to go on: %s",
-                  reply->error->message);
-        stage_cut_short(stage, RESULT_FAILURE);
+        pipeline_job_note(job, NULL, NOTE_FAILURE, "cannot tell its pod to go on: %s",
+                          reply->error->message);
+        pipeline_job_abort(job, RESULT_FAILURE);
     }
 }
 
-static bool has_listeners(const Stage *stage)
+static bool has_waiting_steps(const PipelineJob *job)
 {
-    EACH_TURN (turn, stage)
-        if (turn->state != TURN_OVER && turn->step->gate != GATE_NONE)
+    EACH_STEP_RUN (step_run, job)
+        if (step_run->state != STEP_RUN_DONE && step_run->step->gate != GATE_NONE)
             return true;
     return false;
 }
 
-static void send_news(Stage *stage)
+static void send_annotations(PipelineJob *job)
 {
-    if (stage->is_sending || json_equal(stage->news, stage->sent) || !has_listeners(stage))
+    if (job->is_sending || json_equal(job->annotations, job->sent) || !has_waiting_steps(job))
         return;
-    Kube *kube = stage->runner->run->kube;
-    g_autofree char *pod = g_uri_escape_string(json_text(stage->pod, "metadata.name"), NULL, FALSE);
+    Kube *kube = job->runner->run->kube;
+    g_autofree char *pod = g_uri_escape_string(json_text(job->pod, "metadata.name"), NULL, FALSE);
     g_autofree char *path = kube_path(kube, KUBE_CORE, "pods/%s", pod);
-    json_auto_t *patch = json_pack("{s{sO}}", "metadata", "annotations", stage->news);
-    json_object_update(stage->sent, stage->news);
-    stage->is_sending = true;
-    kube_send(kube,
-              &(KubeRequest){"PATCH", path, patch, kube_backoff(stage->failed_sends),
-                             &stage->stop_requests},
-              on_sent, stage);
+    json_auto_t *patch = json_pack("{s{sO}}", "metadata", "annotations", job->annotations);
+    json_object_update(job->sent, job->annotations);
+    job->is_sending = true;
+    kube_send(
+        kube,
+        &(KubeRequest){"PATCH", path, patch, kube_backoff(job->failed_sends), &job->stop_requests},
+        on_sent, job);
 }
 
-bool turns_advance(Stage *stage)
+bool step_sequence_advance(PipelineJob *job)
 {
-    bool moved = true, all_over = true;
+    bool moved = true, all_done = true;
     while (moved) {
         moved = false;
-        all_over = true;
-        EACH_TURN (turn, stage) {
-            TurnState before = turn->state;
-            if (turn->state == TURN_AHEAD)
-                await_turn(turn);
-            else if (turn->state == TURN_COME)
-                follow(turn);
-            if (stage->phase != STAGE_RUNNING)
+        all_done = true;
+        EACH_STEP_RUN (step_run, job) {
+            StepRunState before = step_run->state;
+            if (step_run->state == STEP_RUN_PENDING)
+                await_dependencies(step_run);
+            else if (step_run->state == STEP_RUN_ACTIVE)
+                follow(step_run);
+            if (job->phase != JOB_RUNNING)
                 return false;
-            moved |= turn->state != before;
-            all_over &= turn->state == TURN_OVER;
+            moved |= step_run->state != before;
+            all_done &= step_run->state == STEP_RUN_DONE;
         }
     }
-    send_news(stage);
-    return all_over;
+    send_annotations(job);
+    return all_done;
 }

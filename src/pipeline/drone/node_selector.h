@@ -1,0 +1,8 @@
+/* The node labels that a pipeline asks for. Only for this folder. */
+#pragma once
+
+#include "pipeline/model.h"
+
+/* Merges `node` and `node_selector`. Reports conflicts between them, or with the platform. */
+json_t *node_selector_merge(const Pipeline *pipeline, const Origins *origins,
+                            Diagnostics *diagnostics);

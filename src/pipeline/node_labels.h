@@ -1,0 +1,11 @@
+/* The Kubernetes node labels that name a platform. */
+#pragma once
+
+#include "base/json.h"
+
+#define BETA_PREFIX "beta."
+#define OS_LABEL "kubernetes.io/os"
+#define ARCH_LABEL "kubernetes.io/arch"
+
+/* Both labels, with BETA in front if `beta` is set. They have no variant: 32-bit ARM is "arm". */
+json_t *platform_labels(const char *platform, bool beta);
