@@ -1,4 +1,5 @@
-# A thin layer over Meson. Each target installs what it is missing first. See docs/testing.md.
+# A thin layer over Meson. `make` and `make install` install no packages. The other targets first
+# install the packages that they lack. See docs/testing.md.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -27,27 +28,29 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
 BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
-.PHONY: all tools install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
+.PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference differential corpus corpus-run lint format clean
-.PHONY: bench bench-cluster bench-provider bench-rehearsal bench-render bench-run bench-serve
+.PHONY: bench bench-cluster bench-growth bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) berth
 
-tools:
+deps:
 	@scripts/install-packages build
 
-$(BUILD)/build.ninja: | tools
+$(BUILD)/build.ninja:
+	@scripts/install-packages --check build
 	meson setup $(BUILD)
 
 # PREFIX and DESTDIR have their usual meanings.
-install: | tools
+install:
+	@scripts/install-packages --check build
 	meson setup $(RELEASE) --prefix=$(PREFIX) $(if $(wildcard $(RELEASE)/build.ninja),--reconfigure) >/dev/null
 	@ninja -C $(RELEASE) berth packaging/berth.1
 	meson install -C $(RELEASE) --no-rebuild --strip --quiet
 
-deb:
+deb: deps
 	@scripts/install-packages dpkg-dev
 	@rm -rf $(BUILD)/package
 	@$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/package
@@ -58,7 +61,7 @@ arm64: $(ARM64)/build.ninja
 	@ninja -C $(ARM64)
 	meson test -C $(ARM64) --print-errorlogs --timeout-multiplier 5
 
-$(ARM64)/build.ninja: | tools
+$(ARM64)/build.ninja: | deps
 	@scripts/install-packages cross
 	@scripts/prepare-arm64 $(abspath $(BUILD))/arm64-root
 	meson setup $(ARM64) --cross-file $(BUILD)/arm64-root/cross.ini -Dwerror=true
@@ -66,7 +69,7 @@ $(ARM64)/build.ninja: | tools
 sanitized: $(SANITIZED)/build.ninja
 	@ninja -C $(SANITIZED)
 
-$(SANITIZED)/build.ninja: | tools
+$(SANITIZED)/build.ninja: | deps
 	meson setup $(SANITIZED) -Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true \
 		-Ddebug=false -Dc_args=-g1
 
@@ -87,7 +90,7 @@ podman:
 pytest:
 	@scripts/install-packages test
 
-demo: all podman
+demo: deps all podman
 	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth
 
 test: unit blackbox
@@ -112,7 +115,7 @@ docker26:
 	@$(MAKE) --no-print-directory blackbox DOCKER=$(BUILD)/docker26 DOCKER_RELEASES=trixie
 
 # WALK holds its options, and WALK=--help lists them.
-walk: all lab pytest
+walk: deps all lab pytest
 	@$(ON_PROGRAM) PYTHONPATH=tests $(PYTHON) -B -m walk $(WALK)
 
 # FUZZ="-max_total_time=300" runs each target for five minutes; ONLY=yaml picks targets.
@@ -120,7 +123,7 @@ FUZZ ?= -seed=1 -runs=1000
 fuzz: $(FUZZING)/build.ninja
 	@scripts/fuzz $(FUZZING) "$(ONLY)" $(FUZZ)
 
-$(FUZZING)/build.ninja: | tools
+$(FUZZING)/build.ninja: | deps
 	@scripts/install-packages fuzz
 	CC="$(shell command -v ccache) clang" meson setup $(FUZZING) -Dfuzzing=true \
 		-Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Ddebug=false -Dc_args=-g1
@@ -130,46 +133,50 @@ opentofu: pytest
 	@test -n "$(TOFU)" || scripts/provide-tools $(TOOLS) tofu
 	@$(PYTHON) -B tests/opentofu.py "$(or $(TOFU),$(TOOLS)/bin/tofu)"
 
-differential: all lab pytest
+differential: deps all lab pytest
 	@ninja -C $(BUILD) tests/drivers/manager
 	@$(ON_PROGRAM) BERTH_OPERATIONS=50000 CI=true \
 		$(PYTHON) -B -m pytest -n 2 tests/blackbox/test_differential.py
 
-corpus: all lab pytest
+corpus: deps all lab pytest
 	@test -d "$(DIR)" || { echo "usage: make corpus DIR=FOLDER_OF_STACK_FILES" >&2; exit 1; }
 	@$(ON_PROGRAM) $(PYTHON) -B tests/corpus.py "$(DIR)"
 
-corpus-run: all kube-lab pytest
+corpus-run: deps all kube-lab pytest
 	@test -d "$(DIR)" || { echo "usage: make corpus-run DIR=FOLDER_OF_PIPELINE_FILES" >&2; exit 1; }
 	@$(ON_PROGRAM) $(PYTHON) -B tests/corpus_run.py "$(DIR)"
 
-bench: all lab pytest
+bench: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).deploy $(ONLY)
 
-bench-cluster: all lab pytest
+bench-cluster: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).cluster
 
-bench-rehearsal: $(BUILD)/build.ninja
+bench-growth: deps all pytest
+	@scripts/install-packages valgrind
+	@BERTH=$(abspath $(BUILD))/berth $(BENCH).growth
+
+bench-rehearsal: deps $(BUILD)/build.ninja
 	@ninja -C $(BUILD) tests/drivers/bench_rehearsal
 	@$(BUILD)/tests/drivers/bench_rehearsal
 
-bench-run: all kube-lab pytest
+bench-run: deps all kube-lab pytest
 	@$(ON_PROGRAM) $(BENCH).run
 
-bench-serve: all lab podman pytest
+bench-serve: deps all lab podman pytest
 	@$(ON_PROGRAM) $(BENCH).serve
 
-bench-provider: all lab pytest
+bench-provider: deps all lab pytest
 	@scripts/provide-tools $(TOOLS) tofu docker-4
 	@$(ON_PROGRAM) $(BENCH).provider
 
-bench-render: all pytest
+bench-render: deps all pytest
 	@BERTH=$(abspath $(BUILD))/berth $(BENCH).render
 
 reference: sanitized
 	$(SANITIZED)/tests/drivers/reference >docs/provider-reference.md
 
-lint: $(BUILD)/build.ninja
+lint: deps $(BUILD)/build.ninja
 	@scripts/install-packages lint
 	scripts/lint $(BUILD)
 

@@ -48,24 +48,42 @@ libraries = [
   dependency('jansson', version: '>= 2.14'),
   dependency('libcrypto'),
   dependency('libcurl', version: '>= 7.77'),
-  dependency('libevent_core', version: '>= 2.1.12'),
-  dependency('libevent_extra'),
-  dependency('libnghttp2', version: '>= 1.40'),
   dependency('libpcre2-8', version: '>= 10.30'),
-  dependency('libprotobuf-c', version: '>= 1.3'),
-  dependency('libssl'),
   dependency('mpfr', version: '>= 4.0'),
-  dependency('msgpack-c', 'msgpack', include_type: 'system'),
-  dependency('sqlite3', version: '>= 3.24'),
   dependency('threads'),
   dependency('yaml-0.1'),
   dependency('zlib'),
 ]
+if get_option('serve')
+  libraries += [
+    dependency('libevent_core', version: '>= 2.1.12'),
+    dependency('libevent_extra'),
+    dependency('sqlite3', version: '>= 3.24'),
+  ]
+endif
+if get_option('provider')
+  libraries += [
+    dependency('libnghttp2', version: '>= 1.40'),
+    dependency('libprotobuf-c', version: '>= 1.3'),
+    dependency('libssl'),
+    dependency('msgpack-c', 'msgpack', include_type: 'system'),
+  ]
+endif
 
 subdir('src')
-berth = executable('berth', cli_sources, dependencies: core, install: true)
+berth = executable(
+  'berth', cli_sources,
+  c_args: [
+    '-DBERTH_HAS_SERVE=@0@'.format(get_option('serve').to_int()),
+    '-DBERTH_HAS_PROVIDER=@0@'.format(get_option('provider').to_int()),
+  ],
+  dependencies: core,
+  install: true,
+)
 subdir('packaging')
 
-subdir('tests/unit')
-subdir('tests/drivers')
-subdir('tests/fuzz')
+if get_option('tests')
+  subdir('tests/unit')
+  subdir('tests/drivers')
+  subdir('tests/fuzz')
+endif

@@ -1,4 +1,4 @@
-# In the order of docs/architecture.md: a folder uses only those above it.
+# A folder uses only those above it. tests/layers.py says which.
 folders = [
   'base',
   'document',
@@ -16,10 +16,13 @@ folders = [
   'swarm/apply',
   'swarm/stack',
   'swarm/cluster',
-  'serve',
   'pipeline',
-  'provider',
 ]
+foreach optional : ['serve', 'provider']
+  if get_option(optional)
+    folders += optional
+  endif
+endforeach
 
 library_sources = []
 foreach folder : folders

@@ -5,6 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* LeakSanitizer's check, or NULL in a program that does not have it. */
+static void check_for_leaks(void) __attribute__((weakref("__lsan_do_leak_check")));
+
 static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments, Cancel *cancel,
                            GError **error)
 {
@@ -20,6 +23,14 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
         help_print_verb(&invocation.out, verb);
         return EXIT_DONE;
     }
+    if (!verb->run) {
+        /* The Meson option is named after the verb's first word. */
+        g_autofree char *part = g_strndup(verb->name, strcspn(verb->name, " "));
+        fail(error, ERROR_INVALID,
+             "this build of berth has no \"%s\"; build it with the Meson option -D%s=true",
+             verb->name, part);
+        return EXIT_FAILED;
+    }
     g_auto(GStrv) expected = g_strsplit(verb->operand, " ", -1);
     guint count = g_strv_length(expected);
     if (g_strv_contains((const char *const *)operands, "") ||
@@ -33,7 +44,7 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     return verb->run(&invocation);
 }
 
-/* Makes one word of a group, such as "cluster", and the next. Alone, a group is no verb. */
+/* Joins a verb of two words, such as "cluster plan", into one argument. Drops a group alone. */
 static void join_sub_verb(char **arguments, Options *options)
 {
     if (!*arguments || !verb_is_group(*arguments))
@@ -50,7 +61,7 @@ static void join_sub_verb(char **arguments, Options *options)
 
 static ExitStatus run(char **argv, Cancel *cancel, GError **error)
 {
-    if (runs_as_provider(argv[0]))
+    if (BERTH_HAS_PROVIDER && runs_as_provider(argv[0]))
         return serve_provider(argv[0], cancel, error);
     if (g_strcmp0(argv[1], "--version") == 0 || g_strcmp0(argv[1], "version") == 0) {
         puts("berth " BERTH_VERSION);
@@ -82,6 +93,17 @@ static ExitStatus run(char **argv, Cancel *cancel, GError **error)
     return verb ? run_verb(verb, &options, &arguments, cancel, error) : EXIT_FAILED;
 }
 
+/*
+ * Skips the libraries' exit handlers, which take milliseconds. The output must be flushed already.
+ * The leak check is such a handler too, so it is called here.
+ */
+static _Noreturn void exit_quickly(ExitStatus status)
+{
+    if (check_for_leaks)
+        check_for_leaks();
+    _exit((int)status);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
@@ -92,12 +114,8 @@ int main(int argc, char **argv)
     ExitStatus status = run(argv, signals_catch(), &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error && errno != EPIPE)
         fail(&error, ERROR_INVALID, "cannot write the output: %s", g_strerror(errno));
-#ifndef __SANITIZE_ADDRESS__
     if (!error)
-        _exit((int)status); /* all is written, and the libraries take milliseconds to wind down */
-#endif
-    if (!error)
-        return (int)status;
+        exit_quickly(status);
 
     const Console console = console_open(stderr, NULL);
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();

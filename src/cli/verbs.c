@@ -38,7 +38,7 @@ const Verb verbs[] = {
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
     {"run", verb_run, OPTIONS_RUN, "[FILE]",
      "Run a Drone pipeline file as Kubernetes Jobs, each on its own CPU", "--secret token .drone.yml"},
-    {"serve", verb_serve, OPTIONS_SERVE, "",
+    {"serve", BERTH_HAS_SERVE ? verb_serve : NULL, OPTIONS_SERVE, "",
      "Run Swarm services on this machine alone, with no Docker daemon", "--data /srv/berth"},
     {"cluster plan", verb_cluster_plan, OPTIONS_CLUSTER | OPTIONS_CLUSTER_PLAN, "",
      "Show what cluster apply would change", "-f cluster.yml"},
@@ -48,7 +48,7 @@ const Verb verbs[] = {
      "Print a join token and its command, or the unlock key", "-f cluster.yml worker"},
     {"cluster certs", verb_cluster_certs, OPTIONS_CLUSTER | OPTIONS_CERTS, "",
      "Make and renew the TLS certificates of the engines", "-f cluster.yml --install"},
-    {"provider install", verb_provider_install, OPTIONS_PROVIDER, "",
+    {"provider install", BERTH_HAS_PROVIDER ? verb_provider_install : NULL, OPTIONS_PROVIDER, "",
      "Install berth as providers for OpenTofu and Terraform", "--dir terraform.d/plugins"},
     {0},
 };
@@ -58,11 +58,11 @@ const Verb *verb_find(const char *name, GError **error)
 {
     static const struct {
         const char *docker, *berth;
-    } habits[] = {{"deploy", "apply"},
-                  {"up", "apply"},
-                  {"diff", "plan"},
-                  {"rm", "destroy"},
-                  {"down", "destroy"}};
+    } docker_verbs[] = {{"deploy", "apply"},
+                        {"up", "apply"},
+                        {"diff", "plan"},
+                        {"rm", "destroy"},
+                        {"down", "destroy"}};
 
     Guess guess = {.written = name};
     for (const Verb *verb = verbs; verb->name; verb++) {
@@ -70,9 +70,9 @@ const Verb *verb_find(const char *name, GError **error)
             return verb;
         guess_consider(&guess, verb->name);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
-        if (g_str_equal(habits[i].docker, name))
-            guess.best = habits[i].berth;
+    for (size_t i = 0; i < G_N_ELEMENTS(docker_verbs); i++)
+        if (g_str_equal(docker_verbs[i].docker, name))
+            guess.best = docker_verbs[i].berth;
     g_autofree char *hint = guess_hint(&guess);
     fail(error, ERROR_INVALID, "unknown verb \"%s\"%s", name, *hint ? hint : "; see berth --help");
     return NULL;

@@ -1,4 +1,4 @@
-/* The verbs, one file each. They return the exit status. */
+/* The table of verbs. Their functions are in verbs/, and return the exit status. */
 #pragma once
 
 #include "base/cancel.h"
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    ExitStatus (*run)(const Invocation *invocation);
+    ExitStatus (*run)(const Invocation *invocation); /* NULL if the build left it out */
     OptionGroups groups;
     const char *operand, *summary, *example;
 } Verb;
@@ -53,6 +53,6 @@ ExitStatus verb_cluster_certs(const Invocation *invocation);
 
 ExitStatus verb_provider_install(const Invocation *invocation);
 
-/* Under the name that it is installed with, the program takes no verb, and is a provider. */
+/* When it is started under a provider's file name, the program is a provider and takes no verb. */
 bool runs_as_provider(const char *program);
 ExitStatus serve_provider(const char *program, Cancel *cancel, GError **error);

@@ -1,3 +1,8 @@
-foreach name : ['bench_rehearsal', 'manager', 'reference', 'registry']
+drivers = ['bench_rehearsal', 'manager', 'registry']
+if get_option('provider')
+  drivers += 'reference'
+endif
+
+foreach name : drivers
   executable(name, name + '.c', dependencies: core)
 endforeach

@@ -8,16 +8,19 @@ targets = {
   'json': false,
   'pipeline_file': false,
   'placeholders': false,
-  'provider_frames': false,
-  'provider_values': true,
   'record': true,
   'saved_plan': true,
-  'serve': true,
   'snapshot': true,
   'stack_file': false,
   'template': false,
   'yaml': false,
 }
+if get_option('serve')
+  targets += {'serve': true}
+endif
+if get_option('provider')
+  targets += {'provider_frames': false, 'provider_values': true}
+endif
 
 here = '-DTESTS_DIRECTORY="@0@"'.format(meson.project_source_root() / 'tests')
 support = static_library('fuzz', 'fuzz.c', 'planning.c', 'replay.c', c_args: here, dependencies: core)

@@ -3,7 +3,12 @@ test_environment = {
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
 
-foreach name : ['base', 'yaml', 'variables', 'spec', 'plan', 'history', 'rollout', 'clients', 'cluster', 'serve']
+units = ['base', 'yaml', 'variables', 'spec', 'plan', 'history', 'rollout', 'clients', 'cluster']
+if get_option('serve')
+  units += 'serve'
+endif
+
+foreach name : units
   program = executable('test_' + name, 'test_' + name + '.c', 'support.c', dependencies: core)
   test(name, program, env: test_environment, protocol: 'tap', args: '--tap', timeout: 120)
 endforeach
