@@ -24,14 +24,18 @@ cli_sources = files(
   'verbs/history.c',
   'verbs/logs.c',
   'verbs/plan.c',
-  'verbs/provider.c',
   'verbs/reauth.c',
   'verbs/render.c',
   'verbs/restart.c',
   'verbs/rollback.c',
   'verbs/run.c',
-  'verbs/serve.c',
   'verbs/snapshot.c',
   'verbs/status.c',
   'verbs/unlock.c',
 )
+if get_option('serve')
+  cli_sources += files('verbs/serve.c')
+endif
+if get_option('provider')
+  cli_sources += files('verbs/provider.c')
+endif
