@@ -9,6 +9,7 @@ folders = [
   'compose',
   'docker',
   'kube',
+  'report',
   'swarm/spec',
   'swarm/convert',
   'swarm/manager',

@@ -1,6 +1,6 @@
 #include "cli/cluster.h"
 
-#include "swarm/plan/plan.h"
+#include "report/json.h"
 
 #include <unistd.h>
 
@@ -49,8 +49,8 @@ bool cluster_fail(ClusterCommand *command, const GError *error)
 
 void cluster_print_json(const ClusterCommand *command, json_t *members)
 {
-    json_auto_t *object = plan_to_json(NULL, command->problems, false);
-    json_put(object, "changes", NULL);
+    json_auto_t *object = json_pack("{siso}", "format", REPORT_FORMAT, "problems",
+                                    console_diagnostics_to_json(command->problems));
     json_object_update(object, members);
     console_print_json(&command->invocation->out, object);
 }

@@ -26,7 +26,3 @@ bool cluster_fail(ClusterCommand *command, const GError *error);
 
 /* Prints `members` as one object, along with the format and the problems. */
 void cluster_print_json(const ClusterCommand *command, json_t *members);
-
-/* In cluster_text.c. */
-void cluster_print_changes(const Console *console, const ClusterPlan *plan);
-void cluster_print_summary(const Console *console, const ClusterPlan *plan);

@@ -1,12 +1,12 @@
 cli_sources = files(
   'cluster.c',
-  'cluster_text.c',
   'complete.c',
   'console.c',
   'help.c',
   'main.c',
   'manual.c',
   'options.c',
+  'plan_output.c',
   'progress.c',
   'run_text.c',
   'signals.c',

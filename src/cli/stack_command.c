@@ -1,9 +1,14 @@
 #include "cli/stack_command.h"
 
+#include "cli/plan_output.h"
 #include "swarm/apply/read_cluster.h"
-#include "swarm/plan/print.h"
 
 #include <unistd.h>
+
+/* Never read. It keeps these reachable, so that a leak checker reports only real leaks. */
+static volatile struct {
+    const void *plan, *model;
+} kept_until_exit;
 
 Deployment deployment_new(const Invocation *invocation)
 {
@@ -33,11 +38,9 @@ void deployment_clear(Deployment *deployment)
     stack_free(deployment->stack);
     engine_free(deployment->engine);
     g_clear_error(&deployment->engine_fault);
-    /* The program ends here, and taking a large plan apart is a fifth of its time. */
-#ifdef __SANITIZE_ADDRESS__
-    plan_free(deployment->plan);
-    compose_model_free(deployment->project);
-#endif
+    /* The program ends here, and freeing a large plan takes a fifth of its time. */
+    kept_until_exit.plan = deployment->plan;
+    kept_until_exit.model = deployment->project;
     docker_settings_free(deployment->settings);
     desired_free(deployment->named);
     saved_plan_free(deployment->saved);
@@ -129,25 +132,15 @@ bool deployment_will_ask(const Deployment *deployment, const Plan *plan)
 
 bool deployment_show(Deployment *deployment, const Plan *plan)
 {
-    /* Under --json, stdout is for the object alone, but nobody should agree to a plan unseen. */
     const Invocation *invocation = deployment->invocation;
-    const Console *console = !invocation->options->json              ? &invocation->out
-                             : deployment_will_ask(deployment, plan) ? &invocation->err
-                                                                     : NULL;
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (console) {
-        plan_write_changes(&(StyledText){text, console->colour}, plan,
-                           invocation->options->show_env);
-        fputs(text->str, console->file);
-    }
+    const Console *console = plan_console(invocation, deployment_will_ask(deployment, plan));
+    g_autoptr(Report) report = console ? plan_report(plan, invocation->options->show_env) : NULL;
+    plan_print_changes(console, report);
     diagnostics_add_all(deployment->found, plan->problems);
     unsigned errors = deployment->found->errors;
     deployment_report(deployment, NULL);
-    if (console) {
-        plan_write_summary(&(StyledText){g_string_truncate(text, 0), console->colour}, plan,
-                           errors);
-        fputs(text->str, console->file);
-    }
+    plan_print_summary(console, report, errors,
+                       plan->problems->items->len - plan->problems->errors);
     return !errors;
 }
 
@@ -157,10 +150,8 @@ bool deployment_plan(Deployment *deployment)
         return false;
     g_autoptr(GError) error = NULL;
     deployment->plan = stack_plan(deployment->stack, &error);
-    if (!deployment->plan ||
-        (deployment->saved && !saved_plan_check(deployment->saved, deployment->plan, &error)))
-        return deployment_report(deployment, error);
-    return deployment_show(deployment, deployment->plan);
+    return deployment->plan ? deployment_show(deployment, deployment->plan)
+                            : deployment_report(deployment, error);
 }
 
 Snapshot *deployment_read(Deployment *deployment)
@@ -177,8 +168,8 @@ void deployment_print_json(const Deployment *deployment, const char *result)
     const Invocation *invocation = deployment->invocation;
     if (!invocation->options->json)
         return;
-    json_auto_t *object =
-        plan_to_json(deployment->plan, deployment->problems, invocation->options->show_env);
-    json_put(object, "result", json_string(result));
-    console_print_json(&invocation->out, object);
+    g_autoptr(Report) report = deployment->plan
+                                   ? plan_report(deployment->plan, invocation->options->show_env)
+                                   : report_new_for_stack(NULL);
+    plan_print_json(&invocation->out, report, deployment->problems, result);
 }

@@ -1,6 +1,8 @@
 #include "planning.h"
 
 #include "base/text.h"
+#include "report/json.h"
+#include "report/text.h"
 #include "swarm/spec/snapshot_file.h"
 #include "swarm/stack/rehearse.h"
 
@@ -22,7 +24,11 @@ ComposeModel *load_stack(const char *path, Diagnostics *diagnostics)
 Plan *plan_and_describe(const Desired *desired, Snapshot *snapshot)
 {
     Plan *plan = stack_plan_offline(desired, snapshot, &(StackOptions){.plan.prune = true});
-    json_auto_t *described = plan_to_json(plan, plan->problems, true);
-    g_assert_true(json_is_array(json_at(described, "changes")));
+    g_autoptr(Report) report = plan_report(plan, true);
+    json_auto_t *described = report_to_json(report, json_array());
+    g_assert_cmpuint(json_array_size(json_at(described, "changes")), ==, plan->changes->len);
+    g_autoptr(GString) text = g_string_new(NULL);
+    report_write_changes(&(StyledText){text}, report);
+    g_assert_true(!text->len == !plan->changes->len);
     return plan;
 }

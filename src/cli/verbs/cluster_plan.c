@@ -1,13 +1,14 @@
 /* cluster plan, and cluster apply, which goes on from it. */
 #include "cli/cluster.h"
 
+#include "cli/plan_output.h"
 #include "swarm/cluster/apply.h"
 
 #define DEFAULT_TIMEOUT (5 * MINUTE)
 
 static bool has_changes(const ClusterCommand *command)
 {
-    return !json_is_blank(command->plan->changes);
+    return command->plan->report->changes->len > 0;
 }
 
 static bool show_plan(ClusterCommand *command, bool may_ask)
@@ -17,15 +18,12 @@ static bool show_plan(ClusterCommand *command, bool may_ask)
     survey->force = invocation->options->force;
     command->plan = cluster_plan_new(survey);
 
-    /* Under --json, stdout is for the object alone, but nobody should agree to a plan unseen. */
-    const Console *console = !invocation->options->json        ? &invocation->out
-                             : may_ask && has_changes(command) ? &invocation->err
-                                                               : NULL;
-    if (console)
-        cluster_print_changes(console, command->plan);
-    bool clean = cluster_report(command, command->plan->problems);
-    if (console)
-        cluster_print_summary(console, command->plan);
+    const Diagnostics *problems = command->plan->problems;
+    const Console *console = plan_console(invocation, may_ask && has_changes(command));
+    plan_print_changes(console, command->plan->report);
+    bool clean = cluster_report(command, problems);
+    plan_print_summary(console, command->plan->report, problems->errors,
+                       problems->items->len - problems->errors);
     return clean;
 }
 
@@ -33,9 +31,9 @@ static void print_json(const ClusterCommand *command, const char *result)
 {
     if (!command->invocation->options->json)
         return;
-    json_auto_t *object = cluster_plan_to_json(command->plan, command->problems);
-    json_put(object, "result", json_string(result));
-    console_print_json(&command->invocation->out, object);
+    g_autoptr(Report) empty = report_new_for_cluster();
+    plan_print_json(&command->invocation->out, command->plan ? command->plan->report : empty,
+                    command->problems, result);
 }
 
 ExitStatus verb_cluster_plan(const Invocation *invocation)

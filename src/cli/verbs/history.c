@@ -1,6 +1,6 @@
 #include "cli/stack_command.h"
 #include "cli/table.h"
-#include "swarm/plan/print.h"
+#include "report/text.h"
 #include "swarm/spec/service.h"
 #include "swarm/stack/status.h"
 
@@ -15,7 +15,7 @@ static char *summarize(const json_t *revision, const char *stack)
     JSON_EACH (change, changes)
         if (change_index < CHANGES_LISTED)
             g_string_append_printf(text, "%s %s%s", change_index ? "" : ":",
-                                   plan_action_sign(json_text(change, "action")),
+                                   action_sign(json_text(change, "action")),
                                    service_key(json_text(change, "name"), stack));
     if (json_array_size(changes) > CHANGES_LISTED)
         g_string_append_printf(text, " and %zu more", json_array_size(changes) - CHANGES_LISTED);

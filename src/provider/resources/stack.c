@@ -13,11 +13,11 @@
 #include "provider/framework/diagnostics.h"
 #include "provider/framework/name_locks.h"
 #include "provider/resources/engine_requests.h"
+#include "report/text.h"
 #include "swarm/plan/history/history.h"
-#include "swarm/plan/print.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
 #include "swarm/spec/service.h"
-#include "swarm/stack/stack.h"
+#include "swarm/stack/deploy.h"
 
 /* In the stack's records. It tells this provider's stacks from others, so it is stored data. */
 #define CAUSE "provider apply"
@@ -114,7 +114,7 @@ static bool load(Call *call, Work *work)
     return true;
 }
 
-static bool make_plan(Call *call, Work *work, bool to_apply, GError **error)
+static bool open_stack(Call *call, Work *work, bool to_apply, GError **error)
 {
     const json_t *state = call->state;
     const StackOptions options = {
@@ -133,8 +133,7 @@ static bool make_plan(Call *call, Work *work, bool to_apply, GError **error)
     work->stack =
         stack_new(call->engine, call_settings(call, NULL),
                   work->project ? work->project->desired : work->nothing, &options, work->warnings);
-    work->plan = stack_plan(work->stack, error);
-    return work->plan != NULL;
+    return true;
 }
 
 static bool exists(const Snapshot *snapshot, const char *name)
@@ -199,8 +198,9 @@ static bool refresh(Call *call, GError **error)
 static void show_changes(Call *call, const Plan *plan)
 {
     g_autoptr(GString) summary = g_string_new(NULL), changes = g_string_new("\n");
-    plan_write_summary(&(StyledText){summary}, plan, 0);
-    plan_write_changes(&(StyledText){changes}, plan, false);
+    g_autoptr(Report) report = plan_report(plan, false);
+    report_write_summary(&(StyledText){summary}, report, 0, 0);
+    report_write_changes(&(StyledText){changes}, report);
     g_string_replace(changes, "\n", "\n  ", 0); /* so that no line is wrapped */
     call_warn(call, NULL, "stack %s: %s%s", plan->desired->stack, g_strchomp(summary->str),
               g_strchomp(changes->str));
@@ -238,7 +238,9 @@ static bool is_settled(Call *call)
     g_autoptr(GError) error = NULL;
     if (!call_inputs_are_known(call) || !load(call, &work))
         return false;
-    if (call_is_configured(call) && make_plan(call, &work, false, &error))
+    if (call_is_configured(call) && open_stack(call, &work, false, &error))
+        work.plan = stack_plan(work.stack, &error);
+    if (work.plan)
         review(call, &work);
     else if (error && (call->prior || !engine_is_in_no_swarm(call)))
         call_warn_unchecked(call, error);
@@ -267,58 +269,50 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static bool may_apply(Call *call, const Work *work)
+typedef struct {
+    Call *call;
+    const Work *work;
+} Approver;
+
+/* Terraform has asked the user already, so only errors stop a plan here. */
+static bool approve(const Plan *plan, Approval approval, void *data)
 {
-    g_autofree char *obstacle = find_obstacle(call, work->plan);
+    const Approver *approver = data;
+    Call *call = approver->call;
+    if (plan->options.destroy)
+        return call_report(call, NULL, plan->problems);
+    if (approval == APPROVAL_UNDO)
+        return call_report_errors(call, plan->problems);
+
+    g_autofree char *obstacle = find_obstacle(call, plan);
     if (obstacle)
         call_error(call, "name", "%s", obstacle);
-    return call_report_errors(call, work->warnings) &&
-           call_report_errors(call, work->plan->problems);
+    return call_report_errors(call, approver->work->warnings) &&
+           call_report_errors(call, plan->problems) &&
+           (approval != APPROVAL_FIRST || call_claim_name(call, "name", plan->desired->stack));
 }
 
-/* Plans, and if there is work, takes the lock and makes sure of the plan under it. */
-static bool prepare(Call *call, Work *work, GError **error)
+static DeployResult run_deploy(Call *call, Work *work, GError **error)
 {
-    if (!make_plan(call, work, true, error) || !may_apply(call, work))
-        return false;
-    if (!plan_has_work(work->plan))
-        return true;
-    if (!stack_lock(work->stack, call_duration(call, "timeout"), error))
-        return false;
-    if (stack_plan_holds(work->stack, work->plan))
-        return true;
-    plan_free(work->plan);
-    work->plan = stack_plan(work->stack, error);
-    return work->plan && may_apply(call, work);
-}
-
-static bool carry_out(Call *call, const Work *work, const Plan *plan)
-{
-    g_autoptr(Diagnostics) failures = diagnostics_new();
-    bool applied = stack_apply(work->stack, plan, json_flag(call->state, "detach"),
-                               call_duration(call, "timeout"), failures);
-    call_report(call, NULL, failures);
-    return applied;
-}
-
-/* Returns whether the stack is back as it was. */
-static bool undo(Call *call, const Work *work)
-{
-    if (!json_flag(call->state, "atomic") || !work->plan->revision ||
-        cancel_requested(call_cancel(call)))
-        return false;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Plan) plan = stack_plan_undo(work->stack, work->plan, &error);
-    if (plan && plan->problems->errors)
-        call_report_errors(call, plan->problems);
-    bool undone = plan ? !plan->problems->errors && carry_out(call, work, plan)
-                       : error->code == ERROR_NOT_FOUND;
-    if (undone)
+    if (!open_stack(call, work, true, error))
+        return DEPLOY_REFUSED;
+    const DeployOptions options = {
+        approve,
+        &(Approver){call, work},
+        .lock_timeout = call_duration(call, "timeout"),
+        .timeout = call_duration(call, "timeout"),
+        .detach = json_flag(call->state, "detach"),
+        .atomic = json_flag(call->state, "atomic"),
+        .cancel = call_cancel(call),
+    };
+    g_autoptr(Diagnostics) problems = diagnostics_new();
+    DeployResult result = stack_deploy(work->stack, &options, &work->plan, problems);
+    call_report(call, NULL, problems);
+    if (result == DEPLOY_ROLLED_BACK)
         call_warn(call, NULL, "the apply failed, and was taken back, but for any job that it ran");
-    else
-        call_error(call, NULL, "the apply could not be taken back\n%s",
-                   error ? error->message : "");
-    return undone;
+    if (result == DEPLOY_UNDO_FAILED)
+        call_error(call, NULL, "the apply could not be taken back");
+    return result;
 }
 
 static bool deploy(Call *call, GError **error)
@@ -331,13 +325,13 @@ static bool deploy(Call *call, GError **error)
     const char *name = json_text(call->state, "name");
     call_lock_name(call, name);
     g_auto(Work) work = work_new();
-    if (!load(call, &work) || !prepare(call, &work, error) || !call_claim_name(call, "name", name))
+    DeployResult result = load(call, &work) ? run_deploy(call, &work, error) : DEPLOY_REFUSED;
+    if (result == DEPLOY_REFUSED)
         return false;
 
-    /* A tainted stack is removed whole, which must not befall one that was running before. */
-    bool was_there = exists(work.plan->snapshot, name);
-    bool applied = carry_out(call, &work, work.plan);
-    if (applied || (!undo(call, &work) && !was_there))
+    /* A tainted stack is removed whole, which must not happen to one that was running before. */
+    bool was_there = exists(work.plan->snapshot, name), applied = deploy_succeeded(result);
+    if (applied || (result != DEPLOY_ROLLED_BACK && !was_there))
         json_put(call->state, "id", json_string(name));
     if (applied && was_there && !call->prior)
         call_warn_taken_over(call, "stack", name);
@@ -357,8 +351,7 @@ static bool remove_stack(Call *call, GError **error)
         return true;
     g_auto(Work) work = work_new();
     work.nothing = desired_new(name, NULL);
-    return prepare(call, &work, error) && call_report(call, NULL, work.plan->problems) &&
-           carry_out(call, &work, work.plan);
+    return deploy_succeeded(run_deploy(call, &work, error));
 }
 
 const Resource stack_resource = {

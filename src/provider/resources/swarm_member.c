@@ -214,10 +214,12 @@ void member_forewarn(const SwarmMember *member)
 {
     EACH (const Diagnostic, problem, member->plan->problems->items)
         call_forewarn(member->call, problem);
-    JSON_EACH (change, member->plan->changes) {
-        g_autofree char *notes = json_join(json_at(change, "notes"), ", ");
-        if (json_text_is(change, "restarts", "yes"))
-            call_warn(member->call, NULL, "%s: %s", json_text(change, "name"), notes);
+    EACH (const ReportChange, change, member->plan->report->changes) {
+        g_autoptr(GString) notes = g_string_new(NULL);
+        EACH (const char, note, change->notes)
+            g_string_append_printf(notes, "%s%s", note_index ? ", " : "", note);
+        if (change->restarts == RESTARTS_YES)
+            call_warn(member->call, NULL, "%s: %s", change->name, notes->str);
     }
 }
 
@@ -228,7 +230,7 @@ bool member_take_over(const SwarmMember *member, const char *what, const char *i
     bool ours = json_text_is(own->remembered, "made_by", MADE_BY);
     /* Labels are written after a join, so one that was cut short has none yet. */
     bool was_joining = roster_is_joining(member->survey->swarm, own);
-    bool alike = json_is_blank(member->plan->changes) ||
+    bool alike = !member->plan->report->changes->len ||
                  (was_joining && machine_wants(own, json_text(own->node, "Spec.Role")));
     if ((ours || was_joining) && alike && !member->plan->problems->errors) {
         call_warn_taken_over(call, what, own->name);

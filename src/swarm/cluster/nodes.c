@@ -59,7 +59,7 @@ json_t *node_as_wanted(const Machine *machine)
 }
 
 /* Returns whether anything differs. */
-static bool compare_spec(json_t *change, const json_t *live, const json_t *wanted)
+static bool compare_spec(ReportChange *change, const json_t *live, const json_t *wanted)
 {
     json_auto_t *spec = json_deep_copy(live) ?: json_object();
     node_spec_put(spec, wanted);
@@ -92,8 +92,8 @@ static bool has_founder(const ClusterPlan *plan)
 static void plan_join(ClusterPlan *plan, Machine *machine)
 {
     bool founds = machine_wants(machine, "manager") && !has_founder(plan);
-    json_auto_t *change = cluster_change_new("node", machine->name, "create");
-    cluster_change_note(change, founds ? "founds the swarm" : "joins");
+    ReportChange *change = report_change_new("node", machine->name, ACTION_CREATE);
+    report_add_note(change, founds ? "founds the swarm" : "joins");
     cluster_change_field(change, "role", NULL, NULL, json_text(machine->wanted, "role"));
     for (const char *const *key = JOIN_KEYS; *key; key++)
         cluster_change_field(change, *key, NULL, NULL, json_text_or(machine->wanted, *key, NULL));
@@ -144,7 +144,7 @@ static void plan_update(ClusterPlan *plan, Machine *machine)
                      "its engine answers, but the swarm says that it is down; check that it can "
                      "reach the managers");
 
-    json_auto_t *change = cluster_change_new("node", machine->name, "update");
+    ReportChange *change = report_change_new("node", machine->name, ACTION_UPDATE);
     if (cluster_change_field(change, "role", NULL, json_text(machine->node, "Spec.Role"),
                              json_text(machine->wanted, "role")))
         plan_move(plan, machine_wants(machine, "manager") ? MOVE_PROMOTE : MOVE_DEMOTE, machine);
@@ -175,9 +175,9 @@ static void plan_removal(ClusterPlan *plan, Machine *machine)
             plan_move(plan, course[i].type, machine);
             json_array_append_new(words, json_string(course[i].word));
         }
-    json_auto_t *change = cluster_change_new("node", machine->name, "remove");
+    ReportChange *change = report_change_new("node", machine->name, ACTION_REMOVE);
     g_autofree char *listed = json_join(words, ", ");
-    cluster_change_note(change, "%s%s", alive ? "" : "it is down: ", listed);
+    report_add_note(change, "%s%s", alive ? "" : "it is down: ", listed);
     plan_keep(plan, change);
 
     if (alive && !survey_can_dismiss(machine))

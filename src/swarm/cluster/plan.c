@@ -2,7 +2,6 @@
 
 #include "swarm/cluster/roster.h"
 #include "swarm/cluster/settings.h"
-#include "swarm/plan/plan.h"
 
 void plan_move(ClusterPlan *plan, MoveType type, Machine *machine)
 {
@@ -10,35 +9,41 @@ void plan_move(ClusterPlan *plan, MoveType type, Machine *machine)
     g_ptr_array_add(plan->moves, g_memdup2(&move, sizeof move));
 }
 
-json_t *cluster_change_new(const char *kind, const char *name, const char *action)
+void plan_keep(ClusterPlan *plan, ReportChange *change)
 {
-    return json_pack("{sssssssss[]s[]}", "kind", kind, "name", name, "action", action, "restarts",
-                     "no", "notes", "fields");
+    if (change->action != ACTION_UPDATE || change->fields->len)
+        g_ptr_array_add(plan->report->changes, change);
+    else
+        report_change_free(change);
 }
 
-void plan_keep(ClusterPlan *plan, json_t *change)
-{
-    if (!json_text_is(change, "action", "update") || !json_is_blank(json_at(change, "fields")))
-        json_array_append(plan->changes, change);
-}
-
-bool cluster_change_field(json_t *change, const char *field, const char *entry, const char *before,
-                          const char *after)
+bool cluster_change_field(ReportChange *change, const char *key, const char *entry,
+                          const char *before, const char *after)
 {
     if (g_strcmp0(before, after) == 0)
         return false;
-    json_array_append_new(json_at(change, "fields"),
-                          json_pack("{ssss*ss?ss?}", "field", field, "entry", entry, "before",
-                                    before, "after", after));
+    report_add_field(change,
+                     (ReportField){key, key, g_strdup(entry), g_strdup(before), g_strdup(after)});
     return true;
 }
 
-void cluster_change_note(json_t *change, const char *format, ...)
+static Report *report_machines(const GPtrArray *machines)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    json_array_append_new(json_at(change, "notes"), json_vsprintf(format, arguments));
-    va_end(arguments);
+    Report *report = report_new_for_cluster();
+    EACH (const Machine, machine, machines) {
+        const json_t *node = machine->node;
+        report_add_node(report,
+                        (ReportNode){
+                            .name = g_strdup(machine->name),
+                            .platform = machine_platform(machine),
+                            .id = g_strdup(json_text_or(node, "ID", NULL)),
+                            .role = g_strdup(json_text_or(node, "Spec.Role", NULL)),
+                            .state = g_strdup(json_text_or(node, "Status.State", NULL)),
+                            .availability = g_strdup(json_text_or(node, "Spec.Availability", NULL)),
+                            .listed = machine->wanted != NULL,
+                        });
+    }
+    return report;
 }
 
 /* Cloned machines share an engine ID, so that alone proves nothing. */
@@ -85,7 +90,8 @@ static void plan_settings(ClusterPlan *plan)
 {
     const Survey *survey = plan->survey;
     const json_t *wanted = json_at(survey->file->model, "swarm");
-    json_auto_t *change = cluster_change_new("swarm", "swarm", survey->swarm ? "update" : "create");
+    ReportChange *change =
+        report_change_new("swarm", "swarm", survey->swarm ? ACTION_UPDATE : ACTION_CREATE);
     json_auto_t *fixed = json_array();
     for (const Setting *setting = settings_table(); setting->key; setting++) {
         if (!json_at(wanted, setting->key))
@@ -105,7 +111,7 @@ static void plan_settings(ClusterPlan *plan)
     }
     g_autofree char *listed = json_join(fixed, ", ");
     if (*listed)
-        cluster_change_note(change, "cannot change later: %s", listed);
+        report_add_note(change, "cannot change later: %s", listed);
     if (json_flag(wanted, "autolock") &&
         !json_flag(survey->swarm, "Spec.EncryptionConfig.AutoLockManagers"))
         diagnose(plan->problems, SEVERITY_WARNING,
@@ -128,8 +134,8 @@ static int compare_moves(const void *left, const void *right)
 ClusterPlan *cluster_plan_new(Survey *survey)
 {
     ClusterPlan *plan = g_new(ClusterPlan, 1);
-    *plan = (ClusterPlan){survey, json_array(), g_ptr_array_new_with_free_func(g_free),
-                          diagnostics_new()};
+    *plan = (ClusterPlan){survey, report_machines(survey->machines),
+                          g_ptr_array_new_with_free_func(g_free), diagnostics_new()};
     bool all_bare = true;
     EACH (const Machine, machine, survey->machines)
         if (machine->wanted) {
@@ -151,7 +157,7 @@ ClusterPlan *cluster_plan_new(Survey *survey)
             was_cut_short |=
                 json_at(machine->wanted, "made_by") && roster_is_joining(survey->swarm, machine);
         }
-    if (!json_is_blank(plan->changes) || was_cut_short)
+    if (plan->report->changes->len || was_cut_short)
         plan_move(plan, MOVE_SETTLE, NULL);
     g_ptr_array_sort(plan->moves, compare_moves);
     check_quorum(plan);
@@ -166,29 +172,8 @@ void cluster_plan_free(ClusterPlan *plan)
     if (!plan)
         return;
     survey_free(plan->survey);
-    json_decref(plan->changes);
+    report_free(plan->report);
     g_ptr_array_unref(plan->moves);
     diagnostics_free(plan->problems);
     g_free(plan);
-}
-
-/* Members may be added; none may change its meaning or go. */
-json_t *cluster_plan_to_json(const ClusterPlan *plan, const Diagnostics *problems)
-{
-    json_t *object = plan_to_json(NULL, problems, false);
-    json_t *nodes = json_ensure_array(object, "nodes");
-    if (!plan)
-        return object;
-    json_object_set(object, "changes", plan->changes);
-    EACH (const Machine, machine, plan->survey->machines) {
-        g_autofree char *platform = machine_platform(machine);
-        json_array_append_new(
-            nodes, json_pack("{sssbss?ss?ss?ss?ss?}", "name", machine->name, "listed",
-                             machine->wanted != NULL, "platform", platform, "id",
-                             json_text_or(machine->node, "ID", NULL), "role",
-                             json_text_or(machine->node, "Spec.Role", NULL), "state",
-                             json_text_or(machine->node, "Status.State", NULL), "availability",
-                             json_text_or(machine->node, "Spec.Availability", NULL)));
-    }
-    return object;
 }

@@ -5,12 +5,10 @@
  */
 #pragma once
 
+#include "report/report.h"
 #include "swarm/cluster/inspect.h"
 
 #define EVEN_MANAGERS "%d managers survive no more failures than %d; use an odd number"
-
-/* What a node's change counts for each service. */
-#define TASK_COUNTS WORDS("move", "restart", "stop", "start")
 
 /* In the order of execution: the swarm grows before it shrinks. */
 typedef enum {
@@ -34,7 +32,7 @@ typedef struct {
 
 typedef struct {
     Survey *survey;
-    json_t *changes;  /* as `plan --json` prints them */
+    Report *report;
     GPtrArray *moves; /* in order; none if a problem is an error */
     Diagnostics *problems;
 } ClusterPlan;
@@ -43,9 +41,6 @@ typedef struct {
 ClusterPlan *cluster_plan_new(Survey *survey);
 void cluster_plan_free(ClusterPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterPlan, cluster_plan_free)
-
-/* The object that `cluster plan --json` prints. `plan` is NULL if the file could not be read. */
-json_t *cluster_plan_to_json(const ClusterPlan *plan, const Diagnostics *problems);
 
 /* Puts the labels and the availability that the file asks for into a node's spec. */
 void node_spec_put(json_t *spec, const json_t *wanted);

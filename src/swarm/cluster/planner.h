@@ -7,14 +7,12 @@
 
 void plan_move(ClusterPlan *plan, MoveType type, Machine *machine);
 
-/* A change is kept by plan_keep() only if it does something. */
-json_t *cluster_change_new(const char *kind, const char *name, const char *action);
-void plan_keep(ClusterPlan *plan, json_t *change);
+/* Takes over `change`, and drops it if it does nothing. */
+void plan_keep(ClusterPlan *plan, ReportChange *change);
 
 /* Adds a field if `before` and `after`, either of which may be NULL, differ. Returns whether. */
-bool cluster_change_field(json_t *change, const char *field, const char *entry, const char *before,
-                          const char *after);
-G_GNUC_PRINTF(2, 3) void cluster_change_note(json_t *change, const char *format, ...);
+bool cluster_change_field(ReportChange *change, const char *key, const char *entry,
+                          const char *before, const char *after);
 
 /* A problem with a machine, at `key` of its entry in the file. */
 #define plan_problem(plan, severity, machine, key, ...)                                            \

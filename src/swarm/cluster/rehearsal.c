@@ -13,7 +13,7 @@
 /* A node that the plan changes. */
 typedef struct {
     const Machine *machine;
-    json_t *change;
+    ReportChange *change;
     json_t *future; /* as it will be; NULL if it is removed */
 } NodeChange;
 
@@ -58,19 +58,15 @@ static const char *id_of(const NodeChange *node)
 
 static void find_node_changes(Rehearsal *rehearsal)
 {
-    json_auto_t *changes = json_object();
-    JSON_EACH (change, rehearsal->plan->changes)
-        if (json_text_is(change, "kind", "node"))
-            json_object_set(changes, json_text(change, "name"), change);
     EACH (const Machine, machine, rehearsal->plan->survey->machines) {
-        json_t *change = json_object_get(changes, machine->name);
+        ReportChange *change = report_find_change(rehearsal->plan->report, "node", machine->name);
         if (!change)
             continue;
         NodeChange *node = g_new(NodeChange, 1);
         *node = (NodeChange){machine, change};
-        if (!json_text_is(change, "action", "remove"))
+        if (change->action != ACTION_REMOVE)
             node->future = node_as_wanted(machine);
-        json_ensure_array(change, "services");
+        report_list_services(change);
         g_ptr_array_add(rehearsal->nodes, node);
         g_hash_table_insert(rehearsal->by_id, (char *)id_of(node), node);
     }
@@ -117,17 +113,16 @@ static int64_t count_pending(const Manager *manager, const json_t *service)
     return count;
 }
 
-/* Counts one task under one of TASK_COUNTS in the change of a node. */
-static void count_task(const NodeChange *node, const json_t *service, const char *what)
+static void count_task(TaskCounts *counts, const char *from, const char *to)
 {
-    json_t *list = json_at(node->change, "services");
-    json_t *entry = json_array_get(list, json_array_size(list) - 1);
-    if (!json_text_is(entry, "name", object_name(service))) {
-        entry = json_pack("{sssisisisi}", "name", object_name(service), "start", 0, "stop", 0,
-                          "move", 0, "restart", 0);
-        json_array_append_new(list, entry);
-    }
-    json_put(entry, what, json_integer(json_int(entry, what) + 1));
+    if (!from)
+        counts->start++;
+    else if (!to)
+        counts->stop++;
+    else if (g_str_equal(from, to))
+        counts->restart++;
+    else
+        counts->move++;
 }
 
 static void warn_of_volumes(const Rehearsal *rehearsal, const NodeChange *node,
@@ -151,11 +146,8 @@ static void count_tasks(const Rehearsal *rehearsal, Impact *impact)
                                      ?: rehearsal->nodes->pdata[0];
         bool stays = g_strcmp0(task->from, task->to) == 0;
         if (task->from || task->to)
-            count_task(node, service,
-                       !task->from ? "start"
-                       : !task->to ? "stop"
-                       : stays     ? "restart"
-                                   : "move");
+            count_task(report_service_tasks(node->change, object_name(service)), task->from,
+                       task->to);
         if (task->from && !stays && (task->to || !node->future))
             warn_of_volumes(rehearsal, node, service);
         if (task->from && !task->to && (!impact->losing || !node->future))
@@ -235,11 +227,12 @@ static void check_new_cpu(const Rehearsal *rehearsal, const NodeChange *node, co
                          "pending, and its updates hang; apply its stack again after the join",
                          name, platform);
     }
-    json_put(node->change, "lacking_cpu", json_sorted_set(lacking));
+    json_auto_t *sorted = json_sorted_set(lacking);
+    node->change->lacking_cpu = json_to_strv(sorted);
     g_autofree char *unable = names_list(lacking);
     g_autofree char *unchecked = names_list(unknown);
     if (*unable)
-        cluster_change_note(node->change, "its CPU cannot run %s", unable);
+        report_add_note(node->change, "its CPU cannot run %s", unable);
     if (*unchecked && !swarm_has_cpu(rehearsal->plan->survey, node->future))
         plan_problem(rehearsal->plan, SEVERITY_WARNING, node->machine, "",
                      "it is the first node that is %s, and Swarm does not know which CPUs can run "
@@ -247,17 +240,20 @@ static void check_new_cpu(const Rehearsal *rehearsal, const NodeChange *node, co
                      platform, unchecked);
 }
 
-static void note_totals(json_t *change)
+static void note_totals(ReportChange *change)
 {
-    for (const char *const *what = TASK_COUNTS; *what; what++) {
-        int64_t total = 0;
-        JSON_EACH (entry, json_at(change, "services"))
-            total += json_int(entry, *what);
-        if (total)
-            cluster_change_note(change, "%ss %" PRId64 " task%s", *what, total, plural(total));
-        if (total && !g_str_equal(*what, "start"))
-            json_put(change, "restarts", json_string("yes"));
+    TaskCounts total = {0};
+    EACH (const ReportService, service, change->services) {
+        total.start += service->tasks.start;
+        total.stop += service->tasks.stop;
+        total.restart += service->tasks.restart;
+        total.move += service->tasks.move;
     }
+    g_auto(GStrv) phrases = task_counts_describe(&total);
+    for (char **phrase = phrases; *phrase; phrase++)
+        report_add_note(change, "%s", *phrase);
+    if (total.stop || total.restart || total.move)
+        change->restarts = RESTARTS_YES;
 }
 
 static Snapshot *swarm_as_found(const Survey *survey)

@@ -151,16 +151,6 @@ bool plan_has_work(const Plan *plan)
     return plan->changes->len > 0;
 }
 
-const char *action_name(Action action)
-{
-    static const char *const names[] = {[ACTION_CREATE] = "create",
-                                        [ACTION_UPDATE] = "update",
-                                        [ACTION_REPLACE] = "replace",
-                                        [ACTION_REMOVE] = "remove",
-                                        [ACTION_SKIP] = "skip"};
-    return names[action];
-}
-
 const char *step_name(const Step *step)
 {
     return step->spec ? json_text(step->spec, "Name") : object_name(step->live);

@@ -5,22 +5,10 @@
  */
 #pragma once
 
+#include "report/report.h"
 #include "swarm/spec/desired.h"
 #include "swarm/spec/diff.h"
 #include "swarm/spec/snapshot.h"
-
-/* A skip writes nothing, and has no spec: the job's is only recorded. See skips.h. */
-typedef enum { ACTION_CREATE, ACTION_UPDATE, ACTION_REPLACE, ACTION_REMOVE, ACTION_SKIP } Action;
-
-/* "maybe" is for what the engine hides: stored credentials, and secrets that another tool made. */
-typedef enum { RESTARTS_NO, RESTARTS_MAYBE, RESTARTS_YES } Restarts;
-
-/* What becomes of a service's tasks. One that is never given a node neither starts nor stops. */
-typedef struct {
-    int64_t start, stop;
-    int64_t restart; /* replaced by a new one */
-    int64_t pending; /* new ones that find no node */
-} TaskCounts;
 
 typedef struct {
     Kind kind;
@@ -28,7 +16,7 @@ typedef struct {
     char *name;           /* for a new version of a config or secret, the logical one */
     const Wanted *wanted; /* NULL for a removal */
     const json_t *live;   /* NULL for a creation */
-    json_t *spec;         /* what is written, with references by name; NULL for a removal */
+    json_t *spec;         /* what is written, with references by name; NULL for a removal or skip */
     GPtrArray *differences;
     unsigned stage;   /* services wait for those of earlier stages that they depend on */
     GPtrArray *notes; /* phrases: what happens to tasks, and why */
@@ -115,12 +103,7 @@ json_t *plan_outline(const Plan *plan);
 /* The first way in which an outline has changed, as a phrase; NULL if it has not. */
 char *plan_outline_difference(const json_t *before, const json_t *after);
 
-const char *action_name(Action action);
 const char *step_name(const Step *step);
 
-/* As field_describe() for one side of a difference, but never with a secret in it. */
-char *plan_describe(const Plan *plan, const Difference *difference, const json_t *side,
-                    bool reveal);
-
-/* The object that `plan --json` prints. `plan` is NULL if it failed before there was one. */
-json_t *plan_to_json(const Plan *plan, const Diagnostics *problems, bool reveal);
+/* `reveal` shows sensitive values, such as the environment's; never a secret. */
+Report *plan_report(const Plan *plan, bool reveal);

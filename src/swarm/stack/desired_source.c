@@ -29,23 +29,24 @@ static Desired *desire_as_is(Stack *stack, const Snapshot *snapshot, GError **er
     return g_steal_pointer(&desired);
 }
 
-static Desired *desire_history(Stack *stack, const Snapshot *snapshot, GError **error)
+static Desired *desire_history(Stack *stack, const Snapshot *snapshot, PlanOptions *options,
+                               GError **error)
 {
-    StackOptions *options = &stack->options;
     g_autofree char *cause = NULL;
-    Desired *desired = restore_from_history(snapshot, stack->desired->stack, &options->restore,
-                                            &cause, stack->warnings, error);
-    options->plan.cause = cause ? g_string_chunk_insert(stack->causes, cause) : NULL;
-    options->plan.prune = true;
+    Desired *desired = restore_from_history(
+        snapshot, stack->desired->stack, &stack->options.restore, &cause, stack->warnings, error);
+    options->cause = cause ? g_string_chunk_insert(stack->causes, cause) : NULL;
+    options->prune = true;
     return desired;
 }
 
-const Desired *stack_desire(Stack *stack, Snapshot *snapshot, GError **error)
+const Desired *stack_desire(Stack *stack, Snapshot *snapshot, PlanOptions *options, GError **error)
 {
     if (stack->options.goal == GOAL_DESIRED)
         return stack->desired;
-    Desired *desired =
-        (stack->options.goal == GOAL_AS_IS ? desire_as_is : desire_history)(stack, snapshot, error);
+    Desired *desired = stack->options.goal == GOAL_AS_IS
+                           ? desire_as_is(stack, snapshot, error)
+                           : desire_history(stack, snapshot, options, error);
     if (desired) {
         g_ptr_array_add(stack->derived, desired);
         json_array_extend(desired->confidential, stack->desired->confidential);

@@ -36,8 +36,11 @@ void stack_ask_if_private(const Stack *stack, Snapshot *snapshot);
 /* read.c: all that a plan goes by. See StackOptions.to_apply. */
 Snapshot *stack_read_to_plan(Stack *stack, GError **error);
 
+/* read.c: whether the cluster is still as `plan` found it, but for the lock. False if in doubt. */
+bool stack_plan_holds(Stack *stack, const Plan *plan);
+
 /* read.c: says that the swarm has no such stack. Returns false. */
 bool stack_fail_unknown(const Stack *stack, GError **error);
 
-/* desired_source.c: the result belongs to `stack`. */
-const Desired *stack_desire(Stack *stack, Snapshot *snapshot, GError **error);
+/* desired_source.c: the result belongs to `stack`. A rollback also sets some of `options`. */
+const Desired *stack_desire(Stack *stack, Snapshot *snapshot, PlanOptions *options, GError **error);

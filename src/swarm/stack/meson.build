@@ -1,4 +1,5 @@
 library_sources += files(
+  'deploy.c',
   'desired_source.c',
   'export.c',
   'images.c',

@@ -51,19 +51,6 @@ void stack_assume(Stack *stack, const json_t *images, const json_t *fingerprints
  */
 Plan *stack_plan(Stack *stack, GError **error);
 
-/* A plan that takes back what `failed` did. Fails with ERROR_NOT_FOUND if that wrote nothing. */
-Plan *stack_plan_undo(Stack *stack, const Plan *failed, GError **error);
-
-/* Plan again afterwards, unless the plan holds: the holder before may have changed anything. */
-bool stack_lock(Stack *stack, int64_t patience, GError **error);
-
-/* Whether the cluster is still as `plan` found it, but for the lock. False if that is in doubt. */
-bool stack_plan_holds(Stack *stack, const Plan *plan);
-
-/* Whatever goes wrong is an error in `failures`, with the stack's secrets blanked out. */
-bool stack_apply(Stack *stack, const Plan *plan, bool detach, int64_t timeout,
-                 Diagnostics *failures);
-
 /* The cluster, to look at. Fails with ERROR_NOT_FOUND if it has nothing of the stack. */
 Snapshot *stack_read(Stack *stack, GError **error);
 

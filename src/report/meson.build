@@ -1,0 +1,5 @@
+library_sources += files(
+  'json.c',
+  'report.c',
+  'text.c',
+)
