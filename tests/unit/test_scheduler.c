@@ -1,7 +1,7 @@
 /* Orchestration, scheduling, and what is concluded from them. */
 #include "swarm.h"
 
-#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/manager/feasibility.h"
 #include "swarm/spec/platform_list.h"
 
 #define REPLICAS(count) "'Mode.Replicated.Replicas': " #count

@@ -1,9 +1,10 @@
 #include "swarm/manager/census.h"
 
+#include "swarm/manager/feasibility.h"
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/orchestrator/updater.h"
-#include "swarm/manager/scheduler/feasibility.h"
 #include "swarm/manager/scheduler/scheduler.h"
+#include "swarm/manager/task_store.h"
 
 struct Census {
     const Snapshot *snapshot;
@@ -54,7 +55,7 @@ static void load(const Census *census, const json_t *service)
         task_load(census->manager, task, own ?: template, json_at(service, "Spec.EndpointSpec"));
     }
     tasks_sort(census->manager, object_id(service));
-    capacity_drop(census->manager);
+    store_drop_indexes(census->manager);
 }
 
 /* One that was never placed, or whose node is down, stays in its last state for ever. */

@@ -1,19 +1,9 @@
+/* Making a manager, and loading a cluster into it. */
+#include "swarm/manager/api/api.h"
 #include "swarm/manager/api/normalize.h"
 #include "swarm/manager/forecast.h"
 #include "swarm/manager/orchestrator/updater.h"
-#include "swarm/manager/scheduler/capacity.h"
-
-static const struct {
-    json_t *(*create)(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
-    bool (*update)(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
-    /* Lets go of what depends on an object, or refuses its removal. */
-    bool (*release)(Manager *manager, Kind kind, const json_t *object, Refusal *refusal);
-} kinds[KINDS] = {
-    [KIND_NETWORK] = {networks_create, networks_update, networks_release},
-    [KIND_SECRET] = {files_create, files_update, files_release},
-    [KIND_CONFIG] = {files_create, files_update, files_release},
-    [KIND_SERVICE] = {services_create, services_update, services_release},
-};
+#include "swarm/manager/task_store.h"
 
 Manager *manager_new(const ManagerHooks *host)
 {
@@ -37,7 +27,7 @@ void manager_free(Manager *manager)
 {
     if (!manager)
         return;
-    capacity_drop(manager);
+    store_drop_indexes(manager);
     for (Kind kind = 0; kind < KINDS; kind++) {
         json_decref(manager->objects[kind].by_id);
         json_decref(manager->objects[kind].by_name);
@@ -83,7 +73,7 @@ void manager_load(Manager *manager, const Snapshot *snapshot)
 {
     JSON_EACH (node, snapshot->nodes)
         json_object_set_new(manager->nodes, object_id(node), json_copy(node));
-    capacity_drop(manager);
+    store_drop_indexes(manager);
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
         JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
             store_put(manager, kind, json_copy(object));
@@ -115,43 +105,4 @@ const char *manager_assume_service(Manager *manager, const char *id, const json_
                            (json_int_t)json_int(service, "JobStatus.JobIteration.Index") + 1));
     store_put(manager, KIND_SERVICE, service);
     return object_id(service);
-}
-
-const json_t *manager_find(const Manager *manager, Kind kind, const char *reference,
-                           Refusal *refusal)
-{
-    return store_find(manager, kind, reference, refusal);
-}
-
-json_t *manager_get(const Manager *manager, Kind kind, const char *reference, bool insert_defaults,
-                    Refusal *refusal)
-{
-    json_t *copy = json_deep_copy(store_find(manager, kind, reference, refusal));
-    if (copy && kind == KIND_SECRET)
-        json_put(copy, "Spec.Data", NULL);
-    if (copy && kind == KIND_SERVICE && insert_defaults)
-        stored_insert_defaults(json_at(copy, "Spec"));
-    return copy;
-}
-
-const json_t *manager_create(Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
-{
-    return kinds[kind].create(manager, kind, spec, refusal);
-}
-
-bool manager_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)
-{
-    return kinds[kind].update(manager, kind, update, refusal);
-}
-
-bool manager_remove(Manager *manager, Kind kind, const char *reference, Refusal *refusal)
-{
-    json_auto_t *object = json_incref(store_find(manager, kind, reference, refusal));
-    if (!object || !kinds[kind].release(manager, kind, object, refusal))
-        return false;
-    g_autofree char *key = g_ascii_strdown(object_name(object), -1);
-    host_note_change(manager, object_id(object), object_id(object));
-    json_object_del(manager->objects[kind].by_name, key);
-    json_object_del(manager->objects[kind].by_id, object_id(object));
-    return true;
 }

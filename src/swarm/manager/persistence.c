@@ -1,29 +1,7 @@
 #include "swarm/manager/persistence.h"
 
-#include "swarm/manager/scheduler/capacity.h"
-
-void host_note_change(Manager *manager, const char *id, const char *service_id)
-{
-    if (manager->host.instant_agents)
-        return;
-    json_object_set(manager->changed, id, json_true());
-    if (store_get(manager, KIND_SERVICE, service_id))
-        host_schedule(manager, service_id, 0);
-}
-
-void host_schedule(Manager *manager, const char *service_id, int64_t time)
-{
-    if (time == NEVER)
-        json_object_del(manager->due, service_id);
-    else if (!manager->host.instant_agents)
-        json_object_set_new(manager->due, service_id, json_integer(time));
-}
-
-void host_schedule_all(Manager *manager, const json_t *by_service_id)
-{
-    JSON_EACH_MEMBER (id, value, by_service_id)
-        host_schedule(manager, id, 0);
-}
+#include "swarm/manager/task_json.h"
+#include "swarm/manager/task_store.h"
 
 int64_t manager_settle(Manager *manager)
 {
@@ -39,7 +17,7 @@ int64_t manager_settle(Manager *manager)
             return next;
         /* What one service gives up may be what another waits for, hence the next round. */
         JSON_EACH_MEMBER (id, time, due) {
-            host_schedule(manager, id, NEVER);
+            store_set_due(manager, id, NEVER);
             json_object_del(manager->unplaced, id);
             manager_orchestrate(manager, id);
         }
@@ -91,14 +69,14 @@ static bool restore(Manager *manager, const char *collection, json_t *record)
 
 bool manager_restore(Manager *manager, const json_t *entries, Refusal *refusal)
 {
-    capacity_drop(manager);
+    store_drop_indexes(manager);
     JSON_EACH (entry, entries)
         if (!restore(manager, json_text(entry, "Collection"), json_at(entry, "Record")))
             return refuse_invalid(refusal, "", "the record \"%s\" among the %s is damaged",
                                   json_text(entry, "Record.ID"), json_text(entry, "Collection"));
     JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         tasks_sort(manager, id);
-    host_schedule_all(manager, manager->objects[KIND_SERVICE].by_id);
+    store_set_all_due(manager, manager->objects[KIND_SERVICE].by_id);
     return true;
 }
 

@@ -8,11 +8,6 @@
 
 #include "swarm/manager/manager.h"
 
-#define NEVER INT64_MAX
-
-/* The most tasks that a slot keeps, unless its restart policy has more attempts to count. */
-#define TASK_HISTORY 5
-
 /* Orchestrates each service that has reason to. Returns when one next will, by the host's clock. */
 int64_t manager_settle(Manager *manager);
 

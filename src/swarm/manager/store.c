@@ -1,27 +1,7 @@
 #include "swarm/manager/store.h"
 
-#include "swarm/manager/api/serve_limits.h"
+#include "swarm/manager/capacity.h"
 #include "swarm/manager/users.h"
-
-#include <inttypes.h>
-
-bool refuse(Refusal *refusal, RefusalClass status, const char *path, const char *format, ...)
-{
-    if (!refusal || refusal->message)
-        return false;
-    va_list arguments;
-    va_start(arguments, format);
-    *refusal = (Refusal){status, g_strdup(path), g_strdup_vprintf(format, arguments)};
-    va_end(arguments);
-    return false;
-}
-
-void refusal_clear(Refusal *refusal)
-{
-    g_free(refusal->path);
-    g_free(refusal->message);
-    *refusal = (Refusal){0};
-}
 
 json_t *store_time(int64_t microseconds)
 {
@@ -46,7 +26,7 @@ void store_touch(Manager *manager, json_t *object)
     json_put(object, "UpdatedAt", store_now(manager));
     if (!json_at(object, "CreatedAt"))
         json_put(object, "CreatedAt", json_incref(json_at(object, "UpdatedAt")));
-    host_note_change(manager, object_id(object), object_id(object));
+    store_note_change(manager, object_id(object), object_id(object));
 }
 
 void store_put(Manager *manager, Kind kind, json_t *object)
@@ -63,35 +43,6 @@ json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
     return json_object_get(manager->objects[kind].by_name, key);
-}
-
-bool store_ask_host(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
-{
-    return one_machine_admits(manager, kind, spec, refusal) &&
-           (!manager->host.admit || manager->host.admit(kind, spec, refusal, manager->host.data));
-}
-
-json_t *store_add(Manager *manager, Kind kind, json_t *spec, Refusal *refusal)
-{
-    const json_t *namesake = store_find_namesake(manager, kind, json_text(spec, "Name"));
-    if (namesake) {
-        refuse(refusal, kind == KIND_NETWORK ? REFUSED_OTHER : REFUSED_TAKEN, "Name",
-               "the %s %s exists, and names must differ in more than their case; choose another",
-               kind_name(kind), object_name(namesake));
-        return NULL;
-    }
-    if (!store_ask_host(manager, kind, spec, refusal))
-        return NULL;
-    g_autofree char *id = manager->host.new_id(manager->host.data);
-    json_t *object = json_pack("{sssO}", "ID", id, "Spec", spec);
-    store_put(manager, kind, object);
-    store_touch(manager, object);
-    return object;
-}
-
-json_t *store_get(const Manager *manager, Kind kind, const char *id)
-{
-    return json_object_get(manager->objects[kind].by_id, id);
 }
 
 json_t *store_find_prefix(const json_t *by_id, const char *what, const char *prefix,
@@ -126,18 +77,42 @@ json_t *store_find(const Manager *manager, Kind kind, const char *reference, Ref
                ?: store_find_prefix(manager->objects[kind].by_id, kind_name(kind), reference, refusal);
 }
 
-bool store_check_name(Kind kind, const json_t *spec, Refusal *refusal)
+const json_t *store_find_ingress(const Manager *manager)
 {
-    g_autofree char *fault = kind_name_fault(kind, json_text(spec, "Name"));
-    return !fault || refuse_invalid(refusal, "Name", "its name %s", fault);
+    const json_t *usual = store_find_namesake(manager, KIND_NETWORK, "ingress");
+    if (json_flag(usual, "Spec.Ingress"))
+        return usual;
+    JSON_EACH_MEMBER (id, network, manager->objects[KIND_NETWORK].by_id)
+        if (json_flag(network, "Spec.Ingress"))
+            return network;
+    return NULL;
 }
 
-bool store_check_version(const json_t *object, const Update *update, Refusal *refusal)
+void store_note_change(Manager *manager, const char *id, const char *service_id)
 {
-    /* Clients know this refusal by its first words. */
-    return update->version == object_version(object) ||
-           refuse(refusal, REFUSED_OTHER, "",
-                  "update out of sequence: the version is %" PRId64 ", not %" PRId64
-                  "; read it again",
-                  object_version(object), update->version);
+    if (manager->host.instant_agents)
+        return;
+    json_object_set(manager->changed, id, json_true());
+    if (store_get(manager, KIND_SERVICE, service_id))
+        store_set_due(manager, service_id, 0);
+}
+
+void store_set_due(Manager *manager, const char *service_id, int64_t time)
+{
+    if (time == NEVER)
+        json_object_del(manager->due, service_id);
+    else if (!manager->host.instant_agents)
+        json_object_set_new(manager->due, service_id, json_integer(time));
+}
+
+void store_set_all_due(Manager *manager, const json_t *by_service_id)
+{
+    JSON_EACH_MEMBER (id, value, by_service_id)
+        store_set_due(manager, id, 0);
+}
+
+void store_drop_indexes(Manager *manager)
+{
+    capacity_drop(manager);
+    users_drop(manager);
 }

@@ -1,7 +1,7 @@
 /* Tasks. There are many, and they change often, so they become JSON only to be shown. */
 #pragma once
 
-#include "swarm/manager/store.h"
+#include "swarm/manager/internal.h"
 
 /* In the order in which a task goes through them. From TASK_COMPLETE on, it has ended. */
 typedef enum {
@@ -50,48 +50,11 @@ const char *task_state_name(TaskState state);
 /* TASK_STATES, which counts as ended, for a name that is none. */
 TaskState task_state_parse(const char *name);
 
-/* NULL if the service has none. */
-GPtrArray *tasks_of(const Manager *manager, const char *service_id);
-
-/* A pending task, with the service's spec. `node_id` may be NULL. */
-Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char *node_id);
-
-/* Takes over what `made` holds. */
-Task *task_keep(Manager *manager, const Task *made);
-
 /* Whether a task that an engine listed has its service's template, which also names the runtime. */
 bool task_has_template(const json_t *task, const json_t *template);
-
-/* Tasks are loaded in any order, and then sorted. */
-void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoint);
-void tasks_sort(const Manager *manager, const char *service_id);
-
-/* These three are the only ways in which a task's states change, so that the ledger stays true. */
-void task_assign(Manager *manager, Task *task, const char *node_id);
-void task_tell(Manager *manager, Task *task, TaskState desired);
-void task_advance(Manager *manager, Task *task, TaskState state);
-
-/* Gives a task the next version, after any change. */
-void task_touch(Manager *manager, Task *task);
-
-/* Takes over `report`, which may be NULL. */
-void task_set_report(Manager *manager, Task *task, json_t *report);
-
-/* Makes it the newest of its service. */
-void task_promote(Manager *manager, Task *task);
-
-/* Forgets the tasks that were to be removed, and have ended. */
-void tasks_reap(Manager *manager, const char *service_id);
 
 /* It has not ended, and was not told to. */
 bool task_is_live(const Task *task);
 
 /* Whether it is replaced to reach the spec that its service has now. */
 bool task_is_dirty(const Manager *manager, const Task *task, const json_t *service);
-
-/* These share the task's specs. */
-json_t *task_to_json(const Manager *manager, const Task *task);
-json_t *tasks_to_json(const Manager *manager);
-
-json_t *task_to_record(const Task *task);
-bool task_from_record(Manager *manager, const json_t *record);

@@ -1,25 +1,24 @@
-/* A task as JSON: in the Engine API's shape, and as a record for a host to keep. */
-#include "swarm/manager/task.h"
+#include "swarm/manager/task_json.h"
+
+#include "swarm/manager/task_store.h"
 
 #include <inttypes.h>
 
-static const struct {
-    const char *name, *message;
-} states[TASK_STATES] = {
-    {"new", "created"},
-    {"pending", "pending task scheduling"},
-    {"assigned", "scheduler assigned task to node"},
-    {"accepted", "accepted"},
-    {"preparing", "preparing"},
-    {"ready", "prepared"},
-    {"starting", "starting"},
-    {"running", "started"},
-    {"complete", "finished"},
-    {"shutdown", "shutdown"},
-    {"failed", "started"},
-    {"rejected", "preparing"},
-    {"remove", "remove"},
-    {"orphaned", "orphaned"},
+static const char *const state_messages[TASK_STATES] = {
+    [TASK_NEW] = "created",
+    [TASK_PENDING] = "pending task scheduling",
+    [TASK_ASSIGNED] = "scheduler assigned task to node",
+    [TASK_ACCEPTED] = "accepted",
+    [TASK_PREPARING] = "preparing",
+    [TASK_READY] = "prepared",
+    [TASK_STARTING] = "starting",
+    [TASK_RUNNING] = "started",
+    [TASK_COMPLETE] = "finished",
+    [TASK_SHUTDOWN] = "shutdown",
+    [TASK_FAILED] = "started",
+    [TASK_REJECTED] = "preparing",
+    [TASK_REMOVE] = "remove",
+    [TASK_ORPHANED] = "orphaned",
 };
 
 /* The numbers of a record, by their paths in it. */
@@ -38,23 +37,10 @@ static const struct {
     {"Ended", offsetof(Task, ended)},
 };
 
-const char *task_state_name(TaskState state)
-{
-    return states[state].name;
-}
-
-TaskState task_state_parse(const char *name)
-{
-    TaskState state = 0;
-    while (state < TASK_STATES && !g_str_equal(states[state].name, name))
-        state++;
-    return state;
-}
-
 static json_t *describe_made(const Task *task)
 {
     json_t *status = json_pack("{so*sss{}}", "Timestamp", store_time(task->updated), "Message",
-                               states[task->state].message, "PortStatus");
+                               state_messages[task->state], "PortStatus");
     json_object_update(status, json_at(task->report, "Status"));
     return json_pack("{sss{sI}so*so*sssosO*}", "ID", task->id, "Version", "Index",
                      (json_int_t)task->version, "CreatedAt", store_time(task->created), "UpdatedAt",
@@ -76,8 +62,8 @@ json_t *task_to_json(const Manager *manager, const Task *task)
     json_put(object, "Spec", json_incref(task->template));
     json_put(object, "Slot", task->slot ? json_integer(task->slot) : NULL);
     json_put(object, "NodeID", json_string(task->node_id));
-    json_put(object, "Status.State", json_string(states[task->state].name));
-    json_put(object, "DesiredState", json_string(states[task->desired].name));
+    json_put(object, "Status.State", json_string(task_state_name(task->state)));
+    json_put(object, "DesiredState", json_string(task_state_name(task->desired)));
     if (service_is_job(spec))
         json_put(object, "JobIteration.Index", json_integer(task->iteration));
     return object;
@@ -98,8 +84,8 @@ json_t *task_to_record(const Task *task)
 {
     json_t *record =
         json_pack("{ssssss*sssssbsOsO*}", "ID", task->id, "ServiceID", task->service_id, "NodeID",
-                  task->node_id, "State", states[task->state].name, "DesiredState",
-                  states[task->desired].name, "Replaces", task->replaces, "Spec", task->spec,
+                  task->node_id, "State", task_state_name(task->state), "DesiredState",
+                  task_state_name(task->desired), "Replaces", task->replaces, "Spec", task->spec,
                   "Report", task->report);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         json_put(record, numbers[i].path,

@@ -1,7 +1,7 @@
 #include "swarm/manager/users.h"
 
 #include "base/text.h"
-#include "swarm/manager/scheduler/capacity.h"
+#include "swarm/manager/task.h"
 
 /* A key is an object_key() or a port_key(). */
 struct Users {
@@ -11,8 +11,9 @@ struct Users {
     json_t *last_ports;
 };
 
-void users_free(Users *users)
+void users_drop(Manager *manager)
 {
+    Users *users = g_steal_pointer(&manager->users);
     if (!users)
         return;
     json_decref(users->by_key);
@@ -65,24 +66,23 @@ static void enter_service(const Users *users, const json_t *service)
         }
 }
 
-/* The ledger keeps the index, so it too is made when it is needed. */
+/* Builds the index if there is none. */
 static const Users *users_of(Manager *manager)
 {
-    Capacity *capacity = capacity_of(manager);
-    if (capacity->users)
-        return capacity->users;
+    if (manager->users)
+        return manager->users;
     const Users users = {json_object(), json_object(), json_object(), json_object()};
     JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id) {
         enter_service(&users, service);
         EACH (const Task, task, tasks_of(manager, id))
             enter_attachments(&users, json_at(task->template, "Networks"), id);
     }
-    return capacity->users = g_memdup2(&users, sizeof users);
+    return manager->users = g_memdup2(&users, sizeof users);
 }
 
 void users_forget(const Manager *manager, const json_t *service)
 {
-    const Users *users = manager->capacity ? manager->capacity->users : NULL;
+    const Users *users = manager->users;
     const json_t *keys = users ? json_object_get(users->keys, object_id(service)) : NULL;
     if (!keys)
         return;
@@ -94,11 +94,11 @@ void users_forget(const Manager *manager, const json_t *service)
 void users_note(const Manager *manager, const json_t *service)
 {
     users_forget(manager, service);
-    if (manager->capacity && manager->capacity->users)
-        enter_service(manager->capacity->users, service);
+    if (manager->users)
+        enter_service(manager->users, service);
 }
 
-const json_t *store_find_user(Manager *manager, Kind kind, const char *id)
+const json_t *users_find(Manager *manager, Kind kind, const char *id)
 {
     g_autofree char *key = object_key(kind, id);
     json_t *services = json_object_get(users_of(manager)->by_key, key);

@@ -1,15 +1,16 @@
 /* Which services use an object or hold a published port, without a look at every service. */
 #pragma once
 
-#include "swarm/manager/store.h"
+#include "swarm/manager/internal.h"
 
-typedef struct Users Users;
-
-void users_free(Users *users);
+void users_drop(Manager *manager);
 
 /* After a service's spec or endpoint has changed, and before it is removed. */
 void users_note(const Manager *manager, const json_t *service);
 void users_forget(const Manager *manager, const json_t *service);
+
+/* A service whose current spec refers to the object, or NULL. */
+const json_t *users_find(Manager *manager, Kind kind, const char *id);
 
 /* As keys, the IDs of all services that may have a task on a network. */
 const json_t *users_ever_on(Manager *manager, const char *network_id);

@@ -2,6 +2,8 @@
 
 #include "base/each.h"
 #include "swarm/spec/canonical.h"
+#include "swarm/spec/constraint.h"
+#include "swarm/spec/service.h"
 
 static void difference_free(void *data)
 {
@@ -139,4 +141,28 @@ json_t *spec_patch(Kind kind, const json_t *live, const json_t *wanted,
             json_put(patched, field->path, json_integer(field->default_number));
     }
     return patched;
+}
+
+/* The strongest effect of going from the task's template to that of `spec`. */
+static Effect template_effect(const json_t *task, const json_t *spec)
+{
+    json_auto_t *running = json_pack("{sO?}", "TaskTemplate", json_at(task, "Spec"));
+    json_auto_t *wanted = json_pack("{sO?}", "TaskTemplate", json_at(spec, "TaskTemplate"));
+    if (json_int(running, PATH_FORCE_UPDATE) != json_int(wanted, PATH_FORCE_UPDATE))
+        return EFFECT_TASK;
+    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, running, wanted);
+    return differences_effect(differences);
+}
+
+bool task_differs(const json_t *task, const json_t *spec)
+{
+    return template_effect(task, spec) == EFFECT_TASK;
+}
+
+bool task_is_outdated(const json_t *task, const json_t *spec, const json_t *node)
+{
+    Effect effect = template_effect(task, spec);
+    if (effect == EFFECT_PLACEMENT)
+        return !node || !constraints_admit(json_at(spec, PATH_CONSTRAINTS), node);
+    return effect == EFFECT_TASK;
 }

@@ -36,3 +36,9 @@ json_t *spec_patch(Kind kind, const json_t *live, const json_t *wanted,
 
 /* Sets one path of `spec` as `source` has it, or removes it along with parents left empty. */
 void spec_copy_path(json_t *spec, const json_t *source, const char *path);
+
+/* Whether a task runs something other than `spec` says, its placement aside. */
+bool task_differs(const json_t *task, const json_t *spec);
+
+/* Whether Swarm replaces the task to reach `spec`. `node` is the task's, or NULL if it has none. */
+bool task_is_outdated(const json_t *task, const json_t *spec, const json_t *node);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "swarm/spec/constraint.h"
-#include "swarm/spec/diff.h"
 
 #include <inttypes.h>
 
@@ -163,30 +162,6 @@ void service_index_ports(const char *name, const json_t *ports, json_t *index)
     }
 }
 
-/* The strongest effect of going from the task's template to that of `spec`. */
-static Effect template_effect(const json_t *task, const json_t *spec)
-{
-    json_auto_t *running = json_pack("{sO?}", "TaskTemplate", json_at(task, "Spec"));
-    json_auto_t *wanted = json_pack("{sO?}", "TaskTemplate", json_at(spec, "TaskTemplate"));
-    if (json_int(running, PATH_FORCE_UPDATE) != json_int(wanted, PATH_FORCE_UPDATE))
-        return EFFECT_TASK;
-    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, running, wanted);
-    return differences_effect(differences);
-}
-
-bool task_differs(const json_t *task, const json_t *spec)
-{
-    return template_effect(task, spec) == EFFECT_TASK;
-}
-
-bool task_is_outdated(const json_t *task, const json_t *spec, const json_t *node)
-{
-    Effect effect = template_effect(task, spec);
-    if (effect == EFFECT_PLACEMENT)
-        return !node || !constraints_admit(json_at(spec, PATH_CONSTRAINTS), node);
-    return effect == EFFECT_TASK;
-}
-
 bool task_is_alive(const json_t *task)
 {
     static const char *const ended[] = {"complete", "shutdown", "failed", "rejected",
@@ -226,4 +201,15 @@ bool node_loses_tasks(const json_t *node)
 bool node_takes_tasks(const json_t *node)
 {
     return node_is_up(node) && json_text_is(node, "Spec.Availability", "active");
+}
+
+bool engine_lists_plugin(const json_t *engine, const char *type, const char *name)
+{
+    JSON_EACH (plugin, json_at(engine, "Plugins")) {
+        const char *own = json_text(plugin, "Name");
+        if (json_text_is(plugin, "Type", type) && g_str_has_prefix(own, name) &&
+            g_strv_contains(WORDS("", ":latest"), own + strlen(name)))
+            return true;
+    }
+    return false;
 }

@@ -77,12 +77,6 @@ char *port_key(const json_t *port);
 /* Adds a service's published ports to `index`: arrays of {"service", "port"}, by port_key(). */
 void service_index_ports(const char *name, const json_t *ports, json_t *index);
 
-/* Whether a task runs something other than `spec` says, its placement aside. */
-bool task_differs(const json_t *task, const json_t *spec);
-
-/* Whether Swarm replaces the task to reach `spec`. `node` is the task's, or NULL if it has none. */
-bool task_is_outdated(const json_t *task, const json_t *spec, const json_t *node);
-
 /* A task that has not ended, whether or not it has started. */
 bool task_is_alive(const json_t *task);
 
@@ -101,3 +95,6 @@ bool node_loses_tasks(const json_t *node);
 
 /* Up, and neither drained nor paused. */
 bool node_takes_tasks(const json_t *node);
+
+/* `engine` is the Description.Engine of a node. */
+bool engine_lists_plugin(const json_t *engine, const char *type, const char *name);

@@ -2,6 +2,9 @@
 #include "swarm/manager/api/normalize.h"
 
 #include "base/bytes.h"
+#include "swarm/manager/api/admission.h"
+#include "swarm/manager/api/api.h"
+#include "swarm/manager/users.h"
 
 static GBytes *data_of(const json_t *spec)
 {
@@ -35,8 +38,8 @@ static bool check_content(Kind kind, const json_t *spec, Refusal *refusal)
 json_t *files_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
     json_auto_t *spec = receive(manager, kind, sent, refusal);
-    return spec && store_check_name(kind, spec, refusal) && check_content(kind, spec, refusal)
-               ? store_add(manager, kind, spec, refusal)
+    return spec && admission_check_name(kind, spec, refusal) && check_content(kind, spec, refusal)
+               ? admission_add(manager, kind, spec, refusal)
                : NULL;
 }
 
@@ -53,7 +56,7 @@ bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *re
         return refuse_invalid(refusal, "",
                               "only updates to Labels are allowed; make a new %s for anything else",
                               kind_name(kind));
-    if (!store_check_version(file, update, refusal))
+    if (!admission_check_version(file, update, refusal))
         return false;
 
     json_t *relabelled = json_copy(json_at(file, "Spec"));
@@ -65,7 +68,7 @@ bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *re
 
 bool files_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal)
 {
-    const json_t *user = store_find_user(manager, kind, object_id(file));
+    const json_t *user = users_find(manager, kind, object_id(file));
     return !user ||
            refuse_invalid(refusal, "", "it is in use by the service %s, which must go first",
                           object_name(user));

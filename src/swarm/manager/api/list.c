@@ -1,5 +1,7 @@
 /* Lists, and their filters. An object must pass every filter, by one of its values. */
+#include "swarm/manager/store.h"
 #include "swarm/manager/task.h"
+#include "swarm/manager/task_json.h"
 
 typedef bool Match(const Manager *manager, const json_t *found, const char *value);
 

@@ -5,6 +5,9 @@
 #include "swarm/manager/users.h"
 
 #include "base/text.h"
+#include "swarm/manager/api/admission.h"
+#include "swarm/manager/api/api.h"
+#include "swarm/manager/ports.h"
 
 /* The swarm has a network of its own for each of these, though no list shows it. */
 static bool has_swarm_twin(const char *name)
@@ -33,17 +36,6 @@ bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refu
     return resolved;
 }
 
-const json_t *networks_find_ingress(const Manager *manager)
-{
-    const json_t *usual = store_find_namesake(manager, KIND_NETWORK, "ingress");
-    if (json_flag(usual, "Spec.Ingress"))
-        return usual;
-    JSON_EACH_MEMBER (id, network, manager->objects[KIND_NETWORK].by_id)
-        if (json_flag(network, "Spec.Ingress"))
-            return network;
-    return NULL;
-}
-
 json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
     json_auto_t *spec = stored_object(manager->host.api, kind, sent, refusal);
@@ -51,7 +43,7 @@ json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal
         return NULL;
     json_put(spec, "Scope", json_string("swarm"));
     json_put(spec, "Driver", json_string(json_text_or(spec, "Driver", "overlay")));
-    return store_add(manager, kind, spec, refusal);
+    return admission_add(manager, kind, spec, refusal);
 }
 
 bool networks_update(G_GNUC_UNUSED Manager *manager, G_GNUC_UNUSED Kind kind, const Update *update,
@@ -90,7 +82,7 @@ bool networks_release(Manager *manager, Kind kind, const json_t *network, Refusa
                       object_name(network));
     const json_t *user = json_flag(network, "Spec.Ingress")
                              ? find_ingress_user(manager)
-                             : store_find_user(manager, kind, id) ?: find_lagging_user(manager, id);
+                             : users_find(manager, kind, id) ?: find_lagging_user(manager, id);
     return !user ||
            refuse_invalid(refusal, "", "it is in use by the service %s, which must go first",
                           object_name(user));

@@ -1,7 +1,8 @@
 /* Nodes. A swarm keeps its last manager, and a node is removed only once it has left. */
+#include "swarm/manager/api/admission.h"
 #include "swarm/manager/api/normalize.h"
 #include "swarm/manager/forecast.h"
-#include "swarm/manager/scheduler/capacity.h"
+#include "swarm/manager/task_store.h"
 #include "swarm/spec/constraint.h"
 
 static json_t *find_node(const Manager *manager, const char *reference, Refusal *refusal)
@@ -29,9 +30,9 @@ const json_t *manager_find_node(const Manager *manager, const char *reference, R
 /* Unlike a change of platforms, an active node that stops meeting a constraint loses the task. */
 static void note_change(Manager *manager, json_t *node)
 {
-    capacity_drop(manager);
+    store_drop_indexes(manager);
     store_touch(manager, node);
-    host_schedule_all(manager, manager->objects[KIND_SERVICE].by_id);
+    store_set_all_due(manager, manager->objects[KIND_SERVICE].by_id);
     if (json_text_is(node, "Spec.Availability", "pause"))
         return;
     JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
@@ -77,7 +78,7 @@ bool manager_update_node(Manager *manager, const Update *update, Refusal *refusa
     if (is_manager(node) && json_text_is(spec, "Role", "worker") &&
         !has_other_manager(manager, node))
         return refuse_invalid(refusal, "Role", "it is the last manager; promote another first");
-    if (!store_check_version(node, update, refusal))
+    if (!admission_check_version(node, update, refusal))
         return false;
     json_put(node, "Spec", json_incref(spec));
     note_change(manager, node);
@@ -86,12 +87,12 @@ bool manager_update_node(Manager *manager, const Update *update, Refusal *refusa
 
 static void forget_node(Manager *manager, const json_t *node)
 {
-    capacity_drop(manager);
+    store_drop_indexes(manager);
     JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         EACH (Task, task, tasks_of(manager, id))
             if (task->state <= TASK_RUNNING && g_strcmp0(task->node_id, object_id(node)) == 0)
                 task_advance(manager, task, TASK_ORPHANED);
-    host_note_change(manager, object_id(node), "");
+    store_note_change(manager, object_id(node), "");
     json_object_del(manager->nodes, object_id(node));
 }
 

@@ -1,8 +1,12 @@
 /* Creating, updating, rolling back and removing services. */
+#include "swarm/manager/api/admission.h"
+#include "swarm/manager/api/api.h"
 #include "swarm/manager/api/normalize.h"
 #include "swarm/manager/api/validate.h"
 #include "swarm/manager/orchestrator/updater.h"
-#include "swarm/manager/scheduler/capacity.h"
+#include "swarm/manager/ports.h"
+#include "swarm/manager/task_store.h"
+#include "swarm/manager/users.h"
 
 /* The spec as it would be stored, with its networks by ID. */
 static json_t *receive(const Manager *manager, const json_t *sent, Refusal *refusal)
@@ -40,7 +44,7 @@ static bool check_attachments(const Manager *manager, const json_t *spec, Refusa
 
 static bool check_ingress(const Manager *manager, const json_t *spec, Refusal *refusal)
 {
-    return !ports_need_ingress(spec) || networks_find_ingress(manager) ||
+    return !ports_need_ingress(spec) || store_find_ingress(manager) ||
            refuse_invalid(refusal, PATH_PORTS,
                           "the swarm has no ingress network; publish in host mode, or make one "
                           "with: docker network create --driver overlay --ingress ingress");
@@ -87,7 +91,7 @@ json_t *services_create(Manager *manager, Kind kind, const json_t *sent, Refusal
         !admit_size(spec, NULL, refusal))
         return NULL;
 
-    json_t *service = store_add(manager, kind, spec, refusal);
+    json_t *service = admission_add(manager, kind, spec, refusal);
     if (service && service_is_job(spec))
         start_iteration(manager, service, 0);
     if (service)
@@ -121,7 +125,7 @@ static bool check_change(Manager *manager, const json_t *service, const json_t *
 static void forget_templates(Manager *manager)
 {
     if (!manager->host.instant_agents)
-        capacity_drop(manager);
+        store_drop_indexes(manager);
 }
 
 bool services_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)
@@ -136,9 +140,10 @@ bool services_update(Manager *manager, Kind kind, const Update *update, Refusal 
     if (!next)
         return refuse_invalid(refusal, "", "%s has no previous spec to go back to",
                               object_name(service));
-    if (!check_ingress(manager, next, refusal) || !store_check_version(service, update, refusal) ||
+    if (!check_ingress(manager, next, refusal) ||
+        !admission_check_version(service, update, refusal) ||
         !admit_size(next, json_at(service, "Spec"), refusal) ||
-        !store_ask_host(manager, kind, next, refusal))
+        !admission_check_extra(manager, kind, next, refusal))
         return false;
 
     json_put(service, "PreviousSpec", json_incref(json_at(service, "Spec")));

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "image/reference.h"
+#include "swarm/manager/api/admission.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/describe.h"
 #include "swarm/spec/go_template.h"
@@ -65,7 +66,7 @@ static bool check_floors(const Floor *floor, const json_t *spec, Refusal *refusa
 
 static bool check_name(const json_t *spec, Refusal *refusal)
 {
-    return store_check_name(KIND_SERVICE, spec, refusal);
+    return admission_check_name(KIND_SERVICE, spec, refusal);
 }
 
 /* An engine finds this fault too, but then drops it, and leaves the tasks pending for ever. */

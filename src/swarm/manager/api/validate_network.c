@@ -2,6 +2,7 @@
 #include "swarm/manager/api/validate.h"
 
 #include "base/text.h"
+#include "swarm/manager/api/admission.h"
 #include "swarm/manager/api/serve_limits.h"
 #include "swarm/spec/network.h"
 
@@ -147,7 +148,7 @@ static bool check_drivers(const Manager *manager, const json_t *spec, Refusal *r
 
 static bool check_ingress(const Manager *manager, const json_t *spec, Refusal *refusal)
 {
-    const json_t *other = json_flag(spec, "Ingress") ? networks_find_ingress(manager) : NULL;
+    const json_t *other = json_flag(spec, "Ingress") ? store_find_ingress(manager) : NULL;
     return !other ||
            refuse(refusal, REFUSED_TAKEN, "Ingress",
                   "%s is the swarm's ingress network; remove it first", object_name(other));
@@ -172,7 +173,7 @@ bool admit_network(const Manager *manager, const json_t *spec, Refusal *refusal)
         return false;
     if (ingress && json_flag(spec, "Attachable"))
         return refuse_invalid(refusal, "Attachable", "an ingress network cannot be attachable");
-    if (!store_check_name(KIND_NETWORK, spec, refusal))
+    if (!admission_check_name(KIND_NETWORK, spec, refusal))
         return false;
     if (json_object_get(json_at(spec, "Labels"), LABEL_PREDEFINED))
         return refuse(refusal, REFUSED_FORBIDDEN, "Labels",

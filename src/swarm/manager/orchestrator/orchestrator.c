@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/orchestrator/updater.h"
-#include "swarm/manager/persistence.h"
 #include "swarm/manager/scheduler/scheduler.h"
+#include "swarm/manager/task_store.h"
 
 typedef struct {
     Manager *manager;
@@ -303,7 +303,7 @@ bool manager_orchestrate(Manager *manager, const char *service_id)
         if (json_at(service, "Spec") != pass.spec) /* it was rolled back */
             g_clear_pointer(&demand, demand_free);
         if (!pass.acted) {
-            host_schedule(manager, service_id, pass.wake);
+            store_set_due(manager, service_id, pass.wake);
             return acted;
         }
     }

@@ -1,7 +1,8 @@
 #include "swarm/manager/orchestrator/updater.h"
 
 #include "base/units.h"
-#include "swarm/manager/persistence.h"
+#include "swarm/manager/ports.h"
+#include "swarm/manager/task_store.h"
 
 #define DEFAULT_MONITOR (5 * SECOND)
 

@@ -60,17 +60,6 @@ static char *explain_constraint(const Demand *demand, guint node_index)
     return g_strdup_printf("%s is \"%s\", not \"%s\"", unmet->key, value, unmet->value);
 }
 
-bool engine_lists_plugin(const json_t *engine, const char *type, const char *name)
-{
-    JSON_EACH (plugin, json_at(engine, "Plugins")) {
-        const char *own = json_text(plugin, "Name");
-        if (json_text_is(plugin, "Type", type) && g_str_has_prefix(own, name) &&
-            g_strv_contains(WORDS("", ":latest"), own + strlen(name)))
-            return true;
-    }
-    return false;
-}
-
 static bool has_plugin(const json_t *engine, const json_t *needed)
 {
     const char *type = json_text(needed, "Type");

@@ -1,7 +1,7 @@
 /* Which nodes can take a task of a service, why the others cannot, and which one gets it. */
 #pragma once
 
-#include "swarm/manager/scheduler/capacity.h"
+#include "swarm/manager/capacity.h"
 
 /* Room that nothing limits. It can be added up over all nodes. */
 #define AMPLE_ROOM (INT64_C(1) << 40)

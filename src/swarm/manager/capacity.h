@@ -7,7 +7,6 @@
 #pragma once
 
 #include "swarm/manager/task.h"
-#include "swarm/manager/users.h"
 
 #define NO_NODE G_MAXUINT
 
@@ -34,7 +33,6 @@ struct Capacity {
     GHashTable *claims;  /* by the identity of a task template */
     GHashTable *counts;  /* by service ID, its live tasks on each seat */
     GHashTable *sorts;   /* arrays by seat that depend on the nodes alone, by their question */
-    Users *users;        /* NULL until users.c needs it */
 };
 
 /* The manager's ledger, which is drawn up if there is none. */

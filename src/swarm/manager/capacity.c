@@ -1,4 +1,4 @@
-#include "swarm/manager/scheduler/capacity.h"
+#include "swarm/manager/capacity.h"
 
 /* More than any node has, yet small enough that sums over a cluster cannot overflow. */
 #define LARGEST_AMOUNT (INT64_C(1) << 46)
@@ -54,7 +54,6 @@ void capacity_drop(Manager *manager)
     g_hash_table_unref(capacity->pools);
     g_hash_table_unref(capacity->counts);
     g_hash_table_unref(capacity->sorts);
-    users_free(capacity->users);
 }
 
 guint capacity_node_index(const Capacity *capacity, const char *node_id)

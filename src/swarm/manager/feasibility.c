@@ -1,4 +1,4 @@
-#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/manager/feasibility.h"
 
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/scheduler/packing.h"

@@ -1,4 +1,5 @@
-/* Published ports, across the swarm. Two in host mode clash only on a node: see filters.c. */
+#include "swarm/manager/ports.h"
+
 #include "swarm/manager/users.h"
 
 enum { FIRST_CHOSEN_PORT = 30000, LAST_CHOSEN_PORT = 32767 };
