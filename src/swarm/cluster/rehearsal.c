@@ -1,8 +1,8 @@
 /* Trying the changes of nodes on a copy of the swarm, to see what becomes of each service. */
 #include "swarm/cluster/planner.h"
 
+#include "swarm/manager/feasibility.h"
 #include "swarm/manager/forecast.h"
-#include "swarm/manager/scheduler/feasibility.h"
 #include "swarm/plan/rollout/obstacles.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"

@@ -1,7 +1,7 @@
 /* What a rehearsal found about placement, as a plan's problems. Private to this folder. */
 #pragma once
 
-#include "swarm/manager/scheduler/feasibility.h"
+#include "swarm/manager/feasibility.h"
 #include "swarm/plan/planner.h"
 
 #define FORCE_ADVICE "if nodes are on their way, use --force"
