@@ -24,7 +24,7 @@ static bool fill(int fd, const Staging *staging)
         data += count;
         left -= (size_t)count;
     }
-    /* Only a file that is replaced has something to lose in a power cut, so only it waits. */
+    /* Only a replaced file can lose data in a power cut, so only then is fsync() needed. */
     const struct stat *old = staging->replaced;
     if (old && fchown(fd, old->st_uid, old->st_gid) != 0 && errno != EPERM && errno != EINVAL)
         return false;

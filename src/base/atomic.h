@@ -1,4 +1,4 @@
-/* Replacing a file so that a reader, or whoever comes after a crash, sees all of it or none. */
+/* Replacing a file so that a reader, even after a crash, sees all of it or none. */
 #pragma once
 
 #include <glib.h>

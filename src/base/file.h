@@ -1,4 +1,4 @@
-/* Reading the user's files: within a limit, and as editors really save them. */
+/* Reading the user's files: within a limit, in the encodings and line ends that editors use. */
 #pragma once
 
 #include "base/diagnostics.h"
@@ -16,7 +16,7 @@ GBytes *file_read(const char *path, size_t limit, GError **error);
  */
 char *file_decode_text(GBytes *bytes, const char *name, Diagnostics *diagnostics);
 
-/* Both of the above. A file that cannot be read is blamed on `asked_at`. */
+/* Both of the above. A file that cannot be read is reported at `asked_at`. */
 char *file_read_text(const char *path, Position asked_at, Diagnostics *diagnostics);
 
 /* Replaces a file whole, or not at all. Only its owner can read the new one. */

@@ -5,7 +5,7 @@
  */
 #include "base/json.h"
 
-enum { DEEPEST = 64, MOST_DIGITS = 18, SHARED_TEXTS = 1024 };
+enum { MAX_DEPTH = 64, MAX_DIGITS = 18, SHARED_TEXTS = 1024 };
 
 typedef struct {
     const char *at, *end;
@@ -83,7 +83,7 @@ static json_t *parse_word(Parser *parser)
         parser->at++;
     size_t length = (size_t)(parser->at - start), digits = 0;
     json_int_t number = 0;
-    for (; digits < MIN(length, MOST_DIGITS) && g_ascii_isdigit(start[digits]); digits++)
+    for (; digits < MIN(length, MAX_DIGITS) && g_ascii_isdigit(start[digits]); digits++)
         number = number * 10 + (start[digits] - '0');
     if (length && digits == length && (*start != '0' || length == 1))
         return json_integer(number);
@@ -117,7 +117,7 @@ static json_t *parse_value(Parser *parser, unsigned depth)
     json_auto_t *container = first == '{' ? json_object() : json_array();
     if (take(parser, last))
         return g_steal_pointer(&container);
-    while (depth < DEEPEST && parse_entry(parser, container, depth + 1))
+    while (depth < MAX_DEPTH && parse_entry(parser, container, depth + 1))
         if (!take(parser, ','))
             return take(parser, last) ? g_steal_pointer(&container) : NULL;
     return NULL;

@@ -13,7 +13,7 @@
 
 enum { STREAM_IN, STREAM_OUT, STREAM_ERR, STREAMS };
 
-void outcome_clear(Outcome *outcome)
+void process_result_clear(ProcessResult *outcome)
 {
     if (outcome->out)
         g_string_free(g_steal_pointer(&outcome->out), TRUE);
@@ -47,8 +47,8 @@ static void drain(struct pollfd *stream, GString *text)
 }
 
 /* Returns whether the program ended before the deadline. */
-static bool converse(GPid pid, struct pollfd streams[STREAMS], const Command *command,
-                     Outcome *outcome)
+static bool communicate(GPid pid, struct pollfd streams[STREAMS], const Command *command,
+                        ProcessResult *outcome)
 {
     const char *input = command->input ?: "";
     int64_t deadline = clock_now() + command->timeout;
@@ -76,7 +76,7 @@ static bool converse(GPid pid, struct pollfd streams[STREAMS], const Command *co
     return false;
 }
 
-bool process_run(const Command *command, Outcome *outcome, GError **error)
+bool process_run(const Command *command, ProcessResult *outcome, GError **error)
 {
     const char *name = command->argv[0];
     /* A socket, not a pipe: writing to it after the program has gone raises no SIGPIPE. */
@@ -85,7 +85,7 @@ bool process_run(const Command *command, Outcome *outcome, GError **error)
         return fail(error, ERROR_INVALID, "cannot run %s: %s", name, g_strerror(errno));
 
     struct pollfd streams[STREAMS] = {{input[0], POLLOUT, 0}, {-1, POLLIN, 0}, {-1, POLLIN, 0}};
-    g_auto(Outcome) result = {.out = g_string_new(NULL), .err = g_string_new(NULL)};
+    g_auto(ProcessResult) result = {.out = g_string_new(NULL), .err = g_string_new(NULL)};
     g_autoptr(GError) cause = NULL;
     GPid pid = 0;
     bool started = g_spawn_async_with_pipes_and_fds(
@@ -93,7 +93,7 @@ bool process_run(const Command *command, Outcome *outcome, GError **error)
         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, input[1], -1, -1, NULL, NULL,
         0, &pid, NULL, &streams[STREAM_OUT].fd, &streams[STREAM_ERR].fd, &cause);
     close(input[1]);
-    bool ended = started && converse(pid, streams, command, &result);
+    bool ended = started && communicate(pid, streams, command, &result);
     for (int i = 0; i < STREAMS; i++)
         close_stream(&streams[i]);
 
@@ -106,6 +106,6 @@ bool process_run(const Command *command, Outcome *outcome, GError **error)
         return fail(error, ERROR_TIMED_OUT, "%s did not finish in %s", name, limit);
     }
     *outcome = result;
-    result = (Outcome){0};
+    result = (ProcessResult){0};
     return true;
 }

@@ -15,10 +15,10 @@ typedef struct {
 typedef struct {
     bool succeeded;
     GString *out, *err;
-} Outcome;
+} ProcessResult;
 
-void outcome_clear(Outcome *outcome);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+void process_result_clear(ProcessResult *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
 
 /* Fails only if the program could not be started, or did not end in time. */
-bool process_run(const Command *command, Outcome *outcome, GError **error);
+bool process_run(const Command *command, ProcessResult *outcome, GError **error);

@@ -31,7 +31,7 @@ static int append_safely(GString *safe, const char *text)
     return columns;
 }
 
-int styled_print(const StyledText *page, Style style, const char *format, ...)
+int styled_print(const StyledText *out, Style style, const char *format, ...)
 {
     static const char *const codes[] = {[STYLE_BOLD] = "1",
                                         [STYLE_DIM] = "2",
@@ -44,23 +44,23 @@ int styled_print(const StyledText *page, Style style, const char *format, ...)
     va_end(arguments);
 
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    bool coloured = page->colour && style != STYLE_PLAIN;
+    bool coloured = out->colour && style != STYLE_PLAIN;
     if (coloured)
-        g_string_append_printf(page->text, "\033[%sm", codes[style]);
-    int columns = append_safely(page->text, valid);
+        g_string_append_printf(out->text, "\033[%sm", codes[style]);
+    int columns = append_safely(out->text, valid);
     if (coloured)
-        g_string_append(page->text, "\033[0m");
+        g_string_append(out->text, "\033[0m");
     return columns;
 }
 
-void styled_end_line(const StyledText *page)
+void styled_end_line(const StyledText *out)
 {
-    g_string_append_c(page->text, '\n');
+    g_string_append_c(out->text, '\n');
 }
 
-int styled_pad(const StyledText *page, int from, int to)
+int styled_pad(const StyledText *out, int from, int to)
 {
     int count = MAX(to - from, 2);
-    g_string_append_printf(page->text, "%*s", count, "");
+    g_string_append_printf(out->text, "%*s", count, "");
     return from + count;
 }

@@ -1,4 +1,4 @@
-/* Laying out text for people. What comes from files, engines and logs cannot steer a terminal. */
+/* Laying out text for people. Control characters from files, engines and logs are escaped. */
 #pragma once
 
 #include <glib.h>
@@ -12,9 +12,9 @@ typedef struct {
 } StyledText;
 
 /* Control characters come out escaped, line ends too. Returns the number of columns used. */
-G_GNUC_PRINTF(3, 4) int styled_print(const StyledText *page, Style style, const char *format, ...);
+G_GNUC_PRINTF(3, 4) int styled_print(const StyledText *out, Style style, const char *format, ...);
 
-void styled_end_line(const StyledText *page);
+void styled_end_line(const StyledText *out);
 
 /* Spaces from column `from` to column `to`, and at least two. Returns the column reached. */
-int styled_pad(const StyledText *page, int from, int to);
+int styled_pad(const StyledText *out, int from, int to);

@@ -1,4 +1,4 @@
-/* Putting messages into words. */
+/* Helpers for the text of messages. */
 #pragma once
 
 #include <stddef.h>

@@ -12,7 +12,7 @@ static void run(void *item, void *data)
 {
     const Threads *threads = data;
     threads->work(item, threads->data);
-    OPENSSL_thread_stop(); /* the pool's thread lives on, and would keep OpenSSL's state for it */
+    OPENSSL_thread_stop(); /* the pool reuses the thread, which would keep this state */
 }
 
 Threads *threads_start(GFunc work, const void *data, int count)

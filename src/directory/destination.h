@@ -1,7 +1,7 @@
 /*
- * Making a directory on disk hold the files of a Directory, in two steps: survey, then write.
+ * Making a directory on disk hold the files of a Directory, in two steps: diff, then write.
  *
- * A file that is right is not touched. Other files may live there too, and stay: only what berth
+ * A file that is up to date is not touched. Other files may be there too, and stay: only what berth
  * itself wrote is ever removed. No link below the destination is followed.
  */
 #pragma once
@@ -21,10 +21,10 @@ typedef struct Destination Destination;
 
 /*
  * Writes nothing. Fails if the destination cannot take `wanted`, which must outlive the result.
- * Until that is freed, other surveys of the same directory wait.
+ * Until that is freed, other diffs of the same directory wait.
  */
-Destination *destination_survey(const Directory *wanted, const char *path, const Cancel *cancel,
-                                Diagnostics *diagnostics);
+Destination *destination_diff(const Directory *wanted, const char *path, const Cancel *cancel,
+                              Diagnostics *diagnostics);
 
 void destination_free(Destination *destination);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_free)
@@ -38,6 +38,6 @@ bool destination_write(Destination *destination, GError **error);
 /* Removes what berth wrote and is still as written, and then the directory, if that empties it. */
 bool destination_clear(const char *path, const Cancel *cancel, Diagnostics *diagnostics);
 
-/* Counts files that another tool wrote, given as digests by path, as berth's, if it has none. */
+/* Adopts files that another tool wrote, given as digests by path, unless there is a manifest. */
 bool destination_adopt(const char *path, const json_t *digests, const Cancel *cancel,
                        GError **error);

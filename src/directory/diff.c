@@ -1,5 +1,5 @@
-/* Finding what differs in a destination, and what stands in the way. */
-#include "directory/diff.h"
+/* Finding what differs in a destination, and what blocks a write. */
+#include "directory/internal.h"
 
 #include "base/atomic.h"
 #include "base/each.h"
@@ -33,7 +33,7 @@ bool destination_open(Destination *destination, GError **error)
     if (root < 0)
         return errno == ENOENT || fail(error, ERROR_INVALID, "cannot use %s as the destination: %s",
                                        destination->path, g_strerror(errno));
-    destination->beneath = beneath_start(root);
+    destination->nofollow = nofollow_start(root);
     while (flock(root, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         if (cancel_requested(destination->cancel))
             return fail(error, ERROR_CANCELLED, "interrupted while another render held %s",
@@ -44,16 +44,16 @@ bool destination_open(Destination *destination, GError **error)
 }
 
 /* Returns 0 or an errno value. */
-static int look_at(Destination *destination, const char *path, struct stat *status)
+static int stat_entry(Destination *destination, const char *path, struct stat *status)
 {
-    int parent = beneath_parent(&destination->beneath, path, false);
+    int parent = nofollow_parent(&destination->nofollow, path, false);
     return parent < 0 || fstatat(parent, path_name(path), status, AT_SYMLINK_NOFOLLOW) != 0 ? errno
                                                                                             : 0;
 }
 
 static int open_entry(Destination *destination, const char *path, int flags)
 {
-    int parent = beneath_parent(&destination->beneath, path, false);
+    int parent = nofollow_parent(&destination->nofollow, path, false);
     return parent < 0
                ? -1
                : openat(parent, path_name(path), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -75,9 +75,9 @@ static GBytes *read_entry(Destination *destination, const char *path, const stru
 static bool read_manifest(Destination *destination, GError **error)
 {
     struct stat status = {0};
-    if (look_at(destination, LEDGER_NAME, &status) != 0)
+    if (stat_entry(destination, MANIFEST_NAME, &status) != 0)
         return true;
-    g_autofree char *path = g_build_filename(destination->path, LEDGER_NAME, NULL);
+    g_autofree char *path = g_build_filename(destination->path, MANIFEST_NAME, NULL);
     return S_ISREG(status.st_mode)
                ? manifest_read(path, &destination->manifest, error)
                : fail(error, ERROR_INVALID, "%s is not a plain file; remove it", path);
@@ -98,16 +98,16 @@ static bool lies_in_source(const Destination *destination, const char *path)
     return path_is_within(whole, source);
 }
 
-static void survey_dropped(Destination *destination, const char *path, Diagnostics *diagnostics)
+static void diff_dropped(Destination *destination, const char *path, Diagnostics *diagnostics)
 {
     struct stat status = {0};
-    if (lies_in_source(destination, path) || look_at(destination, path, &status) != 0 ||
+    if (lies_in_source(destination, path) || stat_entry(destination, path, &status) != 0 ||
         !S_ISREG(status.st_mode))
         return;
     g_autoptr(GBytes) data = read_entry(destination, path, &status);
     g_autofree char *digest = data ? content_digest(data) : NULL;
     if (digest && manifest_owns(&destination->manifest, path, digest)) {
-        json_object_set_new(destination->leaving, path, json_string(digest));
+        json_object_set_new(destination->removals, path, json_string(digest));
         return;
     }
     g_autofree char *name = destination_name(destination, path);
@@ -115,44 +115,44 @@ static void survey_dropped(Destination *destination, const char *path, Diagnosti
                      destination->wanted->source ? "is no longer in the source, but " : "");
 }
 
-static void survey_removals(Destination *destination, Diagnostics *diagnostics)
+static void diff_removals(Destination *destination, Diagnostics *diagnostics)
 {
     json_auto_t *dropped = json_copy(destination->manifest.files) ?: json_object();
     json_object_update(dropped, destination->manifest.writing);
     EACH (const DirectoryFile, file, destination->wanted->files)
         json_object_del(dropped, file->path);
     JSON_EACH_MEMBER (path, digest, dropped)
-        survey_dropped(destination, path, diagnostics);
-    JSON_EACH_MEMBER (path, digest, destination->leaving)
+        diff_dropped(destination, path, diagnostics);
+    JSON_EACH_MEMBER (path, digest, destination->removals)
         add_change(destination, (FileChange){FILE_REMOVE, path});
 }
 
 /* Whether the removals will leave no file in this directory. */
-static bool is_hollow(Destination *destination, const char *path)
+static bool becomes_empty(Destination *destination, const char *path)
 {
     g_autoptr(GPtrArray) names = directory_names(open_entry(destination, path, O_DIRECTORY));
     EACH (const char, name, names) {
         g_autofree char *inner = g_build_filename(path, name, NULL);
-        if (!json_object_get(destination->leaving, inner) &&
-            !g_str_equal(name, ATOMIC_STAGING_NAME) && !is_hollow(destination, inner))
+        if (!json_object_get(destination->removals, inner) &&
+            !g_str_equal(name, ATOMIC_STAGING_NAME) && !becomes_empty(destination, inner))
             return false;
     }
-    return names && json_array_append_new(destination->hollow, json_string_nocheck(path)) == 0;
+    return names && json_array_append_new(destination->empty_dirs, json_string_nocheck(path)) == 0;
 }
 
-/* Something other than a directory stands on the way to `path`, or other than a file at its end. */
-static void survey_obstacle(Destination *destination, const char *path, Diagnostics *diagnostics)
+/* A parent of `path` is not a directory, or `path` itself is not a file. */
+static void diff_blocked_path(Destination *destination, const char *path, Diagnostics *diagnostics)
 {
     struct stat status = {0};
-    int problem = look_at(destination, path, &status);
+    int problem = stat_entry(destination, path, &status);
     const char *fault = NULL;
     if (problem)
         fault = g_strerror(problem);
     else if (S_ISLNK(status.st_mode))
         fault = "this is a link, and berth never writes through one; remove it";
-    else if (S_ISDIR(status.st_mode) && !is_hollow(destination, path))
+    else if (S_ISDIR(status.st_mode) && !becomes_empty(destination, path))
         fault = "the source has a file here, and this directory holds files that are not berth's";
-    else if (!S_ISDIR(status.st_mode) && !json_object_get(destination->leaving, path))
+    else if (!S_ISDIR(status.st_mode) && !json_object_get(destination->removals, path))
         fault = "this stands in the way, and berth did not write it; move it";
     if (fault)
         refuse(destination, path, fault, diagnostics);
@@ -168,21 +168,20 @@ static bool is_current(Destination *destination, const DirectoryFile *file,
     return data && g_bytes_equal(data, file->data);
 }
 
-static void survey_file(Destination *destination, const DirectoryFile *file,
-                        Diagnostics *diagnostics)
+static void diff_file(Destination *destination, const DirectoryFile *file, Diagnostics *diagnostics)
 {
     struct stat status = {0};
-    int problem = look_at(destination, file->path, &status);
+    int problem = stat_entry(destination, file->path, &status);
     if (lies_in_source(destination, file->path)) {
         refuse(destination, file->path, "this would be written inside the source", diagnostics);
     } else if (!problem && S_ISREG(status.st_mode)) {
         if (!is_current(destination, file, &status))
             add_change(destination, (FileChange){FILE_UPDATE, file->path, file});
     } else {
-        g_autofree char *obstacle = g_strndup(
-            file->path, problem == ENOTDIR ? destination->beneath.reached : strlen(file->path));
+        g_autofree char *blocked = g_strndup(
+            file->path, problem == ENOTDIR ? destination->nofollow.reached : strlen(file->path));
         if (problem != ENOENT)
-            survey_obstacle(destination, obstacle, diagnostics);
+            diff_blocked_path(destination, blocked, diagnostics);
         add_change(destination, (FileChange){FILE_CREATE, file->path, file});
     }
 }
@@ -211,16 +210,16 @@ Destination *destination_begin(const Directory *wanted, const char *path, const 
         cancel,
         g_strdup(path),
         path_resolve(path),
-        beneath_start(-1),
+        nofollow_start(-1),
         .changes = g_ptr_array_new_with_free_func(g_free),
-        .leaving = json_object(),
-        .hollow = json_array(),
+        .removals = json_object(),
+        .empty_dirs = json_array(),
     };
     return begin(destination, error) ? g_steal_pointer(&destination) : NULL;
 }
 
-Destination *destination_survey(const Directory *wanted, const char *path, const Cancel *cancel,
-                                Diagnostics *diagnostics)
+Destination *destination_diff(const Directory *wanted, const char *path, const Cancel *cancel,
+                              Diagnostics *diagnostics)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Destination) destination = destination_begin(wanted, path, cancel, &error);
@@ -229,9 +228,9 @@ Destination *destination_survey(const Directory *wanted, const char *path, const
         return NULL;
     }
     unsigned errors = diagnostics->errors;
-    survey_removals(destination, diagnostics);
+    diff_removals(destination, diagnostics);
     EACH (const DirectoryFile, file, wanted->files)
-        survey_file(destination, file, diagnostics);
+        diff_file(destination, file, diagnostics);
     g_ptr_array_sort(destination->changes, compare_changes);
     return diagnostics->errors > errors ? NULL : g_steal_pointer(&destination);
 }
@@ -242,11 +241,11 @@ void destination_free(Destination *destination)
         return;
     g_free(destination->path);
     g_free(destination->resolved);
-    beneath_clear(&destination->beneath);
+    nofollow_clear(&destination->nofollow);
     manifest_clear(&destination->manifest);
     g_ptr_array_unref(destination->changes);
-    json_decref(destination->leaving);
-    json_decref(destination->hollow);
+    json_decref(destination->removals);
+    json_decref(destination->empty_dirs);
     g_free(destination);
 }
 

@@ -1,28 +1,28 @@
-#include "directory/nofollow.h"
+#include "directory/nofollow_internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-Beneath beneath_start(int root)
+NofollowDir nofollow_start(int root)
 {
-    return (Beneath){root, -1};
+    return (NofollowDir){root, -1};
 }
 
-static void forget_parent(Beneath *beneath)
+static void forget_parent(NofollowDir *nofollow)
 {
-    if (beneath->parent >= 0)
-        close(beneath->parent);
-    beneath->parent = -1;
-    g_clear_pointer(&beneath->parent_path, g_free);
+    if (nofollow->parent >= 0)
+        close(nofollow->parent);
+    nofollow->parent = -1;
+    g_clear_pointer(&nofollow->parent_path, g_free);
 }
 
-void beneath_clear(Beneath *beneath)
+void nofollow_clear(NofollowDir *nofollow)
 {
-    forget_parent(beneath);
-    if (beneath->root >= 0)
-        close(beneath->root);
+    forget_parent(nofollow);
+    if (nofollow->root >= 0)
+        close(nofollow->root);
 }
 
 const char *path_name(const char *path)
@@ -38,30 +38,30 @@ static int open_child(int parent, const char *name, bool make)
     return openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-int beneath_parent(Beneath *beneath, const char *path, bool make)
+int nofollow_parent(NofollowDir *nofollow, const char *path, bool make)
 {
     size_t length = (size_t)(path_name(path) - path);
-    if (beneath->parent_path && strlen(beneath->parent_path) == length &&
-        strncmp(beneath->parent_path, path, length) == 0)
-        return beneath->parent;
+    if (nofollow->parent_path && strlen(nofollow->parent_path) == length &&
+        strncmp(nofollow->parent_path, path, length) == 0)
+        return nofollow->parent;
 
-    forget_parent(beneath);
+    forget_parent(nofollow);
     errno = ENOENT;
-    int fd = beneath->root < 0 ? -1 : open_child(beneath->root, ".", false);
+    int fd = nofollow->root < 0 ? -1 : open_child(nofollow->root, ".", false);
     for (const char *name = path, *end; fd >= 0 && (end = strchr(name, '/')); name = end + 1) {
         g_autofree char *step = g_strndup(name, (size_t)(end - name));
         int child = open_child(fd, step, make);
         close(fd);
         fd = child;
-        beneath->reached = (size_t)(end - path);
+        nofollow->reached = (size_t)(end - path);
     }
-    beneath->parent_path = fd < 0 ? NULL : g_strndup(path, length);
-    return beneath->parent = fd;
+    nofollow->parent_path = fd < 0 ? NULL : g_strndup(path, length);
+    return nofollow->parent = fd;
 }
 
-int beneath_remove(Beneath *beneath, const char *path, int flags)
+int nofollow_remove(NofollowDir *nofollow, const char *path, int flags)
 {
-    int parent = beneath_parent(beneath, path, false);
+    int parent = nofollow_parent(nofollow, path, false);
     return parent < 0 || unlinkat(parent, path_name(path), flags) != 0 ? errno : 0;
 }
 

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "directory/glob.h"
-#include "directory/manifest.h"
+#include "directory/manifest_internal.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -13,8 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* These differ from one clone or render to the next, and are nobody's content. */
-#define LEFT_OUT WORDS(".git", LEDGER_NAME, ATOMIC_STAGING_NAME)
+/* These differ from one clone or render to the next, and are not content. */
+#define LEFT_OUT WORDS(".git", MANIFEST_NAME, ATOMIC_STAGING_NAME)
 
 typedef struct {
     const DirectoryInput *input;
@@ -26,11 +26,11 @@ typedef struct {
 } Walk;
 
 /* A directory being read, and those that led to it. */
-typedef struct Trail Trail;
-struct Trail {
+typedef struct Ancestry Ancestry;
+struct Ancestry {
     const char *path; /* relative; "" for the top */
     const struct stat *status;
-    const Trail *parent;
+    const Ancestry *parent;
     unsigned depth;
 };
 
@@ -134,9 +134,9 @@ static bool follow_link(Walk *walk, const char *path, struct stat *status)
     return stat(target, status) == 0 || refuse(walk, path, "%s", g_strerror(errno));
 }
 
-static void read_directory(Walk *walk, const char *path, const Trail *trail);
+static void read_directory(Walk *walk, const char *path, const Ancestry *ancestry);
 
-static void read_entry(Walk *walk, const char *path, const char *relative, const Trail *parent)
+static void read_entry(Walk *walk, const char *path, const char *relative, const Ancestry *parent)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
@@ -146,20 +146,20 @@ static void read_entry(Walk *walk, const char *path, const char *relative, const
     else if (S_ISLNK(status.st_mode) && !follow_link(walk, path, &status))
         return;
     else if (S_ISDIR(status.st_mode))
-        read_directory(walk, path, &(Trail){relative, &status, parent, parent->depth + 1});
+        read_directory(walk, path, &(Ancestry){relative, &status, parent, parent->depth + 1});
     else if (S_ISREG(status.st_mode))
         read_file(walk, path, relative, status.st_mode);
     else
         refuse(walk, path, "this is neither a file nor a directory");
 }
 
-static bool may_enter(Walk *walk, const char *path, const Trail *trail)
+static bool may_enter(Walk *walk, const char *path, const Ancestry *ancestry)
 {
-    for (const Trail *above = trail->parent; above; above = above->parent)
-        if (above->status->st_dev == trail->status->st_dev &&
-            above->status->st_ino == trail->status->st_ino)
+    for (const Ancestry *above = ancestry->parent; above; above = above->parent)
+        if (above->status->st_dev == ancestry->status->st_dev &&
+            above->status->st_ino == ancestry->status->st_ino)
             return refuse(walk, path, "this link loops: it leads to a directory that holds it");
-    return trail->depth <= DIRECTORY_DEPTH_LIMIT ||
+    return ancestry->depth <= DIRECTORY_DEPTH_LIMIT ||
            refuse(walk, path, "nested deeper than the limit of %d directories",
                   DIRECTORY_DEPTH_LIMIT);
 }
@@ -175,9 +175,9 @@ static bool may_go_on(Walk *walk)
     return !walk->stopped;
 }
 
-static void read_directory(Walk *walk, const char *path, const Trail *trail)
+static void read_directory(Walk *walk, const char *path, const Ancestry *ancestry)
 {
-    if (!may_enter(walk, path, trail))
+    if (!may_enter(walk, path, ancestry))
         return;
     g_autoptr(GPtrArray) names = directory_names(open(path, O_DIRECTORY | O_CLOEXEC));
     if (!names)
@@ -186,9 +186,9 @@ static void read_directory(Walk *walk, const char *path, const Trail *trail)
         if (g_strv_contains(LEFT_OUT, name))
             continue;
         g_autofree char *entry = g_build_filename(path, name, NULL);
-        g_autofree char *relative = g_build_filename(trail->path, name, NULL);
+        g_autofree char *relative = g_build_filename(ancestry->path, name, NULL);
         walk->entries++;
-        read_entry(walk, entry, relative, trail);
+        read_entry(walk, entry, relative, ancestry);
         if (!may_go_on(walk))
             return;
     }
@@ -206,7 +206,7 @@ Directory *directory_read(const DirectoryInput *input, Diagnostics *diagnostics)
     if (!(directory->source = realpath(input->path, NULL)) || stat(input->path, &status) != 0)
         refuse(&walk, input->path, "%s", g_strerror(errno));
     else
-        read_directory(&walk, input->path, &(Trail){"", &status});
+        read_directory(&walk, input->path, &(Ancestry){"", &status});
 
     for (char *const *glob = input->copied; glob && *glob && !walk.stopped; glob++)
         if (!g_hash_table_contains(used_globs, *glob))

@@ -1,5 +1,5 @@
 /*
- * A directory as its content alone: relative paths, bytes and the run bit.
+ * A directory as its content alone: relative paths, bytes and the executable bit.
  *
  * Times, owners, other permissions, the order of a listing, empty directories and the place where
  * it lies are no part of it, so a fresh clone is the same directory. It is held in memory whole, so
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     const char *path;
-    Position asked_at;        /* what to blame for a fault that lies in no file's text */
+    Position asked_at;        /* where to report a fault that has no position in a file */
     const Renderer *renderer; /* NULL takes every file as it is */
     char *const *copied;      /* globs of files to take as they are; ends with NULL, or is NULL */
     const Cancel *cancel;     /* may be NULL */
@@ -38,7 +38,7 @@ Directory *directory_read(const DirectoryInput *input, Diagnostics *diagnostics)
 void directory_free(Directory *directory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Directory, directory_free)
 
-/* Its identity, as "sha256:HEX". Users store this, so the recipe can never change. */
+/* Its identity, as "sha256:HEX". Users store this, so the algorithm must never change. */
 char *directory_digest(const Directory *directory);
 
 /* The SHA-256 of one file's bytes, in hexadecimal. */

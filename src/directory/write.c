@@ -1,5 +1,5 @@
-/* Making the changes that a survey found, in an order that a kill at any point cannot spoil. */
-#include "directory/diff.h"
+/* Applies the changes of a diff, in an order that is safe if berth is killed at any point. */
+#include "directory/internal.h"
 
 #include "base/atomic.h"
 #include "base/each.h"
@@ -23,7 +23,7 @@ static bool write_file(Destination *destination, const char *path, GBytes *data,
 {
     if (cancel_requested(destination->cancel))
         return fail(error, ERROR_CANCELLED, "interrupted; render again to finish");
-    int parent = beneath_parent(&destination->beneath, path, true);
+    int parent = nofollow_parent(&destination->nofollow, path, true);
     int problem = parent < 0 ? errno : atomic_write(parent, path_name(path), data, executable);
     return succeeded(destination, "write", path, problem, error);
 }
@@ -31,20 +31,20 @@ static bool write_file(Destination *destination, const char *path, GBytes *data,
 static bool write_manifest(Destination *destination, const Manifest *manifest, GError **error)
 {
     g_autoptr(GBytes) text = manifest_format(manifest);
-    return write_file(destination, LEDGER_NAME, text, false, error);
+    return write_file(destination, MANIFEST_NAME, text, false, error);
 }
 
-/* The survey of a missing directory held no lock, so it is good only if nobody came between. */
+/* The diff of a missing directory held no lock, so it is valid only if nobody wrote there since. */
 static bool make_root(Destination *destination, GError **error)
 {
-    if (destination->beneath.root >= 0)
+    if (destination->nofollow.root >= 0)
         return true;
     int problem = g_mkdir_with_parents(destination->resolved, 0777) != 0 ? errno : 0;
     if (!succeeded(destination, "make", "", problem, error) ||
         !destination_open(destination, error))
         return false;
     struct stat status;
-    return fstatat(destination->beneath.root, LEDGER_NAME, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+    return fstatat(destination->nofollow.root, MANIFEST_NAME, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
            fail(error, ERROR_REFUSED, "another render has just made %s; render again",
                 destination->path);
 }
@@ -52,30 +52,30 @@ static bool make_root(Destination *destination, GError **error)
 /* A render that was killed may have left a finished file under its staging name. */
 static void discard_staged(Destination *destination)
 {
-    beneath_remove(&destination->beneath, ATOMIC_STAGING_NAME, 0);
+    nofollow_remove(&destination->nofollow, ATOMIC_STAGING_NAME, 0);
     JSON_EACH_MEMBER (path, digest, destination->manifest.writing) {
         g_autofree char *staged =
             g_strdup_printf("%.*s" ATOMIC_STAGING_NAME, (int)(path_name(path) - path), path);
-        beneath_remove(&destination->beneath, staged, 0);
+        nofollow_remove(&destination->nofollow, staged, 0);
     }
 }
 
-static bool remove_leaving(Destination *destination, GError **error)
+static bool remove_files(Destination *destination, GError **error)
 {
-    Beneath *beneath = &destination->beneath;
-    JSON_EACH_MEMBER (path, digest, destination->leaving) {
-        if (!succeeded(destination, "remove", path, beneath_remove(beneath, path, 0), error))
+    NofollowDir *nofollow = &destination->nofollow;
+    JSON_EACH_MEMBER (path, digest, destination->removals) {
+        if (!succeeded(destination, "remove", path, nofollow_remove(nofollow, path, 0), error))
             return false;
         g_autofree char *parent = g_strdup(path);
         for (char *slash; (slash = strrchr(parent, '/'));) {
             *slash = '\0';
-            if (beneath_remove(beneath, parent, AT_REMOVEDIR) != 0)
+            if (nofollow_remove(nofollow, parent, AT_REMOVEDIR) != 0)
                 break;
         }
     }
-    /* One that will not go is reported by the write that it blocks. */
-    JSON_EACH (path, destination->hollow)
-        beneath_remove(beneath, json_string_value(path), AT_REMOVEDIR);
+    /* One that cannot be removed is reported by the write that it blocks. */
+    JSON_EACH (path, destination->empty_dirs)
+        nofollow_remove(nofollow, json_string_value(path), AT_REMOVEDIR);
     return true;
 }
 
@@ -100,13 +100,13 @@ static Manifest next_manifest(const Destination *destination)
     return manifest;
 }
 
-/* The ledger names a file before that is written, and until after it is removed. */
+/* The manifest lists a file before that is written, and until after it is removed. */
 bool destination_write(Destination *destination, GError **error)
 {
     if (!make_root(destination, error))
         return false;
     discard_staged(destination);
-    if (!remove_leaving(destination, error))
+    if (!remove_files(destination, error))
         return false;
 
     g_auto(Manifest) manifest = next_manifest(destination);
@@ -129,14 +129,14 @@ static const Directory nothing = {0};
 
 bool destination_clear(const char *path, const Cancel *cancel, Diagnostics *diagnostics)
 {
-    g_autoptr(Destination) destination = destination_survey(&nothing, path, cancel, diagnostics);
+    g_autoptr(Destination) destination = destination_diff(&nothing, path, cancel, diagnostics);
     if (!destination || !destination->manifest.files)
         return destination != NULL;
     discard_staged(destination);
     g_autoptr(GError) error = NULL;
-    if (!remove_leaving(destination, &error) ||
-        !succeeded(destination, "remove", LEDGER_NAME,
-                   beneath_remove(&destination->beneath, LEDGER_NAME, 0), &error)) {
+    if (!remove_files(destination, &error) ||
+        !succeeded(destination, "remove", MANIFEST_NAME,
+                   nofollow_remove(&destination->nofollow, MANIFEST_NAME, 0), &error)) {
         diagnose_failure(diagnostics, NOWHERE, error);
         return false;
     }
@@ -148,6 +148,6 @@ bool destination_adopt(const char *path, const json_t *digests, const Cancel *ca
                        GError **error)
 {
     g_autoptr(Destination) destination = destination_begin(&nothing, path, cancel, error);
-    return destination && (destination->beneath.root < 0 || destination->manifest.files ||
+    return destination && (destination->nofollow.root < 0 || destination->manifest.files ||
                            write_manifest(destination, &(Manifest){(json_t *)digests}, error));
 }

@@ -1,7 +1,7 @@
 #include "http/client.h"
 
 #include "base/units.h"
-#include "http/target.h"
+#include "http/target_internal.h"
 
 #define REPLY_LIMIT (512 * MIB)
 #define CHALLENGES_LIMIT (64 * KIB)
@@ -10,7 +10,7 @@
 enum {
     PARALLEL_REQUESTS = 32,
     PARALLEL_OVER_SSH = 8, /* sshd allows 10 sessions on a connection by default */
-    MOST_ATTEMPTS = 3,
+    MAX_ATTEMPTS = 3,
     LONGEST_SLEEP_MS = 100, /* so that a cancellation is noticed */
 };
 
@@ -26,7 +26,7 @@ struct HttpClient {
     GQueue running;
     int64_t timeout;
     guint streams; /* of those running; they never end, so they do not count against the limit */
-    bool has_streamed; /* since the keeper was last asked */
+    bool has_streamed; /* since the last tick */
     const Cancel *cancel;
     HttpTick *tick;
     void *tick_data;
@@ -256,13 +256,13 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
     GError **error = &transfer->reply.error;
     long system_error = 0;
     curl_easy_getinfo(transfer->handle, CURLINFO_OS_ERRNO, &system_error);
-    g_autofree char *complaint = client->ssh ? ssh_bridge_complaint(client->ssh) : NULL;
+    g_autofree char *ssh_stderr = client->ssh ? ssh_bridge_stderr(client->ssh) : NULL;
     g_autofree char *limit = duration_format(client->timeout);
 
     if (code == CURLE_OPERATION_TIMEDOUT)
         fail(error, ERROR_TIMED_OUT, "no answer in %s", limit);
-    else if (complaint && *complaint)
-        fail(error, ERROR_UNREACHABLE, "%s", complaint);
+    else if (ssh_stderr && *ssh_stderr)
+        fail(error, ERROR_UNREACHABLE, "%s", ssh_stderr);
     else if (code == CURLE_COULDNT_CONNECT && system_error)
         fail(error, ERROR_UNREACHABLE, "%s", g_strerror((int)system_error));
     else if (code == CURLE_WRITE_ERROR)
@@ -279,7 +279,7 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
 /* How long to wait before the request is sent again, or 0 if it is not. */
 static int64_t retry_delay(const HttpClient *client, const Transfer *transfer, CURLcode code)
 {
-    if (transfer->attempts >= MOST_ATTEMPTS || transfer->urgent)
+    if (transfer->attempts >= MAX_ATTEMPTS || transfer->urgent)
         return 0;
     /* The server has not acted on such a request, so a write too can be repeated. */
     if (transfer->reply.status == 429 && !transfer->keeps_429) {
@@ -362,7 +362,7 @@ static Transfer *find_silent_stream(const HttpClient *client)
 }
 
 /* Takes out one request that its sender has cancelled. */
-static Transfer *take_withdrawn(HttpClient *client)
+static Transfer *take_cancelled(HttpClient *client)
 {
     for (const GList *link = client->running.head; link; link = link->next) {
         Transfer *transfer = link->data;
@@ -393,10 +393,10 @@ static bool finish_ended(HttpClient *client)
     }
     for (Transfer *silent; (silent = find_silent_stream(client)); any = true)
         finish(client, silent, CURLE_OPERATION_TIMEDOUT);
-    for (Transfer *withdrawn; (withdrawn = take_withdrawn(client)); any = true) {
-        withdrawn->reply.status = 0;
-        fail(&withdrawn->reply.error, ERROR_CANCELLED, "interrupted");
-        deliver(withdrawn);
+    for (Transfer *cancelled; (cancelled = take_cancelled(client)); any = true) {
+        cancelled->reply.status = 0;
+        fail(&cancelled->reply.error, ERROR_CANCELLED, "interrupted");
+        deliver(cancelled);
     }
     return any;
 }

@@ -20,8 +20,8 @@ typedef struct {
     bool skip_verify;
     const SshOptions *ssh; /* borrowed; may be NULL */
     char *ca_text;         /* PEM, in place of `ca_file` */
-    char *connect_to;      /* a host to dial in place of the URL's, which TLS still goes by */
-    char *proxy;           /* NULL goes by the environment, as proxy.h says */
+    char *connect_to;      /* a host to dial in place of the URL's, which TLS still verifies */
+    char *proxy;           /* NULL uses the environment, as proxy.h says */
     char *more_ca_text;    /* PEM, beside the system's authorities */
     char **headers;        /* "Name: value", for every request; may be NULL */
 } HttpTarget;
@@ -41,7 +41,7 @@ typedef struct {
     const char *body;
     const char *const *headers; /* "Name: value", up to a NULL */
     int64_t delay;              /* nanoseconds before it starts */
-    bool urgent;                /* goes first, and whatever the keeper or a cancellation says */
+    bool urgent;                /* goes first, and ignores the tick and cancellation */
 
     /* Takes a successful reply's body as it comes. The deadline is then only for its start. */
     void (*on_data)(const char *chunk, size_t size, void *data);
@@ -49,7 +49,7 @@ typedef struct {
     const Cancel *cancel; /* ends this request alone, with ERROR_CANCELLED; may be NULL */
 
     size_t body_size;  /* 0 if the body is text */
-    bool abandonable;  /* a write that a cancellation cuts short, as it does a read */
+    bool abandonable;  /* a write that a cancellation interrupts, as it does a read */
     bool keeps_429;    /* its sender has its own rules for throttling, so it is not sent again */
     HttpFilter filter; /* may be empty */
 } HttpRequest;
@@ -84,14 +84,14 @@ typedef enum { TICK_GO, TICK_HOLD_WRITES, TICK_STOP } TickResult;
 typedef TickResult HttpTick(void *data, const char **reason);
 
 /*
- * `tick` is asked just before requests start, after a stream has brought data, and ten times a
+ * `tick` is called just before requests start, after a stream has brought data, and ten times a
  * second while any is under way. It may send urgent requests of its own. NULL removes it.
  */
 void http_set_tick(HttpClient *client, HttpTick *tick, void *data);
 
 void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, void *data);
 
-/* Gets the requests on their way, as far as that takes no waiting. http_run() must follow. */
+/* Starts the requests, as far as possible without waiting. http_run() must follow. */
 void http_flush(HttpClient *client);
 
 /* Returns when every request, including those that callbacks add, has ended. */

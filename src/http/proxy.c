@@ -10,7 +10,7 @@ static const struct {
 } schemes[] = {
     {"http", "http", 80},
     {"https", "https", 443},
-    {"socks5", "socks5h", 1080}, /* Go leaves names to the proxy under both */
+    {"socks5", "socks5h", 1080}, /* with both, Go lets the proxy resolve names */
     {"socks5h", "socks5h", 1080},
 };
 
@@ -28,7 +28,7 @@ void proxy_clear(Proxy *proxy)
 
 bool proxy_parse(const char *text, const char *source, Proxy *proxy, GError **error)
 {
-    /* The login is set aside, as a password may hold what a URL may not, even "@". */
+    /* The login is removed first, as a password may hold what a URL may not, even "@". */
     const char *separator = strstr(text, "://"), *login = separator ? separator + 3 : text;
     const char *at = strrchr(login, '@');
     g_autofree char *scheme = separator ? g_strndup(text, (gsize)(separator - text)) : NULL;
@@ -92,7 +92,7 @@ static bool is_in_domain(const char *host, const char *domain)
     return *domain && (g_str_equal(host, domain) || g_str_has_suffix(host, suffix));
 }
 
-/* Changes `entry`. One that means nothing matches nothing. */
+/* Changes `entry`. An invalid one matches nothing. */
 static bool entry_matches(char *entry, const Server *server)
 {
     if (g_str_equal(entry, "*"))

@@ -13,7 +13,7 @@
 
 #define PINNED_HOST "berth-node"
 
-enum { COMPLAINT_LIMIT = 600 };
+enum { STDERR_LIMIT = 600 };
 
 struct SshBridge {
     char *directory, *socket, *control, *log, *known_hosts;
@@ -172,7 +172,7 @@ static void disconnect(const SshBridge *bridge)
     if (!g_file_test(bridge->control, G_FILE_TEST_EXISTS))
         return;
     const char *const argv[] = {"ssh", "-S", bridge->control, "-Oexit", "--", bridge->host, NULL};
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     (void)process_run(&(Command){argv, .timeout = 2 * SECOND}, &outcome, NULL);
 }
 
@@ -222,17 +222,17 @@ void ssh_bridge_accept(SshBridge *bridge)
 }
 
 /* The end of `text` as one line. Changes `text`. */
-static char *last_words(char *text, size_t size)
+static char *last_output(char *text, size_t size)
 {
-    char *tail = text + (size > COMPLAINT_LIMIT ? size - COMPLAINT_LIMIT : 0);
+    char *tail = text + (size > STDERR_LIMIT ? size - STDERR_LIMIT : 0);
     return g_utf8_make_valid(g_strstrip(g_strdelimit(tail, "\r\n", ' ')), -1);
 }
 
-char *ssh_bridge_complaint(const SshBridge *bridge)
+char *ssh_bridge_stderr(const SshBridge *bridge)
 {
     g_autofree char *log = NULL;
     gsize size = 0;
-    return g_file_get_contents(bridge->log, &log, &size, NULL) ? last_words(log, size)
+    return g_file_get_contents(bridge->log, &log, &size, NULL) ? last_output(log, size)
                                                                : g_strdup("");
 }
 
@@ -247,12 +247,12 @@ char *ssh_bridge_run(const SshBridge *bridge, const Command *command, GError **e
         g_memdup2(bridge->argv->pdata, bridge->argv->len * sizeof(char *));
     argv[bridge->argv->len - 2] = line->str;
 
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     if (!process_run(&(Command){argv, command->input, command->timeout}, &outcome, error))
         return NULL;
     if (outcome.succeeded)
         return g_strdup(outcome.out->str);
-    g_autofree char *complaint = last_words(outcome.err->str, outcome.err->len);
-    fail(error, ERROR_REFUSED, "%s", *complaint ? complaint : "the command failed there");
+    g_autofree char *ssh_stderr = last_output(outcome.err->str, outcome.err->len);
+    fail(error, ERROR_REFUSED, "%s", *ssh_stderr ? ssh_stderr : "the command failed there");
     return NULL;
 }

@@ -16,7 +16,7 @@ typedef struct {
     const json_t *options; /* ssh_config's keywords and their values; may be NULL */
     const char *host_key;  /* "TYPE BASE64", the only one to accept; may be NULL */
 
-    /* The user's own words for ssh. With these, even none, host keys are left to ssh's settings. */
+    /* The user's arguments for ssh. If set, even to [], ssh's settings decide on host keys. */
     const json_t *arguments;
 } SshOptions;
 
@@ -33,8 +33,8 @@ const char *ssh_bridge_socket(const SshBridge *bridge);
 int ssh_bridge_listener(const SshBridge *bridge);
 void ssh_bridge_accept(SshBridge *bridge);
 
-/* The last things that ssh, or the command, had to say. May be empty. */
-char *ssh_bridge_complaint(const SshBridge *bridge);
+/* The end of what ssh, or the command, wrote to stderr. May be empty. */
+char *ssh_bridge_stderr(const SshBridge *bridge);
 
 /* Runs a command on the host and returns its output. Its arguments stay text there too. */
 char *ssh_bridge_run(const SshBridge *bridge, const Command *command, GError **error);

@@ -1,4 +1,4 @@
-#include "http/target.h"
+#include "http/target_internal.h"
 
 void http_target_clear(HttpTarget *target)
 {
@@ -22,7 +22,7 @@ bool target_find_proxy(const HttpTarget *target, Proxy *proxy, GError **error)
     if (target->proxy)
         return proxy_parse(target->proxy, "proxy-url", proxy, error);
 
-    /* NO_PROXY is about the host that is dialled, whatever name TLS goes by. */
+    /* NO_PROXY is about the host that is dialled, whatever name TLS verifies. */
     g_autoptr(GUri) uri = g_uri_parse(target->url, G_URI_FLAGS_ENCODED, NULL);
     g_autofree char *dialled =
         uri && target->connect_to
@@ -45,7 +45,7 @@ static const char *variable_or(const char *name, const char *otherwise)
     return value && *value ? value : otherwise;
 }
 
-/* Go, and so Docker, lets two variables move the system's authorities. libcurl does not. */
+/* Go, and so Docker, reads the place of the system's CAs from two variables. libcurl does not. */
 static void trust_system(CURL *handle, const char *more)
 {
     const curl_version_info_data *built = curl_version_info(CURLVERSION_NOW);

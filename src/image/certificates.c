@@ -1,4 +1,4 @@
-#include "image/certificates.h"
+#include "image/certificates_internal.h"
 
 #include "base/each.h"
 #include "base/file.h"
@@ -21,7 +21,7 @@ static bool add_authority(const Certificates *certificates, const char *path, GE
         return false;
     gsize size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
-    /* Docker passes over a file that is not PEM. */
+    /* Docker skips a file that is not PEM. */
     if (size && g_strstr_len(text, (gssize)size, "-----BEGIN CERTIFICATE-----"))
         g_string_append_printf(certificates->authorities, "%.*s\n", (int)size, text);
     return true;

@@ -23,7 +23,7 @@ static json_t *take_value(const char **at)
     return json_string(value->str);
 }
 
-/* A comma parts both challenges and their parameters: a name without "=" starts a challenge. */
+/* A comma separates both challenges and their parameters: a name without "=" starts a challenge. */
 static void parse_header(const char *at, json_t *challenges)
 {
     json_t *parameters = NULL;

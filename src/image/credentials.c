@@ -67,7 +67,7 @@ static json_t *from_helper(const char *helper, const char *server, GError **erro
 {
     g_autofree char *program = g_strconcat("docker-credential-", helper, NULL);
     const char *const argv[] = {program, "get", NULL};
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     if (!process_run(&(Command){argv, server, HELPER_TIMEOUT}, &outcome, error))
         return NULL;
     if (!outcome.succeeded && strstr(outcome.out->str, "credentials not found"))
@@ -102,8 +102,7 @@ static json_t *read_auth_file(const char *path, GError **error)
                                                          : json_object();
 }
 
-/* Here a key with a path is a namespace, and is for nothing beside it. A URL is still a registry.
- */
+/* Here a key with a path is a namespace, and applies only to it. A URL is still a registry. */
 static const json_t *find_scoped_entry(const json_t *auths, const char *scope, const char *registry)
 {
     g_autofree char *exact = narrowest_key(auths, scope);

@@ -1,7 +1,7 @@
 /* The user's registry credentials, from the files and credential helpers of Docker and Podman. */
 #pragma once
 
-#include "image/docker_config.h"
+#include "image/docker_settings.h"
 #include "image/reference.h"
 
 /*
@@ -25,7 +25,7 @@ bool credentials_find(const DockerSettings *settings, const char *scope, char **
 bool credentials_for_image(const DockerSettings *settings, const Image *image, char **auth,
                            GError **error);
 
-/* The two halves of that. Credentials are like an entry of "auths", and empty if there are none. */
+/* The steps of credentials_find(). Credentials are like an entry of "auths", or empty. */
 json_t *credentials_look_up(const DockerSettings *settings, const char *scope, GError **error);
 char *credentials_encode(const json_t *credentials, const char *scope);
 

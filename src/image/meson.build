@@ -2,10 +2,10 @@ library_sources += files(
   'certificates.c',
   'challenge.c',
   'credentials.c',
-  'docker_config.c',
+  'docker_settings.c',
   'platform.c',
-  'platform_cache.c',
   'reference.c',
   'registry.c',
-  'registry_auth.c',
+  'registry_cache.c',
+  'registry_session.c',
 )

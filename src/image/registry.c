@@ -2,15 +2,15 @@
 
 #include "base/ip.h"
 #include "image/platform.h"
-#include "image/registry_auth.h"
+#include "image/registry_session_internal.h"
 
 #include <netdb.h>
 
 /* An index may list other indexes. */
-enum { DEEPEST_INDEX = 3, MOST_FETCHES = 64 };
+enum { MAX_INDEX_DEPTH = 3, MAX_FETCHES = 64 };
 
 typedef struct {
-    Session *session;
+    RegistrySession *session;
     json_t *platforms;
     unsigned fetches;
     json_t *descriptor; /* of the first manifest, which stands for the image as a whole */
@@ -45,8 +45,8 @@ static json_t *fetch(Lookup *lookup, const char *collection, const char *what, c
         fail(error, ERROR_PROTOCOL, "the registry names no digest for the image's %s", what);
         return NULL;
     }
-    g_autoptr(GBytes) bytes =
-        session_get(lookup->session, collection, digest ?: lookup->session->image->tag, error);
+    g_autoptr(GBytes) bytes = registry_session_get(lookup->session, collection,
+                                                   digest ?: lookup->session->image->tag, error);
     if (!bytes)
         return NULL;
     gsize size = 0;
@@ -71,10 +71,10 @@ static void add_platform(const Lookup *lookup, const json_t *description)
         json_array_append_new(lookup->platforms, json_string(platform));
 }
 
-/* An index tells its entries' platforms, or should. A lone manifest leaves that to its config. */
+/* An index should list its entries' platforms. A single manifest has its platform in its config. */
 static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GError **error)
 {
-    if (depth > DEEPEST_INDEX || ++lookup->fetches > MOST_FETCHES)
+    if (depth > MAX_INDEX_DEPTH || ++lookup->fetches > MAX_FETCHES)
         return fail(error, ERROR_PROTOCOL, "the image's index leads to too many manifests");
     json_auto_t *manifest = fetch(lookup, "manifests", "manifest", digest, error);
     if (!manifest)
@@ -97,7 +97,7 @@ static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GE
 json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_t **descriptor,
                          GError **error)
 {
-    g_auto(Session) session = {image, access};
+    g_auto(RegistrySession) session = {image, access};
     json_auto_t *platforms = json_array();
     Lookup lookup = {&session, platforms};
     bool read = read_manifest(&lookup, image->digest, 0, error) &&

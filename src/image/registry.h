@@ -20,7 +20,7 @@ typedef struct {
     const Cancel *cancel;
 } RegistryAccess;
 
-/* ["linux/amd64", ...], without "unknown" entries. An image without a digest goes by its tag. */
+/* ["linux/amd64", ...], without "unknown" entries. Without a digest, the tag is used. */
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error);
 
 /*
@@ -35,4 +35,4 @@ bool registry_is_insecure(const json_t *config, const char *registry);
 
 /* A cache of platforms by digest. NULL for a miss; what cannot be written is not kept. */
 json_t *registry_cache_find(const char *directory, const char *digest);
-void registry_cache_keep(const char *directory, const char *digest, const json_t *platforms);
+void registry_cache_store(const char *directory, const char *digest, const json_t *platforms);

@@ -1,261 +1,270 @@
 /* From syntax to values. */
-#include "template/syntax.h"
+#include "template/syntax_internal.h"
 
 #include "base/each.h"
 
-/* The variables of one turn of a loop. */
-typedef struct Turn Turn;
-struct Turn {
+/* The variables of one iteration of a loop. */
+typedef struct Iteration Iteration;
+struct Iteration {
     const Node *loop;
     const Value *key, *item;
-    const Turn *outer;
+    const Iteration *outer;
 };
 
-static const Value *evaluate(Evaluation *run, const Node *node, const Turn *turn);
+static const Value *evaluate(Evaluation *eval, const Node *node, const Iteration *iteration);
 
-static const Value *evaluate_as(Evaluation *run, const Node *node, const Turn *turn, ValueKind kind)
+static const Value *evaluate_as(Evaluation *eval, const Node *node, const Iteration *iteration,
+                                ValueKind kind)
 {
-    const Value *value = evaluate(run, node, turn);
-    return kind == VALUE_NULL ? value : value_as(run, value, kind);
+    const Value *value = evaluate(eval, node, iteration);
+    return kind == VALUE_NULL ? value : value_as(eval, value, kind);
 }
 
-static const Value *evaluate_constant(G_GNUC_UNUSED Evaluation *run, const Node *node,
-                                      G_GNUC_UNUSED const Turn *turn)
+static const Value *evaluate_constant(G_GNUC_UNUSED Evaluation *eval, const Node *node,
+                                      G_GNUC_UNUSED const Iteration *iteration)
 {
     return node->value;
 }
 
-static const Value *evaluate_variable(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_variable(Evaluation *eval, const Node *node,
+                                      const Iteration *iteration)
 {
-    for (; turn; turn = turn->outer) {
-        if (g_str_equal(turn->loop->name, node->name))
-            return turn->item;
-        if (g_strcmp0(turn->loop->key_name, node->name) == 0)
-            return turn->key;
+    for (; iteration; iteration = iteration->outer) {
+        if (g_str_equal(iteration->loop->name, node->name))
+            return iteration->item;
+        if (g_strcmp0(iteration->loop->key_name, node->name) == 0)
+            return iteration->key;
     }
-    return map_get(run->variables, node->name);
+    return map_get(eval->variables, node->name);
 }
 
-static const Value *loop_subject(Evaluation *run, const Node *loop, const Turn *turn)
+static const Value *loop_subject(Evaluation *eval, const Node *loop, const Iteration *iteration)
 {
-    const Value *subject = evaluate(run, loop->subject, turn);
+    const Value *subject = evaluate(eval, loop->subject, iteration);
     if (subject && !subject->items)
-        return run_fail(run, "a loop takes a list or a map, not %s",
-                        value_kind_name(subject->kind));
+        return evaluation_fail(eval, "a loop takes a list or a map, not %s",
+                               value_kind_name(subject->kind));
     return subject;
 }
 
-static Turn turn_at(Evaluation *run, const Node *loop, const Value *subject, size_t index,
-                    const Turn *outer)
+static Iteration iteration_at(Evaluation *eval, const Node *loop, const Value *subject,
+                              size_t index, const Iteration *outer)
 {
-    Turn turn = {loop, NULL, value_item(subject, index), outer};
+    Iteration iteration = {loop, NULL, value_item(subject, index), outer};
     if (loop->key_name)
-        turn.key = subject->keys     ? value_key(subject, index)
-                   : subject->is_set ? turn.item
-                                     : number_from_integer(run, (int64_t)index);
-    return turn;
+        iteration.key = subject->keys     ? value_key(subject, index)
+                        : subject->is_set ? iteration.item
+                                          : number_from_integer(eval, (int64_t)index);
+    return iteration;
 }
 
 /* Directives write straight into `out`, so that nested ones make no strings of their own. */
-static bool write_text(Evaluation *run, const Node *node, const Turn *turn, GString *out)
+static bool write_text(Evaluation *eval, const Node *node, const Iteration *iteration, GString *out)
 {
     const Value *value = NULL;
     switch (node->kind) {
     case NODE_TEXT:
         EACH (const Node, part, node->items)
-            if (!write_text(run, part, turn, out))
+            if (!write_text(eval, part, iteration, out))
                 return false;
-        return run_step(run);
+        return evaluation_step(eval);
     case NODE_IF:
-        value = evaluate_as(run, node->condition, turn, VALUE_BOOL);
+        value = evaluate_as(eval, node->condition, iteration, VALUE_BOOL);
         const Node *branch = value && value->truth ? node->body : node->otherwise;
-        return value && (!branch || write_text(run, branch, turn, out));
+        return value && (!branch || write_text(eval, branch, iteration, out));
     case NODE_REPEAT:
-        value = loop_subject(run, node, turn);
+        value = loop_subject(eval, node, iteration);
         for (size_t i = 0; value && i < value_count(value); i++) {
-            const Turn inner = turn_at(run, node, value, i, turn);
-            if (!write_text(run, node->body, &inner, out))
+            const Iteration inner = iteration_at(eval, node, value, i, iteration);
+            if (!write_text(eval, node->body, &inner, out))
                 return false;
         }
         return value;
     default:
-        value = evaluate_as(run, node, turn, VALUE_STRING);
-        return value && run_append(run, out, value->text, value->length);
+        value = evaluate_as(eval, node, iteration, VALUE_STRING);
+        return value && evaluation_append(eval, out, value->text, value->length);
     }
 }
 
-static const Value *evaluate_text(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_text(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    if (!write_text(run, node, turn, out))
+    if (!write_text(eval, node, iteration, out))
         return NULL;
-    return string_take(run, g_string_free(g_steal_pointer(&out), FALSE));
+    return string_take(eval, g_string_free(g_steal_pointer(&out), FALSE));
 }
 
-static const Value *evaluate_list(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_list(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
-    Value *list = list_new(run);
+    Value *list = list_new(eval);
     EACH (const Node, item, node->items) {
-        const Value *value = evaluate(run, item, turn);
+        const Value *value = evaluate(eval, item, iteration);
         if (!node->ellipsis || item_index + 1 < node->items->len) {
-            if (!list_add(run, list, value))
+            if (!list_add(eval, list, value))
                 return NULL;
-        } else if (!list_add_all(run, list, value_as(run, value, VALUE_LIST))) {
+        } else if (!list_add_all(eval, list, value_as(eval, value, VALUE_LIST))) {
             return NULL;
         }
     }
     return list;
 }
 
-static const Value *evaluate_map(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_map(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
-    Value *map = map_new(run);
+    Value *map = map_new(eval);
     for (guint i = 0; each_item(node->items, i); i += 2) {
-        const Value *key = evaluate_as(run, node->items->pdata[i], turn, VALUE_STRING);
-        if (!key || !map_put(run, map, key, evaluate(run, node->items->pdata[i + 1], turn)))
+        const Value *key = evaluate_as(eval, node->items->pdata[i], iteration, VALUE_STRING);
+        if (!key || !map_put(eval, map, key, evaluate(eval, node->items->pdata[i + 1], iteration)))
             return NULL;
     }
     return map;
 }
 
-static bool collect(Evaluation *run, const Node *loop, const Turn *turn, Value *result)
+static bool collect(Evaluation *eval, const Node *loop, const Iteration *iteration, Value *result)
 {
     if (!loop->key)
-        return list_add(run, result, evaluate(run, loop->body, turn));
-    const Value *key = evaluate_as(run, loop->key, turn, VALUE_STRING);
+        return list_add(eval, result, evaluate(eval, loop->body, iteration));
+    const Value *key = evaluate_as(eval, loop->key, iteration, VALUE_STRING);
     if (!key)
         return false;
     Value *earlier = (Value *)map_get(result, key->text);
     if (earlier && !loop->ellipsis)
-        return run_fail(run, "two items have this key; to group them, put \"...\" after the value");
-    const Value *item = evaluate(run, loop->body, turn);
+        return evaluation_fail(
+            eval, "two items have this key; to group them, put \"...\" after the value");
+    const Value *item = evaluate(eval, loop->body, iteration);
     if (!loop->ellipsis)
-        return map_put(run, result, key, item);
-    Value *group = earlier ?: list_new(run);
-    result->weight -= earlier ? key->weight + earlier->weight : 0; /* it is about to count again */
-    return list_add(run, group, item) && map_put(run, result, key, group);
+        return map_put(eval, result, key, item);
+    Value *group = earlier ?: list_new(eval);
+    result->weight -= earlier ? key->weight + earlier->weight : 0; /* it is counted again below */
+    return list_add(eval, group, item) && map_put(eval, result, key, group);
 }
 
-static const Value *collect_all(Evaluation *run, const Node *loop, const Value *subject,
-                                const Turn *turn)
+static const Value *collect_all(Evaluation *eval, const Node *loop, const Value *subject,
+                                const Iteration *iteration)
 {
-    Value *result = loop->key ? map_new(run) : list_new(run);
+    Value *result = loop->key ? map_new(eval) : list_new(eval);
     for (size_t i = 0; subject && i < value_count(subject); i++) {
-        const Turn inner = turn_at(run, loop, subject, i, turn);
+        const Iteration inner = iteration_at(eval, loop, subject, i, iteration);
         const Value *wanted =
-            loop->condition ? evaluate_as(run, loop->condition, &inner, VALUE_BOOL) : NULL;
+            loop->condition ? evaluate_as(eval, loop->condition, &inner, VALUE_BOOL) : NULL;
         if (loop->condition && !wanted)
             return NULL;
-        if ((!wanted || wanted->truth) && !collect(run, loop, &inner, result))
+        if ((!wanted || wanted->truth) && !collect(eval, loop, &inner, result))
             return NULL;
     }
     return subject ? result : NULL;
 }
 
-static const Value *evaluate_for(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_for(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
-    return collect_all(run, node, loop_subject(run, node, turn), turn);
+    return collect_all(eval, node, loop_subject(eval, node, iteration), iteration);
 }
 
 /* To a splat, null is an empty list, and any other single value a list of one. */
-static const Value *evaluate_splat(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_splat(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
-    const Value *subject = evaluate(run, node->subject, turn);
+    const Value *subject = evaluate(eval, node->subject, iteration);
     if (!subject || subject->kind == VALUE_LIST)
-        return collect_all(run, node, subject, turn);
-    Value *list = list_new(run);
-    bool listed = subject->kind == VALUE_NULL || list_add(run, list, subject);
-    return listed ? collect_all(run, node, list, turn) : NULL;
+        return collect_all(eval, node, subject, iteration);
+    Value *list = list_new(eval);
+    bool listed = subject->kind == VALUE_NULL || list_add(eval, list, subject);
+    return listed ? collect_all(eval, node, list, iteration) : NULL;
 }
 
-static const Value *evaluate_index(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_index(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
-    const Value *subject = evaluate(run, node->subject, turn);
-    const Value *key = subject ? evaluate(run, node->key, turn) : NULL;
+    const Value *subject = evaluate(eval, node->subject, iteration);
+    const Value *key = subject ? evaluate(eval, node->key, iteration) : NULL;
     if (!key)
         return NULL;
-    run->offset = node->offset;
+    eval->offset = node->offset;
     if (!subject->items || subject->is_set)
-        return run_fail(run, "%s has no keys or indexes",
-                        subject->is_set ? "a set" : value_kind_name(subject->kind));
+        return evaluation_fail(eval, "%s has no keys or indexes",
+                               subject->is_set ? "a set" : value_kind_name(subject->kind));
     if (subject->kind == VALUE_MAP) {
-        if (!(key = value_as(run, key, VALUE_STRING)))
+        if (!(key = value_as(eval, key, VALUE_STRING)))
             return NULL;
         /* A computed key is a value, and so may be secret. */
         return map_get(subject, key->text)
-                   ?: run_fail(run, "the map has no key %s",
-                               node->key->value ? run_quote(run, key->text) : "of this value");
+                   ?: evaluation_fail(eval, "the map has no key %s",
+                                      node->key->value ? evaluation_quote(eval, key->text)
+                                                       : "of this value");
     }
     int64_t index = 0;
-    if (!number_to_integer(run, key, &index))
+    if (!number_to_integer(eval, key, &index))
         return NULL;
     if (index < 0 || index >= (int64_t)value_count(subject))
-        return run_fail(run, "the index is outside the list, whose length is %zu",
-                        value_count(subject));
+        return evaluation_fail(eval, "the index is outside the list, whose length is %zu",
+                               value_count(subject));
     return value_item(subject, (size_t)index);
 }
 
 /* try() gives its first argument that works, and can() whether its only one does. */
-static const Value *evaluate_attempts(Evaluation *run, const Node *call, const Turn *turn)
+static const Value *evaluate_attempts(Evaluation *eval, const Node *call,
+                                      const Iteration *iteration)
 {
     bool asks = g_str_equal(call->function->name, "can");
-    if (!function_takes(run, call->function, call->items ? call->items->len : 0))
+    if (!function_takes(eval, call->function, call->items ? call->items->len : 0))
         return NULL;
     EACH (const Node, attempt, call->items) {
-        if (!run_recover(run))
+        if (!evaluation_recover(eval))
             return NULL;
-        const Value *value = evaluate(run, attempt, turn);
+        const Value *value = evaluate(eval, attempt, iteration);
         if (value)
-            return asks ? bool_new(run, true) : value;
+            return asks ? bool_new(eval, true) : value;
     }
-    return asks && run_recover(run) ? bool_new(run, false) : NULL;
+    return asks && evaluation_recover(eval) ? bool_new(eval, false) : NULL;
 }
 
-static const Value *evaluate_call(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_call(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
     if (!node->function->call)
-        return evaluate_attempts(run, node, turn);
-    const Value *arguments = evaluate_list(run, node, turn);
-    run->offset = node->offset;
-    return arguments ? function_call(run, node->function, arguments) : NULL;
+        return evaluate_attempts(eval, node, iteration);
+    const Value *arguments = evaluate_list(eval, node, iteration);
+    eval->offset = node->offset;
+    return arguments ? function_call(eval, node->function, arguments) : NULL;
 }
 
-static const Value *evaluate_operation(Evaluation *run, const Node *node, const Turn *turn)
+static const Value *evaluate_operation(Evaluation *eval, const Node *node,
+                                       const Iteration *iteration)
 {
     const Operator *operation = node->operation;
     const Value *left = NULL;
-    if (node->subject && !(left = evaluate_as(run, node->subject, turn, operation->operands)))
+    if (node->subject && !(left = evaluate_as(eval, node->subject, iteration, operation->operands)))
         return NULL;
     if (left && operation->operands == VALUE_BOOL && left->truth == operation->decisive)
         return left;
-    const Value *right = evaluate_as(run, node->body, turn, operation->operands);
-    run->offset = node->offset;
-    return right ? operation->apply(run, operation, left, right) : NULL;
+    const Value *right = evaluate_as(eval, node->body, iteration, operation->operands);
+    eval->offset = node->offset;
+    return right ? operation->apply(eval, operation, left, right) : NULL;
 }
 
-/* The other branch may fail. If it does not, it has a say in the type: true ? 1 : "a" is "1". */
-static const Value *evaluate_conditional(Evaluation *run, const Node *node, const Turn *turn)
+/* The other branch may fail. If it does not, it affects the type: true ? 1 : "a" is "1". */
+static const Value *evaluate_conditional(Evaluation *eval, const Node *node,
+                                         const Iteration *iteration)
 {
-    const Value *condition = evaluate_as(run, node->condition, turn, VALUE_BOOL);
+    const Value *condition = evaluate_as(eval, node->condition, iteration, VALUE_BOOL);
     const Value *chosen =
-        condition ? evaluate(run, condition->truth ? node->body : node->otherwise, turn) : NULL;
+        condition ? evaluate(eval, condition->truth ? node->body : node->otherwise, iteration)
+                  : NULL;
     if (!chosen)
         return NULL;
-    const Value *other = evaluate(run, condition->truth ? node->otherwise : node->body, turn);
+    const Value *other = evaluate(eval, condition->truth ? node->otherwise : node->body, iteration);
     if (!other)
-        return run_recover(run) ? chosen : NULL;
+        return evaluation_recover(eval) ? chosen : NULL;
 
-    run->offset = node->offset;
-    Value *both = list_new(run);
-    const Value *unified =
-        list_add(run, both, chosen) && list_add(run, both, other) ? value_unify(run, both) : NULL;
+    eval->offset = node->offset;
+    Value *both = list_new(eval);
+    const Value *unified = list_add(eval, both, chosen) && list_add(eval, both, other)
+                               ? value_unify(eval, both)
+                               : NULL;
     return unified ? value_item(unified, 0) : NULL;
 }
 
-/* Leaves the run at `node`, which is to blame if its value turns out not to fit. */
-static const Value *evaluate(Evaluation *run, const Node *node, const Turn *turn)
+/* Leaves the offset at `node`, so that an error about its value is reported there. */
+static const Value *evaluate(Evaluation *eval, const Node *node, const Iteration *iteration)
 {
-    static const Value *(*const by_kind[])(Evaluation *, const Node *, const Turn *) = {
+    static const Value *(*const by_kind[])(Evaluation *, const Node *, const Iteration *) = {
         [NODE_CONSTANT] = evaluate_constant,
         [NODE_VARIABLE] = evaluate_variable,
         [NODE_TEXT] = evaluate_text,
@@ -270,13 +279,13 @@ static const Value *evaluate(Evaluation *run, const Node *node, const Turn *turn
         [NODE_OPERATION] = evaluate_operation,
         [NODE_CONDITIONAL] = evaluate_conditional,
     };
-    run->offset = node->offset;
-    const Value *value = run_step(run) ? by_kind[node->kind](run, node, turn) : NULL;
-    run->offset = node->offset;
+    eval->offset = node->offset;
+    const Value *value = evaluation_step(eval) ? by_kind[node->kind](eval, node, iteration) : NULL;
+    eval->offset = node->offset;
     return value;
 }
 
-const Value *evaluate_template(Evaluation *run, const Node *root)
+const Value *evaluate_template(Evaluation *eval, const Node *root)
 {
-    return evaluate(run, root, NULL);
+    return evaluate(eval, root, NULL);
 }

@@ -1,81 +1,83 @@
-#include "template/evaluation.h"
+#include "template/evaluation_internal.h"
 
-#include "template/value.h"
+#include "template/value_internal.h"
 
-Evaluation run_start(const TemplateOptions *options)
+Evaluation evaluation_start(const TemplateOptions *options)
 {
     return (Evaluation){options, .values = g_ptr_array_new_with_free_func(value_free)};
 }
 
-void run_clear(Evaluation *run)
+void evaluation_clear(Evaluation *eval)
 {
-    g_ptr_array_unref(run->values);
-    g_free(run->fault);
+    g_ptr_array_unref(eval->values);
+    g_free(eval->fault);
 }
 
-G_GNUC_PRINTF(2, 0) static void record_fault(Evaluation *run, const char *format, va_list arguments)
+G_GNUC_PRINTF(2, 0)
+static void record_fault(Evaluation *eval, const char *format, va_list arguments)
 {
-    if (run->fault)
+    if (eval->fault)
         return;
-    run->fault = g_strdup_vprintf(format, arguments);
-    run->fault_offset = run->offset;
+    eval->fault = g_strdup_vprintf(format, arguments);
+    eval->fault_offset = eval->offset;
 }
 
-void *run_fail(Evaluation *run, const char *format, ...)
+void *evaluation_fail(Evaluation *eval, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    record_fault(run, format, arguments);
+    record_fault(eval, format, arguments);
     va_end(arguments);
     return NULL;
 }
 
-void *run_halt(Evaluation *run, const char *format, ...)
+void *evaluation_halt(Evaluation *eval, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    record_fault(run, format, arguments);
+    record_fault(eval, format, arguments);
     va_end(arguments);
-    run->halted = true;
+    eval->halted = true;
     return NULL;
 }
 
-bool run_recover(Evaluation *run)
+bool evaluation_recover(Evaluation *eval)
 {
-    if (!run->halted)
-        g_clear_pointer(&run->fault, g_free);
-    return !run->halted;
+    if (!eval->halted)
+        g_clear_pointer(&eval->fault, g_free);
+    return !eval->halted;
 }
 
-bool run_step(Evaluation *run)
+bool evaluation_step(Evaluation *eval)
 {
-    if (++run->steps > TEMPLATE_STEP_LIMIT)
-        run_halt(run, "the template passes the limit of %d steps", TEMPLATE_STEP_LIMIT);
-    else if (run->memory > TEMPLATE_MEMORY_LIMIT)
-        run_halt(run, "the template passes the limit of %d MiB of memory",
-                 (int)(TEMPLATE_MEMORY_LIMIT / MIB));
-    else if (cancel_requested(run->options->cancel))
-        run_halt(run, "interrupted");
-    return !run->halted;
+    if (++eval->steps > TEMPLATE_STEP_LIMIT)
+        evaluation_halt(eval, "the template passes the limit of %d steps", TEMPLATE_STEP_LIMIT);
+    else if (eval->memory > TEMPLATE_MEMORY_LIMIT)
+        evaluation_halt(eval, "the template passes the limit of %d MiB of memory",
+                        (int)(TEMPLATE_MEMORY_LIMIT / MIB));
+    else if (cancel_requested(eval->options->cancel))
+        evaluation_halt(eval, "interrupted");
+    return !eval->halted;
 }
 
-bool run_allows(Evaluation *run, size_t size)
+bool evaluation_allows(Evaluation *eval, size_t size)
 {
     return size <= TEMPLATE_SIZE_LIMIT ||
-           run_halt(run, "the result is larger than the limit of %d MiB",
-                    (int)(TEMPLATE_SIZE_LIMIT / MIB));
+           evaluation_halt(eval, "the result is larger than the limit of %d MiB",
+                           (int)(TEMPLATE_SIZE_LIMIT / MIB));
 }
 
-bool run_append(Evaluation *run, GString *text, const char *more, size_t length)
+bool evaluation_append(Evaluation *eval, GString *text, const char *more, size_t length)
 {
     /* Unfinished texts count too: nested ones could each come close to the limit. */
-    run->memory += length;
-    return run_allows(run, text->len + length) && g_string_append_len(text, more, (gssize)length);
+    eval->memory += length;
+    return evaluation_allows(eval, text->len + length) &&
+           g_string_append_len(text, more, (gssize)length);
 }
 
-const char *run_quote(Evaluation *run, const char *name)
+const char *evaluation_quote(Evaluation *eval, const char *name)
 {
     const Value *quoted =
-        run->options->secret ? NULL : string_take(run, g_strdup_printf("\"%.100s\"", name));
+        eval->options->secret ? NULL : string_take(eval, g_strdup_printf("\"%.100s\"", name));
     return quoted ? quoted->text : "(name not shown)";
 }

@@ -1,4 +1,4 @@
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
 #include "base/each.h"
 
@@ -24,7 +24,7 @@ static size_t parameter_count(const Function *function)
     return strcspn(function->signature, "?*");
 }
 
-bool function_takes(Evaluation *run, const Function *function, size_t count)
+bool function_takes(Evaluation *eval, const Function *function, size_t count)
 {
     size_t most = parameter_count(function);
     char ending = function->signature[most];
@@ -32,71 +32,72 @@ bool function_takes(Evaluation *run, const Function *function, size_t count)
     if (count >= least && (count <= most || ending == '*'))
         return true;
     size_t bound = count < least ? least : most;
-    return run_fail(run, "%s() takes %s%zu argument%s, not %zu", function->name,
-                    !ending         ? ""
-                    : count < least ? "at least "
-                                    : "at most ",
-                    bound, plural((int64_t)bound), count);
+    return evaluation_fail(eval, "%s() takes %s%zu argument%s, not %zu", function->name,
+                           !ending         ? ""
+                           : count < least ? "at least "
+                                           : "at most ",
+                           bound, plural((int64_t)bound), count);
 }
 
-static const Value *as_strings(Evaluation *run, const Value *list)
+static const Value *as_strings(Evaluation *eval, const Value *list)
 {
     if (!list)
         return NULL;
-    Value *strings = list_new(run);
+    Value *strings = list_new(eval);
     EACH (const Value, item, list->items)
-        if (!list_add(run, strings, value_as(run, item, VALUE_STRING)))
+        if (!list_add(eval, strings, value_as(eval, item, VALUE_STRING)))
             return NULL;
     return strings;
 }
 
-static const Value *convert_argument(Evaluation *run, const Value *value, char letter)
+static const Value *convert_argument(Evaluation *eval, const Value *value, char letter)
 {
     int64_t integer = 0;
     switch (letter) {
     case 's':
-        return value_as(run, value, VALUE_STRING);
+        return value_as(eval, value, VALUE_STRING);
     case 'n':
-        return value_as(run, value, VALUE_NUMBER);
+        return value_as(eval, value, VALUE_NUMBER);
     case 'i':
-        return number_to_integer(run, value, &integer) ? number_from_integer(run, integer) : NULL;
+        return number_to_integer(eval, value, &integer) ? number_from_integer(eval, integer) : NULL;
     case 'm':
-        return value_as(run, value, VALUE_MAP);
+        return value_as(eval, value, VALUE_MAP);
     case 'l':
-        return value_as(run, value, VALUE_LIST);
+        return value_as(eval, value, VALUE_LIST);
     case 'L':
-        return as_strings(run, value_as(run, value, VALUE_LIST));
+        return as_strings(eval, value_as(eval, value, VALUE_LIST));
     case 'a':
-        return value->kind == VALUE_NULL ? run_fail(run, "expected a value, not null") : value;
+        return value->kind == VALUE_NULL ? evaluation_fail(eval, "expected a value, not null")
+                                         : value;
     default:
         return value;
     }
 }
 
-/* Says in the run's fault where it arose: in an argument counted from 1, or in the function. */
-static const Value *blame(Evaluation *run, const Function *function, size_t argument)
+/* Adds to the fault where it arose: in an argument counted from 1, or in the function. */
+static const Value *blame(Evaluation *eval, const Function *function, size_t argument)
 {
-    g_autofree char *cause = run->fault;
-    run->fault = argument
-                     ? g_strdup_printf("argument %zu of %s(): %s", argument, function->name, cause)
-                     : g_strdup_printf("%s(): %s", function->name, cause);
+    g_autofree char *cause = eval->fault;
+    eval->fault = argument
+                      ? g_strdup_printf("argument %zu of %s(): %s", argument, function->name, cause)
+                      : g_strdup_printf("%s(): %s", function->name, cause);
     return NULL;
 }
 
-const Value *function_call(Evaluation *run, const Function *function, const Value *arguments)
+const Value *function_call(Evaluation *eval, const Function *function, const Value *arguments)
 {
     size_t count = value_count(arguments);
-    if (!function_takes(run, function, count))
+    if (!function_takes(eval, function, count))
         return NULL;
-    Value *converted = list_new(run);
+    Value *converted = list_new(eval);
     for (size_t i = 0; i < count; i++) {
         char letter = function->signature[MIN(i, parameter_count(function) - 1)];
-        if (!list_add(run, converted, convert_argument(run, value_item(arguments, i), letter)))
-            return blame(run, function, i + 1);
+        if (!list_add(eval, converted, convert_argument(eval, value_item(arguments, i), letter)))
+            return blame(eval, function, i + 1);
     }
-    const FunctionCall call = {run, function, converted, (const Value **)converted->items->pdata,
+    const FunctionCall call = {eval, function, converted, (const Value **)converted->items->pdata,
                                count};
-    return function->call(&call) ?: blame(run, function, 0);
+    return function->call(&call) ?: blame(eval, function, 0);
 }
 
 int64_t call_integer(const FunctionCall *call, size_t index)

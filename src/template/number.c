@@ -1,57 +1,57 @@
-#include "template/number.h"
+#include "template/number_internal.h"
 
 #include <float.h>
 
-enum { PRECISION = 512, MOST_DIGITS = 156, EXPONENT_LIMIT = 4096 };
+enum { PRECISION = 512, MAX_DIGITS = 156, EXPONENT_LIMIT = 4096 };
 
-Value *number_new(Evaluation *run)
+Value *number_new(Evaluation *eval)
 {
-    Value *number = value_new(run, VALUE_NUMBER);
+    Value *number = value_new(eval, VALUE_NUMBER);
     mpfr_init2(number->number, PRECISION);
     return number;
 }
 
-const Value *number_checked(Evaluation *run, const Value *number)
+const Value *number_checked(Evaluation *eval, const Value *number)
 {
     if (!mpfr_number_p(number->number))
-        return run_fail(run, "the result is no finite number, as after a division by zero");
+        return evaluation_fail(eval, "the result is no finite number, as after a division by zero");
     if (!mpfr_zero_p(number->number) && labs(mpfr_get_exp(number->number)) > EXPONENT_LIMIT)
-        return run_fail(run, "a number must lie between 2^-%d and 2^%d", EXPONENT_LIMIT,
-                        EXPONENT_LIMIT);
+        return evaluation_fail(eval, "a number must lie between 2^-%d and 2^%d", EXPONENT_LIMIT,
+                               EXPONENT_LIMIT);
     return number;
 }
 
-const Value *number_from_integer(Evaluation *run, int64_t integer)
+const Value *number_from_integer(Evaluation *eval, int64_t integer)
 {
-    Value *number = number_new(run);
+    Value *number = number_new(eval);
     mpfr_set_sj(number->number, integer, MPFR_RNDN);
     return number;
 }
 
 /* MPFR alone would also take spaces, "inf" and "1@2". */
-const Value *number_parse(Evaluation *run, const char *text)
+const Value *number_parse(Evaluation *eval, const char *text)
 {
-    Value *number = number_new(run);
+    Value *number = number_new(eval);
     if (text[strspn(text, "0123456789+-.eE")] ||
         mpfr_set_str(number->number, text, 10, MPFR_RNDN) != 0)
-        return run_fail(run, "expected a number, not a string that spells none");
-    return number_checked(run, number);
+        return evaluation_fail(eval, "expected a number, not a string that spells none");
+    return number_checked(eval, number);
 }
 
-bool number_to_integer(Evaluation *run, const Value *value, int64_t *integer)
+bool number_to_integer(Evaluation *eval, const Value *value, int64_t *integer)
 {
-    const Value *number = value_as(run, value, VALUE_NUMBER);
+    const Value *number = value_as(eval, value, VALUE_NUMBER);
     if (!number)
         return false;
     if (!mpfr_integer_p(number->number) || !mpfr_fits_intmax_p(number->number, MPFR_RNDN))
-        return run_fail(run, "expected a whole number of at most 64 bits");
+        return evaluation_fail(eval, "expected a whole number of at most 64 bits");
     *integer = mpfr_get_sj(number->number, MPFR_RNDN);
     return true;
 }
 
 /* A magnitude as 0.DIGITS times ten to the `exponent`. */
 typedef struct {
-    char digits[MOST_DIGITS + 2];
+    char digits[MAX_DIGITS + 2];
     mpfr_exp_t exponent;
 } Decimal;
 
@@ -80,7 +80,7 @@ static Decimal shortest_decimal(mpfr_srcptr number)
     mpfr_init2(magnitude, mpfr_get_prec(number));
     mpfr_abs(magnitude, number, MPFR_RNDN);
 
-    size_t low = 1, high = MOST_DIGITS;
+    size_t low = 1, high = MAX_DIGITS;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (reads_back(magnitude, middle, &decimal))
@@ -129,22 +129,22 @@ char *number_format_compact(const Value *number)
                            decimal.digits[1] ? "." : "", decimal.digits + 1, exponent);
 }
 
-const Value *number_from_double(Evaluation *run, double real)
+const Value *number_from_double(Evaluation *eval, double real)
 {
-    Value *number = number_new(run);
+    Value *number = number_new(eval);
     mpfr_set_prec(number->number, DBL_MANT_DIG);
     mpfr_set_d(number->number, real, MPFR_RNDN);
-    if (!number_checked(run, number))
+    if (!number_checked(eval, number))
         return NULL;
     g_autofree char *text = format_plainly(number->number);
-    return number_parse(run, text);
+    return number_parse(eval, text);
 }
 
-const Value *number_compute(Evaluation *run, Arithmetic *operation, const Value *a, const Value *b)
+const Value *number_compute(Evaluation *eval, Arithmetic *operation, const Value *a, const Value *b)
 {
     if (!a || !b)
         return NULL;
-    Value *result = number_new(run);
+    Value *result = number_new(eval);
     operation(result->number, a->number, b->number, MPFR_RNDN);
-    return number_checked(run, result);
+    return number_checked(eval, result);
 }

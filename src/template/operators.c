@@ -1,9 +1,9 @@
-#include "template/syntax.h"
+#include "template/syntax_internal.h"
 
-static const Value *calculate(Evaluation *run, const Operator *self, const Value *left,
+static const Value *calculate(Evaluation *eval, const Operator *self, const Value *left,
                               const Value *right)
 {
-    return number_compute(run, self->arithmetic, left, right);
+    return number_compute(eval, self->arithmetic, left, right);
 }
 
 /* Terraform rounds at each step, so a fraction's remainder is not that of mpfr_fmod(). */
@@ -17,25 +17,27 @@ static int remainder_of(mpfr_ptr result, mpfr_srcptr a, mpfr_srcptr b, mpfr_rnd_
     return mpfr_sub(result, a, result, rounding);
 }
 
-static const Value *compare(Evaluation *run, const Operator *self, const Value *left,
+static const Value *compare(Evaluation *eval, const Operator *self, const Value *left,
                             const Value *right)
 {
     int order = value_compare(left, right);
-    return bool_new(run, order < 0 ? self->if_less : order > 0 ? self->if_greater : self->if_equal);
+    return bool_new(eval, order < 0   ? self->if_less
+                          : order > 0 ? self->if_greater
+                                      : self->if_equal);
 }
 
-static const Value *connect(G_GNUC_UNUSED Evaluation *run, const Operator *self, const Value *left,
+static const Value *connect(G_GNUC_UNUSED Evaluation *eval, const Operator *self, const Value *left,
                             const Value *right)
 {
     return left->truth == self->decisive ? left : right;
 }
 
-static const Value *negate(Evaluation *run, G_GNUC_UNUSED const Operator *self,
+static const Value *negate(Evaluation *eval, G_GNUC_UNUSED const Operator *self,
                            G_GNUC_UNUSED const Value *left, const Value *right)
 {
     if (right->kind == VALUE_BOOL)
-        return bool_new(run, !right->truth);
-    Value *result = number_new(run);
+        return bool_new(eval, !right->truth);
+    Value *result = number_new(eval);
     mpfr_neg(result->number, right->number, MPFR_RNDN);
     return result;
 }

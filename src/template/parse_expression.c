@@ -1,5 +1,5 @@
 /* Parsing what joins terms: indexes, splats, operators and conditionals. */
-#include "template/parser.h"
+#include "template/parser_internal.h"
 
 /* No variable of the user's can have this name. */
 #define SPLAT_ITEM "*"
@@ -24,7 +24,7 @@ static const Node *parse_attribute(Parser *parser)
     const char *name = digits ? start : parser_take_name(parser);
     if (!name)
         return parser_expected(parser, "a name after the dot");
-    return parser_constant(parser, start, string_new(parser->run, name, digits ?: strlen(name)));
+    return parser_constant(parser, start, string_new(parser->eval, name, digits ?: strlen(name)));
 }
 
 static const Node *parse_suffixes(Parser *parser, const Node *subject, bool only_dots);

@@ -1,5 +1,5 @@
 /* Parsing the terms of an expression: literals, variables, calls, lists and maps. */
-#include "template/parser.h"
+#include "template/parser_internal.h"
 
 #include "base/each.h"
 #include "base/text.h"
@@ -20,17 +20,17 @@ static const Node *parse_number(Parser *parser)
     return parser_constant(parser, start, number_parse(parser_blame(parser, start), text));
 }
 
-static void *refuse_name(Evaluation *run, const char *what, const Guess *guess,
+static void *refuse_name(Evaluation *eval, const char *what, const Guess *guess,
                          const char *otherwise)
 {
     g_autofree char *hint = guess_hint(guess);
-    return run_fail(run, "unknown %s %s%s", what, run_quote(run, guess->written),
-                    *hint && !run->options->secret ? hint : otherwise);
+    return evaluation_fail(eval, "unknown %s %s%s", what, evaluation_quote(eval, guess->written),
+                           *hint && !eval->options->secret ? hint : otherwise);
 }
 
 static const Node *parse_variable(Parser *parser, const char *name, const char *start)
 {
-    const Value *variables = parser->run->variables;
+    const Value *variables = parser->eval->variables;
     Node *node = parser_node(parser, NODE_VARIABLE, start);
     node->name = name;
     if (map_get(variables, name) ||
@@ -74,9 +74,9 @@ static const Node *parse_named(Parser *parser, const char *name, const char *sta
     if (parser_take(parser, "("))
         return parse_call(parser, name, start);
     if (g_str_equal(name, "null"))
-        return parser_constant(parser, start, value_new(parser->run, VALUE_NULL));
+        return parser_constant(parser, start, value_new(parser->eval, VALUE_NULL));
     if (g_str_equal(name, "true") || g_str_equal(name, "false"))
-        return parser_constant(parser, start, bool_new(parser->run, *name == 't'));
+        return parser_constant(parser, start, bool_new(parser->eval, *name == 't'));
     return parse_variable(parser, name, start);
 }
 
@@ -103,7 +103,7 @@ static const Node *parse_key(Parser *parser)
     const char *start = parser_peek(parser), *name = parser_take_name(parser);
     const char *after = parser_peek(parser);
     if (name && (after[0] == ':' || (after[0] == '=' && after[1] != '=')))
-        return parser_constant(parser, start, string_new(parser->run, name, strlen(name)));
+        return parser_constant(parser, start, string_new(parser->eval, name, strlen(name)));
     parser->next = start;
     return parse_expression(parser);
 }

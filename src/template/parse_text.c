@@ -1,8 +1,8 @@
 /* Parsing text: literals, ${...} and %{...}, in a file or between quotes. */
-#include "template/parser.h"
+#include "template/parser_internal.h"
 
 #include "base/each.h"
-#include "template/unicode.h"
+#include "template/unicode_internal.h"
 
 static bool at_marker(const char *text)
 {
@@ -16,8 +16,9 @@ static bool read_code_point(Parser *parser, GString *literal, size_t count)
     if (strlen(digits) != count ||
         !g_ascii_string_to_unsigned(digits, 16, 1, G_MAXUINT32, &code, NULL) ||
         !g_unichar_validate((gunichar)code))
-        return run_fail(parser_blame(parser, parser->next),
-                        "this escape needs %zu hexadecimal digits that name a character", count);
+        return evaluation_fail(parser_blame(parser, parser->next),
+                               "this escape needs %zu hexadecimal digits that name a character",
+                               count);
     g_string_append_unichar(literal, (gunichar)code);
     parser->next += 2 + count;
     return true;
@@ -31,8 +32,8 @@ static bool read_escape(Parser *parser, GString *literal)
         return read_code_point(parser, literal, letter == 'u' ? 4 : 8);
     const char *known = letter ? strchr(written, letter) : NULL;
     if (!known)
-        return run_fail(parser_blame(parser, parser->next),
-                        "unknown escape; for a backslash, write two");
+        return evaluation_fail(parser_blame(parser, parser->next),
+                               "unknown escape; for a backslash, write two");
     g_string_append_c(literal, meant[known - written]);
     parser->next += 2;
     return true;
@@ -99,12 +100,12 @@ static bool close_marker(Parser *parser, const char *start)
     if (parser->strips || parser_take(parser, "}"))
         return true;
     if (!*parser->next)
-        return run_fail(parser_blame(parser, start), "this \"%c{\" is not closed", *start);
+        return evaluation_fail(parser_blame(parser, start), "this \"%c{\" is not closed", *start);
     return parser_expected(parser,
                            *start == '$' ? "\"}\"; for a literal \"${\", write \"$${\"" : "\"}\"");
 }
 
-/* Moves past %{ WORD }, if that comes next. A faulty one fails the run. */
+/* Moves past %{ WORD }, if that comes next. A faulty one fails the evaluation. */
 static bool take_directive(Parser *parser, const char *word)
 {
     const char *start = parser->next;
@@ -122,9 +123,9 @@ static const Node *end_block(Parser *parser, const Node *block, const char *word
     if (take_directive(parser, word))
         return block;
     if (*parser->next == '%')
-        return run_fail(parser_blame(parser, parser->next), "expected %%{ %s }", word);
-    return run_fail(parser_blame(parser, parser->text + block->offset), "this has no %%{ %s }",
-                    word);
+        return evaluation_fail(parser_blame(parser, parser->next), "expected %%{ %s }", word);
+    return evaluation_fail(parser_blame(parser, parser->text + block->offset),
+                           "this has no %%{ %s }", word);
 }
 
 static const Node *parse_parts(Parser *parser, bool quoted);
@@ -200,12 +201,13 @@ const Node *parse_template(Parser *parser, bool quoted)
     const Node *text = parse_parts(parser, quoted);
     parser->lines_matter = lines_mattered;
     if (text && *parser->next == '%')
-        return run_fail(parser_blame(parser, parser->next),
-                        "no %%{ if } or %%{ for } is open here");
+        return evaluation_fail(parser_blame(parser, parser->next),
+                               "no %%{ if } or %%{ for } is open here");
     if (!text || !quoted)
         return text;
     if (*parser->next != '"')
-        return run_fail(parser_blame(parser, start - 1), "this quote is not closed on its line");
+        return evaluation_fail(parser_blame(parser, start - 1),
+                               "this quote is not closed on its line");
     parser->next++;
 
     /* "${list}" is the list itself, and "text" needs no assembling. */

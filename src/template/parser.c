@@ -1,4 +1,4 @@
-#include "template/parser.h"
+#include "template/parser_internal.h"
 
 static void node_free(void *data)
 {
@@ -7,13 +7,13 @@ static void node_free(void *data)
     g_free(node);
 }
 
-Syntax *syntax_parse(Evaluation *run, const char *text)
+Syntax *syntax_parse(Evaluation *eval, const char *text)
 {
     g_autoptr(Syntax) syntax = g_new(Syntax, 1);
     g_autoptr(GPtrArray) locals = g_ptr_array_new();
     syntax->nodes = g_ptr_array_new_with_free_func(node_free);
-    syntax->root = parse_template(&(Parser){run, text, text, syntax->nodes, locals}, false);
-    return syntax->root && !run->fault ? g_steal_pointer(&syntax) : NULL;
+    syntax->root = parse_template(&(Parser){eval, text, text, syntax->nodes, locals}, false);
+    return syntax->root && !eval->fault ? g_steal_pointer(&syntax) : NULL;
 }
 
 void syntax_free(Syntax *syntax)
@@ -64,15 +64,15 @@ bool parser_take_word(Parser *parser, const char *word)
 const char *parser_take_name(Parser *parser)
 {
     size_t length = name_length(parser_peek(parser));
-    const Value *name = length ? string_new(parser->run, parser->next, length) : NULL;
+    const Value *name = length ? string_new(parser->eval, parser->next, length) : NULL;
     parser->next += length;
     return name ? name->text : NULL;
 }
 
 Evaluation *parser_blame(Parser *parser, const char *place)
 {
-    parser->run->offset = (size_t)(place - parser->text);
-    return parser->run;
+    parser->eval->offset = (size_t)(place - parser->text);
+    return parser->eval;
 }
 
 void *parser_expected(Parser *parser, const char *what)
@@ -81,7 +81,7 @@ void *parser_expected(Parser *parser, const char *what)
     const char *advice = !*next          ? ", but the file ends"
                          : *next == '\'' ? "; strings take double quotes"
                                          : "";
-    return run_fail(parser_blame(parser, next), "expected %s%s", what, advice);
+    return evaluation_fail(parser_blame(parser, next), "expected %s%s", what, advice);
 }
 
 bool parser_expect(Parser *parser, const char *symbol)
@@ -94,10 +94,11 @@ bool parser_expect(Parser *parser, const char *symbol)
 
 bool parser_descend(Parser *parser)
 {
-    Evaluation *run = parser_blame(parser, parser->next);
+    Evaluation *eval = parser_blame(parser, parser->next);
     if (++parser->depth > TEMPLATE_DEPTH_LIMIT)
-        return run_halt(run, "nested deeper than the limit of %d levels", TEMPLATE_DEPTH_LIMIT);
-    return run_step(run);
+        return evaluation_halt(eval, "nested deeper than the limit of %d levels",
+                               TEMPLATE_DEPTH_LIMIT);
+    return evaluation_step(eval);
 }
 
 Node *parser_node(Parser *parser, NodeKind kind, const char *start)
@@ -105,7 +106,7 @@ Node *parser_node(Parser *parser, NodeKind kind, const char *start)
     Node *node = g_new(Node, 1);
     *node = (Node){kind, (size_t)(start - parser->text)};
     g_ptr_array_add(parser->nodes, node);
-    parser->run->memory += sizeof *node;
+    parser->eval->memory += sizeof *node;
     return node;
 }
 

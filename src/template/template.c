@@ -1,20 +1,20 @@
 #include "template/template.h"
 
 #include "base/file.h"
-#include "template/syntax.h"
+#include "template/syntax_internal.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct Renderer {
     TemplateOptions options;
-    Evaluation owner; /* of the variables, which outlive the run of each template */
+    Evaluation owner; /* of the variables, which outlive the evaluation of each template */
     const Value *variables;
 };
 
 Renderer *renderer_new(const TemplateOptions *options, Diagnostics *diagnostics)
 {
     g_autoptr(Renderer) renderer = g_new(Renderer, 1);
-    *renderer = (Renderer){*options, run_start(options)};
+    *renderer = (Renderer){*options, evaluation_start(options)};
     renderer->variables = options->variables ? value_from_json(&renderer->owner, options->variables)
                                              : map_new(&renderer->owner);
     if (renderer->variables)
@@ -27,7 +27,7 @@ void renderer_free(Renderer *renderer)
 {
     if (!renderer)
         return;
-    run_clear(&renderer->owner);
+    evaluation_clear(&renderer->owner);
     g_free(renderer);
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* or it leaks when the thread ends */
 }
@@ -48,15 +48,15 @@ static bool is_misencoded_template(const char *data, size_t size)
 static GBytes *render_text(const Renderer *renderer, const char *text, const char *path,
                            Diagnostics *diagnostics)
 {
-    g_auto(Evaluation) run = run_start(&renderer->options);
-    run.variables = renderer->variables;
-    g_autoptr(Syntax) syntax = syntax_parse(&run, text);
-    const Value *result = syntax ? evaluate_template(&run, syntax->root) : NULL;
+    g_auto(Evaluation) eval = evaluation_start(&renderer->options);
+    eval.variables = renderer->variables;
+    g_autoptr(Syntax) syntax = syntax_parse(&eval, text);
+    const Value *result = syntax ? evaluate_template(&eval, syntax->root) : NULL;
     if (result)
         return g_bytes_new(result->text, result->length);
 
     g_autofree char *name = file_display_name(path);
-    diagnose_error(diagnostics, position_in_text(name, text, run.fault_offset), "%s", run.fault);
+    diagnose_error(diagnostics, position_in_text(name, text, eval.fault_offset), "%s", eval.fault);
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-#include "template/unicode.h"
+#include "template/unicode_internal.h"
 
 Span span_of(const Value *string)
 {
@@ -10,9 +10,9 @@ size_t span_length(Span span)
     return (size_t)(span.end - span.start);
 }
 
-const Value *string_from_span(Evaluation *run, Span span)
+const Value *string_from_span(Evaluation *eval, Span span)
 {
-    return string_new(run, span.start, span_length(span));
+    return string_new(eval, span.start, span_length(span));
 }
 
 static bool is_in(const char *character, const char *set)
@@ -65,9 +65,9 @@ static const char *next_character(const char *text)
     return next;
 }
 
-GPtrArray *string_characters(Evaluation *run, const Value *string)
+GPtrArray *string_characters(Evaluation *eval, const Value *string)
 {
-    if (!run_allows(run, string->length * sizeof(char *)))
+    if (!evaluation_allows(eval, string->length * sizeof(char *)))
         return NULL;
     GPtrArray *starts = g_ptr_array_new();
     for (const char *c = string->text; *c; c = next_character(c))

@@ -1,13 +1,13 @@
-#include "template/value.h"
+#include "template/value_internal.h"
 
 enum { VALUE_WEIGHT = 64 };
 
-Value *value_new(Evaluation *run, ValueKind kind)
+Value *value_new(Evaluation *eval, ValueKind kind)
 {
     Value *value = g_new(Value, 1);
     *value = (Value){kind, .weight = VALUE_WEIGHT};
-    g_ptr_array_add(run->values, value);
-    run->memory += sizeof *value + VALUE_WEIGHT;
+    g_ptr_array_add(eval->values, value);
+    eval->memory += sizeof *value + VALUE_WEIGHT;
     return value;
 }
 
@@ -22,23 +22,23 @@ void value_free(void *data)
     g_free(value);
 }
 
-const Value *bool_new(Evaluation *run, bool truth)
+const Value *bool_new(Evaluation *eval, bool truth)
 {
-    Value *value = value_new(run, VALUE_BOOL);
+    Value *value = value_new(eval, VALUE_BOOL);
     value->truth = truth;
     return value;
 }
 
-const Value *string_new(Evaluation *run, const char *text, size_t length)
+const Value *string_new(Evaluation *eval, const char *text, size_t length)
 {
     if (!g_utf8_validate_len(text, length, NULL))
-        return run_fail(run, "a string must be UTF-8 text without NUL characters");
-    return string_take(run, g_strndup(text, length));
+        return evaluation_fail(eval, "a string must be UTF-8 text without NUL characters");
+    return string_take(eval, g_strndup(text, length));
 }
 
-const Value *string_take(Evaluation *run, char *text)
+const Value *string_take(Evaluation *eval, char *text)
 {
-    Value *value = value_new(run, VALUE_STRING);
+    Value *value = value_new(eval, VALUE_STRING);
     value->text = text;
     if (!g_str_is_ascii(text)) {
         value->text = g_utf8_normalize(text, -1, G_NORMALIZE_NFC);
@@ -46,49 +46,49 @@ const Value *string_take(Evaluation *run, char *text)
     }
     value->length = strlen(value->text);
     value->weight += value->length;
-    run->memory += value->length;
-    return run_allows(run, value->length) ? value : NULL;
+    eval->memory += value->length;
+    return evaluation_allows(eval, value->length) ? value : NULL;
 }
 
-Value *list_new(Evaluation *run)
+Value *list_new(Evaluation *eval)
 {
-    Value *list = value_new(run, VALUE_LIST);
+    Value *list = value_new(eval, VALUE_LIST);
     list->items = g_ptr_array_new();
     return list;
 }
 
-static bool take_in(Evaluation *run, Value *collection, const Value *part)
+static bool count_item(Evaluation *eval, Value *collection, const Value *part)
 {
     if (!part)
         return false;
-    run->memory += sizeof part;
+    eval->memory += sizeof part;
     collection->weight += part->weight;
     collection->depth = MAX(collection->depth, part->depth + 1);
     if (collection->depth > TEMPLATE_DEPTH_LIMIT)
-        return run_halt(run, "a value is nested deeper than the limit of %d levels",
-                        TEMPLATE_DEPTH_LIMIT);
-    return run_allows(run, collection->weight);
+        return evaluation_halt(eval, "a value is nested deeper than the limit of %d levels",
+                               TEMPLATE_DEPTH_LIMIT);
+    return evaluation_allows(eval, collection->weight);
 }
 
-bool list_add(Evaluation *run, Value *list, const Value *item)
+bool list_add(Evaluation *eval, Value *list, const Value *item)
 {
-    if (!take_in(run, list, item))
+    if (!count_item(eval, list, item))
         return false;
     g_ptr_array_add(list->items, (void *)item);
     return true;
 }
 
-bool list_add_all(Evaluation *run, Value *list, const Value *others)
+bool list_add_all(Evaluation *eval, Value *list, const Value *others)
 {
     for (size_t i = 0; others && i < value_count(others); i++)
-        if (!list_add(run, list, value_item(others, i)))
+        if (!list_add(eval, list, value_item(others, i)))
             return false;
     return others;
 }
 
-Value *map_new(Evaluation *run)
+Value *map_new(Evaluation *eval)
 {
-    Value *map = value_new(run, VALUE_MAP);
+    Value *map = value_new(eval, VALUE_MAP);
     map->items = g_ptr_array_new();
     map->keys = g_ptr_array_new();
     return map;
@@ -109,10 +109,10 @@ static bool find_key(const Value *map, const char *key, size_t *index)
     return low < value_count(map) && g_str_equal(value_key(map, low)->text, key);
 }
 
-bool map_put(Evaluation *run, Value *map, const Value *key, const Value *item)
+bool map_put(Evaluation *eval, Value *map, const Value *key, const Value *item)
 {
     size_t index = 0;
-    if (!take_in(run, map, key) || !take_in(run, map, item))
+    if (!count_item(eval, map, key) || !count_item(eval, map, item))
         return false;
     if (find_key(map, key->text, &index)) {
         map->items->pdata[index] = (void *)item;

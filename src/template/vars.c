@@ -54,7 +54,7 @@ static void report_json_error(const json_error_t *error, const char *text, const
 {
     static const struct {
         const char *before, *cause; /* a pattern for the text up to the fault */
-    } slips[] = {
+    } mistakes[] = {
         {"^\\s*$", "the file is empty; for no variables, write {}"},
         {"^\\s*`$", "remove the Markdown fence"},
         {"(^|\\s)[/#]$", "JSON has no comments; YAML does"},
@@ -67,9 +67,9 @@ static void report_json_error(const json_error_t *error, const char *text, const
     const char *near = strstr(error->text, " near ") ?: strchr(error->text, '\0');
     g_autofree char *general = g_strndup(error->text, (size_t)(near - error->text));
     const char *cause = NULL;
-    for (size_t i = 0; !cause && i < G_N_ELEMENTS(slips); i++)
-        if (g_regex_match_simple(slips[i].before, before, G_REGEX_RAW, 0))
-            cause = slips[i].cause;
+    for (size_t i = 0; !cause && i < G_N_ELEMENTS(mistakes); i++)
+        if (g_regex_match_simple(mistakes[i].before, before, G_REGEX_RAW, 0))
+            cause = mistakes[i].cause;
     diagnose_error(diagnostics, position_in_text(name, text, (size_t)MAX(error->position - 1, 0)),
                    "invalid JSON: %s", cause ?: general);
 }

@@ -11,7 +11,7 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
     if (!text)
         return;
     g_autoptr(GError) error = NULL;
-    g_autofree char *result = placeholders_expand(text, context, &error);
+    g_autofree char *result = go_template_expand(text, context, &error);
     g_assert_true(!result != !error);
     if (!strstr(text, "{{"))
         g_assert_cmpstr(result, ==, text);

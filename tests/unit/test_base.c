@@ -137,7 +137,7 @@ static void expansion_has_a_limit(void)
 static void a_helper_is_fed_and_heard(void)
 {
     g_autofree char *input = g_strnfill(MIB, 'x');
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     const Command command = {WORDS("sh", "-c", "cat; echo no >&2; exit 3"), input, MINUTE};
     g_assert_true(process_run(&command, &outcome, NULL));
     g_assert_false(outcome.succeeded);
@@ -147,7 +147,7 @@ static void a_helper_is_fed_and_heard(void)
 
 static void a_helper_that_hangs_is_killed(void)
 {
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     g_autoptr(GError) error = NULL;
     const Command command = {WORDS("sleep", "600"), .timeout = 50 * MILLISECOND};
     g_assert_false(process_run(&command, &outcome, &error));

@@ -292,12 +292,12 @@ static void templates_expand_as_go_does(void)
     json_auto_t *context =
         parse_json("{'Task': {'Slot': '2'}, 'Service': {'Labels': {'b': '2', 'a': '1'}}}");
     ROWS (row, cases) {
-        assert_text(placeholders_expand(row->text, context, NULL), row->result);
+        assert_text(go_template_expand(row->text, context, NULL), row->result);
         /* No start of a template may be read past its end. */
         for (size_t length = 0; row->text[length]; length++) {
             g_autofree char *start = g_strndup(row->text, length);
             g_autoptr(GError) error = NULL;
-            g_autofree char *result = placeholders_expand(start, context, &error);
+            g_autofree char *result = go_template_expand(start, context, &error);
             g_assert_true(!result != !error);
         }
     }

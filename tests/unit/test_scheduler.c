@@ -113,7 +113,7 @@ static void assert_feasibility(const Swarm *swarm, FeasibilityKind verdict, int 
     g_assert_cmpint(feasibility->verdict, ==, verdict);
     g_assert_cmpint(feasibility->placeable, ==, placeable);
     if (obstacles)
-        assert_json(feasibility->obstacles, obstacles);
+        assert_json(feasibility->rejections, obstacles);
 }
 
 static void each_node_tells_the_first_filter_that_it_fails(void)
@@ -154,7 +154,7 @@ static void services_that_add_up_but_cannot_be_packed_are_crowded(void)
     g_autoptr(Swarm) swarm = swarm_new(INSTANT, 2);
     create(swarm, "a", REPLICAS(2) ", " CPUS(3));
     create(swarm, "b", CPUS(2));
-    assert_feasibility(swarm, FEASIBILITY_CROWDED, 0,
+    assert_feasibility(swarm, FEASIBILITY_CONFLICT, 0,
                        "{'has 1 CPUs left, and a task reserves 2': ['n1', 'n2']}");
     swarm_node(swarm, "spare", "'Spec.Availability': 'drain'");
     assert_feasibility(swarm, FEASIBILITY_NEEDS_INACTIVE_NODES, 0, NULL);
@@ -165,14 +165,14 @@ static void a_packing_that_the_scheduler_may_miss_is_tight_in_either_order(void)
     g_autoptr(Swarm) unlucky = swarm_new(INSTANT, 2);
     create(unlucky, "small", REPLICAS(2) ", " CPUS(2));
     create(unlucky, "big", CPUS(4));
-    assert_feasibility(unlucky, FEASIBILITY_TIGHT, 0, NULL);
+    assert_feasibility(unlucky, FEASIBILITY_UNCERTAIN, 0, NULL);
 
     g_autoptr(Swarm) lucky = swarm_new(INSTANT, 2);
     create(lucky, "big", CPUS(4));
     create(lucky, "small", REPLICAS(2) ", " CPUS(2));
     json_auto_t *ids = parse_json("['id2', 'id4']");
     g_autoptr(GPtrArray) feasibilities = manager_feasibilities(lucky->manager, ids);
-    g_assert_cmpint(((Feasibility *)feasibilities->pdata[0])->verdict, ==, FEASIBILITY_TIGHT);
+    g_assert_cmpint(((Feasibility *)feasibilities->pdata[0])->verdict, ==, FEASIBILITY_UNCERTAIN);
     g_assert_cmpint(((Feasibility *)feasibilities->pdata[1])->verdict, ==, FEASIBILITY_PLACED);
 }
 

@@ -26,7 +26,7 @@ Capacity *capacity_of(Manager *manager)
         .claims =
             g_hash_table_new_full(NULL, NULL, json_release, (GDestroyNotify)g_ptr_array_unref),
         .counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .sorts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .filter_cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     JSON_EACH_MEMBER (id, node, manager->nodes) {
         capacity->active[capacity->size] = node_takes_tasks(node);
@@ -53,7 +53,7 @@ void capacity_drop(Manager *manager)
     g_hash_table_unref(capacity->claims);
     g_hash_table_unref(capacity->pools);
     g_hash_table_unref(capacity->counts);
-    g_hash_table_unref(capacity->sorts);
+    g_hash_table_unref(capacity->filter_cache);
 }
 
 guint capacity_node_index(const Capacity *capacity, const char *node_id)

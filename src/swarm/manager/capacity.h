@@ -1,8 +1,8 @@
 /*
  * What each node has left, in numbers that are quick to compare.
  *
- * A node is a seat: an index into arrays. All that tasks can use up is a pool with an amount for
- * each seat: CPUs, memory, a generic resource, or a host port, of which each node has one.
+ * Arrays "by node" have one entry for each node, by its node index. Each thing that tasks can use
+ * up is a Pool: CPUs, memory, a generic resource, or a host port, of which each node has one.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ typedef enum { POOL_CPUS, POOL_MEMORY, POOL_GENERIC, POOL_PORT } PoolKind;
 typedef struct {
     PoolKind kind;
     char *name;    /* of a generic resource, or a port */
-    int64_t *free; /* by seat; negative on a node that has shrunk */
+    int64_t *free; /* by node; negative on a node that has shrunk */
 } Pool;
 
 typedef struct {
@@ -25,27 +25,27 @@ typedef struct {
 
 struct Capacity {
     guint size;
-    json_t **nodes;      /* by seat */
-    bool *active;        /* by seat: whether it takes tasks */
-    int64_t *busy;       /* by seat, the live tasks of all services */
-    GHashTable *indexes; /* by node ID, plus one */
-    GHashTable *pools;   /* by kind and name */
-    GHashTable *claims;  /* by the identity of a task template */
-    GHashTable *counts;  /* by service ID, its live tasks on each seat */
-    GHashTable *sorts;   /* arrays by seat that depend on the nodes alone, by their question */
+    json_t **nodes;           /* by node index */
+    bool *active;             /* by node: whether it takes tasks */
+    int64_t *busy;            /* by node, the live tasks of all services */
+    GHashTable *indexes;      /* by node ID, plus one */
+    GHashTable *pools;        /* by kind and name */
+    GHashTable *claims;       /* by the identity of a task template */
+    GHashTable *counts;       /* by service ID, its live tasks on each node */
+    GHashTable *filter_cache; /* cached results of node filters, by filter and argument */
 };
 
-/* The manager's ledger, which is drawn up if there is none. */
+/* The manager's Capacity, which is built on first use. */
 Capacity *capacity_of(Manager *manager);
 void capacity_drop(Manager *manager);
 
 /* NO_NODE for NULL, or a node that has gone. */
 guint capacity_node_index(const Capacity *capacity, const char *node_id);
 
-/* The Claims of each task with this template. The ledger keeps them. */
+/* The Claims of each task with this template. `capacity` owns them. */
 const GPtrArray *capacity_claims(Capacity *capacity, json_t *template, const json_t *endpoint);
 
 int64_t *capacity_counts(Capacity *capacity, const char *service_id);
 
-/* Enters a task, or with a `sign` of -1 takes it out. `capacity` may be NULL. */
+/* Counts a task's claims, or with a `sign` of -1 releases them. `capacity` may be NULL. */
 void capacity_count(Capacity *capacity, const Task *task, int sign);

@@ -47,7 +47,7 @@ static void load(const Census *census, const json_t *service)
             own = json_object();
             json_object_update(own, json_at(task, "Spec"));
             json_put(own, "Runtime", json_incref(json_at(template, "Runtime")));
-            /* That its node has gone is no reason for Swarm to run a finished task again. */
+            /* Swarm does not run a finished task again when its node is removed. */
             if (!task_is_alive(task) &&
                 !json_object_get(census->manager->nodes, json_text(task, "NodeID")))
                 json_put(own, "Placement", json_incref(json_at(template, "Placement")));
@@ -71,47 +71,48 @@ static bool may_run(const Manager *manager, const Task *task)
     return is_on_a_node(manager, task) && (task_is_live(task) || task->state >= TASK_STARTING);
 }
 
-static void count_task(Tally *tally, const json_t *spec, const Task *task)
+static void count_task(CensusCounts *counts, const json_t *spec, const Task *task)
 {
     if (task->state == TASK_COMPLETE && service_runs_once(spec))
-        tally->completed++;
+        counts->completed++;
     else if (!task_is_live(task))
-        tally->dead = task->found;
+        counts->dead = task->found;
     else if (task->state == TASK_RUNNING && !service_is_job(spec))
-        tally->running++;
+        counts->running++;
     else if (task->state == TASK_PENDING && *json_text(task->found, "Status.Err"))
-        tally->unplaced = task->found;
+        counts->unplaced = task->found;
     else
-        tally->starting = task->found;
+        counts->starting = task->found;
 }
 
-/* Returns whether the slot has a task with the spec in force. */
-static bool count_slot(const Manager *manager, Tally *tally, const json_t *service, Slot *slot)
+/* Returns whether the slot has a task with the current spec. */
+static bool count_slot(const Manager *manager, CensusCounts *counts, const json_t *service,
+                       Slot *slot)
 {
     const json_t *spec = json_at(service, "Spec");
-    slot_prefer_survivor(manager, slot, service);
+    slot_prefer_running(manager, slot, service);
     const Task *newest = slot_newest(slot);
     json_t *history = json_array();
-    bool in_force = true;
+    bool current = true;
     for (guint i = slot->tasks->len; i-- > 0;) {
         const Task *task = slot->tasks->pdata[i];
-        in_force = in_force && !task_is_dirty(manager, task, service);
-        if (in_force)
+        current = current && !task_is_dirty(manager, task, service);
+        if (current)
             json_array_append(history, task->found);
-        if (task != newest || !in_force || !task_is_live(task))
-            tally->leaving += may_run(manager, task);
+        if (task != newest || !current || !task_is_live(task))
+            counts->leaving += may_run(manager, task);
     }
-    json_array_append_new(tally->histories, history);
+    json_array_append_new(counts->histories, history);
     if (json_is_blank(history)) {
-        tally->outdated += newest && !service_is_job(spec);
+        counts->outdated += newest && !service_is_job(spec);
         return false;
     }
-    count_task(tally, spec, newest);
+    count_task(counts, spec, newest);
     return true;
 }
 
 /* What a global service has outside its slots: a paused node's task, or a job that is done. */
-static void count_kept(const Manager *manager, Tally *tally, const json_t *service,
+static void count_kept(const Manager *manager, CensusCounts *counts, const json_t *service,
                        const GPtrArray *slots, const GPtrArray *surplus)
 {
     const json_t *spec = json_at(service, "Spec");
@@ -128,43 +129,43 @@ static void count_kept(const Manager *manager, Tally *tally, const json_t *servi
         if (!kept || g_hash_table_contains(counted, task))
             continue;
         if (task_is_dirty(manager, task, service)) {
-            tally->held += task_is_live(task) && !service_is_job(spec);
+            counts->held += task_is_live(task) && !service_is_job(spec);
         } else {
-            tally->wanted++;
-            count_task(tally, spec, task);
+            counts->wanted++;
+            count_task(counts, spec, task);
         }
     }
 }
 
-Tally census_count(Census *census, const json_t *service)
+CensusCounts census_count(Census *census, const json_t *service)
 {
     load(census, service);
     const Manager *manager = census->manager;
     const json_t *spec = json_at(service, "Spec");
     g_autoptr(GPtrArray) surplus = g_ptr_array_new();
     g_autoptr(GPtrArray) slots = slots_of(manager, service, surplus);
-    Tally tally = {.histories = json_array()};
+    CensusCounts counts = {.histories = json_array()};
     EACH (Slot, slot, slots) {
-        bool given = count_slot(manager, &tally, service, slot);
-        tally.wanted += given || service_mode(spec) != MODE_GLOBAL_JOB;
+        bool given = count_slot(manager, &counts, service, slot);
+        counts.wanted += given || service_mode(spec) != MODE_GLOBAL_JOB;
     }
     EACH (const Task, task, surplus)
-        tally.leaving += may_run(manager, task);
+        counts.leaving += may_run(manager, task);
     EACH (const Task, task, tasks_of(manager, object_id(service)))
-        tally.leaving += task->desired == TASK_REMOVE && may_run(manager, task);
+        counts.leaving += task->desired == TASK_REMOVE && may_run(manager, task);
 
     if (service_is_global(spec)) {
-        tally.nodes = slots->len;
-        count_kept(manager, &tally, service, slots, surplus);
+        counts.nodes = slots->len;
+        count_kept(manager, &counts, service, slots, surplus);
     } else {
-        tally.wanted = service_task_count(spec, NULL);
+        counts.wanted = service_task_count(spec, NULL);
     }
-    return tally;
+    return counts;
 }
 
-void tally_clear(Tally *tally)
+void census_counts_clear(CensusCounts *counts)
 {
-    json_decref(tally->histories);
+    json_decref(counts->histories);
 }
 
 bool census_is_outdated(Census *census, const json_t *service, const json_t *task)
@@ -177,8 +178,8 @@ bool census_is_outdated(Census *census, const json_t *service, const json_t *tas
 /* A paused or hanging update replaces nothing more, so its old tasks keep their room. */
 static bool gives_up_room(Census *census, const json_t *service)
 {
-    g_auto(Tally) tally = census_count(census, service);
-    bool updates = updater_is_moving(service) && tally.outdated && !tally.unplaced;
+    g_auto(CensusCounts) counts = census_count(census, service);
+    bool updates = updater_in_progress(service) && counts.outdated && !counts.unplaced;
     EACH (const Task, task, tasks_of(census->manager, object_id(service)))
         if (is_on_a_node(census->manager, task) &&
             (updates || !task_is_live(task) || service_is_job(json_at(service, "Spec"))))
@@ -191,7 +192,7 @@ static bool any_gives_up_room(Census *census)
     JSON_EACH_MEMBER (name, service, census->snapshot->objects[KIND_SERVICE])
         if (snapshot_tasks(census->snapshot, service) && gives_up_room(census, service))
             return true;
-    /* Those of a service that has just been removed. */
+    /* The tasks of a service that was just removed. */
     return snapshot_has_stopping_tasks(census->snapshot);
 }
 
@@ -206,8 +207,8 @@ bool census_expects_room(Census *census, const json_t *service)
     return false;
 }
 
-json_t *census_obstacles(Census *census, const json_t *service)
+json_t *census_node_rejections(Census *census, const json_t *service)
 {
     load(census, service);
-    return manager_obstacles(census->manager, service);
+    return manager_node_rejections(census->manager, service);
 }

@@ -1,8 +1,8 @@
 /*
- * How a service's tasks stand in a snapshot, by the orchestrator's own rules.
+ * Counts a service's tasks in a snapshot, by the orchestrator's own rules.
  *
  * The orchestrator's slots say which tasks a service should have, and its test for a dirty task
- * says which of them count. A census only reads: what will happen next is for a rehearsal to say.
+ * says which of them count. A census only reads: a rehearsal predicts what happens next.
  */
 #pragma once
 
@@ -18,8 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
 const Snapshot *census_snapshot(const Census *census);
 
 typedef struct {
-    int64_t wanted;             /* tasks; a global job wants one only where it has been given one */
-    int64_t running, completed; /* of those, with the spec in force */
+    int64_t wanted;             /* tasks; for a global job, only on nodes that already have one */
+    int64_t running, completed; /* of those, with the current spec */
     int64_t outdated;           /* slots that have yet to get a task with that spec */
     int64_t leaving;            /* tasks that are to stop, and may still run */
     int64_t held;               /* tasks that a paused node keeps with an older spec */
@@ -30,13 +30,13 @@ typedef struct {
     json_t *unplaced; /* the scheduler has tried, and found no node */
     json_t *dead;     /* it ended before its work was done, and has no successor */
 
-    /* For each slot, an array: its tasks with the spec in force, the newest first. */
+    /* For each slot, an array: its tasks with the current spec, the newest first. */
     json_t *histories;
-} Tally;
+} CensusCounts;
 
-Tally census_count(Census *census, const json_t *service);
-void tally_clear(Tally *tally);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Tally, tally_clear)
+CensusCounts census_count(Census *census, const json_t *service);
+void census_counts_clear(CensusCounts *counts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CensusCounts, census_counts_clear)
 
 /* Whether a task of the snapshot has another spec than its service, or is of an earlier run. */
 bool census_is_outdated(Census *census, const json_t *service, const json_t *task);
@@ -45,4 +45,4 @@ bool census_is_outdated(Census *census, const json_t *service, const json_t *tas
 bool census_expects_room(Census *census, const json_t *service);
 
 /* By reason, the host names of the nodes that take no task of the service. */
-json_t *census_obstacles(Census *census, const json_t *service);
+json_t *census_node_rejections(Census *census, const json_t *service);

@@ -8,15 +8,15 @@ typedef struct {
     Feasibility *feasibility;
     GPtrArray *moving;   /* its Tasks that are new, or are to be replaced */
     GPtrArray *outgoing; /* those of them that are to be replaced, and still run */
-    int64_t stuck;       /* slots that the try left without a placed task of the new spec */
+    int64_t stuck;       /* slots that the attempt left without a placed task of the new spec */
     bool waits_on_old;   /* in one of them, an old task runs on next to a pending one */
-    bool contends;       /* it fits by itself, and keeps what it claims */
+    bool contends;       /* it fits by itself, and holds its claims permanently */
 } Case;
 
 static void feasibility_free(void *data)
 {
     Feasibility *feasibility = data;
-    json_decref(feasibility->obstacles);
+    json_decref(feasibility->rejections);
     json_decref(feasibility->competitors);
     json_decref(feasibility->candidates);
     g_free(feasibility);
@@ -31,39 +31,40 @@ static void case_free(void *data)
     g_free(item);
 }
 
-/* Moves the reason to `obstacles`. The path is NULL if the node has room. */
-static Obstacle add_obstacle(json_t *obstacles, const Demand *demand, guint node_index)
+/* Moves the reason to `rejections`. The path is NULL if the node has room. */
+static NodeRejection add_rejection(json_t *rejections, const Demand *demand, guint node_index)
 {
     const json_t *node = demand->capacity->nodes[node_index];
-    Obstacle obstacle = demand_explain(demand, node_index);
-    g_autofree char *reason = g_steal_pointer(&obstacle.reason);
+    NodeRejection rejection = demand_explain(demand, node_index);
+    g_autofree char *reason = g_steal_pointer(&rejection.reason);
     if (reason)
         json_array_append_new(
-            json_ensure_array(obstacles, reason),
+            json_ensure_array(rejections, reason),
             json_string(json_text_or(node, "Description.Hostname", object_id(node))));
-    return obstacle;
+    return rejection;
 }
 
-json_t *manager_obstacles(Manager *manager, const json_t *service)
+json_t *manager_node_rejections(Manager *manager, const json_t *service)
 {
     g_autoptr(Demand) demand = demand_new(manager, service);
-    json_t *obstacles = json_object();
+    json_t *rejections = json_object();
     for (guint node_index = 0; node_index < demand->capacity->size; node_index++)
-        add_obstacle(obstacles, demand, node_index);
-    return obstacles;
+        add_rejection(rejections, demand, node_index);
+    return rejections;
 }
 
-static void note_obstacle(const Case *item, guint node_index, unsigned *best_rank)
+static void note_rejection(const Case *item, guint node_index, unsigned *best_rank)
 {
-    Obstacle obstacle = add_obstacle(item->feasibility->obstacles, item->load.demand, node_index);
-    if (obstacle.path && obstacle.rank >= *best_rank) {
-        *best_rank = obstacle.rank;
-        item->feasibility->path = obstacle.path;
+    NodeRejection rejection =
+        add_rejection(item->feasibility->rejections, item->load.demand, node_index);
+    if (rejection.path && rejection.rank >= *best_rank) {
+        *best_rank = rejection.rank;
+        item->feasibility->path = rejection.path;
     }
 }
 
-/* Returns whether the slot needs a node, or needed one in the try. */
-static bool survey_slot(const Manager *manager, Case *item, const Slot *slot, unsigned *best_rank)
+/* Returns whether the slot needs a node, or needed one in the attempt. */
+static bool inspect_slot(const Manager *manager, Case *item, const Slot *slot, unsigned *best_rank)
 {
     const json_t *service = item->feasibility->service;
     const Task *newest = slot_newest(slot);
@@ -79,13 +80,13 @@ static bool survey_slot(const Manager *manager, Case *item, const Slot *slot, un
         item->waits_on_old |= placed && task != newest && newest->state <= TASK_PENDING;
         item->stuck += task == newest && (dirty || !placed);
         if (task == newest && !placed && slot->node_id)
-            note_obstacle(item, capacity_node_index(manager->capacity, slot->node_id), best_rank);
+            note_rejection(item, capacity_node_index(manager->capacity, slot->node_id), best_rank);
     }
     return item->moving->len > before;
 }
 
-/* Takes stock of a service as the try has left it. */
-static void survey(const Manager *manager, Case *item)
+/* Records the state of a service after the attempt. */
+static void inspect_service(const Manager *manager, Case *item)
 {
     Demand *demand = item->load.demand;
     const json_t *spec = json_at(demand->service, "Spec");
@@ -94,7 +95,7 @@ static void survey(const Manager *manager, Case *item)
     g_autofree bool *needed = g_new0(bool, demand->capacity->size);
     unsigned best_rank = 0;
     EACH (const Slot, slot, slots) {
-        bool needs_node = survey_slot(manager, item, slot, &best_rank);
+        bool needs_node = inspect_slot(manager, item, slot, &best_rank);
         item->load.count += needs_node;
         if (slot->node_id)
             needed[capacity_node_index(demand->capacity, slot->node_id)] = needs_node;
@@ -108,7 +109,7 @@ static void survey(const Manager *manager, Case *item)
     bool explains_all = is_global ? !slots->len : item->stuck > 0;
     for (guint node_index = 0; node_index < demand->capacity->size; node_index++) {
         if (explains_all)
-            note_obstacle(item, node_index, &best_rank);
+            note_rejection(item, node_index, &best_rank);
         if (mounts && demand->suits[node_index] && demand->capacity->active[node_index])
             json_object_set(item->feasibility->candidates,
                             object_id(demand->capacity->nodes[node_index]), json_true());
@@ -117,19 +118,19 @@ static void survey(const Manager *manager, Case *item)
             demand->suits[node_index] &= needed[node_index];
     }
     if (is_global)
-        demand->most_on_node = 1;
+        demand->max_per_node = 1;
 }
 
 static Case *case_new(Manager *manager, const json_t *service)
 {
-    const Feasibility feasibility = {service, .obstacles = json_object(), .path = "",
+    const Feasibility feasibility = {service, .rejections = json_object(), .path = "",
                                      .competitors = json_array(), .candidates = json_object()};
     Case *item = g_new(Case, 1);
     *item = (Case){{demand_new(manager, service)},
                    g_memdup2(&feasibility, sizeof feasibility),
                    g_ptr_array_new(),
                    g_ptr_array_new()};
-    survey(manager, item);
+    inspect_service(manager, item);
     return item;
 }
 
@@ -139,21 +140,21 @@ static void count_tasks(Capacity *capacity, const GPtrArray *tasks, int sign)
         capacity_count(capacity, task, sign);
 }
 
-static void judge_alone(Case *item)
+static void check_alone(Case *item)
 {
     Feasibility *feasibility = item->feasibility;
     const json_t *spec = json_at(feasibility->service, "Spec");
-    /* A job's tasks can take turns in one place, and a global service wants some node. */
+    /* A job's tasks can run one after another, and a global service needs at least one node. */
     int64_t needed = service_is_global(spec) && !feasibility->wanted ? 1
                      : service_mode(spec) == MODE_REPLICATED_JOB     ? MIN(item->load.count, 1)
                                                                      : item->load.count;
     int64_t room = needed ? load_room(&item->load) : 0;
     if (room >= needed) {
         item->contends = needed && item->load.demand->claims->len && !service_is_job(spec) &&
-                         needed <= MOST_SLOTS;
+                         needed <= MAX_SLOTS;
         return;
     }
-    item->load.demand->counts_resting = true;
+    item->load.demand->includes_inactive = true;
     feasibility->verdict = load_room(&item->load) >= needed ? FEASIBILITY_NEEDS_INACTIVE_NODES
                                                             : FEASIBILITY_IMPOSSIBLE;
     feasibility->placeable = service_mode(spec) == MODE_REPLICATED_JOB
@@ -169,14 +170,14 @@ static bool has_surge_room(const Case *item)
     return has_room;
 }
 
-static void count_resting(const GPtrArray *loads, bool counts)
+static void include_inactive(const GPtrArray *loads, bool counts)
 {
     EACH (const Load, load, loads)
-        load->demand->counts_resting = counts;
+        load->demand->includes_inactive = counts;
 }
 
-/* For a service that fits by itself, but that the try, or another order, left short. */
-static FeasibilityKind judge_together(Case *item, const GPtrArray *contenders)
+/* For a service that fits alone, but had unplaced tasks in the attempt or in another order. */
+static FeasibilityKind check_together(Case *item, const GPtrArray *contenders)
 {
     g_autoptr(GPtrArray) group = g_ptr_array_new();
     g_ptr_array_add(group, &item->load);
@@ -187,26 +188,26 @@ static FeasibilityKind judge_together(Case *item, const GPtrArray *contenders)
                               json_at(other->demand->service, "Spec.Name"));
         }
 
-    FeasibilityKind verdict = FEASIBILITY_TIGHT;
+    FeasibilityKind verdict = FEASIBILITY_UNCERTAIN;
     if (item->stuck && item->contends && loads_cannot_fit(group)) {
-        count_resting(group, true);
-        verdict = loads_cannot_fit(group) ? FEASIBILITY_CROWDED : FEASIBILITY_NEEDS_INACTIVE_NODES;
+        include_inactive(group, true);
+        verdict = loads_cannot_fit(group) ? FEASIBILITY_CONFLICT : FEASIBILITY_NEEDS_INACTIVE_NODES;
     } else if (item->waits_on_old && (group->len == 1 || !has_surge_room(item))) {
         bool had_room = has_surge_room(item);
-        count_resting(group, true);
+        include_inactive(group, true);
         verdict = !had_room && has_surge_room(item) ? FEASIBILITY_NEEDS_INACTIVE_NODES
                                                     : FEASIBILITY_NO_SURGE;
     }
-    count_resting(group, false);
+    include_inactive(group, false);
     return verdict;
 }
 
-static void judge(const GPtrArray *cases)
+static void check_all(const GPtrArray *cases)
 {
     g_autoptr(GPtrArray) contenders = g_ptr_array_new();
     bool any_stuck = false;
     EACH (Case, item, cases) {
-        judge_alone(item);
+        check_alone(item);
         if (item->contends)
             g_ptr_array_add(contenders, &item->load);
         any_stuck |= item->contends && item->stuck;
@@ -214,8 +215,9 @@ static void judge(const GPtrArray *cases)
     if (!any_stuck)
         loads_try_orders(contenders);
     EACH (Case, item, cases)
-        if (item->feasibility->verdict == FEASIBILITY_PLACED && (item->stuck || item->load.unlucky))
-            item->feasibility->verdict = judge_together(item, contenders);
+        if (item->feasibility->verdict == FEASIBILITY_PLACED &&
+            (item->stuck || item->load.failed_once))
+            item->feasibility->verdict = check_together(item, contenders);
 }
 
 GPtrArray *manager_feasibilities(Manager *manager, const json_t *service_ids)
@@ -227,10 +229,10 @@ GPtrArray *manager_feasibilities(Manager *manager, const json_t *service_ids)
         if (service)
             g_ptr_array_add(cases, case_new(manager, service));
     }
-    /* Without what the try placed or would stop, the ledger has the room that there is to share. */
+    /* Release the tasks that are new or replaced, so that the Capacity shows the room to share. */
     EACH (const Case, item, cases)
         count_tasks(manager->capacity, item->moving, -1);
-    judge(cases);
+    check_all(cases);
     EACH (const Case, item, cases) {
         count_tasks(manager->capacity, item->moving, +1);
         g_ptr_array_add(feasibilities, item->feasibility);

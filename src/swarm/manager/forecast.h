@@ -1,5 +1,5 @@
 /*
- * What becomes of tasks, read from a manager with instant agents.
+ * Predicts which tasks start and stop, using a manager with instant agents.
  *
  * Mark the tasks, change services or nodes, orchestrate, and ask what differs from the mark. How
  * many tasks start and stop is certain; to which node one goes is one of Swarm's possible choices.
@@ -11,10 +11,10 @@
 /* Tasks that are on a node now are remembered until the next mark, even once they have ended. */
 void manager_mark_tasks(Manager *manager);
 
-/* One task that leaves a node, one that comes, or one that is replaced by the other. */
+/* A task that stops on a node, a task that starts, or a replacement of one by the other. */
 typedef struct {
     const char *from, *to; /* IDs of nodes, or NULL */
-    bool pending;          /* the one that should come finds no node */
+    bool pending;          /* the new task finds no node */
     bool reruns;           /* it follows one that had ended by itself */
 } TaskChange;
 
@@ -29,7 +29,7 @@ GArray *manager_task_changes(const Manager *manager, const char *service_id);
 /* How many of a service's tasks are on a node, and are to stay. */
 int64_t manager_count_placed(const Manager *manager, const char *service_id);
 
-/* Stores a spec that no rule has checked, under `id` if a service has that. Returns its ID. */
+/* Stores a spec without validation, under `id` if a service has that. Returns its ID. */
 const char *manager_assume_service(Manager *manager, const char *id, const json_t *spec);
 
 /* The same for a node, whole. NULL removes it. */

@@ -25,7 +25,7 @@ typedef struct Capacity Capacity;
 typedef struct Users Users;
 
 struct Manager {
-    ManagerHooks host;
+    ManagerHooks hooks;
     int64_t version; /* the last one given out */
     Index objects[KINDS];
     json_t *nodes;        /* by ID */
@@ -37,12 +37,12 @@ struct Manager {
     Users *users;
 
     /* With real agents only: see persistence.h. */
-    json_t *changed;  /* as keys, the IDs of what the host has yet to take */
+    json_t *changed;  /* as keys, the IDs of what the caller has yet to save */
     json_t *due;      /* by service ID, when it is next to be orchestrated */
     json_t *unplaced; /* as keys, the IDs of the services whose tasks wait for room */
 };
 
-/* Specs count in nanoseconds, and the host's clock does not. What is negative becomes 0. */
+/* Specs use nanoseconds, and ManagerHooks.now microseconds. A negative value becomes 0. */
 static inline int64_t in_microseconds(int64_t nanoseconds)
 {
     return MAX(nanoseconds, 0) / 1000;

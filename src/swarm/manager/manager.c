@@ -5,11 +5,11 @@
 #include "swarm/manager/orchestrator/updater.h"
 #include "swarm/manager/task_store.h"
 
-Manager *manager_new(const ManagerHooks *host)
+Manager *manager_new(const ManagerHooks *hooks)
 {
     Manager *manager = g_new(Manager, 1);
     *manager = (Manager){
-        .host = *host,
+        .hooks = *hooks,
         .nodes = json_object(),
         .tasks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                        (GDestroyNotify)g_ptr_array_unref),
@@ -41,10 +41,10 @@ void manager_free(Manager *manager)
     g_free(manager);
 }
 
-/* In the form that a write would give it, so that only a real change differs from it. */
+/* Normalized as a write would do it, so that only real changes show as differences. */
 static json_t *load_spec(const Manager *manager, const json_t *found)
 {
-    json_t *spec = stored_service(manager->host.api, found, NULL, NULL);
+    json_t *spec = normalize_service(manager->hooks.api, found, NULL, NULL);
     networks_resolve(manager, json_at(spec, PATH_NETWORKS), NULL);
     return spec;
 }
@@ -58,14 +58,14 @@ static void load_tasks(Manager *manager, const json_t *tasks, const json_t *foun
             json_auto_t *wrapped = json_pack("{sO?}", "TaskTemplate", json_at(task, "Spec"));
             own = load_spec(manager, wrapped);
         }
-        /* The engine does not tell a task's endpoint, so it is taken to be the service's. */
+        /* The engine does not report a task's endpoint, so it is taken to be the service's. */
         task_load(manager, task, json_at(own ?: spec, "TaskTemplate"),
                   json_at(spec, "EndpointSpec"));
     }
     const char *id = json_text(json_array_get(tasks, 0), "ServiceID");
     tasks_sort(manager, id);
-    /* An update that has a task with no node goes no further until that has one. */
-    EACH (Task, task, updater_is_moving(found) ? tasks_of(manager, id) : NULL)
+    /* An update does not continue while one of its tasks has no node. */
+    EACH (Task, task, updater_in_progress(found) ? tasks_of(manager, id) : NULL)
         task->replaces = task->state == TASK_PENDING;
 }
 
@@ -94,7 +94,7 @@ void manager_load(Manager *manager, const Snapshot *snapshot)
 
 const char *manager_assume_service(Manager *manager, const char *id, const json_t *spec)
 {
-    g_autofree char *new_id = manager->host.new_id(manager->host.data);
+    g_autofree char *new_id = manager->hooks.new_id(manager->hooks.data);
     json_t *service =
         json_copy(store_get(manager, KIND_SERVICE, id)) ?: json_pack("{ss}", "ID", new_id);
     json_put(service, "Spec", load_spec(manager, spec));

@@ -2,8 +2,8 @@
  * The rules of a Swarm manager, as code without I/O.
  *
  * It takes and gives the Engine API's JSON, and accepts, refuses and stores what an engine of the
- * given API version would. The clock and the IDs are its host's. It has no consensus and gives out
- * no addresses. Nothing in it waits: persistence.h tells when a delay or a failure monitor runs
+ * given API version would. The caller supplies the clock and the IDs. It has no consensus and gives
+ * out no addresses. Nothing in it waits: persistence.h tells when a delay or a failure monitor runs
  * out.
  */
 #pragma once
@@ -20,22 +20,22 @@
 typedef struct {
     int api;             /* of the engine to behave like: 141 for 1.41 */
     bool experimental;   /* as dockerd's option, which allows plugin services */
-    bool instant_agents; /* tasks do as they are told at once, and no delay is kept */
+    bool instant_agents; /* tasks reach their desired state at once, without delays */
     char *(*new_id)(void *data);
     int64_t (*now)(void *data); /* Unix microseconds */
     void *data;
 
-    /* The host's own say on a spec in its stored form, after Swarm's rules. May be NULL. */
+    /* The caller's own check of a normalized spec, after Swarm's rules. May be NULL. */
     bool (*admit)(Kind kind, const json_t *spec, Refusal *refusal, void *data);
 } ManagerHooks;
 
 typedef struct Manager Manager;
 
-Manager *manager_new(const ManagerHooks *host);
+Manager *manager_new(const ManagerHooks *hooks);
 void manager_free(Manager *manager);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manager, manager_free)
 
-/* Takes in a cluster as it was found, without judging it. The snapshot is left as it is. */
+/* Loads a cluster as it was found, without validation. The snapshot is not changed. */
 void manager_load(Manager *manager, const Snapshot *snapshot);
 
 /*
@@ -75,20 +75,20 @@ json_t *manager_service_status(const Manager *manager, const char *id);
 /* By ID, host name or the start of an ID. */
 const json_t *manager_find_node(const Manager *manager, const char *reference, Refusal *refusal);
 
-/* A node joins, or tells how it is now. Only a new one's Spec is taken. */
+/* A node joins, or reports its status. Its Spec is used only if it is new. */
 void manager_report_node(Manager *manager, const json_t *node);
 bool manager_update_node(Manager *manager, const Update *update, Refusal *refusal);
 bool manager_remove_node(Manager *manager, const char *reference, bool force, Refusal *refusal);
 
 /*
- * An agent tells how far a task has come. A task never goes back to an earlier state. `report` may
- * be NULL; it is kept with the task, which shows its "Status" and "NetworksAttachments".
+ * An agent reports a task's state. A task never goes back to an earlier state. `report` may be
+ * NULL; it is kept with the task, which shows its "Status" and "NetworksAttachments".
  */
 bool manager_report_task(Manager *manager, const char *id, const char *state, json_t *report,
                          Refusal *refusal);
 
 /*
- * Makes, places, replaces and stops the tasks of a service, as far as that goes without word from
- * an agent. Returns whether it did anything. Writes leave this to the host.
+ * Makes, places, replaces and stops the tasks of a service, until it has to wait for a report from
+ * an agent. Returns whether it did anything. Writes do not call this; the caller must.
  */
 bool manager_orchestrate(Manager *manager, const char *service_id);

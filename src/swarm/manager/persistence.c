@@ -3,7 +3,7 @@
 #include "swarm/manager/task_json.h"
 #include "swarm/manager/task_store.h"
 
-int64_t manager_settle(Manager *manager)
+int64_t manager_orchestrate_due(Manager *manager)
 {
     for (;;) {
         int64_t now = store_clock(manager), next = NEVER;
@@ -15,7 +15,7 @@ int64_t manager_settle(Manager *manager)
         }
         if (next > now)
             return next;
-        /* What one service gives up may be what another waits for, hence the next round. */
+        /* One service may free what another waits for, so repeat until none is due. */
         JSON_EACH_MEMBER (id, time, due) {
             store_set_due(manager, id, NEVER);
             json_object_del(manager->unplaced, id);

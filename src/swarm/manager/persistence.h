@@ -1,5 +1,5 @@
 /*
- * For a host whose tasks really run: when the manager needs to act, and what must be kept of it.
+ * For a manager whose tasks really run: its timers, and the state that must be saved.
  *
  * A record is an object as the manager holds it, with a secret's data. Records are stored data: see
  * docs/stored-data.md before changing one. None of this works with instant agents.
@@ -8,13 +8,13 @@
 
 #include "swarm/manager/manager.h"
 
-/* Orchestrates each service that has reason to. Returns when one next will, by the host's clock. */
-int64_t manager_settle(Manager *manager);
+/* Orchestrates each service that is due. Returns when the next is due, by ManagerHooks.now. */
+int64_t manager_orchestrate_due(Manager *manager);
 
-/* By ID, {"Collection", "Record"} for what has changed since the last call, or null if it went. */
+/* By ID, {"Collection", "Record"} for what has changed since the last call, or null if removed. */
 json_t *manager_take_changes(Manager *manager);
 
-/* Takes back an array of {"Collection", "Record"}, in any order. Fails on one that is unfit. */
+/* Restores an array of {"Collection", "Record"}, in any order. Fails on an invalid one. */
 bool manager_restore(Manager *manager, const json_t *entries, Refusal *refusal);
 
 /* As the Engine API shows it. `reference` is an ID, or the start of one. */

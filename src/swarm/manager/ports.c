@@ -42,18 +42,18 @@ static bool take_number(const json_t *port, json_t *own)
     return !json_object_get(own, key) && json_object_set(own, key, json_true()) == 0;
 }
 
-/* All that a port is but for its number. */
-static char *describe_open(const json_t *port)
+/* A key made of all the members of a port except its published number. */
+static char *key_without_number(const json_t *port)
 {
     json_auto_t *open = json_copy((json_t *)port);
     json_put(open, "PublishedPort", NULL);
     return json_format(open, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
-/* A port that is left open keeps the number that it had, whether that was chosen or asked for. */
+/* A port with no published number keeps its previous one, whether that was chosen or asked for. */
 static bool keep_number(json_t *port, const json_t *numbers, json_t *own)
 {
-    g_autofree char *key = describe_open(port);
+    g_autofree char *key = key_without_number(port);
     JSON_EACH (number, json_object_get(numbers, key)) {
         json_put(port, "PublishedPort", json_incref(number));
         if (take_number(port, own))
@@ -62,7 +62,7 @@ static bool keep_number(json_t *port, const json_t *numbers, json_t *own)
     return false;
 }
 
-/* As an engine does, it goes on from the last one that it chose. */
+/* As an engine does, continue from the last number that was chosen. */
 static void choose_number(Manager *manager, json_t *port, json_t *own)
 {
     json_t *last = users_last_ports(manager);
@@ -85,7 +85,7 @@ static void give_numbers(Manager *manager, const json_t *service, const json_t *
     JSON_EACH (port, ports)
         take_number(port, own);
     JSON_EACH (held, json_at(service, "Endpoint.Ports")) {
-        g_autofree char *key = describe_open(held);
+        g_autofree char *key = key_without_number(held);
         json_array_append(json_ensure_array(numbers, key), json_at(held, "PublishedPort"));
     }
     JSON_EACH (port, ports)

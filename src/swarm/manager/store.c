@@ -12,7 +12,7 @@ json_t *store_time(int64_t microseconds)
 
 int64_t store_clock(const Manager *manager)
 {
-    return manager->host.now(manager->host.data);
+    return manager->hooks.now(manager->hooks.data);
 }
 
 json_t *store_now(const Manager *manager)
@@ -39,7 +39,7 @@ void store_put(Manager *manager, Kind kind, json_t *object)
         users_note(manager, object);
 }
 
-json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name)
+json_t *store_find_by_name(const Manager *manager, Kind kind, const char *name)
 {
     g_autofree char *key = g_ascii_strdown(name, -1);
     return json_object_get(manager->objects[kind].by_name, key);
@@ -68,7 +68,7 @@ json_t *store_find_prefix(const json_t *by_id, const char *what, const char *pre
 
 json_t *store_find(const Manager *manager, Kind kind, const char *reference, Refusal *refusal)
 {
-    json_t *named = store_find_namesake(manager, kind, reference);
+    json_t *named = store_find_by_name(manager, kind, reference);
     /* Only secrets and configs answer to their name in another case. */
     if (kind != KIND_SECRET && kind != KIND_CONFIG && !g_str_equal(object_name(named), reference))
         named = NULL;
@@ -79,7 +79,7 @@ json_t *store_find(const Manager *manager, Kind kind, const char *reference, Ref
 
 const json_t *store_find_ingress(const Manager *manager)
 {
-    const json_t *usual = store_find_namesake(manager, KIND_NETWORK, "ingress");
+    const json_t *usual = store_find_by_name(manager, KIND_NETWORK, "ingress");
     if (json_flag(usual, "Spec.Ingress"))
         return usual;
     JSON_EACH_MEMBER (id, network, manager->objects[KIND_NETWORK].by_id)
@@ -90,7 +90,7 @@ const json_t *store_find_ingress(const Manager *manager)
 
 void store_note_change(Manager *manager, const char *id, const char *service_id)
 {
-    if (manager->host.instant_agents)
+    if (manager->hooks.instant_agents)
         return;
     json_object_set(manager->changed, id, json_true());
     if (store_get(manager, KIND_SERVICE, service_id))
@@ -101,7 +101,7 @@ void store_set_due(Manager *manager, const char *service_id, int64_t time)
 {
     if (time == NEVER)
         json_object_del(manager->due, service_id);
-    else if (!manager->host.instant_agents)
+    else if (!manager->hooks.instant_agents)
         json_object_set_new(manager->due, service_id, json_integer(time));
 }
 

@@ -17,7 +17,7 @@ void store_put(Manager *manager, Kind kind, json_t *object);
 json_t *store_find(const Manager *manager, Kind kind, const char *reference, Refusal *refusal);
 
 /* The object with this name, in any case. */
-json_t *store_find_namesake(const Manager *manager, Kind kind, const char *name);
+json_t *store_find_by_name(const Manager *manager, Kind kind, const char *name);
 
 /* The one of `by_id` whose ID starts with `prefix`. `what` names their kind. */
 json_t *store_find_prefix(const json_t *by_id, const char *what, const char *prefix,

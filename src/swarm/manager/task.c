@@ -52,8 +52,7 @@ static bool same_but_for_placement(const json_t *a, const json_t *b)
 
 /*
  * Any stored difference counts, with one exception: where only the placement differs, a task stays
- * on a node that meets the new constraints. Its endpoint is then not looked at, and nor are the
- * platforms.
+ * on a node that meets the new constraints. Its endpoint and the platforms are then ignored.
  */
 bool task_is_dirty(const Manager *manager, const Task *task, const json_t *service)
 {

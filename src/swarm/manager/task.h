@@ -22,7 +22,7 @@ typedef enum {
     TASK_STATES,
 } TaskState;
 
-/* How a task stood when it was marked: see forecast.h. */
+/* A task's state when it was marked: see forecast.h. */
 typedef enum { MARK_NONE, MARK_WAITING, MARK_PLACED, MARK_ENDED } TaskMark;
 
 typedef struct {
@@ -36,11 +36,11 @@ typedef struct {
     json_t *found;               /* the object that it was loaded from; if NULL, it has the rest */
 
     json_t *spec;   /* its service's, when it was made */
-    json_t *report; /* the last from its agent, or the scheduler's reason why it has none */
+    json_t *report; /* the last from its agent, or why the scheduler found no node */
     int64_t version;
     int64_t rank; /* the higher, the newer it counts as */
 
-    /* By the host's clock; 0 for what has not happened. */
+    /* By ManagerHooks.now; 0 for what has not happened. */
     int64_t created, updated, started, ended;
     int64_t not_before; /* the end of its restart delay */
 } Task;

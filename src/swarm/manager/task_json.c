@@ -113,6 +113,6 @@ bool task_from_record(Manager *manager, const json_t *record)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         G_STRUCT_MEMBER(int64_t, &task, numbers[i].offset) = json_int(record, numbers[i].path);
-    task_keep(manager, &task);
+    task_insert(manager, &task);
     return true;
 }

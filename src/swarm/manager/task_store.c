@@ -16,7 +16,7 @@ static void task_free(void *data)
     g_free(task);
 }
 
-Task *task_keep(Manager *manager, const Task *made)
+Task *task_insert(Manager *manager, const Task *made)
 {
     Task *task = g_memdup2(made, sizeof *made);
     if (!tasks_of(manager, task->service_id))
@@ -29,7 +29,7 @@ Task *task_keep(Manager *manager, const Task *made)
 
 void task_touch(Manager *manager, Task *task)
 {
-    if (manager->host.instant_agents)
+    if (manager->hooks.instant_agents)
         return;
     task->version = ++manager->version;
     task->updated = store_clock(manager);
@@ -57,7 +57,7 @@ void task_promote(Manager *manager, Task *task)
 Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char *node_id)
 {
     Task task = {
-        .id = manager->host.new_id(manager->host.data),
+        .id = manager->hooks.new_id(manager->hooks.data),
         .service_id = g_strdup(object_id(service)),
         .node_id = g_strdup(node_id),
         .slot = slot,
@@ -71,17 +71,17 @@ Task *task_add(Manager *manager, const json_t *service, int64_t slot, const char
     };
     task_touch(manager, &task);
     task.rank = task.version;
-    return task_keep(manager, &task);
+    return task_insert(manager, &task);
 }
 
 void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoint)
 {
     TaskState state = task_state_parse(json_text(found, "Status.State"));
     TaskState desired = task_state_parse(json_text(found, "DesiredState"));
-    /* Instant agents have done what the real ones are still doing. */
-    if (manager->host.instant_agents && state <= TASK_RUNNING && desired >= TASK_SHUTDOWN)
+    /* Instant agents finish at once what the real agents have begun. */
+    if (manager->hooks.instant_agents && state <= TASK_RUNNING && desired >= TASK_SHUTDOWN)
         state = TASK_SHUTDOWN;
-    else if (manager->host.instant_agents && state >= TASK_ASSIGNED)
+    else if (manager->hooks.instant_agents && state >= TASK_ASSIGNED)
         state = MAX(state, MIN(desired, TASK_RUNNING));
     const Task task = {
         .id = g_strdup(object_id(found)),
@@ -95,7 +95,7 @@ void task_load(Manager *manager, json_t *found, json_t *template, json_t *endpoi
         .endpoint = json_incref(endpoint),
         .found = json_incref(found),
     };
-    task_keep(manager, &task);
+    task_insert(manager, &task);
 }
 
 /* In a slot, the task that is still wanted is the newest, whatever the managers' clocks said. */
@@ -117,9 +117,9 @@ void tasks_sort(const Manager *manager, const char *service_id)
 static void change(Manager *manager, Task *task, TaskState state, TaskState desired)
 {
     bool placed = state >= TASK_ASSIGNED, ended = state > TASK_RUNNING;
-    if (!ended && desired >= TASK_SHUTDOWN && (!placed || manager->host.instant_agents))
+    if (!ended && desired >= TASK_SHUTDOWN && (!placed || manager->hooks.instant_agents))
         state = TASK_SHUTDOWN;
-    else if (!ended && placed && manager->host.instant_agents)
+    else if (!ended && placed && manager->hooks.instant_agents)
         state = MAX(state, desired);
     if (state == task->state && desired == task->desired)
         return;
@@ -146,12 +146,12 @@ void task_assign(Manager *manager, Task *task, const char *node_id)
     change(manager, task, TASK_ASSIGNED, task->desired);
 }
 
-void task_tell(Manager *manager, Task *task, TaskState desired)
+void task_set_desired(Manager *manager, Task *task, TaskState desired)
 {
     change(manager, task, task->state, MAX(task->desired, desired));
 }
 
-void task_advance(Manager *manager, Task *task, TaskState state)
+void task_set_state(Manager *manager, Task *task, TaskState state)
 {
     change(manager, task, state, task->desired);
 }
@@ -168,7 +168,7 @@ bool manager_report_task(Manager *manager, const char *id, const char *name, jso
         return refuse_invalid(refusal, "", "a task that is %s cannot become \"%s\"",
                               task_state_name(task->state), name);
     task_set_report(manager, task, json_incref(report));
-    task_advance(manager, task, state);
+    task_set_state(manager, task, state);
     g_autofree char *service_id = g_strdup(task->service_id);
     tasks_reap(manager, service_id);
     return true;

@@ -6,7 +6,7 @@
 /* A key is an object_key() or a port_key(). */
 struct Users {
     json_t *by_key;  /* objects by service ID */
-    json_t *keys;    /* by service ID, an array of those that it is under */
+    json_t *keys;    /* by service ID, the keys that list it */
     json_t *ever_on; /* by network ID, service IDs as keys; none is taken out */
     json_t *last_ports;
 };
@@ -60,7 +60,7 @@ static void enter_service(const Users *users, const json_t *service)
             g_autofree char *key = port_key(port);
             const json_t *held =
                 json_object_get(json_object_get(users->by_key, key), object_id(service));
-            /* An ingress port conflicts with more than one in host mode does. */
+            /* Prefer the ingress port: it has more conflicts than a port in host mode. */
             if (json_int(port, "PublishedPort") && !json_text_is(held, "PublishMode", "ingress"))
                 enter(users, key, service, port);
         }

@@ -1,4 +1,4 @@
-/* Which services use an object or hold a published port, without a look at every service. */
+/* Which services use an object or hold a published port, without searching all services. */
 #pragma once
 
 #include "swarm/manager/internal.h"

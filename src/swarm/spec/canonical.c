@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* A copy without blank members, or NULL if nothing is left. Maps of the user's stay whole. */
+/* A copy without blank members, or NULL if nothing is left. The user's own maps are not changed. */
 static json_t *without_blanks(const json_t *value)
 {
     if (!json_is_object(value))
@@ -91,7 +91,7 @@ static json_t *canonical_map(const json_t *value)
     return map;
 }
 
-/* Each of these names one item of a list. It leaves `value` alone if the name says it all. */
+/* Each returns the name of a list's item. It sets `value` only if the item has more than a name. */
 
 static char *text_entry(const json_t *item, G_GNUC_UNUSED json_t **value)
 {
@@ -180,7 +180,7 @@ static char *config_entry(const json_t *item, json_t **value)
     return file_entry(item, KIND_CONFIG, "/", value);
 }
 
-/* A type with neither is what it says, less its blanks. */
+/* For a type with neither function, the canonical value is the value without blank members. */
 static const struct {
     json_t *(*whole)(const json_t *value);
     char *(*entry)(const json_t *item, json_t **value);
@@ -221,7 +221,7 @@ static json_t *read_value(FieldType type, const json_t *value)
     return entries;
 }
 
-static json_t *respell_addresses(const json_t *texts)
+static json_t *normalize_addresses(const json_t *texts)
 {
     json_t *list = json_array();
     JSON_EACH (item, texts) {
@@ -240,11 +240,11 @@ json_t *field_canonical(const Field *field, const json_t *spec)
     if (value && (field->flags & FIELD_ZERO_COUNTS))
         return json_incref(value);
 
-    json_auto_t *respelt =
-        value && (field->flags & FIELD_ADDRESSES) ? respell_addresses(value) : NULL;
-    json_auto_t *meaning = value ? read_value(field->type, respelt ?: value) : NULL;
-    if (!json_is_blank(meaning))
-        return json_incref(meaning);
+    json_auto_t *normalized =
+        value && (field->flags & FIELD_ADDRESSES) ? normalize_addresses(value) : NULL;
+    json_auto_t *canonical = value ? read_value(field->type, normalized ?: value) : NULL;
+    if (!json_is_blank(canonical))
+        return json_incref(canonical);
     if (field->default_text)
         return json_string(field->default_text);
     return field->default_number ? json_integer(field->default_number) : NULL;
@@ -255,7 +255,7 @@ static bool is_blanked(const json_t *blank, const json_t *text)
     return json_is_blank(blank) && !name_server_is_address(json_text(text, ""));
 }
 
-bool meanings_agree(const Field *field, const json_t *a, const json_t *b)
+bool canonical_equal(const Field *field, const json_t *a, const json_t *b)
 {
     if (!(field->flags & FIELD_ADDRESSES) || !json_is_array(a) ||
         json_array_size(a) != json_array_size(b))
@@ -271,9 +271,9 @@ bool meanings_agree(const Field *field, const json_t *a, const json_t *b)
 
 bool field_agrees(const Field *field, const json_t *spec, const json_t *other)
 {
-    json_auto_t *meaning = field_canonical(field, spec);
+    json_auto_t *canonical = field_canonical(field, spec);
     json_auto_t *canonical_other = field_canonical(field, other);
-    return meanings_agree(field, meaning, canonical_other);
+    return canonical_equal(field, canonical, canonical_other);
 }
 
 char *capability_normalize(const char *name)

@@ -1,8 +1,8 @@
 /*
- * What a field means, whatever its spelling.
+ * The canonical value of a field: one form for all spellings with the same effect.
  *
- * Two specs agree on a field when its meanings are equal JSON. Defaults are filled in,
- * blanks are dropped, and a field of entries becomes an object, so that order plays no part.
+ * Two specs agree on a field when its canonical values are equal JSON. Defaults are filled in,
+ * blanks are dropped, and a field of entries becomes an object, so that order does not matter.
  */
 #pragma once
 
@@ -11,8 +11,8 @@
 /* NULL if the field is not set and has no default. */
 json_t *field_canonical(const Field *field, const json_t *spec);
 
-/* Also where an engine has blanked out a part of one. */
-bool meanings_agree(const Field *field, const json_t *a, const json_t *b);
+/* Compares canonical values. An engine lists an invalid name server as "", so those two match. */
+bool canonical_equal(const Field *field, const json_t *a, const json_t *b);
 
 bool field_agrees(const Field *field, const json_t *spec, const json_t *other);
 

@@ -119,17 +119,17 @@ static char *(*const describers[FIELD_TYPES])(const json_t *) = {
     [TYPE_NETWORKS] = describe_attachment,
 };
 
-char *field_describe(const Field *field, const json_t *meaning, bool reveal)
+char *field_describe(const Field *field, const json_t *canonical, bool reveal)
 {
-    if (!meaning)
+    if (!canonical)
         return NULL;
-    if (field_has_entries(field) && json_is_true(meaning))
+    if (field_has_entries(field) && json_is_true(canonical))
         return g_strdup("");
     if ((field->flags & FIELD_SENSITIVE) && !reveal)
         return g_strdup(HIDDEN);
     if (field->type == TYPE_MOUNTS)
-        return describe_mount(meaning, reveal);
-    return (describers[field->type] ?: describe_plain)(meaning);
+        return describe_mount(canonical, reveal);
+    return (describers[field->type] ?: describe_plain)(canonical);
 }
 
 const char *field_title(const Field *field)

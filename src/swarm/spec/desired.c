@@ -5,8 +5,8 @@
 #include "swarm/spec/diff.h"
 #include "swarm/spec/service.h"
 
-/* Shorter lines turn up by chance, and blanking them out would only garble the text. */
-enum { SHORTEST_BLANKED = 4 };
+/* Shorter lines appear by chance, and redacting them would make the text unreadable. */
+enum { SHORTEST_REDACTED = 4 };
 
 static void wanted_free(void *data)
 {
@@ -16,7 +16,7 @@ static void wanted_free(void *data)
     json_decref(wanted->platform);
     json_decref(wanted->ignored);
     json_decref(wanted->needs);
-    json_decref(wanted->dockers_reading);
+    json_decref(wanted->docker_cli_spec);
     json_decref(wanted->divergences);
     g_free(wanted);
 }
@@ -125,7 +125,7 @@ static bool is_confidential(const Desired *desired, const json_t *value)
         if (is_confidential(desired, member))
             return true;
     JSON_EACH (text, json_is_string(value) ? desired->confidential : NULL)
-        if (json_string_length(text) >= SHORTEST_BLANKED &&
+        if (json_string_length(text) >= SHORTEST_REDACTED &&
             strstr(json_string_value(value), json_string_value(text)))
             return true;
     return false;
@@ -144,11 +144,11 @@ json_t *desired_concealed_keys(const Desired *desired, const json_t *spec)
     return keys;
 }
 
-static void blank_out_lines(GString *text, const char *content)
+static void redact_lines(GString *text, const char *content)
 {
     g_auto(GStrv) lines = g_strsplit(content, "\n", -1);
     for (char **line = lines; *line; line++)
-        if (strlen(g_strstrip(*line)) >= SHORTEST_BLANKED)
+        if (strlen(g_strstrip(*line)) >= SHORTEST_REDACTED)
             g_string_replace(text, *line, "(secret)", 0);
 }
 
@@ -158,7 +158,7 @@ char *desired_conceal(const Desired *desired, const char *text)
         return NULL;
     GString *result = g_string_new(text);
     JSON_EACH (value, desired->confidential)
-        blank_out_lines(result, json_string_value(value));
+        redact_lines(result, json_string_value(value));
     return g_string_free(result, FALSE);
 }
 
@@ -170,7 +170,7 @@ void desired_conceal_all(const Desired *desired, Diagnostics *diagnostics)
     }
 }
 
-char *desired_blank_out(const Desired *desired, const char *text)
+char *desired_redact(const Desired *desired, const char *text)
 {
     g_autofree char *concealed = desired_conceal(desired, text);
     if (!concealed)
@@ -180,7 +180,7 @@ char *desired_blank_out(const Desired *desired, const char *text)
         g_autofree char *content = secret->data ? g_strndup(g_bytes_get_data(secret->data, NULL),
                                                             g_bytes_get_size(secret->data))
                                                 : NULL;
-        blank_out_lines(result, content ?: "");
+        redact_lines(result, content ?: "");
     }
     return g_string_free(result, FALSE);
 }

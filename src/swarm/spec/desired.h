@@ -19,8 +19,8 @@ typedef struct {
     bool external; /* must exist, and is never touched */
 
     /*
-     * Where `docker stack deploy` reads the files otherwise; mostly NULL. Each has the stack file's
-     * `key`, and `why`: a phrase that follows the name of that command.
+     * Where `docker stack deploy` reads the files differently; mostly NULL. Each has the stack
+     * file's `key`, and `why`: a phrase that follows the name of that command.
      */
     json_t *divergences;
 
@@ -32,8 +32,8 @@ typedef struct {
     json_t *platform;        /* the declared one, or NULL */
     json_t *ignored;         /* stack-file keys whose fields are left to others */
     json_t *needs;           /* by the name of each service that it depends on, a Need */
-    bool exact;              /* the spec is one that ran: its image and platforms are settled */
-    json_t *dockers_reading; /* the spec that Docker would misread the file as; mostly NULL */
+    bool exact;              /* the spec is one that ran: its image and platforms are final */
+    json_t *docker_cli_spec; /* the spec that Docker would misread the file as; mostly NULL */
 } Wanted;
 
 typedef struct {
@@ -60,7 +60,7 @@ Position desired_position(const Desired *desired, const Wanted *wanted, const ch
 
 const char *wanted_name(const Wanted *wanted);
 
-/* Makes all else dormant but the services with these keys, and what they use. None keeps all. */
+/* Keeps the services with these keys and what they use; the rest is unmanaged. No keys keep all. */
 bool desired_restrict(Desired *desired, char *const *keys, GError **error);
 
 /* The difference_key() of each field of `spec` that holds what is confidential. */
@@ -71,4 +71,4 @@ char *desired_conceal(const Desired *desired, const char *text);
 void desired_conceal_all(const Desired *desired, Diagnostics *diagnostics);
 
 /* `text` without what is confidential, and without the content of any secret. */
-char *desired_blank_out(const Desired *desired, const char *text);
+char *desired_redact(const Desired *desired, const char *text);

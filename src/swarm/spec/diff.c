@@ -17,7 +17,7 @@ static void difference_free(void *data)
 static void compare(GPtrArray *differences, const Field *field, const char *entry, json_t *before,
                     json_t *after)
 {
-    if (meanings_agree(field, before, after))
+    if (canonical_equal(field, before, after))
         return;
     Difference *difference = g_new(Difference, 1);
     *difference = (Difference){.field = field,
@@ -48,26 +48,26 @@ typedef struct {
     const char *path;
     size_t length; /* of the path that leads to them, with its dot */
     const json_t *live, *wanted;
-} Holders;
+} Parents;
 
-static bool is_spelt_alike(const char *path, const json_t *live, const json_t *wanted,
-                           Holders *holders)
+static bool is_written_the_same(const char *path, const json_t *live, const json_t *wanted,
+                                Parents *parents)
 {
     const char *dot = strrchr(path, '.'), *name = dot ? dot + 1 : path;
     size_t length = (size_t)(name - path);
-    if (length != holders->length || strncmp(path, holders->path, length) != 0) {
+    if (length != parents->length || strncmp(path, parents->path, length) != 0) {
         g_autofree char *parent = g_strndup(path, length);
-        *holders = (Holders){path, length, json_at(live, parent), json_at(wanted, parent)};
+        *parents = (Parents){path, length, json_at(live, parent), json_at(wanted, parent)};
     }
-    return json_same(json_at(holders->live, name), json_at(holders->wanted, name));
+    return json_same(json_at(parents->live, name), json_at(parents->wanted, name));
 }
 
 GPtrArray *spec_diff(Kind kind, const json_t *live, const json_t *wanted)
 {
     GPtrArray *differences = g_ptr_array_new_with_free_func(difference_free);
-    Holders holders = {"", 0, live, wanted};
+    Parents parents = {"", 0, live, wanted};
     for (const Field *field = fields_of(kind); field->path; field++) {
-        if (is_spelt_alike(field->path, live, wanted, &holders))
+        if (is_written_the_same(field->path, live, wanted, &parents))
             continue;
         json_auto_t *before = field_canonical(field, live);
         json_auto_t *after = field_canonical(field, wanted);
@@ -86,9 +86,9 @@ char *difference_key(const Difference *difference)
 
 bool difference_starts_at(const Difference *difference, const json_t *spec)
 {
-    json_auto_t *meaning = field_canonical(difference->field, spec);
+    json_auto_t *canonical = field_canonical(difference->field, spec);
     return json_same(difference->before,
-                     difference->entry ? json_object_get(meaning, difference->entry) : meaning);
+                     difference->entry ? json_object_get(canonical, difference->entry) : canonical);
 }
 
 Effect differences_effect(const GPtrArray *differences)

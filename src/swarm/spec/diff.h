@@ -1,8 +1,8 @@
 /*
- * Compare by meaning, write by patch.
+ * Compares specs by their canonical values, and patches a live spec.
  *
  * Swarm restarts tasks on any stored difference, even a reordered list or {} for absent. So an
- * update starts from the live spec, and replaces only the fields whose meaning differs.
+ * update starts from the live spec, and replaces only the fields whose canonical value differs.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 typedef struct {
     const Field *field;
     char *entry;            /* which one, for a field of entries */
-    json_t *before, *after; /* meanings; NULL where there is none */
+    json_t *before, *after; /* canonical values; NULL where there is none */
     bool concealed;         /* it holds, or held, something from an encrypted file */
     bool drifted;           /* `before` was set by someone other than berth */
 } Difference;

@@ -77,7 +77,7 @@ typedef enum {
 /* What a change to a service's field does to its tasks. */
 Effect field_effect(const Field *field);
 
-/* A member of a service's spec that an older engine drops without a word. */
+/* A member of a service's spec that an older engine drops silently. */
 typedef struct {
     const char *list; /* the path of a list whose entries hold it, or NULL */
     const char *path;

@@ -1,12 +1,12 @@
-/* One pass reads a template and carries it out. A branch that is not taken is only read. */
+/* One pass reads a template and executes it. A branch that is not taken is only read. */
 #include "swarm/spec/go_template.h"
 
 #include "base/text.h"
-#include "swarm/spec/go_template_functions.h"
+#include "swarm/spec/go_template_functions_internal.h"
 
 #define SPACES " \t\r\n"
 
-enum { DEEPEST = 100, MOST_ACTIONS = 100000 };
+enum { DEEPEST = 100, MAX_ACTIONS = 100000 };
 
 typedef struct {
     const char *cursor;
@@ -120,7 +120,7 @@ static json_t *read_number(Expander *expander)
 
 static bool is_function(const Expander *expander, const char *name)
 {
-    return placeholder_function_exists(name) || json_object_get(expander->lookups, name);
+    return go_template_function_exists(name) || json_object_get(expander->lookups, name);
 }
 
 static json_t *look_up(Expander *expander, const char *name, const json_t *arguments)
@@ -145,9 +145,9 @@ static json_t *call(Expander *expander, const json_t *dot, const char *name,
                     "{{.Task.Slot}}, and {{\"{{\"}} gives the braces themselves");
     if (!dot || expander->error)
         return NULL;
-    if (!placeholder_function_exists(name))
+    if (!go_template_function_exists(name))
         return look_up(expander, name, arguments);
-    return placeholder_function_call(name, arguments, &expander->error)
+    return go_template_function_call(name, arguments, &expander->error)
                ?: stop(expander, ERROR_INVALID, "a function gives what is not text");
 }
 
@@ -310,7 +310,7 @@ static void read_action(Expander *expander, const json_t *dot)
         json_auto_t *value = read_pipeline(expander, dot);
         assign(expander, names, NULL, value);
         if (value && !names)
-            placeholder_print(expander->output, value);
+            go_template_print(expander->output, value);
     }
     close_action(expander);
 }
@@ -334,15 +334,15 @@ static Ending read_text(Expander *expander, const json_t *dot)
             return AT_ELSE;
         if (take_keyword(expander, "end"))
             return AT_END;
-        if (++expander->actions > MOST_ACTIONS)
+        if (++expander->actions > MAX_ACTIONS)
             stop(expander, ERROR_REFUSED, "it takes too long to work out");
         read_action(expander, dot);
     }
     return AT_TEXT_END;
 }
 
-char *placeholders_expand_file(const char *text, const json_t *context, const json_t *lookups,
-                               GError **error)
+char *go_template_expand_file(const char *text, const json_t *context, const json_t *lookups,
+                              GError **error)
 {
     json_auto_t *variables = json_pack("{sO}", "", context);
     Expander expander = {text, g_string_new(NULL), variables, lookups};
@@ -353,7 +353,7 @@ char *placeholders_expand_file(const char *text, const json_t *context, const js
     return g_string_free(expander.output, expander.error != NULL);
 }
 
-char *placeholders_expand(const char *text, const json_t *context, GError **error)
+char *go_template_expand(const char *text, const json_t *context, GError **error)
 {
-    return placeholders_expand_file(text, context, NULL, error);
+    return go_template_expand_file(text, context, NULL, error);
 }

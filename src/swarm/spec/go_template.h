@@ -12,15 +12,15 @@
 #include "base/json.h"
 
 /* `context` has "Service", "Node" and "Task". */
-char *placeholders_expand(const char *text, const json_t *context, GError **error);
+char *go_template_expand(const char *text, const json_t *context, GError **error);
 
 /* A config or a secret also has the functions in `lookups`: "env", "secret" and "config". */
-char *placeholders_expand_file(const char *text, const json_t *context, const json_t *lookups,
-                               GError **error);
+char *go_template_expand_file(const char *text, const json_t *context, const json_t *lookups,
+                              GError **error);
 
 /*
  * Fills in a container spec's environment, mounts and host name, in place. Returns the name of the
- * member that failed, or NULL. If `lenient`, what cannot be worked out is left as it is.
+ * member that failed, or NULL. If `lenient`, what cannot be evaluated is left as it is.
  */
-const char *placeholders_expand_container(json_t *container, const json_t *context, bool lenient,
-                                          GError **error);
+const char *go_template_expand_container(json_t *container, const json_t *context, bool lenient,
+                                         GError **error);

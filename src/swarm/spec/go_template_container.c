@@ -7,52 +7,53 @@ typedef struct {
     const json_t *context;
     bool lenient;
     GError **error;
-} Filling;
+} Expansion;
 
 /* Expands a JSON string from byte `start` on. */
-static bool fill(const Filling *filling, json_t *value, size_t start)
+static bool expand(const Expansion *expansion, json_t *value, size_t start)
 {
     const char *text = json_text(value, "");
     if (!strstr(text + start, "{{"))
         return true;
     g_autoptr(GError) error = NULL;
-    g_autofree char *tail = placeholders_expand(text + start, filling->context, &error);
+    g_autofree char *tail = go_template_expand(text + start, expansion->context, &error);
     if (error)
-        return (filling->lenient && error->code == ERROR_REFUSED) ||
-               fail(filling->error, (ErrorCode)error->code, "%s", error->message);
+        return (expansion->lenient && error->code == ERROR_REFUSED) ||
+               fail(expansion->error, (ErrorCode)error->code, "%s", error->message);
     g_autofree char *whole = g_strdup_printf("%.*s%s", (int)start, text, tail);
     json_string_set(value, whole);
     return true;
 }
 
-static bool fill_mount(const Filling *filling, json_t *mount)
+static bool expand_mount(const Expansion *expansion, json_t *mount)
 {
     for (const char *const *map = WORDS("Labels", "DriverConfig.Options"); *map; map++)
         JSON_EACH_MEMBER (key, value, json_at(json_at(mount, "VolumeOptions"), *map))
-            if (!fill(filling, value, 0))
+            if (!expand(expansion, value, 0))
                 return false;
-    return fill(filling, json_at(mount, "Source"), 0) && fill(filling, json_at(mount, "Target"), 0);
+    return expand(expansion, json_at(mount, "Source"), 0) &&
+           expand(expansion, json_at(mount, "Target"), 0);
 }
 
-const char *placeholders_expand_container(json_t *container, const json_t *context, bool lenient,
-                                          GError **error)
+const char *go_template_expand_container(json_t *container, const json_t *context, bool lenient,
+                                         GError **error)
 {
-    const Filling filling = {context, lenient, error};
+    const Expansion expansion = {context, lenient, error};
     JSON_EACH (variable, json_at(container, "Env")) {
         size_t length = strcspn(json_text(variable, ""), "=");
-        if (!fill(&filling, variable, length)) {
+        if (!expand(&expansion, variable, length)) {
             g_prefix_error(error, "Swarm reads the variable %.*s as a template, and ", (int)length,
                            json_text(variable, ""));
             return "Env";
         }
     }
     JSON_EACH (mount, json_at(container, "Mounts"))
-        if (!fill_mount(&filling, mount)) {
+        if (!expand_mount(&expansion, mount)) {
             g_prefix_error(error, "Swarm reads the mount at %s as a template, and ",
                            json_text(mount, "Target"));
             return "Mounts";
         }
-    if (fill(&filling, json_at(container, "Hostname"), 0))
+    if (expand(&expansion, json_at(container, "Hostname"), 0))
         return NULL;
     g_prefix_error(error, "Swarm reads the host name as a template, and ");
     return "Hostname";

@@ -1,17 +1,17 @@
-#include "swarm/spec/go_template_functions.h"
+#include "swarm/spec/go_template_functions_internal.h"
 
 #define ANY_NUMBER SIZE_MAX
 
 typedef json_t *Call(const char *name, const json_t *arguments, GError **error);
 
-void placeholder_print(GString *text, const json_t *value)
+void go_template_print(GString *text, const json_t *value)
 {
     if (json_is_object(value)) {
         json_auto_t *keys = json_sorted_keys(value);
         g_string_append(text, "map[");
         JSON_EACH (key, keys) {
             g_string_append_printf(text, "%s%s:", key_index ? " " : "", json_string_value(key));
-            placeholder_print(text, json_object_get(value, json_string_value(key)));
+            go_template_print(text, json_object_get(value, json_string_value(key)));
         }
         g_string_append_c(text, ']');
     } else {
@@ -101,7 +101,7 @@ static json_t *call_print(const char *name, const json_t *arguments, G_GNUC_UNUS
     JSON_EACH (argument, arguments) {
         if (previous && (is_line || (!json_is_string(previous) && !json_is_string(argument))))
             g_string_append_c(text, ' ');
-        placeholder_print(text, argument);
+        go_template_print(text, argument);
         previous = argument;
     }
     return json_string(g_string_append(text, is_line ? "\n" : "")->str);
@@ -121,7 +121,7 @@ static json_t *call_printf(const char *name, const json_t *arguments, GError **e
         const json_t *value = json_array_get(arguments, next++);
         if (!value || (*c != 'v' && *c != (json_is_integer(value) ? 'd' : 's')))
             return beyond(name, arguments, error);
-        placeholder_print(text, value);
+        go_template_print(text, value);
     }
     return next == json_array_size(arguments) ? json_string(text->str)
                                               : beyond(name, arguments, error);
@@ -164,12 +164,12 @@ static const Function *find_function(const char *name)
     return NULL;
 }
 
-bool placeholder_function_exists(const char *name)
+bool go_template_function_exists(const char *name)
 {
     return find_function(name) != NULL;
 }
 
-json_t *placeholder_function_call(const char *name, const json_t *arguments, GError **error)
+json_t *go_template_function_call(const char *name, const json_t *arguments, GError **error)
 {
     const Function *function = find_function(name);
     size_t count = json_array_size(arguments);

@@ -55,7 +55,7 @@ bool pool_is_open(const json_t *pool, int api)
     return api >= 152 && g_str_has_prefix(json_text(pool, "Subnet"), "0.0.0.0/");
 }
 
-static void respell(json_t *object, const char *key, char *(*normalize)(const char *text))
+static void normalize_member(json_t *object, const char *key, char *(*normalize)(const char *text))
 {
     const char *text = json_string_value(json_object_get(object, key));
     g_autofree char *normal = text ? normalize(text) : NULL;
@@ -67,12 +67,12 @@ json_t *pools_normalize(const json_t *pools)
 {
     json_t *copy = json_copy_containers(pools);
     JSON_EACH (pool, copy) {
-        respell(pool, "Subnet", prefix_normalize);
-        respell(pool, "IPRange", prefix_normalize);
-        respell(pool, "Gateway", ip_normalize);
+        normalize_member(pool, "Subnet", prefix_normalize);
+        normalize_member(pool, "IPRange", prefix_normalize);
+        normalize_member(pool, "Gateway", ip_normalize);
         json_t *reserved = json_at(pool, "AuxiliaryAddresses");
         JSON_EACH_MEMBER (name, address, reserved)
-            respell(reserved, name, ip_normalize);
+            normalize_member(reserved, name, ip_normalize);
     }
     return copy;
 }

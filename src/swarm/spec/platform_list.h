@@ -13,7 +13,7 @@
 char *platform_of_node(const json_t *node);
 
 /*
- * How `nodes` spell the CPU that a person calls `architecture`, or how a node would if none has it.
+ * The names that `nodes` report for the CPU `architecture`, or its usual name if no node has it.
  * NULL if that is a node's spelling already, or no CPU that berth knows.
  */
 json_t *platform_machines(const char *architecture, const json_t *nodes);

@@ -32,7 +32,7 @@ const char *mode_name(Mode mode);
 bool service_is_job(const json_t *spec);
 bool service_is_global(const json_t *spec);
 
-/* Whether a task that exits with 0 is left at that. */
+/* Whether a task that exits with 0 is not restarted. */
 bool service_runs_once(const json_t *spec);
 
 /* How many tasks should run, or complete. A global service's number depends on `nodes`. */
@@ -42,7 +42,7 @@ int64_t service_task_count(const json_t *spec, const json_t *nodes);
 typedef struct {
     const char *list; /* a path in the spec */
     const char *name; /* the member of each entry that names the object */
-    const char *id;   /* the member that the engine goes by; a network has one for both */
+    const char *id;   /* the member that the engine uses; a network has one for both */
 } Reference;
 
 const Reference *service_reference(Kind kind);

@@ -157,7 +157,7 @@ json_t *snapshot_tasks(const Snapshot *snapshot, const json_t *service)
     return json_object_get(snapshot->tasks, object_id(service));
 }
 
-bool snapshot_task_lingers(const Snapshot *snapshot, const json_t *task)
+bool snapshot_task_may_run(const Snapshot *snapshot, const json_t *task)
 {
     /* A global service's task that was never placed has a node, but stays pending for ever. */
     return (task_is_placed(task) || task_is_wanted(task)) &&
@@ -168,7 +168,7 @@ bool snapshot_has_stopping_tasks(const Snapshot *snapshot)
 {
     JSON_EACH_MEMBER (service, tasks, snapshot->tasks)
         JSON_EACH (task, tasks)
-            if (!task_is_wanted(task) && snapshot_task_lingers(snapshot, task))
+            if (!task_is_wanted(task) && snapshot_task_may_run(snapshot, task))
                 return true;
     return false;
 }

@@ -1,8 +1,9 @@
 /*
  * What was found: a cluster's objects as the Engine API lists them, and facts about images.
  *
- * Two things are evened out on the way in. A network gets the {ID, Spec} shape of the other kinds.
- * Specs of services and tasks refer to networks by name, like wanted specs, and not by ID.
+ * Two things are normalized when objects are added. A network gets the {ID, Spec} shape of the
+ * other kinds. Specs of services and tasks refer to networks by name, like wanted specs, and not by
+ * ID.
  */
 #pragma once
 
@@ -41,7 +42,7 @@ void snapshot_add(Snapshot *snapshot, Kind kind, const json_t *list);
 void snapshot_add_tasks(Snapshot *snapshot, const json_t *list);
 void snapshot_add_attachments(Snapshot *snapshot, const json_t *list);
 
-/* Puts names for network IDs, once all is added. Returns the IDs still unknown, as keys. */
+/* Replaces network IDs with names, once all is added. Returns the IDs still unknown, as keys. */
 json_t *snapshot_name_networks(Snapshot *snapshot);
 
 json_t *snapshot_find(const Snapshot *snapshot, Kind kind, const char *name);
@@ -54,7 +55,7 @@ json_t *snapshot_versions(const Snapshot *snapshot, Kind kind, const char *stack
 json_t *snapshot_tasks(const Snapshot *snapshot, const json_t *service);
 
 /* Whether a task has yet to end, on a node that can still report that. */
-bool snapshot_task_lingers(const Snapshot *snapshot, const json_t *task);
+bool snapshot_task_may_run(const Snapshot *snapshot, const json_t *task);
 
-/* Whether any task has been told to stop, and lingers. */
+/* Whether any task has been told to stop, and may still run. */
 bool snapshot_has_stopping_tasks(const Snapshot *snapshot);

@@ -31,7 +31,7 @@ json_t *snapshot_to_json(const Snapshot *snapshot)
             json_array_append_new(list, kind == KIND_SECRET ? json_deep_copy(object)
                                                             : json_incref(object));
     }
-    /* Whoever has a fingerprint can try guesses against it. */
+    /* A fingerprint would allow offline guessing of the secret. */
     JSON_EACH (secret, json_at(file, "secrets")) {
         json_object_del(json_at(secret, "Spec.Labels"), LABEL_FINGERPRINT);
         json_put(secret, "Spec.Data", NULL);

@@ -1,5 +1,5 @@
 /* Functions on IP networks. */
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
 #include <arpa/inet.h>
 
@@ -31,18 +31,18 @@ static bool read_network(const FunctionCall *call, Network *network)
     guint64 prefix = 0;
     if (g_strv_length(parts) != 2 || inet_pton(network->family, parts[0], network->bytes) != 1 ||
         !g_ascii_string_to_unsigned(parts[1], 10, 0, (guint64)network->bits, &prefix, NULL))
-        return run_fail(call->run, "expected a network such as 10.0.0.0/16");
+        return evaluation_fail(call->eval, "expected a network such as 10.0.0.0/16");
     network->prefix = (int)prefix;
     set_bits(network, network->prefix, network->bits, 0);
     return true;
 }
 
-static const Value *address_text(Evaluation *run, const Network *network, bool with_prefix)
+static const Value *address_text(Evaluation *eval, const Network *network, bool with_prefix)
 {
     char address[INET6_ADDRSTRLEN];
     inet_ntop(network->family, network->bytes, address, sizeof address);
-    return string_take(run, with_prefix ? g_strdup_printf("%s/%d", address, network->prefix)
-                                        : g_strdup(address));
+    return string_take(eval, with_prefix ? g_strdup_printf("%s/%d", address, network->prefix)
+                                         : g_strdup(address));
 }
 
 static const Value *host(const FunctionCall *call)
@@ -51,9 +51,9 @@ static const Value *host(const FunctionCall *call)
     if (!read_network(call, &network))
         return NULL;
     if (!fits(call_integer(call, 1), network.bits - network.prefix))
-        return run_fail(call->run, "the network has no host of this number");
+        return evaluation_fail(call->eval, "the network has no host of this number");
     set_bits(&network, network.prefix, network.bits, call_integer(call, 1));
-    return address_text(call->run, &network, false);
+    return address_text(call->eval, &network, false);
 }
 
 static const Value *netmask(const FunctionCall *call)
@@ -62,9 +62,9 @@ static const Value *netmask(const FunctionCall *call)
     if (!read_network(call, &network))
         return NULL;
     if (network.family != AF_INET)
-        return run_fail(call->run, "only IPv4 networks have a netmask");
+        return evaluation_fail(call->eval, "only IPv4 networks have a netmask");
     set_bits(&network, 0, network.prefix, -1);
-    return address_text(call->run, &network, false);
+    return address_text(call->eval, &network, false);
 }
 
 static const Value *subnet(const FunctionCall *call)
@@ -74,10 +74,10 @@ static const Value *subnet(const FunctionCall *call)
     if (!read_network(call, &network))
         return NULL;
     if (added < 0 || added > network.bits - network.prefix || number < 0 || !fits(number, added))
-        return run_fail(call->run, "the network has no subnet of this size and number");
+        return evaluation_fail(call->eval, "the network has no subnet of this size and number");
     set_bits(&network, network.prefix, network.prefix + (int)added, number);
     network.prefix += (int)added;
-    return address_text(call->run, &network, true);
+    return address_text(call->eval, &network, true);
 }
 
 const Function address_functions[] = {

@@ -1,5 +1,5 @@
 /* Functions that encode, decode and hash. JSON and YAML come out in Terraform's own spelling. */
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
 #include "base/each.h"
 
@@ -54,25 +54,25 @@ static void write_json(GString *out, const Value *value)
     }
 }
 
-const Value *value_to_json(Evaluation *run, const Value *value)
+const Value *value_to_json(Evaluation *eval, const Value *value)
 {
     GString *out = g_string_new(NULL);
     write_json(out, value);
-    return string_take(run, g_string_free(out, FALSE));
+    return string_take(eval, g_string_free(out, FALSE));
 }
 
 static const Value *encode_json(const FunctionCall *call)
 {
-    return value_to_json(call->run, call->at[0]);
+    return value_to_json(call->eval, call->at[0]);
 }
 
 static const Value *decode_json(const FunctionCall *call)
 {
     json_error_t error;
     json_auto_t *json = json_loads(call->at[0]->text, JSON_DECODE_ANY, &error);
-    return json ? value_from_json(call->run, json)
-                : run_fail(call->run, "the string is not valid JSON, at its byte %d",
-                           error.position);
+    return json ? value_from_json(call->eval, json)
+                : evaluation_fail(call->eval, "the string is not valid JSON, at its byte %d",
+                                  error.position);
 }
 
 static bool emit_scalar(yaml_emitter_t *emitter, const char *text, yaml_scalar_style_t style)
@@ -131,16 +131,16 @@ static const Value *encode_yaml(const FunctionCall *call)
                 yaml_document_end_event_initialize(&event, value->items || value->text) &&
                 yaml_emitter_emit(&emitter, &event);
     yaml_emitter_delete(&emitter);
-    if (!run_allows(call->run, out->len))
+    if (!evaluation_allows(call->eval, out->len))
         return NULL;
     if (!fine)
         g_error("out of memory");
-    return string_new(call->run, out->str, out->len);
+    return string_new(call->eval, out->str, out->len);
 }
 
 static const Value *encode_base64(const FunctionCall *call)
 {
-    return string_take(call->run,
+    return string_take(call->eval,
                        g_base64_encode((guchar *)call->at[0]->text, call->at[0]->length));
 }
 
@@ -154,21 +154,21 @@ static const Value *decode_base64(const FunctionCall *call)
     const char *padding =
         text->str + strspn(text->str, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/");
     if (text->len % 4 || !g_strv_contains(WORDS("", "=", "=="), padding))
-        return run_fail(call->run, "the string is not base64");
+        return evaluation_fail(call->eval, "the string is not base64");
     gsize size = 0;
     g_autofree char *data = (char *)g_base64_decode(text->str, &size);
-    return string_new(call->run, data, size);
+    return string_new(call->eval, data, size);
 }
 
 static const Value *encode_url(const FunctionCall *call)
 {
-    return string_take(call->run,
+    return string_take(call->eval,
                        g_strdelimit(g_uri_escape_string(call->at[0]->text, " ", FALSE), " ", '+'));
 }
 
 static const Value *hash_in_hex(const FunctionCall *call)
 {
-    return string_take(call->run,
+    return string_take(call->eval,
                        g_compute_checksum_for_string((GChecksumType)call->function->variant,
                                                      call->at[0]->text, -1));
 }
@@ -180,7 +180,7 @@ static const Value *hash_in_base64(const FunctionCall *call)
     g_autoptr(GChecksum) checksum = g_checksum_new((GChecksumType)call->function->variant);
     g_checksum_update(checksum, (guchar *)call->at[0]->text, -1);
     g_checksum_get_digest(checksum, digest, &size);
-    return string_take(call->run, g_base64_encode(digest, size));
+    return string_take(call->eval, g_base64_encode(digest, size));
 }
 
 const Function encoding_functions[] = {

@@ -1,8 +1,8 @@
 /* Functions on lists. */
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
 #include "base/each.h"
-#include "template/unicode.h"
+#include "template/unicode_internal.h"
 
 enum { RANGE_LIMIT = 1024 }; /* Terraform's */
 
@@ -10,11 +10,11 @@ static const Value *length(const FunctionCall *call)
 {
     const Value *value = call->at[0];
     if (value->items)
-        return number_from_integer(call->run, (int64_t)value_count(value));
+        return number_from_integer(call->eval, (int64_t)value_count(value));
     if (value->kind != VALUE_STRING)
-        return run_fail(call->run, "%s has no length", value_kind_name(value->kind));
-    g_autoptr(GPtrArray) starts = string_characters(call->run, value);
-    return starts ? number_from_integer(call->run, starts->len - 1) : NULL;
+        return evaluation_fail(call->eval, "%s has no length", value_kind_name(value->kind));
+    g_autoptr(GPtrArray) starts = string_characters(call->eval, value);
+    return starts ? number_from_integer(call->eval, starts->len - 1) : NULL;
 }
 
 static int64_t position_of(const Value *list, const Value *wanted)
@@ -27,36 +27,36 @@ static int64_t position_of(const Value *list, const Value *wanted)
 
 static const Value *contains(const FunctionCall *call)
 {
-    return bool_new(call->run, position_of(call->at[0], call->at[1]) >= 0);
+    return bool_new(call->eval, position_of(call->at[0], call->at[1]) >= 0);
 }
 
 static const Value *index_of(const FunctionCall *call)
 {
     int64_t position = position_of(call->at[0], call->at[1]);
-    return position < 0 ? run_fail(call->run, "the list has no such item")
-                        : number_from_integer(call->run, position);
+    return position < 0 ? evaluation_fail(call->eval, "the list has no such item")
+                        : number_from_integer(call->eval, position);
 }
 
 static const Value *element(const FunctionCall *call)
 {
     int64_t count = (int64_t)value_count(call->at[0]);
     if (count == 0)
-        return run_fail(call->run, "the list is empty");
+        return evaluation_fail(call->eval, "the list is empty");
     return value_item(call->at[0], (size_t)((call_integer(call, 1) % count + count) % count));
 }
 
 static const Value *one(const FunctionCall *call)
 {
     if (value_count(call->at[0]) > 1)
-        return run_fail(call->run, "the list has more than one item");
-    return each_item(call->at[0]->items, 0) ?: value_new(call->run, VALUE_NULL);
+        return evaluation_fail(call->eval, "the list has more than one item");
+    return each_item(call->at[0]->items, 0) ?: value_new(call->eval, VALUE_NULL);
 }
 
-static const Value *part_of(Evaluation *run, const Value *list, size_t start, size_t end)
+static const Value *part_of(Evaluation *eval, const Value *list, size_t start, size_t end)
 {
-    Value *part = list_new(run);
+    Value *part = list_new(eval);
     for (size_t i = start; i < end; i++)
-        if (!list_add(run, part, value_item(list, i)))
+        if (!list_add(eval, part, value_item(list, i)))
             return NULL;
     return part;
 }
@@ -65,55 +65,55 @@ static const Value *slice(const FunctionCall *call)
 {
     int64_t start = call_integer(call, 1), end = call_integer(call, 2);
     if (start < 0 || start > end || end > (int64_t)value_count(call->at[0]))
-        return run_fail(call->run, "start and end must be in order, and from 0 to %zu",
-                        value_count(call->at[0]));
-    return part_of(call->run, call->at[0], (size_t)start, (size_t)end);
+        return evaluation_fail(call->eval, "start and end must be in order, and from 0 to %zu",
+                               value_count(call->at[0]));
+    return part_of(call->eval, call->at[0], (size_t)start, (size_t)end);
 }
 
 static const Value *chunks(const FunctionCall *call)
 {
-    const Value *list = value_unify(call->run, call->at[0]);
+    const Value *list = value_unify(call->eval, call->at[0]);
     if (!list || call_integer(call, 1) < 0)
-        return run_fail(call->run, "the size cannot be negative");
+        return evaluation_fail(call->eval, "the size cannot be negative");
     size_t count = value_count(list),
            size = (size_t)MIN(call_integer(call, 1), (int64_t)count) ?: count;
-    Value *result = list_new(call->run);
+    Value *result = list_new(call->eval);
     for (size_t i = 0; i < count; i += size)
-        if (!list_add(call->run, result, part_of(call->run, list, i, MIN(i + size, count))))
+        if (!list_add(call->eval, result, part_of(call->eval, list, i, MIN(i + size, count))))
             return NULL;
     return result;
 }
 
 static const Value *concat(const FunctionCall *call)
 {
-    Value *result = list_new(call->run);
+    Value *result = list_new(call->eval);
     EACH (const Value, list, call->all->items)
-        if (!list_add_all(call->run, result, list))
+        if (!list_add_all(call->eval, result, list))
             return NULL;
     return result;
 }
 
-static bool add_leaves(Evaluation *run, Value *leaves, const Value *value)
+static bool add_leaves(Evaluation *eval, Value *leaves, const Value *value)
 {
     if (value->kind != VALUE_LIST)
-        return list_add(run, leaves, value);
+        return list_add(eval, leaves, value);
     EACH (const Value, item, value->items)
-        if (!add_leaves(run, leaves, item))
+        if (!add_leaves(eval, leaves, item))
             return false;
     return true;
 }
 
 static const Value *flatten(const FunctionCall *call)
 {
-    Value *leaves = list_new(call->run);
-    return add_leaves(call->run, leaves, call->at[0]) ? leaves : NULL;
+    Value *leaves = list_new(call->eval);
+    return add_leaves(call->eval, leaves, call->at[0]) ? leaves : NULL;
 }
 
 static const Value *reverse(const FunctionCall *call)
 {
-    Value *result = list_new(call->run);
+    Value *result = list_new(call->eval);
     for (size_t i = value_count(call->at[0]); i > 0; i--)
-        if (!list_add(call->run, result, value_item(call->at[0], i - 1)))
+        if (!list_add(call->eval, result, value_item(call->at[0], i - 1)))
             return NULL;
     return result;
 }
@@ -125,21 +125,21 @@ static bool is_blank(const Value *value)
 
 static const Value *compact(const FunctionCall *call)
 {
-    Value *result = list_new(call->run);
+    Value *result = list_new(call->eval);
     EACH (const Value, item, call->at[0]->items)
         if (!is_blank(item) &&
-            !list_add(call->run, result, value_as(call->run, item, VALUE_STRING)))
+            !list_add(call->eval, result, value_as(call->eval, item, VALUE_STRING)))
             return NULL;
     return result;
 }
 
 static const Value *coalesce(const FunctionCall *call)
 {
-    const Value *candidates = value_unify(call->run, call->all);
+    const Value *candidates = value_unify(call->eval, call->all);
     EACH (const Value, candidate, candidates ? candidates->items : NULL)
         if (!is_blank(candidate))
             return candidate;
-    return run_fail(call->run, "every argument is null or empty");
+    return evaluation_fail(call->eval, "every argument is null or empty");
 }
 
 static const Value *coalesce_lists(const FunctionCall *call)
@@ -147,7 +147,7 @@ static const Value *coalesce_lists(const FunctionCall *call)
     EACH (const Value, list, call->all->items)
         if (value_count(list))
             return list;
-    return run_fail(call->run, "every list is empty");
+    return evaluation_fail(call->eval, "every list is empty");
 }
 
 static int compare_values(const void *a, const void *b)
@@ -162,8 +162,8 @@ static int compare_items(const void *a, const void *b)
 
 static const Value *sort(const FunctionCall *call)
 {
-    Value *result = list_new(call->run);
-    if (!list_add_all(call->run, result, call->at[0]))
+    Value *result = list_new(call->eval);
+    if (!list_add_all(call->eval, result, call->at[0]))
         return NULL;
     g_ptr_array_sort(result->items, compare_items);
     return result;
@@ -172,13 +172,13 @@ static const Value *sort(const FunctionCall *call)
 /* The variant says whether the result is a set. */
 static const Value *distinct(const FunctionCall *call)
 {
-    const Value *all = concat(call), *items = value_unify(call->run, all);
+    const Value *all = concat(call), *items = value_unify(call->eval, all);
     if (!items)
         return NULL;
     g_autoptr(GTree) seen = g_tree_new(compare_values);
-    Value *result = list_new(call->run);
+    Value *result = list_new(call->eval);
     EACH (Value, item, items->items) {
-        if (!g_tree_lookup(seen, item) && !list_add(call->run, result, item))
+        if (!g_tree_lookup(seen, item) && !list_add(call->eval, result, item))
             return NULL;
         g_tree_insert(seen, item, item);
     }
@@ -188,36 +188,36 @@ static const Value *distinct(const FunctionCall *call)
     return result;
 }
 
-/* The variant is the truth of an item that settles the answer. */
+/* The variant is the boolean that decides the result as soon as one item has it. */
 static const Value *quantify(const FunctionCall *call)
 {
     bool decisive = call->function->variant;
     EACH (const Value, item, call->at[0]->items) {
-        const Value *answer = item->kind == VALUE_NULL ? bool_new(call->run, false)
-                                                       : value_as(call->run, item, VALUE_BOOL);
+        const Value *answer = item->kind == VALUE_NULL ? bool_new(call->eval, false)
+                                                       : value_as(call->eval, item, VALUE_BOOL);
         if (!answer || answer->truth == decisive)
             return answer;
     }
-    return bool_new(call->run, !decisive);
+    return bool_new(call->eval, !decisive);
 }
 
 static const Value *range(const FunctionCall *call)
 {
-    Evaluation *run = call->run;
+    Evaluation *eval = call->eval;
     if (call->count > 3)
-        return run_fail(run, "there are at most three arguments: start, end and step");
-    const Value *next = call->count > 1 ? call->at[0] : number_from_integer(run, 0);
+        return evaluation_fail(eval, "there are at most three arguments: start, end and step");
+    const Value *next = call->count > 1 ? call->at[0] : number_from_integer(eval, 0);
     const Value *end = call->at[call->count > 1];
     int direction = value_compare(end, next) < 0 ? -1 : 1;
-    const Value *step = call->count > 2 ? call->at[2] : number_from_integer(run, direction);
+    const Value *step = call->count > 2 ? call->at[2] : number_from_integer(eval, direction);
     if (value_compare(end, next) != 0 && mpfr_sgn(step->number) != direction)
-        return run_fail(run, "the step does not lead from the start to the end");
+        return evaluation_fail(eval, "the step does not lead from the start to the end");
 
-    Value *numbers = list_new(run);
+    Value *numbers = list_new(eval);
     for (; next && value_compare(end, next) * direction > 0;
-         next = number_compute(run, mpfr_add, next, step))
-        if (value_count(numbers) == RANGE_LIMIT || !list_add(run, numbers, next))
-            return run_fail(run, "a range has at most %d numbers", RANGE_LIMIT);
+         next = number_compute(eval, mpfr_add, next, step))
+        if (value_count(numbers) == RANGE_LIMIT || !list_add(eval, numbers, next))
+            return evaluation_fail(eval, "a range has at most %d numbers", RANGE_LIMIT);
     return next ? numbers : NULL;
 }
 

@@ -1,7 +1,7 @@
 /* Regular expressions: PCRE, set up to behave as Go's. GRegex would let \w match beyond ASCII. */
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
-#include "template/unicode.h"
+#include "template/unicode_internal.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -11,7 +11,7 @@
 enum { MATCH_MEMORY_LIMIT_KIB = 64 * 1024 };
 
 typedef struct {
-    Evaluation *run;
+    Evaluation *eval;
     const Value *subject;
     pcre2_code *regex;
     pcre2_match_context *limits;
@@ -27,11 +27,11 @@ static void search_clear(Search *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-static Search search_start(Evaluation *run, const Value *subject, const char *pattern)
+static Search search_start(Evaluation *eval, const Value *subject, const char *pattern)
 {
     int problem = 0;
     size_t offset = 0;
-    Search search = {run, subject};
+    Search search = {eval, subject};
     search.regex = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
                                  PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_CIRCUMFLEX |
                                      PCRE2_NEVER_BACKSLASH_C,
@@ -39,7 +39,7 @@ static Search search_start(Evaluation *run, const Value *subject, const char *pa
     if (!search.regex) {
         PCRE2_UCHAR cause[128];
         pcre2_get_error_message(problem, cause, sizeof cause);
-        run_fail(run, "the pattern is no valid regular expression: %s", (char *)cause);
+        evaluation_fail(eval, "the pattern is no valid regular expression: %s", (char *)cause);
         return search;
     }
     search.limits = pcre2_match_context_create(NULL);
@@ -81,10 +81,10 @@ static bool search_next(Search *search)
                                  search->limits);
         if (status < 0)
             return status != PCRE2_ERROR_NOMATCH &&
-                   run_halt(search->run, "the pattern takes too long to match");
+                   evaluation_halt(search->eval, "the pattern takes too long to match");
         search->found = group_span(search, 0);
         if (search->found.end != previous)
-            return run_step(search->run);
+            return evaluation_step(search->eval);
     }
     return false;
 }
@@ -105,38 +105,38 @@ static bool expand(const Search *search, const char *replacement, GString *out)
         bool braced = c[0] == '$' && c[1] == '{';
         size_t length = *c == '$' ? strspn(c + 1 + braced, NAME_CHARACTERS) : 0;
         if (!length || (braced && c[2 + length] != '}')) {
-            if (!run_append(search->run, out, c, 1))
+            if (!evaluation_append(search->eval, out, c, 1))
                 return false;
             c += c[0] == '$' && c[1] == '$' ? 2 : 1;
             continue;
         }
         g_autofree char *name = g_strndup(c + 1 + braced, length);
         Span group = group_span(search, group_number(search, name));
-        if (group.start && !run_append(search->run, out, group.start, span_length(group)))
+        if (group.start && !evaluation_append(search->eval, out, group.start, span_length(group)))
             return false;
         c += length + (braced ? 3 : 1);
     }
     return true;
 }
 
-const Value *replace_pattern(Evaluation *run, const Value *subject, const char *pattern,
+const Value *replace_pattern(Evaluation *eval, const Value *subject, const char *pattern,
                              const char *replacement)
 {
-    g_auto(Search) search = search_start(run, subject, pattern);
+    g_auto(Search) search = search_start(eval, subject, pattern);
     g_autoptr(GString) out = g_string_new(NULL);
     const char *copied = subject->text;
     for (; search_next(&search); copied = search.found.end)
-        if (!run_append(run, out, copied, (size_t)MAX(search.found.start - copied, 0)) ||
+        if (!evaluation_append(eval, out, copied, (size_t)MAX(search.found.start - copied, 0)) ||
             !expand(&search, replacement, out))
             return NULL;
     g_string_append(out, copied);
-    return run->fault ? NULL : string_new(run, out->str, out->len);
+    return eval->fault ? NULL : string_new(eval, out->str, out->len);
 }
 
 static const Value *group_value(const Search *search, int group)
 {
     Span span = group_span(search, group);
-    return span.start ? string_from_span(search->run, span) : value_new(search->run, VALUE_NULL);
+    return span.start ? string_from_span(search->eval, span) : value_new(search->eval, VALUE_NULL);
 }
 
 /* Each entry of PCRE's table is a group's number in two bytes, and then its name. */
@@ -144,10 +144,10 @@ static const Value *named_groups(const Search *search)
 {
     const char *entry = NULL;
     pcre2_pattern_info(search->regex, PCRE2_INFO_NAMETABLE, &entry);
-    Value *groups = map_new(search->run);
+    Value *groups = map_new(search->eval);
     for (uint32_t i = 0; i < pattern_fact(search, PCRE2_INFO_NAMECOUNT); i++) {
         const char *name = entry + 2;
-        if (!map_put(search->run, groups, string_new(search->run, name, strlen(name)),
+        if (!map_put(search->eval, groups, string_new(search->eval, name, strlen(name)),
                      group_value(search, group_number(search, name))))
             return NULL;
         entry += pattern_fact(search, PCRE2_INFO_NAMEENTRYSIZE);
@@ -165,29 +165,30 @@ static const Value *match_value(const Search *search)
     if (named)
         return named == count
                    ? named_groups(search)
-                   : run_fail(search->run, "either all groups of a pattern have names, or none");
-    Value *groups = list_new(search->run);
+                   : evaluation_fail(search->eval,
+                                     "either all groups of a pattern have names, or none");
+    Value *groups = list_new(search->eval);
     for (int i = 1; i <= (int)count; i++)
-        if (!list_add(search->run, groups, group_value(search, i)))
+        if (!list_add(search->eval, groups, group_value(search, i)))
             return NULL;
     return groups;
 }
 
 static const Value *match_first(const FunctionCall *call)
 {
-    g_auto(Search) search = search_start(call->run, call->at[1], call->at[0]->text);
+    g_auto(Search) search = search_start(call->eval, call->at[1], call->at[0]->text);
     return search_next(&search) ? match_value(&search)
-                                : run_fail(call->run, "the pattern does not match");
+                                : evaluation_fail(call->eval, "the pattern does not match");
 }
 
 static const Value *match_all(const FunctionCall *call)
 {
-    g_auto(Search) search = search_start(call->run, call->at[1], call->at[0]->text);
-    Value *matches = list_new(call->run);
+    g_auto(Search) search = search_start(call->eval, call->at[1], call->at[0]->text);
+    Value *matches = list_new(call->eval);
     while (search_next(&search))
-        if (!list_add(call->run, matches, match_value(&search)))
+        if (!list_add(call->eval, matches, match_value(&search)))
             return NULL;
-    return call->run->fault ? NULL : matches;
+    return call->eval->fault ? NULL : matches;
 }
 
 const Function pattern_functions[] = {

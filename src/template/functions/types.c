@@ -1,15 +1,15 @@
 /* Functions that convert a value, or ask whether there is one. */
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
 static const Value *convert(const FunctionCall *call)
 {
     if (call->at[0]->kind == VALUE_NULL)
         return call->at[0];
-    const Value *value = value_as(call->run, call->at[0], (ValueKind)call->function->variant);
+    const Value *value = value_as(call->eval, call->at[0], (ValueKind)call->function->variant);
     if (!value || !value->is_set)
-        return value && value->items ? value_unify(call->run, value) : value;
-    Value *list = list_new(call->run);
-    return list_add_all(call->run, list, value) ? list : NULL;
+        return value && value->items ? value_unify(call->eval, value) : value;
+    Value *list = list_new(call->eval);
+    return list_add_all(call->eval, list, value) ? list : NULL;
 }
 
 const Function type_functions[] = {

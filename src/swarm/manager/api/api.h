@@ -11,9 +11,9 @@ bool networks_release(Manager *manager, Kind kind, const json_t *network, Refusa
 bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refusal);
 
 /* Configs and secrets. */
-json_t *files_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
-bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
-bool files_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal);
+json_t *configs_secrets_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
+bool configs_secrets_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);
+bool configs_secrets_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal);
 
 json_t *services_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal);
 bool services_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal);

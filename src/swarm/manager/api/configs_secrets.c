@@ -13,7 +13,7 @@ static GBytes *data_of(const json_t *spec)
 
 static json_t *receive(const Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
-    json_auto_t *spec = stored_object(manager->host.api, kind, sent, refusal);
+    json_auto_t *spec = normalize_object(manager->hooks.api, kind, sent, refusal);
     g_autoptr(GBytes) data = data_of(spec);
     g_autofree char *again = bytes_to_base64(data);
     if (spec && !json_text_is(spec, "Data", again)) {
@@ -35,7 +35,7 @@ static bool check_content(Kind kind, const json_t *spec, Refusal *refusal)
                           kind_name(kind), kind_data_limit(kind));
 }
 
-json_t *files_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
+json_t *configs_secrets_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
     json_auto_t *spec = receive(manager, kind, sent, refusal);
     return spec && admission_check_name(kind, spec, refusal) && check_content(kind, spec, refusal)
@@ -43,14 +43,14 @@ json_t *files_create(Manager *manager, Kind kind, const json_t *sent, Refusal *r
                : NULL;
 }
 
-bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)
+bool configs_secrets_update(Manager *manager, Kind kind, const Update *update, Refusal *refusal)
 {
     json_auto_t *spec = receive(manager, kind, update->spec, refusal);
     json_t *file = spec ? store_find(manager, kind, update->reference, refusal) : NULL;
     if (!file)
         return false;
     const json_t *data = json_at(spec, "Data");
-    /* Clients know this refusal by its first words. */
+    /* Clients recognize this refusal by its first words. */
     if (!json_text_is(spec, "Name", object_name(file)) ||
         (data && !json_same(data, json_at(file, "Spec.Data"))))
         return refuse_invalid(refusal, "",
@@ -66,7 +66,7 @@ bool files_update(Manager *manager, Kind kind, const Update *update, Refusal *re
     return true;
 }
 
-bool files_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal)
+bool configs_secrets_release(Manager *manager, Kind kind, const json_t *file, Refusal *refusal)
 {
     const json_t *user = users_find(manager, kind, object_id(file));
     return !user ||

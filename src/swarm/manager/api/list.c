@@ -6,9 +6,9 @@
 typedef bool Match(const Manager *manager, const json_t *found, const char *value);
 
 typedef struct {
-    const char *collections; /* those that have it */
+    const char *collections; /* those that support this filter */
     const char *name;
-    const char *path; /* of what it looks at */
+    const char *path; /* of the value that it tests */
     Match *match;
 } Filter;
 
@@ -53,7 +53,7 @@ static bool is_node(const Manager *manager, const json_t *id, const char *value)
     return id && json_same(id, json_at(manager_find_node(manager, value, NULL), "ID"));
 }
 
-/* Docker's client follows an update by this one. */
+/* Docker's client uses this filter to follow an update. */
 static bool is_up_to_date(const Manager *manager, const json_t *id, const char *value)
 {
     const Task *task = g_hash_table_lookup(manager->task_ids, json_text(id, ""));
@@ -117,7 +117,7 @@ static bool passes(const Manager *manager, const Filter *filter, const json_t *v
 }
 
 /* All the objects of a collection, or NULL if there is no such thing. */
-static json_t *everything(const Manager *manager, const char *collection)
+static json_t *all_objects(const Manager *manager, const char *collection)
 {
     json_auto_t *all = json_array();
     if (g_str_equal(collection, "tasks"))
@@ -141,7 +141,7 @@ static json_t *everything(const Manager *manager, const char *collection)
 json_t *manager_select(const Manager *manager, const char *collection, const json_t *filters,
                        Refusal *refusal)
 {
-    json_auto_t *all = everything(manager, collection);
+    json_auto_t *all = all_objects(manager, collection);
     if (!all) {
         refuse(refusal, REFUSED_NOT_FOUND, "", "there is no list of \"%s\"", collection);
         return NULL;

@@ -10,7 +10,7 @@
 #include "swarm/manager/ports.h"
 
 /* The swarm has a network of its own for each of these, though no list shows it. */
-static bool has_swarm_twin(const char *name)
+static bool has_swarm_counterpart(const char *name)
 {
     return g_strv_contains(WORDS("host", "bridge"), name);
 }
@@ -25,7 +25,7 @@ bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refu
             resolved = refuse(refusal, REFUSED_OTHER, PATH_NETWORKS,
                               "there is no network %s; make it first", target);
         else if (json_text_is(network, "Spec.Scope", "swarm") ||
-                 has_swarm_twin(object_name(network)))
+                 has_swarm_counterpart(object_name(network)))
             json_put(attachment, "Target", json_string(object_id(network)));
         else
             resolved = refuse(refusal,
@@ -38,8 +38,8 @@ bool networks_resolve(const Manager *manager, json_t *attachments, Refusal *refu
 
 json_t *networks_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
-    json_auto_t *spec = stored_object(manager->host.api, kind, sent, refusal);
-    if (!spec || !admit_network(manager, spec, refusal))
+    json_auto_t *spec = normalize_object(manager->hooks.api, kind, sent, refusal);
+    if (!spec || !validate_network(manager, spec, refusal))
         return NULL;
     json_put(spec, "Scope", json_string("swarm"));
     json_put(spec, "Driver", json_string(json_text_or(spec, "Driver", "overlay")));
@@ -63,7 +63,7 @@ static const json_t *find_ingress_user(const Manager *manager)
 }
 
 /* A task that an update has yet to replace is still on the networks that its service has left. */
-static const json_t *find_lagging_user(Manager *manager, const char *network)
+static const json_t *find_outdated_user(Manager *manager, const char *network)
 {
     const json_t *services = users_ever_on(manager, network);
     JSON_EACH_MEMBER (id, entry, services)
@@ -82,7 +82,7 @@ bool networks_release(Manager *manager, Kind kind, const json_t *network, Refusa
                       object_name(network));
     const json_t *user = json_flag(network, "Spec.Ingress")
                              ? find_ingress_user(manager)
-                             : users_find(manager, kind, id) ?: find_lagging_user(manager, id);
+                             : users_find(manager, kind, id) ?: find_outdated_user(manager, id);
     return !user ||
            refuse_invalid(refusal, "", "it is in use by the service %s, which must go first",
                           object_name(user));

@@ -27,7 +27,7 @@ const json_t *manager_find_node(const Manager *manager, const char *reference, R
     return find_node(manager, reference, refusal);
 }
 
-/* Unlike a change of platforms, an active node that stops meeting a constraint loses the task. */
+/* A node that no longer meets a constraint loses the task. Platforms are not checked again. */
 static void note_change(Manager *manager, json_t *node)
 {
     store_drop_indexes(manager);
@@ -39,7 +39,7 @@ static void note_change(Manager *manager, json_t *node)
         EACH (Task, task, tasks_of(manager, id))
             if (task_is_live(task) && g_strcmp0(task->node_id, object_id(node)) == 0 &&
                 !constraints_admit(json_at(service, "Spec." PATH_CONSTRAINTS), node))
-                task_tell(manager, task, TASK_SHUTDOWN);
+                task_set_desired(manager, task, TASK_SHUTDOWN);
 }
 
 void manager_report_node(Manager *manager, const json_t *node)
@@ -69,7 +69,7 @@ static bool has_other_manager(const Manager *manager, const json_t *node)
 
 bool manager_update_node(Manager *manager, const Update *update, Refusal *refusal)
 {
-    json_auto_t *spec = stored_node(manager->host.api, update->spec, refusal);
+    json_auto_t *spec = normalize_node(manager->hooks.api, update->spec, refusal);
     if (spec && (!json_at(spec, "Role") || !json_at(spec, "Availability")))
         return refuse_invalid(refusal, "", "a node's spec needs a Role and an Availability");
     json_t *node = spec ? find_node(manager, update->reference, refusal) : NULL;
@@ -91,7 +91,7 @@ static void forget_node(Manager *manager, const json_t *node)
     JSON_EACH_MEMBER (id, service, manager->objects[KIND_SERVICE].by_id)
         EACH (Task, task, tasks_of(manager, id))
             if (task->state <= TASK_RUNNING && g_strcmp0(task->node_id, object_id(node)) == 0)
-                task_advance(manager, task, TASK_ORPHANED);
+                task_set_state(manager, task, TASK_ORPHANED);
     store_note_change(manager, object_id(node), "");
     json_object_del(manager->nodes, object_id(node));
 }

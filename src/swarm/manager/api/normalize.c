@@ -7,7 +7,7 @@
 typedef struct {
     int api;
     Refusal *malformed, *unknown;
-    GString *path; /* of the member in hand */
+    GString *path; /* of the current member */
 } Decoder;
 
 static const struct {
@@ -171,7 +171,7 @@ static void put_default(json_t *spec, const char *path, json_t *value)
         json_put(spec, path, value);
 }
 
-static void settle_mode(json_t *spec)
+static void normalize_mode(json_t *spec)
 {
     json_t *mode = json_at(spec, "Mode"), *job = json_at(mode, "ReplicatedJob");
     if (json_text_is(spec, "TaskTemplate.Runtime", "plugin"))
@@ -184,7 +184,7 @@ static void settle_mode(json_t *spec)
     }
 }
 
-static void settle_template(json_t *template)
+static void normalize_template(json_t *template)
 {
     put_default(template, "Runtime", json_string("container"));
     json_put(template, json_text_is(template, "Runtime", "plugin") ? "ContainerSpec" : "PluginSpec",
@@ -209,11 +209,11 @@ static void settle_template(json_t *template)
         json_put(template, "Placement.Preferences", NULL);
 }
 
-json_t *stored_service(int api, const json_t *spec, Refusal *malformed, Refusal *unknown)
+json_t *normalize_service(int api, const json_t *spec, Refusal *malformed, Refusal *unknown)
 {
     json_t *stored = decode(api, schema_of(KIND_SERVICE), spec, malformed, unknown);
-    settle_mode(stored);
-    settle_template(json_at(stored, "TaskTemplate"));
+    normalize_mode(stored);
+    normalize_template(json_at(stored, "TaskTemplate"));
     return stored;
 }
 
@@ -228,17 +228,17 @@ static json_t *decode_or_refuse(int api, const Member *members, const json_t *sp
     return NULL;
 }
 
-json_t *stored_object(int api, Kind kind, const json_t *spec, Refusal *refusal)
+json_t *normalize_object(int api, Kind kind, const json_t *spec, Refusal *refusal)
 {
     return decode_or_refuse(api, schema_of(kind), spec, refusal);
 }
 
-json_t *stored_node(int api, const json_t *spec, Refusal *refusal)
+json_t *normalize_node(int api, const json_t *spec, Refusal *refusal)
 {
     return decode_or_refuse(api, schema_of_node(), spec, refusal);
 }
 
-void stored_insert_defaults(json_t *spec)
+void normalize_insert_defaults(json_t *spec)
 {
     if (json_at(spec, "TaskTemplate.ContainerSpec")) {
         put_default(spec, CONTAINER "StopGracePeriod", json_integer(10 * SECOND));

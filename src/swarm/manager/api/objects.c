@@ -9,8 +9,8 @@ static const struct {
     bool (*release)(Manager *manager, Kind kind, const json_t *object, Refusal *refusal);
 } kinds[KINDS] = {
     [KIND_NETWORK] = {networks_create, networks_update, networks_release},
-    [KIND_SECRET] = {files_create, files_update, files_release},
-    [KIND_CONFIG] = {files_create, files_update, files_release},
+    [KIND_SECRET] = {configs_secrets_create, configs_secrets_update, configs_secrets_release},
+    [KIND_CONFIG] = {configs_secrets_create, configs_secrets_update, configs_secrets_release},
     [KIND_SERVICE] = {services_create, services_update, services_release},
 };
 
@@ -27,7 +27,7 @@ json_t *manager_get(const Manager *manager, Kind kind, const char *reference, bo
     if (copy && kind == KIND_SECRET)
         json_put(copy, "Spec.Data", NULL);
     if (copy && kind == KIND_SERVICE && insert_defaults)
-        stored_insert_defaults(json_at(copy, "Spec"));
+        normalize_insert_defaults(json_at(copy, "Spec"));
     return copy;
 }
 

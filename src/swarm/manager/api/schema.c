@@ -13,7 +13,7 @@
 #define OBJECT(name, table) {name, MEMBER_OBJECT, .members = (table)}
 #define OBJECTS(name, table) {name, MEMBER_OBJECTS, .members = (table)}
 #define CHOICE(name, flags, ...) {name, MEMBER_CHOICE, MEMBER_ALWAYS | (flags), .choices = WORDS(__VA_ARGS__)}
-#define FORGIVING (MEMBER_ANY_CASE | MEMBER_LENIENT)
+#define LENIENT (MEMBER_ANY_CASE | MEMBER_LENIENT)
 
 static const Member nothing[] = {{0}};
 static const Member driver[] = {TEXT("Name"), MAP("Options"), {0}};
@@ -61,7 +61,7 @@ static const Member container[] = {
     {"Init", MEMBER_FLAG, MEMBER_KEPT},
     {"StopGracePeriod", MEMBER_INTEGER, MEMBER_KEPT},
     {"OomScoreAdj", MEMBER_INTEGER, .since = 146},
-    CHOICE("Isolation", FORGIVING, "default", "process", "hyperv"),
+    CHOICE("Isolation", LENIENT, "default", "process", "hyperv"),
     OBJECT("Privileges", privileges),
     OBJECTS("Mounts", mount),
     OBJECT("Healthcheck", MEMBERS(
@@ -137,8 +137,8 @@ static const Member service[] = {
         CHOICE("Mode", 0, "vip", "dnsrr"),
         OBJECTS("Ports", MEMBERS(
             TEXT("Name"), {"TargetPort", MEMBER_COUNT32}, {"PublishedPort", MEMBER_COUNT32},
-            CHOICE("Protocol", FORGIVING, "tcp", "udp", "sctp"),
-            CHOICE("PublishMode", FORGIVING, "ingress", "host"))))),
+            CHOICE("Protocol", LENIENT, "tcp", "udp", "sctp"),
+            CHOICE("PublishMode", LENIENT, "ingress", "host"))))),
     {0},
 };
 

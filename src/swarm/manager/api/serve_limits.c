@@ -7,7 +7,7 @@
 #define LOG_DRIVER "TaskTemplate.LogDriver"
 
 /* Each running task has a thread. */
-enum { MOST_REPLICAS = 1000, MOST_COMPLETIONS = 10000, LAST_PORT = 65535 };
+enum { MAX_REPLICAS = 1000, MAX_COMPLETIONS = 10000, LAST_PORT = 65535 };
 
 /* A member that must be blank, or else have one of the allowed values. */
 typedef struct {
@@ -88,9 +88,9 @@ static bool check_counts(const json_t *spec, Refusal *refusal)
     static const struct {
         const char *path;
         int most;
-    } counts[] = {{"Mode.Replicated.Replicas", MOST_REPLICAS},
-                  {"Mode.ReplicatedJob.MaxConcurrent", MOST_REPLICAS},
-                  {"Mode.ReplicatedJob.TotalCompletions", MOST_COMPLETIONS}};
+    } counts[] = {{"Mode.Replicated.Replicas", MAX_REPLICAS},
+                  {"Mode.ReplicatedJob.MaxConcurrent", MAX_REPLICAS},
+                  {"Mode.ReplicatedJob.TotalCompletions", MAX_COMPLETIONS}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (json_int(spec, counts[i].path) > counts[i].most)
@@ -117,7 +117,7 @@ static bool check_resources(const json_t *labels, const json_t *spec, Refusal *r
     return true;
 }
 
-/* A driver that the node lacks is the scheduler's to name. */
+/* A driver that the node lacks is reported by the scheduler. */
 static bool check_podman_logging(const json_t *spec, Refusal *refusal)
 {
     if (!g_strv_contains(WORDS("", "json-file", "local"), json_text(spec, LOG_DRIVER ".Name")))
@@ -187,7 +187,7 @@ static bool check_service(const Manager *manager, const json_t *labels, const js
 
 static bool check_network(const json_t *spec, Refusal *refusal)
 {
-    /* Nothing on a network leaves the machine, so there is no wire to encrypt it on. */
+    /* Nothing on a network leaves the machine, so there is no traffic to encrypt. */
     JSON_EACH_MEMBER (option, value, json_at(spec, "Options"))
         if (!g_strv_contains(WORDS("encrypted", NETWORK_OPTION_MTU), option))
             return cannot_honour(refusal, "Options",
@@ -196,7 +196,7 @@ static bool check_network(const json_t *spec, Refusal *refusal)
            check_list(pool_bans, "IPAM.Config", spec, refusal);
 }
 
-bool one_machine_admits(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
+bool serve_limits_check(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal)
 {
     const json_t *node = json_object_iter_value(json_object_iter(manager->nodes));
     const json_t *labels = json_at(node, "Description.Engine.Labels");

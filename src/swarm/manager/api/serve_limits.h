@@ -1,7 +1,8 @@
 /*
- * What Swarm accepts, but berth serve could not honour. It is refused by name, never ignored.
+ * What Swarm accepts, but berth serve could not honour. Each such setting is refused, never
+ * ignored.
  *
- * The server tells what it runs on in its node's engine labels, so a rehearsal refuses the same.
+ * The server reports its runtime in its node's engine labels, so a rehearsal refuses the same.
  */
 #pragma once
 
@@ -15,4 +16,4 @@
     refuse_invalid(refusal, path, "berth serve cannot honour " __VA_ARGS__)
 
 /* `spec` is in its stored form. True for any swarm that is not a berth serve. */
-bool one_machine_admits(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);
+bool serve_limits_check(const Manager *manager, Kind kind, const json_t *spec, Refusal *refusal);

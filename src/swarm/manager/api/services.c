@@ -13,7 +13,7 @@ static json_t *receive(const Manager *manager, const json_t *sent, Refusal *refu
 {
     g_auto(Refusal) malformed = {0};
     g_auto(Refusal) unknown = {0};
-    json_auto_t *spec = stored_service(manager->host.api, sent, &malformed, &unknown);
+    json_auto_t *spec = normalize_service(manager->hooks.api, sent, &malformed, &unknown);
     json_t *attachments = json_at(spec, PATH_NETWORKS) ?: json_at(spec, "Networks");
     if (!malformed.message && !networks_resolve(manager, attachments, refusal))
         return NULL;
@@ -23,10 +23,11 @@ static json_t *receive(const Manager *manager, const json_t *sent, Refusal *refu
         return NULL;
     }
     if (!json_at(spec, "Name")) {
-        g_autofree char *id = manager->host.new_id(manager->host.data);
+        g_autofree char *id = manager->hooks.new_id(manager->hooks.data);
         json_put(spec, "Name", json_sprintf("service_%.12s", id));
     }
-    return admit_form(manager->host.api, spec, refusal) ? g_steal_pointer(&spec) : NULL;
+    return validate_service_format(manager->hooks.api, spec, refusal) ? g_steal_pointer(&spec)
+                                                                      : NULL;
 }
 
 static bool check_attachments(const Manager *manager, const json_t *spec, Refusal *refusal)
@@ -80,15 +81,15 @@ static void start_iteration(const Manager *manager, json_t *service, int64_t ite
 json_t *services_create(Manager *manager, Kind kind, const json_t *sent, Refusal *refusal)
 {
     json_auto_t *spec = receive(manager, sent, refusal);
-    if (json_text_is(spec, "TaskTemplate.Runtime", "plugin") && !manager->host.experimental) {
+    if (json_text_is(spec, "TaskTemplate.Runtime", "plugin") && !manager->hooks.experimental) {
         refuse(refusal, REFUSED_OTHER, "TaskTemplate.Runtime",
                "a plugin service needs an engine that runs with --experimental");
         return NULL;
     }
-    if (!spec || !admit_service(spec, refusal) || !check_attachments(manager, spec, refusal) ||
+    if (!spec || !validate_service(spec, refusal) || !check_attachments(manager, spec, refusal) ||
         !ports_check_conflicts(manager, spec, NULL, refusal) ||
         !check_ingress(manager, spec, refusal) || !check_files_exist(manager, spec, refusal) ||
-        !admit_size(spec, NULL, refusal))
+        !validate_size(spec, NULL, refusal))
         return NULL;
 
     json_t *service = admission_add(manager, kind, spec, refusal);
@@ -121,10 +122,10 @@ static bool check_change(Manager *manager, const json_t *service, const json_t *
                   "%s cannot be renamed; remove it, and create it again", object_name(service));
 }
 
-/* The ledger remembers each template that it has seen, which would add up over a host's months. */
+/* The Capacity caches every template it has seen, so in a server it would grow without limit. */
 static void forget_templates(Manager *manager)
 {
-    if (!manager->host.instant_agents)
+    if (!manager->hooks.instant_agents)
         store_drop_indexes(manager);
 }
 
@@ -132,7 +133,8 @@ bool services_update(Manager *manager, Kind kind, const Update *update, Refusal 
 {
     json_auto_t *spec = receive(manager, update->spec, refusal);
     json_t *service = spec ? store_find(manager, kind, update->reference, refusal) : NULL;
-    if (!service || !admit_service(spec, refusal) || !check_attachments(manager, spec, refusal) ||
+    if (!service || !validate_service(spec, refusal) ||
+        !check_attachments(manager, spec, refusal) ||
         !check_change(manager, service, spec, refusal))
         return false;
 
@@ -142,7 +144,7 @@ bool services_update(Manager *manager, Kind kind, const Update *update, Refusal 
                               object_name(service));
     if (!check_ingress(manager, next, refusal) ||
         !admission_check_version(service, update, refusal) ||
-        !admit_size(next, json_at(service, "Spec"), refusal) ||
+        !validate_size(next, json_at(service, "Spec"), refusal) ||
         !admission_check_extra(manager, kind, next, refusal))
         return false;
 
@@ -166,7 +168,7 @@ bool services_release(Manager *manager, G_GNUC_UNUSED Kind kind, const json_t *s
                       G_GNUC_UNUSED Refusal *refusal)
 {
     EACH (Task, task, tasks_of(manager, object_id(service)))
-        task_tell(manager, task, TASK_REMOVE);
+        task_set_desired(manager, task, TASK_REMOVE);
     tasks_reap(manager, object_id(service));
     users_forget(manager, service);
     forget_templates(manager);

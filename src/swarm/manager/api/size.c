@@ -40,7 +40,7 @@ static const Field *find_largest(const json_t *spec)
     return largest;
 }
 
-bool admit_size(const json_t *spec, const json_t *previous, Refusal *refusal)
+bool validate_size(const json_t *spec, const json_t *previous, Refusal *refusal)
 {
     int64_t own = encoded_size(spec, false), total = own + encoded_size(previous, false);
     if (total <= MESSAGE_LIMIT)

@@ -20,9 +20,9 @@ typedef struct {
     const char *path;
     int64_t least;
     const char *in_words; /* NULL if it must only not be negative */
-} Floor;
+} Minimum;
 
-static const Floor resource_floors[] = {
+static const Minimum resource_minimums[] = {
     {RESOURCES "Limits.NanoCPUs", NANO_CPUS / 1000, "0.001"},
     {RESOURCES "Limits.MemoryBytes", 4 * MIB, "4M; a number without a unit is bytes"},
     {RESOURCES "Reservations.NanoCPUs", NANO_CPUS / 1000, "0.001"},
@@ -32,7 +32,7 @@ static const Floor resource_floors[] = {
     {0},
 };
 
-static const Floor health_floors[] = {
+static const Minimum health_minimums[] = {
     {CONTAINER "Healthcheck.Interval", MILLISECOND, "1ms"},
     {CONTAINER "Healthcheck.Timeout", MILLISECOND, "1ms"},
     {CONTAINER "Healthcheck.StartPeriod", MILLISECOND, "1ms"},
@@ -42,7 +42,7 @@ static const Floor health_floors[] = {
 };
 
 /* An engine checks nothing of RollbackConfig. */
-static const Floor update_floors[] = {{"UpdateConfig.Delay"}, {"UpdateConfig.Monitor"}, {0}};
+static const Minimum update_minimums[] = {{"UpdateConfig.Delay"}, {"UpdateConfig.Monitor"}, {0}};
 
 /* What a stack file calls the member at `path`. */
 static const char *title_of(const char *path)
@@ -53,13 +53,13 @@ static const char *title_of(const char *path)
     return path;
 }
 
-static bool check_floors(const Floor *floor, const json_t *spec, Refusal *refusal)
+static bool check_minimums(const Minimum *minimum, const json_t *spec, Refusal *refusal)
 {
-    for (; floor->path; floor++) {
-        int64_t value = json_int(spec, floor->path);
-        if (value && value < floor->least)
-            return refuse_invalid(refusal, floor->path, "%s must be at least %s",
-                                  title_of(floor->path), floor->in_words ?: "0");
+    for (; minimum->path; minimum++) {
+        int64_t value = json_int(spec, minimum->path);
+        if (value && value < minimum->least)
+            return refuse_invalid(refusal, minimum->path, "%s must be at least %s",
+                                  title_of(minimum->path), minimum->in_words ?: "0");
     }
     return true;
 }
@@ -83,7 +83,7 @@ static bool check_generic_resources(const json_t *spec, Refusal *refusal)
 
 static bool check_resources(const json_t *spec, Refusal *refusal)
 {
-    return check_floors(resource_floors, spec, refusal);
+    return check_minimums(resource_minimums, spec, refusal);
 }
 
 static bool check_constraints(const json_t *spec, Refusal *refusal)
@@ -151,7 +151,7 @@ static bool check_image(const json_t *spec, Refusal *refusal)
     return image || refuse_invalid(refusal, PATH_IMAGE, "%s", error->message);
 }
 
-/* Templates are tried on a task that is made up, and whose service has no labels. */
+/* Templates are tried on a dummy task, whose service has no labels. */
 static bool check_templates_and_mounts(const json_t *spec, Refusal *refusal)
 {
     json_auto_t *context = json_pack(
@@ -160,8 +160,8 @@ static bool check_templates_and_mounts(const json_t *spec, Refusal *refusal)
         "architecture", "OS", "os", "Task", "ID", "", "Name", "taskname", "Slot", "1");
     json_auto_t *container = json_deep_copy(json_at(spec, "TaskTemplate.ContainerSpec"));
     g_autoptr(GError) error = NULL;
-    /* What berth cannot work out, it does not hold against a spec. */
-    const char *member = placeholders_expand_container(container, context, true, &error);
+    /* A template that berth cannot evaluate is accepted. */
+    const char *member = go_template_expand_container(container, context, true, &error);
     if (member) {
         g_autofree char *path = g_strconcat(CONTAINER, member, NULL);
         return refuse_invalid(refusal, path, "%s", error->message);
@@ -184,7 +184,7 @@ static bool check_runtime(const json_t *spec, Refusal *refusal)
         return !json_is_blank(json_at(spec, "TaskTemplate.PluginSpec")) ||
                refuse_invalid(refusal, PATH_RUNTIME, "its PluginSpec is empty; name a plugin");
     return check_templates_and_mounts(spec, refusal) && check_image(spec, refusal) &&
-           check_floors(health_floors, spec, refusal);
+           check_minimums(health_minimums, spec, refusal);
 }
 
 static bool check_update(const json_t *spec, Refusal *refusal)
@@ -196,7 +196,7 @@ static bool check_update(const json_t *spec, Refusal *refusal)
                               "a job is run again, not rolled out; remove its update_config");
     if (ratio < 0 || ratio > 1)
         return refuse_invalid(refusal, path, "%s must be from 0 to 1", title_of(path));
-    return check_floors(update_floors, spec, refusal);
+    return check_minimums(update_minimums, spec, refusal);
 }
 
 static bool check_endpoint(const json_t *spec, Refusal *refusal)
@@ -216,7 +216,7 @@ static bool check_endpoint(const json_t *spec, Refusal *refusal)
     return true;
 }
 
-bool admit_service(const json_t *spec, Refusal *refusal)
+bool validate_service(const json_t *spec, Refusal *refusal)
 {
     /* In an engine's order, so that of two faults the same one is named. */
     static bool (*const checks[])(const json_t *spec, Refusal *refusal) = {
@@ -247,7 +247,7 @@ static bool check_runtime_name(const json_t *spec, Refusal *refusal)
                                                                                      : "unknown");
 }
 
-/* Docker 29 takes only addresses here. What an older engine stored, it gives and takes as "". */
+/* Docker 29 takes only addresses here, and "", which it lists for an invalid older value. */
 static bool check_name_servers(int api, const json_t *spec, Refusal *refusal)
 {
     JSON_EACH (server, api >= 152 ? json_at(spec, PATH_NAME_SERVERS) : NULL) {
@@ -259,7 +259,7 @@ static bool check_name_servers(int api, const json_t *spec, Refusal *refusal)
     return true;
 }
 
-bool admit_form(int api, const json_t *spec, Refusal *refusal)
+bool validate_service_format(int api, const json_t *spec, Refusal *refusal)
 {
     if (!check_name_servers(api, spec, refusal))
         return false;

@@ -1,4 +1,4 @@
-/* What a new network's spec must be like. Each release of Docker refuses more than the last. */
+/* Validation of a new network's spec. Each release of Docker refuses more than the last. */
 #include "swarm/manager/api/validate.h"
 
 #include "base/text.h"
@@ -16,7 +16,7 @@ static bool check_subnets(int api, const json_t *spec, Refusal *refusal)
     JSON_EACH (pool, json_at(spec, PATH_POOLS)) {
         const char *text = json_text(pool, "Subnet");
         Prefix subnet;
-        /* Docker 20.10 has no class for a malformed subnet. */
+        /* Docker 20.10 has no specific HTTP status for a malformed subnet. */
         if (!prefix_parse(text, &subnet))
             return refuse(refusal, api > 141 ? REFUSED_INVALID : REFUSED_OTHER, PATH_POOLS,
                           "\"%s\" is not a subnet such as 10.1.0.0/24", text);
@@ -155,12 +155,12 @@ static bool check_ingress(const Manager *manager, const json_t *spec, Refusal *r
 }
 
 /* In an engine's order, so that of two faults the same one is named. */
-bool admit_network(const Manager *manager, const json_t *spec, Refusal *refusal)
+bool validate_network(const Manager *manager, const json_t *spec, Refusal *refusal)
 {
-    int api = manager->host.api;
+    int api = manager->hooks.api;
     const char *name = json_text(spec, "Name");
     bool ingress = json_flag(spec, "Ingress");
-    if (g_str_equal(object_name(store_find_namesake(manager, KIND_NETWORK, name)), name) && *name)
+    if (g_str_equal(object_name(store_find_by_name(manager, KIND_NETWORK, name)), name) && *name)
         return refuse(refusal, REFUSED_TAKEN, "Name", "the network %s exists; choose another name",
                       name);
     if (!check_subnets(api, spec, refusal) ||

@@ -16,28 +16,28 @@ typedef struct {
     json_t *service;
     const json_t *spec, *template;
     bool is_job, starts_first, paused;
-    bool real;       /* its agents are, and so is time */
-    int64_t wake;    /* when the first thing that it waits for comes */
-    Demand *demand;  /* made for the first task that needs a node */
-    int64_t at_once; /* how many slots an update, or a job, may have under way */
-    int64_t under_way;
+    bool real_agents;    /* agents and delays are real, not instant */
+    int64_t wake;        /* when the earliest delay ends */
+    Demand *demand;      /* made for the first task that needs a node */
+    int64_t parallelism; /* how many slots an update, or a job, may have under way */
+    int64_t in_progress;
     bool full;    /* no node had room, and no task has stopped since */
     bool updates; /* a slot is, or has yet to be, updated */
     bool acted;
 } Pass;
 
-static void tell(Pass *pass, Task *task, TaskState desired)
+static void set_desired(Pass *pass, Task *task, TaskState desired)
 {
     if (task->desired >= desired)
         return;
-    task_tell(pass->manager, task, desired);
+    task_set_desired(pass->manager, task, desired);
     pass->full &= desired < TASK_SHUTDOWN;
     pass->acted = true;
 }
 
 static bool waits_until(Pass *pass, int64_t time)
 {
-    bool waits = pass->real && store_clock(pass->manager) < time;
+    bool waits = pass->real_agents && store_clock(pass->manager) < time;
     if (waits)
         pass->wake = MIN(pass->wake, time);
     return waits;
@@ -45,17 +45,17 @@ static bool waits_until(Pass *pass, int64_t time)
 
 static void note_unplaced(const Pass *pass, Task *task)
 {
-    if (!pass->real)
+    if (!pass->real_agents)
         return;
     const Capacity *capacity = pass->demand->capacity;
     g_autoptr(GString) text = g_string_new("no suitable node");
     for (guint node_index = 0; node_index < capacity->size; node_index++) {
         if (task->node_id && node_index != capacity_node_index(capacity, task->node_id))
             continue;
-        const Obstacle obstacle = demand_explain(pass->demand, node_index);
-        g_autofree char *reason = obstacle.reason;
+        const NodeRejection rejection = demand_explain(pass->demand, node_index);
+        g_autofree char *reason = rejection.reason;
         if (reason)
-            g_string_append_printf(text, " (%s: %s %s)", obstacle.phrase,
+            g_string_append_printf(text, " (%s: %s %s)", rejection.phrase,
                                    json_text(capacity->nodes[node_index], "Description.Hostname"),
                                    reason);
     }
@@ -65,7 +65,7 @@ static void note_unplaced(const Pass *pass, Task *task)
 
 static void place(Pass *pass, Task *task)
 {
-    if (task->state > TASK_PENDING || (pass->full && !task->node_id && !pass->real))
+    if (task->state > TASK_PENDING || (pass->full && !task->node_id && !pass->real_agents))
         return;
     if (!pass->demand)
         pass->demand = demand_new(pass->manager, pass->service);
@@ -99,23 +99,23 @@ static bool restarts(const Pass *pass, const Slot *slot)
     if (json_text_is(policy, "Condition", "none") ||
         (last->state == TASK_COMPLETE && service_runs_once(pass->spec)))
         return false;
-    int64_t attempts = 0, most = json_int(policy, "MaxAttempts");
-    /* Swarm forgets old tasks, but it had counted them when it left this one with no successor. */
-    if (most && last->found && last->state != TASK_SHUTDOWN && last->state != TASK_ORPHANED &&
-        json_text_is(last->found, "DesiredState", "shutdown"))
+    int64_t attempts = 0, max_attempts = json_int(policy, "MaxAttempts");
+    /* Swarm did not replace this task, so the attempts are used up, even if old tasks are gone. */
+    if (max_attempts && last->found && last->state != TASK_SHUTDOWN &&
+        last->state != TASK_ORPHANED && json_text_is(last->found, "DesiredState", "shutdown"))
         return false;
-    int64_t window = pass->real ? in_microseconds(json_int(policy, "Window")) : 0;
+    int64_t window = pass->real_agents ? in_microseconds(json_int(policy, "Window")) : 0;
     /* A task was an attempt if the one before it had the same spec. */
-    for (guint i = slot->tasks->len - 1; i > 0 && attempts < most; i--, attempts++) {
+    for (guint i = slot->tasks->len - 1; i > 0 && attempts < max_attempts; i--, attempts++) {
         const Task *task = slot->tasks->pdata[i];
         if (task_is_dirty(pass->manager, slot->tasks->pdata[i - 1], pass->service) ||
             (window && task->created <= (last->ended ?: last->updated) - window))
             break;
     }
-    return !most || attempts < most;
+    return !max_attempts || attempts < max_attempts;
 }
 
-/* There is none after a task that did not end by itself, as on a node that is drained. */
+/* There is no delay after a task that did not end by itself, as on a node that is drained. */
 static int64_t restart_time(const Task *last)
 {
     const json_t *delay = json_at(last->template, "RestartPolicy.Delay");
@@ -124,21 +124,21 @@ static int64_t restart_time(const Task *last)
     return last->ended + in_microseconds(delay ? json_integer_value(delay) : DEFAULT_RESTART_DELAY);
 }
 
-static bool is_under_way(const Pass *pass, const Task *task)
+static bool is_in_progress(const Pass *pass, const Task *task)
 {
     return task && task_is_live(task) &&
            (pass->is_job || (task->replaces && task->state < TASK_RUNNING)) &&
            !task_is_dirty(pass->manager, task, pass->service);
 }
 
-/* Gives the slot a new task if it needs one, and its turn has come. */
-static void renew(Pass *pass, Slot *slot)
+/* Gives the slot a new task if it needs one, and the parallelism allows it. */
+static void add_task_if_needed(Pass *pass, Slot *slot)
 {
     const Task *last = slot_newest(slot);
     bool dirty = last && task_is_dirty(pass->manager, last, pass->service);
-    /* An outdated task that has ended does not wait for its turn: it gets the new spec at once. */
+    /* An outdated task that has ended gets the new spec at once, ahead of the update. */
     bool restart = last && !task_is_live(last) &&
-                   (!dirty || ((pass->real || pass->paused) && !pass->is_job)) &&
+                   (!dirty || ((pass->real_agents || pass->paused) && !pass->is_job)) &&
                    restarts(pass, slot);
     bool update = dirty && !pass->paused;
     if (last && !restart && !update)
@@ -147,7 +147,7 @@ static void renew(Pass *pass, Slot *slot)
     if (restart && !dirty && waits_until(pass, last->not_before))
         return;
     pass->updates |= update && !pass->is_job;
-    if (((update && !restart) || pass->is_job) && pass->under_way >= pass->at_once)
+    if (((update && !restart) || pass->is_job) && pass->in_progress >= pass->parallelism)
         return;
     Task *task = task_add(pass->manager, pass->service, slot->number, slot->node_id);
     task->replaces = update;
@@ -156,13 +156,13 @@ static void renew(Pass *pass, Slot *slot)
     pass->acted = true;
 }
 
-/* Stops the tasks before the newest, and returns whether they are out of its way. */
+/* Stops the tasks before the newest, and returns whether they have all ended or lost their node. */
 static bool stop_older(Pass *pass, const Slot *slot)
 {
     bool gone = true;
     EACH (Task, task, slot->tasks)
         if (task != slot_newest(slot) && task->state <= TASK_RUNNING) {
-            tell(pass, task, TASK_SHUTDOWN);
+            set_desired(pass, task, TASK_SHUTDOWN);
             gone &= task->state > TASK_RUNNING || has_lost_node(pass, task);
         }
     return gone;
@@ -171,49 +171,49 @@ static bool stop_older(Pass *pass, const Slot *slot)
 static void advance(Pass *pass, Slot *slot)
 {
     const Task *last = slot_newest(slot);
-    /* Nearly every slot of nearly every pass: its task runs, with the very spec in force. */
+    /* The usual case: the slot's task is running, with the current spec. */
     if (last && last->state == TASK_RUNNING && last->desired == TASK_RUNNING &&
         last->template == pass->template) {
         stop_older(pass, slot);
         return;
     }
-    pass->under_way -= is_under_way(pass, last);
-    renew(pass, slot);
+    pass->in_progress -= is_in_progress(pass, last);
+    add_task_if_needed(pass, slot);
     Task *task = slot_newest(slot);
     if (!task || !task_is_live(task) || task_is_dirty(pass->manager, task, pass->service))
         return;
 
     if ((pass->starts_first || stop_older(pass, slot)) && !waits_until(pass, task->not_before))
-        tell(pass, task, pass->is_job ? TASK_COMPLETE : TASK_RUNNING);
+        set_desired(pass, task, pass->is_job ? TASK_COMPLETE : TASK_RUNNING);
     place(pass, task);
     if (task->state == TASK_RUNNING)
         stop_older(pass, slot);
-    pass->under_way += is_under_way(pass, task);
+    pass->in_progress += is_in_progress(pass, task);
 }
 
-/* Lets go of the tasks that have ended, and forgets those that nothing needs to count. */
-static void tidy(Pass *pass, const Slot *slot)
+/* Shuts down the tasks that have ended, and removes those beyond the history limit. */
+static void clean_up_history(Pass *pass, const Slot *slot)
 {
     int64_t attempts = json_int(pass->template, "RestartPolicy.MaxAttempts");
-    int64_t beyond = (int64_t)slot->tasks->len - 1 - MAX(TASK_HISTORY - 1, attempts);
-    EACH (Task, task, pass->real ? slot->tasks : NULL) {
+    int64_t excess = (int64_t)slot->tasks->len - 1 - MAX(TASK_HISTORY - 1, attempts);
+    EACH (Task, task, pass->real_agents ? slot->tasks : NULL) {
         if (task->state <= TASK_RUNNING)
             continue;
-        if (task_index < beyond && (pass->is_job || !task->replaces))
-            tell(pass, task, TASK_REMOVE);
+        if (task_index < excess && (pass->is_job || !task->replaces))
+            set_desired(pass, task, TASK_REMOVE);
         else if (!pass->is_job || task->state != TASK_COMPLETE)
-            tell(pass, task, TASK_SHUTDOWN);
+            set_desired(pass, task, TASK_SHUTDOWN);
     }
 }
 
 static void note_progress(Pass *pass, const UpdateProgress *progress)
 {
-    bool busy = pass->updates || pass->under_way;
-    if (pass->is_job || pass->paused || busy == updater_is_moving(pass->service))
+    bool busy = pass->updates || pass->in_progress;
+    if (pass->is_job || pass->paused || busy == updater_in_progress(pass->service))
         return;
     if (busy)
         updater_start(pass->manager, pass->service);
-    else if (!waits_until(pass, progress->watched_until))
+    else if (!waits_until(pass, progress->monitored_until))
         updater_complete(pass->manager, pass->service);
     else
         return;
@@ -233,25 +233,25 @@ static void run(Pass *pass)
     g_autoptr(GPtrArray) surplus = g_ptr_array_new();
     g_autoptr(GPtrArray) slots = slots_of(pass->manager, pass->service, surplus);
     const UpdateProgress progress = updater_progress(pass->manager, pass->service);
-    if (progress.failures &&
-        updater_judge(pass->manager, pass->service, &progress, count_outdated(pass, slots))) {
+    if (progress.failures && updater_handle_failures(pass->manager, pass->service, &progress,
+                                                     count_outdated(pass, slots))) {
         pass->acted = true;
         return;
     }
-    pass->under_way = progress.resting;
-    pass->wake = progress.next_turn;
+    pass->in_progress = progress.delayed;
+    pass->wake = progress.next_delay_end;
 
     EACH (Task, task, surplus)
-        tell(pass, task, service_is_global(pass->spec) ? TASK_SHUTDOWN : TASK_REMOVE);
+        set_desired(pass, task, service_is_global(pass->spec) ? TASK_SHUTDOWN : TASK_REMOVE);
     EACH (const Slot, slot, slots) {
         EACH (Task, task, slot->tasks)
             if (task_is_live(task) &&
                 (has_lost_node(pass, task) ||
                  (pass->is_job && task_is_dirty(pass->manager, task, pass->service))))
-                tell(pass, task, TASK_SHUTDOWN);
-        if (slot_prefer_survivor(pass->manager, slot, pass->service))
+                set_desired(pass, task, TASK_SHUTDOWN);
+        if (slot_prefer_running(pass->manager, slot, pass->service))
             task_promote(pass->manager, slot_newest(slot));
-        pass->under_way += is_under_way(pass, slot_newest(slot));
+        pass->in_progress += is_in_progress(pass, slot_newest(slot));
     }
     /* New replicas come before the update of the old ones, which may then find less room. */
     EACH (Slot, slot, slots)
@@ -259,7 +259,7 @@ static void run(Pass *pass)
             advance(pass, slot);
     EACH (Slot, slot, slots) {
         advance(pass, slot);
-        tidy(pass, slot);
+        clean_up_history(pass, slot);
     }
     note_progress(pass, &progress);
     tasks_reap(pass->manager, object_id(pass->service));
@@ -277,15 +277,15 @@ static Pass pass_new(Manager *manager, json_t *service)
         .is_job = service_is_job(spec),
         .starts_first = json_text_is(rollout, "Order", "start-first"),
         .paused = updater_is_paused(service),
-        .real = !manager->host.instant_agents,
+        .real_agents = !manager->hooks.instant_agents,
         .wake = NEVER,
     };
     if (service_mode(spec) == MODE_REPLICATED_JOB)
-        pass.at_once = json_int(spec, "Mode.ReplicatedJob.MaxConcurrent");
+        pass.parallelism = json_int(spec, "Mode.ReplicatedJob.MaxConcurrent");
     else if (pass.is_job || rollout)
-        pass.at_once = json_int(rollout, "Parallelism") ?: INT64_MAX;
+        pass.parallelism = json_int(rollout, "Parallelism") ?: INT64_MAX;
     else
-        pass.at_once = 1;
+        pass.parallelism = 1;
     return pass;
 }
 

@@ -20,7 +20,7 @@ Task *slot_newest(const Slot *slot)
     return each_item(slot->tasks, slot->tasks->len - 1);
 }
 
-bool slot_prefer_survivor(const Manager *manager, const Slot *slot, const json_t *service)
+bool slot_prefer_running(const Manager *manager, const Slot *slot, const json_t *service)
 {
     if (slot->tasks->len < 2 || !task_is_dirty(manager, slot_newest(slot), service))
         return false;
@@ -32,7 +32,7 @@ bool slot_prefer_survivor(const Manager *manager, const Slot *slot, const json_t
     return false;
 }
 
-/* Platforms play no part here: on the wrong CPU, a task is made and stays pending. */
+/* Platforms are ignored here: on the wrong CPU, a task is made and stays pending. */
 static void find_node_slots(const Manager *manager, const json_t *service, GPtrArray *slots,
                             GPtrArray *surplus)
 {
@@ -77,20 +77,20 @@ static int running_first(const void *left, const void *right)
 }
 
 /*
- * Scaling down gives up the slots that have no node, and then those on the most crowded nodes.
- * Within a node, tasks that do not run go first, and then the highest numbers.
+ * Scaling down removes the slots that have no node, and then those on the nodes with the most
+ * tasks. Within a node, tasks that do not run go first, and then the highest numbers.
  */
-static void give_up_slots(GPtrArray *slots, guint count, GPtrArray *surplus)
+static void remove_slots(GPtrArray *slots, guint count, GPtrArray *surplus)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) crowds = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) tasks_per_node = g_hash_table_new(g_str_hash, g_str_equal);
     g_ptr_array_sort(slots, running_first);
     EACH (Slot, slot, slots) {
         const Task *task = slot_newest(slot);
         guint rank = G_MAXUINT;
         if (task->node_id) {
-            rank = GPOINTER_TO_UINT(g_hash_table_lookup(crowds, task->node_id)) + 1;
-            g_hash_table_insert(crowds, task->node_id, GUINT_TO_POINTER(rank));
+            rank = GPOINTER_TO_UINT(g_hash_table_lookup(tasks_per_node, task->node_id)) + 1;
+            g_hash_table_insert(tasks_per_node, task->node_id, GUINT_TO_POINTER(rank));
         }
         g_hash_table_insert(ranks, slot, GUINT_TO_POINTER(rank));
     }
@@ -124,8 +124,8 @@ static void find_numbered_slots(const Manager *manager, const json_t *service, G
     }
 
     if (slots->len > count)
-        give_up_slots(slots, (guint)count, surplus);
-    for (int64_t number = service_is_job(spec) ? 0 : 1; slots->len < MIN(count, MOST_SLOTS);
+        remove_slots(slots, (guint)count, surplus);
+    for (int64_t number = service_is_job(spec) ? 0 : 1; slots->len < MIN(count, MAX_SLOTS);
          number++)
         if (!g_hash_table_contains(by_number, &number))
             g_ptr_array_add(slots, slot_new(number, NULL));

@@ -3,8 +3,8 @@
 
 #include "swarm/manager/task.h"
 
-/* No service gets more at once, so that a slip of the finger cannot exhaust the memory. */
-#define MOST_SLOTS 100000
+/* No service gets more at once, so that a typing mistake cannot exhaust the memory. */
+#define MAX_SLOTS 100000
 
 typedef struct {
     int64_t number;
@@ -19,7 +19,7 @@ GPtrArray *slots_of(const Manager *manager, const json_t *service, GPtrArray *su
 Task *slot_newest(const Slot *slot);
 
 /*
- * Going back from an update that started first, the task to return to may never have stopped.
- * Makes such a task the slot's newest, and returns whether there was one.
+ * In the rollback of a start-first update, the old task may still be running. Makes such a task the
+ * slot's newest, and returns whether there was one.
  */
-bool slot_prefer_survivor(const Manager *manager, const Slot *slot, const json_t *service);
+bool slot_prefer_running(const Manager *manager, const Slot *slot, const json_t *service);

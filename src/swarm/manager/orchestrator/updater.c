@@ -11,17 +11,17 @@ static const char *state_of(const json_t *service)
     return json_text(service, "UpdateStatus.State");
 }
 
-static bool goes_back(const json_t *service)
+static bool is_rolling_back(const json_t *service)
 {
     return g_str_has_prefix(state_of(service), "rollback");
 }
 
 const json_t *updater_policy(const json_t *service)
 {
-    return json_at(service, goes_back(service) ? "Spec.RollbackConfig" : "Spec.UpdateConfig");
+    return json_at(service, is_rolling_back(service) ? "Spec.RollbackConfig" : "Spec.UpdateConfig");
 }
 
-bool updater_is_moving(const json_t *service)
+bool updater_in_progress(const json_t *service)
 {
     return g_str_equal(state_of(service), "updating") ||
            g_str_equal(state_of(service), "rollback_started");
@@ -41,13 +41,13 @@ static bool has_failed(const Task *task, int64_t monitor)
 
 UpdateProgress updater_progress(const Manager *manager, const json_t *service)
 {
-    UpdateProgress progress = {.next_turn = NEVER};
-    if (manager->host.instant_agents || !updater_is_moving(service))
+    UpdateProgress progress = {.next_delay_end = NEVER};
+    if (manager->hooks.instant_agents || !updater_in_progress(service))
         return progress;
     const json_t *policy = updater_policy(service);
     int64_t now = store_clock(manager), delay = in_microseconds(json_int(policy, "Delay"));
     int64_t monitor = in_microseconds(json_int(policy, "Monitor") ?: DEFAULT_MONITOR);
-    int64_t last_watch = delay >= monitor ? delay + G_USEC_PER_SEC : monitor;
+    int64_t last_monitor_end = delay >= monitor ? delay + G_USEC_PER_SEC : monitor;
 
     EACH (const Task, task, tasks_of(manager, object_id(service))) {
         int64_t settled = task->started ?: task->ended;
@@ -55,13 +55,14 @@ UpdateProgress updater_progress(const Manager *manager, const json_t *service)
         if (!task->replaces || !settled)
             continue;
         if (now < settled + delay) {
-            progress.resting++;
-            progress.next_turn = MIN(progress.next_turn, settled + delay);
+            progress.delayed++;
+            progress.next_delay_end = MIN(progress.next_delay_end, settled + delay);
         }
-        progress.watched_until = MAX(progress.watched_until, settled + delay + last_watch);
+        progress.monitored_until =
+            MAX(progress.monitored_until, settled + delay + last_monitor_end);
         if (has_failed(task, monitor)) {
             progress.failures++;
-            progress.culprit = task;
+            progress.last_failed = task;
         }
     }
     return progress;
@@ -72,7 +73,7 @@ static void set_status(Manager *manager, json_t *service, const char *state, jso
                        const char *moment)
 {
     json_t *status =
-        updater_is_moving(service) ? json_copy(json_at(service, "UpdateStatus")) : json_object();
+        updater_in_progress(service) ? json_copy(json_at(service, "UpdateStatus")) : json_object();
     json_put(status, "State", json_string(state));
     json_put(status, "Message", message);
     if (moment)
@@ -90,8 +91,8 @@ void updater_forget(Manager *manager, const json_t *service)
         }
 }
 
-bool updater_judge(Manager *manager, json_t *service, const UpdateProgress *progress,
-                   int64_t outdated_slots)
+bool updater_handle_failures(Manager *manager, json_t *service, const UpdateProgress *progress,
+                             int64_t outdated_slots)
 {
     const json_t *policy = updater_policy(service);
     /* In 32 bits, as the ratio is stored. */
@@ -101,23 +102,23 @@ bool updater_judge(Manager *manager, json_t *service, const UpdateProgress *prog
         return false;
 
     /* A rollback is never rolled back. Clients find the task by the message's last word. */
-    bool back = goes_back(service);
-    bool turns = !back && json_text_is(policy, "FailureAction", "rollback") &&
-                 json_at(service, "PreviousSpec");
+    bool back = is_rolling_back(service);
+    bool starts_rollback = !back && json_text_is(policy, "FailureAction", "rollback") &&
+                           json_at(service, "PreviousSpec");
     json_t *message = json_sprintf("%s due to failure or early termination of task %s",
-                                   turns  ? "update rolled back"
-                                   : back ? "rollback paused"
-                                          : "update paused",
-                                   progress->culprit->id);
-    if (turns) {
+                                   starts_rollback ? "update rolled back"
+                                   : back          ? "rollback paused"
+                                                   : "update paused",
+                                   progress->last_failed->id);
+    if (starts_rollback) {
         json_put(service, "Spec", json_incref(json_at(service, "PreviousSpec")));
         json_put(service, "PreviousSpec", NULL);
         ports_allocate(manager, service);
     }
     set_status(manager, service,
-               turns  ? "rollback_started"
-               : back ? "rollback_paused"
-                      : "paused",
+               starts_rollback ? "rollback_started"
+               : back          ? "rollback_paused"
+                               : "paused",
                message, NULL);
     updater_forget(manager, service);
     return true;
@@ -130,7 +131,7 @@ void updater_start(Manager *manager, json_t *service)
 
 void updater_complete(Manager *manager, json_t *service)
 {
-    bool back = goes_back(service);
+    bool back = is_rolling_back(service);
     set_status(manager, service, back ? "rollback_completed" : "completed",
                json_string(back ? "rollback completed" : "update completed"), "CompletedAt");
     updater_forget(manager, service);

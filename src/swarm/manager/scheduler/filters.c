@@ -16,7 +16,7 @@ static const json_t *node_at(const Demand *demand, guint node_index)
 
 static int64_t all_or_none(bool passes)
 {
-    return passes ? AMPLE_ROOM : 0;
+    return passes ? UNLIMITED_ROOM : 0;
 }
 
 static int64_t platform_room(const Demand *demand, guint node_index)
@@ -54,7 +54,7 @@ static char *explain_constraint(const Demand *demand, guint node_index)
         return g_strdup_printf("%s!=%s shuts it out", unmet->key, unmet->value);
     if (!*value)
         return g_strdup_printf("%s is not set, and must be \"%s\"", unmet->key, unmet->value);
-    /* What each node has a value of its own for would make a line for each. */
+    /* These values differ on every node, so showing them would give one line for each node. */
     if (g_strv_contains(WORDS("node.id", "node.hostname", "node.ip"), unmet->key))
         return g_strdup_printf("%s is not \"%s\"", unmet->key, unmet->value);
     return g_strdup_printf("%s is \"%s\", not \"%s\"", unmet->key, value, unmet->value);
@@ -65,7 +65,7 @@ static bool has_plugin(const json_t *engine, const json_t *needed)
     const char *type = json_text(needed, "Type");
     if (engine_lists_plugin(engine, type, json_text(needed, "Name")))
         return true;
-    /* A node that tells nothing is given the benefit of the doubt, as old ones list no loggers. */
+    /* A node that lists no plugins is accepted, because old engines list no log drivers. */
     JSON_EACH (plugin, json_at(engine, "Plugins"))
         if (json_text_is(plugin, "Type", type))
             return false;
@@ -127,7 +127,7 @@ static char *explain_kind(const Demand *demand, guint node_index)
 static int64_t readiness_room(const Demand *demand, guint node_index)
 {
     return all_or_none(demand->capacity->active[node_index] ||
-                       (demand->counts_resting && node_is_up(node_at(demand, node_index))));
+                       (demand->includes_inactive && node_is_up(node_at(demand, node_index))));
 }
 
 static char *explain_readiness(const Demand *demand, guint node_index)
@@ -159,7 +159,7 @@ static const Claim *find_scarcest(const Demand *demand, guint node_index, bool p
 static int64_t resource_room(const Demand *demand, guint node_index)
 {
     const Claim *claim = find_scarcest(demand, node_index, false);
-    return claim ? claim_room(claim, node_index) : AMPLE_ROOM;
+    return claim ? claim_room(claim, node_index) : UNLIMITED_ROOM;
 }
 
 static char *format_amount(const Pool *pool, int64_t amount)
@@ -187,7 +187,7 @@ static char *explain_resource(const Demand *demand, guint node_index)
 static int64_t port_room(const Demand *demand, guint node_index)
 {
     const Claim *claim = find_scarcest(demand, node_index, true);
-    return claim ? claim_room(claim, node_index) : AMPLE_ROOM;
+    return claim ? claim_room(claim, node_index) : UNLIMITED_ROOM;
 }
 
 static char *explain_port(const Demand *demand, guint node_index)
@@ -198,16 +198,16 @@ static char *explain_port(const Demand *demand, guint node_index)
 
 static int64_t replica_room(const Demand *demand, guint node_index)
 {
-    return MAX(demand->most_on_node - demand->own[node_index], 0);
+    return MAX(demand->max_per_node - demand->own[node_index], 0);
 }
 
 static char *explain_replicas(const Demand *demand, G_GNUC_UNUSED guint node_index)
 {
     return g_strdup_printf("has the %" PRId64 " task%s that max_replicas_per_node allows",
-                           demand->most_on_node, plural(demand->most_on_node));
+                           demand->max_per_node, plural(demand->max_per_node));
 }
 
-/* The most lasting reasons come first, since the first refusal is the one that is told. */
+/* Permanent reasons come first, because only the first rejection is reported. */
 static const struct {
     int64_t (*room)(const Demand *demand, guint node_index);
     char *(*explain)(const Demand *demand, guint node_index);
@@ -225,32 +225,32 @@ static const struct {
      "max replicas per node limit exceed"},
 };
 
-/* So many of them go by the sort of node alone. */
-enum { LASTING_FILTERS = 4 };
+/* This many filters, from the first, depend only on the node and not on its tasks. */
+enum { STATIC_FILTERS = 4 };
 
-/* Many services ask the same of a node, so the ledger keeps each answer. */
+/* Many services ask the same of a node, so the Capacity caches each answer. */
 static const bool *ask_all_nodes(const Demand *demand, size_t filter, const json_t *need)
 {
     const Capacity *capacity = demand->capacity;
     g_autofree char *text = json_format(need, JSON_COMPACT);
     g_autofree char *question = g_strdup_printf("%zu %s", filter, text);
-    bool *passes = g_hash_table_lookup(capacity->sorts, question);
+    bool *passes = g_hash_table_lookup(capacity->filter_cache, question);
     if (!passes) {
         passes = g_new0(bool, capacity->size);
         for (guint node_index = 0; node_index < capacity->size; node_index++)
             passes[node_index] = filters[filter].room(demand, node_index) > 0;
-        g_hash_table_insert(capacity->sorts, g_steal_pointer(&question), passes);
+        g_hash_table_insert(capacity->filter_cache, g_steal_pointer(&question), passes);
     }
     return passes;
 }
 
 bool *demand_find_suitable(const Demand *demand)
 {
-    const json_t *needs[LASTING_FILTERS] = {
+    const json_t *needs[STATIC_FILTERS] = {
         demand->platforms, json_at(demand->service, "Spec." PATH_CONSTRAINTS), demand->plugins,
         json_at(demand->service, "Spec." PATH_GENERIC_RESOURCES)};
     bool *suits = g_new0(bool, demand->capacity->size);
-    for (size_t i = 0; i < LASTING_FILTERS; i++) {
+    for (size_t i = 0; i < STATIC_FILTERS; i++) {
         const bool *passes = ask_all_nodes(demand, i, needs[i]);
         for (guint node_index = 0; node_index < demand->capacity->size; node_index++)
             suits[node_index] = passes[node_index] && (i == 0 || suits[node_index]);
@@ -261,18 +261,18 @@ bool *demand_find_suitable(const Demand *demand)
 int64_t demand_room(const Demand *demand, guint node_index)
 {
     int64_t least = all_or_none(demand->suits[node_index]);
-    for (size_t i = LASTING_FILTERS; least && i < G_N_ELEMENTS(filters); i++) {
+    for (size_t i = STATIC_FILTERS; least && i < G_N_ELEMENTS(filters); i++) {
         int64_t room = filters[i].room(demand, node_index);
         least = MIN(least, room);
     }
     return least;
 }
 
-Obstacle demand_explain(const Demand *demand, guint node_index)
+NodeRejection demand_explain(const Demand *demand, guint node_index)
 {
     for (unsigned i = 0; i < G_N_ELEMENTS(filters); i++)
         if (!filters[i].room(demand, node_index))
-            return (Obstacle){filters[i].explain(demand, node_index), filters[i].path,
-                              filters[i].phrase, i};
-    return (Obstacle){0};
+            return (NodeRejection){filters[i].explain(demand, node_index), filters[i].path,
+                                   filters[i].phrase, i};
+    return (NodeRejection){0};
 }

@@ -1,11 +1,11 @@
 #include "swarm/manager/scheduler/packing.h"
 
-/* Packing is NP-hard, so the work is bounded. It is counted in looks at a node. */
+/* Packing is NP-hard, so the work is bounded. It is counted in checks of a node. */
 enum {
     SEARCH_EFFORT = 1000000,
     SEARCH_DEPTH = 1000, /* tasks; each may take a frame of the stack */
     TRIAL_EFFORT = 10000000,
-    MOST_TRIALS = 64,
+    MAX_TRIALS = 64,
 };
 
 int64_t load_room(const Load *load)
@@ -36,7 +36,7 @@ bool loads_compete(const Load *a, const Load *b)
 }
 
 /* Whether the Loads want more of a pool than all the nodes that they could use have. */
-static bool overdraw(const GPtrArray *loads, const Pool *pool, guint indexes)
+static bool exceeds_pool(const GPtrArray *loads, const Pool *pool, guint indexes)
 {
     double wanted = 0, left = 0;
     EACH (const Load, load, loads)
@@ -55,7 +55,7 @@ typedef struct {
     int64_t effort; /* what is left of it */
 } Search;
 
-/* Whether `left` tasks of Load `index` may fit from seat `first` on, and then all later Loads. */
+/* Whether `left` tasks of Load `index` may fit from node `first` on, and then all later Loads. */
 static bool may_fit(Search *search, guint index, guint first, int64_t left)
 {
     if (left == 0) {
@@ -74,9 +74,9 @@ static bool may_fit(Search *search, guint index, guint first, int64_t left)
         int64_t room = demand_room(demand, node_index);
         ahead -= room;
         for (int64_t count = MIN(room, left); count > 0 && count + ahead >= left; count--) {
-            demand_imagine(demand, node_index, count);
+            demand_reserve(demand, node_index, count);
             bool fits = may_fit(search, index, node_index + 1, left - count);
-            demand_imagine(demand, node_index, -count);
+            demand_reserve(demand, node_index, -count);
             if (fits)
                 return true;
         }
@@ -88,7 +88,7 @@ bool loads_cannot_fit(const GPtrArray *loads)
 {
     const Load *first = loads->pdata[0];
     EACH (const Claim, claim, first->demand->claims)
-        if (overdraw(loads, claim->pool, first->demand->capacity->size))
+        if (exceeds_pool(loads, claim->pool, first->demand->capacity->size))
             return true;
     int64_t tasks = 0;
     EACH (const Load, load, loads)
@@ -99,25 +99,25 @@ bool loads_cannot_fit(const GPtrArray *loads)
 typedef struct {
     const Demand *demand;
     guint node_index;
-} Imagined;
+} Reservation;
 
 static void try_order(const GPtrArray *loads, GRand *random)
 {
-    g_autoptr(GArray) placed = g_array_new(FALSE, FALSE, sizeof(Imagined));
+    g_autoptr(GArray) placed = g_array_new(FALSE, FALSE, sizeof(Reservation));
     EACH (Load, load, loads)
         for (int64_t i = 0; i < load->count; i++) {
             const Demand *demand = load->demand;
             guint node_index = demand_choose(demand, g_rand_int(random) % demand->capacity->size);
             if (node_index == NO_NODE) {
-                load->unlucky = true;
+                load->failed_once = true;
                 break;
             }
-            demand_imagine(demand, node_index, 1);
-            g_array_append_vals(placed, &(Imagined){demand, node_index}, 1);
+            demand_reserve(demand, node_index, 1);
+            g_array_append_vals(placed, &(Reservation){demand, node_index}, 1);
         }
     for (guint i = 0; i < placed->len; i++) {
-        const Imagined *task = &g_array_index(placed, Imagined, i);
-        demand_imagine(task->demand, task->node_index, -1);
+        const Reservation *task = &g_array_index(placed, Reservation, i);
+        demand_reserve(task->demand, task->node_index, -1);
     }
 }
 
@@ -132,7 +132,7 @@ void loads_try_orders(const GPtrArray *loads)
         effort += load->count * load->demand->capacity->size;
     }
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (int64_t trials = CLAMP(TRIAL_EFFORT / effort, 1, MOST_TRIALS); trials > 0; trials--) {
+    for (int64_t trials = CLAMP(TRIAL_EFFORT / effort, 1, MAX_TRIALS); trials > 0; trials--) {
         for (guint i = order->len - 1; i > 0; i--) {
             guint other = g_rand_int(random) % (i + 1);
             void *moved = order->pdata[i];

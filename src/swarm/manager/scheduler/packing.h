@@ -1,12 +1,12 @@
-/* Whether the tasks of several services fit on the nodes together. The ledger is left as it was. */
+/* Whether the tasks of several services fit on the nodes together. The Capacity is not changed. */
 #pragma once
 
 #include "swarm/manager/scheduler/scheduler.h"
 
 typedef struct {
     Demand *demand;
-    int64_t count; /* tasks that need a node */
-    bool unlucky;  /* some order of scheduling left one of them without */
+    int64_t count;    /* tasks that need a node */
+    bool failed_once; /* some order of scheduling left one of them unplaced */
 } Load;
 
 /* How many of its tasks the nodes could take if there were no other Load. */
@@ -18,5 +18,5 @@ bool loads_compete(const Load *a, const Load *b);
 /* True only with proof: a search that grows too long gives false. */
 bool loads_cannot_fit(const GPtrArray *loads);
 
-/* Schedules the Loads in several orders, always the same ones, and marks the unlucky. */
+/* Schedules the Loads in several orders, always the same ones, and sets `failed_once`. */
 void loads_try_orders(const GPtrArray *loads);

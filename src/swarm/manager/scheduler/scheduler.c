@@ -41,7 +41,7 @@ static guint *divide(const Capacity *capacity, const guint *outer, const Constra
 
 static void find_spreads(Demand *demand, const json_t *preferences)
 {
-    GHashTable *sorts = demand->capacity->sorts;
+    GHashTable *filter_cache = demand->capacity->filter_cache;
     g_autoptr(GString) question = g_string_new("spread");
     const guint *groups = NULL;
     JSON_EACH (preference, preferences) {
@@ -52,10 +52,10 @@ static void find_spreads(Demand *demand, const json_t *preferences)
         if (!label || !constraint_key_is_known(label) || !strstr(label->key, ".labels."))
             continue;
         g_string_append_printf(question, " %s", label->key);
-        if (!g_hash_table_contains(sorts, question->str))
-            g_hash_table_insert(sorts, g_strdup(question->str),
+        if (!g_hash_table_contains(filter_cache, question->str))
+            g_hash_table_insert(filter_cache, g_strdup(question->str),
                                 divide(demand->capacity, groups, label));
-        groups = g_hash_table_lookup(sorts, question->str);
+        groups = g_hash_table_lookup(filter_cache, question->str);
         g_ptr_array_add(demand->spreads, (guint *)groups);
     }
 }
@@ -74,7 +74,7 @@ Demand *demand_new(Manager *manager, const json_t *service)
         .claims =
             capacity_claims(capacity, json_at(spec, "TaskTemplate"), json_at(spec, "EndpointSpec")),
         .own = capacity_counts(capacity, object_id(service)),
-        .most_on_node = json_int(spec, "TaskTemplate.Placement.MaxReplicas") ?: AMPLE_ROOM,
+        .max_per_node = json_int(spec, "TaskTemplate.Placement.MaxReplicas") ?: UNLIMITED_ROOM,
         .spreads = g_ptr_array_new(),
     };
     JSON_EACH (text, json_at(spec, PATH_CONSTRAINTS)) {
@@ -99,7 +99,7 @@ void demand_free(Demand *demand)
     g_free(demand);
 }
 
-/* For each preference in turn, the service's tasks in each group, at the group's first seat. */
+/* For each preference in turn, the service's tasks in each group, at the group's first node. */
 static int64_t *count_groups(const Demand *demand)
 {
     size_t size = demand->capacity->size;
@@ -138,7 +138,7 @@ guint demand_choose(const Demand *demand, guint first)
     return best;
 }
 
-void demand_imagine(const Demand *demand, guint node_index, int64_t count)
+void demand_reserve(const Demand *demand, guint node_index, int64_t count)
 {
     EACH (const Claim, claim, demand->claims)
         claim->pool->free[node_index] -= count * claim->amount;

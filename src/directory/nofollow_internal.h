@@ -1,4 +1,4 @@
-/* Reaching files below a directory without ever following a link. Private to this folder. */
+/* Reaching files below a directory without ever following a link. */
 #pragma once
 
 #include <glib.h>
@@ -9,20 +9,20 @@ typedef struct {
     int parent; /* kept open, since sorted paths mostly share theirs */
     char *parent_path;
     size_t reached; /* after a failure: the length of the path up to the name that failed */
-} Beneath;
+} NofollowDir;
 
 /* Takes over `root`. */
-Beneath beneath_start(int root);
-void beneath_clear(Beneath *beneath);
+NofollowDir nofollow_start(int root);
+void nofollow_clear(NofollowDir *nofollow);
 
 /*
- * The open directory that holds the relative `path`, which stays the property of `beneath`. With
- * `make`, missing directories are made. Otherwise -1 and errno: ENOTDIR for a file or a link.
+ * The open directory that holds the relative `path`, which `nofollow` still owns. With `make`,
+ * missing directories are made. Otherwise -1 and errno: ENOTDIR for a file or a link.
  */
-int beneath_parent(Beneath *beneath, const char *path, bool make);
+int nofollow_parent(NofollowDir *nofollow, const char *path, bool make);
 
 /* As unlinkat(). Returns 0 or an errno value. */
-int beneath_remove(Beneath *beneath, const char *path, int flags);
+int nofollow_remove(NofollowDir *nofollow, const char *path, int flags);
 
 /* The last name of a path. */
 const char *path_name(const char *path);

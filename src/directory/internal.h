@@ -1,19 +1,19 @@
-/* What a survey leaves for the writing. Private to this folder. */
+/* The result of a diff, which write.c applies. */
 #pragma once
 
 #include "directory/destination.h"
-#include "directory/manifest.h"
-#include "directory/nofollow.h"
+#include "directory/manifest_internal.h"
+#include "directory/nofollow_internal.h"
 
 struct Destination {
     const Directory *wanted;
     const Cancel *cancel;
     char *path, *resolved; /* as the user gave it, and without links */
-    Beneath beneath;
+    NofollowDir nofollow;
     Manifest manifest;
     GPtrArray *changes;
-    json_t *leaving; /* the digests of the files to remove, by path */
-    json_t *hollow;  /* directories that stand where a file belongs, innermost first */
+    json_t *removals;   /* the digests of the files to remove, by path */
+    json_t *empty_dirs; /* directories where a file must be written, innermost first */
 };
 
 /* What to call a relative path in messages. */
@@ -22,6 +22,6 @@ char *destination_name(const Destination *destination, const char *path);
 /* Opens the directory, if it exists, and waits for its lock. */
 bool destination_open(Destination *destination, GError **error);
 
-/* The first half of a survey: opens the directory and reads its ledger. */
+/* The first half of a diff: opens the directory and reads its manifest. */
 Destination *destination_begin(const Directory *wanted, const char *path, const Cancel *cancel,
                                GError **error);

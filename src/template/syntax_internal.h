@@ -1,7 +1,7 @@
-/* A parsed template, and what evaluates it. Private to this folder. */
+/* A parsed template, and what evaluates it. */
 #pragma once
 
-#include "template/functions.h"
+#include "template/functions_internal.h"
 
 typedef enum {
     NODE_CONSTANT,    /* value */
@@ -10,7 +10,7 @@ typedef enum {
     NODE_IF,          /* %{ if condition } body %{ else } otherwise */
     NODE_REPEAT,      /* %{ for key_name, name in subject } body */
     NODE_LIST,        /* [items] */
-    NODE_MAP,         /* {items}, where keys and values take turns */
+    NODE_MAP,         /* {items}, where keys and values alternate */
     NODE_FOR,         /* [for key_name, name in subject : key => body if condition] */
     NODE_SPLAT,       /* subject[*] body, where the body starts from the variable `name` */
     NODE_INDEX,       /* subject[key], and subject.key */
@@ -39,13 +39,13 @@ typedef struct {
     GPtrArray *nodes;
 } Syntax;
 
-/* parser.c: also checks each name, so that a slip in a branch not taken is found today. */
-Syntax *syntax_parse(Evaluation *run, const char *text);
+/* parser.c: also checks each name, to find mistakes even in a branch that is not taken. */
+Syntax *syntax_parse(Evaluation *eval, const char *text);
 void syntax_free(Syntax *syntax);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Syntax, syntax_free)
 
 /* evaluate.c: a string. */
-const Value *evaluate_template(Evaluation *run, const Node *root);
+const Value *evaluate_template(Evaluation *eval, const Node *root);
 
 enum { PRECEDENCE_PREFIX = 7 };
 
@@ -53,11 +53,11 @@ struct Operator {
     const char *symbol;
     int precedence;
     ValueKind operands; /* VALUE_NULL takes any */
-    const Value *(*apply)(Evaluation *run, const Operator *self, const Value *left,
+    const Value *(*apply)(Evaluation *eval, const Operator *self, const Value *left,
                           const Value *right);
     Arithmetic *arithmetic;
     bool if_less, if_equal, if_greater; /* what a comparison gives */
-    bool decisive;                      /* the boolean operand that settles the result alone */
+    bool decisive;                      /* the boolean operand that decides the result alone */
 };
 
 /* operators.c: the prefix or infix operator that `text` starts with, or NULL. */

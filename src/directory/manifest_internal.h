@@ -1,16 +1,16 @@
 /*
- * The file in which a destination lists what berth wrote there. Private to this folder.
+ * The file in which a destination lists what berth wrote there.
  *
  * It is stored data: see docs/templates.md. Each path comes with a digest, so that a file that
- * somebody has since made their own is never removed.
+ * somebody has changed since is never removed.
  */
 #pragma once
 
 #include "base/error.h"
 #include "base/json.h"
 
-#define LEDGER_NAME ".berth-render"
-#define LEDGER_FORMAT 1
+#define MANIFEST_NAME ".berth-render"
+#define MANIFEST_FORMAT 1
 
 /* Both members map paths to digests. */
 typedef struct {

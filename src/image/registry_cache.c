@@ -19,7 +19,7 @@ json_t *registry_cache_find(const char *directory, const char *digest)
     return json_array_size(platforms) ? g_steal_pointer(&platforms) : NULL;
 }
 
-void registry_cache_keep(const char *directory, const char *digest, const json_t *platforms)
+void registry_cache_store(const char *directory, const char *digest, const json_t *platforms)
 {
     g_autofree char *path = path_of(directory, digest);
     g_autofree char *text = json_format(platforms, JSON_COMPACT);

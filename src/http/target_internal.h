@@ -1,4 +1,4 @@
-/* Where a client connects to, and how: the socket or the proxy, and TLS. Private to this folder. */
+/* Where a client connects to, and how: the socket or the proxy, and TLS. */
 #pragma once
 
 #include "http/client.h"

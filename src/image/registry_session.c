@@ -1,10 +1,10 @@
-#include "image/registry_auth.h"
+#include "image/registry_session_internal.h"
 
 #include "base/bytes.h"
 #include "base/each.h"
 #include "base/text.h"
 #include "http/client.h"
-#include "image/certificates.h"
+#include "image/certificates_internal.h"
 #include "image/challenge.h"
 
 #define HUB_REGISTRY "registry-1.docker.io"
@@ -14,7 +14,7 @@
     "application/vnd.docker.distribution.manifest.list.v2+json, "                                  \
     "application/vnd.docker.distribution.manifest.v2+json, */*"
 
-enum { MOST_REDIRECTS = 5, MOST_LOGINS = 4 };
+enum { MAX_REDIRECTS = 5, MAX_LOGINS = 4 };
 
 typedef struct {
     GError *error;
@@ -34,7 +34,7 @@ static void answer_clear(Answer *answer)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Answer, answer_clear)
 
-void session_clear(Session *session)
+void registry_session_clear(RegistrySession *session)
 {
     g_free(session->authorization);
 }
@@ -49,7 +49,7 @@ static void on_reply(const HttpReply *reply, void *answer)
                                  g_strdup(reply->proxy)};
 }
 
-static const char *host_of(const Session *session)
+static const char *host_of(const RegistrySession *session)
 {
     const char *registry = session->image->registry;
     return g_str_equal(registry, DOCKER_HUB) ? HUB_REGISTRY : registry;
@@ -63,15 +63,15 @@ static size_t origin_length(const char *url)
 }
 
 /* A secure registry may not send berth, or its credentials, to where there is no TLS. */
-static bool may_visit(const Session *session, const char *url)
+static bool may_visit(const RegistrySession *session, const char *url)
 {
     return g_str_has_prefix(url, "https://") ||
            (session->access->insecure && g_str_has_prefix(url, "http://"));
 }
 
 /* As in Docker, the registry's files also serve its token service and wherever it redirects to. */
-static bool find_certificates(const Session *session, const char *origin, Certificates *found,
-                              GError **error)
+static bool find_certificates(const RegistrySession *session, const char *origin,
+                              Certificates *found, GError **error)
 {
     const char *directory = session->access->certificates, *registry = session->image->registry;
     const char *host = strstr(origin, "://") + strlen("://");
@@ -82,7 +82,7 @@ static bool find_certificates(const Session *session, const char *origin, Certif
            certificates_add(found, directory, registry, error);
 }
 
-static Answer send_once(const Session *session, const HttpTarget *target,
+static Answer send_once(const RegistrySession *session, const HttpTarget *target,
                         const HttpRequest *request)
 {
     Answer answer = {0};
@@ -104,7 +104,7 @@ static bool may_want_other_certificate(const Answer *answer)
 }
 
 /* A GET, or with a `form` a POST. libcurl offers one certificate, so each is tried in turn. */
-static Answer exchange(const Session *session, const char *url, const char *authorization,
+static Answer exchange(const RegistrySession *session, const char *url, const char *authorization,
                        const char *form)
 {
     Answer answer = {0};
@@ -141,7 +141,7 @@ static json_t *parse_bytes(GBytes *bytes)
     return json_loadb(text, size, 0, NULL);
 }
 
-static json_t *credentials_of(const Session *session)
+static json_t *credentials_of(const RegistrySession *session)
 {
     g_autofree char *text = g_strdup(session->access->auth ?: "");
     g_autoptr(GBytes) bytes =
@@ -174,7 +174,8 @@ static void add_parameter(GString *query, const char *name, const char *value)
     g_string_append_uri_escaped(query, value, NULL, FALSE);
 }
 
-static Answer ask_token(const Session *session, const json_t *challenge, const json_t *credentials)
+static Answer ask_token(const RegistrySession *session, const json_t *challenge,
+                        const json_t *credentials)
 {
     const char *realm = json_text(challenge, "parameters.realm");
     const char *service = json_text(challenge, "parameters.service");
@@ -196,7 +197,7 @@ static Answer ask_token(const Session *session, const json_t *challenge, const j
 }
 
 /* Nothing of a reply's body is repeated, as it may echo credentials. */
-static bool check_answer(const Session *session, const Answer *answer, const char *who,
+static bool check_answer(const RegistrySession *session, const Answer *answer, const char *who,
                          GError **error)
 {
     if (answer->error)
@@ -217,7 +218,7 @@ static bool check_answer(const Session *session, const Answer *answer, const cha
            fail(error, ERROR_PROTOCOL, "%s answers with HTTP status %ld", who, answer->status);
 }
 
-static bool log_in(Session *session, const json_t *challenge, GError **error)
+static bool log_in(RegistrySession *session, const json_t *challenge, GError **error)
 {
     json_auto_t *credentials = credentials_of(session);
     g_clear_pointer(&session->authorization, g_free);
@@ -240,16 +241,16 @@ static bool log_in(Session *session, const json_t *challenge, GError **error)
 }
 
 /* Blobs are often served from elsewhere, and that host neither gets credentials nor may ask. */
-static Answer follow(const Session *session, const char *path)
+static Answer follow(const RegistrySession *session, const char *path)
 {
     g_autofree char *home = g_strconcat(session->scheme, "://", host_of(session), "/", NULL);
     g_autofree char *url = g_strconcat(home, path, NULL);
     for (int redirects = 0;; redirects++) {
-        bool at_home = g_str_has_prefix(url, home);
-        Answer answer = exchange(session, url, at_home ? session->authorization : NULL, NULL);
-        if (!at_home)
+        bool on_registry = g_str_has_prefix(url, home);
+        Answer answer = exchange(session, url, on_registry ? session->authorization : NULL, NULL);
+        if (!on_registry)
             g_clear_pointer(&answer.challenge, g_free);
-        char *next = answer.status / 100 == 3 && answer.location && redirects < MOST_REDIRECTS
+        char *next = answer.status / 100 == 3 && answer.location && redirects < MAX_REDIRECTS
                          ? g_uri_resolve_relative(url, answer.location, G_URI_FLAGS_ENCODED, NULL)
                          : NULL;
         if (!next)
@@ -267,13 +268,14 @@ static json_t *usable_challenges(const char *headers)
     json_t *usable = json_array();
     for (const char *const *scheme = WORDS("bearer", "basic"); *scheme; scheme++)
         JSON_EACH (challenge, all)
-            if (json_text_is(challenge, "scheme", *scheme) && json_array_size(usable) < MOST_LOGINS)
+            if (json_text_is(challenge, "scheme", *scheme) && json_array_size(usable) < MAX_LOGINS)
                 json_array_append(usable, challenge);
     return usable;
 }
 
 /* Tries each way to log in until `answer` is no longer a 401. Fails with the first fault. */
-static bool answer_challenges(Session *session, const char *path, Answer *answer, GError **error)
+static bool answer_challenges(RegistrySession *session, const char *path, Answer *answer,
+                              GError **error)
 {
     json_auto_t *challenges = usable_challenges(answer->challenge);
     if (json_is_blank(challenges))
@@ -290,7 +292,8 @@ static bool answer_challenges(Session *session, const char *path, Answer *answer
     return !first || fail(error, (ErrorCode)first->code, "%s", first->message);
 }
 
-GBytes *session_get(Session *session, const char *collection, const char *name, GError **error)
+GBytes *registry_session_get(RegistrySession *session, const char *collection, const char *name,
+                             GError **error)
 {
     g_autofree char *path = g_strjoin("/", "v2", session->image->path, collection, name, NULL);
     bool is_first = !session->scheme;

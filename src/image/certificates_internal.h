@@ -1,4 +1,4 @@
-/* A host's folder under certs.d, as Docker reads it. Private to this folder. */
+/* A host's folder under certs.d, as Docker reads it. */
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "image/docker_config.h"
+#include "image/docker_settings.h"
 
 #include "base/file.h"
 

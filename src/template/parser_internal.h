@@ -1,15 +1,15 @@
 /*
- * What the parsers of text and of expressions share. Private to this folder.
+ * What the parsers of text and of expressions share.
  *
  * There is no separate lexer, as text and expressions nest within each other. Parsing stops at the
  * first fault, so no function restores the parser's state on its way out of one.
  */
 #pragma once
 
-#include "template/syntax.h"
+#include "template/syntax_internal.h"
 
 typedef struct {
-    Evaluation *run;
+    Evaluation *eval;
     const char *text, *next;
     GPtrArray *nodes;
     GPtrArray *locals; /* the names that enclosing loops give */
@@ -26,7 +26,7 @@ bool parser_take(Parser *parser, const char *symbol);
 bool parser_take_word(Parser *parser, const char *word);
 const char *parser_take_name(Parser *parser);
 
-/* Makes `place` the position of a fault, and returns the run to fail. */
+/* Makes `place` the position of a fault, and returns the evaluation, for evaluation_fail(). */
 Evaluation *parser_blame(Parser *parser, const char *place);
 
 /* Fails, saying that `what` should come next. Returns NULL. */
@@ -38,7 +38,7 @@ bool parser_descend(Parser *parser);
 
 Node *parser_node(Parser *parser, NodeKind kind, const char *start);
 
-/* These two pass a NULL on. */
+/* These two fail if they are given NULL. */
 Node *parser_constant(Parser *parser, const char *start, const Value *value);
 bool node_add(Node *node, const Node *item);
 

@@ -1,13 +1,13 @@
-/* The functions that templates can call. Private to this folder. */
+/* The functions that templates can call. */
 #pragma once
 
 #include "base/text.h"
-#include "template/number.h"
+#include "template/number_internal.h"
 
 typedef struct Function Function;
 
 typedef struct {
-    Evaluation *run;
+    Evaluation *eval;
     const Function *function;
     const Value *all;       /* the arguments as a list, converted as the signature says */
     const Value *const *at; /* the same, by position */
@@ -36,15 +36,15 @@ extern const Function string_functions[], pattern_functions[], format_functions[
 /* The function named `guess->written`. If there is none, `guess` has considered them all. */
 const Function *function_find(Guess *guess);
 
-bool function_takes(Evaluation *run, const Function *function, size_t count);
-const Value *function_call(Evaluation *run, const Function *function, const Value *arguments);
+bool function_takes(Evaluation *eval, const Function *function, size_t count);
+const Value *function_call(Evaluation *eval, const Function *function, const Value *arguments);
 
 /* An argument that the signature calls a whole number. */
 int64_t call_integer(const FunctionCall *call, size_t index);
 
 /* patterns.c: replace(), for a search that is written /between slashes/. */
-const Value *replace_pattern(Evaluation *run, const Value *subject, const char *pattern,
+const Value *replace_pattern(Evaluation *eval, const Value *subject, const char *pattern,
                              const char *replacement);
 
 /* encodings.c: as jsonencode(). */
-const Value *value_to_json(Evaluation *run, const Value *value);
+const Value *value_to_json(Evaluation *eval, const Value *value);

@@ -1,7 +1,7 @@
-/* Stretches of UTF-8, cut as Terraform cuts them. Private to this folder. */
+/* Spans of UTF-8 text, cut as Terraform cuts them. */
 #pragma once
 
-#include "template/value.h"
+#include "template/value_internal.h"
 
 typedef struct {
     const char *start, *end;
@@ -9,7 +9,7 @@ typedef struct {
 
 Span span_of(const Value *string);
 size_t span_length(Span span);
-const Value *string_from_span(Evaluation *run, Span span);
+const Value *string_from_span(Evaluation *eval, Span span);
 
 /* Without the characters of `set` at one end. A NULL set is Unicode's white space. */
 Span span_trim_start(Span span, const char *set);
@@ -19,4 +19,4 @@ Span span_trim_end(Span span, const char *set);
  * Where each character of a string starts, as a reader counts them: a letter with its accents is
  * one, and so is a flag. An array of pointers into the string, with one more for its end.
  */
-GPtrArray *string_characters(Evaluation *run, const Value *string);
+GPtrArray *string_characters(Evaluation *eval, const Value *string);
