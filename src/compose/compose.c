@@ -154,7 +154,7 @@ static void add_dockers_reading(Loader *loader, const FileSet *set, const Desire
     EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
         Wanted *own = desired_find(desired, KIND_SERVICE, wanted_name(service));
         if (own && !json_same(own->spec, service->spec))
-            own->dockers_reading = json_incref(service->spec);
+            own->docker_cli_spec = json_incref(service->spec);
     }
 }
 

@@ -8,7 +8,7 @@ static json_t *escaped_copy(const json_t *value, const Desired *desired)
 {
     if (json_is_string(value)) {
         g_autofree char *blanked =
-            desired ? desired_blank_out(desired, json_string_value(value)) : NULL;
+            desired ? desired_redact(desired, json_string_value(value)) : NULL;
         g_auto(GStrv) parts = g_strsplit(blanked ?: json_string_value(value), "$", -1);
         g_autofree char *text = g_strjoinv("$$", parts);
         return json_string(text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/client.h"
-#include "image/docker_config.h"
+#include "image/docker_settings.h"
 
 /* The user's options; all may be left out. */
 typedef struct {

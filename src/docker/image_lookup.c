@@ -48,7 +48,7 @@ void platforms_complete(Engine *engine, const DockerSettings *settings, const js
             g_autoptr(Image) image = image_parse(pinned, &error);
             platforms = image ? ask_registry(engine, image, auths, config, &error) : NULL;
             if (platforms)
-                registry_cache_keep(cache, digest, platforms);
+                registry_cache_store(cache, digest, platforms);
         }
         g_autofree char *cause = platforms ? NULL : g_utf8_make_valid(error->message, -1);
         json_put(facts, platforms ? "Platforms" : "PlatformsError",

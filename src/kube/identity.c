@@ -97,7 +97,7 @@ static json_t *run_plugin(const KubeConfig *config, const json_t *exec, GError *
 
     g_auto(GStrv) environment = plugin_environment(config, exec);
     const Command command = {(const char *const *)argv->pdata, NULL, PLUGIN_TIMEOUT, environment};
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     g_autoptr(GError) cause = NULL;
     if (!*name)
         fail(error, ERROR_INVALID, "the kubeconfig's exec plugin has no command");

@@ -64,7 +64,7 @@ void swarm_free(Swarm *swarm)
 void swarm_orchestrate(Swarm *swarm)
 {
     if (!swarm->host.instant_agents) {
-        manager_settle(swarm->manager);
+        manager_orchestrate_due(swarm->manager);
         return;
     }
     json_auto_t *services = manager_list(swarm->manager, "services", NULL, NULL);
@@ -75,7 +75,7 @@ void swarm_orchestrate(Swarm *swarm)
 void swarm_wait(Swarm *swarm, int seconds)
 {
     swarm->now += (int64_t)seconds * G_USEC_PER_SEC;
-    manager_settle(swarm->manager);
+    manager_orchestrate_due(swarm->manager);
 }
 
 void swarm_restart(Swarm *swarm)
@@ -88,7 +88,7 @@ void swarm_restart(Swarm *swarm)
     manager_free(swarm->manager);
     swarm->manager = manager_new(&swarm->host);
     g_assert_true(manager_restore(swarm->manager, entries, NULL));
-    manager_settle(swarm->manager);
+    manager_orchestrate_due(swarm->manager);
 }
 
 static int conclude(Swarm *swarm, bool accepted)

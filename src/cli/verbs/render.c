@@ -71,9 +71,9 @@ ExitStatus verb_render(const Invocation *invocation)
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(Directory) directory = read_source(invocation, diagnostics);
     g_autoptr(Destination) destination =
-        directory ? destination_survey(directory, invocation->operands[1], invocation->cancel,
-                                       diagnostics)
-                  : NULL;
+        directory
+            ? destination_diff(directory, invocation->operands[1], invocation->cancel, diagnostics)
+            : NULL;
     g_autoptr(GError) error = NULL;
     if (destination && !check && !destination_write(destination, &error))
         diagnose_failure(diagnostics, NOWHERE, error);

@@ -18,7 +18,7 @@ static char *ask_git(const char *checkout, const char *const *arguments)
         g_ptr_array_add(argv, (char *)*arguments);
     while (*arguments++);
 
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     const Command command = {(const char *const *)argv->pdata, NULL, GIT_TIMEOUT};
     if (!checkout || !process_run(&command, &outcome, NULL) || !outcome.succeeded)
         return NULL;

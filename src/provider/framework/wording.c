@@ -74,7 +74,7 @@ static char *blank_out_write_only(const Call *call, const char *message)
             if (json_is_string(member))
                 json_array_append(hidden->confidential, member);
     }
-    return desired_blank_out(hidden, message);
+    return desired_redact(hidden, message);
 }
 
 char *reword_for_output(const Call *call, const char *message)

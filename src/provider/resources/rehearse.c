@@ -53,7 +53,7 @@ Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Propos
 static void pass_on(Call *call, const Rehearsal *rehearsal, const Diagnostic *problem,
                     Severity limit)
 {
-    g_autofree char *message = desired_blank_out(rehearsal->desired, problem->message);
+    g_autofree char *message = desired_redact(rehearsal->desired, problem->message);
     g_autoptr(GString) text = g_string_new(message);
     reword_lone(text);
     g_string_replace(text, "\n", "\n  ", 0);

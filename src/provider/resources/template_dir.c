@@ -94,8 +94,8 @@ static bool is_current(Call *call)
     g_autoptr(Directory) directory = render(call, found);
     g_autoptr(Destination) destination =
         directory && call->prior && !call_replaces(call)
-            ? destination_survey(directory, json_text(call->state, "destination_dir"),
-                                 call_cancel(call), found)
+            ? destination_diff(directory, json_text(call->state, "destination_dir"),
+                               call_cancel(call), found)
             : NULL;
     call_report(call, directory ? "destination_dir" : "source_dir", found);
     return destination && !destination_changes(destination)->len && is_as_before(call, directory);
@@ -129,7 +129,7 @@ static bool write_files(Call *call, GError **error)
     g_autoptr(Diagnostics) found = diagnostics_new();
     g_autoptr(Directory) directory = render(call, found);
     g_autoptr(Destination) destination =
-        directory ? destination_survey(directory, path, call_cancel(call), found) : NULL;
+        directory ? destination_diff(directory, path, call_cancel(call), found) : NULL;
     call_report(call, directory ? "destination_dir" : "source_dir", found);
     if (!destination || !destination_write(destination, error))
         return false;

@@ -103,8 +103,8 @@ static GBytes *content_of(const TaskRun *run, const json_t *file, const json_t *
     json_auto_t *template = text_of(file);
     json_auto_t *lookups = make_lookups(run, body);
     char *text = template
-                     ? placeholders_expand_file(json_text(template, ""),
-                                                json_at(run->assignment, "Context"), lookups, error)
+                     ? go_template_expand_file(json_text(template, ""),
+                                               json_at(run->assignment, "Context"), lookups, error)
                      : NULL;
     if (text)
         return g_bytes_new_take(text, strlen(text));

@@ -130,7 +130,7 @@ static void adapt_to_runtime(const Runtime *runtime, const json_t *image, json_t
 bool task_run_create(const TaskRun *run, const json_t *image, GError **error)
 {
     json_auto_t *container = json_deep_copy(json_at(run->spec, "TaskTemplate.ContainerSpec"));
-    if (placeholders_expand_container(container, json_at(run->assignment, "Context"), false, error))
+    if (go_template_expand_container(container, json_at(run->assignment, "Context"), false, error))
         return false;
 
     /* By ID, so that it is the same image whose platform was checked. */

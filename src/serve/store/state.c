@@ -169,7 +169,7 @@ bool state_commit(State *state, GError **error)
 {
     if (state->load_error)
         return fail(error, ERROR_REFUSED, "%s", state->load_error->message) || undo(state);
-    state->next_due = manager_settle(state->manager);
+    state->next_due = manager_orchestrate_due(state->manager);
     json_auto_t *changes = take_changes(state);
     if (!json_is_blank(changes) && !database_write(state->database, changes, error))
         return undo(state);

@@ -250,7 +250,7 @@ static void on_tasks(const EngineReply *reply, void *data)
     bool lingering = false;
     JSON_EACH (task, reply->json)
         lingering |= json_object_get(run->removed, json_text(task, "ServiceID")) &&
-                     snapshot_task_lingers(run->plan->snapshot, task);
+                     snapshot_task_may_run(run->plan->snapshot, task);
 
     if (reply->error &&
         (reply->error->code == ERROR_CANCELLED || ++job->attempts >= WRITE_ATTEMPTS)) {

@@ -170,8 +170,8 @@ static char *describe_loss(const Rehearsal *rehearsal, const Impact *impact, int
                            "let it finish first, or restart it afterwards",
                            NULL);
     json_auto_t *obstacles =
-        manager_obstacles(rehearsal->manager, manager_find(rehearsal->manager, KIND_SERVICE,
-                                                           object_id(impact->service), NULL));
+        manager_node_rejections(rehearsal->manager, manager_find(rehearsal->manager, KIND_SERVICE,
+                                                                 object_id(impact->service), NULL));
     g_autofree char *reasons = obstacles_list(obstacles, "\n");
     return g_strdup_printf("%s\n%s\nadd a node that suits it, or change that service first", loss,
                            reasons);

@@ -12,7 +12,7 @@ static char *describe(const Plan *plan, const Difference *difference, const json
     g_autofree char *text = field_describe(difference->field, side, reveal);
     bool may_hold_secret =
         field_holds_free_text(difference->field) && difference->field->type != TYPE_MOUNTS;
-    return (may_hold_secret ? desired_blank_out : desired_conceal)(plan->desired, text);
+    return (may_hold_secret ? desired_redact : desired_conceal)(plan->desired, text);
 }
 
 static ReportChange *report_change(const Plan *plan, const Change *change, bool reveal)

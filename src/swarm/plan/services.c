@@ -70,7 +70,7 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
         plan_image(planner, wanted, live, spec);
     else if (planner->plan->options.touch != TOUCH_CREDENTIALS)
         plan_exclude_other_cpus(planner, live, spec);
-    if (wanted->dockers_reading)
+    if (wanted->docker_cli_spec)
         plan_keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
     if (live)
         keep_ignored(wanted, json_at(live, "Spec"), spec);

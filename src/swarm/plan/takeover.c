@@ -7,8 +7,8 @@ void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const jso
                                json_t *spec)
 {
     for (const Field *field = fields_of(KIND_SERVICE); field->path; field++) {
-        if (field_agrees(field, wanted->dockers_reading, wanted->spec) ||
-            !field_agrees(field, wanted->dockers_reading, live))
+        if (field_agrees(field, wanted->docker_cli_spec, wanted->spec) ||
+            !field_agrees(field, wanted->docker_cli_spec, live))
             continue;
         spec_copy_path(spec, live, field->path);
         planner_problem(planner, SEVERITY_WARNING, wanted, field->path,

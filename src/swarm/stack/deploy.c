@@ -86,7 +86,7 @@ static bool apply(Stack *stack, const DeployOptions *options, const Plan *plan,
     if (plan->revision)
         record_outcome(stack, plan->revision, applied ? OUTCOME_APPLIED : OUTCOME_FAILED);
     EACH (const Diagnostic, failure, raw->items) {
-        g_autofree char *message = desired_blank_out(stack->desired, failure->message);
+        g_autofree char *message = desired_redact(stack->desired, failure->message);
         diagnose(problems, failure->severity, failure->position, failure->subject, "%s", message);
     }
     return applied;

@@ -60,7 +60,7 @@ static bool is_being_torn_down(const Stack *stack, const Snapshot *snapshot)
             return false;
     JSON_EACH_MEMBER (service, tasks, snapshot->tasks)
         JSON_EACH (task, tasks)
-            if (snapshot_task_lingers(snapshot, task))
+            if (snapshot_task_may_run(snapshot, task))
                 return true;
     return false;
 }

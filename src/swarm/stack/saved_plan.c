@@ -29,7 +29,7 @@ static json_t *input_to_json(const ComposeInput *input, const ComposeModel *proj
                   "only", json_from_strv(input->only), "variables", "withheld");
     JSON_EACH_MEMBER (name, is_secret, project->variables) {
         const char *value = g_environ_getenv((char **)input->environment, name);
-        g_autofree char *harmless = desired_blank_out(project->desired, value);
+        g_autofree char *harmless = desired_redact(project->desired, value);
         if (value &&
             (json_is_true(is_secret) || !g_str_equal(harmless, value) ||
              json_object_set_new(json_at(json, "variables"), name, json_string(value)) != 0))

@@ -63,7 +63,7 @@ static json_t *tasks_status(const Snapshot *snapshot, const json_t *service, boo
 /* null if no task has failed, or if each has been outlived. */
 static json_t *failures_status(Census *census, const json_t *service)
 {
-    g_auto(Tally) tally = census_count(census, service);
+    g_auto(CensusCounts) tally = census_count(census, service);
     const Failures failures =
         failures_find(census_snapshot(census), json_at(service, "Spec"), tally.histories);
     if (!failures.count)

@@ -206,7 +206,7 @@ bool service_remove(Call *call, GError **error)
     int64_t grace = call_duration(call, AT_CONTAINER "stop_grace_period");
     int64_t deadline = clock_now() + MIN(grace, 60 * MINUTE) + PATIENCE;
     JSON_EACH (task, json_object_get(before->tasks, id))
-        if (snapshot_task_lingers(before, task))
+        if (snapshot_task_may_run(before, task))
             await_end(engine, task, deadline);
     return true;
 }

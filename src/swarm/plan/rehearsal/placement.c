@@ -12,13 +12,13 @@ static const struct {
     const char *path; /* to point at; NULL for what the nodes fall short of */
     const char *advice;
 } verdicts[] = {
-    [FEASIBILITY_TIGHT] = {false, NULL,
-                           "reserve less, or use constraints to give it nodes of its own"},
+    [FEASIBILITY_UNCERTAIN] = {false, NULL,
+                               "reserve less, or use constraints to give it nodes of its own"},
     [FEASIBILITY_NEEDS_INACTIVE_NODES] =
         {false, NULL, "to give them room: docker node update --availability active NODE"},
     [FEASIBILITY_NO_SURGE] = {true, "UpdateConfig.Order",
                               "make room for one more task, or use the order stop-first"},
-    [FEASIBILITY_CROWDED] = {true, NULL, "ask for less in one of these services, or add nodes"},
+    [FEASIBILITY_CONFLICT] = {true, NULL, "ask for less in one of these services, or add nodes"},
     [FEASIBILITY_IMPOSSIBLE] = {true, NULL, "change what it asks for, or the nodes"},
 };
 
@@ -41,7 +41,7 @@ static char *headline(const Feasibility *feasibility)
                                               plural(feasibility->wanted))
                             : g_strdup("it would run on no node");
     switch (feasibility->verdict) {
-    case FEASIBILITY_TIGHT:
+    case FEASIBILITY_UNCERTAIN:
         return g_strdup_printf("room is tight%s%s: whether each task finds a node depends on the "
                                "order in which Swarm places them",
                                *competitors ? " next to " : "", competitors);
@@ -50,7 +50,7 @@ static char *headline(const Feasibility *feasibility)
     case FEASIBILITY_NO_SURGE:
         return g_strdup(
             "its update would hang: no node can take a new task before an old one stops");
-    case FEASIBILITY_CROWDED:
+    case FEASIBILITY_CONFLICT:
         return g_strdup_printf("%s next to those of %s", tally, competitors);
     default:
         return g_steal_pointer(&tally);
@@ -88,7 +88,7 @@ static void report_verdict(const Plan *plan, const Manager *manager, const Chang
         stops_a_task_in_vain(manager, feasibility->service))
         severity = SEVERITY_ERROR;
     g_autofree char *first = headline(feasibility);
-    g_autofree char *reasons = obstacles_list(feasibility->obstacles, "\n");
+    g_autofree char *reasons = obstacles_list(feasibility->rejections, "\n");
     const char *path = verdicts[feasibility->verdict].path ?: feasibility->path;
     diagnose(plan->problems, severity, desired_position(plan->desired, change->wanted, path),
              change->name, "%s\n%s%s%s%s", first, reasons, *reasons ? "\n" : "",

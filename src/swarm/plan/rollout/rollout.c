@@ -11,7 +11,7 @@ typedef struct {
     Census *census;
     const Snapshot *snapshot;
     const json_t *service, *spec;
-    Tally tally;
+    CensusCounts tally;
     Failures failures;
     int64_t now;
 } Look;
@@ -33,7 +33,7 @@ const char *rollout_state_name(RolloutState state)
     return names[state];
 }
 
-static bool is_paused(const json_t *service, const Tally *tally)
+static bool is_paused(const json_t *service, const CensusCounts *tally)
 {
     return g_str_has_suffix(update_state(service), "paused") &&
            (!tally->completed || tally->leaving ||
@@ -45,7 +45,7 @@ bool rollout_is_paused(const Snapshot *snapshot, const json_t *service)
     if (!g_str_has_suffix(update_state(service), "paused"))
         return false;
     g_autoptr(Census) census = census_new(snapshot);
-    g_auto(Tally) tally = census_count(census, service);
+    g_auto(CensusCounts) tally = census_count(census, service);
     return is_paused(service, &tally);
 }
 
@@ -250,14 +250,14 @@ static int64_t pause_after(const json_t *task)
 /* Swarm looks for a global job's nodes when it is written, and not when one comes later. */
 static bool has_no_node(const Look *look)
 {
-    const Tally *tally = &look->tally;
+    const CensusCounts *tally = &look->tally;
     return service_is_global(look->spec) && !tally->wanted && !tally->held;
 }
 
 /* Returns whether the service has been stuck for long enough. A single look cannot wait. */
 static bool judge_standstill(Rollout *rollout, const Look *look)
 {
-    const Tally *tally = &look->tally;
+    const CensusCounts *tally = &look->tally;
     bool unplaced = tally->unplaced && !census_expects_room(look->census, look->service);
     bool dead = tally->dead && !tally->starting && !tally->leaving;
     bool stuck = unplaced || dead || has_no_node(look);
@@ -279,7 +279,7 @@ static bool judge_standstill(Rollout *rollout, const Look *look)
         conclude(rollout, ROLLOUT_FAILED,
                  "it has not run, as it had no node when it was written; restart it to run it now");
     } else {
-        json_auto_t *obstacles = census_obstacles(look->census, look->service);
+        json_auto_t *obstacles = census_node_rejections(look->census, look->service);
         g_autofree char *reasons = obstacles_list(obstacles, "; ");
         conclude(rollout, ROLLOUT_FAILED, "it has no node to run on (%s)", reasons);
     }
@@ -303,7 +303,7 @@ static char *describe_failures(const Look *look)
 
 static void judge_progress(Rollout *rollout, const Look *look)
 {
-    const Tally *tally = &look->tally;
+    const CensusCounts *tally = &look->tally;
     bool updating = rollout->moving || tally->outdated, unproven = is_unproven(rollout, look);
     bool busy = rollout->ready < rollout->wanted || updating || unproven || tally->leaving ||
                 tally->starting || tally->unplaced || has_no_node(look);
@@ -332,7 +332,7 @@ void rollout_observe(Rollout *rollout, Census *census, int64_t now)
         return;
     }
     const json_t *spec = json_at(service, "Spec");
-    g_auto(Tally) tally = census_count(census, service);
+    g_auto(CensusCounts) tally = census_count(census, service);
     const Look look = {census, snapshot, service,
                        spec,   tally,    failures_find(snapshot, spec, tally.histories),
                        now};
