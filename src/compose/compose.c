@@ -1,15 +1,12 @@
-#include "compose/loader.h"
+#include "compose/internal.h"
 
-#include "base/each.h"
-#include "base/file.h"
-#include "compose/directories.h"
+#include "compose/directories_internal.h"
 #include "document/deferred.h"
 #include "document/merge_tags.h"
 #include "document/yaml_tree.h"
 
-#include <sys/stat.h>
-
-#define LARGE (16 * KIB)
+/* With "_" and one letter, the name of a service still fits in a DNS label. */
+enum { STACK_NAME_LIMIT = 61 };
 
 static void tree_free(void *tree)
 {
@@ -21,21 +18,63 @@ static void scope_free(void *variables)
     variables_free(variables);
 }
 
+static void content_unref(void *data)
+{
+    g_bytes_unref(data);
+}
+
+static void sources_free(ComposeSources *sources)
+{
+    if (!sources)
+        return;
+    variables_free(sources->environment);
+    variables_free(sources->variables);
+    json_decref(sources->profiles);
+    g_hash_table_unref(sources->trees);
+    g_free(sources->directory);
+    g_free(sources);
+}
+
+/* Takes over both arguments. */
+static ComposeModel *model_new(Origins *origins, json_t *variables)
+{
+    ComposeModel *model = g_new(ComposeModel, 1);
+    *model = (ComposeModel){
+        .contents = g_hash_table_new_full(NULL, NULL, json_release, content_unref),
+        .origins = origins,
+        .not_chosen = json_object(),
+        .features = json_object(),
+        .variables = variables,
+        .confidential = json_array(),
+    };
+    return model;
+}
+
+static Loader loader_for(const ComposeInput *input, ComposeSources *sources, ComposeModel *result,
+                         Diagnostics *diagnostics)
+{
+    return (Loader){
+        .input = input,
+        .sources = sources,
+        .result = result,
+        .including = json_array(),
+        .included = json_object(),
+        .included_variables = g_ptr_array_new_with_free_func(scope_free),
+        .scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .hints = json_object(),
+        .origins = result->origins,
+        .diagnostics = diagnostics,
+    };
+}
+
 static void loader_clear(Loader *loader)
 {
-    variables_free(loader->environment);
-    json_decref(loader->asked);
-    json_decref(loader->confidential);
-    g_hash_table_unref(loader->trees);
-    json_decref(loader->profiles);
     json_decref(loader->including);
     json_decref(loader->included);
     g_ptr_array_unref(loader->included_variables);
     g_hash_table_unref(loader->scopes);
-    json_decref(loader->left_out);
     json_decref(loader->hints);
     deferred_free(loader->deferred);
-    origins_free(loader->origins);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
 
@@ -59,6 +98,12 @@ static char *name_from_directory(const char *directory)
     return g_string_free(name->len ? name : g_string_assign(name, "stack"), FALSE);
 }
 
+static bool is_stack_name(const char *name)
+{
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+    return g_ascii_isalnum(*name) && !name[length] && length <= STACK_NAME_LIMIT;
+}
+
 /* Always gives a name, so that the rest of the file is checked too. */
 static char *stack_name(Loader *loader, const FileSet *set)
 {
@@ -71,91 +116,63 @@ static char *stack_name(Loader *loader, const FileSet *set)
         position = origins_of(loader->origins, written);
     }
 
-    g_autofree char *sample = g_strconcat(name ?: "a", "_a", NULL);
-    g_autofree char *fault = kind_name_fault(KIND_SERVICE, sample);
-    if (name && fault)
+    bool valid = name && is_stack_name(name);
+    if (name && !valid)
         diagnose_error(
             loader->diagnostics, position,
             "\"%s\" cannot name a stack: use up to 61 letters, digits, \"-\" and \"_\"%s", name,
             strchr(name, '.') ? "; a file is given with -c" : "");
     /* A directory's name would make a second stack of the same files checked out elsewhere. */
-    if (!name && !loader->input->name_by_directory && !loader->incomplete)
+    if (!name && !loader->input->name_by_directory && !loader->result->incomplete)
         diagnose_error(
             loader->diagnostics, NOWHERE,
             "the stack has no name: give one as an argument, or as \"name\" in the file");
-    return name && !fault ? g_strdup(name) : name_from_directory(set->directory);
+    return valid ? g_strdup(name) : name_from_directory(set->directory);
 }
 
-static void note_unmanaged(Desired *desired, const json_t *aside)
+/* Copies Compose's other spellings, such as `scale`, to their place under `deploy`. */
+static void fold_into_deploy(Loader *loader, json_t *service)
 {
-    JSON_EACH_MEMBER (key, service, json_at(aside, "services")) {
-        g_autofree char *name = g_strconcat(desired->stack, "_", key, NULL);
-        json_object_set(desired->unmanaged[KIND_SERVICE], name, json_true());
+    static const struct {
+        const char *key, *in_deploy;
+    } spellings[] = {
+        {"scale", "deploy.replicas"},
+        {"cpus", "deploy.resources.limits.cpus"},
+        {"mem_limit", "deploy.resources.limits.memory"},
+        {"pids_limit", "deploy.resources.limits.pids"},
+        {"mem_reservation", "deploy.resources.reservations.memory"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        json_t *value = json_at(service, spellings[i].key);
+        const json_t *other = json_at(service, spellings[i].in_deploy);
+        if (value && other && !json_same(value, other))
+            report_error(loader, value, "", "%s and %s differ; keep only the second",
+                         spellings[i].key, spellings[i].in_deploy);
+        else if (value)
+            json_put(service, spellings[i].in_deploy, json_incref(value));
     }
-    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
-        JSON_EACH_MEMBER (key, definition, json_at(aside, kind_plural(kind)))
-            json_object_set(desired->unmanaged[kind], json_text(definition, "name"), json_true());
 }
 
-static void convert(Loader *loader, ComposeModel *project, const FileSet *set)
+/* From the merged files to the finished model. */
+static void resolve(Loader *loader, const FileSet *set)
 {
-    Desired *desired = project->desired;
-    names_resolve(loader, project->model, desired->stack);
-    environment_capture(loader, project->model, set->variables);
-    json_auto_t *aside = selection_set_aside(loader, project->model, desired->stack);
-    note_unmanaged(desired, aside);
-    json_auto_t *unused = selection_unused(project->model);
-    deferred_report(loader->deferred, project->model, unused, loader->origins, loader->diagnostics);
-    environment_resolve(loader, project->model, set->variables);
+    ComposeModel *model = loader->result;
+    names_resolve(loader, model->merged, model->name);
+    environment_capture(loader, model->merged, set->variables);
+    model->excluded = selection_exclude(loader, model->merged, model->name);
+    model->unused = selection_unused(model->merged);
+    if (loader->deferred)
+        deferred_report(loader->deferred, model->merged, model->unused, loader->origins,
+                        loader->diagnostics);
+    environment_resolve(loader, model->merged, set->variables);
 
-    json_auto_t *uses = json_object();
-    Advice advice = {loader->origins, uses};
-    project->model = marks_strip(project->model, &advice);
-    advice_report(&advice, loader->diagnostics);
-    json_put(project->model, "name", json_string(desired->stack));
-    json_put(project->model, "version", NULL);
+    model->merged = tags_strip(model->merged, model->features);
+    json_put(model->merged, "name", json_string(model->name));
+    json_put(model->merged, "version", NULL);
 
-    json_auto_t *expanded = directories_expand(loader, project->model);
-    JSON_EACH_MEMBER (key, service, json_at(expanded, "services"))
-        service_convert(loader, expanded, key, desired);
-    objects_convert(loader, expanded, unused, desired);
-
-    /* With --prune, an empty or cut-off file would take the whole stack down. */
-    bool empty = true;
-    for (Kind kind = 0; kind < KINDS; kind++)
-        empty &= !desired->objects[kind]->len && json_is_blank(desired->unmanaged[kind]);
-    g_autofree char *file = file_display_name(json_text(json_array_get(set->paths, 0), ""));
-    if (empty && !loader->diagnostics->errors)
-        diagnose_error(loader->diagnostics, position_in_text(file, "", 0),
-                       "the file has no services; to remove a stack, use berth destroy");
-}
-
-/* Reads the services once more, as Docker does: see LoneDollars. */
-static void add_dockers_reading(Loader *loader, const FileSet *set, const Desired *desired)
-{
-    g_autoptr(Diagnostics) repeats = diagnostics_new();
-    json_auto_t *included = json_object();
-    Loader again = *loader;
-    again.lone_dollars.drop = true;
-    again.diagnostics = repeats;
-    again.included = included;
-    again.deferred = NULL;
-    again.copied = again.ports_read = again.ports_converted = 0;
-
-    json_auto_t *uses = json_object();
-    json_auto_t *model = marks_strip(documents_load(&again, set), &(Advice){again.origins, uses});
-    names_resolve(&again, model, desired->stack);
-    json_decref(selection_set_aside(&again, model, desired->stack));
-    environment_resolve(&again, model, set->variables);
-    json_auto_t *expanded = directories_expand(&again, model);
-    g_autoptr(Desired) dockers = desired_new(desired->stack, NULL);
-    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
-        service_convert(&again, expanded, key, dockers);
-    EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
-        Wanted *own = desired_find(desired, KIND_SERVICE, wanted_name(service));
-        if (own && !json_same(own->spec, service->spec))
-            own->docker_cli_spec = json_incref(service->spec);
-    }
+    model->expanded = directories_expand(loader, model->merged);
+    JSON_EACH_MEMBER (key, service, json_at(model->expanded, "services"))
+        fold_into_deploy(loader, service);
 }
 
 static json_t *paths_from(char *const *arguments)
@@ -171,99 +188,118 @@ static json_t *stack_files(Loader *loader, json_t *env_files)
 {
     if (loader->input->files && *loader->input->files)
         return paths_from(loader->input->files);
-    g_autofree char *here = g_get_current_dir();
+    g_autofree char *here = path_absolute(loader, ".");
     if (json_is_blank(env_files))
-        files_add_usual_env(loader, env_files, here);
-    g_autoptr(Variables) variables = files_variables(loader, loader->environment, env_files, NULL);
+        files_add_default_env(loader, env_files, here);
+    g_autoptr(Variables) variables =
+        files_variables(loader, loader->sources->environment, env_files, NULL);
     return files_discover(loader, variables);
 }
 
-static char *directory_of(const char *path)
+static char *directory_of(const Loader *loader, const char *path)
 {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *absolute = path_absolute(loader, path);
     /* `-c <(command)` has no directory of its own. */
     return g_str_has_prefix(absolute, "/dev/fd/") || g_str_equal(absolute, "/dev/stdin")
-               ? g_get_current_dir()
+               ? path_absolute(loader, ".")
                : g_path_get_dirname(absolute);
 }
 
-static bool are_large(const json_t *paths)
+/* Finds the stack files, and reads the variables for them. False if there is no stack file. */
+static bool find_sources(Loader *loader)
 {
+    ComposeModel *model = loader->result;
+    ComposeSources *sources = loader->sources;
+    model->env_files = files_named_env(loader);
+    bool default_env = json_is_blank(model->env_files);
+    model->files = stack_files(loader, model->env_files);
+    if (json_array_size(model->files) == 0)
+        return false;
+
+    const char *first = json_text(json_array_get(model->files, 0), "");
+    g_autofree char *name = path_to_show(loader, first);
+    model->start = position_in_text(name, "", 0);
+    sources->directory = directory_of(loader, first);
+    if (default_env)
+        files_add_default_env(loader, model->env_files, sources->directory);
+    sources->variables = files_variables(loader, sources->environment, model->env_files, NULL);
+    sources->profiles = active_profiles(loader->input, sources->variables);
+    return true;
+}
+
+int64_t compose_input_size(const ComposeInput *input)
+{
+    g_autoptr(Diagnostics) ignored = diagnostics_new();
+    g_autoptr(Variables) variables = variables_new(input->environment);
+    Loader loader = {.input = input, .diagnostics = ignored};
+    json_auto_t *paths = input->files && *input->files ? paths_from(input->files)
+                                                       : files_discover(&loader, variables);
     int64_t size = 0;
-    JSON_EACH (path, paths) {
-        struct stat file;
-        size += stat(json_text(path, ""), &file) == 0 ? MIN(file.st_size, LARGE) : 0;
-    }
-    return size >= LARGE;
+    JSON_EACH (path, paths)
+        size += path_size(&loader, json_text(path, ""));
+    return size;
 }
 
 ComposeModel *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
 {
-    g_auto(Loader) loader = {
-        .input = input,
-        .environment = variables_new(input->environment),
-        .trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tree_free),
-        .including = json_array(),
-        .included = json_object(),
-        .included_variables = g_ptr_array_new_with_free_func(scope_free),
-        .scopes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .left_out = json_object(),
-        .hints = json_object(),
-        .deferred = deferred_new(),
-        .asked = json_object(),
-        .confidential = json_array(),
-        .origins = origins_new(),
-        .diagnostics = diagnostics,
-    };
-    loader.environment->asked = loader.asked;
-    json_auto_t *env_files = files_named_env(&loader);
-    bool usual_env = json_is_blank(env_files);
-    json_auto_t *paths = stack_files(&loader, env_files);
-    if (json_array_size(paths) == 0)
+    g_autoptr(ComposeModel) model = model_new(origins_new(), json_object());
+    ComposeSources *sources = model->sources = g_new0(ComposeSources, 1);
+    sources->environment = variables_new(input->environment);
+    sources->environment->asked = model->variables;
+    sources->trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tree_free);
+    g_auto(Loader) loader = loader_for(input, sources, model, diagnostics);
+    loader.deferred = deferred_new();
+    if (!find_sources(&loader))
         return NULL;
-    if (input->on_large && are_large(paths))
-        input->on_large(input->data);
 
-    g_autofree char *directory = directory_of(json_text(json_array_get(paths, 0), ""));
-    if (usual_env)
-        files_add_usual_env(&loader, env_files, directory);
-    g_autoptr(Variables) variables = files_variables(&loader, loader.environment, env_files, NULL);
-    loader.profiles = active_profiles(input, variables);
-
-    const FileSet set = {paths, directory, variables};
-    g_autofree char *stack = stack_name(&loader, &set);
-    variables_set(variables, "COMPOSE_PROJECT_NAME", stack);
-
-    g_autoptr(ComposeModel) project = g_new(ComposeModel, 1);
-    *project =
-        (ComposeModel){documents_load(&loader, &set), desired_new(stack, NULL), json_incref(paths),
-                       json_incref(env_files), json_incref(loader.asked)};
-    if (loader.incomplete)
+    const FileSet set = {model->files, sources->directory, sources->variables};
+    model->name = stack_name(&loader, &set);
+    variables_set(set.variables, "COMPOSE_PROJECT_NAME", model->name);
+    model->merged = documents_load(&loader, &set);
+    model->has_lone_dollars = loader.lone_dollars.met;
+    if (model->incomplete) {
         deferred_report(loader.deferred, NULL, NULL, loader.origins, diagnostics);
-    else
-        convert(&loader, project, &set);
+    } else {
+        resolve(&loader, &set);
+        contents_read(&loader, model->expanded);
+    }
     if (!diagnostics->errors)
-        divergence_note(&loader, &set, project->model, project->desired);
-    if (!diagnostics->errors && loader.lone_dollars.met)
-        add_dockers_reading(&loader, &set, project->desired);
-    g_autoptr(GError) error = NULL;
-    if (!diagnostics->errors && !desired_restrict(project->desired, input->only, &error))
-        diagnose_failure(diagnostics, NOWHERE, error);
-    json_array_extend(project->desired->confidential, loader.confidential);
-    project->desired->origins = g_steal_pointer(&loader.origins);
-    desired_conceal_all(project->desired, diagnostics);
-    diagnostics_sort(diagnostics);
-    return diagnostics->errors ? NULL : g_steal_pointer(&project);
+        model->divergences = divergences_find(&loader, &set, model->merged);
+    return g_steal_pointer(&model);
 }
 
-void compose_model_free(ComposeModel *project)
+ComposeModel *compose_load_as_docker(const ComposeInput *input, const ComposeModel *first)
 {
-    if (!project)
+    g_autoptr(Diagnostics) ignored = diagnostics_new();
+    ComposeModel *model = model_new(origins_ref(first->origins), json_incref(first->variables));
+    g_auto(Loader) loader = loader_for(input, first->sources, model, ignored);
+    loader.lone_dollars.drop = true;
+
+    const FileSet set = {first->files, first->sources->directory, first->sources->variables};
+    model->name = g_strdup(first->name);
+    model->merged = documents_load(&loader, &set);
+    resolve(&loader, &set);
+    return model;
+}
+
+void compose_model_free(ComposeModel *model)
+{
+    if (!model)
         return;
-    json_decref(project->model);
-    json_decref(project->files);
-    json_decref(project->env_files);
-    json_decref(project->variables);
-    desired_free(project->desired);
-    g_free(project);
+    g_free(model->name);
+    json_decref(model->merged);
+    json_decref(model->expanded);
+    g_hash_table_unref(model->contents);
+    origins_free(model->origins);
+    json_decref(model->excluded);
+    json_decref(model->not_chosen);
+    json_decref(model->unused);
+    json_decref(model->features);
+    json_decref(model->divergences);
+    json_decref(model->files);
+    json_decref(model->env_files);
+    json_decref(model->variables);
+    json_decref(model->confidential);
+    sources_free(model->sources);
+    g_free(model);
 }

@@ -1,19 +1,15 @@
-#include "compose/directories.h"
+#include "compose/directories_internal.h"
 
-#include "base/bytes.h"
 #include "base/each.h"
 #include "directory/read.h"
 #include "document/decrypt.h"
 #include "document/yaml_scalar.h"
 #include "template/vars.h"
 
-/* No user's key starts with a control character. */
-#define CONTENT_KEY "\001content"
-
-/* Together, these leave room for a version's number within Swarm's 64 characters. */
+/* Together, these leave room for a version number in a name of 64 characters. */
 enum { READABLE_NAME_LENGTH = 49, NAME_HASH_LENGTH = 8 };
 
-json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Schema *shape)
+json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Schema *schema)
 {
     if (node->kind != YAML_MAPPING) {
         diagnose_error(reader->diagnostics, node->position, "vars takes a mapping, not %s",
@@ -26,20 +22,20 @@ json_t *read_vars(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED cons
     return schema_read(reader, &untagged, NULL);
 }
 
-/* What interpolation takes for the name of a variable may be the rest of a password. */
-json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Schema *shape)
+/* What looks like the name of a variable may be part of a password. */
+json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind != YAML_MAPPING)
-        return read_vars(reader, node, shape);
+        return read_vars(reader, node, schema);
     g_autoptr(Diagnostics) unsafe = diagnostics_new();
     Reader quiet = *reader;
     quiet.diagnostics = unsafe;
     quiet.deferred = NULL;
-    json_t *vars = read_vars(&quiet, node, shape);
+    json_t *vars = read_vars(&quiet, node, schema);
     vars_check_numbers(node, reader->diagnostics);
-    EACH (const Diagnostic, fault, unsafe->items)
-        if (fault->severity == SEVERITY_ERROR || strchr(fault->message, '$'))
-            diagnose(reader->diagnostics, fault->severity, fault->position, NULL,
+    EACH (const Diagnostic, problem, unsafe->items)
+        if (problem->severity == SEVERITY_ERROR || strchr(problem->message, '$'))
+            diagnose(reader->diagnostics, problem->severity, problem->position, NULL,
                      "a \"$\" in this value names no variable that is set; set it, or for a "
                      "literal \"$\" write \"$$\"");
     return vars;
@@ -51,12 +47,6 @@ void drop_same_vars(json_t *older, const json_t *newer)
         json_object_del(older, name);
 }
 
-GBytes *directories_content(const json_t *definition)
-{
-    const char *encoded = json_string_value(json_object_get(definition, CONTENT_KEY));
-    return encoded ? bytes_from_base64(encoded) : NULL;
-}
-
 static json_t *copy_of(const Loader *loader, json_t *value)
 {
     return origins_note(loader->origins, json_copy(value), origins_of(loader->origins, value));
@@ -65,14 +55,13 @@ static json_t *copy_of(const Loader *loader, json_t *value)
 static json_t *with_content(const Loader *loader, json_t *definition, GBytes *data)
 {
     json_t *copy = copy_of(loader, definition);
-    g_autofree char *encoded = bytes_to_base64(data);
-    json_object_set_new(copy, CONTENT_KEY, json_string(encoded));
+    contents_set(loader, copy, g_bytes_ref(data));
     return copy;
 }
 
 /*
- * Stored data: were the recipe to change, every file would be deployed again. The hash is of the
- * path, never of content, and keeps apart what the readable part runs together.
+ * These names are stored: changing the rule would deploy every file again. The hash is of the path,
+ * never of the content. It separates paths whose readable part is the same.
  */
 static json_t *name_for(const Loader *loader, const json_t *definition, const char *path)
 {
@@ -87,23 +76,28 @@ static json_t *name_for(const Loader *loader, const json_t *definition, const ch
 
 typedef struct {
     Loader *loader;
-    Kind kind;
+    const char *section, *noun; /* "configs" and "config", or those of secrets */
+    bool secret;
     json_t *definitions; /* those of the expanded model */
-    json_t *listings;    /* by a directory's key: whether each of its paths can be run */
+    json_t *listings;    /* by a directory's key: whether each of its files is executable */
 } Expansion;
 
-static bool fits_swarm(const Expansion *expansion, const json_t *definition,
-                       const DirectoryFile *file)
+static bool has_valid_size(const Expansion *expansion, const json_t *definition,
+                           const DirectoryFile *file)
 {
-    size_t size = g_bytes_get_size(file->data), limit = kind_data_limit(expansion->kind);
+    const ComposeTarget *target = expansion->loader->input->target;
+    if (!target)
+        return true;
+    size_t size = g_bytes_get_size(file->data);
+    size_t limit = expansion->secret ? target->secret_limit : target->config_limit;
     if (size == 0)
         report_warning(expansion->loader, definition, "file",
-                       "%s is left out: it is empty, and Swarm stores no empty %s", file->path,
-                       kind_name(expansion->kind));
+                       "%s is left out: it is empty, and %s stores no empty %s", file->path,
+                       target->name, expansion->noun);
     else if (size > limit)
         report_error(expansion->loader, definition, "file",
                      "%s holds %zu bytes, and a %s takes at most %zu", file->path, size,
-                     kind_name(expansion->kind), limit);
+                     expansion->noun, limit);
     return size > 0 && size <= limit;
 }
 
@@ -138,7 +132,7 @@ static void expand_directory(const Expansion *expansion, const char *key, json_t
     json_t *listing = json_ensure_object(expansion->listings, key);
     EACH (DirectoryFile, file, directory ? directory->files : NULL) {
         decrypt_in_place(loader, definition, file);
-        if (!fits_swarm(expansion, definition, file))
+        if (!has_valid_size(expansion, definition, file))
             continue;
         json_t *own = with_content(loader, definition, file->data);
         json_put(own, "name", name_for(loader, definition, file->path));
@@ -147,7 +141,8 @@ static void expand_directory(const Expansion *expansion, const char *key, json_t
         json_object_set(listing, file->path, json_boolean(file->executable));
     }
     if (directory && json_is_blank(listing) && loader->diagnostics->errors == errors)
-        report_error(loader, definition, "file", "this directory has no file that Swarm can store");
+        report_error(loader, definition, "file", "this directory has no file that %s can store",
+                     loader->input->target ? loader->input->target->name : "berth");
 }
 
 static void expand_template(const Expansion *expansion, const char *key, json_t *definition,
@@ -171,13 +166,13 @@ static void expand_definition(const Expansion *expansion, const char *key, json_
     if (vars && !has_file)
         report_error(loader, vars, "",
                      "vars renders a file or a directory, and this %s has no file",
-                     kind_name(expansion->kind));
+                     expansion->noun);
     if (!is_directory && !(vars && has_file))
         return;
 
-    /* As with any faulty value, null keeps the key known, and has nothing made of it. */
+    /* As for any invalid value, null keeps the key defined, and is not converted. */
     json_object_set(expansion->definitions, key, json_null());
-    const TemplateOptions options = {vars, .secret = expansion->kind == KIND_SECRET};
+    const TemplateOptions options = {vars, .secret = expansion->secret};
     g_autoptr(Renderer) renderer = vars ? renderer_new(&options, loader->diagnostics) : NULL;
     if (is_directory)
         expand_directory(expansion, key, definition, renderer);
@@ -185,7 +180,7 @@ static void expand_definition(const Expansion *expansion, const char *key, json_
         expand_template(expansion, key, definition, renderer);
 }
 
-/* A file that can be run, can be run by whoever may read it. */
+/* Whoever may read an executable file may also run it. */
 static json_t *use_of_file(const Loader *loader, json_t *use, const char *path, bool executable)
 {
     const char *source = json_text(use, "source");
@@ -201,7 +196,7 @@ static json_t *use_of_file(const Loader *loader, json_t *use, const char *path, 
 
 static void expand_uses(const Expansion *expansion, json_t *service)
 {
-    const char *section = kind_plural(expansion->kind);
+    const char *section = expansion->section;
     json_t *uses = json_array();
     JSON_EACH (use, json_at(service, section)) {
         const json_t *listing = json_object_get(expansion->listings, json_text(use, "source"));
@@ -212,18 +207,19 @@ static void expand_uses(const Expansion *expansion, json_t *service)
                 uses, use_of_file(expansion->loader, use, path, json_is_true(executable)));
     }
     json_object_set_new(service, section, uses);
-    if (expansion->kind == KIND_CONFIG &&
+    if (!expansion->secret &&
         json_object_get(expansion->listings, json_text(service, "credential_spec.config")))
         report_error(expansion->loader, service, "credential_spec.config",
                      "a credential spec is one file, and this config is a directory");
 }
 
-static void expand_section(Loader *loader, Kind kind, const json_t *model, json_t *expanded)
+static void expand_section(Expansion expansion, const json_t *model, json_t *expanded)
 {
-    json_t *written = json_at(model, kind_plural(kind));
+    json_t *written = json_at(model, expansion.section);
     json_auto_t *listings = json_object();
-    const Expansion expansion = {loader, kind, json_copy(written), listings};
-    json_object_set_new(expanded, kind_plural(kind), expansion.definitions);
+    expansion.definitions = json_copy(written);
+    expansion.listings = listings;
+    json_object_set_new(expanded, expansion.section, expansion.definitions);
     JSON_EACH_MEMBER (key, definition, written)
         expand_definition(&expansion, key, definition);
     if (json_is_blank(listings))
@@ -232,7 +228,7 @@ static void expand_section(Loader *loader, Kind kind, const json_t *model, json_
     json_t *services = json_copy(json_at(expanded, "services"));
     json_object_set_new(expanded, "services", services);
     JSON_EACH_MEMBER (key, service, services) {
-        json_t *own = copy_of(loader, service);
+        json_t *own = copy_of(expansion.loader, service);
         expand_uses(&expansion, own);
         json_object_set_new(services, key, own);
     }
@@ -241,9 +237,9 @@ static void expand_section(Loader *loader, Kind kind, const json_t *model, json_
 json_t *directories_expand(Loader *loader, json_t *model)
 {
     json_t *expanded = json_copy(model);
-    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
-        expand_section(loader, kind, model, expanded);
-    /* Read back, {} fails, whereas no vars at all would deploy the raw templates. */
+    expand_section((Expansion){loader, "secrets", "secret", true}, model, expanded);
+    expand_section((Expansion){loader, "configs", "config", false}, model, expanded);
+    /* If the printed model is loaded, {} fails. Without vars it would deploy raw templates. */
     JSON_EACH_MEMBER (key, secret, json_at(model, "secrets"))
         json_object_clear(json_at(secret, "x-berth.vars"));
     return expanded;

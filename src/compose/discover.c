@@ -1,23 +1,23 @@
 /* Finding the files that the user did not name, and reading those that may be encrypted. */
-#include "compose/loader.h"
+#include "compose/internal.h"
 
 #include "base/file.h"
 #include "base/text.h"
 #include "document/decrypt.h"
 
 /* A stack file comes first: where both exist, the Compose file is the one for development. */
-static const char *const usual_names[] = {
+static const char *const default_names[] = {
     "stack.yaml",          "stack.yml",          "docker-stack.yaml",
     "docker-stack.yml",    "compose.yaml",       "compose.yml",
     "docker-compose.yaml", "docker-compose.yml", NULL,
 };
 
-static void add_override(json_t *paths, const char *name)
+static void add_override(const Loader *loader, json_t *paths, const char *name)
 {
     int stem = (int)(strrchr(name, '.') - name);
     for (const char *const *suffix = WORDS("yaml", "yml"); *suffix; suffix++) {
         g_autofree char *path = g_strdup_printf("%.*s.override.%s", stem, name, *suffix);
-        if (json_array_size(paths) == 1 && g_file_test(path, G_FILE_TEST_EXISTS))
+        if (json_array_size(paths) == 1 && path_exists(loader, path))
             json_array_append_new(paths, json_string(path));
     }
 }
@@ -33,8 +33,8 @@ json_t *files_discover(Loader *loader, const Variables *variables)
 
     json_t *paths = json_array();
     const char *chosen = NULL;
-    for (const char *const *name = usual_names; *name; name++) {
-        if (!g_file_test(*name, G_FILE_TEST_EXISTS))
+    for (const char *const *name = default_names; *name; name++) {
+        if (!path_exists(loader, *name))
             continue;
         if (chosen)
             diagnose_warning(loader->diagnostics, NOWHERE, "using %s, not %s; choose with -c",
@@ -43,9 +43,9 @@ json_t *files_discover(Loader *loader, const Variables *variables)
     }
     if (chosen) {
         json_array_append_new(paths, json_string(chosen));
-        add_override(paths, chosen);
+        add_override(loader, paths, chosen);
     } else {
-        g_autofree char *names = text_either(usual_names);
+        g_autofree char *names = text_either(default_names);
         diagnose_error(loader->diagnostics, NOWHERE,
                        "no stack file here: name one with -c, or create %s", names);
     }
@@ -55,15 +55,18 @@ json_t *files_discover(Loader *loader, const Variables *variables)
 GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted)
 {
     g_autoptr(GError) error = NULL;
-    GBytes *content = file_read(path, TEXT_FILE_LIMIT, &error);
+    g_autofree char *whole = path_to_open(loader, path);
+    GBytes *content = file_read(whole, TEXT_FILE_LIMIT, &error);
     if (encrypted && content && decrypt_is_needed(content)) {
         *encrypted = true;
         g_autoptr(GBytes) cipher = content;
-        g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-        content = decrypt_file(absolute, cipher, &error);
+        g_autofree char *absolute = path_absolute(loader, path);
+        content = decrypt_file(absolute, cipher, loader->input->decrypt_environment, &error);
     }
-    if (!content)
+    if (!content) {
+        path_shorten_in_error(loader, error);
         diagnose_failure(loader->diagnostics, asked_at, error);
+    }
     return content;
 }
 
@@ -80,13 +83,13 @@ GBytes *files_read_content(Loader *loader, const json_t *definition)
                       definition_is_decrypted(definition) ? &encrypted : NULL);
 }
 
-/* Its words too, since a command is split into them. */
+/* Notes each word of the value too, because a command is split into words. */
 static void note_confidential(Loader *loader, json_t *value)
 {
     g_auto(GStrv) words = g_strsplit_set(json_string_value(value), " \t\n\"'\\", -1);
-    json_array_append(loader->confidential, value);
+    json_array_append(loader->result->confidential, value);
     for (char **word = words; *word && words[1]; word++)
-        json_array_append_new(loader->confidential, json_string(*word));
+        json_array_append_new(loader->result->confidential, json_string(*word));
 }
 
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
@@ -94,7 +97,7 @@ void files_read_env(Loader *loader, const char *path, Position asked_at, EnvForm
 {
     bool encrypted = false;
     g_autoptr(GBytes) content = files_read(loader, path, asked_at, &encrypted);
-    g_autofree char *name = file_display_name(path);
+    g_autofree char *name = path_to_show(loader, path);
     g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
     if (!text)
         return;
@@ -108,7 +111,7 @@ void files_read_env(Loader *loader, const char *path, Position asked_at, EnvForm
 
 json_t *files_named_env(Loader *loader)
 {
-    const char *listed = variables_get(loader->environment, "COMPOSE_ENV_FILES");
+    const char *listed = variables_get(loader->sources->environment, "COMPOSE_ENV_FILES");
     g_auto(GStrv) by_variable = g_strsplit(listed ?: "", ",", -1);
     char *const *by_flag = loader->input->env_files;
     json_t *paths = json_array();
@@ -118,17 +121,18 @@ json_t *files_named_env(Loader *loader)
     return paths;
 }
 
-/* NULL if there is none. A directory of this name is somebody's Python environment. */
-static char *usual_env(const char *directory)
+/* NULL if there is none. A directory of this name is often a Python virtual environment. */
+static char *default_env(const char *directory)
 {
     g_autofree char *path = g_build_filename(directory, ".env", NULL);
     bool exists = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR);
     return exists ? g_steal_pointer(&path) : NULL;
 }
 
-static bool usual_env_is_off(Loader *loader)
+static bool default_env_is_disabled(Loader *loader)
 {
-    const char *value = variables_get(loader->environment, "COMPOSE_DISABLE_ENV_FILE") ?: "";
+    const char *value =
+        variables_get(loader->sources->environment, "COMPOSE_DISABLE_ENV_FILE") ?: "";
     if (g_strv_contains(WORDS("1", "t", "T", "true", "True", "TRUE"), value))
         return true;
     if (!g_strv_contains(WORDS("", "0", "f", "F", "false", "False", "FALSE"), value))
@@ -137,9 +141,9 @@ static bool usual_env_is_off(Loader *loader)
     return false;
 }
 
-void files_add_usual_env(Loader *loader, json_t *env_files, const char *directory)
+void files_add_default_env(Loader *loader, json_t *env_files, const char *directory)
 {
-    g_autofree char *path = usual_env_is_off(loader) ? NULL : usual_env(directory);
+    g_autofree char *path = default_env_is_disabled(loader) ? NULL : default_env(directory);
     if (path && !json_has_text(env_files, path))
         json_array_insert_new(env_files, 0, json_string_nocheck(path));
 }
@@ -152,12 +156,12 @@ Variables *files_variables(Loader *loader, const Variables *outer, const json_t 
         files_read_env(loader, json_string_value(path), origins_of(loader->origins, path),
                        ENV_DOTENV, outer, from_files);
 
-    g_autofree char *usual = directory && json_is_blank(env_files) ? usual_env(directory) : NULL;
-    if (usual)
-        files_read_env(loader, usual, NOWHERE, ENV_DOTENV, outer, from_files);
+    g_autofree char *dotenv = directory && json_is_blank(env_files) ? default_env(directory) : NULL;
+    if (dotenv)
+        files_read_env(loader, dotenv, NOWHERE, ENV_DOTENV, outer, from_files);
 
     Variables *variables = variables_new(NULL);
-    variables->asked = loader->asked;
+    variables->asked = loader->result->variables;
     variables_add_missing(variables, outer);
     variables_add_missing(variables, from_files);
     return variables;

@@ -1,5 +1,5 @@
 /* From several YAML documents to one model: -c files and `include`. */
-#include "compose/loader.h"
+#include "compose/internal.h"
 
 #include "base/each.h"
 #include "base/file.h"
@@ -7,15 +7,23 @@
 #include "compose/schema.h"
 #include "document/merge_tags.h"
 
+static YamlTree *read_tree(Loader *loader, const char *path, Position asked_at)
+{
+    g_autoptr(GBytes) content = files_read(loader, path, asked_at, NULL);
+    g_autofree char *name = path_to_show(loader, path);
+    g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
+    return text ? yaml_tree_parse(text, name, loader->diagnostics) : NULL;
+}
+
 const GPtrArray *documents_of(Loader *loader, const json_t *path_value)
 {
     const char *path = json_string_value(path_value);
     void *tree = NULL;
-    if (!g_hash_table_lookup_extended(loader->trees, path, NULL, &tree)) {
-        tree = yaml_tree_read(path, origins_of(loader->origins, path_value), loader->diagnostics);
-        g_hash_table_insert(loader->trees, g_strdup(path), tree);
+    if (!g_hash_table_lookup_extended(loader->sources->trees, path, NULL, &tree)) {
+        tree = read_tree(loader, path, origins_of(loader->origins, path_value));
+        g_hash_table_insert(loader->sources->trees, g_strdup(path), tree);
     }
-    loader->incomplete |= !tree;
+    loader->result->incomplete |= !tree;
     return tree ? ((YamlTree *)tree)->documents : NULL;
 }
 
@@ -27,19 +35,20 @@ Reader documents_reader(Loader *loader, const FileSet *set, const char *key)
                     .origins = loader->origins,
                     .diagnostics = loader->diagnostics,
                     .lone_dollars = &loader->lone_dollars,
-                    .ports = &loader->ports_read};
+                    .ports = &loader->ports,
+                    .context = loader->input->target};
 }
 
 json_t *documents_copy(Loader *loader, json_t *value, const json_t *asked_by)
 {
     if (loader->copied <= YAML_NODE_LIMIT)
         return origins_copy(loader->origins, value, &loader->copied);
-    if (!loader->incomplete)
+    if (!loader->result->incomplete)
         report_error(
             loader, asked_by, "",
             "with include and extends written out, the stack passes the limit of %d values",
             YAML_NODE_LIMIT);
-    loader->incomplete = true;
+    loader->result->incomplete = true;
     return NULL;
 }
 
@@ -50,8 +59,8 @@ json_t *documents_name(Loader *loader, const FileSet *set)
         EACH (const YamlNode, root, documents_of(loader, path))
             last = yaml_get(root, "name") ?: last;
     Reader reader = documents_reader(loader, set, "name");
-    return last ? marks_strip(
-                      schema_read(&reader, last, schema_of_member(schema_of_file(), "name")), NULL)
+    return last ? tags_strip(schema_read(&reader, last, schema_of_member(schema_of_file(), "name")),
+                             NULL)
                 : NULL;
 }
 
@@ -66,7 +75,7 @@ static const json_t *load_included(Loader *loader, const FileSet *outer, const j
 
     size_t depth = json_array_size(loader->including);
     if (depth > INCLUDE_DEPTH_LIMIT || json_has_text(loader->including, first)) {
-        g_autofree char *name = file_display_name(first);
+        g_autofree char *name = path_to_show(loader, first);
         report_error(loader, entry, "", "%s includes itself, or includes go deeper than %d", name,
                      INCLUDE_DEPTH_LIMIT);
         return NULL;
@@ -93,28 +102,28 @@ static json_t *load_includes(Loader *loader, const FileSet *set, const json_t *e
             JSON_EACH_MEMBER (name, definition, json_at(included, *section)) {
                 json_t *definitions = json_ensure_object(all, *section);
                 json_t *earlier = json_object_get(definitions, name);
-                const Schema *shape = schema_of_member(schema_of_file(), *section)->entry;
+                const Schema *schema = schema_of_member(schema_of_file(), *section)->entry;
                 if (!json_same(earlier, definition))
                     json_object_set_new(definitions, name,
                                         merge_values(documents_copy(loader, definition, entry),
-                                                     json_incref(earlier), shape));
+                                                     json_incref(earlier), schema));
             }
     }
     return all;
 }
 
-/* Lays a document over `model`, which it takes over. The order of the steps is Compose's. */
+/* Merges a document into `model`, which it takes over. The order of the steps is Compose's. */
 static json_t *add_document(Loader *loader, const FileSet *set, json_t *model, const YamlNode *root)
 {
     Reader reader = documents_reader(loader, set, "the file");
     reader.deferred = loader->deferred;
     json_auto_t *own = schema_read(&reader, root, schema_of_file());
-    if (!json_is_object(own) || mark_of(own)) {
-        loader->incomplete |= own != NULL;
+    if (!json_is_object(own) || tag_of(own)) {
+        loader->result->incomplete |= own != NULL;
         return model;
     }
-    json_auto_t *tags = marks_tags(own);
-    own = marks_strip(own, NULL);
+    json_auto_t *tags = tags_collect(own);
+    own = tags_strip(own, NULL);
 
     json_t *included = load_includes(loader, set, json_at(own, "include"));
     json_object_del(own, "include");
@@ -128,7 +137,7 @@ static json_t *add_document(Loader *loader, const FileSet *set, json_t *model, c
 json_t *documents_load(Loader *loader, const FileSet *set)
 {
     const char *first = json_text(json_array_get(set->paths, 0), "");
-    g_autofree char *absolute = g_canonicalize_filename(first, NULL);
+    g_autofree char *absolute = path_absolute(loader, first);
     json_array_append_new(loader->including, json_string_nocheck(absolute));
 
     json_t *model = json_object();

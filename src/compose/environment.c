@@ -1,5 +1,5 @@
 /* What a model takes from env files and from variables, besides interpolation. */
-#include "compose/loader.h"
+#include "compose/internal.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -30,8 +30,8 @@ static void read_env_file(Loader *loader, const json_t *file, const Variables *v
     files_read_env(loader, path, origins_of(loader->origins, file), format, variables, into);
 }
 
-static void work_in_files(Loader *loader, json_t *service, const char *list_key,
-                          const char *map_key, const Variables *variables)
+static void add_from_files(Loader *loader, json_t *service, const char *list_key,
+                           const char *map_key, const Variables *variables)
 {
     const json_t *files = json_at(service, list_key);
     if (!files)
@@ -46,15 +46,15 @@ static void work_in_files(Loader *loader, json_t *service, const char *list_key,
 
 static void resolve_service(Loader *loader, json_t *service, const Variables *variables)
 {
-    work_in_files(loader, service, "env_file", "environment", variables);
-    work_in_files(loader, service, "label_file", "labels", variables);
+    add_from_files(loader, service, "env_file", "environment", variables);
+    add_from_files(loader, service, "label_file", "labels", variables);
 
     json_t *environment = json_at(service, "environment");
     JSON_EACH_MEMBER (name, value, environment) {
         if (!json_is_blank(value))
             continue;
         const char *found =
-            variables_get(json_is_null(value) ? variables : loader->environment, name);
+            variables_get(json_is_null(value) ? variables : loader->sources->environment, name);
         if (!found || (!*found && !json_is_null(value)))
             continue;
         if (!json_is_null(value))

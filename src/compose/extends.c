@@ -1,5 +1,5 @@
-/* A service laid over the one that it extends, in the same document or in another file. */
-#include "compose/loader.h"
+/* Merges a service into the one that it extends, in the same document or in another file. */
+#include "compose/internal.h"
 
 #include "base/each.h"
 #include "compose/merge.h"
@@ -7,13 +7,13 @@
 #include "document/deferred.h"
 #include "document/merge_tags.h"
 
-enum { UNDER_WAY = -1 };
+enum { IN_PROGRESS = -1 };
 
 /* The services of one document. */
 typedef struct {
     json_t *services;
     json_t *tags;   /* of each service */
-    json_t *depths; /* of each that extends another: over how many it lies, or UNDER_WAY */
+    json_t *depths; /* of each that extends another: its number of ancestors, or IN_PROGRESS */
 
     /* Of another file, only the services that are asked for are read. The others are `true`. */
     const YamlNode *nodes;
@@ -60,13 +60,13 @@ static void read_service(const Resolver *resolver, Source *source, const char *n
     Reader reader = documents_reader(resolver->loader, resolver->set, name);
     reader.directory = source->directory;
     json_t *service = schema_read(&reader, yaml_get(source->nodes, name), schema_of_service());
-    json_object_set_new(source->tags, name, marks_tags(service));
-    json_object_set_new(source->services, name, marks_strip(service, NULL) ?: json_object());
+    json_object_set_new(source->tags, name, tags_collect(service));
+    json_object_set_new(source->services, name, tags_strip(service, NULL) ?: json_object());
 }
 
 static int64_t resolve(const Resolver *resolver, Source *source, const char *name, int64_t level);
 
-/* A copy of the whole parent, and over how many services that lies. NULL after an error. */
+/* A copy of the whole parent, and its number of ancestors. NULL after an error. */
 static json_t *parent_of(const Resolver *resolver, Source *source, const json_t *extends,
                          int64_t level, int64_t *depth)
 {
@@ -80,14 +80,14 @@ static json_t *parent_of(const Resolver *resolver, Source *source, const json_t 
     if (!json_object_get(source->services, name)) {
         report_error(loader, extends, "service", "%s has no service \"%s\" to extend%s",
                      file ? "that file" : "this file", name,
-                     names_hint(loader, json_text(file, ""), source->services, name));
+                     names_hint(loader->hints, json_text(file, ""), source->services, name));
         return NULL;
     }
     if (!source->nodes)
         deferred_note_parent(loader->deferred, name);
 
     *depth = level < INCLUDE_DEPTH_LIMIT ? resolve(resolver, source, name, level + 1) : level;
-    if (*depth == UNDER_WAY)
+    if (*depth == IN_PROGRESS)
         report_error(loader, extends, "service", "\"%s\" extends itself, by way of this", name);
     else if (*depth == INCLUDE_DEPTH_LIMIT)
         report_error(loader, extends, "service", "extends goes deeper than the limit of %d",
@@ -97,7 +97,7 @@ static json_t *parent_of(const Resolver *resolver, Source *source, const json_t 
     return NULL;
 }
 
-/* Makes a service whole, and returns over how many others it lies. `level` counts those above. */
+/* Resolves `extends`, and returns the number of ancestors. `level` is the depth of recursion. */
 static int64_t resolve(const Resolver *resolver, Source *source, const char *name, int64_t level)
 {
     if (json_is_true(json_object_get(source->services, name)))
@@ -108,13 +108,13 @@ static int64_t resolve(const Resolver *resolver, Source *source, const char *nam
     if (!extends)
         return json_integer_value(json_object_get(source->depths, name));
 
-    json_object_set_new(source->depths, name, json_integer(UNDER_WAY));
+    json_object_set_new(source->depths, name, json_integer(IN_PROGRESS));
     int64_t depth = 0;
     json_t *parent = parent_of(resolver, source, extends, level, &depth);
     depth = parent ? depth + 1 : 0;
     json_object_set_new(source->depths, name, json_integer(depth));
 
-    /* The image may be in the parent that was not found, so it is not called missing. */
+    /* The image may be in the parent that was not found, so do not report it as missing. */
     parent = parent ?: json_pack("{sn}", "image");
     tags_apply(json_object_get(source->tags, name), parent);
     Origins *origins = resolver->loader->origins;

@@ -74,28 +74,28 @@ void drop_other_content(json_t *older, const json_t *newer)
                 json_object_del(older, *source);
 }
 
-static GPtrArray *keys_of(const json_t *item, const Schema *shape)
+static GPtrArray *keys_of(const json_t *item, const Schema *schema)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
-    if (shape && shape->identify)
-        shape->identify(item, keys);
+    if (schema && schema->identify)
+        schema->identify(item, keys);
     else
         g_ptr_array_add(keys, json_format(item, JSON_SORT_KEYS | JSON_ENCODE_ANY));
     return keys;
 }
 
-static void merge_lists(json_t *older, json_t *newer, const Schema *shape)
+static void merge_lists(json_t *older, json_t *newer, const Schema *schema)
 {
     json_auto_t *taken = json_object();
     JSON_EACH (item, newer) {
-        g_autoptr(GPtrArray) keys = keys_of(item, shape);
+        g_autoptr(GPtrArray) keys = keys_of(item, schema);
         EACH (const char, key, keys)
             json_object_set(taken, key, json_true());
     }
     json_auto_t *items = json_copy(older);
     json_array_clear(older);
     JSON_EACH (item, items) {
-        g_autoptr(GPtrArray) keys = keys_of(item, shape);
+        g_autoptr(GPtrArray) keys = keys_of(item, schema);
         bool replaced = false;
         EACH (const char, key, keys)
             replaced |= json_object_get(taken, key) != NULL;
@@ -105,26 +105,26 @@ static void merge_lists(json_t *older, json_t *newer, const Schema *shape)
     json_array_extend(older, newer);
 }
 
-static void merge_mappings(json_t *older, const json_t *newer, const Schema *shape)
+static void merge_mappings(json_t *older, const json_t *newer, const Schema *schema)
 {
-    if (shape && shape->make_room)
-        shape->make_room(older, newer);
+    if (schema && schema->before_merge)
+        schema->before_merge(older, newer);
     JSON_EACH_MEMBER (key, value, newer)
         json_object_set_new(older, key,
                             merge_values(json_incref(json_object_get(older, key)),
-                                         json_incref(value), schema_of_member(shape, key)));
+                                         json_incref(value), schema_of_member(schema, key)));
 }
 
-json_t *merge_values(json_t *older, json_t *newer, const Schema *shape)
+json_t *merge_values(json_t *older, json_t *newer, const Schema *schema)
 {
     if (!older || !newer)
         return older ?: newer;
 
-    bool whole = mark_of(older) || mark_of(newer) || (shape && shape->replaced_whole);
+    bool whole = tag_of(older) || tag_of(newer) || (schema && schema->replaced_whole);
     if (!whole && json_is_object(older) && json_is_object(newer)) {
-        merge_mappings(older, newer, shape);
+        merge_mappings(older, newer, schema);
     } else if (!whole && json_is_array(older) && json_is_array(newer)) {
-        merge_lists(older, newer, shape);
+        merge_lists(older, newer, schema);
     } else {
         json_decref(older);
         return newer;

@@ -1,5 +1,6 @@
 library_sources += files(
   'compose.c',
+  'contents.c',
   'directories.c',
   'discover.c',
   'divergence.c',
@@ -9,6 +10,7 @@ library_sources += files(
   'merge.c',
   'mounts.c',
   'names.c',
+  'paths.c',
   'ports.c',
   'print.c',
   'schema.c',

@@ -1,12 +1,13 @@
 #include "compose/short_syntax.h"
 
 #include "base/text.h"
+#include "compose/compose.h"
 #include "document/scalars.h"
 
 typedef struct {
     const char *name;
-    const char *path;  /* in the long form; NULL for an option that does nothing on Swarm */
-    const char *value; /* NULL for true; "" takes the option back */
+    const char *path;  /* in the long form; NULL for an option that is ignored */
+    const char *value; /* NULL for true; "" unsets the option */
 } Option;
 
 static const Option options[] = {
@@ -38,12 +39,13 @@ static void apply_option(const Reader *reader, json_t *mount, const char *name, 
         }
         guess_consider(&guess, option->name);
     }
-    /* Docker passes over an unknown option, so it cannot be an error. */
+    /* Docker ignores an unknown option, so it cannot be an error. */
     g_autofree char *hint = g_ascii_strcasecmp(name, "z") == 0
                                 ? g_strdup("; set the SELinux label on the nodes")
                                 : guess_hint(&guess);
-    diagnose_warning(reader->diagnostics, position, "Swarm ignores the mount option \"%s\"%s", name,
-                     hint);
+    const ComposeTarget *target = reader->context;
+    diagnose_warning(reader->diagnostics, position, "%s ignores the mount option \"%s\"%s",
+                     target ? target->name : "berth", name, hint);
 }
 
 /* In "d:/data" and "d:/data:ro", d is a volume. In "d:\data" and "d:/data:/data", it is a drive. */
@@ -67,11 +69,11 @@ static GPtrArray *split_mount(const char *text)
     return parts;
 }
 
-json_t *parse_mount(const Reader *reader, const char *text, Position position, const Schema *shape)
+json_t *parse_mount(const Reader *reader, const char *text, Position position, const Schema *schema)
 {
     g_autoptr(GPtrArray) parts = split_mount(text);
     if (parts->len > 3 || g_ptr_array_find_with_equal_func(parts, "", g_str_equal, NULL))
-        return reader_refuse(reader, text, position, shape);
+        return reader_refuse(reader, text, position, schema);
 
     const char *source = parts->len > 1 ? parts->pdata[0] : NULL;
     bool is_path = source && (strchr("./~\\", source[0]) || source[1] == ':');
@@ -83,9 +85,9 @@ json_t *parse_mount(const Reader *reader, const char *text, Position position, c
     return mount;
 }
 
-json_t *read_mount(const Reader *reader, const YamlNode *node, const Schema *shape)
+json_t *read_mount(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
-    json_t *mount = schema_read_plainly(reader, node, shape);
+    json_t *mount = schema_read_plainly(reader, node, schema);
     if (json_text_is(mount, "type", "bind") && *json_text(mount, "source")) {
         g_autofree char *source = reader_path(reader, json_text(mount, "source"));
         json_put(mount, "source", json_string(source));

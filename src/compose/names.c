@@ -1,8 +1,7 @@
-/* The names that definitions have in the swarm, which are those that Docker gives them. */
-#include "compose/loader.h"
+/* The deployed names of definitions. They are the ones that Docker gives. */
+#include "compose/internal.h"
 
-/* Each hint takes a look at every name, so a file with thousands of wrong ones gets only so many.
- */
+/* Each hint compares every name, so the number of hints is limited. */
 enum { MOST_HINTS = 20 };
 
 static void resolve_name(Loader *loader, json_t *definition, const char *key, const char *stack)
@@ -17,11 +16,11 @@ static void resolve_name(Loader *loader, json_t *definition, const char *key, co
     if (json_is_object(json_at(definition, "external")))
         json_put(definition, "external", json_true());
 
-    /* `config` writes the usual name out. This copy has no position, so it is not a fixed one. */
-    json_auto_t *usual =
+    /* `config` prints the default name. This copy has no position, so it is not fixed. */
+    json_auto_t *by_default =
         json_flag(definition, "external") ? json_string(key) : json_sprintf("%s_%s", stack, key);
-    if (!*json_text(definition, "name") || json_same(usual, json_at(definition, "name")))
-        json_object_set(definition, "name", usual);
+    if (!*json_text(definition, "name") || json_same(by_default, json_at(definition, "name")))
+        json_object_set(definition, "name", by_default);
 }
 
 static void add_default_network(json_t *model, json_t *service)
@@ -43,21 +42,21 @@ void names_resolve(Loader *loader, json_t *model, const char *stack)
                 resolve_name(loader, definition, key, stack);
 }
 
-const char *names_hint(Loader *loader, const char *section, const json_t *definitions,
+const char *names_hint(json_t *hints, const char *section, const json_t *definitions,
                        const char *key)
 {
     g_autofree char *name = g_strconcat(section, ".", key, NULL);
-    if (!json_object_get(loader->hints, name) && json_object_size(loader->hints) < MOST_HINTS) {
+    if (!json_object_get(hints, name) && json_object_size(hints) < MOST_HINTS) {
         Guess guess = {.written = key};
         JSON_EACH_MEMBER (candidate, definition, definitions)
             guess_consider(&guess, candidate);
         g_autofree char *hint = guess_hint(&guess);
-        json_object_set_new(loader->hints, name, json_string(hint));
+        json_object_set_new(hints, name, json_string(hint));
     }
-    return json_text(json_object_get(loader->hints, name), "");
+    return json_text(json_object_get(hints, name), "");
 }
 
-bool name_is_fixed(const Loader *loader, const json_t *definition)
+bool name_is_fixed(const Origins *origins, const json_t *definition)
 {
-    return origins_of(loader->origins, json_at(definition, "name")).file != NULL;
+    return origins_of(origins, json_at(definition, "name")).file != NULL;
 }

@@ -36,12 +36,12 @@ bool port_range_count(unsigned first, unsigned last, size_t *total, Position pos
 }
 
 json_t *parse_published(const Reader *reader, const char *text, Position position,
-                        const Schema *shape)
+                        const Schema *schema)
 {
     unsigned first = 0, last = 0;
     return !*text || port_range_parse(text, &first, &last)
                ? json_string(text)
-               : reader_refuse(reader, text, position, shape);
+               : reader_refuse(reader, text, position, schema);
 }
 
 /* Takes the last part off `text`. */
@@ -88,13 +88,13 @@ static const char *split_mapping(char *text, Mapping *mapping)
 }
 
 json_t *parse_port(const Reader *reader, const char *text, Position position,
-                   G_GNUC_UNUSED const Schema *shape)
+                   G_GNUC_UNUSED const Schema *schema)
 {
     g_autofree char *parts = g_ascii_strdown(text, -1);
     Mapping mapping = {0};
-    const char *fault = split_mapping(parts, &mapping);
-    if (fault) {
-        diagnose_error(reader->diagnostics, position, "\"%s\" is not a port: %s", text, fault);
+    const char *problem = split_mapping(parts, &mapping);
+    if (problem) {
+        diagnose_error(reader->diagnostics, position, "\"%s\" is not a port: %s", text, problem);
         return NULL;
     }
     if (!port_range_count(mapping.first, mapping.last, reader->ports, position,

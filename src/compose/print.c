@@ -1,14 +1,12 @@
-/* The model as a file again, with the habits of `docker compose config`. */
-#include "compose/compose.h"
+#include "compose/print.h"
 
 #include "base/text.h"
 
 /* A copy with sorted keys, and with "$" doubled so that reading it back changes nothing. */
-static json_t *escaped_copy(const json_t *value, const Desired *desired)
+static json_t *escaped_copy(const json_t *value, const TextMask *mask)
 {
     if (json_is_string(value)) {
-        g_autofree char *blanked =
-            desired ? desired_redact(desired, json_string_value(value)) : NULL;
+        g_autofree char *blanked = mask ? mask->apply(mask->data, json_string_value(value)) : NULL;
         g_auto(GStrv) parts = g_strsplit(blanked ?: json_string_value(value), "$", -1);
         g_autofree char *text = g_strjoinv("$$", parts);
         return json_string(text);
@@ -16,7 +14,7 @@ static json_t *escaped_copy(const json_t *value, const Desired *desired)
     if (json_is_array(value)) {
         json_t *array = json_array();
         JSON_EACH (item, value)
-            json_array_append_new(array, escaped_copy(item, desired));
+            json_array_append_new(array, escaped_copy(item, mask));
         return array;
     }
     if (!json_is_object(value))
@@ -24,10 +22,10 @@ static json_t *escaped_copy(const json_t *value, const Desired *desired)
     json_t *object = json_object();
     json_auto_t *keys = json_sorted_keys(value);
     if (json_object_get(value, "image"))
-        json_object_set(object, "image", json_null()); /* holds the first place for it */
+        json_object_set(object, "image", json_null()); /* makes it the first key */
     JSON_EACH (key, keys)
         json_object_set_new(object, json_string_value(key),
-                            escaped_copy(json_object_get(value, json_string_value(key)), desired));
+                            escaped_copy(json_object_get(value, json_string_value(key)), mask));
     return object;
 }
 
@@ -39,7 +37,7 @@ static void put_missing(json_t *object, const char *key, json_t *value)
         json_object_set_new(object, key, value);
 }
 
-static void spell_out_service(json_t *service)
+static void add_service_defaults(json_t *service)
 {
     put_missing(service, "command", json_null());
     put_missing(service, "entrypoint", json_null());
@@ -56,18 +54,19 @@ static void spell_out_service(json_t *service)
         json_put(service, "extra_hosts", json_sorted_set(json_at(service, "extra_hosts")));
 }
 
-json_t *compose_model_export(const ComposeModel *project)
+json_t *compose_model_export(const ComposeModel *model, const TextMask *mask)
 {
-    json_auto_t *model = json_deep_copy(project->model);
-    JSON_EACH_MEMBER (key, service, json_at(model, "services"))
-        spell_out_service(service);
-    return model_as_file(model,
-                         json_is_blank(project->desired->confidential) ? NULL : project->desired);
+    json_auto_t *copy = json_deep_copy(model->merged);
+    JSON_EACH_MEMBER (key, service, json_at(copy, "services"))
+        add_service_defaults(service);
+    JSON_EACH_MEMBER (key, network, json_at(model->unused, "networks"))
+        json_object_del(json_at(copy, "networks"), key);
+    return model_as_file(copy, mask);
 }
 
-json_t *model_as_file(const json_t *model, const Desired *desired)
+json_t *model_as_file(const json_t *model, const TextMask *mask)
 {
-    json_auto_t *sorted = escaped_copy(model, desired);
+    json_auto_t *sorted = escaped_copy(model, mask);
     json_t *file = json_object();
     for (const char *const *key =
              WORDS("name", "services", "networks", "volumes", "configs", "secrets");

@@ -1,22 +1,33 @@
 #include "compose/schema.h"
 
 #include "base/text.h"
-#include "compose/directories.h"
+#include "compose/directories_internal.h"
 #include "compose/merge.h"
 #include "compose/short_syntax.h"
+#include "document/assignments.h"
 #include "document/scalars.h"
+#include "image/scalars.h"
+
+static json_t *parse_constraint(const Reader *reader, const char *text, Position position,
+                                const Schema *schema)
+{
+    const ComposeTarget *target = reader->context;
+    return (target ? target->parse_constraint : parse_text)(reader, text, position, schema);
+}
+
+static json_t *parse_ignored_key(const Reader *reader, const char *text, Position position,
+                                 const Schema *schema)
+{
+    const ComposeTarget *target = reader->context;
+    return (target ? target->parse_ignored_key : parse_text)(reader, text, position, schema);
+}
 
 /* clang-format off */
 /* The first choice is the default, which an empty value stands for. */
 #define CHOICE(words, ...) (&(const Schema){"one word", parse_choice, .choices = (words), __VA_ARGS__})
 
-#define NO_EQUIVALENT "Swarm has no equivalent, so remove it"
-#define USE_CPUS "use deploy.resources.limits.cpus"
-#define USE_MEMORY "use deploy.resources.limits.memory"
-#define USE_GENERIC "advertise the device on its nodes, and use deploy.resources.reservations.generic_resources"
-#define USE_ALIASES "tasks get their addresses from Swarm; reach them by service name, or by aliases"
-#define USE_JOB "use a service with deploy.mode: replicated-job, or the image's entrypoint"
-#define FOR_DEVELOPMENT "it is for docker compose alone; keep it in a separate file"
+/* A key that not every target supports. Without a schema, it takes any value. */
+#define FEATURE(key, schema) {key, schema, key}
 
 /* Single values */
 
@@ -67,8 +78,8 @@ static const Schema mount = {
         {"bind", BLOCK(
             {"propagation", CHOICE(WORDS("rprivate", "private", "rshared", "shared", "rslave", "slave"))},
             {"recursive", CHOICE(WORDS("enabled", "disabled"))},
-            {"create_host_path", &boolean, "make the path on each node first"},
-            {"selinux", &text, "set the label on each node"}
+            FEATURE("create_host_path", &boolean),
+            FEATURE("selinux", &text)
         )},
         {"volume", BLOCK({"nocopy", &boolean}, {"subpath", &text}, {"labels", &assignments})},
         {"tmpfs", BLOCK({"size", &size}, {"mode", &file_mode})}
@@ -93,19 +104,19 @@ static const Schema env_file = {
 static const Schema attachment = {KEYS(
     {"aliases", &texts},
     {"driver_opts", &assignments},
-    {"ipv4_address", NULL, USE_ALIASES},
-    {"ipv6_address", NULL, USE_ALIASES},
-    {"link_local_ips", NULL, USE_ALIASES},
-    {"mac_address", NULL, NO_EQUIVALENT},
-    {"interface_name", NULL, NO_EQUIVALENT},
-    {"priority", NULL, NO_EQUIVALENT},
-    {"gw_priority", NULL, NO_EQUIVALENT}
+    FEATURE("ipv4_address", NULL),
+    FEATURE("ipv6_address", NULL),
+    FEATURE("link_local_ips", NULL),
+    FEATURE("mac_address", NULL),
+    FEATURE("interface_name", NULL),
+    FEATURE("priority", NULL),
+    FEATURE("gw_priority", NULL)
 )};
 
 static const Schema dependency = {KEYS(
     {"condition", CHOICE(WORDS("service_started", "service_healthy", "service_completed_successfully"))},
     {"required", &boolean},
-    {"restart", &boolean, "a service restarts only when its own settings change"}
+    {"restart", &boolean, "depends_on.restart"}
 )};
 
 static const Schema healthcheck = {KEYS(
@@ -147,7 +158,7 @@ static const Schema deploy = {KEYS(
             {"generic_resources", LIST_OF(BLOCK(
                 {"discrete_resource_spec", BLOCK({"kind", &text}, {"value", &count})}
             ))},
-            {"devices", NULL, USE_GENERIC}
+            FEATURE("devices", NULL)
         )}
     )},
     {"restart_policy", BLOCK(
@@ -186,7 +197,7 @@ static const Schema service = {KEYS(
     {"extends", &(const Schema){"a service's name or a mapping", parse_as_required_key,
                                KEYS({"service", &text}, {"file", &path}), .required = "service"}},
     {"logging", &(const Schema){KEYS({"driver", &text}, {"options", &assignments}),
-                               .make_room = drop_options_of_other_driver}},
+                               .before_merge = drop_options_of_other_driver}},
     {"cap_add", &texts},
     {"cap_drop", &texts},
     {"credential_spec", &(const Schema){KEYS({"config", &text}, {"file", &text}, {"registry", &text}),
@@ -218,56 +229,56 @@ static const Schema service = {KEYS(
     {"mem_reservation", &size},
     {"pids_limit", &limit},
 
-    {"annotations", NULL, "use labels"},
-    {"attach", NULL, FOR_DEVELOPMENT},
-    {"blkio_config", NULL, NO_EQUIVALENT},
-    {"build", NULL, "build and push the image first, and name it under image"},
-    {"cgroup", NULL, NO_EQUIVALENT},
-    {"cgroup_parent", NULL, NO_EQUIVALENT},
-    {"cgroupns_mode", NULL, NO_EQUIVALENT},
-    {"container_name", NULL, "use the service's name, or aliases under networks, to reach it"},
-    {"cpu_count", NULL, USE_CPUS},
-    {"cpu_percent", NULL, USE_CPUS},
-    {"cpu_period", NULL, USE_CPUS},
-    {"cpu_quota", NULL, USE_CPUS},
-    {"cpu_rt_period", NULL, NO_EQUIVALENT},
-    {"cpu_rt_runtime", NULL, NO_EQUIVALENT},
-    {"cpu_shares", NULL, "use deploy.resources.reservations.cpus"},
-    {"cpuset", NULL, USE_CPUS},
-    {"develop", NULL, FOR_DEVELOPMENT},
-    {"device_cgroup_rules", NULL, NO_EQUIVALENT},
-    {"devices", NULL, USE_GENERIC},
-    {"domainname", NULL, "use hostname and dns_search"},
-    {"expose", NULL, "services on one network reach all of each other's ports; use ports to publish one"},
-    {"external_links", NULL, "use networks, with one that is external"},
-    {"gpus", NULL, USE_GENERIC},
-    {"ipc", NULL, NO_EQUIVALENT},
-    {"links", NULL, "use networks: services on one network reach each other by name, or by aliases"},
-    {"mac_address", NULL, NO_EQUIVALENT},
-    {"mem_swappiness", NULL, USE_MEMORY},
-    {"memswap_limit", NULL, USE_MEMORY},
-    {"models", NULL, FOR_DEVELOPMENT},
-    {"network_mode", NULL, "use networks; for the node's own, declare {external: true, name: host}"},
-    {"oom_kill_disable", NULL, "use oom_score_adj"},
-    {"pid", NULL, NO_EQUIVALENT},
-    {"post_start", NULL, USE_JOB},
-    {"pre_start", NULL, USE_JOB},
-    {"pre_stop", NULL, "use stop_signal and stop_grace_period"},
-    {"privileged", NULL, "use cap_add"},
-    {"provider", NULL, FOR_DEVELOPMENT},
-    {"pull_policy", NULL, "use --resolve-image"},
-    {"pull_refresh_after", NULL, "use --resolve-image"},
-    {"restart", &text, "use deploy.restart_policy (only \"on-failure\" carries over; with any other value, tasks always restart)"},
-    {"runtime", NULL, "set the default runtime on the nodes"},
-    {"security_opt", NULL, "use cap_drop, read_only and user, or the nodes' daemon settings"},
-    {"shm_size", NULL, "use volumes, with type: tmpfs and target: /dev/shm"},
-    {"storage_opt", NULL, NO_EQUIVALENT},
-    {"tmpfs", &texts, "use volumes, with type: tmpfs"},
-    {"use_api_socket", NULL, "mount /var/run/docker.sock under volumes"},
-    {"userns_mode", NULL, NO_EQUIVALENT},
-    {"uts", NULL, "use hostname: \"{{.Node.Hostname}}\""},
-    {"volume_driver", NULL, "set driver on a top-level volume"},
-    {"volumes_from", NULL, "mount the same named volume in both services"}
+    FEATURE("annotations", NULL),
+    FEATURE("attach", NULL),
+    FEATURE("blkio_config", NULL),
+    FEATURE("build", NULL),
+    FEATURE("cgroup", NULL),
+    FEATURE("cgroup_parent", NULL),
+    FEATURE("cgroupns_mode", NULL),
+    FEATURE("container_name", NULL),
+    FEATURE("cpu_count", NULL),
+    FEATURE("cpu_percent", NULL),
+    FEATURE("cpu_period", NULL),
+    FEATURE("cpu_quota", NULL),
+    FEATURE("cpu_rt_period", NULL),
+    FEATURE("cpu_rt_runtime", NULL),
+    FEATURE("cpu_shares", NULL),
+    FEATURE("cpuset", NULL),
+    FEATURE("develop", NULL),
+    FEATURE("device_cgroup_rules", NULL),
+    FEATURE("devices", NULL),
+    FEATURE("domainname", NULL),
+    FEATURE("expose", NULL),
+    FEATURE("external_links", NULL),
+    FEATURE("gpus", NULL),
+    FEATURE("ipc", NULL),
+    FEATURE("links", NULL),
+    FEATURE("mac_address", NULL),
+    FEATURE("mem_swappiness", NULL),
+    FEATURE("memswap_limit", NULL),
+    FEATURE("models", NULL),
+    FEATURE("network_mode", NULL),
+    FEATURE("oom_kill_disable", NULL),
+    FEATURE("pid", NULL),
+    FEATURE("post_start", NULL),
+    FEATURE("pre_start", NULL),
+    FEATURE("pre_stop", NULL),
+    FEATURE("privileged", NULL),
+    FEATURE("provider", NULL),
+    FEATURE("pull_policy", NULL),
+    FEATURE("pull_refresh_after", NULL),
+    FEATURE("restart", &text),
+    FEATURE("runtime", NULL),
+    FEATURE("security_opt", NULL),
+    FEATURE("shm_size", NULL),
+    FEATURE("storage_opt", NULL),
+    FEATURE("tmpfs", &texts),
+    FEATURE("use_api_socket", NULL),
+    FEATURE("userns_mode", NULL),
+    FEATURE("uts", NULL),
+    FEATURE("volume_driver", NULL),
+    FEATURE("volumes_from", NULL)
 )};
 
 /* The top level */
@@ -291,7 +302,7 @@ static const Schema network = {KEYS(
             {"subnet", &text},
             {"ip_range", &text},
             {"gateway", &text},
-            {"aux_addresses", NULL, "use ip_range to keep addresses free"}
+            FEATURE("aux_addresses", NULL)
         ), .identify = identify_subnet)}
     )}
 )};
@@ -309,14 +320,14 @@ static const Schema volume = {KEYS(
     {"labels", &assignments}, {"template_driver", &text}
 
 #define RENDERING(reader) {"x-berth", BLOCK( \
-    {"vars", &(const Schema){.read = (reader), .make_room = drop_same_vars}}, \
+    {"vars", &(const Schema){.read = (reader), .before_merge = drop_same_vars}}, \
     {"copy", &texts}, {"decrypt", &boolean})}
 
 static const Schema config = {KEYS(FILE_KEYS, RENDERING(read_vars), {"content", &text}),
-                             .make_room = drop_other_content};
+                             .before_merge = drop_other_content};
 static const Schema secret = {KEYS(FILE_KEYS, RENDERING(read_secret_vars), {"driver", &text},
                                   {"driver_opts", &assignments}),
-                             .make_room = drop_other_content};
+                             .before_merge = drop_other_content};
 
 static const Schema include = {
     "a path or a mapping", parse_as_required_key,
@@ -333,7 +344,7 @@ static const Schema file = {KEYS(
     {"volumes", MAP_OF(&volume)},
     {"configs", MAP_OF(&config)},
     {"secrets", MAP_OF(&secret)},
-    {"models", NULL, FOR_DEVELOPMENT},
+    FEATURE("models", NULL),
     {"x-berth", &berth_options}
 )};
 /* clang-format on */

@@ -1,23 +1,27 @@
 /* Which services are wanted, by profiles and by --only, and which definitions they use. */
-#include "compose/loader.h"
-
-#include "swarm/spec/service.h"
+#include "compose/internal.h"
 
 static bool is_active(const Loader *loader, const json_t *service)
 {
     const json_t *profiles = json_at(service, "profiles");
     JSON_EACH (profile, profiles)
-        if (json_has_text(loader->profiles, json_text(profile, "")))
+        if (json_has_text(loader->sources->profiles, json_text(profile, "")))
             return true;
-    return json_array_size(profiles) == 0 || json_has_text(loader->profiles, "*");
+    return json_array_size(profiles) == 0 || json_has_text(loader->sources->profiles, "*");
 }
 
-/* NULL for all. Also if a key is wrong, so that desired_restrict() can suggest another. */
+static const char *without_stack(const char *name, const char *stack)
+{
+    g_autofree char *prefix = g_strconcat(stack, "_", NULL);
+    return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : name;
+}
+
+/* NULL for all. Also if a key is wrong, so that the caller can suggest another. */
 static json_t *chosen_services(const Loader *loader, const json_t *services, const char *stack)
 {
     json_auto_t *chosen = json_object();
     for (char *const *name = loader->input->only; name && *name; name++) {
-        const char *key = json_object_get(services, *name) ? *name : service_key(*name, stack);
+        const char *key = json_object_get(services, *name) ? *name : without_stack(*name, stack);
         json_t *service = json_object_get(services, key);
         if (!service || !is_active(loader, service))
             return NULL;
@@ -52,29 +56,29 @@ static void move(json_t *from, json_t *to, const char *section, const char *key)
     json_object_del(json_at(from, section), key);
 }
 
-json_t *selection_set_aside(Loader *loader, json_t *model, const char *stack)
+json_t *selection_exclude(Loader *loader, json_t *model, const char *stack)
 {
-    json_t *aside = json_object();
+    json_t *excluded = json_object();
     json_auto_t *needed = json_object();
-    json_auto_t *spare = json_object();
+    json_auto_t *excludable = json_object();
     json_auto_t *services = json_copy(json_at(model, "services"));
     json_auto_t *chosen = chosen_services(loader, services, stack);
     JSON_EACH_MEMBER (key, service, services) {
         bool active = is_active(loader, service);
         bool wanted = chosen ? json_object_get(chosen, key) != NULL : active;
-        note_uses(wanted ? needed : spare, service);
+        note_uses(wanted ? needed : excludable, service);
         if (active && !wanted)
-            json_object_set(loader->left_out, key, service);
+            json_object_set(loader->result->not_chosen, key, service);
         if (!wanted)
-            move(model, aside, "services", key);
+            move(model, excluded, "services", key);
     }
     for (const char *const *section = WORDS(DEFINITIONS); chosen && *section; section++)
-        json_object_update(json_ensure_object(spare, *section), json_at(model, *section));
-    JSON_EACH_MEMBER (section, keys, spare)
+        json_object_update(json_ensure_object(excludable, *section), json_at(model, *section));
+    JSON_EACH_MEMBER (section, keys, excludable)
         JSON_EACH_MEMBER (key, use, keys)
             if (!json_object_get(json_at(needed, section), key))
-                move(model, aside, section, key);
-    return aside;
+                move(model, excluded, section, key);
+    return excluded;
 }
 
 json_t *selection_unused(const json_t *model)

@@ -1,9 +1,7 @@
 #include "compose/short_syntax.h"
 
-#include "base/each.h"
 #include "document/merge_tags.h"
 #include "document/scalars.h"
-#include "document/yaml_scalar.h"
 
 #define SPACES " \t\r\n"
 
@@ -26,7 +24,7 @@ static const char *scan_word(const char *text, GString *word)
 }
 
 json_t *parse_command(const Reader *reader, const char *text, Position position,
-                      G_GNUC_UNUSED const Schema *shape)
+                      G_GNUC_UNUSED const Schema *schema)
 {
     json_auto_t *words = json_array();
     while (*(text += strspn(text, SPACES))) {
@@ -47,119 +45,36 @@ json_t *parse_command(const Reader *reader, const char *text, Position position,
 }
 
 json_t *parse_shell_test(G_GNUC_UNUSED const Reader *reader, const char *text,
-                         G_GNUC_UNUSED Position position, G_GNUC_UNUSED const Schema *shape)
+                         G_GNUC_UNUSED Position position, G_GNUC_UNUSED const Schema *schema)
 {
     return json_pack("[ss]", "CMD-SHELL", text);
 }
 
 json_t *parse_as_required_key(const Reader *reader, const char *text, Position position,
-                              const Schema *shape)
+                              const Schema *schema)
 {
-    const Schema *inner = schema_of_member(shape, shape->required);
+    const Schema *inner = schema_of_member(schema, schema->required);
     const Schema *single = inner->item ?: inner;
     json_t *value =
         origins_note(reader->origins, single->parse(reader, text, position, single), position);
     if (value && inner->item)
         value = json_pack("[o]", value);
-    return value ? json_pack("{so}", shape->required, value) : NULL;
+    return value ? json_pack("{so}", schema->required, value) : NULL;
 }
 
 json_t *parse_env_file(const Reader *reader, const char *text, Position position,
-                       const Schema *shape)
+                       const Schema *schema)
 {
-    json_t *file = parse_as_required_key(reader, text, position, shape);
+    json_t *file = parse_as_required_key(reader, text, position, schema);
     if (file)
         json_put(file, "format", json_string("docker"));
     return file;
 }
 
-/* The fewest digits that give the number back, with an exponent only where Go uses one. */
-static char *real_as_docker_writes(double number)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE], format[8];
-    int decimals = 0;
-    do {
-        g_snprintf(format, sizeof format, "%%.%de", decimals);
-        g_ascii_formatd(text, sizeof text, format, number);
-    } while (g_ascii_strtod(text, NULL) != number && ++decimals < 17);
-
-    int exponent = (int)g_ascii_strtoll(strchr(text, 'e') + 1, NULL, 10);
-    if (exponent >= -4 && exponent < 6) {
-        g_snprintf(format, sizeof format, "%%.%df", MAX(decimals - exponent, 0));
-        g_ascii_formatd(text, sizeof text, format, number);
-    }
-    return g_strdup(text);
-}
-
-/* Docker and Compose turn an unquoted number back into text, so 1.10 reaches a container as 1.1. */
-static json_t *read_assigned_value(const Reader *reader, const YamlNode *node, const Schema *shape)
-{
-    json_auto_t *typed = node->plain ? yaml_plain_value(node->text) : NULL;
-    if (!typed)
-        return schema_read_plainly(reader, node, shape);
-    g_autofree char *text =
-        json_is_real(typed) ? real_as_docker_writes(json_real_value(typed)) : json_format(typed, 0);
-    if (json_is_number(typed) && !g_str_equal(text, node->text))
-        diagnose_warning(reader->diagnostics, node->position,
-                         "the value of %s is read as a number, which changes its spelling; put it "
-                         "in quotes to keep it",
-                         reader->key);
-    return json_string(text);
-}
-
-static void read_assignment_list(const Reader *reader, const YamlNode *node, json_t *map,
-                                 json_t *valueless)
-{
-    json_auto_t *list = schema_read_plainly(reader, node, &texts);
-    JSON_EACH (item, list) {
-        const char *text = json_string_value(item);
-        Position position = origins_of(reader->origins, item);
-        size_t length = strcspn(text, "=");
-        if (!length && *text)
-            diagnose_error(reader->diagnostics, position, "an entry of %s has no name before \"=\"",
-                           reader->key);
-        if (!length)
-            continue;
-        json_t *value = text[length] ? json_string(text + length + 1) : json_copy(valueless);
-        json_object_setn_new(map, text, length, origins_note(reader->origins, value, position));
-    }
-}
-
-static json_t *read_map(const Reader *reader, const YamlNode *node, json_t *valueless)
-{
-    static const Schema value_schema = {"text or a number", parse_text,
-                                        .read = read_assigned_value};
-    json_t *map = json_object();
-    if (node->kind != YAML_MAPPING) {
-        read_assignment_list(reader, node, map, valueless);
-        return map;
-    }
-    EACH (const YamlPair, pair, node->items) {
-        const Reader inner = reader_enter(reader, pair->key->text);
-        json_object_set_new(map, inner.key,
-                            schema_read(&inner, pair->value, &value_schema)
-                                ?: json_copy(valueless));
-    }
-    return map;
-}
-
-json_t *read_assignments(const Reader *reader, const YamlNode *node,
-                         G_GNUC_UNUSED const Schema *shape)
-{
-    json_auto_t *empty = json_string("");
-    return read_map(reader, node, empty);
-}
-
-json_t *read_environment(const Reader *reader, const YamlNode *node,
-                         G_GNUC_UNUSED const Schema *shape)
-{
-    return read_map(reader, node, json_null());
-}
-
-json_t *read_named(const Reader *reader, const YamlNode *node, const Schema *shape)
+json_t *read_named(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind == YAML_MAPPING)
-        return schema_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, schema);
     json_auto_t *names = schema_read_plainly(reader, node, &texts);
     json_t *map = json_object();
     JSON_EACH (name, names)
@@ -184,11 +99,11 @@ static void add_host(const Reader *reader, json_t *hosts, const char *name, int 
     json_array_append_new(hosts, origins_note(reader->origins, host, position));
 }
 
-json_t *read_hosts(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Schema *shape)
+json_t *read_hosts(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED const Schema *schema)
 {
     static const Schema by_name = {.entry = &texts};
     json_t *hosts = json_array();
-    json_auto_t *written = marks_strip(
+    json_auto_t *written = tags_strip(
         schema_read_plainly(reader, node, node->kind == YAML_MAPPING ? &by_name : &texts), NULL);
     JSON_EACH_MEMBER (name, addresses, written)
         JSON_EACH (address, addresses)

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/text.h"
 
-/* Long enough to touch a hardware key. */
+/* Long enough for the user to touch a hardware key. */
 #define DECRYPT_TIMEOUT (2 * MINUTE)
 
 static bool contains(GBytes *content, const char *text)
@@ -27,7 +27,7 @@ static bool is_age(GBytes *content)
            starts_with(content, "-----BEGIN AGE ENCRYPTED FILE-----");
 }
 
-/* Which of its formats sops wrote, told by how the MAC is stored; NULL if sops did not. */
+/* The format of a sops file, known by how the MAC is stored; NULL for any other file. */
 static const char *sops_format(GBytes *content)
 {
     static const struct {
@@ -54,11 +54,12 @@ bool decrypt_is_needed(GBytes *content)
     return is_age(content) || sops_format(content);
 }
 
-static GBytes *run(const char *path, const char *const *argv, const char *input, GError **error)
+static GBytes *run(const char *path, const char *const *argv, const char *input,
+                   char *const *environment, GError **error)
 {
     g_autofree char *name = file_display_name(path);
-    g_auto(ProcessResult) outcome = {0};
-    if (process_run(&(Command){argv, input, DECRYPT_TIMEOUT}, &outcome, error)) {
+    g_auto(Outcome) outcome = {0};
+    if (process_run(&(Command){argv, input, DECRYPT_TIMEOUT, environment}, &outcome, error)) {
         if (outcome.succeeded)
             return g_string_free_to_bytes(g_steal_pointer(&outcome.out));
         fail(error, ERROR_REFUSED, "%s", g_strstrip(outcome.err->str));
@@ -67,18 +68,28 @@ static GBytes *run(const char *path, const char *const *argv, const char *input,
     return NULL;
 }
 
-GBytes *decrypt_file(const char *path, GBytes *content, GError **error)
+static char *default_key_file(char **environment)
 {
+    const char *config = g_environ_getenv(environment, "XDG_CONFIG_HOME");
+    const char *home = g_environ_getenv(environment, "HOME") ?: g_get_home_dir();
+    return config && *config ? g_build_filename(config, "sops/age/keys.txt", NULL)
+                             : g_build_filename(home, ".config/sops/age/keys.txt", NULL);
+}
+
+GBytes *decrypt_file(const char *path, GBytes *content, char *const *environment, GError **error)
+{
+    g_auto(GStrv) variables = environment ? g_strdupv((char **)environment) : g_get_environ();
     const char *format = sops_format(content);
     if (!is_age(content))
         return run(
             path, WORDS("sops", "--decrypt", "--input-type", format, "--output-type", format, path),
-            NULL, error);
+            NULL, variables, error);
 
-    /* age has no place of its own for keys, so it gets those of sops. */
-    const char *key = g_getenv("SOPS_AGE_KEY");
-    g_autofree char *usual =
-        g_build_filename(g_get_user_config_dir(), "sops", "age", "keys.txt", NULL);
-    const char *identity = key ? "-" : g_getenv("SOPS_AGE_KEY_FILE") ?: usual;
-    return run(path, WORDS("age", "--decrypt", "--identity", identity, path), key, error);
+    /* age has no default place for keys, so it gets those of sops. */
+    const char *key = g_environ_getenv(variables, "SOPS_AGE_KEY");
+    g_autofree char *by_default = default_key_file(variables);
+    const char *key_file = g_environ_getenv(variables, "SOPS_AGE_KEY_FILE") ?: by_default;
+    const char *identity = key ? "-" : key_file;
+    return run(path, WORDS("age", "--decrypt", "--identity", identity, path), key, variables,
+               error);
 }

@@ -6,8 +6,11 @@
 
 #include "base/error.h"
 
-/* Goes by content, whatever the file is called. */
+/* Decides by the content, not by the file's name. */
 bool decrypt_is_needed(GBytes *content);
 
-/* `content` is that of the file at `path`, which must be absolute. */
-GBytes *decrypt_file(const char *path, GBytes *content, GError **error);
+/*
+ * `content` is that of the file at `path`, which must be absolute. `environment` says where the
+ * keys are, and sops or age runs with it. NULL is the environment of this process.
+ */
+GBytes *decrypt_file(const char *path, GBytes *content, char *const *environment, GError **error);

@@ -6,20 +6,20 @@
 typedef struct {
     json_t *keys; /* from the top of the file down to the value, or to the list that holds it */
     Position position;
-    Diagnostics *faults;
+    Diagnostics *problems;
 } Value;
 
 struct Deferred {
     GPtrArray *values;
-    Diagnostics *fresh; /* for the value being read; most have no fault, and leave it to the next */
-    json_t *parents;    /* as keys */
+    Diagnostics *current; /* for the value being read; reused while it stays empty */
+    json_t *parents;      /* as keys */
 };
 
 static void value_free(void *data)
 {
     Value *value = data;
     json_decref(value->keys);
-    diagnostics_free(value->faults);
+    diagnostics_free(value->problems);
     g_free(value);
 }
 
@@ -36,27 +36,27 @@ void deferred_free(Deferred *deferred)
     if (!deferred)
         return;
     g_ptr_array_unref(deferred->values);
-    diagnostics_free(deferred->fresh);
+    diagnostics_free(deferred->current);
     json_decref(deferred->parents);
     g_free(deferred);
 }
 
-json_t *deferred_read(const Reader *reader, const YamlNode *node, const Schema *shape)
+json_t *deferred_read(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     Deferred *deferred = reader->deferred;
     Reader direct = *reader;
     direct.deferred = NULL;
-    direct.diagnostics = deferred->fresh;
-    json_t *result = schema_read(&direct, node, shape);
-    if (!deferred->fresh->items->len)
+    direct.diagnostics = deferred->current;
+    json_t *result = schema_read(&direct, node, schema);
+    if (!deferred->current->items->len)
         return result;
 
     Value *value = g_new(Value, 1);
-    *value = (Value){json_array(), node->position, deferred->fresh};
+    *value = (Value){json_array(), node->position, deferred->current};
     for (; reader->outer; reader = reader->outer)
         json_array_insert_new(value->keys, 0, json_string(reader->key));
     g_ptr_array_add(deferred->values, value);
-    deferred->fresh = diagnostics_new();
+    deferred->current = diagnostics_new();
     return result;
 }
 
@@ -111,8 +111,9 @@ void deferred_report(const Deferred *deferred, const json_t *model, const json_t
             continue;
         /* Docker refuses a missing ${A:?} in an x- block too, and files rely on that. */
         bool errors_only = is_extension(key_at(value, 0)) || is_extension(key_at(value, 2));
-        EACH (const Diagnostic, fault, value->faults->items)
-            if (!errors_only || fault->severity == SEVERITY_ERROR)
-                diagnose(diagnostics, fault->severity, fault->position, NULL, "%s", fault->message);
+        EACH (const Diagnostic, problem, value->problems->items)
+            if (!errors_only || problem->severity == SEVERITY_ERROR)
+                diagnose(diagnostics, problem->severity, problem->position, NULL, "%s",
+                         problem->message);
     }
 }

@@ -10,8 +10,8 @@ typedef enum {
 } EnvFormat;
 
 /*
- * Adds a file's assignments to `into`. `outer` serves interpolation, where it wins over the file's
- * own earlier lines, and gives the value of a line that is only a name.
+ * Adds a file's assignments to `into`. `outer` is used for interpolation, where it wins over the
+ * file's own earlier lines, and gives the value of a line that is only a name.
  */
 void envfile_parse(const char *text, const char *name, EnvFormat format, const Variables *outer,
                    Variables *into, Diagnostics *diagnostics);

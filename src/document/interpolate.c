@@ -59,7 +59,7 @@ typedef struct {
     const Scope *scope;
     GString *out;
     unsigned depth;
-    const char *next_variable; /* the last answer of find_variable(); it holds up to there */
+    const char *next_variable; /* the last result of find_variable(); valid up to there */
     bool failed;
 } Expansion;
 

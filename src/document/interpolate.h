@@ -28,7 +28,7 @@ void variables_add_missing(Variables *variables, const Variables *others);
 /*
  * `docker stack deploy` refuses a "$" that starts no variable, as in "$?". But if a variable
  * follows in the same value, it loses the error, and the "$" with it. berth keeps the "$", and can
- * also read a file as Docker does, to know a stack that Docker deployed from it.
+ * also read a file as Docker does, to recognise a stack that Docker deployed from it.
  */
 typedef struct {
     bool drop; /* read as Docker does */
@@ -46,5 +46,5 @@ typedef struct {
 /* NULL after an error. A variable that is not set gives a warning, and stands for "". */
 char *interpolate(const char *text, const Scope *scope);
 
-/* What `docker stack deploy` makes of `text`, if it takes it at all. */
+/* The result of `docker stack deploy` for `text`, if it accepts it. */
 char *interpolate_as_docker(const char *text, const Variables *variables);

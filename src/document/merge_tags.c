@@ -1,41 +1,39 @@
 #include "document/merge_tags.h"
 
-#include "base/text.h"
-
 /* No user's key starts with a control character. */
-#define MARK_KEY "\001mark"
+#define TAG_KEY "\001tag"
 
-json_t *mark_new(Mark mark, json_t *value)
+json_t *tag_new(MergeTag tag, json_t *value)
 {
-    return json_pack("{siso*}", MARK_KEY, (int)mark, "value", value);
+    return json_pack("{siso*}", TAG_KEY, (int)tag, "value", value);
 }
 
-json_t *mark_advice(json_t *value, const char *advice)
+json_t *tag_feature(json_t *value, const char *feature)
 {
-    json_t *mark = mark_new(MARK_ADVICE, value);
-    json_put(mark, "advice", json_string(advice));
-    return mark;
+    json_t *tag = tag_new(TAG_FEATURE, value);
+    json_put(tag, "feature", json_string(feature));
+    return tag;
 }
 
-Mark mark_of(const json_t *value)
+MergeTag tag_of(const json_t *value)
 {
-    return (Mark)json_integer_value(json_object_get(value, MARK_KEY));
+    return (MergeTag)json_integer_value(json_object_get(value, TAG_KEY));
 }
 
-json_t *mark_inner(const json_t *value)
+json_t *tag_inner(const json_t *value)
 {
-    return mark_of(value) ? mark_inner(json_object_get(value, "value")) : (json_t *)value;
+    return tag_of(value) ? tag_inner(json_object_get(value, "value")) : (json_t *)value;
 }
 
-json_t *marks_tags(const json_t *value)
+json_t *tags_collect(const json_t *value)
 {
-    Mark mark = mark_of(value);
-    if (mark == MARK_ADVICE)
+    MergeTag tag = tag_of(value);
+    if (tag == TAG_FEATURE)
         return NULL;
-    json_t *tags = mark ? mark_new(mark, NULL) : NULL;
-    const json_t *members = mark_inner(value);
+    json_t *tags = tag ? tag_new(tag, NULL) : NULL;
+    const json_t *members = tag_inner(value);
     JSON_EACH_MEMBER (key, member, members) {
-        json_t *inner = json_is_object(member) ? marks_tags(member) : NULL;
+        json_t *inner = json_is_object(member) ? tags_collect(member) : NULL;
         if (!inner)
             continue;
         tags = tags ?: json_object();
@@ -47,33 +45,33 @@ json_t *marks_tags(const json_t *value)
 void tags_apply(const json_t *tags, json_t *older)
 {
     JSON_EACH_MEMBER (key, inner, tags)
-        if (mark_of(inner))
+        if (tag_of(inner))
             json_object_del(older, key);
         else
             tags_apply(inner, json_object_get(older, key));
 }
 
 /* Returns what should stand in place of `value`: a part of it, or NULL. */
-static json_t *strip(json_t *value, const char *key, Advice *advice)
+static json_t *strip(json_t *value, const char *key, json_t *features)
 {
     if (!json_is_object(value) && !json_is_array(value))
         return value;
-    Mark mark = mark_of(value);
-    if (mark == MARK_ADVICE) {
-        if (!advice)
+    MergeTag tag = tag_of(value);
+    if (tag == TAG_FEATURE) {
+        if (!features)
             return value;
-        json_array_append(json_ensure_array(advice->uses, key), value);
+        json_array_append(json_ensure_array(features, key), value);
     }
-    value = mark ? mark_inner(value) : value;
+    value = tag ? tag_inner(value) : value;
 
     JSON_EACH (item, value)
-        strip(item, key, advice);
+        strip(item, key, features);
 
     const char *name = NULL;
     json_t *member = NULL;
     void *next = NULL;
     json_object_foreach_safe (value, next, name, member) {
-        json_t *kept = strip(member, name, advice);
+        json_t *kept = strip(member, name, features);
         if (!kept)
             json_object_del(value, name);
         else if (kept != member)
@@ -82,23 +80,14 @@ static json_t *strip(json_t *value, const char *key, Advice *advice)
     return value;
 }
 
-json_t *marks_strip(json_t *value, Advice *advice)
+json_t *tags_strip(json_t *value, json_t *features)
 {
-    json_t *kept = json_incref(strip(value, "", advice));
+    json_t *kept = json_incref(strip(value, "", features));
     json_decref(value);
     return kept;
 }
 
-void advice_report(const Advice *advice, Diagnostics *diagnostics)
+const char *tag_feature_name(const json_t *tagged)
 {
-    JSON_EACH_MEMBER (key, uses, advice->uses) {
-        const json_t *first = json_array_get(uses, 0);
-        size_t others = json_array_size(uses) - 1;
-        g_autofree char *elsewhere = others ? g_strdup_printf(" (here and in %zu more place%s)",
-                                                              others, plural((int64_t)others))
-                                            : g_strdup("");
-        diagnose_warning(diagnostics, origins_of(advice->origins, first),
-                         "Swarm cannot honour \"%s\"%s; %s", key, elsewhere,
-                         json_text(first, "advice"));
-    }
+    return json_text(tagged, "feature");
 }

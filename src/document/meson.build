@@ -1,4 +1,5 @@
 library_sources += files(
+  'assignments.c',
   'decrypt.c',
   'deferred.c',
   'envfile.c',

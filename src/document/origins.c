@@ -7,17 +7,26 @@ struct Origins {
 
 Origins *origins_new(void)
 {
-    Origins *origins = g_new(Origins, 1);
+    Origins *origins = g_rc_box_new(Origins);
     origins->positions = g_hash_table_new_full(NULL, NULL, json_release, g_free);
     return origins;
 }
 
+Origins *origins_ref(Origins *origins)
+{
+    return g_rc_box_acquire(origins);
+}
+
+static void origins_clear(void *data)
+{
+    Origins *origins = data;
+    g_hash_table_unref(origins->positions);
+}
+
 void origins_free(Origins *origins)
 {
-    if (!origins)
-        return;
-    g_hash_table_unref(origins->positions);
-    g_free(origins);
+    if (origins)
+        g_rc_box_release_full(origins, origins_clear);
 }
 
 json_t *origins_note(Origins *origins, json_t *value, Position position)

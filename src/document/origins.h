@@ -1,7 +1,7 @@
 /*
  * Where JSON values came from in the user's files.
  *
- * The table goes by a value's identity, so a position follows a value through every merge and into
+ * The table's key is a value's address, so a position follows a value through every merge and into
  * every spec that shares it. jansson has one true, one false and one null, which have no position.
  */
 #pragma once
@@ -12,6 +12,9 @@
 typedef struct Origins Origins;
 
 Origins *origins_new(void);
+
+/* A table can have several owners. origins_free() drops one reference. */
+Origins *origins_ref(Origins *origins);
 void origins_free(Origins *origins);
 
 /* Returns `value`, which may be NULL. */

@@ -3,10 +3,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "document/yaml_scalar.h"
-#include "image/reference.h"
-#include "swarm/spec/constraint.h"
-#include "swarm/spec/field.h"
-#include "swarm/spec/platform_list.h"
 
 #include <inttypes.h>
 
@@ -19,51 +15,46 @@ static json_t *take_text(char *text)
     return value;
 }
 
-static json_t *refuse_with(const Reader *reader, Position position, const GError *error)
+json_t *parse_text(const Reader *reader, const char *text, Position position, const Schema *schema)
 {
-    diagnose_failure(reader->diagnostics, position, error);
-    return NULL;
-}
-
-json_t *parse_text(const Reader *reader, const char *text, Position position, const Schema *shape)
-{
-    return json_string(text) ?: reader_refuse(reader, text, position, shape);
+    return json_string(text) ?: reader_refuse(reader, text, position, schema);
 }
 
 json_t *parse_boolean(const Reader *reader, const char *text, Position position,
-                      const Schema *shape)
+                      const Schema *schema)
 {
     g_autofree char *word = g_ascii_strdown(text, -1);
     if (g_strv_contains(WORDS("true", "yes", "on", "y"), word))
         return json_true();
     if (g_strv_contains(WORDS("false", "no", "off", "n"), word))
         return json_false();
-    return reader_refuse(reader, text, position, shape);
+    return reader_refuse(reader, text, position, schema);
 }
 
 json_t *parse_integer(const Reader *reader, const char *text, Position position,
-                      const Schema *shape)
+                      const Schema *schema)
 {
     json_auto_t *value = yaml_plain_value(text);
     int64_t number = json_integer_value(value);
-    if (json_is_integer(value) && number >= shape->least && number <= shape->most)
+    if (json_is_integer(value) && number >= schema->least && number <= schema->most)
         return json_incref(value);
-    return reader_refuse(reader, text, position, shape);
+    return reader_refuse(reader, text, position, schema);
 }
 
-json_t *parse_choice(const Reader *reader, const char *text, Position position, const Schema *shape)
+json_t *parse_choice(const Reader *reader, const char *text, Position position,
+                     const Schema *schema)
 {
     g_autofree char *word = g_ascii_strdown(text, -1);
-    if (!*word || g_strv_contains(shape->choices, word))
-        return json_string(*word ? word : shape->choices[0]);
+    if (!*word || g_strv_contains(schema->choices, word))
+        return json_string(*word ? word : schema->choices[0]);
 
     Guess guess = {.written = word};
-    for (const char *const *choice = shape->choices; *choice; choice++)
+    for (const char *const *choice = schema->choices; *choice; choice++)
         guess_consider(&guess, *choice);
-    for (const Synonym *synonym = shape->synonyms; synonym && synonym->written; synonym++)
+    for (const Synonym *synonym = schema->synonyms; synonym && synonym->written; synonym++)
         if (g_str_equal(synonym->written, word))
             guess.best = synonym->meant;
-    g_autofree char *choices = text_either(shape->choices);
+    g_autofree char *choices = text_either(schema->choices);
     g_autofree char *hint = guess_hint(&guess);
     diagnose_error(reader->diagnostics, position, "%s takes %s, not \"%s\"%s", reader->key, choices,
                    text, hint);
@@ -71,60 +62,60 @@ json_t *parse_choice(const Reader *reader, const char *text, Position position, 
 }
 
 json_t *parse_duration(const Reader *reader, const char *text, Position position,
-                       const Schema *shape)
+                       const Schema *schema)
 {
     int64_t nanoseconds = 0;
     if (duration_parse(text, &nanoseconds))
         return take_text(duration_format(nanoseconds));
     g_autofree char *as_seconds = g_strconcat(text, "s", NULL);
     if (!duration_parse(as_seconds, &nanoseconds))
-        return reader_refuse(reader, text, position, shape);
+        return reader_refuse(reader, text, position, schema);
     diagnose_error(reader->diagnostics, position, "%s needs a unit; did you mean \"%s\"?",
                    reader->key, as_seconds);
     return NULL;
 }
 
-json_t *parse_size(const Reader *reader, const char *text, Position position, const Schema *shape)
+json_t *parse_size(const Reader *reader, const char *text, Position position, const Schema *schema)
 {
     int64_t bytes = 0;
     return size_parse(text, &bytes) ? json_sprintf("%" PRId64, bytes)
-                                    : reader_refuse(reader, text, position, shape);
+                                    : reader_refuse(reader, text, position, schema);
 }
 
-json_t *parse_cpus(const Reader *reader, const char *text, Position position, const Schema *shape)
+json_t *parse_cpus(const Reader *reader, const char *text, Position position, const Schema *schema)
 {
     int64_t nano_cpus = 0;
     if (*text && !cpus_parse(text, &nano_cpus))
-        return reader_refuse(reader, text, position, shape);
+        return reader_refuse(reader, text, position, schema);
     return nano_cpus % NANO_CPUS ? json_real((double)nano_cpus / NANO_CPUS)
                                  : json_integer(nano_cpus / NANO_CPUS);
 }
 
-json_t *parse_ratio(const Reader *reader, const char *text, Position position, const Schema *shape)
+json_t *parse_ratio(const Reader *reader, const char *text, Position position, const Schema *schema)
 {
     json_auto_t *value = yaml_plain_value(text);
     double ratio = json_number_value(value);
     return json_is_number(value) && ratio >= 0 && ratio <= 1
                ? json_incref(value)
-               : reader_refuse(reader, text, position, shape);
+               : reader_refuse(reader, text, position, schema);
 }
 
 json_t *parse_file_mode(const Reader *reader, const char *text, Position position,
-                        const Schema *shape)
+                        const Schema *schema)
 {
     guint64 mode = 0;
     if (!g_ascii_string_to_unsigned(text + (g_str_has_prefix(text, "0o") ? 2 : 0), 8, 0,
                                     LARGEST_FILE_MODE, &mode, NULL))
-        return reader_refuse(reader, text, position, shape);
+        return reader_refuse(reader, text, position, schema);
     return json_sprintf("0%03o", (unsigned)mode);
 }
 
-json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Schema *shape)
+json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     json_auto_t *number = node->plain ? yaml_plain_value(node->text) : NULL;
     int64_t mode = json_integer_value(number);
     if (!json_is_integer(number) || mode < 0 || mode > LARGEST_FILE_MODE)
-        return schema_read_plainly(reader, node, shape);
+        return schema_read_plainly(reader, node, schema);
 
     const char *text = node->text;
     if ((strlen(text) == 3 && strspn(text, "04567") == 3 && *text != '0') ||
@@ -133,57 +124,6 @@ json_t *read_file_mode(const Reader *reader, const YamlNode *node, const Schema 
                          "%s is decimal, which is mode 0%o; did you mean 0%s?", text,
                          (unsigned)mode, text);
     return json_sprintf("0%03o", (unsigned)mode);
-}
-
-json_t *parse_image(const Reader *reader, const char *text, Position position, const Schema *shape)
-{
-    if (!*text)
-        return reader_refuse(reader, text, position, shape);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Image) image = image_parse(text, &error);
-    return image ? json_string(text) : refuse_with(reader, position, error);
-}
-
-json_t *parse_platform(const Reader *reader, const char *text, Position position,
-                       G_GNUC_UNUSED const Schema *shape)
-{
-    g_autoptr(GError) error = NULL;
-    char *platform = *text ? platform_parse(text, &error) : g_strdup("");
-    return platform ? take_text(platform) : refuse_with(reader, position, error);
-}
-
-json_t *parse_constraint(const Reader *reader, const char *text, Position position,
-                         G_GNUC_UNUSED const Schema *shape)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Constraint) constraint = constraint_parse(text, &error);
-    if (!constraint)
-        return refuse_with(reader, position, error);
-    if (!constraint_key_is_known(constraint)) {
-        g_autofree char *hint = constraint_key_hint(constraint);
-        diagnose_warning(reader->diagnostics, position,
-                         "no node has \"%s\", so this constraint matches none%s", constraint->key,
-                         hint);
-    }
-    return json_string(text);
-}
-
-json_t *parse_ignored_key(const Reader *reader, const char *text, Position position,
-                          G_GNUC_UNUSED const Schema *shape)
-{
-    Guess guess = {.written = text};
-    g_autofree char *under_deploy = g_strconcat("deploy.", text, NULL);
-    for (const Field *field = fields_of(KIND_SERVICE); field->path; field++) {
-        if (field_is_under(field, text))
-            return json_string(text);
-        guess_consider(&guess, field->key);
-        if (field_is_under(field, under_deploy))
-            guess = (Guess){text, under_deploy, 0};
-    }
-    g_autofree char *hint = guess_hint(&guess);
-    diagnose_error(reader->diagnostics, position, "a service has no field \"%s\" to ignore%s", text,
-                   hint);
-    return NULL;
 }
 
 char *reader_path(const Reader *reader, const char *path)
@@ -198,8 +138,8 @@ char *reader_path(const Reader *reader, const char *path)
                : g_canonicalize_filename(path, reader->directory);
 }
 
-json_t *parse_path(const Reader *reader, const char *text, Position position, const Schema *shape)
+json_t *parse_path(const Reader *reader, const char *text, Position position, const Schema *schema)
 {
     json_t *path = *text ? take_text(reader_path(reader, text)) : NULL;
-    return path ?: reader_refuse(reader, text, position, shape);
+    return path ?: reader_refuse(reader, text, position, schema);
 }

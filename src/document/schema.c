@@ -23,30 +23,30 @@ Reader reader_enter(const Reader *reader, const char *key)
 }
 
 json_t *reader_refuse(const Reader *reader, const char *text, Position position,
-                      const Schema *shape)
+                      const Schema *schema)
 {
     diagnose_error(reader->diagnostics, position, "%s takes %s, not \"%s\"", reader->key,
-                   shape->expects, text);
+                   schema->expects, text);
     return NULL;
 }
 
-static const Key *find_key(const Schema *shape, const char *name)
+static const Key *find_key(const Schema *schema, const char *name)
 {
-    for (const Key *key = shape->keys; key && key->name; key++)
+    for (const Key *key = schema->keys; key && key->name; key++)
         if (g_str_equal(key->name, name))
             return key;
     return NULL;
 }
 
-const Schema *schema_of_member(const Schema *shape, const char *key)
+const Schema *schema_of_member(const Schema *schema, const char *key)
 {
-    if (!shape)
+    if (!schema)
         return NULL;
-    const Key *known = find_key(shape, key);
-    return known ? known->shape : shape->entry;
+    const Key *known = find_key(schema, key);
+    return known ? known->schema : schema->entry;
 }
 
-/* Extensions and keys that Swarm ignores are kept as written, for `berth config` to show. */
+/* Extensions and keys without a schema are kept as written, for `berth config` to show. */
 static json_t *read_anything(const Reader *reader, const YamlNode *node)
 {
     if (node->kind == YAML_SCALAR) {
@@ -64,67 +64,68 @@ static json_t *read_anything(const Reader *reader, const YamlNode *node)
     return value;
 }
 
-/* The path from `shape` down to a key of this name, for one that stands at the wrong level. */
-static char *find_below(const Schema *shape, const char *name)
+/* The path from `schema` down to a key of this name, for one that stands at the wrong level. */
+static char *find_below(const Schema *schema, const char *name)
 {
-    for (const Key *key = shape->keys; key && key->name; key++) {
-        if (!key->shape || key->shape->parse || key->advice)
+    for (const Key *key = schema->keys; key && key->name; key++) {
+        if (!key->schema || key->schema->parse || key->feature)
             continue;
         g_autofree char *rest =
-            find_key(key->shape, name) ? g_strdup(name) : find_below(key->shape, name);
+            find_key(key->schema, name) ? g_strdup(name) : find_below(key->schema, name);
         if (rest)
             return g_strconcat(key->name, ".", rest, NULL);
     }
     return NULL;
 }
 
-static void report_unknown_key(const Reader *reader, const YamlNode *name, const Schema *shape)
+static void report_unknown_key(const Reader *reader, const YamlNode *name, const Schema *schema)
 {
     Guess guess = {.written = name->text};
-    for (const Key *key = shape->keys; key->name; key++)
+    for (const Key *key = schema->keys; key->name; key++)
         guess_consider(&guess, key->name);
-    g_autofree char *below = find_below(shape, name->text);
+    g_autofree char *below = find_below(schema, name->text);
     guess.best = below ?: guess.best;
     g_autofree char *hint = guess_hint(&guess);
     diagnose(reader->diagnostics, reader->lenient && !*hint ? SEVERITY_WARNING : SEVERITY_ERROR,
              name->position, NULL, "unknown key \"%s\" in %s%s", name->text, reader->key, hint);
 }
 
-static json_t *read_member(const Reader *reader, const YamlPair *pair, const Schema *shape)
+static json_t *read_member(const Reader *reader, const YamlPair *pair, const Schema *schema)
 {
     const char *name = pair->key->text;
-    const Key *key = find_key(shape, name);
-    if (shape->keys && !key && !g_str_has_prefix(name, "x-")) {
-        report_unknown_key(reader, pair->key, shape);
+    const Key *key = find_key(schema, name);
+    if (schema->keys && !key && !g_str_has_prefix(name, "x-")) {
+        report_unknown_key(reader, pair->key, schema);
         return NULL;
     }
 
     const Reader inner = reader_enter(reader, name);
-    json_t *value = schema_read(&inner, pair->value, schema_of_member(shape, name));
-    if (!value && shape->entry)
+    json_t *value = schema_read(&inner, pair->value, schema_of_member(schema, name));
+    if (!value && schema->entry)
         value = json_object();
     /* A block starts at its key, not at its first member. */
     if (json_is_object(value))
         origins_note(reader->origins, value, pair->key->position);
-    if (!key || !key->advice || json_is_blank(value) || mark_of(value) != MARK_NONE)
+    if (!key || !key->feature || json_is_blank(value) || tag_of(value) != TAG_NONE)
         return value;
-    return origins_note(reader->origins, mark_advice(value, key->advice), pair->key->position);
+    return origins_note(reader->origins, tag_feature(value, key->feature), pair->key->position);
 }
 
-static json_t *read_mapping(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_mapping(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     json_t *object = json_object();
     EACH (const YamlPair, pair, node->items)
-        json_object_set_new(object, pair->key->text, read_member(reader, pair, shape));
-    if (!shape->required || json_object_get(object, shape->required))
+        json_object_set_new(object, pair->key->text, read_member(reader, pair, schema));
+    if (!schema->required || json_object_get(object, schema->required))
         return object;
     diagnose_error(reader->diagnostics, node->position, "this entry of %s needs \"%s\"",
-                   reader->key, shape->required);
+                   reader->key, schema->required);
     json_decref(object);
     return NULL;
 }
 
-static void add_items(const Reader *reader, json_t *list, const YamlNode *node, const Schema *shape)
+static void add_items(const Reader *reader, json_t *list, const YamlNode *node,
+                      const Schema *schema)
 {
     if (node->tag == YAML_RESET)
         return;
@@ -132,71 +133,71 @@ static void add_items(const Reader *reader, json_t *list, const YamlNode *node, 
         diagnose_error(reader->diagnostics, node->position, "%s has an empty entry", reader->key);
         return;
     }
-    json_auto_t *value = marks_strip(schema_read(reader, node, shape), NULL);
+    json_auto_t *value = tags_strip(schema_read(reader, node, schema), NULL);
     if (json_is_array(value))
         json_array_extend(list, value);
     else if (value && !json_is_null(value))
         json_array_append(list, value);
 }
 
-static json_t *read_list(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_list(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     json_t *list = json_array();
     if (node->kind == YAML_SCALAR)
-        add_items(reader, list, node, shape->item);
+        add_items(reader, list, node, schema->item);
     EACH (const YamlNode, item, node->items)
-        add_items(reader, list, item, shape->item);
+        add_items(reader, list, item, schema->item);
     return list;
 }
 
-static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Schema *shape)
+static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     g_autofree char *text = scalar_text(reader, node);
-    return text ? shape->parse(reader, text, node->position, shape) : NULL;
+    return text ? schema->parse(reader, text, node->position, schema) : NULL;
 }
 
-json_t *schema_read_plainly(const Reader *reader, const YamlNode *node, const Schema *shape)
+json_t *schema_read_plainly(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
-    if (node->kind == YAML_SCALAR && shape->parse)
-        return read_scalar(reader, node, shape);
-    if (node->kind == YAML_MAPPING && (shape->keys || shape->entry))
-        return read_mapping(reader, node, shape);
-    if (node->kind != YAML_MAPPING && shape->item)
-        return read_list(reader, node, shape);
+    if (node->kind == YAML_SCALAR && schema->parse)
+        return read_scalar(reader, node, schema);
+    if (node->kind == YAML_MAPPING && (schema->keys || schema->entry))
+        return read_mapping(reader, node, schema);
+    if (node->kind != YAML_MAPPING && schema->item)
+        return read_list(reader, node, schema);
 
-    /* "- A: b" in a list of text is the usual slip. */
-    bool stray_colon = node->kind == YAML_MAPPING && node->items->len == 1 && shape->parse;
+    /* "- A: b" in a list of text is a common mistake. */
+    bool stray_colon = node->kind == YAML_MAPPING && node->items->len == 1 && schema->parse;
     diagnose_error(reader->diagnostics, node->position, "%s takes %s, not %s%s", reader->key,
-                   shape->expects
-                       ?: shape->item ? "a list"
-                                      : "a mapping",
+                   schema->expects
+                       ?: schema->item ? "a list"
+                                       : "a mapping",
                    yaml_kind_name(node),
                    stray_colon ? "; text that holds \": \" needs quotes" : "");
     return NULL;
 }
 
-static void add_defaults(json_t *object, const Schema *shape)
+static void add_defaults(json_t *object, const Schema *schema)
 {
-    json_auto_t *defaults = json_loads(shape->defaults, 0, NULL);
+    json_auto_t *defaults = json_loads(schema->defaults, 0, NULL);
     json_object_update_missing(object, defaults);
 }
 
-json_t *schema_read(const Reader *reader, const YamlNode *node, const Schema *shape)
+json_t *schema_read(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
-    if (reader->deferred && (!shape || node->kind == YAML_SCALAR))
-        return deferred_read(reader, node, shape);
+    if (reader->deferred && (!schema || node->kind == YAML_SCALAR))
+        return deferred_read(reader, node, schema);
     if (node->tag == YAML_RESET)
-        return mark_new(MARK_RESET, NULL);
-    if (shape && yaml_is_null(node))
-        return shape->replaced_whole || node->tag ? mark_new(MARK_RESET, NULL) : NULL;
+        return tag_new(TAG_RESET, NULL);
+    if (schema && yaml_is_null(node))
+        return schema->replaced_whole || node->tag ? tag_new(TAG_RESET, NULL) : NULL;
 
-    json_t *value = !shape        ? read_anything(reader, node)
-                    : shape->read ? shape->read(reader, node, shape)
-                                  : schema_read_plainly(reader, node, shape);
+    json_t *value = !schema        ? read_anything(reader, node)
+                    : schema->read ? schema->read(reader, node, schema)
+                                   : schema_read_plainly(reader, node, schema);
     if (!value)
         return json_null();
-    if (shape && shape->defaults && json_is_object(value))
-        add_defaults(value, shape);
+    if (schema && schema->defaults && json_is_object(value))
+        add_defaults(value, schema);
     origins_note(reader->origins, value, node->position);
-    return node->tag == YAML_OVERRIDE ? mark_new(MARK_OVERRIDE, value) : value;
+    return node->tag == YAML_OVERRIDE ? tag_new(TAG_OVERRIDE, value) : value;
 }

@@ -8,7 +8,7 @@
 
 enum { SMALLEST_INDEXED = 16 };
 
-/* What a node amounts to once every alias in it is written out. */
+/* The size of a node with every alias in it expanded. */
 typedef struct {
     size_t nodes, bytes;
     unsigned depth;
@@ -54,7 +54,7 @@ static const char *syntax_advice(const Builder *builder)
         return "indent with spaces, not tabs";
     if (g_str_has_prefix(found, "```"))
         return "remove the Markdown fence";
-    /* It looks like a space, and the fault that it causes may show only lines later. */
+    /* It looks like a space, and the error that it causes may show only lines later. */
     if (g_strstr_len(builder->text, found - builder->text, "\u00a0"))
         return "the file has no-break spaces up to here; replace them with plain ones";
     for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
@@ -90,7 +90,7 @@ static bool advance(Builder *builder)
     return false;
 }
 
-static bool account(Builder *builder, Extent extent, unsigned depth)
+static bool count_against_limits(Builder *builder, Extent extent, unsigned depth)
 {
     Extent *total = &builder->total;
     total->nodes += extent.nodes;
@@ -312,7 +312,7 @@ static const YamlNode *follow_alias(Builder *builder, unsigned depth)
                        "with \"*\" needs quotes");
         return NULL;
     }
-    return account(builder, anchor->extent, depth) ? anchor->node : NULL;
+    return count_against_limits(builder, anchor->extent, depth) ? anchor->node : NULL;
 }
 
 /* Builds the node that starts at the current event, and stops on its last event. */
@@ -329,7 +329,8 @@ static const YamlNode *build(Builder *builder, unsigned depth)
                                                                : event->data.mapping_start.anchor));
     Extent before = builder->total;
     builder->total.depth = 0;
-    if (!account(builder, (Extent){1, scalar ? event->data.scalar.length : 0, 1}, depth))
+    if (!count_against_limits(builder, (Extent){1, scalar ? event->data.scalar.length : 0, 1},
+                              depth))
         return NULL;
 
     Severity outer = builder->severity;

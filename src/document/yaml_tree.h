@@ -2,7 +2,7 @@
  * YAML as a tree whose nodes know their position.
  *
  * Aliases and `<<` merges are already resolved, by sharing nodes, so a tree is read-only. Keys are
- * scalars. The limits below make every walk over a tree safe, however its aliases multiply.
+ * scalars. The limits below make every walk over a tree safe, however many aliases it has.
  */
 #pragma once
 
@@ -40,10 +40,10 @@ typedef struct {
     GStringChunk *texts;
 } YamlTree;
 
-/* NULL after a syntax error or past a limit. Lesser faults are diagnosed, and give a tree. */
+/* NULL after a syntax error or past a limit. Other problems are reported, and still give a tree. */
 YamlTree *yaml_tree_parse(const char *text, const char *name, Diagnostics *diagnostics);
 
-/* The same for a file. One that cannot be read is blamed on `asked_at`. */
+/* The same for a file. If it cannot be read, the error is at `asked_at`. */
 YamlTree *yaml_tree_read(const char *path, Position asked_at, Diagnostics *diagnostics);
 
 void yaml_tree_free(YamlTree *tree);

@@ -14,11 +14,11 @@ Snapshot *sample_snapshot(void)
     return snapshot;
 }
 
-ComposeModel *load_stack(const char *path, Diagnostics *diagnostics)
+LoadedStack *load_stack(const char *path, Diagnostics *diagnostics)
 {
     const ComposeInput input = {"shop", (char *const *)WORDS(path),
                                 .environment = (char *const *)WORDS("PASSWORD=word", "EMPTY=")};
-    return compose_load(&input, diagnostics);
+    return swarm_load(&input, diagnostics);
 }
 
 Plan *plan_and_describe(const Desired *desired, Snapshot *snapshot)

@@ -4,7 +4,7 @@
 
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {
-    static ComposeModel *project;
+    static LoadedStack *project;
     static Plan *plan;
     project = project ?: load_stack(FROZEN("snapshot-1.yml"), diagnostics);
     plan = plan ?: plan_and_describe(project->desired, sample_snapshot());

@@ -7,6 +7,6 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
     g_assert_true(!snapshot == (diagnostics->errors > 0));
     if (!snapshot)
         return;
-    g_autoptr(ComposeModel) project = load_stack(FROZEN("snapshot-1.yml"), diagnostics);
+    g_autoptr(LoadedStack) project = load_stack(FROZEN("snapshot-1.yml"), diagnostics);
     plan_free(plan_and_describe(project->desired, snapshot));
 }

@@ -27,11 +27,11 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
         if (reaches_out(document, false))
             return;
 
-    g_autoptr(ComposeModel) project = load_stack(fuzz_file(input), diagnostics);
+    g_autoptr(LoadedStack) project = load_stack(fuzz_file(input), diagnostics);
     g_assert_true(project || diagnostics->errors);
     if (!project)
         return;
-    json_auto_t *file = compose_model_export(project);
+    json_auto_t *file = loaded_stack_export(project);
     g_free(yaml_format(file));
     plan_free(plan_and_describe(project->desired, sample_snapshot()));
 }

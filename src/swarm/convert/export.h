@@ -1,4 +1,4 @@
-/* The way back: a running stack as a stack file that plans empty. */
+/* Exports a running stack as a stack file whose plan has no changes. */
 #pragma once
 
 #include "base/diagnostics.h"

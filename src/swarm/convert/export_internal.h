@@ -1,4 +1,4 @@
-/* What the two halves of compose_from_live() share. Private to this folder. */
+/* What the two parts of compose_from_live() share. */
 #pragma once
 
 #include "swarm/convert/export.h"
@@ -10,14 +10,13 @@ typedef struct {
     const json_t *networks;
     json_t *model;
     json_t *keys[KINDS]; /* by name in the swarm, the key that each definition has in the model */
-} Unconversion;
+} Exporter;
 
 /* export.c: the key of an object's definition, which is added to the model if it is new. */
-const char *definition_key(const Unconversion *unconversion, Kind kind, const char *name);
+const char *definition_key(const Exporter *exporter, Kind kind, const char *name);
 
 /* export.c: the same for the volume behind a mount. */
-const char *volume_key(const Unconversion *unconversion, const json_t *mount);
+const char *volume_key(const Exporter *exporter, const json_t *mount);
 
 /* export_service.c: sets the fields of `spec` that are not at their default. */
-void fields_unconvert(const Unconversion *unconversion, Kind kind, const json_t *spec,
-                      json_t *definition);
+void fields_export(const Exporter *exporter, Kind kind, const json_t *spec, json_t *definition);

@@ -8,13 +8,13 @@
 enum { USUAL_FILE_MODE = 0444 };
 
 typedef struct {
-    const Unconversion *unconversion;
+    const Exporter *exporter;
     const Field *field;
     const json_t *spec;
     json_t *meaning;
 } Source;
 
-static json_t *as_meant(const Source *source)
+static json_t *as_canonical(const Source *source)
 {
     return json_deep_copy(source->meaning);
 }
@@ -44,8 +44,8 @@ static json_t *as_credential_spec(const Source *source)
 {
     const char *config = json_text(source->meaning, "Config");
     return json_pack("{ss*sO*sO*}", "config",
-                     *config ? definition_key(source->unconversion, KIND_CONFIG, config) : NULL,
-                     "file", json_at(source->meaning, "File"), "registry",
+                     *config ? definition_key(source->exporter, KIND_CONFIG, config) : NULL, "file",
+                     json_at(source->meaning, "File"), "registry",
                      json_at(source->meaning, "Registry"));
 }
 
@@ -63,7 +63,7 @@ static json_t *as_ulimits(const Source *source)
 
 static json_t *as_networks(const Source *source)
 {
-    const char *own = service_key(json_text(source->spec, "Name"), source->unconversion->stack);
+    const char *own = service_key(json_text(source->spec, "Name"), source->exporter->stack);
     json_auto_t *networks = json_object();
     bool plain = true;
     JSON_EACH_MEMBER (name, meaning, source->meaning) {
@@ -72,7 +72,7 @@ static json_t *as_networks(const Source *source)
             if (!json_text_is(alias, "", own))
                 json_array_append(json_ensure_array(attachment, "aliases"), alias);
         plain &= json_is_blank(attachment);
-        json_object_set_new(networks, definition_key(source->unconversion, KIND_NETWORK, name),
+        json_object_set_new(networks, definition_key(source->exporter, KIND_NETWORK, name),
                             attachment);
     }
     if (plain && json_object_size(networks) == 1 && json_object_get(networks, "default"))
@@ -141,7 +141,7 @@ static json_t *mount_item(const Source *source, const json_t *mount)
     const char *from = json_string_value(json_at(mount, "Source"));
     if (from && (g_str_equal(type, "volume") ||
                  (g_str_equal(type, "cluster") && !g_str_has_prefix(from, "group:"))))
-        from = volume_key(source->unconversion, mount);
+        from = volume_key(source->exporter, mount);
 
     json_auto_t *item = json_pack("{ssss*ss}", "type", type, "source", from, "target", target);
     for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
@@ -164,7 +164,7 @@ static json_t *file_item(const Source *source, const json_t *use)
     if (!json_at(use, "File"))
         return NULL;
     const char *key =
-        definition_key(source->unconversion, kind, json_text(use, service_reference(kind)->name));
+        definition_key(source->exporter, kind, json_text(use, service_reference(kind)->name));
     json_auto_t *item = json_pack("{ss}", "source", key);
     const char *const texts[][3] = {
         {"File.Name", "target", key}, {"File.UID", "uid", "0"}, {"File.GID", "gid", "0"}};
@@ -185,10 +185,10 @@ typedef struct {
 static Writer writer_of(const Field *field)
 {
     static const Writer by_type[FIELD_TYPES] = {
-        [TYPE_VALUE] = {as_meant},
-        [TYPE_IMAGE] = {as_meant},
-        [TYPE_MODE] = {as_meant},
-        [TYPE_SEQUENCE] = {as_meant},
+        [TYPE_VALUE] = {as_canonical},
+        [TYPE_IMAGE] = {as_canonical},
+        [TYPE_MODE] = {as_canonical},
+        [TYPE_SEQUENCE] = {as_canonical},
         [TYPE_DURATION] = {as_described},
         [TYPE_SIZE] = {as_described},
         [TYPE_CPUS] = {as_described},
@@ -222,15 +222,14 @@ static Writer writer_of(const Field *field)
     return by_type[field->type];
 }
 
-void fields_unconvert(const Unconversion *unconversion, Kind kind, const json_t *spec,
-                      json_t *definition)
+void fields_export(const Exporter *exporter, Kind kind, const json_t *spec, json_t *definition)
 {
-    json_auto_t *usual = json_pack("{s{s{}}}", "Mode", "Replicated");
+    json_auto_t *defaults = json_pack("{s{s{}}}", "Mode", "Replicated");
     for (const Field *field = fields_of(kind); field->path; field++) {
-        if (field_agrees(field, spec, usual))
+        if (field_agrees(field, spec, defaults))
             continue;
         json_auto_t *meaning = field_canonical(field, spec);
-        const Source source = {unconversion, field, spec, meaning};
+        const Source source = {exporter, field, spec, meaning};
         Writer writer = writer_of(field);
         json_auto_t *value = writer.whole ? writer.whole(&source) : json_array();
         if (writer.item)

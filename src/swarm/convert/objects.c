@@ -1,9 +1,8 @@
 /* Networks, configs and secrets: from the model into specs. */
-#include "compose/loader.h"
+#include "swarm/convert/internal.h"
 
 #include "base/text.h"
 #include "base/units.h"
-#include "compose/directories.h"
 #include "swarm/spec/field.h"
 
 static json_t *convert_value(FieldType type, json_t *value)
@@ -30,38 +29,39 @@ static json_t *convert_value(FieldType type, json_t *value)
     }
 }
 
-void fields_convert(const Loader *loader, Kind kind, const json_t *definition, json_t *spec)
+void fields_convert(const StackConverter *converter, Kind kind, const json_t *definition,
+                    json_t *spec)
 {
     for (const Field *field = fields_of(kind); field->path; field++) {
         json_t *value = json_at(definition, field->key);
         json_t *converted = value ? convert_value(field->type, value) : NULL;
         if (converted && converted != value)
-            origins_note(loader->origins, converted, origins_of(loader->origins, value));
+            origins_note(converter->origins, converted, origins_of(converter->origins, value));
         if (converted)
             json_put(spec, field->path, converted);
     }
 }
 
-Wanted *object_add(Loader *loader, Desired *desired, Kind kind, json_t *spec,
+Wanted *object_add(StackConverter *converter, Desired *desired, Kind kind, json_t *spec,
                    const json_t *definition)
 {
     const char *name = json_text(spec, "Name");
     bool external = json_flag(definition, "external");
     Wanted *earlier = desired_find(desired, kind, name);
-    g_autofree char *fault = external ? NULL : kind_name_fault(kind, name);
-    if (fault)
-        report_error(loader, definition, "name", "the %s name \"%s\" %s", kind_name(kind), name,
-                     fault);
+    g_autofree char *problem = external ? NULL : kind_name_fault(kind, name);
+    if (problem)
+        report_error(converter, definition, "name", "the %s name \"%s\" %s", kind_name(kind), name,
+                     problem);
     if (!external)
         spec_set_label(spec, LABEL_STACK, desired->stack);
     if (earlier && !(external && earlier->external) && !json_same(earlier->spec, spec))
-        report_error(loader, definition, "name", "the %s on line %u is also named \"%s\"",
+        report_error(converter, definition, "name", "the %s on line %u is also named \"%s\"",
                      kind_name(kind), earlier->position.line, name);
     if (earlier) {
         json_decref(spec);
         return NULL;
     }
-    Wanted *wanted = desired_add(desired, kind, spec, origins_of(loader->origins, definition));
+    Wanted *wanted = desired_add(desired, kind, spec, origins_of(converter->origins, definition));
     wanted->external = external;
     return wanted;
 }
@@ -71,76 +71,52 @@ static json_t *spec_named(const json_t *definition)
     return json_pack("{ss}", "Name", json_text(definition, "name"));
 }
 
-static void convert_network(Loader *loader, const json_t *network, Desired *desired)
+static void convert_network(StackConverter *converter, const json_t *network, Desired *desired)
 {
     json_t *spec = spec_named(network);
     if (!json_flag(network, "external")) {
         const char *driver = json_text(network, "driver");
         if (g_strv_contains(WORDS("bridge", "host", "none", "null"), driver))
-            report_error(loader, network, "driver",
+            report_error(converter, network, "driver",
                          "a %s network cannot connect the tasks of a swarm; remove driver, or for "
                          "the node's own network write {external: true, name: host}",
                          driver);
         if (json_at(network, "enable_ipv4") && !json_flag(network, "enable_ipv4"))
-            report_error(loader, network, "", "a swarm network needs IPv4; remove enable_ipv4");
+            report_error(converter, network, "", "a swarm network needs IPv4; remove enable_ipv4");
 
-        fields_convert(loader, KIND_NETWORK, network, spec);
+        fields_convert(converter, KIND_NETWORK, network, spec);
         json_put(spec, "Driver", json_string(*driver ? driver : "overlay"));
         JSON_EACH (range, json_at(network, "ipam.config"))
             json_array_append_new(json_ensure_array(json_ensure_object(spec, "IPAM"), "Config"),
                                   json_pack("{sO*sO*sO*}", "Subnet", json_at(range, "subnet"),
                                             "IPRange", json_at(range, "ip_range"), "Gateway",
                                             json_at(range, "gateway")));
-        origins_note(loader->origins, json_at(spec, "IPAM.Config"),
-                     origins_find(loader->origins, network, "ipam.config"));
+        origins_note(converter->origins, json_at(spec, "IPAM.Config"),
+                     origins_find(converter->origins, network, "ipam.config"));
     }
-    object_add(loader, desired, KIND_NETWORK, spec, network);
+    object_add(converter, desired, KIND_NETWORK, spec, network);
 }
 
-static GBytes *read_content(Loader *loader, Kind kind, const json_t *definition, GBytes *captured)
+static GBytes *checked_content(StackConverter *converter, Kind kind, const json_t *definition)
 {
-    if (json_at(definition, "content"))
-        return g_bytes_new(json_text(definition, "content"),
-                           strlen(json_text(definition, "content")));
-    if (json_at(definition, "environment")) {
-        if (!captured)
-            report_error(loader, definition, "environment",
-                         "%s is not set, so this %s has no content",
-                         json_text(definition, "environment"), kind_name(kind));
-        return captured ? g_bytes_ref(captured) : NULL;
-    }
-    return json_at(definition, "file") ? files_read_content(loader, definition) : NULL;
-}
-
-static GBytes *checked_content(Loader *loader, Kind kind, const json_t *definition,
-                               GBytes *captured)
-{
-    unsigned sources = 0;
-    for (const char *const *key = WORDS("file", "content", "environment", "driver"); *key; key++)
-        sources += json_object_get(definition, *key) != NULL;
-    if (sources != 1) {
-        report_error(loader, definition, "", "a %s needs exactly one of file, %s and external",
-                     kind_name(kind),
-                     kind == KIND_CONFIG ? "content, environment" : "environment, driver");
+    GBytes *data = g_hash_table_lookup(converter->model->contents, definition);
+    if (!data)
         return NULL;
-    }
-    GBytes *data =
-        directories_content(definition) ?: read_content(loader, kind, definition, captured);
-    size_t size = data ? g_bytes_get_size(data) : 1;
+    size_t size = g_bytes_get_size(data);
     if (size == 0 || size > kind_data_limit(kind))
-        report_error(loader, definition, "", "this %s holds %zu bytes, and Swarm takes 1 to %zu",
+        report_error(converter, definition, "", "this %s holds %zu bytes, and Swarm takes 1 to %zu",
                      kind_name(kind), size, kind_data_limit(kind));
-    return data;
+    return g_bytes_ref(data);
 }
 
-static void convert_file(Loader *loader, Kind kind, json_t *definition, Desired *desired)
+static void convert_file(StackConverter *converter, Kind kind, const json_t *definition,
+                         Desired *desired)
 {
-    g_autoptr(GBytes) captured = environment_take(definition);
     g_autoptr(GBytes) data = NULL;
     json_t *spec = spec_named(definition);
     if (!json_flag(definition, "external")) {
-        data = checked_content(loader, kind, definition, captured);
-        fields_convert(loader, kind, definition, spec);
+        data = checked_content(converter, kind, definition);
+        fields_convert(converter, kind, definition, spec);
         if (*json_text(definition, "template_driver"))
             json_put(spec, "Templating.Name", json_incref(json_at(definition, "template_driver")));
         if (json_at(definition, "driver"))
@@ -149,25 +125,24 @@ static void convert_file(Loader *loader, Kind kind, json_t *definition, Desired 
                                json_at(definition, "driver_opts")));
     }
 
-    const Wanted *twin = desired_find(desired, kind, json_text(spec, "Name"));
-    if (twin && twin->data && data && !g_bytes_equal(twin->data, data))
-        report_error(loader, definition, "name",
+    const Wanted *same_name = desired_find(desired, kind, json_text(spec, "Name"));
+    if (same_name && same_name->data && data && !g_bytes_equal(same_name->data, data))
+        report_error(converter, definition, "name",
                      "the %s on line %u has this name, and other content", kind_name(kind),
-                     twin->position.line);
-    Wanted *wanted = object_add(loader, desired, kind, spec, definition);
+                     same_name->position.line);
+    Wanted *wanted = object_add(converter, desired, kind, spec, definition);
     if (wanted) {
         wanted->data = g_steal_pointer(&data);
-        wanted->fixed_name = name_is_fixed(loader, definition);
+        wanted->fixed_name = name_is_fixed(converter->origins, definition);
     }
 }
 
-void objects_convert(Loader *loader, json_t *model, const json_t *unused, Desired *desired)
+void objects_convert(StackConverter *converter, Desired *desired)
 {
-    JSON_EACH_MEMBER (key, network, json_at(unused, "networks"))
-        json_object_del(json_at(model, "networks"), key);
+    const json_t *model = converter->model->expanded, *unused = converter->model->unused;
     JSON_EACH_MEMBER (key, network, json_at(model, "networks"))
-        if (json_is_object(network))
-            convert_network(loader, network, desired);
+        if (json_is_object(network) && !json_object_get(json_at(unused, "networks"), key))
+            convert_network(converter, network, desired);
 
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         JSON_EACH_MEMBER (key, definition, json_at(model, kind_plural(kind)))
@@ -175,5 +150,5 @@ void objects_convert(Loader *loader, json_t *model, const json_t *unused, Desire
                 json_object_set(desired->unmanaged[kind], json_text(definition, "name"),
                                 json_true());
             else if (json_is_object(definition))
-                convert_file(loader, kind, definition, desired);
+                convert_file(converter, kind, definition, desired);
 }

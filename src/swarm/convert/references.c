@@ -1,5 +1,5 @@
 /* The parts of a service that name top-level definitions. */
-#include "compose/loader.h"
+#include "swarm/convert/internal.h"
 
 #include "base/text.h"
 #include "swarm/spec/service.h"
@@ -14,9 +14,10 @@ static const json_t *find_definition(const Conversion *conversion, const char *s
     if (definition || json_is_null(json_object_get(conversion->model, section)))
         return definition;
 
-    const char *hint = names_hint(conversion->loader, section, definitions, key);
-    report_error(conversion->loader, asked_by, "source", "\"%s\" is not under the top-level %s%s",
-                 key, section, *hint ? hint : "; add it there");
+    const char *hint = names_hint(conversion->converter->hints, section, definitions, key);
+    report_error(conversion->converter, asked_by, "source",
+                 "\"%s\" is not under the top-level %s%s", key, section,
+                 *hint ? hint : "; add it there");
     return NULL;
 }
 
@@ -24,7 +25,7 @@ static const json_t *find_definition(const Conversion *conversion, const char *s
 static void append(const Conversion *conversion, const char *path, json_t *entry,
                    const json_t *origin)
 {
-    Origins *origins = conversion->loader->origins;
+    Origins *origins = conversion->converter->origins;
     Position position = origins_of(origins, origin);
     if (!json_at(conversion->spec, path))
         json_put(conversion->spec, path, origins_note(origins, json_array(), position));
@@ -79,7 +80,7 @@ static void add_volume(const Conversion *conversion, const json_t *mount, json_t
 static void add_bind(const Conversion *conversion, const json_t *mount, json_t *entry)
 {
     if (!json_at(entry, "Source"))
-        report_error(conversion->loader, mount, "", "a %s mount needs a source",
+        report_error(conversion->converter, mount, "", "a %s mount needs a source",
                      json_text(mount, "type"));
     json_put(entry, "BindOptions.Propagation", json_incref(json_at(mount, "bind.propagation")));
     if (json_text_is(mount, "bind.recursive", "disabled"))
@@ -89,7 +90,7 @@ static void add_bind(const Conversion *conversion, const json_t *mount, json_t *
 static void add_tmpfs(const Conversion *conversion, const json_t *mount, json_t *entry)
 {
     if (json_at(entry, "Source"))
-        report_error(conversion->loader, mount, "source", "a tmpfs mount takes no source");
+        report_error(conversion->converter, mount, "source", "a tmpfs mount takes no source");
     json_put(entry, "TmpfsOptions.SizeBytes", number_from(json_at(mount, "tmpfs.size"), 10));
     json_put(entry, "TmpfsOptions.Mode", number_from(json_at(mount, "tmpfs.mode"), 8));
 }
@@ -136,7 +137,7 @@ static json_t *convert_mount(const Conversion *conversion, const json_t *mount)
         mount_types[i].add(conversion, mount, entry);
         for (const char *const *block = WORDS("volume", "bind", "tmpfs"); *block; block++)
             if (has_options(mount, *block) && !g_str_equal(*block, mount_types[i].options))
-                report_error(conversion->loader, mount, *block,
+                report_error(conversion->converter, mount, *block,
                              "%s options do not go with a mount of type %s", *block, type);
     }
     return entry;
@@ -150,8 +151,8 @@ static bool claim_target(const Conversion *conversion, json_t *taken, const char
     if (!earlier)
         json_object_set(taken, target, entry);
     else if (!json_same(earlier, entry))
-        report_error(conversion->loader, entry, "", "%s is already the target on line %u", target,
-                     origins_of(conversion->loader->origins, earlier).line);
+        report_error(conversion->converter, entry, "", "%s is already the target on line %u",
+                     target, origins_of(conversion->converter->origins, earlier).line);
     return !earlier;
 }
 
@@ -161,7 +162,7 @@ void convert_mounts(const Conversion *conversion)
     JSON_EACH (mount, json_at(conversion->service, "volumes")) {
         const char *target = json_text(mount, "target");
         if (*target && *target != '/' && !strpbrk(target, ":\\{"))
-            report_warning(conversion->loader, mount, "target",
+            report_warning(conversion->converter, mount, "target",
                            "tasks will fail: the mount's target \"%s\" is not an absolute path",
                            target);
         if (claim_target(conversion, taken, target, mount))
@@ -206,7 +207,7 @@ static void convert_credential_spec(const Conversion *conversion)
                json_pack("{s{}ss}", "Runtime", "ConfigName", name), key);
     }
     if (json_object_size(json_at(conversion->spec, CONTAINER "Privileges.CredentialSpec")) > 1)
-        report_error(conversion->loader, written, "",
+        report_error(conversion->converter, written, "",
                      "credential_spec takes only one of config, file and registry");
 }
 
@@ -223,9 +224,9 @@ static void warn_of_missing_service(const Conversion *conversion, const char *ke
 {
     if (json_at(dependency, "required") && !json_flag(dependency, "required"))
         return;
-    const char *hint =
-        names_hint(conversion->loader, "services", json_at(conversion->model, "services"), key);
-    report_warning(conversion->loader, dependency, "",
+    const char *hint = names_hint(conversion->converter->hints, "services",
+                                  json_at(conversion->model, "services"), key);
+    report_warning(conversion->converter, dependency, "",
                    "%s depends on \"%s\", which is not in the stack, or in an inactive profile%s",
                    conversion->key, key, hint);
 }
@@ -243,7 +244,7 @@ json_t *convert_dependencies(const Conversion *conversion)
     json_t *needs = json_object();
     JSON_EACH_MEMBER (key, dependency, json_at(conversion->service, "depends_on")) {
         const json_t *other = json_object_get(json_at(conversion->model, "services"), key)
-                                  ?: json_object_get(conversion->loader->left_out, key);
+                                  ?: json_object_get(conversion->converter->model->not_chosen, key);
         Need need = json_text_is(dependency, "condition", "service_completed_successfully")
                         ? NEED_COMPLETED
                     : json_text_is(dependency, "condition", "service_healthy") ? NEED_HEALTHY
@@ -252,7 +253,7 @@ json_t *convert_dependencies(const Conversion *conversion)
             warn_of_missing_service(conversion, key, dependency);
         else if (need == NEED_COMPLETED && !can_complete(other))
             report_error(
-                conversion->loader, dependency, "condition",
+                conversion->converter, dependency, "condition",
                 "%s never completes, as Swarm restarts it; give it deploy.mode: replicated-job",
                 key);
         g_autofree char *name = g_strconcat(conversion->stack, "_", key, NULL);

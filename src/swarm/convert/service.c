@@ -1,5 +1,5 @@
 /* A service: from the model into the spec that `docker stack deploy` would send. */
-#include "compose/loader.h"
+#include "swarm/convert/internal.h"
 
 #include "base/text.h"
 #include "compose/short_syntax.h"
@@ -9,7 +9,7 @@
 /* Puts `value` in the spec, as coming from `key` of the service. A blank one is left out. */
 static void put(const Conversion *conversion, const char *path, const char *key, json_t *value)
 {
-    Origins *origins = conversion->loader->origins;
+    Origins *origins = conversion->converter->origins;
     if (json_is_blank(value))
         json_decref(g_steal_pointer(&value));
     else
@@ -25,7 +25,7 @@ static void convert_mode(const Conversion *conversion)
     json_int_t count = replicas ? json_integer_value(replicas) : 1;
     bool global = g_str_has_prefix(mode, "global"), job = g_str_has_suffix(mode, "-job");
     if (global && replicas)
-        report_error(conversion->loader, replicas, "",
+        report_error(conversion->converter, replicas, "",
                      "a %s service has one task on each node; remove replicas", mode);
 
     put(conversion, "Mode", "deploy.mode",
@@ -43,7 +43,7 @@ static void convert_rollout(const Conversion *conversion, const char *key, const
     if (!json_at(config, "Parallelism"))
         json_put(config, "Parallelism", json_integer(1));
     if (service_is_job(conversion->spec)) {
-        report_warning(conversion->loader, conversion->service, key,
+        report_warning(conversion->converter, conversion->service, key,
                        "a job is run again and not updated, so %s is left out", key);
         json_put(conversion->spec, path, NULL);
     }
@@ -109,7 +109,7 @@ static void convert_ulimits(const Conversion *conversion)
             json_array_append_new(list,
                                   json_pack("{sOsOsO}", "Name", name, "Soft", soft, "Hard", hard));
         else
-            report_error(conversion->loader, limit, "",
+            report_error(conversion->converter, limit, "",
                          "%s needs one number, or both soft and hard", json_string_value(name));
     }
     put(conversion, CONTAINER "Ulimits", "ulimits", list);
@@ -123,11 +123,11 @@ static void convert_healthcheck(const Conversion *conversion)
         put(conversion, CONTAINER "Healthcheck", "healthcheck",
             json_pack("{s[s]}", "Test", "NONE"));
     else if (!g_strv_contains(WORDS("", "CMD", "CMD-SHELL", "NONE"), type))
-        report_warning(conversion->loader, test, "",
+        report_warning(conversion->converter, test, "",
                        "this test never runs: as a list, it must start with CMD or CMD-SHELL");
 }
 
-/* Docker says that it ignores `restart`, but does take this one value from it. */
+/* Docker says that it ignores `restart`, but it uses this one value. */
 static void convert_restart(const Conversion *conversion)
 {
     const char *restart = json_text(conversion->service, "restart");
@@ -167,7 +167,7 @@ static void add_port(const Conversion *conversion, const json_t *port, unsigned 
         "TargetPort", (json_int_t)json_int(port, "target"), "PublishMode", json_text(port, "mode"));
     if (published)
         json_put(entry, "PublishedPort", json_integer(published));
-    Origins *origins = conversion->loader->origins;
+    Origins *origins = conversion->converter->origins;
     origins_note(origins, entry, origins_of(origins, port));
 
     g_autofree char *key = published
@@ -175,8 +175,8 @@ static void add_port(const Conversion *conversion, const json_t *port, unsigned 
                                : port_format(entry);
     const json_t *earlier = json_object_get(ports, key);
     if (earlier && !json_same(earlier, entry))
-        report_error(conversion->loader, port, "", "port %s is already published, on line %u", key,
-                     origins_of(origins, earlier).line);
+        report_error(conversion->converter, port, "", "port %s is already published, on line %u",
+                     key, origins_of(origins, earlier).line);
     json_object_set_new(ports, key, entry);
 }
 
@@ -186,19 +186,19 @@ static void convert_ports(const Conversion *conversion)
     JSON_EACH (port, json_at(conversion->service, "ports")) {
         const char *address = json_text(port, "host_ip");
         if (!g_strv_contains(WORDS("", "0.0.0.0", "::"), address))
-            report_warning(conversion->loader, port, "",
+            report_warning(conversion->converter, port, "",
                            "Swarm cannot publish on %s alone: the port is open on every address",
                            address);
         if (json_text_is(conversion->service, "deploy.endpoint_mode", "dnsrr") &&
             json_text_is(port, "mode", "ingress"))
-            report_error(conversion->loader, port, "",
+            report_error(conversion->converter, port, "",
                          "with endpoint_mode: dnsrr, a port needs mode: host");
 
         unsigned first = 0, last = 0;
         (void)port_range_parse(json_text(port, "published"), &first, &last);
-        Loader *loader = conversion->loader;
-        if (!port_range_count(first, last, &loader->ports_converted,
-                              origins_of(loader->origins, port), loader->diagnostics))
+        StackConverter *converter = conversion->converter;
+        if (!port_range_count(first, last, &converter->ports, origins_of(converter->origins, port),
+                              converter->diagnostics))
             continue;
         for (unsigned published = first; published <= last; published++)
             add_port(conversion, port, published, ports);
@@ -217,51 +217,29 @@ static void (*const converters[])(const Conversion *) = {
     convert_files,
 };
 
-static void fold_into_deploy(Loader *loader, json_t *service)
+void service_convert(StackConverter *converter, const char *key, Desired *desired)
 {
-    static const struct {
-        const char *key, *in_deploy;
-    } spellings[] = {
-        {"scale", "deploy.replicas"},
-        {"cpus", "deploy.resources.limits.cpus"},
-        {"mem_limit", "deploy.resources.limits.memory"},
-        {"pids_limit", "deploy.resources.limits.pids"},
-        {"mem_reservation", "deploy.resources.reservations.memory"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        json_t *value = json_at(service, spellings[i].key);
-        const json_t *rival = json_at(service, spellings[i].in_deploy);
-        if (value && rival && !json_same(value, rival))
-            report_error(loader, value, "", "%s and %s differ; keep only the second",
-                         spellings[i].key, spellings[i].in_deploy);
-        else if (value)
-            json_put(service, spellings[i].in_deploy, json_incref(value));
-    }
-}
-
-void service_convert(Loader *loader, const json_t *model, const char *key, Desired *desired)
-{
+    const json_t *model = converter->model->expanded;
     json_t *service = json_object_get(json_at(model, "services"), key);
     if (!json_is_object(service))
         return;
     if (!json_object_get(service, "image"))
-        report_error(loader, service, "", "the service %s needs an image%s", key,
+        report_error(converter, service, "", "the service %s needs an image%s", key,
                      json_at(service, "build") ? ": Swarm does not build" : "");
-    fold_into_deploy(loader, service);
 
     /* The empty parts are those that Docker sends, so that going back to it restarts nothing. */
     json_t *spec =
         json_pack("{ss++s{s{s{}}s{}s{}}s{}}", "Name", desired->stack, "_", key, "TaskTemplate",
                   "ContainerSpec", "Privileges", "Resources", "Placement", "EndpointSpec");
-    fields_convert(loader, KIND_SERVICE, service, spec);
-    const Conversion conversion = {loader, model, desired->stack, key, service, spec};
+    fields_convert(converter, KIND_SERVICE, service, spec);
+    const Conversion conversion = {converter, model, desired->stack, key, service, spec};
     for (size_t i = 0; i < G_N_ELEMENTS(converters); i++)
         converters[i](&conversion);
     spec_set_label(json_at(spec, "TaskTemplate.ContainerSpec"), LABEL_STACK, desired->stack);
     spec_set_label(spec, LABEL_IMAGE, json_text(service, "image"));
 
     json_auto_t *needs = convert_dependencies(&conversion);
-    Wanted *wanted = object_add(loader, desired, KIND_SERVICE, spec, service);
+    Wanted *wanted = object_add(converter, desired, KIND_SERVICE, spec, service);
     if (!wanted)
         return;
     if (*json_text(service, "platform"))
@@ -270,7 +248,7 @@ void service_convert(Loader *loader, const json_t *model, const char *key, Desir
     wanted->ignored = json_array();
     json_array_extend(wanted->ignored, json_at(model, "x-berth.ignore"));
     json_array_extend(wanted->ignored, json_at(service, "x-berth.ignore"));
-    /* Docker does send this for a job, and a write to take it out would run the job again. */
+    /* Docker does send this for a job, and an update that removes it would run the job again. */
     if (service_is_job(spec) && json_at(service, "deploy.rollback_config"))
         json_array_append_new(wanted->ignored, json_string("deploy.rollback_config"));
 }

@@ -1,0 +1,14 @@
+/* Questions about the names in a model. */
+#pragma once
+
+#include "document/origins.h"
+
+/*
+ * As guess_hint(), for a key that `definitions` lacks. `section` says which they are. The result
+ * belongs to `hints`, an object that caches them.
+ */
+const char *names_hint(json_t *hints, const char *section, const json_t *definitions,
+                       const char *key);
+
+/* Whether the user gave a definition a `name` other than its default name. */
+bool name_is_fixed(const Origins *origins, const json_t *definition);
