@@ -11,7 +11,7 @@ USES = {
     "base": "",
     "document": "base",
     "http": "base",
-    "image": "base http",
+    "image": "base document http",
     "template": "base document",
     "directory": "base template",
     "compose": "base document image template directory",

@@ -1,9 +1,13 @@
 #include "cli/stack_command.h"
 
+#include "base/units.h"
 #include "cli/plan_output.h"
 #include "swarm/apply/read_cluster.h"
 
 #include <unistd.h>
+
+/* Smaller stack files load too fast for reading ahead to help. */
+#define READ_AHEAD_SIZE (16 * KIB)
 
 /* Never read. It keeps these reachable, so that a leak checker reports only real leaks. */
 static volatile struct {
@@ -89,20 +93,19 @@ static bool open_engine(Deployment *deployment)
 }
 
 /* An engine takes about as long to list a stack's services as berth takes to load them. */
-static void read_ahead(void *data)
+static void read_ahead(Deployment *deployment, const ComposeInput *input)
 {
-    Deployment *deployment = data;
-    if (!deployment->invocation->options->snapshot && open_engine(deployment))
+    if (!deployment->invocation->options->snapshot &&
+        compose_input_size(input) >= READ_AHEAD_SIZE && open_engine(deployment))
         engine_read_ahead(deployment->engine);
 }
 
 bool deployment_load(Deployment *deployment)
 {
-    ComposeInput input =
+    const ComposeInput input =
         deployment->saved ? deployment->saved->input : deployment_input(deployment->invocation);
-    input.on_large = read_ahead;
-    input.data = deployment;
-    deployment->project = compose_load(&input, deployment->found);
+    read_ahead(deployment, &input);
+    deployment->project = swarm_load(&input, deployment->found);
     return deployment_report(deployment, NULL);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     char *author;
 
     SavedPlan *saved;
-    ComposeModel *project;
+    LoadedStack *project;
     Desired *named; /* stands in for a project, where a verb takes no files */
     DockerSettings *settings;
     Engine *engine;

@@ -58,7 +58,7 @@ static GBytes *run(const char *path, const char *const *argv, const char *input,
                    char *const *environment, GError **error)
 {
     g_autofree char *name = file_display_name(path);
-    g_auto(Outcome) outcome = {0};
+    g_auto(ProcessResult) outcome = {0};
     if (process_run(&(Command){argv, input, DECRYPT_TIMEOUT, environment}, &outcome, error)) {
         if (outcome.succeeded)
             return g_string_free_to_bytes(g_steal_pointer(&outcome.out));

@@ -8,4 +8,5 @@ library_sources += files(
   'registry.c',
   'registry_cache.c',
   'registry_session.c',
+  'scalars.c',
 )

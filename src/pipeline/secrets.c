@@ -28,7 +28,7 @@ static char *read_secret_file(const char *path, const char *name, Diagnostics *d
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autoptr(GBytes) stored = file_read(path, TEXT_FILE_LIMIT, &error);
     g_autoptr(GBytes) bytes = stored && decrypt_is_needed(stored)
-                                  ? decrypt_file(absolute, stored, &error)
+                                  ? decrypt_file(absolute, stored, NULL, &error)
                                   : g_steal_pointer(&stored);
     if (!bytes)
         diagnose_failure(diagnostics, NOWHERE, error);

@@ -68,7 +68,7 @@ static json_t *read_document(const Loader *loader, const YamlNode *root, const j
         .lenient = true,
     };
     if (!keys)
-        return marks_strip(schema_read(&reader, root, &pipeline_schema), NULL) ?: json_object();
+        return tags_strip(schema_read(&reader, root, &pipeline_schema), NULL) ?: json_object();
 
     json_t *part = origins_note(reader.origins, json_object(), root->position);
     for (; (reader.key = *keys); keys++)
@@ -76,7 +76,7 @@ static json_t *read_document(const Loader *loader, const YamlNode *root, const j
             json_put(part, *keys,
                      schema_read(&reader, yaml_get(root, *keys),
                                  schema_of_member(&pipeline_schema, *keys)));
-    return marks_strip(part, NULL);
+    return tags_strip(part, NULL);
 }
 
 /* The default comes from the file format, never from the machine that berth runs on. */

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "document/scalars.h"
 #include "document/yaml_scalar.h"
+#include "image/scalars.h"
 #include "pipeline/conditions.h"
 #include "pipeline/drone/substitute.h"
 

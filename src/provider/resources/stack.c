@@ -9,11 +9,11 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "compose/compose.h"
 #include "provider/framework/diagnostics.h"
 #include "provider/framework/name_locks.h"
 #include "provider/resources/engine_requests.h"
 #include "report/text.h"
+#include "swarm/convert/convert.h"
 #include "swarm/plan/history/history.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
 #include "swarm/spec/service.h"
@@ -51,7 +51,7 @@ static const Attribute attributes[] = {
 typedef struct {
     char *author;
     Diagnostics *warnings;
-    ComposeModel *project;
+    LoadedStack *project;
     Desired *nothing; /* in place of a project, to remove the stack */
     Stack *stack;
     Plan *plan;
@@ -67,7 +67,7 @@ static void work_clear(Work *work)
     plan_free(work->plan);
     stack_free(work->stack);
     desired_free(work->nothing);
-    compose_model_free(work->project);
+    loaded_stack_free(work->project);
     diagnostics_free(work->warnings);
     g_free(work->author);
 }
@@ -107,7 +107,7 @@ static bool load(Call *call, Work *work)
     g_auto(GStrv) profiles = json_to_strv(json_at(call->state, "profiles"));
     const ComposeInput input = {json_text(call->state, "name"), files, env_files, profiles,
                                 .environment = environment};
-    work->project = compose_load(&input, work->warnings);
+    work->project = swarm_load(&input, work->warnings);
     if (!work->project)
         return call_report(call, "files", work->warnings);
     json_array_extend(work->project->desired->confidential, hidden);

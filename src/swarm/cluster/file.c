@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "compose/short_syntax.h"
+#include "document/assignments.h"
 #include "document/merge_tags.h"
 #include "document/scalars.h"
 #include "document/yaml_scalar.h"
@@ -253,7 +253,7 @@ ClusterFile *cluster_file_load(const char *path, char *const *environment, Diagn
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *directory = g_path_get_dirname(absolute);
     const Reader reader = {variables, directory, "the file", file->origins, diagnostics};
-    file->model = root ? marks_strip(schema_read(&reader, root, &file_schema), NULL) : NULL;
+    file->model = root ? tags_strip(schema_read(&reader, root, &file_schema), NULL) : NULL;
 
     g_autofree char *name = file_display_name(path);
     check_file(file, position_in_text(name, "", 0), diagnostics);

@@ -76,7 +76,7 @@ static void add_dockers_reading(const ComposeInput *input, const LoadedStack *lo
     EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
         Wanted *own = desired_find(loaded->desired, KIND_SERVICE, wanted_name(service));
         if (own && !json_same(own->spec, service->spec))
-            own->dockers_reading = json_incref(service->spec);
+            own->docker_cli_spec = json_incref(service->spec);
     }
     json_array_extend(loaded->desired->confidential, model->confidential);
 }
@@ -113,7 +113,7 @@ void loaded_stack_free(LoadedStack *loaded)
 
 static char *blank_out(const void *desired, const char *text)
 {
-    return desired_blank_out(desired, text);
+    return desired_redact(desired, text);
 }
 
 json_t *loaded_stack_export(const LoadedStack *loaded)

@@ -20,14 +20,14 @@ static const struct {
     {"with_registry_auth", offsetof(PlanOptions, with_registry_auth)},
 };
 
-static json_t *input_to_json(const ComposeInput *input, const ComposeModel *project)
+static json_t *input_to_json(const ComposeInput *input, const LoadedStack *project)
 {
     g_autofree char *directory = g_get_current_dir();
-    json_t *json =
-        json_pack("{ss*sOsOsosos{}s[]}", "directory", directory, "files", project->files,
-                  "env_files", project->env_files, "profiles", json_from_strv(input->profiles),
-                  "only", json_from_strv(input->only), "variables", "withheld");
-    JSON_EACH_MEMBER (name, is_secret, project->variables) {
+    json_t *json = json_pack("{ss*sOsOsosos{}s[]}", "directory", directory, "files",
+                             project->model->files, "env_files", project->model->env_files,
+                             "profiles", json_from_strv(input->profiles), "only",
+                             json_from_strv(input->only), "variables", "withheld");
+    JSON_EACH_MEMBER (name, is_secret, project->model->variables) {
         const char *value = g_environ_getenv((char **)input->environment, name);
         g_autofree char *harmless = desired_redact(project->desired, value);
         if (value &&
@@ -51,7 +51,7 @@ static json_t *identities_to_json(const Plan *plan)
     return json;
 }
 
-bool saved_plan_write(const char *path, const ComposeInput *input, const ComposeModel *project,
+bool saved_plan_write(const char *path, const ComposeInput *input, const LoadedStack *project,
                       const StackOptions *options, const Plan *plan, GError **error)
 {
     json_auto_t *saved = json_pack(

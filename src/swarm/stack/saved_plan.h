@@ -7,13 +7,13 @@
  */
 #pragma once
 
-#include "compose/compose.h"
+#include "swarm/convert/convert.h"
 #include "swarm/stack/stack.h"
 
 #define SAVED_PLAN_FORMAT 1
 
 /* Replaces the file atomically, with mode 0600. */
-bool saved_plan_write(const char *path, const ComposeInput *input, const ComposeModel *project,
+bool saved_plan_write(const char *path, const ComposeInput *input, const LoadedStack *project,
                       const StackOptions *options, const Plan *plan, GError **error);
 
 typedef struct {
