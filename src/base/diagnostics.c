@@ -1,12 +1,14 @@
 #include "base/diagnostics.h"
 
 #include "base/each.h"
+#include "base/error.h"
 
 static void diagnostic_free(void *data)
 {
     Diagnostic *diagnostic = data;
     g_free(diagnostic->subject);
     g_free(diagnostic->message);
+    g_free(diagnostic->argument);
     g_free(diagnostic);
 }
 
@@ -27,6 +29,35 @@ void diagnostics_free(Diagnostics *diagnostics)
     g_free(diagnostics);
 }
 
+void diagnostics_add(Diagnostics *diagnostics, const Diagnostic *diagnostic)
+{
+    g_autofree char *place = position_format(diagnostic->position);
+    char *key = g_strdup_printf("%s\n%s\n%s\n%s\n%d %s", diagnostic->message, place ?: "",
+                                diagnostic->position.attribute ?: "", diagnostic->subject ?: "",
+                                diagnostic->remedy, diagnostic->argument ?: "");
+    if (!g_hash_table_add(diagnostics->seen, key))
+        return;
+
+    Diagnostic *copy = g_memdup2(diagnostic, sizeof *diagnostic);
+    copy->subject = g_strdup(diagnostic->subject);
+    copy->message = g_strdup(diagnostic->message);
+    copy->argument = g_strdup(diagnostic->argument);
+    g_ptr_array_add(diagnostics->items, copy);
+    diagnostics->errors += diagnostic->severity == SEVERITY_ERROR;
+}
+
+void diagnose_as(Diagnostics *diagnostics, Severity severity, Diagnosis diagnosis,
+                 Position position, const char *subject, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    diagnostics_add(diagnostics,
+                    &(Diagnostic){severity, position, (char *)subject, message, diagnosis.code,
+                                  diagnosis.remedy, (char *)diagnosis.argument});
+}
+
 void diagnose(Diagnostics *diagnostics, Severity severity, Position position, const char *subject,
               const char *format, ...)
 {
@@ -34,28 +65,23 @@ void diagnose(Diagnostics *diagnostics, Severity severity, Position position, co
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-
-    g_autofree char *place = position_format(position);
-    if (!g_hash_table_add(diagnostics->seen,
-                          g_strjoin("\n", message, place ?: "", subject ?: "", NULL)))
-        return;
-
-    Diagnostic *diagnostic = g_new(Diagnostic, 1);
-    *diagnostic = (Diagnostic){severity, position, g_strdup(subject), g_steal_pointer(&message)};
-    g_ptr_array_add(diagnostics->items, diagnostic);
-    diagnostics->errors += severity == SEVERITY_ERROR;
+    diagnostics_add(diagnostics,
+                    &(Diagnostic){severity, position, (char *)subject, message,
+                                  position.file ? PROBLEM_INVALID_FILE : PROBLEM_OTHER});
 }
 
 void diagnose_failure(Diagnostics *diagnostics, Position position, const GError *error)
 {
-    diagnose_error(diagnostics, position, "%s", error->message);
+    Diagnosis diagnosis = error_diagnosis(error);
+    if (position.file && diagnosis.code == PROBLEM_INVALID_INPUT)
+        diagnosis.code = PROBLEM_INVALID_FILE;
+    diagnose_as(diagnostics, SEVERITY_ERROR, diagnosis, position, NULL, "%s", error->message);
 }
 
 void diagnostics_add_all(Diagnostics *diagnostics, const Diagnostics *others)
 {
     EACH (const Diagnostic, other, others->items)
-        diagnose(diagnostics, other->severity, other->position, other->subject, "%s",
-                 other->message);
+        diagnostics_add(diagnostics, other);
 }
 
 void diagnostics_clear(Diagnostics *diagnostics)
@@ -86,6 +112,31 @@ void diagnostics_sort(Diagnostics *diagnostics)
 const char *severity_name(Severity severity)
 {
     return severity == SEVERITY_ERROR ? "error" : "warning";
+}
+
+char *diagnostic_text(const Diagnostic *diagnostic, RemedyTexts remedies)
+{
+    return remedy_apply(remedies[diagnostic->remedy], diagnostic->message, diagnostic->argument);
+}
+
+json_t *diagnostics_to_json(const Diagnostics *diagnostics, RemedyTexts remedies)
+{
+    json_t *list = json_array();
+    EACH (const Diagnostic, problem, diagnostics->items) {
+        g_autofree char *text = diagnostic_text(problem, remedies);
+        g_autofree char *message = g_utf8_make_valid(text, -1);
+        g_autofree char *position = position_format(problem->position);
+        json_array_append_new(
+            list, json_pack("{ss ss ss ss ss*}", "severity", severity_name(problem->severity),
+                            "code", problem_code_name(problem->code), "name",
+                            problem->subject ?: "", "message", message, "position", position));
+    }
+    return list;
+}
+
+bool position_is_known(Position position)
+{
+    return position.file || position.attribute;
 }
 
 char *position_format(Position position)

@@ -7,10 +7,13 @@
  */
 #pragma once
 
+#include "base/problem.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
-#define BERTH_ERROR g_quark_from_static_string("berth")
+#define BERTH_ERROR berth_error_quark()
+GQuark berth_error_quark(void);
 
 typedef enum {
     ERROR_INVALID,     /* the user's input */
@@ -23,4 +26,23 @@ typedef enum {
 } ErrorCode;
 
 /* Sets `error` and returns false, so that a failure is one `return` statement. */
-G_GNUC_PRINTF(3, 4) bool fail(GError **error, ErrorCode code, const char *format, ...);
+G_GNUC_PRINTF(4, 5)
+bool fail_as(GError **error, ErrorCode code, Diagnosis diagnosis, const char *format, ...);
+
+/* The same with no remedy. The problem's code follows from `code`. */
+#define fail(error, code, ...) fail_as(error, code, DIAGNOSIS(PROBLEM_OTHER), __VA_ARGS__)
+
+/* The same for an error that is like `cause` in all but its message. */
+G_GNUC_PRINTF(3, 4) bool fail_from(GError **error, const GError *cause, const char *format, ...);
+
+/* Its argument lasts as long as `error`. */
+Diagnosis error_diagnosis(const GError *error);
+
+/* The message with its remedy, for a front end that prints an error directly. */
+char *error_text(const GError *error, RemedyTexts remedies);
+
+void error_drop_remedy(GError *error);
+
+/* Flags for what another program gave as the reason: see docker/errors.h. NULL has none. */
+unsigned error_causes(const GError *error);
+void error_set_causes(GError *error, unsigned causes);

@@ -9,6 +9,7 @@ library_sources += files(
   'json.c',
   'json_parse.c',
   'private_socket.c',
+  'problem.c',
   'process.c',
   'styled_text.c',
   'text.c',

@@ -1,6 +1,6 @@
 #include "docker/client.h"
 
-#include "docker/errors.h"
+#include "docker/errors_internal.h"
 #include "docker/headers.h"
 
 #include <inttypes.h>

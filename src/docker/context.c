@@ -84,10 +84,12 @@ bool engine_address(const EngineChoice *choice, const DockerSettings *settings, 
                     GError **error)
 {
     if (choice->host && choice->context)
-        return fail(error, ERROR_INVALID, "give either --host or --context, not both");
+        return fail_as(error, ERROR_INVALID, DIAGNOSIS(.remedy = REMEDY_GIVE_ONE_ENGINE),
+                       "both a host and a context are given");
     /* An empty option is usually a variable that was not set, and must not mean "any engine". */
     if (choice->host && !*choice->host)
-        return fail(error, ERROR_INVALID, "--host is empty");
+        return fail_as(error, ERROR_INVALID, DIAGNOSIS(.remedy = REMEDY_GIVE_HOST),
+                       "the host is empty");
 
     const char *host = choice->host ?: docker_settings_getenv(settings, "DOCKER_HOST");
     const char *current = json_text(settings->config, "currentContext");

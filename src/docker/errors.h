@@ -1,14 +1,31 @@
-/* What went wrong with a request, as a sentence that says what to do. Private to this folder. */
+/*
+ * What an engine's error texts mean.
+ *
+ * An engine gives no codes, so its words have to be matched. That is done here and nowhere else.
+ * This header does no I/O, so the planner may use it.
+ */
 #pragma once
 
-#include "docker/client.h"
+#include "base/error.h"
 
-/* For a request that got no reply. */
-void engine_connection_error(const Engine *engine, const HttpReply *reply, GError **error);
+typedef enum {
+    CAUSE_OUT_OF_SEQUENCE = 1 << 0, /* an update was sent with an old version */
+    CAUSE_ONLY_LABELS = 1 << 1,     /* an update would change the data of a config or secret */
+    CAUSE_ELECTION = 1 << 2,        /* the managers are choosing a leader */
+    CAUSE_QUORUM = 1 << 3,          /* the change would leave too few managers */
+    CAUSE_NEEDS_ADVERTISE = 1 << 4, /* the engine cannot choose its own address */
+    CAUSE_ALREADY_EXISTS = 1 << 5,
+    CAUSE_PORT_IN_USE = 1 << 6,
+    CAUSE_NETWORK_HAS_TASKS = 1 << 7,
+    CAUSE_NETWORK_HAS_ENDPOINTS = 1 << 8,
+    CAUSE_VOLUME_IN_USE = 1 << 9,
+    CAUSE_IMAGE_IN_USE = 1 << 10,
+    CAUSE_PULL_FAILED = 1 << 11,       /* of a task */
+    CAUSE_CONSTRAINTS_UNMET = 1 << 12, /* of a task, whose node has changed */
+} EngineCause;
 
-/* For a reply to a ping that names no API version. */
-void engine_version_error(const Engine *engine, const HttpReply *reply, GError **error);
+/* Whether the engine refused a request for one of `causes`. `error` may be NULL. */
+bool engine_error_has(const GError *error, EngineCause causes);
 
-/* For a status of 300 and up. `json` is the reply's body, or NULL. */
-void engine_status_error(const Engine *engine, const HttpReply *reply, const json_t *json,
-                         GError **error);
+/* The same for a text that the engine has stored, such as a task's Status.Err. */
+bool engine_text_has(const char *text, EngineCause causes);

@@ -55,9 +55,9 @@ void log_sorter_free(LogSorter *sorter)
 
 static bool fail_on_file(GError **error)
 {
-    return fail(error, ERROR_REFUSED,
-                "cannot sort the logs in %s: %s; set TMPDIR, or ask for fewer lines with --tail",
-                g_get_tmp_dir(), g_strerror(errno));
+    return fail_as(error, ERROR_REFUSED, DIAGNOSIS(.remedy = REMEDY_FEWER_LOG_LINES),
+                   "cannot sort the logs in %s: %s; set TMPDIR, or ask for fewer lines",
+                   g_get_tmp_dir(), g_strerror(errno));
 }
 
 static Run *run_new(unsigned level)

@@ -17,3 +17,7 @@ foreach name : ['manager', 'scheduler', 'timing']
   program = executable('test_' + name, 'test_' + name + '.c', 'support.c', 'swarm.c', dependencies: core)
   test(name, program, env: test_environment, protocol: 'tap', args: '--tap', timeout: 120)
 endforeach
+
+problems_page = '-DPROBLEMS_PAGE="@0@"'.format(meson.project_source_root() / 'docs/problems.md')
+program = executable('test_problems', 'test_problems.c', c_args: problems_page, dependencies: core)
+test('problems', program, env: test_environment, protocol: 'tap', args: '--tap')

@@ -46,9 +46,9 @@ static void report_failure(const Job *job, const GError *error)
         diagnose_failure(run->failures, NOWHERE, error);
     } else {
         const Wanted *wanted = desired_find(run->plan->desired, step->kind, step_name(step));
-        diagnose(run->failures, SEVERITY_ERROR, wanted ? wanted->position : NOWHERE,
-                 step_name(step), "cannot %s this %s: %s", verbs[step->type], kind_name(step->kind),
-                 error->message);
+        diagnose_as(run->failures, SEVERITY_ERROR, error_diagnosis(error),
+                    wanted ? wanted->position : NOWHERE, step_name(step), "cannot %s this %s: %s",
+                    verbs[step->type], kind_name(step->kind), error->message);
     }
     run->stopped |= error->code != ERROR_REFUSED;
     run->cancelled |= error->code == ERROR_CANCELLED;
@@ -80,16 +80,18 @@ void run_stage(Run *run, const GPtrArray *steps)
     engine_run(run->engine);
 }
 
-/* An apply does not write a job that is unchanged, so it does not run it again. NULL if none
- * failed. */
-static char *rerun_command(const Run *run, const json_t *failed)
+/*
+ * The argument of REMEDY_RERUN_JOBS, or NULL if no job has failed. Another apply would not run such
+ * a job again, because its spec is unchanged.
+ */
+static char *failed_jobs(const Run *run, const json_t *failed)
 {
     const char *stack = run->plan->desired->stack;
-    g_autoptr(GString) options = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new(NULL);
     JSON_EACH_MEMBER (name, spec, failed)
         if (service_runs_once(spec))
-            g_string_append_printf(options, " --only %s", service_key(name, stack));
-    return options->len ? g_strdup_printf("berth restart%s %s", options->str, stack) : NULL;
+            g_string_append_printf(keys, "%s ", service_key(name, stack));
+    return keys->len ? g_strconcat(keys->str, stack, NULL) : NULL;
 }
 
 static void report_undone(const Run *run, const json_t *failed)
@@ -105,18 +107,20 @@ static void report_undone(const Run *run, const json_t *failed)
     while (json_array_size(distinct) > NAMES_LISTED)
         json_array_remove(distinct, json_array_size(distinct) - 1);
     g_autofree char *listed = json_join(distinct, ", ");
-    g_autofree char *undone = count ? g_strdup_printf("%zu change%s not made (%s%s); ", count,
+    g_autofree char *undone = count ? g_strdup_printf("%zu change%s not made (%s%s)", count,
                                                       count == 1 ? " was" : "s were", listed,
                                                       count > NAMES_LISTED ? ", ..." : "")
                                     : NULL;
-    g_autofree char *rerun = rerun_command(run, failed);
-    if (rerun)
-        diagnose_warning(run->failures, NOWHERE,
-                         "%sto run what failed again with the same spec, use \"%s\"%s",
-                         undone ?: "", rerun, undone ? ", and then apply again" : "");
+    g_autofree char *jobs = failed_jobs(run, failed);
+    if (jobs)
+        diagnose_as(run->failures, SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_INCOMPLETE,
+                              undone ? REMEDY_RERUN_JOBS_AND_APPLY : REMEDY_RERUN_JOBS, jobs),
+                    NOWHERE, NULL, "%s",
+                    undone ?: "a job has failed, and does not run again with the same spec");
     else if (undone)
-        diagnose_warning(run->failures, NOWHERE, "%srunning the command again takes up the rest",
-                         undone);
+        diagnose_as(run->failures, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE), NOWHERE, NULL,
+                    "%s; running the command again takes up the rest", undone);
 }
 
 void run_add_jobs(Run *run, const GPtrArray *steps)

@@ -73,8 +73,9 @@ static void step_release(void *data)
 static void say(const Run *run, const Step *step, const char *what)
 {
     const Wanted *wanted = desired_find(run->plan->desired, step->kind, step_name(step));
-    diagnose(run->failures, SEVERITY_WARNING, wanted ? wanted->position : NOWHERE, step_name(step),
-             "this %s was removed to make room, and %s", kind_name(step->kind), what);
+    diagnose_as(run->failures, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE),
+                wanted ? wanted->position : NOWHERE, step_name(step),
+                "this %s was removed to make room, and %s", kind_name(step->kind), what);
 }
 
 static const Job *successor_of(const PutBack *back, const Step *step)

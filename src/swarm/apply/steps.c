@@ -2,6 +2,7 @@
 #include "swarm/apply/internal.h"
 
 #include "base/bytes.h"
+#include "docker/errors.h"
 #include "image/credentials.h"
 #include "image/reference.h"
 #include "swarm/apply/read_cluster.h"
@@ -181,17 +182,19 @@ static void on_check(const EngineReply *reply, void *data)
     } else if (step->type == STEP_REMOVE || (object && has_spec(job, object, step->spec))) {
         succeed(job, object);
     } else {
-        finish_with(job, ERROR_REFUSED,
-                    "someone else has changed it since the plan was made; plan again");
+        g_autoptr(GError) error = NULL;
+        fail_as(&error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_STALE_PLAN),
+                "someone else has changed it since the plan was made; plan again");
+        job_finish(job, error);
     }
 }
 
 /* Whether the refusal is one that goes away as earlier steps take effect. */
-static bool is_not_yet(const Step *step, const char *message)
+static bool is_not_yet(const Step *step, const GError *error)
 {
     if (step->type == STEP_REMOVE)
-        return step->kind == KIND_NETWORK && strstr(message, "is in use by task");
-    return step->claims_port && strstr(message, "is already in use");
+        return step->kind == KIND_NETWORK && engine_error_has(error, CAUSE_NETWORK_HAS_TASKS);
+    return step->claims_port && engine_error_has(error, CAUSE_PORT_IN_USE);
 }
 
 static void on_write(const EngineReply *reply, void *data)
@@ -205,7 +208,7 @@ static void on_write(const EngineReply *reply, void *data)
 
     if (!error || (step->type == STEP_REMOVE && error->code == ERROR_NOT_FOUND)) {
         succeed(job, reply->json);
-    } else if (is_not_yet(step, error->message) &&
+    } else if (is_not_yet(step, error) &&
                (step->type == STEP_REMOVE ? clock_now() < job->run->deadline
                                           : has_time_left(job))) {
         announce_wait(job,

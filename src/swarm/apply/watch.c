@@ -46,19 +46,23 @@ static void report(const Watch *watch, const Rollout *rollout, const char *prefa
     const Wanted *wanted = desired_find(watch->run->plan->desired, KIND_SERVICE, rollout->name);
     g_autoptr(GString) message = g_string_new(preface);
     g_string_append(message, rollout->summary);
+    bool log_withheld = false;
     if (rollout->culprit) {
         g_autofree char *trouble = task_describe_trouble(watch->snapshot, rollout->culprit);
         g_string_append_printf(message, ": %s", trouble);
         /* Without the files, a secret that the task has logged could not be blanked out. */
-        if ((!wanted || wanted->exact) && json_at(rollout->culprit, "Spec.ContainerSpec.Secrets"))
-            g_string_append(message, "; berth logs has its log");
-        else
+        log_withheld =
+            (!wanted || wanted->exact) && json_at(rollout->culprit, "Spec.ContainerSpec.Secrets");
+        if (!log_withheld)
             append_logs(watch, rollout->culprit, message);
     }
+    Diagnosis diagnosis = {rollout->state == ROLLOUT_FAILED ? PROBLEM_ROLLOUT_FAILED
+                                                            : PROBLEM_TIMEOUT,
+                           log_withheld ? REMEDY_READ_LOGS : REMEDY_NONE};
     if (rollout->paused && !watch->run->plan->standalone)
-        g_string_append(message, "\nfix the service or, if the cause has passed, use --resume");
-    diagnose(watch->run->failures, SEVERITY_ERROR, wanted ? wanted->position : NOWHERE,
-             rollout->name, "%s", message->str);
+        diagnosis.remedy = log_withheld ? REMEDY_READ_LOGS_AND_RESUME : REMEDY_RESUME_AFTER_FAILURE;
+    diagnose_as(watch->run->failures, SEVERITY_ERROR, diagnosis,
+                wanted ? wanted->position : NOWHERE, rollout->name, "%s", message->str);
 }
 
 /* Reads until the engine answers, or has been silent for too long. */
@@ -78,9 +82,10 @@ static bool look(Watch *watch, int64_t delay)
             return true;
         }
         if (error->code == ERROR_CANCELLED || clock_now() >= give_up) {
-            diagnose_error(run->failures, NOWHERE,
-                           "%s; Swarm goes on with the rollout, and apply would watch it again",
-                           error->message);
+            diagnose_as(run->failures, SEVERITY_ERROR, DIAGNOSIS(error_diagnosis(error).code),
+                        NOWHERE, NULL,
+                        "%s; Swarm goes on with the rollout, and apply would watch it again",
+                        error->message);
             return false;
         }
     }
@@ -123,8 +128,8 @@ static void report_time_limit(const Watch *watch)
         if (rollout->state == ROLLOUT_WAITING)
             report(watch, rollout, preface);
     if (!watch->run->failures->errors)
-        diagnose_error(watch->run->failures, NOWHERE,
-                       "%sthe new tasks had not yet been seen to stay up", preface);
+        diagnose_as(watch->run->failures, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_TIMEOUT), NOWHERE, NULL,
+                    "%sthe new tasks had not yet been seen to stay up", preface);
 }
 
 static void rollout_release(void *rollout)
@@ -140,9 +145,9 @@ Watch *watch_new(Run *run)
     const char *stability = g_getenv(STABILITY_VARIABLE);
     if (!duration_parse(stability && *stability ? stability : STABILITY_WATCH, &watch->stability) ||
         watch->stability < 0)
-        diagnose_error(run->failures, NOWHERE,
-                       STABILITY_VARIABLE " is \"%s\", which is not a duration such as 30s",
-                       stability);
+        diagnose_as(run->failures, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE, NULL,
+                    STABILITY_VARIABLE " is \"%s\", which is not a duration such as 30s",
+                    stability);
     return watch;
 }
 

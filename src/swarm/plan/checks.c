@@ -12,15 +12,18 @@ static void check_port(Planner *planner, const Wanted *wanted, const json_t *por
             !ports_conflict(port, json_at(publisher, "port")))
             continue;
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, other);
-        const char *advice = "choose another";
-        if (json_object_get(planner->desired->unmanaged[KIND_SERVICE], other))
-            advice = "that service is left out of this plan, and keeps it";
-        else if (!desired_find(planner->desired, KIND_SERVICE, other) &&
-                 object_in_stack(live, planner->desired->stack))
-            advice = "--prune removes that service first";
+        const char *advice = "; choose another";
+        Remedy remedy = REMEDY_NONE;
+        if (json_object_get(planner->desired->unmanaged[KIND_SERVICE], other)) {
+            advice = "; that service is left out of this plan, and keeps it";
+        } else if (!desired_find(planner->desired, KIND_SERVICE, other) &&
+                   object_in_stack(live, planner->desired->stack)) {
+            advice = "";
+            remedy = REMEDY_PRUNE_FOR_PORT;
+        }
         g_autofree char *number = port_key(port);
-        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_PORTS,
-                        "port %s is also published by %s; %s", number, other, advice);
+        planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_PORT_TAKEN, remedy), wanted,
+                        PATH_PORTS, "port %s is also published by %s%s", number, other, advice);
     }
 }
 
@@ -52,12 +55,12 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         return;
 
     if (rollout_is_paused(planner->snapshot, live))
-        planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, "",
-                        "its rollout is paused (%s); fix the service, or try again with --resume",
-                        rollout->summary);
+        planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_ROLLOUT_PAUSED, REMEDY_RESUME_TO_RETRY), wanted, "",
+                        "its rollout is paused (%s); fix the service", rollout->summary);
     else
-        planner_problem(planner, SEVERITY_WARNING, wanted, "", "it is as the file says, but %s",
-                        rollout->summary);
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_READY), wanted, "",
+                        "it is as the file says, but %s", rollout->summary);
     if (alone || rollout->moving)
         json_object_set_new(watched, wanted_name(wanted), json_integer(NEED_STARTED));
 }

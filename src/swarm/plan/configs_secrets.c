@@ -184,7 +184,7 @@ static void keep_version(const Files *files, const Wanted *wanted, const json_t 
     if (unverified) {
         json_object_set(planner->unverified, name, json_true());
         planner_problem(
-            planner, SEVERITY_WARNING, wanted, "",
+            planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), wanted, "",
             "another tool made this secret, and a plan cannot see what it holds; "
             "apply has the engine compare it first, and plans a new version if it differs");
     }
@@ -210,7 +210,7 @@ static void plan_file(Files *files, const Wanted *wanted)
     if (wanted->external) {
         if (!namesake)
             planner_problem(
-                planner, SEVERITY_ERROR, wanted, "",
+                planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
                 "this external %s does not exist; make it with: docker %s create %s FILE", kind,
                 kind, name);
         return;
@@ -226,7 +226,7 @@ static void plan_file(Files *files, const Wanted *wanted)
     else if (!taken)
         create_version(files, wanted, versions);
     else
-        planner_problem(planner, SEVERITY_ERROR, wanted, "",
+        planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NAME_TAKEN), wanted, "",
                         "the %s of this name has other content, and a %s cannot change; give it a "
                         "new name, or remove \"name\" and berth will number its versions",
                         kind, kind);

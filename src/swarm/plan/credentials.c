@@ -8,10 +8,9 @@
 #include "swarm/plan/planner.h"
 
 #include "base/text.h"
+#include "docker/errors.h"
 #include "image/reference.h"
 #include "swarm/plan/rollout/rollout.h"
-
-#define FLAG_ADVICE "use --with-registry-auth"
 
 /* How the last attempt ended in each slot of a service, among the tasks of its present spec. */
 typedef struct {
@@ -23,14 +22,10 @@ static const json_t *facts_about(const Planner *planner, const Wanted *wanted)
     return json_object_get(planner->snapshot->images, json_text(wanted->spec, PATH_IMAGE));
 }
 
-/* Docker up to 28 only logs why a pull failed, and then reports that the image is missing. */
 static bool failed_to_pull(const json_t *task)
 {
-    const char *const *phrase = WORDS("No such image", "pull access denied", "failed to resolve",
-                                      "unauthorized", "no basic auth credentials");
-    while (*phrase && !strstr(json_text(task, "Status.Err"), *phrase))
-        phrase++;
-    return *phrase && json_text_is(task, "Status.State", "rejected");
+    return engine_text_has(json_text(task, "Status.Err"), CAUSE_PULL_FAILED) &&
+           json_text_is(task, "Status.State", "rejected");
 }
 
 /* By slot, the newest task that has got as far as the end of its pull. */
@@ -107,9 +102,9 @@ Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const jso
     Attempts attempts = count_attempts(planner->snapshot, live);
     if (!planner->plan->options.with_registry_auth) {
         if (attempts.unpulled)
-            planner_problem(
-                planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
-                "nodes cannot pull its image; to give them your credentials, " FLAG_ADVICE);
+            planner_problem(planner, SEVERITY_WARNING,
+                            DIAGNOSIS(PROBLEM_NO_CREDENTIALS, REMEDY_SEND_CREDENTIALS_TO_PULL),
+                            wanted, PATH_IMAGE, "nodes cannot pull its image");
         return NULL;
     }
     bool lacks = is_recorded_without(planner, object_name(live)) &&
@@ -181,14 +176,16 @@ void plan_check_credentials(Planner *planner, const Change *change)
         return;
     json_auto_t *state = state_after(planner, change);
     if (json_is_false(state))
-        planner_problem(
-            planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
-            "the registry gives %s only with a login, and the nodes do not get yours; " FLAG_ADVICE,
-            json_text(wanted->spec, PATH_IMAGE));
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_NO_CREDENTIALS, REMEDY_SEND_CREDENTIALS), wanted,
+                        PATH_IMAGE,
+                        "the registry gives %s only with a login, and the nodes do not get yours",
+                        json_text(wanted->spec, PATH_IMAGE));
     else if (change->action == ACTION_REPLACE && !json_at(facts, "Private"))
-        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
-                        "a replaced service loses its stored registry credentials; if the image is "
-                        "private, " FLAG_ADVICE);
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_NO_CREDENTIALS, REMEDY_SEND_CREDENTIALS_IF_PRIVATE),
+                        wanted, PATH_IMAGE,
+                        "a replaced service loses its stored registry credentials");
 }
 
 void plan_record_credentials(const Planner *planner, json_t *record)

@@ -201,12 +201,12 @@ static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const js
                               : json_text_or(facts, "Error", NULL);
     /* Whoever turns the look-up off has chosen to do without it. */
     bool refused = failure && !planner->plan->options.force;
-    planner_problem(
-        planner, refused ? SEVERITY_ERROR : SEVERITY_WARNING, wanted, PATH_IMAGE,
-        "cannot tell which CPUs the new image %s is for (%s), and the nodes are %s; say "
-        "which with \"platform\"%s",
-        written_image(wanted), failure ?: "the registry is not asked", nodes,
-        refused ? " or, to let any node have it, use --force" : ", or any node may get it");
+    planner_problem(planner, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED,
+                              refused ? REMEDY_PLATFORM_OR_FORCE : REMEDY_PLATFORM_OR_ANY_NODE),
+                    wanted, PATH_IMAGE,
+                    "cannot tell which CPUs the new image %s is for (%s), and the nodes are %s",
+                    written_image(wanted), failure ?: "the registry is not asked", nodes);
     return true;
 }
 
@@ -217,22 +217,26 @@ static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *s
     const char *image = written_image(wanted), *cause = json_text(facts, "Error");
     bool unchanged = json_same(json_at(live, "Spec." PATH_IMAGE), json_at(spec, PATH_IMAGE));
 
+    const char *effect =
+        unchanged ? "it is left as it is" : "it is not pinned, and its CPUs are not checked";
+
     if (json_flag(facts, "Missing") && !unchanged)
-        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_IMAGE,
-                        "the registry has no image %s; check the tag and push it, or, if the nodes "
-                        "already have it, use --resolve-image never",
-                        image);
+        planner_problem(planner, SEVERITY_ERROR,
+                        DIAGNOSIS(PROBLEM_IMAGE_MISSING, REMEDY_NEVER_RESOLVE), wanted, PATH_IMAGE,
+                        "the registry has no image %s; check the tag and push it", image);
     else if (report_unknown_cpus(planner, wanted, live, spec))
         return;
+    else if (json_flag(facts, "NotAsked"))
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED, REMEDY_ADD_IMAGE_TO_SNAPSHOT, effect),
+                        wanted, PATH_IMAGE, "cannot look up %s", image);
     else if (*cause)
-        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
-                        "cannot look up %s (%s), so %s", image, cause,
-                        unchanged ? "it is left as it is"
-                                  : "it is not pinned, and its CPUs are not checked");
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED), wanted,
+                        PATH_IMAGE, "cannot look up %s (%s), so %s", image, cause, effect);
     else if (json_at(facts, "Digest") && json_is_blank(json_at(spec, PATH_PLATFORMS)))
-        planner_problem(planner, SEVERITY_WARNING, wanted, PATH_IMAGE,
-                        "cannot tell which CPUs %s is for (%s), so any node may get it; say which "
-                        "with \"platform\"",
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED, REMEDY_GIVE_PLATFORM), wanted,
+                        PATH_IMAGE, "cannot tell which CPUs %s is for (%s), so any node may get it",
                         image, json_text_or(facts, "PlatformsError", "the engine names none"));
 }
 
@@ -255,7 +259,7 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
     const json_t *offered = json_at(facts_about(planner, wanted), "Platforms");
     g_autofree char *listed = json_join(offered, ", ");
     if (!offers_declared(offered, wanted)) {
-        planner_problem(planner, SEVERITY_ERROR, wanted, PATH_IMAGE,
+        planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNPLACEABLE), wanted, PATH_IMAGE,
                         "the platform is %s, but the image has only %s",
                         json_text(wanted->platform, ""), listed);
         return;
@@ -267,12 +271,13 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
     json_auto_t *distinct = node_platforms(planner, NULL);
     g_autofree char *nodes = json_join(distinct, ", ");
     if (service_is_global(spec) || service_task_count(spec, NULL) > 0)
-        planner_problem(planner, severity, wanted, PATH_IMAGE,
-                        "no node has a CPU that can run it: it is for %s, and the nodes are %s%s",
+        planner_problem(planner, severity,
+                        DIAGNOSIS(PROBLEM_UNPLACEABLE,
+                                  severity == SEVERITY_ERROR ? REMEDY_BUILD_OR_FORCE : REMEDY_NONE),
+                        wanted, PATH_IMAGE,
+                        "no node has a CPU that can run it: it is for %s, and the nodes are %s",
                         wanted->platform ? json_text(wanted->platform, "")
                         : *listed        ? listed
                                          : "the platforms that it had before",
-                        nodes,
-                        severity == SEVERITY_ERROR ? "; build it for one of them or, " FORCE_ADVICE
-                                                   : "");
+                        nodes);
 }

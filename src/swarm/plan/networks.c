@@ -99,7 +99,8 @@ static json_t *as_asked_for(const Planner *planner, const json_t *live, const js
 static void warn_unallocated(Planner *planner, const Wanted *wanted)
 {
     g_autofree char *obstacle = allocation_obstacle(planner->snapshot->api, wanted->spec);
-    planner_problem(planner, SEVERITY_WARNING, wanted, PATH_POOLS,
+    planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_WOULD_NOT_START), wanted,
+                    PATH_POOLS,
                     "the engine accepted this network and never allocated it, so no task starts on "
                     "it: %s",
                     obstacle ?: "its subnet or VXLAN ID may be taken; the manager's log says why");
@@ -110,7 +111,7 @@ static void check_external(Planner *planner, const Wanted *wanted, const json_t 
     const char *name = wanted_name(wanted);
     if (network_is_predefined(name) || json_text_is(live, "Spec.Scope", "swarm"))
         return;
-    planner_problem(planner, SEVERITY_ERROR, wanted, "",
+    planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
                     "this external network %s; make it with: docker network create -d overlay %s",
                     live ? "is local to one node, so services cannot join it" : "does not exist",
                     name);
@@ -135,14 +136,15 @@ static void check_users(Planner *planner, const Wanted *wanted, const json_t *st
         bool prunable = object_in_stack(service, planner->desired->stack) &&
                         !json_object_get(planner->desired->unmanaged[KIND_SERVICE], name);
         if (!prunable || !planner->plan->options.prune)
-            planner_problem(planner, SEVERITY_ERROR, wanted, "",
-                            "a network changes only by being replaced, and %s is on it; %s, or "
-                            "give the network a new name",
-                            name, prunable ? "use --prune" : "take that service off it");
+            planner_problem(
+                planner, SEVERITY_ERROR,
+                DIAGNOSIS(PROBLEM_IN_USE, prunable ? REMEDY_PRUNE_FOR_NETWORK : REMEDY_NONE),
+                wanted, "", "a network changes only by being replaced, and %s is on it%s", name,
+                prunable ? "" : "; take that service off it, or give the network a new name");
     }
     JSON_EACH_MEMBER (id, container,
                       json_object_get(planner->snapshot->attached, wanted_name(wanted)))
-        planner_problem(planner, SEVERITY_ERROR, wanted, "",
+        planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_IN_USE), wanted, "",
                         "a network changes only by being replaced, and the container %.12s is on "
                         "it; disconnect that, or give the network a new name",
                         id);

@@ -55,7 +55,7 @@ void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *
                           const char *advice)
 {
     const char *owner = object_label(live, LABEL_STACK);
-    planner_problem(planner, SEVERITY_ERROR, wanted, "",
+    planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NAME_TAKEN), wanted, "",
                     "a %s of this name exists, and belongs to %s%s; %s", kind_name(wanted->kind),
                     *owner ? "the stack " : "no stack", owner, advice);
 }

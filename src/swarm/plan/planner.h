@@ -37,9 +37,10 @@ Change *planner_find(const Planner *planner, Kind kind, const char *name);
 G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
 
 /* A problem with a wanted object, at the place in the user's file that gave `path` of its spec. */
-#define planner_problem(planner, severity, wanted, path, ...)                                      \
-    diagnose((planner)->plan->problems, severity,                                                  \
-             desired_position((planner)->desired, wanted, path), wanted_name(wanted), __VA_ARGS__)
+#define planner_problem(planner, severity, diagnosis, wanted, path, ...)                           \
+    diagnose_as((planner)->plan->problems, severity, diagnosis,                                    \
+                desired_position((planner)->desired, wanted, path), wanted_name(wanted),           \
+                __VA_ARGS__)
 
 /* Refuses a name that is taken by an object of another stack, or of none. */
 void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *live,

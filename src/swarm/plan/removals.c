@@ -26,8 +26,9 @@ static void remove_services(Planner *planner)
                           planner_add(planner, KIND_SERVICE, ACTION_REMOVE, NULL, live, NULL));
             json_object_del(planner->outcome, name);
         } else {
-            diagnose(planner->plan->problems, SEVERITY_WARNING, NOWHERE, name,
-                     "this service is not in the file, and stays; --prune removes it");
+            diagnose_as(planner->plan->problems, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_NOT_PRUNED, REMEDY_PRUNE), NOWHERE, name,
+                        "this service is not in the file, and stays");
         }
     }
 }
@@ -56,8 +57,8 @@ static bool note_past_uses(const Planner *planner, Kind kind, json_t *uses)
 
 static void warn_in_use(Planner *planner, Kind kind, const char *name, const char *user)
 {
-    diagnose(planner->plan->problems, SEVERITY_WARNING, NOWHERE, name,
-             "this %s stays, as %s uses it", kind_name(kind), user);
+    diagnose_as(planner->plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_IN_USE), NOWHERE, name,
+                "this %s stays, as %s uses it", kind_name(kind), user);
 }
 
 static void remove_networks(Planner *planner)

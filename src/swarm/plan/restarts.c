@@ -35,8 +35,9 @@ static void warn_of_paused_nodes(const Planner *planner, const Change *change)
     }
     g_autofree char *listed = names_list(names);
     if (*listed)
-        planner_problem(planner, SEVERITY_WARNING, change->wanted, "",
-                        "a paused node keeps its old task until it is active again: %s", listed);
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), change->wanted,
+                        "", "a paused node keeps its old task until it is active again: %s",
+                        listed);
 }
 
 void plan_restarts(const Planner *planner, Change *change)

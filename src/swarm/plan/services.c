@@ -25,8 +25,8 @@ static void drop_newer_field(Planner *planner, const Wanted *wanted, const Versi
     if (!value || (json_is_blank(value) && !json_is_object(value)))
         return;
     int api = planner->snapshot->api;
-    planner_problem(planner, field->essential ? SEVERITY_ERROR : SEVERITY_WARNING, wanted,
-                    field->list ?: field->path,
+    planner_problem(planner, field->essential ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_UNSUPPORTED), wanted, field->list ?: field->path,
                     "this engine (API 1.%d) would drop %s without a word, as it needs Docker %s "
                     "(API 1.%d); %s",
                     api % 100, field->key, field->release, field->since % 100,
@@ -141,9 +141,9 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
         change_note(change, "resumes its paused rollout");
     else if (rollout_is_paused(planner->snapshot, live) && effect < EFFECT_TASK && !stranded &&
              !reruns)
-        planner_problem(planner, SEVERITY_ERROR, wanted, "",
-                        "its rollout is paused, and any write would resume it; fix what its tasks "
-                        "run, or use --resume");
+        planner_problem(
+            planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_ROLLOUT_PAUSED, REMEDY_RESUME), wanted, "",
+            "its rollout is paused, and any write would resume it; fix what its tasks run");
     return change;
 }
 
@@ -154,7 +154,8 @@ void plan_check_volumes(Planner *planner, const Change *change)
             if (json_text_is(mount, "Type", "volume") && json_at(mount, "Source") &&
                 json_same(json_at(mount, "Source"), json_at(old, "Source")) &&
                 !mounts_share_driver(mount, old))
-                planner_problem(planner, SEVERITY_WARNING, change->wanted, PATH_MOUNTS,
+                planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT),
+                                change->wanted, PATH_MOUNTS,
                                 "nodes that have the volume %s keep it, with its old driver and "
                                 "options, and no data is removed; to use the new ones, rename the "
                                 "volume",

@@ -94,8 +94,9 @@ static void refuse_unknown(Planner *planner, const char *key)
     EACH (const Wanted, other, planner->desired->objects[KIND_SERVICE])
         guess_consider(&guess, service_key(wanted_name(other), planner->desired->stack));
     g_autofree char *hint = guess_hint(&guess);
-    diagnose_error(planner->plan->problems, NOWHERE,
-                   "--skip-job: the plan has no active service \"%s\"%s", key, hint);
+    diagnose_as(planner->plan->problems, SEVERITY_ERROR,
+                DIAGNOSIS(PROBLEM_INVALID_INPUT, REMEDY_SKIP_KNOWN_JOB), NOWHERE, NULL,
+                "the plan has no active service \"%s\"%s", key, hint);
 }
 
 void plan_find_skips(Planner *planner)
@@ -107,9 +108,10 @@ void plan_find_skips(Planner *planner)
         if (!wanted)
             refuse_unknown(planner, *key);
         else if (!service_runs_once(wanted->spec))
-            planner_problem(planner, SEVERITY_ERROR, wanted, "",
-                            "--skip-job is for a job, or a service whose restart condition is none "
-                            "or on-failure");
+            planner_problem(planner, SEVERITY_ERROR,
+                            DIAGNOSIS(PROBLEM_INVALID_INPUT, REMEDY_SKIP_ONLY_JOBS), wanted, "",
+                            "only a job can be skipped, or a service whose restart condition is "
+                            "none or on-failure");
     }
     json_auto_t *skips = skips_in_force(planner->history);
     JSON_EACH_MEMBER (name, skip, skips)
@@ -166,9 +168,10 @@ static void add_skip(Planner *planner, const Wanted *wanted, const json_t *live,
     history_conceal(planner->history, change->name, concealed, change->differences);
     change_note(change, "recorded as done; does not run");
     if (job_is_active(planner->snapshot, live))
-        planner_problem(planner, SEVERITY_WARNING, wanted, "",
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_SIDE_EFFECT, REMEDY_SKIP_JOB_AFTERWARDS), wanted, "",
                         "its tasks go on with the spec that they have; to end them, remove it with "
-                        "docker service rm, and then use --skip-job");
+                        "docker service rm");
 }
 
 bool plan_skip(Planner *planner, const Wanted *wanted, const json_t *live, const json_t *target)
@@ -179,9 +182,10 @@ bool plan_skip(Planner *planner, const Wanted *wanted, const json_t *live, const
         return false;
     const char *network = plan_replaced_network(planner, live);
     if (network && asked)
-        planner_problem(planner, SEVERITY_ERROR, wanted, "",
+        planner_problem(planner, SEVERITY_ERROR,
+                        DIAGNOSIS(PROBLEM_IN_USE, REMEDY_SKIP_JOB_AFTERWARDS), wanted, "",
                         "it is on the network %s, which is replaced; remove it with docker service "
-                        "rm, and then use --skip-job",
+                        "rm",
                         network);
     if (network)
         return false;
@@ -228,8 +232,8 @@ void plan_check_rerun(Planner *planner, const Change *change)
                 differences_effect(change->differences) >= EFFECT_ENDPOINT ||
                 plan_ends_skip(planner, wanted);
     if (runs && has_completed_before(planner, change))
-        planner_problem(planner, SEVERITY_WARNING, wanted, "",
-                        "it runs again with a spec that has completed before; to record the spec "
-                        "and not run it, add --skip-job %s",
-                        service_key(change->name, planner->desired->stack));
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_SIDE_EFFECT, REMEDY_SKIP_JOB,
+                                  service_key(change->name, planner->desired->stack)),
+                        wanted, "", "it runs again with a spec that has completed before");
 }

@@ -31,12 +31,12 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
         const Wanted *other = desired_find(planner->desired, KIND_SERVICE, name);
         const json_t *state = json_object_get(staging->stages, name);
         if (json_is_null(state))
-            planner_problem(planner, SEVERITY_WARNING, wanted, "",
+            planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INVALID_FILE), wanted, "",
                             "depends_on goes round in a circle, so it does not wait for %s", name);
         bool skipped = json_object_get(planner->plan->skipped, name);
         if (!other && !skipped && change && json_integer_value(value) == NEED_COMPLETED &&
             json_object_get(planner->desired->unmanaged[KIND_SERVICE], name))
-            planner_problem(planner, SEVERITY_WARNING, wanted, "",
+            planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), wanted, "",
                             "it depends on %s, which is left out and so does not run anew", name);
         /* One that --only leaves out still stands in the way, as it runs now. */
         bool left_out = !other &&

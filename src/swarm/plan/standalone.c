@@ -18,7 +18,8 @@ static void check_update(Planner *planner, const Change *change)
     json_t *spec = change->spec;
     int64_t stranded = service_is_job(spec) ? 0 : plan_count_stranded(planner, live, spec);
     if (stranded)
-        planner_problem(planner, SEVERITY_WARNING, change->wanted, PATH_IMAGE,
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), change->wanted,
+                        PATH_IMAGE,
                         "its tasks are restarted, since %d run%s on a CPU that it is not for",
                         (int)stranded, stranded == 1 ? "s" : "");
     Effect effect = differences_effect(change->differences);
@@ -26,8 +27,8 @@ static void check_update(Planner *planner, const Change *change)
     if (!forced && (stranded || effect == EFFECT_ENDPOINT))
         plan_force_update(spec);
     if (effect < EFFECT_TASK && rollout_is_paused(planner->snapshot, live))
-        planner_problem(planner, SEVERITY_WARNING, change->wanted, "",
-                        "its rollout is paused, and this change resumes it");
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_ROLLOUT_PAUSED),
+                        change->wanted, "", "its rollout is paused, and this change resumes it");
 }
 
 static void check_service(Planner *planner, Change *change)

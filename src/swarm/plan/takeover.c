@@ -11,7 +11,7 @@ void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const jso
             !field_agrees(field, wanted->docker_cli_spec, live))
             continue;
         spec_copy_path(spec, live, field->path);
-        planner_problem(planner, SEVERITY_WARNING, wanted, field->path,
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_VARIABLE), wanted, field->path,
                         "docker stack deploy dropped a \"$\" from %s, and berth leaves that as it "
                         "runs; write \"$$\" to put it in",
                         field->key);
@@ -38,10 +38,10 @@ static void explain_change(Planner *planner, const Change *change)
         EACH (const Difference, difference, change->differences) {
             if (!concerns(json_text(divergence, "key"), difference))
                 continue;
-            diagnose(planner->plan->problems, SEVERITY_WARNING,
-                     origins_of(planner->desired->origins, divergence), change->name,
-                     "docker stack deploy %s; that may be why %s changes",
-                     json_text(divergence, "why"), difference->field->key);
+            diagnose_as(planner->plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT),
+                        origins_of(planner->desired->origins, divergence), change->name,
+                        "docker stack deploy %s; that may be why %s changes",
+                        json_text(divergence, "why"), difference->field->key);
             break;
         }
 }

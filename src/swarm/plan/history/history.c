@@ -62,12 +62,11 @@ static const json_t *read_record(const History *history, Revision *revision, boo
     revision->record = readable ? json_incref(record) : NULL;
     revision->progress = with_specs || !readable ? ALL_READ : SUMMARY_READ;
     if (!readable)
-        diagnose_warning(history->problems, NOWHERE,
-                         "the record of revision %" PRId64 " is %s; old configs and secrets stay "
-                         "until it expires",
-                         revision->number,
-                         json_int(record, "format") > RECORD_FORMAT ? "from a newer berth"
-                                                                    : "damaged");
+        diagnose_as(history->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_HISTORY), NOWHERE, NULL,
+                    "the record of revision %" PRId64 " is %s; old configs and secrets stay "
+                    "until it expires",
+                    revision->number,
+                    json_int(record, "format") > RECORD_FORMAT ? "from a newer berth" : "damaged");
     return revision->record;
 }
 

@@ -142,6 +142,7 @@ typedef struct {
     Desired *desired;
     json_t *checked; /* as keys, the titles of the configs and secrets */
     GString *faults; /* a line for each config or secret that is not what it was */
+    bool *in_doubt;  /* one of those may hold the same after all */
 } Restoring;
 
 static void check_file(const Restoring *restoring, Revision *source, Kind kind, const char *name)
@@ -159,13 +160,14 @@ static void check_file(const Restoring *restoring, Revision *source, Kind kind, 
         g_string_append_printf(restoring->faults, "\n%s is gone%s", title,
                                live ? ", and that name now holds something else" : "");
     else if (match == UNKNOWN && restoring->restore->trusting)
-        diagnose_warning(history->problems, NOWHERE,
-                         "%s is gone; the one that now has its name is used", title);
+        diagnose_as(history->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_HISTORY), NOWHERE, NULL,
+                    "%s is gone; the one that now has its name is used", title);
     else if (match == UNKNOWN)
         g_string_append_printf(restoring->faults,
                                "\n%s is gone, and berth cannot tell whether the one that now has "
-                               "its name holds the same; if it does, use rollback --force",
+                               "its name holds the same",
                                title);
+    *restoring->in_doubt |= match == UNKNOWN && !restoring->restore->trusting;
 }
 
 static void restore_service(const Restoring *restoring, const json_t *recorded, Revision *source,
@@ -192,8 +194,8 @@ static void leave_job(const Restoring *restoring, const char *name, const json_t
     g_autoptr(GPtrArray) differences = spec_diff(
         KIND_SERVICE, json_at(snapshot_find(history->snapshot, KIND_SERVICE, name), "Spec"), spec);
     if (differences->len)
-        diagnose(history->problems, SEVERITY_WARNING, NOWHERE, name,
-                 "this job is not restored, as that would run it again");
+        diagnose_as(history->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_HISTORY), NOWHERE, name,
+                    "this job is not restored, as that would run it again");
 }
 
 static Desired *desired_of_state(const History *history, const char *stack, const Restore *restore,
@@ -202,7 +204,8 @@ static Desired *desired_of_state(const History *history, const char *stack, cons
     g_autoptr(Desired) desired = desired_keeping_files(history->snapshot, stack);
     g_autoptr(GString) faults = g_string_new(NULL);
     json_auto_t *checked = json_object();
-    const Restoring restoring = {history, restore, desired, checked, faults};
+    bool in_doubt = false;
+    const Restoring restoring = {history, restore, desired, checked, faults, &in_doubt};
     JSON_EACH_MEMBER (name, spec, state->networks)
         desired_add(desired, KIND_NETWORK, json_deep_copy(spec), NOWHERE);
 
@@ -222,10 +225,9 @@ static Desired *desired_of_state(const History *history, const char *stack, cons
     }
     if (!faults->len)
         return g_steal_pointer(&desired);
-    fail(error, ERROR_REFUSED,
-         "the stack cannot be put back as it was; apply its old files, or choose another revision "
-         "with rollback --to:%s",
-         faults->str);
+    Remedy remedy = in_doubt ? REMEDY_TRUST_OR_REVISION : REMEDY_OLD_FILES_OR_REVISION;
+    fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_HISTORY, remedy, faults->str),
+            "the stack cannot be put back as it was:%s", faults->str);
     return NULL;
 }
 
@@ -238,10 +240,11 @@ static Revision *find_revision(const History *history, const Restore *restore, G
     if (!newest)
         fail(error, ERROR_NOT_FOUND, "the stack has no history: berth has never changed it");
     else if (!revision)
-        fail(error, ERROR_NOT_FOUND, "the stack has no revision %" PRId64 "; see berth history",
-             restore->revision);
+        fail_as(error, ERROR_NOT_FOUND, DIAGNOSIS(.remedy = REMEDY_SEE_HISTORY),
+                "the stack has no revision %" PRId64, restore->revision);
     else if (!history_record(history, revision))
-        fail(error, ERROR_INVALID, "that revision cannot be read; choose another with --to");
+        fail_as(error, ERROR_INVALID, DIAGNOSIS(PROBLEM_HISTORY, REMEDY_CHOOSE_REVISION),
+                "that revision cannot be read; choose another");
     else
         return revision;
     return NULL;
@@ -262,10 +265,8 @@ Desired *restore_from_history(const Snapshot *snapshot, const char *stack, const
     if (restore->point == RESTORE_LAST_GOOD)
         revision = undo_failures(history, revision, &state);
     if (restore->point == RESTORE_LAST_GOOD && json_is_blank(state.services)) {
-        fail(error, ERROR_NOT_FOUND,
-             "before revision %" PRId64
-             " the stack had no services; to remove it, use berth destroy",
-             revision->number);
+        fail_as(error, ERROR_NOT_FOUND, DIAGNOSIS(.remedy = REMEDY_DESTROY_INSTEAD),
+                "before revision %" PRId64 " the stack had no services", revision->number);
         return NULL;
     }
 

@@ -191,13 +191,13 @@ static void report(const Count *count, const Usage *usage, Severity severity, co
     const Wanted *network = desired_find(plan->desired, KIND_NETWORK, name);
     const Change *service = usage->grower ?: usage->surger;
     if (network && !network->external && usage->grower)
-        diagnose(plan->problems, severity, desired_position(plan->desired, network, PATH_POOLS),
-                 name, "it %s", message);
+        diagnose_as(plan->problems, severity, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                    desired_position(plan->desired, network, PATH_POOLS), name, "it %s", message);
     else
-        diagnose(plan->problems, severity,
-                 desired_position(plan->desired, service->wanted,
-                                  usage->network == count->ingress ? PATH_PORTS : PATH_NETWORKS),
-                 service->name, "the network %s %s", name, message);
+        diagnose_as(plan->problems, severity, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                    desired_position(plan->desired, service->wanted,
+                                     usage->network == count->ingress ? PATH_PORTS : PATH_NETWORKS),
+                    service->name, "the network %s %s", name, message);
 }
 
 static void judge(Count *count, const Usage *usage)

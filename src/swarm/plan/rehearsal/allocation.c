@@ -103,8 +103,9 @@ Severity allocation_severity(const Plan *plan, const Change *network)
 
 static void warn(Plan *plan, const Change *network, const char *path, const char *message)
 {
-    diagnose(plan->problems, SEVERITY_WARNING,
-             desired_position(plan->desired, network->wanted, path), network->name, "%s", message);
+    diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                desired_position(plan->desired, network->wanted, path), network->name, "%s",
+                message);
 }
 
 static void check_overlay(Plan *plan, const Change *network)
@@ -115,11 +116,11 @@ static void check_overlay(Plan *plan, const Change *network)
     for (size_t i = 0; i < G_N_ELEMENTS(obstacles); i++) {
         g_autofree char *obstacle = obstacles[i].find(api, network->spec);
         if (obstacle)
-            diagnose(plan->problems, severity,
-                     desired_position(plan->desired, network->wanted, obstacles[i].path),
-                     network->name, "the engine would accept this network, and %s: %s",
-                     obstacles[i].on_node ? "every task on it would fail" : "never allocate it",
-                     obstacle);
+            diagnose_as(plan->problems, severity, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                        desired_position(plan->desired, network->wanted, obstacles[i].path),
+                        network->name, "the engine would accept this network, and %s: %s",
+                        obstacles[i].on_node ? "every task on it would fail" : "never allocate it",
+                        obstacle);
     }
 
     bool has_ipv6 = false;

@@ -91,12 +91,13 @@ static void report_overlap(Plan *plan, SubnetUse *own, const SubnetUse *other)
         return;
     bool shares = may_share(own, other);
     own->reported = !shares;
-    diagnose(plan->problems, shares ? SEVERITY_WARNING : allocation_severity(plan, change),
-             desired_position(plan->desired, change->wanted, PATH_POOLS), change->name,
-             "its subnet %s overlaps %s of %s, so no task %s; %s",
-             json_text(own->written, "Subnet"), json_text(other->written, "Subnet"),
-             other->network->name, shares ? "could be on both" : "would start on it",
-             advice_about(other->network));
+    diagnose_as(plan->problems, shares ? SEVERITY_WARNING : allocation_severity(plan, change),
+                DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                desired_position(plan->desired, change->wanted, PATH_POOLS), change->name,
+                "its subnet %s overlaps %s of %s, so no task %s; %s",
+                json_text(own->written, "Subnet"), json_text(other->written, "Subnet"),
+                other->network->name, shares ? "could be on both" : "would start on it",
+                advice_about(other->network));
 }
 
 /* Of two subnets that overlap, one contains the other, and is sorted before it. */
@@ -128,11 +129,11 @@ static void check_gateway_bridge(Plan *plan, const GPtrArray *uses)
         const Change *change = use->network->change;
         if (change && !json_flag(change->spec, "Internal") &&
             (prefix_contains(&taken, &use->subnet) || prefix_contains(&use->subnet, &taken)))
-            diagnose(plan->problems, SEVERITY_WARNING,
-                     desired_position(plan->desired, change->wanted, PATH_POOLS), change->name,
-                     "its subnet %s overlaps %s of this manager's " GATEWAY_BRIDGE
-                     ", which tasks are also on; choose another",
-                     json_text(use->written, "Subnet"), text);
+            diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                        desired_position(plan->desired, change->wanted, PATH_POOLS), change->name,
+                        "its subnet %s overlaps %s of this manager's " GATEWAY_BRIDGE
+                        ", which tasks are also on; choose another",
+                        json_text(use->written, "Subnet"), text);
     }
 }
 
@@ -151,11 +152,12 @@ static void check_vxlan_ids(Plan *plan, const GPtrArray *networks)
             if (number && !holder)
                 g_hash_table_insert(holders, GUINT_TO_POINTER(number), network);
             else if (number && network->change)
-                diagnose(plan->problems, allocation_severity(plan, network->change),
-                         desired_position(plan->desired, network->change->wanted, "Options"),
-                         network->name,
-                         "its VXLAN ID %u is that of %s, so no task would start on it; %s", number,
-                         holder->name, advice_about(holder));
+                diagnose_as(plan->problems, allocation_severity(plan, network->change),
+                            DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                            desired_position(plan->desired, network->change->wanted, "Options"),
+                            network->name,
+                            "its VXLAN ID %u is that of %s, so no task would start on it; %s",
+                            number, holder->name, advice_about(holder));
         }
     }
 }

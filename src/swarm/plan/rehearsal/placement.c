@@ -90,10 +90,11 @@ static void report_verdict(const Plan *plan, const Manager *manager, const Chang
     g_autofree char *first = headline(feasibility);
     g_autofree char *reasons = obstacles_list(feasibility->rejections, "\n");
     const char *path = verdicts[feasibility->verdict].path ?: feasibility->path;
-    diagnose(plan->problems, severity, desired_position(plan->desired, change->wanted, path),
-             change->name, "%s\n%s%s%s%s", first, reasons, *reasons ? "\n" : "",
-             verdicts[feasibility->verdict].advice,
-             severity == SEVERITY_ERROR ? "; " FORCE_ADVICE : "");
+    diagnose_as(plan->problems, severity,
+                DIAGNOSIS(PROBLEM_UNPLACEABLE,
+                          severity == SEVERITY_ERROR ? REMEDY_FORCE_PLACEMENT : REMEDY_NONE),
+                desired_position(plan->desired, change->wanted, path), change->name, "%s\n%s%s%s",
+                first, reasons, *reasons ? "\n" : "", verdicts[feasibility->verdict].advice);
 }
 
 /* The name of a volume that it keeps, and whose data is on one node alone; or NULL. */
@@ -135,11 +136,11 @@ static void report_volume(const Plan *plan, const Change *change, const Feasibil
     }
     g_autofree char *names = names_list(homes);
     if (*names && !json_is_blank(feasibility->candidates) && (evicted || !json_is_blank(strange)))
-        diagnose(plan->problems, SEVERITY_WARNING,
-                 desired_position(plan->desired, change->wanted, PATH_MOUNTS), change->name,
-                 "a task %s move from %s to another node, and the local volume %s does not move "
-                 "with it; hold the service there with a constraint, or use a shared volume",
-                 evicted ? "will" : "may", names, volume);
+        diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT),
+                    desired_position(plan->desired, change->wanted, PATH_MOUNTS), change->name,
+                    "a task %s move from %s to another node, and the local volume %s does not move "
+                    "with it; hold the service there with a constraint, or use a shared volume",
+                    evicted ? "will" : "may", names, volume);
 }
 
 void placement_report(Plan *plan, const Manager *manager, const GPtrArray *feasibilities)

@@ -4,8 +4,6 @@
 #include "swarm/manager/feasibility.h"
 #include "swarm/plan/planner.h"
 
-#define FORCE_ADVICE "if nodes are on their way, use --force"
-
 /* That of "no placement exists": a warning under --force, or if no node at all is active. */
 Severity placement_severity(const Plan *plan);
 

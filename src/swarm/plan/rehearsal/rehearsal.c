@@ -85,14 +85,16 @@ static void report_refusal(const Plan *plan, const Step *step, const Refusal *re
     EACH (const Change, change, wanted ? NULL : plan->changes)
         if (change->kind == step->kind && json_text_is(change->spec, "Name", step_name(step)))
             wanted = change->wanted;
-    diagnose(plan->problems, SEVERITY_ERROR,
-             wanted ? desired_position(plan->desired, wanted, refusal->path) : NOWHERE,
-             wanted ? wanted_name(wanted) : step_name(step),
-             ENGINE_WOULD_REFUSE " to %s this %s: %s",
-             step->type == STEP_CREATE   ? "create"
-             : step->type == STEP_UPDATE ? "update"
-                                         : "remove",
-             kind_name(step->kind), refusal->message);
+    /* An object outside a stack is also checked as a creation when it exists already. */
+    const char *action = step->type == STEP_UPDATE   ? "to update "
+                         : step->type != STEP_CREATE ? "to remove "
+                         : plan->standalone          ? ""
+                                                     : "to create ";
+    diagnose_as(plan->problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_WOULD_REFUSE, refusal->remedy),
+                wanted ? desired_position(plan->desired, wanted, refusal->path) : NOWHERE,
+                wanted ? wanted_name(wanted) : step_name(step),
+                "the engine would refuse %sthis %s: %s", action, kind_name(step->kind),
+                refusal->message);
 }
 
 /* A step that waits on a refused one is not tried: its own refusal would only be an echo. */

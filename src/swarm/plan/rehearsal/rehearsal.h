@@ -8,9 +8,6 @@
 
 #include "swarm/plan/plan.h"
 
-/* How the message starts for a step that the manager turns down. */
-#define ENGINE_WOULD_REFUSE "the engine would refuse"
-
 /* Whether tasks of other stacks could be in the way: a service reserves something on its node. */
 bool plan_needs_all_tasks(const Plan *plan);
 

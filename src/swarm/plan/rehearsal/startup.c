@@ -313,9 +313,10 @@ static void judge(const Subject *subject, const Rule *rule, const json_t *value,
     const json_t *written =
         rule->whole ? NULL : json_array_get(json_at(change->wanted->spec, rule->path), index);
     Position position = origins_of(desired->origins, written);
-    diagnose(subject->plan->problems, subject->severity,
-             position.file ? position : desired_position(desired, change->wanted, rule->path),
-             change->name, "every task would fail to start: %s", fault);
+    diagnose_as(subject->plan->problems, subject->severity, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                position_is_known(position) ? position
+                                            : desired_position(desired, change->wanted, rule->path),
+                change->name, "every task would fail to start: %s", fault);
 }
 
 /* The scheduler goes by reservations, so it sends a task to a node with fewer CPUs than its limit.
@@ -339,12 +340,13 @@ static void check_cpu_limit(const Subject *subject, const Nodes *nodes)
     if (!smaller)
         return;
     g_autofree char *cpus = cpus_format(json_int(smaller, "Description.Resources.NanoCPUs"));
-    diagnose(subject->plan->problems, fits ? SEVERITY_WARNING : subject->severity,
-             desired_position(subject->plan->desired, change->wanted, LIMITS "NanoCPUs"),
-             change->name,
-             "%s: a node refuses a CPU limit above the CPUs that it has, and %s has %s",
-             fits ? "some tasks may fail to start" : "every task would fail to start",
-             json_text(smaller, "Description.Hostname"), cpus);
+    diagnose_as(subject->plan->problems, fits ? SEVERITY_WARNING : subject->severity,
+                DIAGNOSIS(PROBLEM_WOULD_NOT_START),
+                desired_position(subject->plan->desired, change->wanted, LIMITS "NanoCPUs"),
+                change->name,
+                "%s: a node refuses a CPU limit above the CPUs that it has, and %s has %s",
+                fits ? "some tasks may fail to start" : "every task would fail to start",
+                json_text(smaller, "Description.Hostname"), cpus);
 }
 
 static Subject subject_of(Plan *plan, const Change *change, const Nodes *nodes)

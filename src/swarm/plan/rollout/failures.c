@@ -1,5 +1,6 @@
 #include "swarm/plan/rollout/failures.h"
 
+#include "docker/errors.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -33,7 +34,7 @@ char *age_format(int64_t nanoseconds)
 bool task_has_crashed(const json_t *task, const json_t *spec)
 {
     /* Swarm also calls a task rejected that it takes off a node whose labels have changed. */
-    if (strstr(json_text(task, "Status.Err"), "no longer meets constraints"))
+    if (engine_text_has(json_text(task, "Status.Err"), CAUSE_CONSTRAINTS_UNMET))
         return false;
     return task_has_failed(task) ||
            (json_text_is(task, "Status.State", "complete") && !service_runs_once(spec));
