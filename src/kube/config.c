@@ -210,11 +210,15 @@ static void choose(const Loader *loader, const KubeChoice *choice, KubeConfig *c
     if (*json_text(name, ""))
         use_context(loader, name, config);
     else if (!json_is_blank(json_at(loader->merged, "context")))
-        diagnose_error(loader->diagnostics, NOWHERE,
-                       "the kubeconfig has no current-context; choose one with --context");
+        diagnose_as(loader->diagnostics, SEVERITY_ERROR,
+                    DIAGNOSIS(PROBLEM_INVALID_INPUT, REMEDY_CHOOSE_KUBE_CONTEXT), NOWHERE, NULL,
+                    "the kubeconfig has no current-context");
     else if (choice->file || !use_own_cluster(config))
-        diagnose_error(loader->diagnostics, NOWHERE, "no Kubernetes cluster is configured in %s",
-                       choice->file ?: "KUBECONFIG or ~/.kube/config; see --kubeconfig");
+        diagnose_as(
+            loader->diagnostics, SEVERITY_ERROR,
+            DIAGNOSIS(PROBLEM_NOT_FOUND, choice->file ? REMEDY_NONE : REMEDY_GIVE_KUBECONFIG),
+            NOWHERE, NULL, "no Kubernetes cluster is configured in %s",
+            choice->file ?: "KUBECONFIG or ~/.kube/config");
 }
 
 KubeConfig *kube_config_load(const KubeChoice *choice, Diagnostics *diagnostics)

@@ -136,8 +136,10 @@ void secrets_check(const Secrets *secrets, const PipelineFile *file, Diagnostics
     }
     JSON_EACH_MEMBER (name, mention, names)
         if (!json_object_get(secrets->values, name))
-            diagnose_warning(diagnostics, origins_of(file->origins, mention),
-                             "the secret %s was not given, so it is empty; see --secret", name);
+            diagnose_as(diagnostics, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_NOT_FOUND, REMEDY_GIVE_SECRET),
+                        origins_of(file->origins, mention), NULL,
+                        "the secret %s was not given, so it is empty", name);
 }
 
 /* Bytes are marked first and replaced afterwards, so that secrets that overlap are all hidden. */

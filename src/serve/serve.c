@@ -75,10 +75,8 @@ static bool check_runtime_answers(const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     return socket_is_listening(path, &cause) ||
-           fail(error, ERROR_UNREACHABLE,
-                "there is nothing to run containers (%s); give --runtime the socket of a running "
-                "Docker or Podman, or leave it out",
-                cause->message);
+           fail_as(error, ERROR_UNREACHABLE, DIAGNOSIS(.remedy = REMEDY_CHECK_RUNTIME),
+                   "there is nothing to run containers (%s)", cause->message);
 }
 
 static bool find_runtime(Server *server, const char *given, const Cancel *cancel, GError **error)
@@ -93,9 +91,8 @@ static bool find_runtime(Server *server, const char *given, const Cancel *cancel
     if (!server->runtime)
         return false;
     return !info_is_berth_serve(server->runtime->info) ||
-           fail(error, ERROR_INVALID,
-                "%s is another berth serve; give --runtime the socket of a Docker or a Podman",
-                server->runtime->address);
+           fail_as(error, ERROR_INVALID, DIAGNOSIS(.remedy = REMEDY_CHANGE_RUNTIME),
+                   "%s is another berth serve", server->runtime->address);
 }
 
 static bool start(Server *server, const ServeOptions *options, GError **error)

@@ -141,13 +141,15 @@ static void check_trust(const Loader *loader, const Pipeline *pipeline)
     JSON_EACH (volume, json_at(pipeline->spec, "volumes"))
         for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
             if (!json_is_blank(json_at(volume, kinds[i].path)))
-                diagnose(loader->diagnostics, SEVERITY_ERROR,
-                         position_of(loader, volume, kinds[i].path), json_text(volume, "name"),
-                         "%s needs --trusted", kinds[i].what);
+                diagnose_as(loader->diagnostics, SEVERITY_ERROR,
+                            DIAGNOSIS(PROBLEM_REFUSED, REMEDY_TRUST_FILE, kinds[i].what),
+                            position_of(loader, volume, kinds[i].path), json_text(volume, "name"),
+                            "%s needs a trusted file", kinds[i].what);
     if (json_at(pipeline->spec, "service_account_name"))
-        diagnose_error(loader->diagnostics,
-                       position_of(loader, pipeline->spec, "service_account_name"),
-                       "a service account needs --trusted");
+        diagnose_as(loader->diagnostics, SEVERITY_ERROR,
+                    DIAGNOSIS(PROBLEM_REFUSED, REMEDY_TRUST_FILE, "a service account"),
+                    position_of(loader, pipeline->spec, "service_account_name"), NULL,
+                    "a service account needs a trusted file");
 }
 
 static void check_pipeline(const Loader *loader, const Pipeline *pipeline)
@@ -167,9 +169,10 @@ static void check_pipeline(const Loader *loader, const Pipeline *pipeline)
 
     if (!pipeline->left_out && !json_flag(pipeline->spec, "clone.disable") &&
         !*json_text(pipeline->variables, "DRONE_REMOTE_URL"))
-        diagnose_warning(loader->diagnostics, NOWHERE,
-                         "there is nothing to clone, so the clone will fail: the file is in no "
-                         "checkout with an origin; give --remote, or write clone: {disable: true}");
+        diagnose_as(loader->diagnostics, SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_NOT_FOUND, REMEDY_GIVE_REMOTE), NOWHERE, NULL,
+                    "there is nothing to clone, so the clone will fail: the file is in no "
+                    "checkout with an origin");
 }
 
 static char *why_left_out(const Loader *loader, const Pipeline *pipeline)

@@ -82,11 +82,12 @@ static bool grant_privileges(const Arranger *arranger, const json_t *spec)
 {
     bool asks = json_flag(spec, "privileged"), needs = asks || is_image_builder(spec);
     if (needs && !arranger->options->trusted)
-        diagnose(arranger->diagnostics, asks ? SEVERITY_ERROR : SEVERITY_WARNING,
-                 origins_of(arranger->origins, spec), json_text(spec, "name"),
-                 asks
-                     ? "a privileged step needs --trusted"
-                     : "this plugin needs privileges to build images; it gets them with --trusted");
+        diagnose_as(arranger->diagnostics, asks ? SEVERITY_ERROR : SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_REFUSED, asks ? REMEDY_TRUST_FILE : REMEDY_TRUST_PLUGIN,
+                              "a privileged step"),
+                    origins_of(arranger->origins, spec), json_text(spec, "name"),
+                    asks ? "a privileged step needs a trusted file"
+                         : "this plugin needs privileges to build images");
     return needs && arranger->options->trusted;
 }
 

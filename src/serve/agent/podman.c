@@ -84,10 +84,9 @@ static bool spawn(Podman *podman, int log_flags, GError **error)
                            &podman->pid, -1, -1, log, &cause);
     if (log >= 0)
         close(log);
-    return !cause || fail(error, ERROR_NOT_FOUND,
-                          "cannot start Podman (%s); install podman, netavark and aardvark-dns, or "
-                          "name a running Docker or Podman with --runtime",
-                          cause->message);
+    return !cause || fail_as(error, ERROR_NOT_FOUND, DIAGNOSIS(.remedy = REMEDY_NAME_RUNTIME),
+                             "cannot start Podman (%s); install podman, netavark and aardvark-dns",
+                             cause->message);
 }
 
 static bool has_ended(Podman *podman)

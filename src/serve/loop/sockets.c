@@ -68,8 +68,8 @@ static bool remove_stale_socket(const char *path, GError **error)
                           : socket_is_listening(path, NULL) ? "another program listens there"
                                                             : NULL;
     if (problem)
-        return fail(error, ERROR_REFUSED, "cannot listen on %s: %s; name another with --listen",
-                    path, problem);
+        return fail_as(error, ERROR_REFUSED, DIAGNOSIS(.remedy = REMEDY_CHANGE_SOCKET),
+                       "cannot listen on %s: %s", path, problem);
     unlink(path);
     return true;
 }

@@ -16,7 +16,8 @@
 static bool take_lock(DataDir *data_dir, const char *path, GError **error)
 {
     if (!*path)
-        return fail(error, ERROR_INVALID, "--data is empty");
+        return fail_as(error, ERROR_INVALID, DIAGNOSIS(.remedy = REMEDY_GIVE_DATA_DIRECTORY),
+                       "the path of the data directory is empty");
     if (g_mkdir_with_parents(path, 0700) != 0 || !(data_dir->path = realpath(path, NULL)) ||
         (data_dir->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return fail(error, ERROR_INVALID, "cannot use the directory %s: %s", path,
@@ -25,18 +26,19 @@ static bool take_lock(DataDir *data_dir, const char *path, GError **error)
         return true;
     if (errno != EWOULDBLOCK)
         return fail(error, ERROR_REFUSED, "cannot lock %s: %s", path, g_strerror(errno));
-    return fail(error, ERROR_REFUSED,
-                "another berth serve is using %s; stop it, or give this one another --data", path);
+    return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED, REMEDY_CHANGE_DATA_DIRECTORY),
+                   "another berth serve is using %s; stop it", path);
 }
 
 /* The key is written before the database, so a database without a key has lost it. */
 static bool make_key(const DataDir *data_dir, const char *path, GError **error)
 {
     if (g_file_test(data_dir->database, G_FILE_TEST_EXISTS))
-        return fail(error, ERROR_NOT_FOUND,
-                    "%s is missing, and the database's secrets cannot be read without it; restore "
-                    "it, or start anew with another --data",
-                    path);
+        return fail_as(
+            error, ERROR_NOT_FOUND, DIAGNOSIS(.remedy = REMEDY_START_ANEW),
+            "%s is missing, and the database's secrets cannot be read without it; restore "
+            "it",
+            path);
     g_autoptr(GBytes) key = secure_random_bytes(KEY_SIZE);
     g_autofree char *text = bytes_to_base64(key);
     return file_write_private(path, text, error) &&
