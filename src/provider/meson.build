@@ -15,6 +15,7 @@ library_sources += files(
   'framework/provider.c',
   'framework/schema.c',
   'framework/value.c',
+  'framework/remedies.c',
   'framework/wording.c',
   'plugin/grpc.c',
   'plugin/handshake.c',

@@ -1,22 +1,20 @@
 #include "provider/framework/diagnostics.h"
 
 #include "base/each.h"
-#include "provider/framework/wording.h"
+#include "provider/framework/remedies.h"
 
 static char *describe(const Diagnostic *found)
 {
     g_autofree char *place = position_format(found->position);
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s%s%s%s%s", place ?: "", place ? ": " : "", found->subject ?: "",
-                    found->subject ? ": " : "", found->message);
-    reword_options(text);
-    return g_string_free(text, FALSE);
+    g_autofree char *text = diagnostic_text(found, provider_remedies);
+    return g_strdup_printf("%s%s%s%s%s", place ?: "", place ? ": " : "", found->subject ?: "",
+                           found->subject ? ": " : "", text);
 }
 
 void call_report_one(Call *call, const char *path, const Diagnostic *found)
 {
     g_autofree char *text = describe(found);
-    diagnose(call->problems, found->severity, NOWHERE, path, "%s", text);
+    diagnose(call->problems, found->severity, AT_ATTRIBUTE(path), NULL, "%s", text);
 }
 
 bool call_report(Call *call, const char *path, const Diagnostics *found)
@@ -45,5 +43,6 @@ void call_forewarn(Call *call, const Diagnostic *found)
 
 void call_warn_unchecked(Call *call, const GError *cause)
 {
-    call_warn(call, NULL, "this plan was not checked against the swarm\n%s", cause->message);
+    g_autofree char *text = error_text(cause, provider_remedies);
+    call_warn(call, NULL, "this plan was not checked against the swarm\n%s", text);
 }

@@ -83,9 +83,9 @@ bool import_by_id(Call *call, GError **error);
  * first "; " or line end is the CLI's headline. Lines that start with a space are not wrapped.
  */
 #define call_error(call, path, ...)                                                                \
-    diagnose((call)->problems, SEVERITY_ERROR, NOWHERE, path, __VA_ARGS__)
+    diagnose((call)->problems, SEVERITY_ERROR, AT_ATTRIBUTE(path), NULL, __VA_ARGS__)
 #define call_warn(call, path, ...)                                                                 \
-    diagnose((call)->problems, SEVERITY_WARNING, NOWHERE, path, __VA_ARGS__)
+    diagnose((call)->problems, SEVERITY_WARNING, AT_ATTRIBUTE(path), NULL, __VA_ARGS__)
 
 /* An error unless exactly one of these attributes is set. They end with NULL. */
 void call_require_one(Call *call, const char *const *paths);

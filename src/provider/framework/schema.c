@@ -175,13 +175,13 @@ static void check_block(const Attribute *table, const json_t *block, const char 
         /* The CLI sees to it that a required attribute is written, but not that it has a value. */
         if (!value && json_is_object(block) && (attribute->flags & ATTR_REQUIRED) &&
             !attribute_is_block(attribute))
-            diagnose(problems, SEVERITY_ERROR, NOWHERE, path, "%s is required, and cannot be null",
-                     attribute->name);
+            diagnose(problems, SEVERITY_ERROR, AT_ATTRIBUTE(path), NULL,
+                     "%s is required, and cannot be null", attribute->name);
         if (!value || value_is_unknown(value))
             continue;
         g_autoptr(GError) error = NULL;
         if (!check_value(attribute, value, &error))
-            diagnose(problems, SEVERITY_ERROR, NOWHERE, path, "%s %s", attribute->name,
+            diagnose(problems, SEVERITY_ERROR, AT_ATTRIBUTE(path), NULL, "%s %s", attribute->name,
                      error->message);
         if (attribute->type == ATTR_BLOCK)
             check_block(attribute->members, value, path, problems);

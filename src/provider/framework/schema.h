@@ -80,5 +80,5 @@ json_t *schema_describe(const Attribute *table, const char *description);
 /* The protocol's Path, as far as it can point: it stops at a set. */
 json_t *schema_point_at(const Attribute *table, const char *path);
 
-/* What is wrong with single values. The subject of each problem is an attribute's path. */
+/* What is wrong with single values. Each problem is at an attribute. */
 void schema_check(const Attribute *table, const json_t *config, Diagnostics *problems);

@@ -1,6 +1,7 @@
 #include "provider/plugin/protocol.h"
 
 #include "base/each.h"
+#include "provider/framework/remedies.h"
 #include "provider/framework/wording.h"
 #include "provider/plugin.pb-c.h"
 #include "provider/plugin/protobuf.h"
@@ -237,15 +238,17 @@ static bool take_values(Exchange *exchange, GError **error)
 
 static json_t *problem_of(const Call *call, const Diagnostic *diagnostic)
 {
-    g_autofree char *text = reword_for_output(call, diagnostic->message);
+    g_autofree char *spelled = diagnostic_text(diagnostic, provider_remedies);
+    g_autofree char *text = reword_for_output(call, spelled);
     const char *semicolon = strstr(text, "; ");
     size_t headline = MIN(strcspn(text, "\n"), semicolon ? (size_t)(semicolon - text) : SIZE_MAX);
     const char *detail = text + headline + (text[headline] == ';' ? 2 : text[headline] == '\n');
     json_t *problem = json_pack("{si ss% ss}", "severity",
                                 diagnostic->severity == SEVERITY_ERROR ? WIRE_ERROR : WIRE_WARNING,
                                 "summary", text, headline, "detail", detail);
-    if (diagnostic->subject && *diagnostic->subject)
-        json_put(problem, "path", schema_point_at(call->resource->attributes, diagnostic->subject));
+    const char *attribute = diagnostic->position.attribute;
+    if (attribute && *attribute)
+        json_put(problem, "path", schema_point_at(call->resource->attributes, attribute));
     return problem;
 }
 

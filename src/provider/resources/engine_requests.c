@@ -19,16 +19,7 @@ json_t *call_find(Call *call, const char *path, GError **error)
     return NULL;
 }
 
-static bool says_any(const GError *error, const char *const *phrases)
-{
-    for (; *phrases; phrases++)
-        if (strstr(error->message, *phrases))
-            return true;
-    return false;
-}
-
-bool call_delete(Call *call, const char *path, const char *const *busy, int64_t patience,
-                 GError **error)
+bool call_delete(Call *call, const char *path, EngineCause busy, int64_t patience, GError **error)
 {
     if (!call_engine(call, error))
         return false;
@@ -38,7 +29,7 @@ bool call_delete(Call *call, const char *path, const char *const *busy, int64_t 
         json_decref(engine_call(call->engine, &request, &cause));
         if (!cause || cause->code == ERROR_NOT_FOUND)
             return true;
-        if (!says_any(cause, busy) || clock_now() > deadline)
-            return fail(error, (ErrorCode)cause->code, "%s", cause->message);
+        if (!engine_error_has(cause, busy) || clock_now() > deadline)
+            return fail_from(error, cause, "%s", cause->message);
     }
 }

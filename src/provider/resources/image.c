@@ -11,7 +11,6 @@
 #include "swarm/spec/platform_list.h"
 
 #define USUAL_TIMEOUT "20m"
-#define IN_USE "conflict:"
 
 static json_t *write_platform(const json_t *value, GError **error)
 {
@@ -172,10 +171,10 @@ static bool remove_image(Call *call, GError **error)
     g_autofree char *path =
         engine_path("images", written, json_flag(call->prior, "force_remove") ? "?force=1" : NULL);
     g_autoptr(GError) cause = NULL;
-    if (call_delete(call, path, WORDS(IN_USE), call_duration(call, "timeouts.delete"), &cause))
+    if (call_delete(call, path, CAUSE_IMAGE_IN_USE, call_duration(call, "timeouts.delete"), &cause))
         return true;
-    if (!strstr(cause->message, IN_USE))
-        return fail(error, (ErrorCode)cause->code, "cannot remove %s: %s", name, cause->message);
+    if (!engine_error_has(cause, CAUSE_IMAGE_IN_USE))
+        return fail_from(error, cause, "cannot remove %s: %s", name, cause->message);
     call_warn(call, NULL, "the image %s stays on the engine\n%s", name, cause->message);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "provider/resources/rehearse.h"
 
 #include "base/each.h"
-#include "provider/framework/wording.h"
+#include "provider/framework/remedies.h"
 #include "swarm/manager/api/schema.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
 #include "swarm/plan/standalone.h"
@@ -22,7 +22,7 @@ static void note_origins(Origins *origins, const Attribute *table, const char *p
         if (!value)
             continue;
         g_autofree char *path = path_join(prefix, attribute->name);
-        origins_note(origins, value, (Position){g_intern_string(path)});
+        origins_note(origins, value, AT_ATTRIBUTE(path));
         if (attribute->type == ATTR_BLOCK)
             note_origins(origins, attribute->members, path, value);
     }
@@ -50,15 +50,34 @@ Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Propos
     return (Rehearsal){desired, plan};
 }
 
+/* A manager states these limits with the keys and units of a stack file. */
+static const struct {
+    const char *attribute, *least;
+} floors[] = {
+    {"resources.limits.nano_cpus", "1000000"},
+    {"resources.reservation.nano_cpus", "1000000"},
+    {"resources.limits.memory_bytes", "4194304, which is 4 MiB"},
+    {"resources.reservation.memory_bytes", "4194304, which is 4 MiB"},
+};
+
+static char *describe(const Diagnostic *problem)
+{
+    for (size_t i = 0; problem->code == PROBLEM_WOULD_REFUSE && i < G_N_ELEMENTS(floors); i++)
+        if (g_str_has_suffix(problem->position.attribute ?: "", floors[i].attribute))
+            return g_strdup_printf("the engine would refuse this service: %s must be at least %s",
+                                   floors[i].attribute, floors[i].least);
+    return diagnostic_text(problem, standalone_remedies[problem->remedy] ? standalone_remedies
+                                                                         : provider_remedies);
+}
+
 static void pass_on(Call *call, const Rehearsal *rehearsal, const Diagnostic *problem,
                     Severity limit)
 {
     g_autofree char *message = desired_redact(rehearsal->desired, problem->message);
     g_autoptr(GString) text = g_string_new(message);
-    reword_lone(text);
     g_string_replace(text, "\n", "\n  ", 0);
-    diagnose(call->problems, MIN(problem->severity, limit), NOWHERE, problem->position.file,
-             "%s %s: %s", kind_name(call->resource->kind), rehearsal->plan->standalone, text->str);
+    diagnose(call->problems, MIN(problem->severity, limit), problem->position, NULL, "%s %s: %s",
+             kind_name(call->resource->kind), rehearsal->plan->standalone, text->str);
 }
 
 void rehearsal_report(Call *call, const Rehearsal *rehearsal, const Diagnostics *problems,

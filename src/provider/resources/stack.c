@@ -213,7 +213,7 @@ static void review(Call *call, const Work *work)
     if (plan->changes->len)
         show_changes(call, plan);
     EACH (const Diagnostic, problem, plan->problems->items) {
-        if (g_str_has_prefix(problem->message, ENGINE_WOULD_REFUSE))
+        if (problem->code == PROBLEM_WOULD_REFUSE)
             call_report_one(call, "files", problem);
         else
             call_forewarn(call, problem);

@@ -12,7 +12,7 @@
 #define RELEASE_TIMEOUT (2 * MINUTE)
 #define POLL_INTERVAL (200 * MILLISECOND)
 
-#define HELD_BY_TASKS WORDS("is in use by task", "has active endpoints")
+#define HELD_BY_TASKS (CAUSE_NETWORK_HAS_TASKS | CAUSE_NETWORK_HAS_ENDPOINTS)
 
 json_t *object_spec(const Resource *resource, const json_t *state)
 {
@@ -181,12 +181,12 @@ bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **err
         json_auto_t *namesake = call->engine ? object_fetch(call, kind, name, NULL) : NULL;
         bool taken = g_str_equal(object_name(namesake), name);
         bool leaving = taken ? object_is_leaving(call, namesake)
-                             : strstr(cause->message, "already exists") && !request.delay;
+                             : engine_error_has(cause, CAUSE_ALREADY_EXISTS) && !request.delay;
         if (leaving && clock_now() < deadline)
             continue;
         if (!taken)
-            return fail(error, (ErrorCode)cause->code, "cannot create the %s %s: %s",
-                        kind_name(kind), name, cause->message);
+            return fail_from(error, cause, "cannot create the %s %s: %s", kind_name(kind), name,
+                             cause->message);
         return object_meet_namesake(call, namesake, alike);
     }
 }

@@ -246,7 +246,7 @@ static bool remove_volume(Call *call, GError **error)
     if (!call_release_name(call, name))
         return true;
     g_autofree char *path = engine_path("volumes", name, NULL);
-    if (call_delete(call, path, WORDS("in use"), RELEASE_TIMEOUT, error))
+    if (call_delete(call, path, CAUSE_VOLUME_IN_USE, RELEASE_TIMEOUT, error))
         return true;
     g_prefix_error(error, "cannot remove the volume %s: ", name);
     return false;

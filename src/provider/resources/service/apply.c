@@ -84,7 +84,7 @@ static void carry_out(Call *call, const Rehearsal *rehearsal, const json_t *spec
 static bool waits_for_port(const Rehearsal *rehearsal)
 {
     EACH (const Diagnostic, problem, rehearsal->plan->problems->items)
-        if (problem->severity == SEVERITY_ERROR && strstr(problem->message, "is also published by"))
+        if (problem->severity == SEVERITY_ERROR && problem->code == PROBLEM_PORT_TAKEN)
             return true;
     return false;
 }
