@@ -37,8 +37,9 @@ json_t *files_discover(Loader *loader, const Variables *variables)
         if (!path_exists(loader, *name))
             continue;
         if (chosen)
-            diagnose_warning(loader->diagnostics, NOWHERE, "using %s, not %s; choose with -c",
-                             chosen, *name);
+            diagnose_as(loader->diagnostics, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_INVALID_INPUT, REMEDY_CHOOSE_FILE), NOWHERE, NULL,
+                        "using %s, not %s", chosen, *name);
         chosen = chosen ?: *name;
     }
     if (chosen) {

@@ -71,7 +71,8 @@ G_GNUC_PRINTF(2, 3) static void refuse(Expansion *expansion, const char *format,
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    diagnose_error(expansion->scope->diagnostics, expansion->scope->position, "%s", message);
+    diagnose_as(expansion->scope->diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_VARIABLE),
+                expansion->scope->position, NULL, "%s", message);
     expansion->failed = true;
 }
 
@@ -99,10 +100,11 @@ static void insert(Expansion *expansion, const char *name)
 {
     const char *value = look_up(expansion, name);
     if (!value)
-        diagnose_warning(expansion->scope->diagnostics, expansion->scope->position,
-                         "%s is not set, so it is empty; write ${%s:-} if that is meant, or $$%s "
-                         "to leave it for the container",
-                         name, name, name);
+        diagnose_as(expansion->scope->diagnostics, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_VARIABLE),
+                    expansion->scope->position, NULL,
+                    "%s is not set, so it is empty; write ${%s:-} if that is meant, or $$%s "
+                    "to leave it for the container",
+                    name, name, name);
     else if (!g_utf8_validate(value, -1, NULL))
         refuse(expansion, "the value of %s is not UTF-8 text", name);
     else if (expansion->out->len + strlen(value) > TEXT_FILE_LIMIT)

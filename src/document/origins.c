@@ -48,7 +48,7 @@ json_t *origins_copy(Origins *origins, json_t *value, size_t *count)
     JSON_EACH_MEMBER (key, member, value)
         json_object_set_new_nocheck(copy, key, origins_copy(origins, member, count));
     Position position = origins_of(origins, value);
-    return position.file ? origins_note(origins, copy, position) : copy;
+    return position_is_known(position) ? origins_note(origins, copy, position) : copy;
 }
 
 Position origins_of(const Origins *origins, const json_t *value)
@@ -63,7 +63,7 @@ Position origins_find(const Origins *origins, const json_t *root, const char *pa
         size_t length = strcspn(path, ".");
         Position inner = origins_find(origins, json_object_getn(root, path, length),
                                       path + length + (path[length] == '.'));
-        if (inner.file)
+        if (position_is_known(inner))
             return inner;
     }
     return origins_of(origins, root);
