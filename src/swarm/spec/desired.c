@@ -67,7 +67,7 @@ Wanted *desired_find(const Desired *desired, Kind kind, const char *name)
 Position desired_position(const Desired *desired, const Wanted *wanted, const char *path)
 {
     Position position = origins_find(desired->origins, wanted->spec, path);
-    return position.file ? position : wanted->position;
+    return position_is_known(position) ? position : wanted->position;
 }
 
 const char *wanted_name(const Wanted *wanted)
@@ -166,7 +166,9 @@ void desired_conceal_all(const Desired *desired, Diagnostics *diagnostics)
 {
     EACH (Diagnostic, diagnostic, diagnostics->items) {
         g_autofree char *message = diagnostic->message;
+        g_autofree char *argument = diagnostic->argument;
         diagnostic->message = desired_conceal(desired, message);
+        diagnostic->argument = argument ? desired_conceal(desired, argument) : NULL;
     }
 }
 

@@ -5,7 +5,7 @@
 #include "image/reference.h"
 
 #define SNAPSHOT_LIMIT (1024 * MIB)
-#define ADVICE "; make it again with \"berth snapshot\""
+#define DAMAGED DIAGNOSIS(PROBLEM_INVALID_FILE, REMEDY_REMAKE_SNAPSHOT)
 
 typedef struct {
     const char *name;
@@ -47,12 +47,12 @@ json_t *snapshot_to_json(const Snapshot *snapshot)
 static bool check_list(const json_t *file, const List *list, GError **error)
 {
     if (!json_is_array(json_at(file, list->name)))
-        return fail(error, ERROR_INVALID, "the snapshot has no list of %s" ADVICE, list->name);
+        return fail_as(error, ERROR_INVALID, DAMAGED, "the snapshot has no list of %s", list->name);
     JSON_EACH (entry, json_at(file, list->name))
         for (const char *const *path = list->needs; *path; path++)
             if (!*json_text(entry, *path))
-                return fail(error, ERROR_INVALID, "%s[%zu] of the snapshot has no %s" ADVICE,
-                            list->name, entry_index, *path);
+                return fail_as(error, ERROR_INVALID, DAMAGED, "%s[%zu] of the snapshot has no %s",
+                               list->name, entry_index, *path);
     return true;
 }
 
@@ -61,11 +61,10 @@ static bool check_images(const json_t *images, GError **error)
     JSON_EACH_MEMBER (reference, facts, images)
         if (!*json_text(facts, "Error") && !(image_digest_is_valid(json_text(facts, "Digest")) &&
                                              json_is_array(json_at(facts, "Platforms"))))
-            return fail(error, ERROR_INVALID,
-                        "the snapshot's facts about %s need a Digest and Platforms" ADVICE,
-                        reference);
+            return fail_as(error, ERROR_INVALID, DAMAGED,
+                           "the snapshot's facts about %s need a Digest and Platforms", reference);
     return json_is_object(images) ||
-           fail(error, ERROR_INVALID, "the snapshot has no images" ADVICE);
+           fail_as(error, ERROR_INVALID, DAMAGED, "the snapshot has no images");
 }
 
 static bool check_file(const json_t *file, GError **error)
@@ -77,8 +76,8 @@ static bool check_file(const json_t *file, GError **error)
             "the snapshot is in a later format than %d, which this berth reads; upgrade berth",
             SNAPSHOT_FORMAT);
     if (format != SNAPSHOT_FORMAT || api < 100 || api > 199)
-        return fail(error, ERROR_INVALID,
-                    "this is not a snapshot; make one with \"berth snapshot\"");
+        return fail_as(error, ERROR_INVALID, DIAGNOSIS(PROBLEM_INVALID_FILE, REMEDY_MAKE_SNAPSHOT),
+                       "this is not a snapshot");
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         if (!check_list(file, &lists[i], error))
             return false;
@@ -116,8 +115,8 @@ Snapshot *snapshot_read(const char *path, Diagnostics *diagnostics)
     if (!file) {
         /* jansson's own message quotes the text, which may be a variable's value. */
         place = position_in_text(name, text, MIN((size_t)fault.position, size));
-        fail(&error, ERROR_INVALID, "the snapshot %s" ADVICE,
-             (size_t)fault.position >= size ? "is cut short" : "is not JSON here");
+        fail_as(&error, ERROR_INVALID, DAMAGED, "the snapshot %s",
+                (size_t)fault.position >= size ? "is cut short" : "is not JSON here");
     } else if (check_file(file, &error)) {
         return snapshot_from_json(file);
     }

@@ -205,10 +205,15 @@ static bool check_endpoint(const json_t *spec, Refusal *refusal)
     JSON_EACH (port, json_at(spec, PATH_PORTS)) {
         g_autofree char *key = port_key(port);
         if (json_text_is(spec, "EndpointSpec.Mode", "dnsrr") &&
-            json_text_is(port, "PublishMode", "ingress"))
-            return refuse_invalid(refusal, PATH_PORTS,
-                                  "an ingress port needs a virtual IP, and dnsrr has none; publish "
-                                  "it in host mode, or use the endpoint mode vip");
+            json_text_is(port, "PublishMode", "ingress")) {
+            bool is_first = refusal && !refusal->message;
+            refuse_invalid(refusal, PATH_PORTS,
+                           "an ingress port needs a virtual IP, and dnsrr has none; publish "
+                           "it in host mode, or use the endpoint mode vip");
+            if (is_first)
+                refusal->remedy = REMEDY_HOST_MODE_OR_VIP;
+            return false;
+        }
         if (json_int(port, "PublishedPort") && json_object_get(taken, key))
             return refuse_invalid(refusal, PATH_PORTS, "port %s is published twice; keep one", key);
         json_object_set(taken, key, json_true());
