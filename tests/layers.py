@@ -21,7 +21,7 @@ USES = {
     "swarm/spec": "base document image",
     "swarm/convert": "base document image compose swarm/spec",
     "swarm/manager": "base image swarm/spec",
-    "swarm/plan": "base document image report swarm/spec swarm/manager",
+    "swarm/plan": "base document image docker report swarm/spec swarm/manager",
     "swarm/apply": "base image docker swarm/spec swarm/plan",
     "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
                    " swarm/apply",

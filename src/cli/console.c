@@ -65,7 +65,8 @@ static void print_diagnostic(const Console *console, const Diagnostic *diagnosti
         console_print(console, STYLE_PLAIN, "%s: ", diagnostic->subject);
 
     /* Further lines are indented, so that none can pass for a message of its own. */
-    g_auto(GStrv) lines = g_strsplit(diagnostic->message, "\n", -1);
+    g_autofree char *text = diagnostic_text(diagnostic, cli_remedies);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
         console_print(console, STYLE_PLAIN, "%s%.*s%s", line == lines ? "" : "    ", LINE_LIMIT,
                       *line, strlen(*line) > LINE_LIMIT ? "..." : "");

@@ -4,6 +4,7 @@
 #include "base/diagnostics.h"
 #include "base/json.h"
 #include "base/styled_text.h"
+#include "cli/remedies.h"
 
 #include <stdio.h>
 

@@ -8,6 +8,7 @@ cli_sources = files(
   'options.c',
   'plan_output.c',
   'progress.c',
+  'remedies.c',
   'run_text.c',
   'signals.c',
   'stack_apply.c',

@@ -55,13 +55,9 @@ static void print_json(const Console *console, const Directory *directory, const
         json_array_append_new(
             json_at(report, "changes"),
             json_pack("{ssss}", "path", change->path, "action", actions[change->action].name));
-    EACH (const Diagnostic, problem, diagnostics->items) {
-        g_autofree char *position = position_format(problem->position);
-        g_autofree char *message = g_utf8_make_valid(problem->message, -1);
-        json_array_append_new(json_at(report, "problems"),
-                              json_pack("{ssssss*}", "severity", severity_name(problem->severity),
-                                        "message", message, "position", position));
-    }
+    json_put(report, "problems", diagnostics_to_json(diagnostics, cli_remedies));
+    JSON_EACH (problem, json_at(report, "problems"))
+        json_object_del(problem, "name");
     console_print_json(console, report);
 }
 

@@ -35,6 +35,7 @@ ExitStatus verb_serve(const Invocation *invocation)
     g_autoptr(GError) error = NULL;
     if (serve_run(&serving, &error))
         return EXIT_DONE;
-    on_notice(SEVERITY_ERROR, error->message, serving.data);
+    g_autofree char *text = error_text(error, cli_remedies);
+    on_notice(SEVERITY_ERROR, text, serving.data);
     return EXIT_FAILED;
 }

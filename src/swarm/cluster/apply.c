@@ -1,5 +1,7 @@
 #include "swarm/cluster/apply_internal.h"
 
+#include "docker/errors.h"
+
 #define FIRST_PAUSE (10 * MILLISECOND)
 #define LONGEST_PAUSE (250 * MILLISECOND)
 #define QUIET_WAIT (1 * SECOND)
@@ -27,13 +29,8 @@ static const Procedure procedures[] = {
 /* What a manager says during an election, or when another write came first. */
 static bool is_passing(const GError *error)
 {
-    for (const char *const *phrase =
-             WORDS("out of sequence", "no leader", "leadership", "deadline exceeded",
-                   "context canceled", "transport is closing", "raft", "as a manager");
-         *phrase; phrase++)
-        if (strstr(error->message, *phrase) && !strstr(error->message, "quorum"))
-            return true;
-    return false;
+    return engine_error_has(error, CAUSE_OUT_OF_SEQUENCE | CAUSE_ELECTION) &&
+           !engine_error_has(error, CAUSE_QUORUM);
 }
 
 static void tell(const ClusterRun *run, const char *word, const Machine *machine, const char *wait)
@@ -47,14 +44,15 @@ static void tell(const ClusterRun *run, const char *word, const Machine *machine
 static bool report(const ClusterRun *run, const char *verb, const Machine *machine,
                    const GError *error)
 {
+    Diagnosis diagnosis = error_diagnosis(error);
+    diagnosis.remedy =
+        engine_error_has(error, CAUSE_NEEDS_ADVERTISE) ? REMEDY_SET_ADVERTISE : REMEDY_NONE;
     if (error->code == ERROR_CANCELLED)
         diagnose_failure(run->failures, NOWHERE, error);
     else
-        diagnose(run->failures, SEVERITY_ERROR,
-                 cluster_file_position(run->survey->file, machine ? machine->wanted : NULL, ""),
-                 machine ? machine->name : "swarm", "cannot %s: %s%s", verb, error->message,
-                 strstr(error->message, "--advertise-addr") ? "; that is advertise in the file"
-                                                            : "");
+        diagnose_as(run->failures, SEVERITY_ERROR, diagnosis,
+                    cluster_file_position(run->survey->file, machine ? machine->wanted : NULL, ""),
+                    machine ? machine->name : "swarm", "cannot %s: %s", verb, error->message);
     return false;
 }
 

@@ -91,9 +91,10 @@ static bool run_all(const GPtrArray *deliveries, GFunc work, Diagnostics *proble
     threads_finish(batch_start(deliveries, work, NULL));
     EACH (const Delivery, delivery, deliveries)
         if (delivery->error)
-            diagnose(problems, SEVERITY_ERROR,
-                     cluster_file_position(delivery->file, delivery->node, "host"), delivery->name,
-                     "cannot install its certificate: %s", delivery->error->message);
+            diagnose_as(problems, SEVERITY_ERROR, error_diagnosis(delivery->error),
+                        cluster_file_position(delivery->file, delivery->node, "host"),
+                        delivery->name, "cannot install its certificate: %s",
+                        delivery->error->message);
     return !problems->errors;
 }
 
@@ -108,8 +109,10 @@ bool certs_install(const ClusterFile *file, const Access *access, json_t *report
         if (g_str_has_prefix(json_text(node, "host"), "ssh://"))
             g_ptr_array_add(deliveries, g_memdup2(&delivery, sizeof delivery));
         else
-            diagnose(problems, SEVERITY_WARNING, cluster_file_position(file, node, "host"), name,
-                     "its host is not ssh://, so copy its files to %s yourself", destination(file));
+            diagnose_as(problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE),
+                        cluster_file_position(file, node, "host"), name,
+                        "its host is not ssh://, so copy its files to %s yourself",
+                        destination(file));
     }
     if (!run_all(deliveries, inspect, problems))
         return false;

@@ -35,7 +35,7 @@ json_t *machine_call(const Machine *machine, const EngineRequest *request, GErro
         g_autoptr(GRegex) secret = g_regex_new("SWM(TKN|KEY)-[\\w+/=-]*", G_REGEX_RAW, 0, NULL);
         g_autofree char *message =
             g_regex_replace_literal(secret, cause->message, -1, 0, "(hidden)", 0, NULL);
-        fail(error, (ErrorCode)cause->code, "%s", message);
+        fail_from(error, cause, "%s", message);
     }
     return reply;
 }
@@ -64,9 +64,8 @@ static bool connect_engine(Machine *machine, const Access *access)
                                       : connect_as_filed(entry, access, &machine->error);
 
     /* -H is the way out for a stack, but here the file names every engine. */
-    char *advice = machine->error ? strstr(machine->error->message, ", or choose another") : NULL;
-    if (advice)
-        *advice = '\0';
+    if (machine->error && error_diagnosis(machine->error).remedy == REMEDY_CHOOSE_ENGINE)
+        error_drop_remedy(machine->error);
     return machine->engine != NULL;
 }
 

@@ -134,10 +134,9 @@ static void plan_update(ClusterPlan *plan, Machine *machine)
     for (const char *const *key = JOIN_KEYS; *key; key++) {
         const char *known = conflicting_address(machine, *key);
         if (known)
-            plan_problem(plan, SEVERITY_ERROR, machine, *key,
-                         "%s is %s, and cannot change while the node is in the swarm; apply role: "
-                         "absent with --prune, then let it join again",
-                         *key, known);
+            plan_problem_as(plan, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NODE, REMEDY_REJOIN), machine,
+                            *key, "%s is %s, and cannot change while the node is in the swarm",
+                            *key, known);
     }
     if (machine_is_down(machine) && !machine->error)
         plan_problem(plan, SEVERITY_WARNING, machine, "",
@@ -198,7 +197,7 @@ void plan_node(ClusterPlan *plan, Machine *machine)
     else if (plan->survey->prune)
         plan_removal(plan, machine);
     else
-        plan_problem(plan, SEVERITY_WARNING, machine, "role",
-                     "it is in the swarm, but %s; --prune removes it",
-                     machine->wanted ? "its role is absent" : "not in the file");
+        plan_problem_as(plan, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_PRUNED, REMEDY_PRUNE),
+                        machine, "role", "it is in the swarm, but %s",
+                        machine->wanted ? "its role is absent" : "not in the file");
 }

@@ -61,11 +61,13 @@ static void check_machine(ClusterPlan *plan, const Machine *machine)
     const Survey *survey = plan->survey;
     bool absent = machine_wants(machine, "absent");
     if (machine->error && machine->node)
-        plan_problem(plan, SEVERITY_WARNING, machine, "host", "%s\nthe swarm is reached through %s",
-                     machine->error->message, survey->manager->name);
+        plan_problem_as(plan, SEVERITY_WARNING, DIAGNOSIS(error_diagnosis(machine->error).code),
+                        machine, "host", "%s\nthe swarm is reached through %s",
+                        machine->error->message, survey->manager->name);
     else if (machine->error)
-        plan_problem(plan, absent ? SEVERITY_WARNING : SEVERITY_ERROR, machine, "host", "%s",
-                     machine->error->message);
+        plan_problem_as(plan, absent ? SEVERITY_WARNING : SEVERITY_ERROR,
+                        error_diagnosis(machine->error), machine, "host", "%s",
+                        machine->error->message);
     else if (!machine->node && !machine_is_bare(machine) && survey->swarm && !absent)
         plan_problem(plan, SEVERITY_ERROR, machine, "host",
                      "it belongs to another swarm, or was removed from this one; berth never makes "
@@ -102,10 +104,10 @@ static void plan_settings(ClusterPlan *plan)
         if (!setting->fixed || !before)
             cluster_change_field(change, setting->key, NULL, before, after);
         else if (!g_str_equal(before, after))
-            diagnose(plan->problems, SEVERITY_ERROR,
-                     cluster_file_position(survey->file, wanted, setting->key), "swarm",
-                     "%s is %s, and cannot change after the swarm is founded", setting->key,
-                     before);
+            diagnose_as(plan->problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NODE),
+                        cluster_file_position(survey->file, wanted, setting->key), "swarm",
+                        "%s is %s, and cannot change after the swarm is founded", setting->key,
+                        before);
         if (setting->fixed && !before)
             json_array_append_new(fixed, json_string(setting->key));
     }
@@ -114,10 +116,10 @@ static void plan_settings(ClusterPlan *plan)
         report_add_note(change, "cannot change later: %s", listed);
     if (json_flag(wanted, "autolock") &&
         !json_flag(survey->swarm, "Spec.EncryptionConfig.AutoLockManagers"))
-        diagnose(plan->problems, SEVERITY_WARNING,
-                 cluster_file_position(survey->file, wanted, "autolock"), "swarm",
-                 "with autolock, a manager that restarts needs the unlock key; after the apply, "
-                 "save what \"berth cluster token unlock\" prints");
+        diagnose_as(plan->problems, SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_SIDE_EFFECT, REMEDY_KEEP_UNLOCK_KEY),
+                    cluster_file_position(survey->file, wanted, "autolock"), "swarm",
+                    "with autolock, a manager that restarts needs the unlock key");
     plan_keep(plan, change);
 }
 
@@ -145,7 +147,8 @@ ClusterPlan *cluster_plan_new(Survey *survey)
         }
     /* Any machine that is not known to be bare may hold the swarm. */
     if (!survey->swarm && !all_bare && !plan->problems->errors)
-        diagnose_error(plan->problems, NOWHERE, "a swarm is founded only if every host answers");
+        diagnose_as(plan->problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNREACHABLE), NOWHERE, NULL,
+                    "a swarm is founded only if every host answers");
     if (!survey->swarm && plan->problems->errors)
         return plan;
 

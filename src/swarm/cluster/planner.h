@@ -15,10 +15,12 @@ bool cluster_change_field(ReportChange *change, const char *key, const char *ent
                           const char *before, const char *after);
 
 /* A problem with a machine, at `key` of its entry in the file. */
-#define plan_problem(plan, severity, machine, key, ...)                                            \
-    diagnose((plan)->problems, severity,                                                           \
-             cluster_file_position((plan)->survey->file, (machine)->wanted, key), (machine)->name, \
-             __VA_ARGS__)
+#define plan_problem(plan, severity, ...)                                                          \
+    plan_problem_as(plan, severity, DIAGNOSIS(PROBLEM_NODE), __VA_ARGS__)
+#define plan_problem_as(plan, severity, diagnosis, machine, key, ...)                              \
+    diagnose_as((plan)->problems, severity, diagnosis,                                             \
+                cluster_file_position((plan)->survey->file, (machine)->wanted, key),               \
+                (machine)->name, __VA_ARGS__)
 
 bool node_is_ready(const json_t *node);
 bool node_is_reachable_manager(const json_t *node);

@@ -58,6 +58,6 @@ void check_quorum(ClusterPlan *plan)
     }
     if (managers.all % 2 == 0 && !plan->problems->errors &&
         !json_flag(plan->survey->file->model, "partial"))
-        diagnose(plan->problems, SEVERITY_WARNING, NOWHERE, "swarm", EVEN_MANAGERS, managers.all,
-                 managers.all - 1);
+        diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NODE), NOWHERE, "swarm",
+                    EVEN_MANAGERS, managers.all, managers.all - 1);
 }

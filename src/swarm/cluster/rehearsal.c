@@ -192,9 +192,10 @@ static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
     bool can_force = !json_flag(survey->file->model, "partial");
     bool refused = !survey->force && ((pending && !impact->losing->future) || (!left && can_force));
     g_autofree char *loss = describe_loss(rehearsal, impact, left, pending);
-    plan_problem(rehearsal->plan, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
-                 impact->losing->machine, "", "%s %s%s", name, loss,
-                 refused && can_force ? "; to go on all the same, use --force" : "");
+    plan_problem_as(
+        rehearsal->plan, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
+        DIAGNOSIS(PROBLEM_UNPLACEABLE, refused && can_force ? REMEDY_FORCE_LOSS : REMEDY_NONE),
+        impact->losing->machine, "", "%s %s", name, loss);
 }
 
 static bool swarm_has_cpu(const Survey *survey, const json_t *node)

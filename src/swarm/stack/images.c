@@ -17,9 +17,10 @@ const char *stack_registry_auth(Stack *stack, const char *reference)
         g_autoptr(GError) error = NULL;
         /* A public image can be looked up without them. */
         if (!credentials_find(stack->settings, scope, &auth, &error))
-            diagnose(stack->warnings,
-                     stack->options.plan.with_registry_auth ? SEVERITY_ERROR : SEVERITY_WARNING,
-                     NOWHERE, NULL, "no credentials for %s: %s", scope, error->message);
+            diagnose_as(stack->warnings,
+                        stack->options.plan.with_registry_auth ? SEVERITY_ERROR : SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_NO_CREDENTIALS), NOWHERE, NULL,
+                        "no credentials for %s: %s", scope, error->message);
         json_object_set_new(stack->registry_auth, scope, auth ? json_string(auth) : json_null());
     }
     return json_string_value(json_object_get(stack->registry_auth, scope));

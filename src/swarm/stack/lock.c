@@ -206,14 +206,12 @@ static bool wait_and_take(Lock *lock, int64_t patience, const Observer *observer
             read_lock(lock->engine, lock->stack, &(EngineRequest){.delay = delay}, &config, &cause);
         if (read && is_busy(lock, config, seen, observer)) {
             if (lease_clock() - started >= patience)
-                return fail(
-                    error, ERROR_REFUSED,
-                    "the stack is locked by %s; try again later, or free it with berth unlock",
-                    seen->holder);
+                return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED, REMEDY_UNLOCK),
+                               "the stack is locked by %s; try again later", seen->holder);
         } else if (read && (is_ours(lock, config) || try_to_take(lock, config, &cause))) {
             return true;
         } else if (cause->code == ERROR_CANCELLED || ++seen->failures > FAILURES_TOLERATED) {
-            return fail(error, (ErrorCode)cause->code, "cannot lock the stack: %s", cause->message);
+            return fail_from(error, cause, "cannot lock the stack: %s", cause->message);
         }
     }
 }

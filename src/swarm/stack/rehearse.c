@@ -48,7 +48,8 @@ Snapshot *stack_take_snapshot(Stack *stack, Engine *engine, char *const *images,
     JSON_EACH_MEMBER (reference, facts, snapshot->images) {
         const char *cause = json_text_or(facts, "Error", json_text(facts, "PlatformsError"));
         if (*cause)
-            diagnose_warning(warnings, NOWHERE, "cannot look up %s: %s", reference, cause);
+            diagnose_as(warnings, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED), NOWHERE,
+                        NULL, "cannot look up %s: %s", reference, cause);
     }
     return engine_check_cancel(engine, error) ? g_steal_pointer(&snapshot) : NULL;
 }
@@ -66,11 +67,10 @@ static void choose_images(const Desired *desired, Snapshot *snapshot, ResolveIma
             (policy == RESOLVE_CHANGED && image_came_from(pin, reference)))
             continue;
         g_autofree char *normal = image_normalize(reference);
-        json_object_set_new(snapshot->images, reference,
-                            json_incref(json_object_get(known, normal))
-                                ?: json_pack("{sssb}", "Error",
-                                             "it is not in the snapshot; add it with --image",
-                                             "NotAsked", true));
+        json_object_set_new(
+            snapshot->images, reference,
+            json_incref(json_object_get(known, normal))
+                ?: json_pack("{sssb}", "Error", "it is not in the snapshot", "NotAsked", true));
     }
 }
 
@@ -92,8 +92,9 @@ static void warn_of_secrets(const Plan *plan)
     EACH (const Wanted, secret, plan->desired->objects[KIND_SECRET])
         if (secret->data && (json_object_get(versions, wanted_name(secret)) ||
                              snapshot_find(plan->snapshot, KIND_SECRET, wanted_name(secret))))
-            diagnose(
-                plan->problems, SEVERITY_WARNING, secret->position, wanted_name(secret),
+            diagnose_as(
+                plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), secret->position,
+                wanted_name(secret),
                 "a snapshot tells nothing of what a secret holds, so it is taken as unchanged");
 }
 

@@ -122,8 +122,8 @@ static json_t *parse(const char *path, GError **error)
              path);
     else if (!is_plan || !*json_text(json, "stack") || !json_is_object(json_at(json, "outline")) ||
              json_array_size(json_at(json, "input.files")) == 0)
-        fail(error, ERROR_INVALID,
-             "%s is damaged, or is no saved plan; make one with berth plan --out", path);
+        fail_as(error, ERROR_INVALID, DIAGNOSIS(PROBLEM_INVALID_FILE, REMEDY_SAVE_PLAN),
+                "%s is damaged, or is no saved plan", path);
     else
         return json_incref(json);
     return NULL;
@@ -197,19 +197,19 @@ bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error)
     JSON_EACH (node, plan->snapshot->nodes)
         same_swarm |= json_has_text(json_at(saved->json, "nodes"), object_id(node));
     if (!same_swarm)
-        return fail(error, ERROR_REFUSED,
-                    "the plan was saved for another swarm; check -H and DOCKER_HOST");
+        return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_STALE_PLAN, REMEDY_CHECK_ENGINE),
+                       "the plan was saved for another swarm");
 
     JSON_EACH_MEMBER (id, matches, plan->snapshot->secret_matches)
         if (!json_is_true(matches))
-            return fail(
-                error, ERROR_REFUSED,
+            return fail_as(
+                error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_STALE_PLAN, REMEDY_APPLY_UNSAVED),
                 "a secret that another tool made has new content, which a saved plan cannot "
-                "foresee; apply without --plan this once");
+                "foresee");
 
     json_auto_t *outline = plan_outline(plan);
     g_autofree char *difference = plan_outline_difference(json_at(saved->json, "outline"), outline)
                                       ?: identity_difference(saved, plan->snapshot);
-    return !difference ||
-           fail(error, ERROR_REFUSED, "the saved plan is stale: %s; plan again", difference);
+    return !difference || fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_STALE_PLAN),
+                                  "the saved plan is stale: %s; plan again", difference);
 }

@@ -4,6 +4,7 @@
 #include "base/each.h"
 #include "base/fingerprint.h"
 #include "base/threads.h"
+#include "docker/errors.h"
 #include "swarm/spec/service.h"
 
 typedef struct {
@@ -101,8 +102,8 @@ static void on_probe(const EngineReply *reply, void *data)
 {
     g_autofree Probe *probe = data;
     const char *reason = reply->error ? reply->error->message : "it accepted a stale update";
-    bool same = strstr(reason, "out of sequence");
-    if (same || strstr(reason, "only updates to Labels"))
+    bool same = engine_error_has(reply->error, CAUSE_OUT_OF_SEQUENCE);
+    if (same || engine_error_has(reply->error, CAUSE_ONLY_LABELS))
         json_object_set_new(probe->matches, object_id(probe->secret), json_boolean(same));
     else if (!*probe->error)
         fail(probe->error, ERROR_REFUSED, "the engine does not compare the secret %s: %s",
