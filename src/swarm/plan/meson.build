@@ -5,6 +5,7 @@ library_sources += files(
   'digest.c',
   'images.c',
   'networks.c',
+  'passes.c',
   'plan.c',
   'removals.c',
   'report.c',

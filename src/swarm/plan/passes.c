@@ -1,0 +1,19 @@
+/* Runs the passes in order. Nothing else in this folder calls this file. */
+#include "swarm/plan/planner.h"
+
+Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *options)
+{
+    Planner planner = planner_start(desired, snapshot, options);
+    plan_networks(&planner);
+    plan_files(&planner, KIND_SECRET);
+    plan_files(&planner, KIND_CONFIG);
+    plan_services(&planner);
+    plan_explain_takeover(&planner);
+    plan_removals(&planner);
+    plan_check_ports(&planner);
+    plan_stages(&planner);
+    plan_check_health(&planner);
+    if (!planner.plan->problems->errors)
+        plan_order(&planner);
+    return planner_finish(&planner);
+}

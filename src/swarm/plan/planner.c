@@ -1,0 +1,109 @@
+/* The state that the passes share, and the helpers that they all call. It calls no pass. */
+#include "swarm/plan/planner.h"
+
+static void change_free(void *data)
+{
+    Change *change = data;
+    g_free(change->name);
+    json_decref(change->spec);
+    if (change->differences)
+        g_ptr_array_unref(change->differences);
+    g_ptr_array_unref(change->notes);
+    g_free(change);
+}
+
+static void step_free(void *data)
+{
+    Step *step = data;
+    json_decref(step->spec);
+    g_bytes_unref(step->data);
+    g_ptr_array_unref(step->after);
+    g_free(step);
+}
+
+Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wanted,
+                    const json_t *live, json_t *spec)
+{
+    Change *change = g_new(Change, 1);
+    *change = (Change){
+        .kind = kind,
+        .action = action,
+        .name = g_strdup(live ? object_name(live) : wanted_name(wanted)),
+        .wanted = wanted,
+        .live = live,
+        .spec = spec,
+        .notes = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_ptr_array_add(planner->plan->changes, change);
+    g_hash_table_insert(planner->changes[kind], change->name, change);
+    return change;
+}
+
+Change *planner_find(const Planner *planner, Kind kind, const char *name)
+{
+    return g_hash_table_lookup(planner->changes[kind], name);
+}
+
+void change_note(Change *change, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(change->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *live,
+                          const char *advice)
+{
+    const char *owner = object_label(live, LABEL_STACK);
+    planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NAME_TAKEN), wanted, "",
+                    "a %s of this name exists, and belongs to %s%s; %s", kind_name(wanted->kind),
+                    *owner ? "the stack " : "no stack", owner, advice);
+}
+
+Plan *planner_finish(Planner *planner)
+{
+    diagnostics_sort(planner->plan->problems);
+    history_free(planner->history);
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        g_hash_table_unref(planner->changes[kind]);
+        json_decref(planner->chosen[kind]);
+    }
+    json_decref(planner->unverified);
+    json_decref(planner->to_label);
+    json_decref(planner->platform_lists);
+    json_decref(planner->outcome);
+    return planner->plan;
+}
+
+Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOptions *options)
+{
+    Plan *plan = g_new(Plan, 1);
+    *plan = (Plan){
+        .desired = desired,
+        .snapshot = snapshot,
+        .options = *options,
+        .changes = g_ptr_array_new_with_free_func(change_free),
+        .steps = g_ptr_array_new_with_free_func(step_free),
+        .problems = diagnostics_new(),
+        .waits = json_array(),
+        .skipped = json_object(),
+    };
+    Planner planner = {
+        .plan = plan,
+        .desired = desired,
+        .snapshot = snapshot,
+        .history = history_new(snapshot, desired->stack, plan->problems),
+        .unverified = json_object(),
+        .to_label = json_object(),
+        .platform_lists = json_object(),
+        .outcome = json_object(),
+    };
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        planner.changes[kind] = g_hash_table_new(g_str_hash, g_str_equal);
+        planner.chosen[kind] = json_object();
+    }
+    JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
+        json_object_set(planner.outcome, name, json_at(service, "Spec"));
+    return planner;
+}
