@@ -42,7 +42,7 @@ static int64_t carry_out(Snapshot *swarm, const Desired *desired, const char *ca
     g_assert_cmpuint(plan->problems->errors, ==, 0);
     bool applied = end == SUCCEEDS || end == IS_ROLLED_BACK_BY_SWARM;
     EACH (const Step, step, plan->steps)
-        if (applied || step->stage < json_array_size(plan->waits))
+        if (applied || step->stage < plan->waits->len)
             make_step(swarm, step, end);
 
     g_autofree char *name = record_name("s", plan->revision);

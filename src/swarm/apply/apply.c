@@ -169,11 +169,11 @@ bool apply_plan(Engine *engine, const Plan *plan, const ApplyOptions *options,
     run_add_jobs(&run, plan->steps);
 
     Watch *watch = watch_new(&run);
-    size_t last = json_array_size(plan->waits) - 1;
+    unsigned last = plan->waits->len - 1;
     for (; run.stage <= last + 1 && !failures->errors; run.stage++) {
         run_stage(&run, plan->steps);
         if (!failures->errors && run.stage <= last)
-            watch_until(watch, json_array_get(plan->waits, run.stage), run.stage == last);
+            watch_until(watch, plan->waits->pdata[run.stage], run.stage == last);
     }
     json_auto_t *failed = watch_failed(watch);
     watch_free(watch);

@@ -63,5 +63,5 @@ void watch_free(Watch *watch);
 /* watch.c: by name, the live specs of the services that were seen to fail. */
 json_t *watch_failed(const Watch *watch);
 
-/* watch.c: until `services` have met their Needs. The last wait ends with the stability watch. */
-void watch_until(Watch *watch, const json_t *services, bool is_last);
+/* watch.c: until the services have met their Needs. The last wait ends with the stability watch. */
+void watch_until(Watch *watch, const StageWait *wait, bool is_last);

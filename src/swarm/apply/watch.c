@@ -92,14 +92,15 @@ static bool look(Watch *watch, int64_t delay)
 }
 
 /* Returns whether there is more to wait for. */
-static bool judge(const Watch *watch, const json_t *awaited, bool is_last, int64_t now)
+static bool judge(const Watch *watch, GHashTable *awaited, bool is_last, int64_t now)
 {
     bool waiting = false, moving = false, failed = false;
     int64_t last_start = 0;
     g_autoptr(Census) census = census_new(watch->snapshot);
     EACH (Rollout, rollout, watch->rollouts) {
         rollout_observe(rollout, census, now);
-        waiting |= rollout->state == ROLLOUT_WAITING && json_object_get(awaited, rollout->name);
+        waiting |=
+            rollout->state == ROLLOUT_WAITING && g_hash_table_contains(awaited, rollout->name);
         moving |= rollout->state == ROLLOUT_WAITING && rollout->moving;
         failed |= rollout->state == ROLLOUT_FAILED;
         last_start = MAX(last_start, rollout->last_start);
@@ -183,17 +184,17 @@ static void add_rollout(const Watch *watch, const char *name, Need need)
     rollout->must_complete |= need == NEED_COMPLETED;
 }
 
-void watch_until(Watch *watch, const json_t *services, bool is_last)
+void watch_until(Watch *watch, const StageWait *wait, bool is_last)
 {
     /* Even --detach must not let a service meet data that has yet to be migrated. */
-    json_auto_t *awaited = json_object();
-    JSON_EACH_MEMBER (name, need, services)
-        if (!watch->run->options->detach || json_integer_value(need) == NEED_COMPLETED) {
-            json_object_set(awaited, name, need);
-            add_rollout(watch, name, (Need)json_integer_value(need));
+    g_autoptr(GHashTable) awaited = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (const ServiceWait, item, wait->services)
+        if (!watch->run->options->detach || item->need == NEED_COMPLETED) {
+            g_hash_table_add(awaited, item->service);
+            add_rollout(watch, item->service, item->need);
         }
 
-    for (int64_t delay = 0; !json_is_blank(awaited);) {
+    for (int64_t delay = 0; g_hash_table_size(awaited);) {
         int64_t asked = clock_now() + delay;
         if (!look(watch, delay) || !judge(watch, awaited, is_last, clock_now()))
             break;

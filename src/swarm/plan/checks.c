@@ -47,7 +47,7 @@ void plan_check_ports(Planner *planner)
 
 /* Equal specs are not enough: a service that is left alone may be rolling, paused or failing. */
 static void check_untouched(Planner *planner, const Wanted *wanted, const json_t *live,
-                            Census *census, bool alone, json_t *watched)
+                            Census *census, bool alone, StageWait *watched)
 {
     g_autoptr(Rollout) rollout = rollout_new(planner->snapshot, wanted_name(wanted), false);
     rollout_observe(rollout, census, 0);
@@ -62,7 +62,7 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_READY), wanted, "",
                         "it is as the file says, but %s", rollout->summary);
     if (alone || rollout->moving)
-        json_object_set_new(watched, wanted_name(wanted), json_integer(NEED_STARTED));
+        stage_wait_add(watched, wanted_name(wanted), NEED_STARTED);
 }
 
 /* That is what a failed apply leaves undone, so running it again must fail as it did. */
@@ -79,13 +79,12 @@ void plan_check_health(Planner *planner)
     /* Next to other changes, a service's trouble must not fail the apply that fixes another. */
     bool alone = only_cleans_up(planner->plan);
     g_autoptr(Census) census = census_new(planner->snapshot);
-    json_t *watched = json_object();
-    json_array_append_new(planner->plan->waits, watched);
+    StageWait *watched = planner_wait_after(planner, planner->plan->waits->len);
     EACH (const Wanted, wanted, planner->desired->objects[KIND_SERVICE]) {
         const char *name = wanted_name(wanted);
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
         if (planner_find(planner, KIND_SERVICE, name))
-            json_object_set_new(watched, name, json_integer(NEED_STARTED));
+            stage_wait_add(watched, name, NEED_STARTED);
         else if (object_in_stack(live, planner->desired->stack) &&
                  !json_object_get(planner->plan->skipped, name))
             check_untouched(planner, wanted, live, census, alone, watched);

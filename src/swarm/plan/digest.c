@@ -1,4 +1,4 @@
-/* Telling whether two plans do the same. Outlines are stored in saved plans. */
+/* Tells whether two plans do the same. A saved plan stores these digests, as its "outline". */
 #include "swarm/plan/plan.h"
 
 #include "base/each.h"
@@ -13,9 +13,9 @@ static json_t *digest_of(const json_t *value, GBytes *data)
     return json_string(g_checksum_get_string(checksum));
 }
 
-json_t *plan_outline(const Plan *plan)
+json_t *plan_digests(const Plan *plan)
 {
-    json_t *outline = json_object();
+    json_t *digests = json_object();
     EACH (const Change, change, plan->changes) {
         /* Not the Version, which a rollout moves. A secret's fingerprint is in its spec. */
         json_auto_t *live =
@@ -25,14 +25,14 @@ json_t *plan_outline(const Plan *plan)
                                  ? json_at(json_object_get(plan->skipped, change->name), "Spec")
                                  : change->spec;
         g_autofree char *key = g_strjoin(" ", kind_name(change->kind), change->name, NULL);
-        json_array_append_new(json_ensure_array(outline, key),
+        json_array_append_new(json_ensure_array(digests, key),
                               json_pack("{sssoso}", "action", action_name(change->action), "from",
                                         digest_of(live, NULL), "to", digest_of(spec, data)));
     }
-    return outline;
+    return digests;
 }
 
-char *plan_outline_difference(const json_t *before, const json_t *after)
+char *plan_digests_difference(const json_t *before, const json_t *after)
 {
     JSON_EACH_MEMBER (key, now, after) {
         const json_t *then = json_object_get(before, key);

@@ -10,15 +10,16 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->changes);
     g_ptr_array_unref(plan->steps);
     diagnostics_free(plan->problems);
-    json_decref(plan->waits);
+    g_ptr_array_unref(plan->waits);
     json_decref(plan->skipped);
     snapshot_free(plan->snapshot);
     g_free(plan);
 }
 
-const json_t *plan_watched(const Plan *plan)
+bool plan_watches_services(const Plan *plan)
 {
-    return json_array_get(plan->waits, json_array_size(plan->waits) - 1);
+    const StageWait *last = each_item(plan->waits, plan->waits->len - 1);
+    return last && last->services->len;
 }
 
 bool plan_has_work(const Plan *plan)

@@ -48,6 +48,16 @@ typedef struct {
     bool claims_port; /* one that an earlier step released, and the engine may still hold */
 } Step;
 
+typedef struct {
+    char *service; /* its name */
+    Need need;
+} ServiceWait;
+
+/* What apply waits for after one stage. */
+typedef struct {
+    GPtrArray *services; /* of ServiceWait; no service is in it twice */
+} StageWait;
+
 /* A write to every wanted service, although its spec is as it should be. */
 typedef enum { TOUCH_NONE, TOUCH_RESTART, TOUCH_CREDENTIALS } Touch;
 
@@ -75,10 +85,10 @@ typedef struct {
     json_t *skipped;  /* by service name, the skips that it records */
 
     /*
-     * What apply waits for after each stage but the clean-up: services by name, each with a Need.
-     * Between stages that is what the next one depends on; after the last, all that is watched.
+     * A StageWait for each stage except the clean-up. Between stages it has the services that the
+     * next stage depends on. The last one has all services that are watched.
      */
-    json_t *waits;
+    GPtrArray *waits;
 
     const char *standalone; /* the name of its one object, if it is no stack's: see standalone.h */
 } Plan;
@@ -88,20 +98,20 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-/* The services that apply waits for in the end, by name. */
-const json_t *plan_watched(const Plan *plan);
+/* Whether apply waits for any service at the end. */
+bool plan_watches_services(const Plan *plan);
 
 /* Whether the plan writes anything that needs the stack's lock. */
 bool plan_has_work(const Plan *plan);
 
 /*
  * By "kind name", digests of what each change starts from and of what it writes. Two plans with
- * the same outline do the same.
+ * the same digests do the same.
  */
-json_t *plan_outline(const Plan *plan);
+json_t *plan_digests(const Plan *plan);
 
-/* The first way in which an outline has changed, as a phrase; NULL if it has not. */
-char *plan_outline_difference(const json_t *before, const json_t *after);
+/* The first way in which the digests differ, as a phrase; NULL if they do not. */
+char *plan_digests_difference(const json_t *before, const json_t *after);
 
 const char *step_name(const Step *step);
 

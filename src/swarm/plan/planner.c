@@ -21,6 +21,37 @@ static void step_free(void *data)
     g_free(step);
 }
 
+static void service_wait_free(void *data)
+{
+    ServiceWait *wait = data;
+    g_free(wait->service);
+    g_free(wait);
+}
+
+static void stage_wait_free(void *data)
+{
+    StageWait *wait = data;
+    g_ptr_array_unref(wait->services);
+    g_free(wait);
+}
+
+StageWait *planner_wait_after(Planner *planner, unsigned stage)
+{
+    GPtrArray *waits = planner->plan->waits;
+    while (waits->len <= stage) {
+        StageWait *wait = g_new(StageWait, 1);
+        wait->services = g_ptr_array_new_with_free_func(service_wait_free);
+        g_ptr_array_add(waits, wait);
+    }
+    return waits->pdata[stage];
+}
+
+void stage_wait_add(StageWait *wait, const char *service, Need need)
+{
+    const ServiceWait added = {g_strdup(service), need};
+    g_ptr_array_add(wait->services, g_memdup2(&added, sizeof added));
+}
+
 Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wanted,
                     const json_t *live, json_t *spec)
 {
@@ -86,7 +117,7 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
         .changes = g_ptr_array_new_with_free_func(change_free),
         .steps = g_ptr_array_new_with_free_func(step_free),
         .problems = diagnostics_new(),
-        .waits = json_array(),
+        .waits = g_ptr_array_new_with_free_func(stage_wait_free),
         .skipped = json_object(),
     };
     Planner planner = {

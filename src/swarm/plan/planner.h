@@ -34,6 +34,10 @@ Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wa
                     const json_t *live, json_t *spec);
 Change *planner_find(const Planner *planner, Kind kind, const char *name);
 
+/* Adds empty waits up to `stage`, if the plan has fewer. */
+StageWait *planner_wait_after(Planner *planner, unsigned stage);
+void stage_wait_add(StageWait *wait, const char *service, Need need);
+
 G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
 
 /* A problem with a wanted object, at the place in the user's file that gave `path` of its spec. */

@@ -6,13 +6,14 @@ typedef struct {
     json_t *stages; /* by service name; null while its dependencies are being looked at */
 } Staging;
 
-static void add_wait(Plan *plan, unsigned stage, const char *name, Need need)
+static void add_wait(StageWait *wait, const char *name, Need need)
 {
-    while (json_array_size(plan->waits) <= stage)
-        json_array_append_new(plan->waits, json_object());
-    json_t *wait = json_array_get(plan->waits, stage);
-    json_int_t strongest = MAX(json_integer_value(json_object_get(wait, name)), need);
-    json_object_set_new(wait, name, json_integer(strongest));
+    EACH (ServiceWait, known, wait->services)
+        if (g_str_equal(known->service, name)) {
+            known->need = MAX(known->need, need);
+            return;
+        }
+    stage_wait_add(wait, name, need);
 }
 
 /* A service that does not change passes on the waits of those behind it. */
@@ -52,7 +53,7 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
         unsigned before = other ? stage_of(staging, other) : 0;
         stage = MAX(stage, before + waits);
         if (waits) {
-            add_wait(planner->plan, before, name, need);
+            add_wait(planner_wait_after(planner, before), name, need);
             json_array_append_new(awaited, json_string(name));
         }
     }

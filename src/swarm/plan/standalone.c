@@ -50,9 +50,9 @@ Plan *standalone_plan(const Desired *desired, Kind kind, Snapshot *snapshot, con
     Plan *plan = planner.plan;
     const Wanted *wanted = desired->objects[kind]->pdata[0];
     plan->standalone = wanted_name(wanted);
-    json_array_append_new(plan->waits, kind == KIND_SERVICE
-                                           ? json_pack("{si}", plan->standalone, NEED_STARTED)
-                                           : json_object());
+    StageWait *wait = planner_wait_after(&planner, 0);
+    if (kind == KIND_SERVICE)
+        stage_wait_add(wait, plan->standalone, NEED_STARTED);
     if (json_same(json_at(live, "Spec"), spec) && !options->touch)
         return planner_finish(&planner);
 

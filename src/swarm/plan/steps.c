@@ -301,7 +301,7 @@ static void add_clean_up(const Order *order)
         awaits |= is(change, KIND_NETWORK, ACTION_REMOVE);
 
     Step *ready = add_join(order, awaits ? STEP_AWAIT_TASKS : STEP_JOIN, 0);
-    ready->stage = (unsigned)json_array_size(planner->plan->waits);
+    ready->stage = planner->plan->waits->len;
     EACH (const Change, change, planner->plan->changes)
         if (change->kind != KIND_SERVICE && change->action == ACTION_REMOVE)
             add_write(order, STEP_REMOVE, change, ready);

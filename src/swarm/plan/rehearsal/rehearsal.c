@@ -154,7 +154,7 @@ static bool judge_placement(const Rehearsal *rehearsal)
 static void try_plan(const Rehearsal *rehearsal)
 {
     g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
-    unsigned clean_up = (unsigned)json_array_size(rehearsal->plan->waits);
+    unsigned clean_up = rehearsal->plan->waits->len;
     for (unsigned stage = 0; stage < clean_up; stage++)
         try_steps(rehearsal, stage, failed);
     /* Apply too leaves the clean-up undone after a rollout that does not end. */
