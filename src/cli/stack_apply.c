@@ -44,7 +44,7 @@ static void print_success(const Deployment *deployment, const Wording *wording)
 {
     const Invocation *invocation = deployment->invocation;
     const Plan *plan = deployment->plan;
-    bool waited = !invocation->options->detach && !json_is_blank(plan_watched(plan));
+    bool waited = !invocation->options->detach && plan_watches_services(plan);
     if (invocation->options->json || !(plan->changes->len || waited))
         return;
     console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,

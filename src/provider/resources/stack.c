@@ -229,7 +229,7 @@ static bool is_unfinished(const Plan *plan)
     g_autoptr(History) history = history_new(plan->snapshot, plan->desired->stack, NULL);
     const Revision *last = each_item(history->revisions, 0);
     return last && !g_str_equal(object_label(last->head, LABEL_OUTCOME), OUTCOME_APPLIED) &&
-           !json_is_blank(plan_watched(plan));
+           plan_watches_services(plan);
 }
 
 static bool is_settled(Call *call)

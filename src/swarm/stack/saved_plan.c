@@ -58,7 +58,7 @@ bool saved_plan_write(const char *path, const ComposeInput *input, const LoadedS
         "{sssisssos{ss}s[]sOsOso}", "kind", KIND, "format", SAVED_PLAN_FORMAT, "stack",
         plan->desired->stack, "input", input_to_json(input, project), "options", "resolve_image",
         resolve_names[options->resolve_image], "nodes", "images", plan->snapshot->images,
-        "fingerprints", plan->snapshot->fingerprints, "outline", plan_outline(plan));
+        "fingerprints", plan->snapshot->fingerprints, "outline", plan_digests(plan));
     if (!saved)
         return fail(error, ERROR_INVALID,
                     "a plan cannot be saved from files whose paths are not UTF-8");
@@ -207,8 +207,8 @@ bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error)
                 "a secret that another tool made has new content, which a saved plan cannot "
                 "foresee");
 
-    json_auto_t *outline = plan_outline(plan);
-    g_autofree char *difference = plan_outline_difference(json_at(saved->json, "outline"), outline)
+    json_auto_t *outline = plan_digests(plan);
+    g_autofree char *difference = plan_digests_difference(json_at(saved->json, "outline"), outline)
                                       ?: identity_difference(saved, plan->snapshot);
     return !difference || fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_STALE_PLAN),
                                   "the saved plan is stale: %s; plan again", difference);
