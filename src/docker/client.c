@@ -256,8 +256,8 @@ char *engine_path(const char *collection, const char *name, const char *suffix)
     return g_strconcat("/", collection, "/", escaped, suffix, NULL);
 }
 
-char *engine_update_path(Kind kind, const char *id, int64_t version)
+char *engine_update_path(const char *collection, const char *id, int64_t version)
 {
     g_autofree char *update = g_strdup_printf("/update?version=%" PRId64, version);
-    return engine_path(kind_plural(kind), id, update);
+    return engine_path(collection, id, update);
 }

@@ -1,9 +1,9 @@
 /* A connection to one Docker engine: JSON requests, and errors that say what to do. */
 #pragma once
 
+#include "base/json.h"
 #include "base/units.h"
 #include "docker/context.h"
-#include "swarm/spec/object.h"
 
 #define OLDEST_API 141
 #define DEFAULT_REQUEST_TIMEOUT (30 * SECOND)
@@ -79,4 +79,4 @@ bool engine_protocol_error(const Engine *engine, const char *what, GError **erro
 char *engine_path(const char *collection, const char *name, const char *suffix);
 
 /* The path that updates an object, if it still has this version. */
-char *engine_update_path(Kind kind, const char *id, int64_t version);
+char *engine_update_path(const char *collection, const char *id, int64_t version);

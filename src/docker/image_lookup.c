@@ -31,8 +31,8 @@ static json_t *ask_registry(Engine *engine, const Image *image, const json_t *au
     return registry_platforms(image, &access, error);
 }
 
-void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
-                        Snapshot *snapshot)
+json_t *image_find_platforms(const PlatformLookup *lookup, const char *reference,
+                             const char *digest, GError **error)
 {
     g_autofree char *cache = cache_directory(settings);
     json_auto_t *config = json_object();

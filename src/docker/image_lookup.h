@@ -1,12 +1,15 @@
-/* Completing the facts about images, where the engine gave a digest but no platforms. */
+/* Finds an image's platforms, for when the engine gave a digest but no platforms. */
 #pragma once
 
 #include "docker/client.h"
-#include "swarm/spec/snapshot.h"
 
-/*
- * From the cache, or else the registry. A failure is noted in the facts, as "PlatformsError".
- * `auths` has the user's credentials by scope, as credentials_find() gives them.
- */
-void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
-                        Snapshot *snapshot);
+typedef struct {
+    Engine *engine;
+    const DockerSettings *settings;
+    const json_t *auths;     /* the user's credentials by scope, from credentials_find() */
+    json_t *registry_config; /* an empty object at first; the engine's answer is kept in it */
+} PlatformLookup;
+
+/* An array such as ["linux/amd64"], from the cache or else from the registry. */
+json_t *image_find_platforms(const PlatformLookup *lookup, const char *reference,
+                             const char *digest, GError **error);

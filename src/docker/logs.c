@@ -1,7 +1,5 @@
 #include "docker/logs.h"
 
-#include "swarm/spec/object.h"
-
 #define TASK_DETAIL "com.docker.swarm.task.id="
 
 enum { FRAME_HEADER = 8, LONGEST_LINE = 1 << 20 };
@@ -50,10 +48,10 @@ static void on_task_logs(const EngineReply *reply, void *lines)
     g_string_append(lines, valid);
 }
 
-void engine_ask_logs(Engine *engine, const json_t *task, unsigned count, GString *lines)
+void engine_ask_logs(Engine *engine, const char *task_id, unsigned count, GString *lines)
 {
     g_autofree char *query = g_strdup_printf("/logs?stdout=1&stderr=1&tail=%u", count);
-    g_autofree char *path = engine_path("tasks", object_id(task), query);
+    g_autofree char *path = engine_path("tasks", task_id, query);
     engine_send(engine, &(EngineRequest){.path = path, .raw = true}, on_task_logs, lines);
 }
 
@@ -112,7 +110,7 @@ void engine_stream_logs(Engine *engine, const json_t *service, const LogRequest 
     g_autofree char *tail = g_uri_escape_string(request->tail, NULL, FALSE);
     g_autofree char *query = g_strdup_printf(
         "/logs?stdout=1&stderr=1&timestamps=1&details=1&follow=%d&tail=%s", request->follow, tail);
-    g_autofree char *path = engine_path("services", object_id(service), query);
+    g_autofree char *path = engine_path("services", json_text(service, "ID"), query);
     const Stream stream = {service, request, {.text = g_string_new(NULL)}};
     engine_send(engine, &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_end,
                 g_memdup2(&stream, sizeof stream));

@@ -4,7 +4,7 @@
 #include "docker/client.h"
 
 /* Queues a request for a task's last lines, which are appended to `lines` if there are any. */
-void engine_ask_logs(Engine *engine, const json_t *task, unsigned count, GString *lines);
+void engine_ask_logs(Engine *engine, const char *task_id, unsigned count, GString *lines);
 
 typedef struct {
     const char *time; /* RFC 3339 in UTC, always of one length, so that it sorts as text */

@@ -1,7 +1,9 @@
 #include "swarm/apply/read_cluster.h"
 
 #include "docker/config_filter.h"
+#include "docker/image_lookup.h"
 #include "image/reference.h"
+#include "swarm/plan/image_facts.h"
 #include "swarm/spec/platform_list.h"
 
 #define LOOKUP_RETRY_DELAY (200 * MILLISECOND)
@@ -232,4 +234,21 @@ void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snap
     g_autofree char *path = engine_path("distribution", reference, "/json");
     engine_send(engine, &(EngineRequest){.path = path}, on_image_without_login,
                 json_incref(json_ensure_object(snapshot->images, reference)));
+}
+
+void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
+                        Snapshot *snapshot)
+{
+    json_auto_t *registry_config = json_object();
+    const PlatformLookup lookup = {engine, settings, auths, registry_config};
+    JSON_EACH_MEMBER (reference, stored, snapshot->images) {
+        ImageFacts facts = image_facts_of(snapshot, reference);
+        if (!facts.digest || !json_is_blank(facts.platforms) || facts.platforms_error)
+            continue;
+        g_autoptr(GError) error = NULL;
+        json_t *platforms = image_find_platforms(&lookup, reference, facts.digest, &error);
+        g_autofree char *cause = platforms ? NULL : g_utf8_make_valid(error->message, -1);
+        json_put(stored, platforms ? "Platforms" : "PlatformsError",
+                 platforms ?: json_string(cause));
+    }
 }

@@ -46,3 +46,7 @@ void engine_ask_image(Engine *engine, const char *reference, const char *registr
 
 /* Queues the same request without credentials, for an image that was found with them. */
 void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snapshot);
+
+/* Finds the platforms of each image that has a digest and none. A failure goes into its facts. */
+void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
+                        Snapshot *snapshot);

@@ -236,7 +236,7 @@ static void send_write(Job *job, int64_t delay)
     const char *id = object_id(step->live);
     g_autofree char *path =
         step->type == STEP_UPDATE
-            ? engine_update_path(step->kind, id, job->version)
+            ? engine_update_path(kind_plural(step->kind), id, job->version)
             : engine_path(kind_plural(step->kind), step->live ? id : "create", NULL);
     json_auto_t *body = step->spec ? body_of(job) : NULL;
     const EngineRequest request = {body ? "POST" : "DELETE", path, body, registry_auth_for(job),

@@ -29,7 +29,7 @@ static void append_logs(const Watch *watch, const json_t *task, GString *message
     if (!*json_text(task, "Status.ContainerStatus.ContainerID") || !node_is_up(node))
         return;
     g_autoptr(GString) logs = g_string_new(NULL);
-    engine_ask_logs(watch->run->engine, task, LOG_LINES, logs);
+    engine_ask_logs(watch->run->engine, object_id(task), LOG_LINES, logs);
     engine_run(watch->run->engine);
 
     g_auto(GStrv) lines = g_strsplit(g_strchomp(logs->str), "\n", -1);

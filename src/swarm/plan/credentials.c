@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "docker/errors.h"
 #include "image/reference.h"
+#include "swarm/plan/image_facts.h"
 #include "swarm/plan/rollout/rollout.h"
 
 /* How the last attempt ended in each slot of a service, among the tasks of its present spec. */
@@ -17,9 +18,9 @@ typedef struct {
     int64_t wanted, running, complete, failed, unpulled;
 } Attempts;
 
-static const json_t *facts_about(const Planner *planner, const Wanted *wanted)
+static ImageFacts facts_about(const Planner *planner, const Wanted *wanted)
 {
-    return json_object_get(planner->snapshot->images, json_text(wanted->spec, PATH_IMAGE));
+    return image_facts_of(planner->snapshot, json_text(wanted->spec, PATH_IMAGE));
 }
 
 static bool failed_to_pull(const json_t *task)
@@ -96,8 +97,7 @@ Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const jso
                                const GPtrArray *differences)
 {
     const json_t *found = json_at(live, "Spec");
-    if (differences->len || wanted->exact ||
-        !json_flag(facts_about(planner, wanted), "Credentials"))
+    if (differences->len || wanted->exact || !facts_about(planner, wanted).has_credentials)
         return NULL;
     Attempts attempts = count_attempts(planner->snapshot, live);
     if (!planner->plan->options.with_registry_auth) {
@@ -126,7 +126,7 @@ Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const jso
 
 bool plan_credentials_may_restart(const Planner *planner, const Change *change)
 {
-    if (!json_flag(facts_about(planner, change->wanted), "Credentials"))
+    if (!facts_about(planner, change->wanted).has_credentials)
         return false;
     if (differences_effect(change->differences) == EFFECT_PLACEMENT)
         return true;
@@ -153,9 +153,9 @@ static json_t *state_after(const Planner *planner, const Change *change)
 {
     if (!change->spec)
         return NULL;
-    const json_t *facts = facts_about(planner, change->wanted);
+    const ImageFacts facts = facts_about(planner, change->wanted);
     g_autofree char *registry = registry_of(change->spec);
-    if (planner->plan->options.with_registry_auth && json_flag(facts, "Credentials"))
+    if (planner->plan->options.with_registry_auth && facts.has_credentials)
         return json_string(registry);
 
     /* An update without credentials keeps those that are stored. */
@@ -163,16 +163,16 @@ static json_t *state_after(const Planner *planner, const Change *change)
         change->action == ACTION_UPDATE ? json_object_get(recorded(planner), change->name) : NULL;
     if (json_text_is(before, "", registry))
         return json_incref(before);
-    if (json_at(facts, "Private"))
-        return json_flag(facts, "Private") ? json_false() : NULL;
+    if (facts.privacy != PRIVACY_UNKNOWN)
+        return facts.privacy == PRIVACY_PRIVATE ? json_false() : NULL;
     return json_is_false(before) ? json_false() : NULL;
 }
 
 void plan_check_credentials(Planner *planner, const Change *change)
 {
     const Wanted *wanted = change->wanted;
-    const json_t *facts = facts_about(planner, wanted);
-    if (planner->plan->options.with_registry_auth || !json_flag(facts, "Credentials"))
+    const ImageFacts facts = facts_about(planner, wanted);
+    if (planner->plan->options.with_registry_auth || !facts.has_credentials)
         return;
     json_auto_t *state = state_after(planner, change);
     if (json_is_false(state))
@@ -181,7 +181,7 @@ void plan_check_credentials(Planner *planner, const Change *change)
                         PATH_IMAGE,
                         "the registry gives %s only with a login, and the nodes do not get yours",
                         json_text(wanted->spec, PATH_IMAGE));
-    else if (change->action == ACTION_REPLACE && !json_at(facts, "Private"))
+    else if (change->action == ACTION_REPLACE && facts.privacy == PRIVACY_UNKNOWN)
         planner_problem(planner, SEVERITY_WARNING,
                         DIAGNOSIS(PROBLEM_NO_CREDENTIALS, REMEDY_SEND_CREDENTIALS_IF_PRIVATE),
                         wanted, PATH_IMAGE,

@@ -2,6 +2,7 @@
 #include "swarm/plan/rehearsal/placement.h"
 
 #include "image/reference.h"
+#include "swarm/plan/image_facts.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 
@@ -10,16 +11,16 @@ static const char *written_image(const Wanted *wanted)
     return json_text(wanted->spec, PATH_IMAGE);
 }
 
-static const json_t *facts_about(const Planner *planner, const Wanted *wanted)
+static ImageFacts facts_about(const Planner *planner, const Wanted *wanted)
 {
-    return json_object_get(planner->snapshot->images, written_image(wanted));
+    return image_facts_of(planner->snapshot, written_image(wanted));
 }
 
-static char *pinned_image(const json_t *facts, const Wanted *wanted, const json_t *live)
+static char *pinned_image(ImageFacts facts, const Wanted *wanted, const json_t *live)
 {
     const char *running = json_text(live, "Spec." PATH_IMAGE);
-    if (json_at(facts, "Digest"))
-        return image_pin(written_image(wanted), json_text(facts, "Digest"));
+    if (facts.digest)
+        return image_pin(written_image(wanted), facts.digest);
     return live && image_came_from(running, written_image(wanted))
                ? g_strdup(running)
                : image_normalize(written_image(wanted));
@@ -28,9 +29,8 @@ static char *pinned_image(const json_t *facts, const Wanted *wanted, const json_
 /* {"wanted": the list for Swarm, "kept": the last live list that was found to mean the same} */
 static json_t *platform_lists(const Planner *planner, const Wanted *wanted)
 {
-    json_auto_t *named = wanted->platform
-                             ? json_pack("[O]", wanted->platform)
-                             : json_incref(json_at(facts_about(planner, wanted), "Platforms"));
+    json_auto_t *named = wanted->platform ? json_pack("[O]", wanted->platform)
+                                          : json_incref(facts_about(planner, wanted).platforms);
     g_autofree char *key = json_join(named, " ");
     json_t *lists = json_ensure_object(planner->platform_lists, key);
     if (!json_at(lists, "wanted"))
@@ -187,18 +187,17 @@ static json_t *node_platforms(const Planner *planner, const json_t *constraints)
 static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const json_t *live,
                                 const json_t *spec)
 {
-    const json_t *facts = facts_about(planner, wanted);
+    const ImageFacts facts = facts_about(planner, wanted);
     if (json_is_blank(json_at(live, "Spec." PATH_PLATFORMS)) || keeps_image(live, spec) ||
-        !json_is_blank(json_at(spec, PATH_PLATFORMS)) || json_flag(facts, "NotAsked"))
+        !json_is_blank(json_at(spec, PATH_PLATFORMS)) || facts.not_asked)
         return false;
     json_auto_t *platforms = node_platforms(planner, json_at(spec, PATH_CONSTRAINTS));
     if (json_array_size(platforms) < 2)
         return false;
 
     g_autofree char *nodes = json_join(platforms, ", ");
-    const char *failure = json_at(facts, "Digest")
-                              ? json_text_or(facts, "PlatformsError", "the engine names none")
-                              : json_text_or(facts, "Error", NULL);
+    const char *failure =
+        facts.digest ? facts.platforms_error ?: "the engine names none" : facts.error;
     /* Whoever turns the look-up off has chosen to do without it. */
     bool refused = failure && !planner->plan->options.force;
     planner_problem(planner, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -212,32 +211,32 @@ static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const js
 
 static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *spec)
 {
-    const json_t *facts = facts_about(planner, wanted);
+    const ImageFacts facts = facts_about(planner, wanted);
     const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, wanted_name(wanted));
-    const char *image = written_image(wanted), *cause = json_text(facts, "Error");
+    const char *image = written_image(wanted);
     bool unchanged = json_same(json_at(live, "Spec." PATH_IMAGE), json_at(spec, PATH_IMAGE));
 
     const char *effect =
         unchanged ? "it is left as it is" : "it is not pinned, and its CPUs are not checked";
 
-    if (json_flag(facts, "Missing") && !unchanged)
+    if (facts.missing && !unchanged)
         planner_problem(planner, SEVERITY_ERROR,
                         DIAGNOSIS(PROBLEM_IMAGE_MISSING, REMEDY_NEVER_RESOLVE), wanted, PATH_IMAGE,
                         "the registry has no image %s; check the tag and push it", image);
     else if (report_unknown_cpus(planner, wanted, live, spec))
         return;
-    else if (json_flag(facts, "NotAsked"))
+    else if (facts.not_asked)
         planner_problem(planner, SEVERITY_WARNING,
                         DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED, REMEDY_ADD_IMAGE_TO_SNAPSHOT, effect),
                         wanted, PATH_IMAGE, "cannot look up %s", image);
-    else if (*cause)
+    else if (facts.error)
         planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED), wanted,
-                        PATH_IMAGE, "cannot look up %s (%s), so %s", image, cause, effect);
-    else if (json_at(facts, "Digest") && json_is_blank(json_at(spec, PATH_PLATFORMS)))
+                        PATH_IMAGE, "cannot look up %s (%s), so %s", image, facts.error, effect);
+    else if (facts.digest && json_is_blank(json_at(spec, PATH_PLATFORMS)))
         planner_problem(planner, SEVERITY_WARNING,
                         DIAGNOSIS(PROBLEM_IMAGE_UNCHECKED, REMEDY_GIVE_PLATFORM), wanted,
                         PATH_IMAGE, "cannot tell which CPUs %s is for (%s), so any node may get it",
-                        image, json_text_or(facts, "PlatformsError", "the engine names none"));
+                        image, facts.platforms_error ?: "the engine names none");
 }
 
 static bool offers_declared(const json_t *offered, const Wanted *wanted)
@@ -256,7 +255,7 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
     if (change)
         note_respellings(planner, change);
     Severity severity = change ? placement_severity(planner->plan) : SEVERITY_WARNING;
-    const json_t *offered = json_at(facts_about(planner, wanted), "Platforms");
+    const json_t *offered = facts_about(planner, wanted).platforms;
     g_autofree char *listed = json_join(offered, ", ");
     if (!offers_declared(offered, wanted)) {
         planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNPLACEABLE), wanted, PATH_IMAGE,

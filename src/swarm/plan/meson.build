@@ -3,6 +3,7 @@ library_sources += files(
   'configs_secrets.c',
   'credentials.c',
   'digest.c',
+  'image_facts.c',
   'images.c',
   'networks.c',
   'passes.c',
