@@ -1,6 +1,5 @@
 #include "provider/resources/image_common.h"
 
-#include "docker/image_lookup.h"
 #include "image/credentials.h"
 #include "image/reference.h"
 

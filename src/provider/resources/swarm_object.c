@@ -204,7 +204,8 @@ bool object_update(Call *call, const json_t *live, const json_t *spec, GError **
     json_auto_t *body = json_deep_copy(spec);
     object_keep_own_labels(body, live);
     call_claim(call, object_id(live), CLAIM_KEPT);
-    g_autofree char *path = engine_update_path(kind, object_id(live), object_version(live));
+    g_autofree char *path =
+        engine_update_path(kind_plural(kind), object_id(live), object_version(live));
     json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body}, error);
     if (!reply)
         g_prefix_error(error, "cannot update the %s %s: ", kind_name(kind), object_name(live));

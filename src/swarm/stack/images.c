@@ -1,7 +1,6 @@
 /* Credentials for a stack's images, and facts about them. */
 #include "swarm/stack/internal.h"
 
-#include "docker/image_lookup.h"
 #include "image/credentials.h"
 #include "image/reference.h"
 #include "swarm/plan/skips.h"

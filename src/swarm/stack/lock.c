@@ -69,8 +69,9 @@ static Write labelling(const char *stack, const json_t *config, const char *toke
         json_put(body, "Data", json_string("Cg==")); /* a config cannot be empty */
         return (Write){g_strdup("/configs/create"), body};
     }
-    return (Write){engine_update_path(KIND_CONFIG, object_id(config), object_version(config)),
-                   body};
+    return (Write){
+        engine_update_path(kind_plural(KIND_CONFIG), object_id(config), object_version(config)),
+        body};
 }
 
 /* Sets `config` to NULL if there is none. */

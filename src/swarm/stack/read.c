@@ -1,7 +1,6 @@
 /* Reading the cluster for a stack. */
 #include "swarm/stack/internal.h"
 
-#include "docker/image_lookup.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
 
 #define TEARDOWN_TIMEOUT (60 * SECOND)

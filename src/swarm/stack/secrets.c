@@ -115,7 +115,8 @@ static void send_probe(Engine *engine, const Probe *probe, GBytes *content)
     g_autofree char *data = bytes_to_base64(content);
     json_auto_t *body = json_deep_copy(json_at(probe->secret, "Spec"));
     json_put(body, "Data", json_string(data));
-    g_autofree char *path = engine_update_path(KIND_SECRET, object_id(probe->secret), 0);
+    g_autofree char *path =
+        engine_update_path(kind_plural(KIND_SECRET), object_id(probe->secret), 0);
     engine_send(engine, &(EngineRequest){"POST", path, body}, on_probe,
                 g_memdup2(probe, sizeof *probe));
 }
