@@ -138,3 +138,18 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
         json_object_set(planner.outcome, name, json_at(service, "Spec"));
     return planner;
 }
+
+const char *plan_replaced_network(const Planner *planner, const json_t *live)
+{
+    JSON_EACH (attachment, json_at(live, "Spec." PATH_NETWORKS)) {
+        const Change *change = planner_find(planner, KIND_NETWORK, json_text(attachment, "Target"));
+        if (change && change->action == ACTION_REPLACE)
+            return change->name;
+    }
+    return NULL;
+}
+
+void plan_force_update(json_t *spec)
+{
+    json_put(spec, PATH_FORCE_UPDATE, json_integer(json_int(spec, PATH_FORCE_UPDATE) + 1));
+}

@@ -112,10 +112,10 @@ bool plan_ends_skip(const Planner *planner, const Wanted *wanted);
 /* skips.c: names --skip-job if the change runs what has completed before. */
 void plan_check_rerun(Planner *planner, const Change *change);
 
-/* services.c: a network of the service that the plan replaces, or NULL. */
+/* planner.c: a network of the service that the plan replaces, or NULL. */
 const char *plan_replaced_network(const Planner *planner, const json_t *live);
 
-/* services.c: makes a spec one that replaces every task. */
+/* planner.c: changes a spec so that every task is replaced. */
 void plan_force_update(json_t *spec);
 
 /* services.c: warns of volumes that nodes will keep as they are. */

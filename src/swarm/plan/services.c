@@ -77,16 +77,6 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     return spec;
 }
 
-const char *plan_replaced_network(const Planner *planner, const json_t *live)
-{
-    JSON_EACH (attachment, json_at(live, "Spec." PATH_NETWORKS)) {
-        const Change *change = planner_find(planner, KIND_NETWORK, json_text(attachment, "Target"));
-        if (change && change->action == ACTION_REPLACE)
-            return change->name;
-    }
-    return NULL;
-}
-
 /* Going back to what some tasks still run, take their spelling, so that they are left alone. */
 static void prefer_running_spelling(const Planner *planner, const json_t *live, json_t *spec)
 {
@@ -97,11 +87,6 @@ static void prefer_running_spelling(const Planner *planner, const json_t *live, 
             json_put(spec, "TaskTemplate", template);
             return;
         }
-}
-
-void plan_force_update(json_t *spec)
-{
-    json_put(spec, PATH_FORCE_UPDATE, json_integer(json_int(spec, PATH_FORCE_UPDATE) + 1));
 }
 
 static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t *live,
