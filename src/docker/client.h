@@ -24,7 +24,7 @@ int engine_api(const Engine *engine);
 
 const char *engine_name(const Engine *engine);
 
-/* What it was connected with, for requests to others that are made on its behalf. */
+/* The values given to engine_connect(), for requests to a registry that need the same. */
 int64_t engine_timeout(const Engine *engine);
 const Cancel *engine_cancel(const Engine *engine);
 

@@ -15,7 +15,7 @@ static char *url_of(const char *host, bool tls, GError **error)
     g_autoptr(GUri) uri = g_uri_parse(address, G_URI_FLAGS_ENCODED, NULL);
     if (!uri || !g_str_equal(g_uri_get_scheme(uri), "tcp") || g_uri_get_userinfo(uri) ||
         *host == '/') {
-        /* With a user in it, it may hold a password too. */
+        /* An address that has a user may also have a password. */
         fail(error, ERROR_INVALID,
              "%s is not an engine's address: write unix:///PATH, tcp://HOST:PORT or "
              "ssh://USER@HOST",

@@ -1,4 +1,4 @@
-/* The headers that the user has Docker's client add to every request, as for a gateway's login. */
+/* Extra headers for every request, from the user's Docker settings: a gateway's login, say. */
 #pragma once
 
 #include "image/docker_settings.h"

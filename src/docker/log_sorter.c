@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* So many runs of one level become one of the next, which keeps the open files few. */
+/* This many runs of one level are merged into one of the next, so that few files are open. */
 enum { MERGE_WIDTH = 16 };
 
 /* In memory and in files, a line is its time, its task and its text, each with a NUL after it. */

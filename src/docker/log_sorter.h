@@ -3,7 +3,7 @@
  *
  * An engine sends a service's tasks one after another or mixed, so the earliest line may come last.
  * Past `memory`, lines go to temporary files as sorted runs, which are merged. The files have no
- * name, so they are gone however the program ends. Lines of one time keep their order.
+ * name, so they are gone however the program ends. Equal times keep their order.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogSorter, log_sorter_free)
 
 bool log_sorter_add(LogSorter *sorter, const LogLine *line, GError **error);
 
-/* Returns false to hear of no more lines. */
+/* Returns false to stop. */
 typedef bool LogSink(const LogLine *line, void *data);
 
 /* Gives every line to `sink`, earliest first. Nothing may be added afterwards. */

@@ -62,7 +62,7 @@ typedef struct {
     bool started;
 } Stream;
 
-/* A line is "TIME KEY=VALUE,KEY=VALUE TEXT". The engine's own complaints have neither part. */
+/* A line is "TIME KEY=VALUE,KEY=VALUE TEXT". The engine's own errors have neither part. */
 static void emit(const Stream *stream, const char *start, size_t length)
 {
     g_autofree char *whole = g_utf8_make_valid(start, (gssize)length);

@@ -1,4 +1,4 @@
-/* What tasks have logged. */
+/* Reads the logs of tasks and services. */
 #pragma once
 
 #include "docker/client.h"

@@ -9,7 +9,7 @@ typedef struct {
     GError *error;
 } Progress;
 
-static TickResult keep_time(void *data, const char **reason)
+static TickResult check_time_limit(void *data, const char **reason)
 {
     const Progress *progress = data;
     if (cancel_requested(progress->pull->stop))
@@ -68,7 +68,7 @@ bool engine_pull(Engine *engine, const Pull *pull, GError **error)
                                    .abandonable = true};
     g_autoptr(GString) line = g_string_new(NULL);
     Progress progress = {pull, clock_now(), line};
-    engine_set_tick(engine, keep_time, &progress);
+    engine_set_tick(engine, check_time_limit, &progress);
     engine_send(engine, &request, on_end, &progress);
     engine_run(engine);
     engine_set_tick(engine, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Having an engine pull an image. */
+/* Makes an engine pull an image. */
 #pragma once
 
 #include "docker/client.h"
@@ -8,8 +8,8 @@ typedef struct {
     const char *platform;      /* NULL for the engine's own */
     const char *registry_auth; /* may be NULL */
     int64_t timeout;           /* nanoseconds for all of it; 0 for no limit */
-    const Cancel *stop;        /* ends it alone; may be NULL */
+    const Cancel *stop;        /* cancels only this pull; may be NULL */
 } Pull;
 
-/* The engine must have no keeper of its own meanwhile. */
+/* This sets the engine's HttpTick, and removes it afterwards. So the engine must have none. */
 bool engine_pull(Engine *engine, const Pull *pull, GError **error);

@@ -6,25 +6,25 @@ enum { PARALLEL_STEPS = 32, NAMES_LISTED = 8 };
 
 static void job_free(void *data)
 {
-    Job *job = data;
+    StepJob *job = data;
     g_ptr_array_unref(job->followers);
     json_decref(job->created);
     g_clear_error(&job->last_error);
     g_free(job);
 }
 
-static void release_followers(Job *job)
+static void release_followers(StepJob *job)
 {
     job->done = true;
-    EACH (Job, follower, job->followers)
+    EACH (StepJob, follower, job->followers)
         if (--follower->blockers == 0 && follower->step->stage == job->run->stage)
             g_queue_push_tail(&job->run->ready, follower);
 }
 
-static void start_ready(Run *run)
+static void start_ready(ApplyRun *run)
 {
     while (!run->stopped && run->active < PARALLEL_STEPS && run->ready.length) {
-        Job *job = g_queue_pop_head(&run->ready);
+        StepJob *job = g_queue_pop_head(&run->ready);
         if (job->step->type == STEP_JOIN) {
             release_followers(job);
             continue;
@@ -36,11 +36,11 @@ static void start_ready(Run *run)
 }
 
 /* After a refusal, the steps that do not depend on it go on: one may bring a service back. */
-static void report_failure(const Job *job, const GError *error)
+static void report_failure(const StepJob *job, const GError *error)
 {
     static const char *const verbs[] = {
         [STEP_CREATE] = "create", [STEP_UPDATE] = "update", [STEP_REMOVE] = "remove"};
-    Run *run = job->run;
+    ApplyRun *run = job->run;
     const Step *step = job->step;
     if (error->code == ERROR_CANCELLED || step->type > STEP_REMOVE) {
         diagnose_failure(run->failures, NOWHERE, error);
@@ -54,9 +54,9 @@ static void report_failure(const Job *job, const GError *error)
     run->cancelled |= error->code == ERROR_CANCELLED;
 }
 
-void job_finish(Job *job, const GError *error)
+void job_finish(StepJob *job, const GError *error)
 {
-    Run *run = job->run;
+    ApplyRun *run = job->run;
     const Observer *observer = &run->options->observer;
     run->active--;
     if (error) {
@@ -69,10 +69,10 @@ void job_finish(Job *job, const GError *error)
     start_ready(run);
 }
 
-void run_stage(Run *run, const GPtrArray *steps)
+void run_stage(ApplyRun *run, const GPtrArray *steps)
 {
     EACH (const Step, step, steps) {
-        Job *job = g_hash_table_lookup(run->jobs, step);
+        StepJob *job = g_hash_table_lookup(run->jobs, step);
         if (!job->blockers && step->stage == run->stage)
             g_queue_push_tail(&run->ready, job);
     }
@@ -84,7 +84,7 @@ void run_stage(Run *run, const GPtrArray *steps)
  * The argument of REMEDY_RERUN_JOBS, or NULL if no job has failed. Another apply would not run such
  * a job again, because its spec is unchanged.
  */
-static char *failed_jobs(const Run *run, const json_t *failed)
+static char *failed_jobs(const ApplyRun *run, const json_t *failed)
 {
     const char *stack = run->plan->desired->stack;
     g_autoptr(GString) keys = g_string_new(NULL);
@@ -94,11 +94,11 @@ static char *failed_jobs(const Run *run, const json_t *failed)
     return keys->len ? g_strconcat(keys->str, stack, NULL) : NULL;
 }
 
-static void report_undone(const Run *run, const json_t *failed)
+static void report_undone(const ApplyRun *run, const json_t *failed)
 {
     json_auto_t *names = json_array();
     EACH (const Step, step, run->plan->steps) {
-        const Job *job = g_hash_table_lookup(run->jobs, step);
+        const StepJob *job = g_hash_table_lookup(run->jobs, step);
         if (!job->done && !step->quiet && step->type <= STEP_REMOVE)
             json_array_append_new(names, json_string(step_name(step)));
     }
@@ -123,19 +123,19 @@ static void report_undone(const Run *run, const json_t *failed)
                     "%s; running the command again takes up the rest", undone);
 }
 
-void run_add_jobs(Run *run, const GPtrArray *steps)
+void run_add_jobs(ApplyRun *run, const GPtrArray *steps)
 {
     EACH (const Step, step, steps) {
-        Job *job = g_new(Job, 1);
-        *job = (Job){run, step, step->after->len, g_ptr_array_new(),
-                     .version = object_version(step->live)};
+        StepJob *job = g_new(StepJob, 1);
+        *job = (StepJob){run, step, step->after->len, g_ptr_array_new(),
+                         .version = object_version(step->live)};
         g_hash_table_insert(run->jobs, (Step *)step, job);
         EACH (const Step, earlier, step->after)
-            g_ptr_array_add(((Job *)g_hash_table_lookup(run->jobs, earlier))->followers, job);
+            g_ptr_array_add(((StepJob *)g_hash_table_lookup(run->jobs, earlier))->followers, job);
     }
 }
 
-static void run_clear(Run *run)
+static void run_clear(ApplyRun *run)
 {
     g_queue_clear(&run->ready);
     g_hash_table_unref(run->jobs);
@@ -150,7 +150,7 @@ bool apply_plan(Engine *engine, const Plan *plan, const ApplyOptions *options,
 {
     g_assert(!plan->problems->errors && !failures->errors);
     int64_t now = clock_now();
-    Run run = {
+    ApplyRun run = {
         .engine = engine,
         .plan = plan,
         .options = options,

@@ -9,10 +9,10 @@
 typedef struct {
     void (*step_done)(const Step *step, void *data);
 
-    /* Once, when a step turns out to need patience: "the old tasks to stop". */
+    /* Once, when a step turns out to need a wait, such as for "the old tasks to stop". */
     void (*waiting_for)(const char *what, void *data);
 
-    /* After each look at the Rollouts. `watch_left` is what remains of the stability watch, or 0.
+    /* After each poll. `watch_left` is what remains of the stability watch, or 0.
      */
     void (*observed)(const GPtrArray *rollouts, int64_t watch_left, void *data);
 

@@ -20,44 +20,44 @@ typedef struct {
     unsigned active;
     unsigned stage;
     bool stopped;   /* no more steps are started */
-    bool cancelled; /* and that was asked for */
+    bool cancelled; /* by the user */
 
     json_t *ids[KINDS]; /* by name, of the objects that exist by now */
     json_t *written;    /* by name, the last spec written to each service */
     json_t *removed;    /* as keys, the IDs of the objects removed */
-} Run;
+} ApplyRun;
 
 /* A step being carried out. */
 typedef struct {
-    Run *run;
+    ApplyRun *run;
     const Step *step;
-    unsigned blockers;
-    GPtrArray *followers; /* of Job */
+    unsigned blockers;    /* earlier steps that are not done yet */
+    GPtrArray *followers; /* of StepJob */
     bool done;
 
     int64_t started;
-    int64_t version;    /* that an update is sent against */
-    unsigned attempts;  /* that ended in doubt */
+    int64_t version;    /* of the object, to send with an update */
+    unsigned attempts;  /* whose outcome was not known */
     bool announced;     /* its wait has been reported */
     json_t *created;    /* the network that it made, as {"ID", "Spec"} */
     GError *last_error; /* of the write, while its outcome is checked */
-} Job;
+} StepJob;
 
 /* steps.c: starts a job's requests, which end in a call to job_finish(). */
-void job_start(Job *job);
+void job_start(StepJob *job);
 
 /* apply.c: `error` is NULL for success. */
-void job_finish(Job *job, const GError *error);
+void job_finish(StepJob *job, const GError *error);
 
 /* apply.c: each step needs its job first. Then those of the run's stage can be carried out. */
-void run_add_jobs(Run *run, const GPtrArray *steps);
-void run_stage(Run *run, const GPtrArray *steps);
+void run_add_jobs(ApplyRun *run, const GPtrArray *steps);
+void run_stage(ApplyRun *run, const GPtrArray *steps);
 
 /* put_back.c: after a failure, creates again what was removed for a write that was not made. */
-void put_back(Run *run);
+void put_back(ApplyRun *run);
 
 /* watch.c: one watch lasts over all stages, so that no failure or start is counted twice. */
-Watch *watch_new(Run *run);
+Watch *watch_new(ApplyRun *run);
 void watch_free(Watch *watch);
 
 /* watch.c: by name, the live specs of the services that were seen to fail. */

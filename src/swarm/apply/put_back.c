@@ -1,7 +1,7 @@
 /*
- * Putting back what a run removed to make room, when what was to follow did not come.
+ * Creates again what a run removed to make room, if the write that needed the room was not made.
  *
- * A service that was replaced stays replaced: only --atomic takes back what worked. But no service
+ * A service that was replaced stays replaced: only --atomic undoes what worked. But no service
  * joins a replaced network until all of those are there, so if one is not, they all go back.
  */
 #include "swarm/apply/internal.h"
@@ -12,8 +12,8 @@
 #define LEAST_TIMEOUT MINUTE
 
 typedef struct {
-    Run *run;
-    GHashTable *creations[KINDS]; /* by name, the Jobs that create an object */
+    ApplyRun *run;
+    GHashTable *creations[KINDS]; /* by name, the StepJobs that create an object */
     json_t *claims;  /* the ports of the services that were to be written, and were not */
     json_t *holders; /* and of those that were */
     bool networks_failed;
@@ -21,28 +21,29 @@ typedef struct {
     GPtrArray *steps;
 } PutBack;
 
-static const Job *job_of(const Run *run, const Step *step)
+static const StepJob *job_of(const ApplyRun *run, const Step *step)
 {
     return g_hash_table_lookup(run->jobs, step);
 }
 
-static bool has_removed(const Run *run, const Step *step, Kind kind)
+static bool has_removed(const ApplyRun *run, const Step *step, Kind kind)
 {
     return step->type == STEP_REMOVE && step->kind == kind && job_of(run, step)->done;
 }
 
-static const Job *creation_of(const PutBack *back, Kind kind, const char *name)
+static const StepJob *creation_of(const PutBack *back, Kind kind, const char *name)
 {
     return g_hash_table_lookup(back->creations[kind], name);
 }
 
 static void take_stock(PutBack *back)
 {
-    const Run *run = back->run;
+    const ApplyRun *run = back->run;
     EACH (const Step, step, run->plan->steps) {
-        const Job *job = job_of(run, step);
+        const StepJob *job = job_of(run, step);
         if (step->type == STEP_CREATE && back->creations[step->kind])
-            g_hash_table_insert(back->creations[step->kind], (char *)step_name(step), (Job *)job);
+            g_hash_table_insert(back->creations[step->kind], (char *)step_name(step),
+                                (StepJob *)job);
         if (step->kind == KIND_SERVICE && step->spec)
             service_index_ports(step_name(step), json_at(step->spec, PATH_PORTS),
                                 job->done ? back->holders : back->claims);
@@ -70,7 +71,7 @@ static void step_release(void *data)
     g_free(step);
 }
 
-static void say(const Run *run, const Step *step, const char *what)
+static void say(const ApplyRun *run, const Step *step, const char *what)
 {
     const Wanted *wanted = desired_find(run->plan->desired, step->kind, step_name(step));
     diagnose_as(run->failures, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE),
@@ -78,7 +79,7 @@ static void say(const Run *run, const Step *step, const char *what)
                 "this %s was removed to make room, and %s", kind_name(step->kind), what);
 }
 
-static const Job *successor_of(const PutBack *back, const Step *step)
+static const StepJob *successor_of(const PutBack *back, const Step *step)
 {
     return has_removed(back->run, step, KIND_NETWORK) && back->networks_failed
                ? creation_of(back, KIND_NETWORK, step_name(step))
@@ -89,7 +90,7 @@ static void add_networks(const PutBack *back)
 {
     const GPtrArray *steps = back->run->plan->steps;
     EACH (const Step, step, steps) {
-        const Job *successor = successor_of(back, step);
+        const StepJob *successor = successor_of(back, step);
         if (successor && network_is_unallocated(json_at(step->live, "Spec")) && !successor->done) {
             json_object_set(back->lost, step_name(step), json_true());
             say(back->run, step, "is not put back, as it was never allocated");
@@ -110,10 +111,11 @@ static bool meets(const json_t *port, const json_t *index)
     return json_object_get(index, key) != NULL;
 }
 
-/* One that the file has dropped comes back only if it went for a write that was not made. */
+/* One that the file has dropped is put back only if it was removed for a write that was not made.
+ */
 static bool went_in_vain(const PutBack *back, const json_t *live)
 {
-    const Job *successor = creation_of(back, KIND_SERVICE, object_name(live));
+    const StepJob *successor = creation_of(back, KIND_SERVICE, object_name(live));
     if (successor)
         return !successor->done;
     JSON_EACH (attachment, json_at(live, "Spec." PATH_NETWORKS))
@@ -161,7 +163,7 @@ static void drop_taken_ports(const PutBack *back, const Step *removal, json_t *s
 
 static void add_services(const PutBack *back)
 {
-    const Run *run = back->run;
+    const ApplyRun *run = back->run;
     EACH (const Step, step, run->plan->steps) {
         if (!has_removed(run, step, KIND_SERVICE) || !went_in_vain(back, step->live))
             continue;
@@ -181,7 +183,7 @@ static void add_services(const PutBack *back)
 
 static void carry_out(const PutBack *back)
 {
-    Run *run = back->run;
+    ApplyRun *run = back->run;
     int64_t patience = MAX(run->options->timeout, LEAST_TIMEOUT);
     if (run->options->timeout)
         run->deadline = clock_now() + MIN(patience, INT64_MAX - clock_now());
@@ -199,7 +201,7 @@ static void carry_out(const PutBack *back)
                                         : "is still missing; running the command again creates it");
 }
 
-void put_back(Run *run)
+void put_back(ApplyRun *run)
 {
     g_autoptr(GHashTable) networks = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) services = g_hash_table_new(g_str_hash, g_str_equal);

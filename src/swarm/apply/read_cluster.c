@@ -186,7 +186,7 @@ static void take_facts(const EngineReply *reply, json_t *facts)
 
 static void send_lookup(Lookup *lookup, int64_t delay);
 
-/* Without facts an image goes unpinned to any CPU, so a passing fault is worth a second try. */
+/* Without facts, an image is not pinned and may run on any CPU. So try a brief failure again. */
 static void on_image(const EngineReply *reply, void *data)
 {
     Lookup *lookup = data;

@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
     ReadParts parts;
     const char *stack; /* whose tasks are read; NULL for those of all */
-    bool own_services; /* and whose services, if not those of every stack */
+    bool own_services; /* read only that stack's services too */
     int64_t delay;     /* nanoseconds before it starts */
 
     /* Called as soon as the secrets are in, so that slow work on them can start. May be NULL. */
@@ -34,7 +34,7 @@ typedef struct {
 /* Fills `snapshot`, and carries out whatever else is queued on the engine meanwhile. */
 bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GError **error);
 
-/* Has the engine start on the longest list of an engine_read() that is to follow. */
+/* Asks early for the longest list of the next engine_read(), so that it is ready sooner. */
 void engine_read_ahead(Engine *engine);
 
 /* The path that lists a stack's services or tasks. */

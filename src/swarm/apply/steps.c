@@ -1,4 +1,4 @@
-/* The requests behind one step. A write whose outcome is in doubt is checked, then repeated. */
+/* The requests behind one step. A write whose outcome is not known is checked, then repeated. */
 #include "swarm/apply/internal.h"
 
 #include "base/bytes.h"
@@ -8,20 +8,20 @@
 #include "swarm/apply/read_cluster.h"
 #include "swarm/spec/network.h"
 
-/* For the engine to let go of a port or a network that it was told to. */
+/* For the engine to release a port or a network. */
 #define RELEASE_TIMEOUT (20 * SECOND)
 
 enum { WRITE_ATTEMPTS = 4 };
 
-static void send_write(Job *job, int64_t delay);
+static void send_write(StepJob *job, int64_t delay);
 
-static void finish_with(Job *job, ErrorCode code, const char *message)
+static void finish_with(StepJob *job, ErrorCode code, const char *message)
 {
     g_autoptr(GError) error = g_error_new_literal(BERTH_ERROR, (int)code, message);
     job_finish(job, error);
 }
 
-static void announce_wait(Job *job, const char *what)
+static void announce_wait(StepJob *job, const char *what)
 {
     const Observer *observer = &job->run->options->observer;
     if (!job->announced && observer->waiting_for && clock_now() - job->started > SECOND) {
@@ -30,13 +30,13 @@ static void announce_wait(Job *job, const char *what)
     }
 }
 
-static bool has_time_left(const Job *job)
+static bool has_time_left(const StepJob *job)
 {
     return clock_now() < MIN(job->started + RELEASE_TIMEOUT, job->run->deadline);
 }
 
 /* A copy of a service's spec that refers to objects by the IDs that they have now. */
-static json_t *with_ids(const Run *run, const json_t *spec)
+static json_t *with_ids(const ApplyRun *run, const json_t *spec)
 {
     json_t *bound = json_copy_containers(spec);
     for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
@@ -52,7 +52,7 @@ static json_t *with_ids(const Run *run, const json_t *spec)
     return bound;
 }
 
-static json_t *body_of(const Job *job)
+static json_t *body_of(const StepJob *job)
 {
     const Step *step = job->step;
     if (step->kind == KIND_SERVICE)
@@ -67,7 +67,7 @@ static json_t *body_of(const Job *job)
     return body;
 }
 
-static void note_success(Job *job, const json_t *reply)
+static void note_success(StepJob *job, const json_t *reply)
 {
     const Step *step = job->step;
     if (step->type == STEP_CREATE)
@@ -82,7 +82,7 @@ static void note_success(Job *job, const json_t *reply)
         json_object_set(job->run->written, step_name(step), step->spec);
 }
 
-static void ask_about_object(Job *job, EngineDone *done, int64_t delay)
+static void ask_about_object(StepJob *job, EngineDone *done, int64_t delay)
 {
     const Step *step = job->step;
     const json_t *object = step->live ?: job->created;
@@ -91,10 +91,10 @@ static void ask_about_object(Job *job, EngineDone *done, int64_t delay)
     engine_send(job->run->engine, &(EngineRequest){.path = path, .delay = delay}, done, job);
 }
 
-/* The manager forgets a network at once. Until this node has too, its name cannot be used again. */
+/* The manager removes a network at once. Its name is free only when this node has done so too. */
 static void on_removing_network(const EngineReply *reply, void *data)
 {
-    Job *job = data;
+    StepJob *job = data;
     if (reply->error || !has_time_left(job)) {
         job_finish(job, NULL);
         return;
@@ -103,10 +103,10 @@ static void on_removing_network(const EngineReply *reply, void *data)
     ask_about_object(job, on_removing_network, POLL_INTERVAL / 4);
 }
 
-/* The manager takes a network first, and allocates it later or never. */
+/* The manager accepts a network first, and allocates it later or never. */
 static void on_new_network(const EngineReply *reply, void *data)
 {
-    Job *job = data;
+    StepJob *job = data;
     if (reply->error || !network_is_unallocated(reply->json)) {
         job_finish(job, NULL);
     } else if (has_time_left(job)) {
@@ -118,7 +118,7 @@ static void on_new_network(const EngineReply *reply, void *data)
     }
 }
 
-static void succeed(Job *job, const json_t *reply)
+static void succeed(StepJob *job, const json_t *reply)
 {
     const Step *step = job->step;
     note_success(job, reply);
@@ -132,7 +132,7 @@ static void succeed(Job *job, const json_t *reply)
         job_finish(job, NULL);
 }
 
-static bool service_has_spec(const Run *run, const json_t *found, const json_t *spec)
+static bool service_has_spec(const ApplyRun *run, const json_t *found, const json_t *spec)
 {
     json_auto_t *bound = with_ids(run, spec);
     /* Only the engine knows its ID for "host", and it keeps the order of the list. */
@@ -145,7 +145,7 @@ static bool service_has_spec(const Run *run, const json_t *found, const json_t *
            json_int(found, PATH_FORCE_UPDATE) == json_int(spec, PATH_FORCE_UPDATE);
 }
 
-static bool has_spec(const Job *job, const json_t *object, const json_t *spec)
+static bool has_spec(const StepJob *job, const json_t *object, const json_t *spec)
 {
     Kind kind = job->step->kind;
     const json_t *found = kind == KIND_NETWORK ? object : json_at(object, "Spec");
@@ -157,8 +157,8 @@ static bool has_spec(const Job *job, const json_t *object, const json_t *spec)
             json_same(json_at(found, "Data"), json_at(body, "Data")));
 }
 
-/* `object` is NULL if there is none. A rollout moves a service's version, but not its spec. */
-static bool is_as_before(const Job *job, const json_t *object)
+/* `object` is NULL if there is none. A rollout changes a service's version, but not its spec. */
+static bool is_as_before(const StepJob *job, const json_t *object)
 {
     const Step *step = job->step;
     if (step->type != STEP_UPDATE)
@@ -170,7 +170,7 @@ static bool is_as_before(const Job *job, const json_t *object)
 
 static void on_check(const EngineReply *reply, void *data)
 {
-    Job *job = data;
+    StepJob *job = data;
     const Step *step = job->step;
     const json_t *object = reply->error ? NULL : reply->json;
     bool answered = json_is_object(object) || (reply->status == 404 && reply->json);
@@ -190,7 +190,7 @@ static void on_check(const EngineReply *reply, void *data)
 }
 
 /* Whether the refusal is one that goes away as earlier steps take effect. */
-static bool is_not_yet(const Step *step, const GError *error)
+static bool is_temporary_refusal(const Step *step, const GError *error)
 {
     if (step->type == STEP_REMOVE)
         return step->kind == KIND_NETWORK && engine_error_has(error, CAUSE_NETWORK_HAS_TASKS);
@@ -199,7 +199,7 @@ static bool is_not_yet(const Step *step, const GError *error)
 
 static void on_write(const EngineReply *reply, void *data)
 {
-    Job *job = data;
+    StepJob *job = data;
     const Step *step = job->step;
     g_autoptr(GError) error = reply->error ? g_error_copy(reply->error) : NULL;
     if (!error && step->type == STEP_CREATE &&
@@ -208,7 +208,7 @@ static void on_write(const EngineReply *reply, void *data)
 
     if (!error || (step->type == STEP_REMOVE && error->code == ERROR_NOT_FOUND)) {
         succeed(job, reply->json);
-    } else if (is_not_yet(step, error) &&
+    } else if (is_temporary_refusal(step, error) &&
                (step->type == STEP_REMOVE ? clock_now() < job->run->deadline
                                           : has_time_left(job))) {
         announce_wait(job,
@@ -224,13 +224,13 @@ static void on_write(const EngineReply *reply, void *data)
     }
 }
 
-static const char *registry_auth_for(const Job *job)
+static const char *registry_auth_for(const StepJob *job)
 {
     g_autoptr(Image) image = image_parse(json_text(job->step->spec, PATH_IMAGE), NULL);
     return image ? credentials_choose(job->run->options->registry_auth, image) : NULL;
 }
 
-static void send_write(Job *job, int64_t delay)
+static void send_write(StepJob *job, int64_t delay)
 {
     const Step *step = job->step;
     const char *id = object_id(step->live);
@@ -244,12 +244,12 @@ static void send_write(Job *job, int64_t delay)
     engine_send(job->run->engine, &request, on_write, job);
 }
 
-static void ask_about_tasks(Job *job, int64_t delay);
+static void ask_about_tasks(StepJob *job, int64_t delay);
 
 static void on_tasks(const EngineReply *reply, void *data)
 {
-    Job *job = data;
-    const Run *run = job->run;
+    StepJob *job = data;
+    const ApplyRun *run = job->run;
     bool lingering = false;
     JSON_EACH (task, reply->json)
         lingering |= json_object_get(run->removed, json_text(task, "ServiceID")) &&
@@ -268,13 +268,13 @@ static void on_tasks(const EngineReply *reply, void *data)
     }
 }
 
-static void ask_about_tasks(Job *job, int64_t delay)
+static void ask_about_tasks(StepJob *job, int64_t delay)
 {
     g_autofree char *path = engine_stack_path("tasks", job->run->plan->desired->stack);
     engine_send(job->run->engine, &(EngineRequest){.path = path, .delay = delay}, on_tasks, job);
 }
 
-void job_start(Job *job)
+void job_start(StepJob *job)
 {
     if (job->step->type == STEP_AWAIT_TASKS)
         ask_about_tasks(job, 0);

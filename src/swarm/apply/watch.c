@@ -15,7 +15,7 @@
 enum { LOG_LINES = 10 };
 
 struct Watch {
-    Run *run;
+    ApplyRun *run;
     GPtrArray *rollouts;
     GHashTable *by_name;
     GHashTable *reported;
@@ -68,7 +68,7 @@ static void report(const Watch *watch, const Rollout *rollout, const char *prefa
 /* Reads until the engine answers, or has been silent for too long. */
 static bool look(Watch *watch, int64_t delay)
 {
-    const Run *run = watch->run;
+    const ApplyRun *run = watch->run;
     int64_t give_up = MIN(clock_now() + OUTAGE_TIMEOUT, run->deadline);
     for (;; delay = SECOND) {
         const Reading reading = {READ_SERVICES | READ_TASKS | READ_NODES, run->plan->desired->stack,
@@ -117,7 +117,7 @@ static bool judge(const Watch *watch, GHashTable *awaited, bool is_last, int64_t
         if (rollout->state == ROLLOUT_FAILED)
             report(watch, rollout, "");
 
-    /* After a failure the verdict is known, but an update or a rollback is seen to its end. */
+    /* After a failure the result is known, but an update or a rollback is watched until it ends. */
     return failed ? moving : waiting || watch_left;
 }
 
@@ -138,7 +138,7 @@ static void rollout_release(void *rollout)
     rollout_free(rollout);
 }
 
-Watch *watch_new(Run *run)
+Watch *watch_new(ApplyRun *run)
 {
     Watch *watch = g_new(Watch, 1);
     *watch = (Watch){run, g_ptr_array_new_with_free_func(rollout_release),
@@ -186,7 +186,7 @@ static void add_rollout(const Watch *watch, const char *name, Need need)
 
 void watch_until(Watch *watch, const StageWait *wait, bool is_last)
 {
-    /* Even --detach must not let a service meet data that has yet to be migrated. */
+    /* Even --detach must not start a service before its migration has completed. */
     g_autoptr(GHashTable) awaited = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const ServiceWait, item, wait->services)
         if (!watch->run->options->detach || item->need == NEED_COMPLETED) {
@@ -202,7 +202,7 @@ void watch_until(Watch *watch, const StageWait *wait, bool is_last)
             report_time_limit(watch);
             break;
         }
-        /* A large stack takes long to list, and the manager has its rollout to attend to. */
+        /* A large stack takes long to list, and the manager is busy with the rollout. */
         delay = CLAMP(2 * (clock_now() - asked), POLL_INTERVAL, 2 * SECOND);
     }
 }

@@ -65,7 +65,7 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         stage_wait_add(watched, wanted_name(wanted), NEED_STARTED);
 }
 
-/* That is what a failed apply leaves undone, so running it again must fail as it did. */
+/* A failed apply leaves just the clean-up undone. Running it again must fail in the same way. */
 static bool only_cleans_up(const Plan *plan)
 {
     EACH (const Change, change, plan->changes)
@@ -76,7 +76,8 @@ static bool only_cleans_up(const Plan *plan)
 
 void plan_check_health(Planner *planner)
 {
-    /* Next to other changes, a service's trouble must not fail the apply that fixes another. */
+    /* If there are other changes, one failing service must not fail the apply that fixes another.
+     */
     bool alone = only_cleans_up(planner->plan);
     g_autoptr(Census) census = census_new(planner->snapshot);
     StageWait *watched = planner_wait_after(planner, planner->plan->waits->len);

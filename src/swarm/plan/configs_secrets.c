@@ -50,7 +50,7 @@ static Match compare_content(const Files *files, const Wanted *wanted, const jso
 }
 
 /*
- * The live version to keep using, or NULL. One that is in use wins, so that nothing rolls. One
+ * The live version to keep using, or NULL. One that is in use wins, so that nothing restarts. One
  * of unknown content will do if it is in use or the only one, unless a later version matches.
  */
 static const json_t *choose_version(const Files *files, const Wanted *wanted,
@@ -105,7 +105,7 @@ static void read_history(Files *files)
                                   json_string(name));
 }
 
-/* The name under which revisions know this very content, if someone has removed that version. */
+/* The name under which revisions know this same content, if someone has removed that version. */
 static char *name_of_lost_version(const Files *files, const char *logical, const json_t *identity)
 {
     JSON_EACH (lost, json_object_get(files->lost, json_text(identity, "content"))) {
@@ -206,9 +206,9 @@ static void plan_file(Files *files, const Wanted *wanted)
 {
     Planner *planner = files->planner;
     const char *name = wanted_name(wanted), *kind = kind_name(files->kind);
-    json_t *namesake = snapshot_find(planner->snapshot, files->kind, name);
+    json_t *same_name = snapshot_find(planner->snapshot, files->kind, name);
     if (wanted->external) {
-        if (!namesake)
+        if (!same_name)
             planner_problem(
                 planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
                 "this external %s does not exist; make it with: docker %s create %s FILE", kind,
@@ -216,10 +216,10 @@ static void plan_file(Files *files, const Wanted *wanted)
         return;
     }
 
-    /* Stacks may share one of a fixed name, as long as they agree on what it holds. */
-    bool taken = wanted->fixed_name && namesake;
+    /* Stacks may share one with a fixed name, if they all want the same content. */
+    bool taken = wanted->fixed_name && same_name;
     json_auto_t *versions =
-        taken ? json_pack("[O]", namesake) : json_incref(json_object_get(files->versions, name));
+        taken ? json_pack("[O]", same_name) : json_incref(json_object_get(files->versions, name));
     const json_t *live = choose_version(files, wanted, versions);
     if (live)
         keep_version(files, wanted, live);
@@ -232,7 +232,7 @@ static void plan_file(Files *files, const Wanted *wanted)
                         kind, kind);
 }
 
-void plan_files(Planner *planner, Kind kind)
+void plan_configs_or_secrets(Planner *planner, Kind kind)
 {
     const Reference *reference = service_reference(kind);
     json_auto_t *versions = snapshot_versions(planner->snapshot, kind, planner->desired->stack);

@@ -84,7 +84,8 @@ static bool is_recorded_without(const Planner *planner, const char *name)
 }
 
 /* New credentials make Swarm replace the tasks that have ended, and any write reruns a job. */
-static bool can_take_them_quietly(const Planner *planner, const json_t *live, Attempts attempts)
+static bool can_take_them_without_rerun(const Planner *planner, const json_t *live,
+                                        Attempts attempts)
 {
     const json_t *spec = json_at(live, "Spec");
     int64_t ended = attempts.complete + attempts.failed;
@@ -93,8 +94,8 @@ static bool can_take_them_quietly(const Planner *planner, const json_t *live, At
     return !(ended && service_runs_once(spec)) && !rollout_is_paused(planner->snapshot, live);
 }
 
-Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const json_t *live,
-                               const GPtrArray *differences)
+Change *plan_credentials_update(Planner *planner, const Wanted *wanted, const json_t *live,
+                                const GPtrArray *differences)
 {
     const json_t *found = json_at(live, "Spec");
     if (differences->len || wanted->exact || !facts_about(planner, wanted).has_credentials)
@@ -108,8 +109,8 @@ Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const jso
         return NULL;
     }
     bool lacks = is_recorded_without(planner, object_name(live)) &&
-                 can_take_them_quietly(planner, live, attempts);
-    if (!(attempts.unpulled || lacks) || plan_count_stranded(planner, live, found))
+                 can_take_them_without_rerun(planner, live, attempts);
+    if (!(attempts.unpulled || lacks) || plan_count_on_wrong_cpu(planner, live, found))
         return NULL;
 
     json_t *spec = spec_patch(KIND_SERVICE, found, found, differences);

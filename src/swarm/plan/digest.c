@@ -17,7 +17,7 @@ json_t *plan_digests(const Plan *plan)
 {
     json_t *digests = json_object();
     EACH (const Change, change, plan->changes) {
-        /* Not the Version, which a rollout moves. A secret's fingerprint is in its spec. */
+        /* Not the Version, which a rollout changes. A secret's fingerprint is in its spec. */
         json_auto_t *live =
             json_pack("[sO?]", object_id(change->live), json_at(change->live, "Spec"));
         GBytes *data = change->kind == KIND_CONFIG && change->wanted ? change->wanted->data : NULL;

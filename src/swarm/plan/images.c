@@ -38,7 +38,7 @@ static json_t *platform_lists(const Planner *planner, const Wanted *wanted)
     return lists;
 }
 
-/* Whether `spec` has the image that `live` runs, for all that can be known of the two. */
+/* Whether `spec` has the image that `live` runs, as far as that can be known. */
 static bool keeps_image(const json_t *live, const json_t *spec)
 {
     const char *running = json_text(live, "Spec." PATH_IMAGE), *image = json_text(spec, PATH_IMAGE);
@@ -97,7 +97,7 @@ void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t 
         exclude(spec, CONSTRAINT_OS, json_text(node, "Description.Platform.OS"));
         exclude(spec, CONSTRAINT_ARCH, json_text(node, "Description.Platform.Architecture"));
     }
-    /* That the last node of some CPU has left is no change. */
+    /* It is not a change if the last node with some CPU has left. */
     JSON_EACH (text, json_at(live, "Spec." PATH_CONSTRAINTS)) {
         g_autoptr(Constraint) constraint = constraint_parse(json_text(text, ""), NULL);
         if (constraint && !constraint->equal && g_str_has_prefix(constraint->key, "node.platform."))
@@ -107,7 +107,7 @@ void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t 
 
 /*
  * Swarm compares an architecture as text, and no node says "arm64" or "amd64". These are the
- * constraints that say what one in such words means, or NULL if it needs no others.
+ * constraints that replace one with such a name, or NULL if it can stay as it is.
  */
 static json_t *respell(const Planner *planner, const json_t *text)
 {
@@ -125,7 +125,7 @@ static json_t *respell(const Planner *planner, const json_t *text)
                 meant, json_sprintf(CONSTRAINT_ARCH "%s%s",
                                     constraint->equal ? "==" : "!=", json_text(machine, "")));
     } else {
-        /* Constraints have no "or", so one of several spellings is none of the others. */
+        /* Constraints have no "or", so to allow several spellings, exclude all the others. */
         JSON_EACH (node, nodes) {
             const char *machine = json_text(node, "Description.Platform.Architecture");
             if (*machine && !json_has_text(machines, machine))
@@ -182,7 +182,7 @@ static json_t *node_platforms(const Planner *planner, const json_t *constraints)
 
 /*
  * A service that was kept to its image's CPUs gets another image, whose CPUs are not known. Reports
- * that, and returns true, if the service could then land on more than one kind.
+ * that, and returns true, if the service could then run on more than one kind.
  */
 static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const json_t *live,
                                 const json_t *spec)

@@ -120,19 +120,19 @@ static void check_external(Planner *planner, const Wanted *wanted, const json_t 
 /* By the name of each network, the services on it that the file does not have. */
 static json_t *find_strangers(const Planner *planner)
 {
-    json_t *strangers = json_object();
+    json_t *other_users = json_object();
     JSON_EACH_MEMBER (name, service, planner->snapshot->objects[KIND_SERVICE])
         if (!desired_find(planner->desired, KIND_SERVICE, name))
             JSON_EACH (attachment, json_at(service, "Spec." PATH_NETWORKS))
-                json_object_set(json_ensure_object(strangers, json_text(attachment, "Target")),
+                json_object_set(json_ensure_object(other_users, json_text(attachment, "Target")),
                                 name, service);
-    return strangers;
+    return other_users;
 }
 
-/* A replacement takes down every service on the network, so they must all be ours to bring back. */
-static void check_users(Planner *planner, const Wanted *wanted, const json_t *strangers)
+/* A replacement removes every service on the network, so the plan must be able to create each. */
+static void check_users(Planner *planner, const Wanted *wanted, const json_t *other_users)
 {
-    JSON_EACH_MEMBER (name, service, json_object_get(strangers, wanted_name(wanted))) {
+    JSON_EACH_MEMBER (name, service, json_object_get(other_users, wanted_name(wanted))) {
         bool prunable = object_in_stack(service, planner->desired->stack) &&
                         !json_object_get(planner->desired->unmanaged[KIND_SERVICE], name);
         if (!prunable || !planner->plan->options.prune)
@@ -170,7 +170,7 @@ static void plan_network(Planner *planner, const Wanted *wanted)
             warn_unallocated(planner, wanted);
         return;
     }
-    /* Nobody can mend a record, whose spelling the engine may have come to refuse. */
+    /* A record cannot be edited, and a newer engine may refuse its spelling. */
     json_t *spec =
         planner->desired->origins ? json_deep_copy(wanted->spec) : network_to_request(wanted->spec);
     Change *change = planner_add(planner, KIND_NETWORK, live ? ACTION_REPLACE : ACTION_CREATE,
@@ -186,10 +186,10 @@ void plan_networks(Planner *planner)
     EACH (const Wanted, wanted, planner->desired->objects[KIND_NETWORK])
         plan_network(planner, wanted);
 
-    json_auto_t *strangers = NULL;
+    json_auto_t *other_users = NULL;
     EACH (const Change, change, planner->plan->changes)
         if (change->kind == KIND_NETWORK && change->action == ACTION_REPLACE) {
-            strangers = strangers ?: find_strangers(planner);
-            check_users(planner, change->wanted, strangers);
+            other_users = other_users ?: find_strangers(planner);
+            check_users(planner, change->wanted, other_users);
         }
 }

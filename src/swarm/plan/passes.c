@@ -5,8 +5,8 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
 {
     Planner planner = planner_start(desired, snapshot, options);
     plan_networks(&planner);
-    plan_files(&planner, KIND_SECRET);
-    plan_files(&planner, KIND_CONFIG);
+    plan_configs_or_secrets(&planner, KIND_SECRET);
+    plan_configs_or_secrets(&planner, KIND_CONFIG);
     plan_services(&planner);
     plan_explain_takeover(&planner);
     plan_removals(&planner);
@@ -14,6 +14,6 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_stages(&planner);
     plan_check_health(&planner);
     if (!planner.plan->problems->errors)
-        plan_order(&planner);
+        plan_steps(&planner);
     return planner_finish(&planner);
 }

@@ -1,5 +1,5 @@
 /*
- * What is wanted and what was found, into what would change and the steps that change it.
+ * Compares what is wanted with what was found, and gives the changes and the steps to make them.
  *
  * Planning does no I/O. Changes are for people to read; steps are the requests that carry them out.
  */
@@ -25,7 +25,7 @@ typedef struct {
     Restarts restarts;
     TaskCounts tasks;
     guint reasons;
-    const char *doubt; /* what the engine hides, and that may restart the tasks after all */
+    const char *doubt; /* a phrase: what the engine hides, and which may still restart the tasks */
 } Change;
 
 typedef enum {
@@ -44,8 +44,8 @@ typedef struct {
     GBytes *data;
     GPtrArray *after; /* the Steps that must be done first */
     unsigned stage;   /* stages run one after another; the last is the clean-up */
-    bool quiet;       /* bookkeeping, which no Change stands for */
-    bool claims_port; /* one that an earlier step released, and the engine may still hold */
+    bool quiet;       /* writes berth's own records, so it has no Change */
+    bool claims_port; /* that an earlier step released, and the engine may still hold */
 } Step;
 
 typedef struct {

@@ -52,19 +52,19 @@ void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *
 
 /* The passes, in order. */
 void plan_networks(Planner *planner);
-void plan_files(Planner *planner, Kind kind);
+void plan_configs_or_secrets(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
 void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
 void plan_check_ports(Planner *planner);
 void plan_stages(Planner *planner);
 void plan_check_health(Planner *planner);
-void plan_order(Planner *planner);
+void plan_steps(Planner *planner);
 
-/* images.c: pins the image of `spec`, and keeps the service on the CPUs that can run it. */
+/* images.c: pins the image of `spec`, and limits the service to CPUs that can run it. */
 void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec);
 
-/* images.c: of that, what even a spec that ran needs again, since other nodes may have joined.
+/* images.c: the part of that which an old spec needs too, since new nodes may have joined.
  */
 void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t *spec);
 
@@ -72,21 +72,21 @@ void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t 
 void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec);
 
 /* restarts.c: how many of a service's tasks Swarm would leave on a CPU that they are not for. */
-int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec);
+int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec);
 
-/* takeover.c: puts back in `spec` what Docker read otherwise, if `live` has that. */
-void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
-                               json_t *spec);
+/* takeover.c: where Docker read the file differently and `live` has its value, keeps that. */
+void plan_keep_docker_values(Planner *planner, const Wanted *wanted, const json_t *live,
+                             json_t *spec);
 
 /* upgrades.c: whether any write restarts the tasks, as the engine is newer than at the last one. */
 bool plan_upgrade_may_restart(const Planner *planner, const Change *change);
 
-/* upgrades.c: notes in a new record what that will need to know. */
+/* upgrades.c: notes in a new record which engine version wrote each service. */
 void plan_record_engines(const Planner *planner, json_t *record);
 
 /* credentials.c: an update that only stores the user's credentials, if the service needs one. */
-Change *plan_credentials_alone(Planner *planner, const Wanted *wanted, const json_t *live,
-                               const GPtrArray *differences);
+Change *plan_credentials_update(Planner *planner, const Wanted *wanted, const json_t *live,
+                                const GPtrArray *differences);
 
 /* credentials.c: whether an update restarts tasks if the stored credentials turn out to differ. */
 bool plan_credentials_may_restart(const Planner *planner, const Change *change);
@@ -97,7 +97,7 @@ void plan_record_credentials(const Planner *planner, json_t *record);
 /* credentials.c: warns if the nodes will lack the credentials to pull with. */
 void plan_check_credentials(Planner *planner, const Change *change);
 
-/* skips.c: checks --skip-job, and takes over the skips of earlier revisions. */
+/* skips.c: checks --skip-job, and keeps the skips of earlier revisions. */
 void plan_find_skips(Planner *planner);
 
 /* skips.c: `live`, but with the spec that was skipped, if one was. */
@@ -109,7 +109,7 @@ bool plan_skip(Planner *planner, const Wanted *wanted, const json_t *live, const
 /* skips.c: for a service that is not left alone, whether another spec was skipped. */
 bool plan_ends_skip(const Planner *planner, const Wanted *wanted);
 
-/* skips.c: names --skip-job if the change runs what has completed before. */
+/* skips.c: warns if the change runs a spec that has completed before. */
 void plan_check_rerun(Planner *planner, const Change *change);
 
 /* planner.c: a network of the service that the plan replaces, or NULL. */
@@ -121,5 +121,5 @@ void plan_force_update(json_t *spec);
 /* services.c: warns of volumes that nodes will keep as they are. */
 void plan_check_volumes(Planner *planner, const Change *change);
 
-/* restarts.c: readies a change of a service for what the rehearsal says of its tasks. */
+/* restarts.c: prepares a service's change for the task counts that the rehearsal adds. */
 void plan_restarts(const Planner *planner, Change *change);

@@ -1,4 +1,5 @@
-/* What leaves: services and networks that the file has dropped, and versions that nothing needs. */
+/* What is removed: services and networks that the file has dropped, and versions that nothing
+ * needs. */
 #include "swarm/plan/planner.h"
 
 static bool is_left_over(const Planner *planner, Kind kind, const char *name, const json_t *live)
@@ -135,7 +136,7 @@ void plan_removals(Planner *planner)
         return;
 
     /* There will be a new record, and what only the oldest one needed can go with it. */
-    history_make_room(planner->history, planner->plan->options.cause);
+    history_expect_record(planner->history, planner->plan->options.cause);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         remove_files(planner, kind, true);
 }

@@ -54,7 +54,7 @@ void plan_restarts(const Planner *planner, Change *change)
         }
 }
 
-int64_t plan_count_stranded(const Planner *planner, const json_t *live, const json_t *spec)
+int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec)
 {
     int64_t count = 0;
     JSON_EACH (task, snapshot_tasks(planner->snapshot, live)) {

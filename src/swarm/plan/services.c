@@ -77,7 +77,7 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     return spec;
 }
 
-/* Going back to what some tasks still run, take their spelling, so that they are left alone. */
+/* Going back to what some tasks still run, use their spelling, so that they do not restart. */
 static void prefer_running_spelling(const Planner *planner, const json_t *live, json_t *spec)
 {
     JSON_EACH (task, snapshot_tasks(planner->snapshot, live))
@@ -96,7 +96,7 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
     Effect effect = differences_effect(differences);
     int64_t stranded = service_is_job(target) || planner->plan->options.touch
                            ? 0
-                           : plan_count_stranded(planner, live, target);
+                           : plan_count_on_wrong_cpu(planner, live, target);
     bool resumes = planner->plan->options.resume && rollout_is_paused(planner->snapshot, live);
     Touch touch = planner->plan->options.touch;
     /* The service may have the new spec already, from a run before the skip. */
@@ -167,7 +167,7 @@ static Change *plan_service(Planner *planner, const Wanted *wanted, const json_t
         else
             change_note(change, "a mode cannot change in place");
     } else {
-        change = plan_credentials_alone(planner, wanted, live, differences)
+        change = plan_credentials_update(planner, wanted, live, differences)
                      ?: plan_update(planner, wanted, live, target, differences);
     }
     if (change)

@@ -17,7 +17,7 @@ bool job_is_active(const Snapshot *snapshot, const json_t *live)
 
 bool job_has_completed_with(const Snapshot *snapshot, const json_t *live, const json_t *spec)
 {
-    /* A restart forces an update, which is no other spec. */
+    /* A restart forces an update, which does not count as another spec. */
     json_auto_t *alike = json_copy_containers(spec);
     const json_t *last = NULL;
     JSON_EACH (task, snapshot_tasks(snapshot, live)) {
@@ -57,7 +57,7 @@ json_t *skips_in_force(const History *history)
 {
     json_t *skips = json_object();
     EACH (Revision, revision, history->revisions) {
-        /* An older berth passes none on, and neither does a damaged record. */
+        /* A record has no skips if an older berth wrote it, or if it is damaged. */
         const json_t *names = json_at(history_summary(history, revision), "skipped");
         if (!names)
             continue;
@@ -204,7 +204,7 @@ static bool runs_the_same(const json_t *spec, const json_t *target)
     return spec && differences_effect(differences) < EFFECT_TASK;
 }
 
-/* Swarm drops a job's tasks when it runs again, so mostly the records have to tell. */
+/* Swarm drops a job's tasks when it runs again, so usually only the records know. */
 static bool has_completed_before(const Planner *planner, const Change *change)
 {
     const History *history = planner->history;

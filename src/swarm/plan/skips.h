@@ -1,20 +1,20 @@
 /*
  * Jobs whose spec is recorded, and not written, since any write would run them.
  *
- * A skip stands for the job until someone writes to the service or removes it. Each record takes
- * over those that still hold, so they do not expire.
+ * A skip counts as the job's spec until someone writes to the service or removes it. Each record
+ * copies the skips that are still valid, so they do not expire.
  */
 #pragma once
 
 #include "swarm/plan/history/history.h"
 
-/* By service name, the skips that hold. Each has the "Spec" that the job is taken to have run. */
+/* By service name, the valid skips. Each has the "Spec" that counts as having run. */
 json_t *skips_in_force(const History *history);
 
-/* By name, the image of each service; or that of its skipped spec, which plans go by. */
+/* By name, the image of each service; or that of its skipped spec, which plans compare with. */
 json_t *skips_images(const Snapshot *snapshot, const char *stack);
 
-/* Whether a service that runs once has no task left to run, and its last ones have all succeeded.
+/* Whether a service that runs once has no task left to run, and its last ones all succeeded.
  */
 bool job_has_completed(const Snapshot *snapshot, const json_t *live);
 

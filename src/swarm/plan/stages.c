@@ -39,7 +39,7 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
             json_object_get(planner->desired->unmanaged[KIND_SERVICE], name))
             planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), wanted, "",
                             "it depends on %s, which is left out and so does not run anew", name);
-        /* One that --only leaves out still stands in the way, as it runs now. */
+        /* One that --only leaves out is still waited for, in the form that it runs now. */
         bool left_out = !other &&
                         json_object_get(planner->desired->unmanaged[KIND_SERVICE], name) &&
                         snapshot_find(planner->snapshot, KIND_SERVICE, name);

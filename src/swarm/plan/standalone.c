@@ -16,7 +16,7 @@ static void check_update(Planner *planner, const Change *change)
 {
     const json_t *live = change->live;
     json_t *spec = change->spec;
-    int64_t stranded = service_is_job(spec) ? 0 : plan_count_stranded(planner, live, spec);
+    int64_t stranded = service_is_job(spec) ? 0 : plan_count_on_wrong_cpu(planner, live, spec);
     if (stranded)
         planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), change->wanted,
                         PATH_IMAGE,

@@ -1,7 +1,7 @@
 /*
  * Planning one network or service that belongs to no stack, as the provider has them.
  *
- * The caller knows which fields are its own, and gives the very spec to write. Such a plan has at
+ * The caller knows which fields are its own, and gives the exact spec to write. Such a plan has at
  * most one step and leaves no record, but it is rehearsed and applied like any other.
  */
 #pragma once

@@ -111,7 +111,7 @@ static void add_labels(const Order *order)
 
 /*
  * Adds the creation of each network with this action. Those that leave their subnet or VXLAN ID to
- * the engine come after those that ask for one, or it might give them that very one.
+ * the engine come after those that ask for one, or it might give them the same one.
  */
 static void add_networks(const Order *order, Action action, Step *after)
 {
@@ -135,7 +135,7 @@ static void add_networks(const Order *order, Action action, Step *after)
 static void add_preparations(Order *order)
 {
     const Plan *plan = order->planner->plan;
-    /* A restart is no revision: it would only push aside the one to roll back to. */
+    /* A restart stores no revision, which would hide the one to roll back to. */
     if (!plan->options.destroy && !plan->options.touch)
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
@@ -205,7 +205,7 @@ static void add_vacating(Order *order)
             add_write(order, STEP_REMOVE, change, order->vacated);
     if (next_index(order) == first)
         return;
-    /* All go before any comes, since they may trade subnets. */
+    /* All are removed before any is created, since they may swap subnets. */
     add_networks(order, ACTION_REPLACE, add_join(order, STEP_JOIN, first));
     order->vacated = add_join(order, STEP_JOIN, first);
 }
@@ -310,7 +310,7 @@ static void add_clean_up(const Order *order)
                         ready);
 }
 
-void plan_order(Planner *planner)
+void plan_steps(Planner *planner)
 {
     json_auto_t *holders = json_object();
     g_autoptr(GHashTable) releasers = g_hash_table_new(g_str_hash, g_str_equal);

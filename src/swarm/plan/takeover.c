@@ -1,10 +1,10 @@
-/* Where Docker has read a file otherwise, taking over its stack changes nothing, or says why. */
+/* Where Docker has read a file differently, taking over its stack changes nothing, or says why. */
 #include "swarm/plan/planner.h"
 
 #include "swarm/spec/canonical.h"
 
-void plan_keep_dockers_reading(Planner *planner, const Wanted *wanted, const json_t *live,
-                               json_t *spec)
+void plan_keep_docker_values(Planner *planner, const Wanted *wanted, const json_t *live,
+                             json_t *spec)
 {
     for (const Field *field = fields_of(KIND_SERVICE); field->path; field++) {
         if (field_agrees(field, wanted->docker_cli_spec, wanted->spec) ||

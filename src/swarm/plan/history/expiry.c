@@ -12,7 +12,7 @@ static void keep_first_failures(const History *history, GHashTable *kept)
     Revision *first = NULL;
     int64_t number = INT64_MAX;
     for (unsigned runs = 0; runs < RUNS_KEPT;) {
-        Revision *revision = verdict_last_that_counts(history, &number);
+        Revision *revision = verdict_last_in_effect(history, &number);
         bool ends_run = !revision || verdict_of(history, revision) == VERDICT_GOOD;
         if (ends_run && first)
             g_hash_table_add(kept, first);
@@ -42,7 +42,7 @@ static void add_parts(json_t *configs, const Revision *revision)
         json_array_append(configs, config);
 }
 
-void history_make_room(History *history, const char *cause)
+void history_expect_record(History *history, const char *cause)
 {
     history->grows = true;
     history->next_is_good = !verdict_cancels_from(history, cause);

@@ -99,7 +99,7 @@ static const json_t *identity_in(const json_t *summary, Kind kind, const char *n
     return json_object_get(json_at(json_at(summary, "identities"), kind_plural(kind)), name);
 }
 
-/* An apply ends by labelling its record. One that was cut off had ended when the next began. */
+/* An apply ends by labelling its record. One that was stopped had ended when the next began. */
 static const char *time_of_end(const History *history, const Revision *revision)
 {
     if (*object_label(revision->head, LABEL_OUTCOME))

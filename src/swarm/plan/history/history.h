@@ -3,10 +3,10 @@
 
 #include "swarm/plan/history/identity.h"
 
-/* So many of the newest revisions stay, and so many of the newest good ones. */
+/* This many of the newest revisions are kept, and this many of the newest good ones. */
 #define RECORDS_KEPT 10
 
-/* Values of LABEL_OUTCOME. A record without it is of an apply that was cut off, or still runs. */
+/* Values of LABEL_OUTCOME. A record without it is of an apply that was stopped, or still runs. */
 #define OUTCOME_APPLIED "applied"
 #define OUTCOME_FAILED "failed"
 
@@ -22,7 +22,7 @@ typedef struct {
     GPtrArray *revisions; /* newest first */
     const Snapshot *snapshot;
     Diagnostics *problems;
-    bool grows, next_is_good; /* see history_make_room() */
+    bool grows, next_is_good; /* see history_expect_record() */
 } History;
 
 History *history_new(const Snapshot *snapshot, const char *stack, Diagnostics *problems);
@@ -40,7 +40,7 @@ int64_t history_next_number(const History *history);
 /* NULL if there is none of that number. */
 Revision *history_find(const History *history, int64_t number);
 
-/* Whether a live config or secret holds what its name stood for in a revision. */
+/* Whether a live config or secret has the content that its name had in a revision. */
 Match history_compare(const History *history, Revision *revision, Kind kind, const json_t *live);
 
 /* By each name that a revision uses, the digest of its content; null unless all agree on one. */
@@ -54,14 +54,14 @@ void history_conceal(const History *history, const char *name, const json_t *key
 void history_mark_drift(const History *history, const json_t *service,
                         const GPtrArray *differences);
 
-/* expiry.c: has the rest reckon with a new record, whose cause may be NULL. */
-void history_make_room(History *history, const char *cause);
+/* expiry.c: makes the functions below count one more record. Its `cause` may be NULL. */
+void history_expect_record(History *history, const char *cause);
 
 /* As service_note_uses(), over the records that stay. False if one of them cannot be read. */
 bool history_note_uses(const History *history, Kind kind, json_t *uses);
 
-/* The configs of the records that go at once, so that applies which fail do not pile them up. */
+/* The configs of the records to remove at once, so that failed applies do not leave too many. */
 json_t *history_displaced(const History *history);
 
-/* The configs of the records that go only if the apply succeeds; or those of all records. */
+/* The configs of the records to remove only if the apply succeeds; or those of all records. */
 json_t *history_expired(const History *history, bool all);

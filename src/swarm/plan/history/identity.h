@@ -1,5 +1,5 @@
 /*
- * Whether a config or a secret is the one that its name stood for earlier. Anyone can remove one
+ * Whether a config or a secret is the same one that had its name earlier. Anyone can remove one
  * and make another of that name.
  *
  * An identity is stored data, described in docs/stored-data.md. That of a secret has neither its

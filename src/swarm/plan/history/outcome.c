@@ -30,7 +30,8 @@ static bool swarm_gave_up(const History *history, Revision *newest, const json_t
     return record_spec_is(rolled_back ? json_at(found, "Spec") : wanted, spec);
 }
 
-/* As under --detach. Services tell of the newest revision, and its record of those before. */
+/* As under --detach. The services show this for the newest revision, and its record for older ones.
+ */
 static bool failed_late(const History *history, const Revision *revision)
 {
     Revision *newest = history->revisions->pdata[0];
@@ -71,7 +72,7 @@ Verdict verdict_of(const History *history, Revision *revision)
     return cancels_from(history, revision) > 0 ? VERDICT_TAKES_BACK : VERDICT_GOOD;
 }
 
-Revision *verdict_last_that_counts(const History *history, int64_t *number)
+Revision *verdict_last_in_effect(const History *history, int64_t *number)
 {
     EACH (Revision, revision, history->revisions) {
         if (revision->number > *number)
@@ -94,7 +95,7 @@ static Revision *last_good(const History *history)
 int64_t verdict_cancels_from(const History *history, const char *cause)
 {
     int64_t before = number_after(cause, CAUSE_BEFORE), to = number_after(cause, CAUSE_REVISION);
-    Revision *last = before || to ? verdict_last_that_counts(history, &(int64_t){INT64_MAX}) : NULL;
+    Revision *last = before || to ? verdict_last_in_effect(history, &(int64_t){INT64_MAX}) : NULL;
     Revision *good = last ? last_good(history) : NULL;
     if (last == good)
         return 0;

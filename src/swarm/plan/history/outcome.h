@@ -1,4 +1,4 @@
-/* How each revision ended, and which ones cancel out. Rollbacks and expiry both go by this. */
+/* How each revision ended, and which ones undo each other. Rollbacks and expiry both use this. */
 #pragma once
 
 #include "swarm/plan/history/history.h"
@@ -11,16 +11,16 @@ typedef enum {
     VERDICT_GOOD,
     VERDICT_FAILED, /* also if Swarm paused it or rolled it back when berth was not watching */
     VERDICT_UNFINISHED,
-    VERDICT_TAKES_BACK, /* it only took back revisions that were not good */
+    VERDICT_TAKES_BACK, /* it only undid revisions that were not good */
 } Verdict;
 
 Verdict verdict_of(const History *history, Revision *revision);
 
 /*
- * The newest revision up to `*number`, but for those that were taken back and what took them back.
+ * The newest revision up to `*number`, except those that were undone and those that undid them.
  * `*number` is lowered past these, so the result has a lower one only if records have expired.
  */
-Revision *verdict_last_that_counts(const History *history, int64_t *number);
+Revision *verdict_last_in_effect(const History *history, int64_t *number);
 
 /* The first revision that a new one with this cause would cancel, or 0. `cause` may be NULL. */
 int64_t verdict_cancels_from(const History *history, const char *cause);

@@ -43,7 +43,7 @@ static void note_files(json_t *record, const Plan *plan, Kind kind)
                         identities_in_plan(plan, kind, uses));
 }
 
-/* What must outlast the records that it could be worked out from. */
+/* Facts that must be kept after the records that they come from have expired. */
 static void note_past(json_t *record, const Plan *plan, const History *history)
 {
     json_put(record, "cancels_from",

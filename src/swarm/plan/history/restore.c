@@ -63,7 +63,7 @@ static void undo(const State *state, const History *history, const Revision *rev
     }
 }
 
-/* An apply that was cut off only while it waited has written all that it wanted to. */
+/* An apply that was stopped only while it waited has written all that it wanted to. */
 static bool was_written(const json_t *record, const State *after)
 {
     JSON_EACH_MEMBER (name, found, json_at(record, "found.services")) {
@@ -81,7 +81,7 @@ static const Revision *undo_failures(const History *history, const Revision *rev
 {
     for (;;) {
         int64_t number = revision->number - 1;
-        Revision *earlier = verdict_last_that_counts(history, &number);
+        Revision *earlier = verdict_last_in_effect(history, &number);
         if (!history_record(history, earlier))
             return revision;
         Verdict verdict = verdict_of(history, earlier);
@@ -97,7 +97,7 @@ static const Revision *undo_failures(const History *history, const Revision *rev
     }
 }
 
-/* A service that runs once may also be a server, which must come back. Its tasks tell. */
+/* A service that runs once may also be a server, which must come back. Its tasks show which. */
 static bool would_run_again(const Snapshot *snapshot, const json_t *skips, const json_t *spec)
 {
     const char *name = json_text(spec, "Name");
@@ -235,7 +235,7 @@ static Revision *find_revision(const History *history, const Restore *restore, G
 {
     Revision *newest = each_item(history->revisions, 0);
     Revision *revision = restore->point == RESTORE_LAST_GOOD
-                             ? verdict_last_that_counts(history, &(int64_t){INT64_MAX}) ?: newest
+                             ? verdict_last_in_effect(history, &(int64_t){INT64_MAX}) ?: newest
                              : history_find(history, restore->revision);
     if (!newest)
         fail(error, ERROR_NOT_FOUND, "the stack has no history: berth has never changed it");

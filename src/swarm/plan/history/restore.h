@@ -12,16 +12,16 @@ typedef enum {
 typedef struct {
     RestorePoint point;
     int64_t revision;
-    bool trusting; /* take a config or secret that was made again, if its content is unknown */
+    bool trusting; /* accept a config or secret that was made again, if its content is unknown */
 } Restore;
 
 /*
  * A state in the stack's history, to be planned with pruning. Jobs are left as they are, with a
  * warning, since any write would run them. `cause` is set to a phrase: "rollback to revision 3".
- * Fails if a config or secret of that state is gone, or its name now stands for another.
+ * Fails if a config or secret of that state is gone, or another now has its name.
  */
 Desired *restore_from_history(const Snapshot *snapshot, const char *stack, const Restore *restore,
                               char **cause, Diagnostics *warnings, GError **error);
 
-/* The stack's services as they are. Without `with_jobs`, those that run once are dormant. */
+/* The stack's services as they are. Without `with_jobs`, those that run once are unmanaged. */
 Desired *restore_as_is(const Snapshot *snapshot, const char *stack, bool with_jobs);

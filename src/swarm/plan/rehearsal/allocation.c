@@ -111,7 +111,7 @@ static void warn(Plan *plan, const Change *network, const char *path, const char
 static void check_overlay(Plan *plan, const Change *network)
 {
     int api = plan->snapshot->api;
-    /* Terraform plans a replacement as a creation, and no other cluster would mend these. */
+    /* Terraform plans a replacement as a creation, and no other cluster would fix these. */
     Severity severity = plan->standalone ? SEVERITY_ERROR : allocation_severity(plan, network);
     for (size_t i = 0; i < G_N_ELEMENTS(obstacles); i++) {
         g_autofree char *obstacle = obstacles[i].find(api, network->spec);

@@ -14,7 +14,7 @@ void allocation_check(Plan *plan, const Manager *manager);
 /* Why an engine of this API version would never allocate a network, in any swarm; or NULL. */
 char *allocation_obstacle(int api, const json_t *spec);
 
-/* How grave it is that a new network would be of no use. --force never trades a live one for it. */
+/* For a new network that would not work. If it replaces a live one, --force does not help. */
 Severity allocation_severity(const Plan *plan, const Change *network);
 
 /* overlaps.c: subnets and VXLAN IDs that two networks ask for. `created` has Changes. */

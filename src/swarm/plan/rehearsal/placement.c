@@ -9,7 +9,7 @@
 
 static const struct {
     bool certain;
-    const char *path; /* to point at; NULL for what the nodes fall short of */
+    const char *path; /* to point at; NULL for the field that the nodes cannot satisfy */
     const char *advice;
 } verdicts[] = {
     [FEASIBILITY_UNCERTAIN] = {false, NULL,
@@ -65,7 +65,7 @@ static bool any_cpu_fits(const Plan *plan, const json_t *spec)
     return false;
 }
 
-static bool stops_a_task_in_vain(const Manager *manager, const json_t *service)
+static bool stops_a_task_without_successor(const Manager *manager, const json_t *service)
 {
     g_autoptr(GArray) changes = manager_task_changes(manager, object_id(service));
     EACH_TASK_CHANGE (task, changes)
@@ -77,15 +77,15 @@ static bool stops_a_task_in_vain(const Manager *manager, const json_t *service)
 static void report_verdict(const Plan *plan, const Manager *manager, const Change *change,
                            const Feasibility *feasibility)
 {
-    /* That no node has the CPU was told when the image was looked at. */
+    /* If no node has the right CPU, plan_check_image() has reported it. */
     if (feasibility->verdict == FEASIBILITY_PLACED || !any_cpu_fits(plan, change->spec))
         return;
     Severity severity =
         verdicts[feasibility->verdict].certain ? placement_severity(plan) : SEVERITY_WARNING;
-    /* New tasks can wait for a paused node, but a running one is not given up for that. */
+    /* New tasks can wait for a paused node, but a running one must not be stopped for that. */
     if (feasibility->verdict == FEASIBILITY_NEEDS_INACTIVE_NODES && !plan->options.force &&
         plan->options.touch != TOUCH_CREDENTIALS &&
-        stops_a_task_in_vain(manager, feasibility->service))
+        stops_a_task_without_successor(manager, feasibility->service))
         severity = SEVERITY_ERROR;
     g_autofree char *first = headline(feasibility);
     g_autofree char *reasons = obstacles_list(feasibility->rejections, "\n");

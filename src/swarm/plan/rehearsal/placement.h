@@ -4,7 +4,7 @@
 #include "swarm/manager/feasibility.h"
 #include "swarm/plan/planner.h"
 
-/* That of "no placement exists": a warning under --force, or if no node at all is active. */
+/* For tasks that no node can take: only a warning under --force, or if no node at all is active. */
 Severity placement_severity(const Plan *plan);
 
 void placement_report(Plan *plan, const Manager *manager, const GPtrArray *feasibilities);

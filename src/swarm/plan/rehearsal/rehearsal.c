@@ -97,7 +97,7 @@ static void report_refusal(const Plan *plan, const Step *step, const Refusal *re
                 refusal->message);
 }
 
-/* A step that waits on a refused one is not tried: its own refusal would only be an echo. */
+/* A step that waits on a refused one is not tried: its own refusal would repeat the first. */
 static void try_steps(const Rehearsal *rehearsal, unsigned stage, GHashTable *failed)
 {
     EACH (Step, step, rehearsal->plan->steps) {
@@ -163,7 +163,7 @@ static void try_plan(const Rehearsal *rehearsal)
     allocation_check(rehearsal->plan, rehearsal->manager);
 }
 
-/* A plan with an error still says what it would do to tasks, once the error is mended. */
+/* A plan with an error still says what it would do to tasks, once the error is fixed. */
 static void assume_untried(const Rehearsal *rehearsal)
 {
     EACH (const Change, change, rehearsal->plan->changes) {

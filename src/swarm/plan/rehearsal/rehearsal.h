@@ -12,7 +12,7 @@
 bool plan_needs_all_tasks(const Plan *plan);
 
 /*
- * Counts what becomes of tasks, adds to the plan's problems, and takes its steps away if one is an
+ * Counts what happens to tasks, adds to the plan's problems, and removes its steps if one is an
  * error. `all_tasks` has those of every stack, in arrays by service ID, and may be NULL if they are
  * not needed.
  */

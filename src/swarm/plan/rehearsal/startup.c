@@ -1,4 +1,4 @@
-/* What the manager stores without a look, and every node then refuses. */
+/* What the manager stores without a check, and every node then refuses. */
 #include "swarm/plan/rehearsal/startup.h"
 
 #include "base/ip.h"
@@ -290,7 +290,7 @@ static json_t *values_for(const Rule *rule, const json_t *spec)
                                                   : json_pack("[O]", value);
 }
 
-/* A fault that the live spec has too is no news, or else a rule is wrong for these nodes. */
+/* A fault that the live spec has too is known already, or the rule is wrong for these nodes. */
 static bool had_fault(const json_t *old, const Rule *rule, const char *fault)
 {
     json_auto_t *values = values_for(rule, old);
@@ -319,7 +319,7 @@ static void judge(const Subject *subject, const Rule *rule, const json_t *value,
                 change->name, "every task would fail to start: %s", fault);
 }
 
-/* The scheduler goes by reservations, so it sends a task to a node with fewer CPUs than its limit.
+/* The scheduler uses reservations, so it sends a task to a node with fewer CPUs than its limit.
  */
 static void check_cpu_limit(const Subject *subject, const Nodes *nodes)
 {

@@ -11,6 +11,6 @@
 char *startup_check_mount(const json_t *spec, const json_t *mount);
 char *startup_check_targets(const json_t *spec, const json_t *mounts);
 
-/* startup_logging.c: An option's value may be a secret, and is not told.
+/* startup_logging.c: an option's value may be a secret, so no message quotes it.
  */
 char *startup_check_logging(const json_t *spec, const json_t *options);

@@ -40,7 +40,8 @@ bool task_has_crashed(const json_t *task, const json_t *spec)
            (json_text_is(task, "Status.State", "complete") && !service_runs_once(spec));
 }
 
-/* The engine does not tell when a task started. One that follows a crash first sat out a delay. */
+/* The engine does not tell when a task started. One that follows a crash first waited for a delay.
+ */
 static int64_t lifetime_of(const Snapshot *snapshot, const json_t *task, bool was_delayed)
 {
     const json_t *delay = json_at(task, "Spec.RestartPolicy.Delay");
@@ -49,7 +50,7 @@ static int64_t lifetime_of(const Snapshot *snapshot, const json_t *task, bool wa
     return was_delayed ? existed - MIN(waited, existed) : MAX(existed, 0);
 }
 
-/* One kill says nothing, and nor do two failures that take minutes to repeat. */
+/* One kill is no crash loop, and neither are two failures that are minutes apart. */
 static bool needs_proof(const Failures *failures, int64_t longest)
 {
     int64_t status = json_int(failures->last, "Status.ContainerStatus.ExitCode");
@@ -82,9 +83,9 @@ static Failures failures_of_slot(const Snapshot *snapshot, const json_t *spec,
     }
 
     bool runs = json_text_is(newest, "Status.State", "running");
-    failures.proof = MIN(longest + longest / 2 + SECOND, DAY);
-    failures.proof_left = failures.proof - (runs ? task_age(snapshot, newest, "UpdatedAt") : 0);
-    return failures.proof_left > 0 && needs_proof(&failures, longest) ? failures : (Failures){0};
+    failures.stay_up = MIN(longest + longest / 2 + SECOND, DAY);
+    failures.stay_up_left = failures.stay_up - (runs ? task_age(snapshot, newest, "UpdatedAt") : 0);
+    return failures.stay_up_left > 0 && needs_proof(&failures, longest) ? failures : (Failures){0};
 }
 
 Failures failures_find(const Snapshot *snapshot, const json_t *spec, const json_t *histories)
@@ -95,7 +96,7 @@ Failures failures_find(const Snapshot *snapshot, const json_t *spec, const json_
             continue;
         Failures failures = failures_of_slot(snapshot, spec, history);
         if (failures.count > worst.count ||
-            (failures.count == worst.count && failures.proof_left > worst.proof_left))
+            (failures.count == worst.count && failures.stay_up_left > worst.stay_up_left))
             worst = failures;
     }
     return worst;

@@ -1,7 +1,7 @@
 /*
- * Whether the task of a slot has outlived those that failed before it.
+ * Finds crash loops: whether a slot's task has run for longer than those that failed before it.
  *
- * A crash loop has no speed: a task that is killed after an hour, three times over, is in one. So
+ * A crash loop can be slow: a task that is killed after an hour, three times, is in one. So
  * what counts is how long the failed tasks lasted, and never how long ago they ended.
  */
 #pragma once
@@ -13,12 +13,12 @@
 
 /* A slot's failures in a row. Times are nanoseconds, by the engine's clock. */
 typedef struct {
-    int64_t count;      /* 0 once its task has completed, or has stayed up for `proof` */
-    int64_t first_age;  /* since the first of them */
-    int64_t last_age;   /* and the last */
-    int64_t proof;      /* how long its task must stay up */
-    int64_t proof_left; /* what remains of that */
-    json_t *last;       /* the task */
+    int64_t count;        /* 0 once its task has completed, or has stayed up for `stay_up` */
+    int64_t first_age;    /* since the first of them */
+    int64_t last_age;     /* and the last */
+    int64_t stay_up;      /* how long its task must stay up */
+    int64_t stay_up_left; /* what remains of that */
+    json_t *last;         /* the task */
 } Failures;
 
 /* Those of the slot that is worst off. `histories` is a CensusCounts's. */

@@ -114,7 +114,7 @@ static void blame(Rollout *rollout, json_t *task)
     rollout->culprit = task;
 }
 
-/* What a write has mended, such as credentials, need not show in the spec of those that failed. */
+/* What a write has fixed, such as credentials, need not show in the spec of those that failed. */
 static bool is_new_crash(const Rollout *rollout, const Look *look, const json_t *task)
 {
     if (!task_has_crashed(task, look->spec) ||
@@ -153,8 +153,7 @@ static int64_t note_events(Rollout *rollout, const Look *look)
 
 /*
  * Swarm's message ends with the ID of the task that it blames, but only until a rollback is
- * complete. For one who has missed it, that is the first task of the update to have ended by
- * itself.
+ * complete. After that, take the first task of the update that ended by itself.
  */
 static json_t *find_cause(const Rollout *rollout, const Look *look)
 {
@@ -181,7 +180,7 @@ static char *describe_leaving(const Look *look, bool updating)
                  : NULL;
 }
 
-/* Returns whether Swarm's own verdict on the update settles the matter for now. */
+/* Returns whether Swarm's own update status decides the state for now. */
 static bool judge_update(Rollout *rollout, const Look *look)
 {
     const char *state = update_state(look->service);
@@ -217,8 +216,9 @@ static bool judge_crashes(Rollout *rollout, const Look *look, int64_t seen)
 {
     const Failures *failures = &look->failures;
     bool loops = failures->count >= CRASH_LOOP_FAILURES;
-    bool final = !look->now || (seen && !rollout->written) || failures->proof_left > PROOF_TIMEOUT;
-    /* Work that is to end, and has a number of attempts, has failed only when Swarm gives it up. */
+    bool final =
+        !look->now || (seen && !rollout->written) || failures->stay_up_left > STAY_UP_TIMEOUT;
+    /* A job with a limit on its attempts has failed only when Swarm stops trying. */
     const json_t *policy = json_at(look->spec, "TaskTemplate.RestartPolicy");
     bool retries = service_runs_once(look->spec) && json_int(policy, "MaxAttempts") &&
                    !json_int(policy, "Window");
@@ -234,7 +234,7 @@ static bool judge_crashes(Rollout *rollout, const Look *look, int64_t seen)
 }
 
 /*
- * A task that is rejected is replaced at once, and so is found wanting again before the restart
+ * A task that is rejected is replaced at once, and so fails again before the restart
  * delay is over. Its slot then stays empty for the rest of that delay.
  */
 static int64_t pause_after(const json_t *task)
@@ -290,7 +290,7 @@ static bool judge_standstill(Rollout *rollout, const Look *look)
 static bool is_unproven(const Rollout *rollout, const Look *look)
 {
     int64_t watched = look->now - MAX(rollout->last_start, rollout->first_look);
-    return look->failures.count && !(look->now && watched >= look->failures.proof);
+    return look->failures.count && !(look->now && watched >= look->failures.stay_up);
 }
 
 /* A wait prints a line when the summary changes, so its summary has no ages. */

@@ -9,12 +9,12 @@
 #include "swarm/manager/census.h"
 #include "swarm/plan/rollout/failures.h"
 
-/* How long a task may find no node, or a slot stay dead, before that is taken as final. */
+/* How long a task may find no node, or a slot stay empty, before that is taken as final. */
 #define PLACEMENT_TIMEOUT (5 * SECOND)
 #define RESTART_TIMEOUT (2 * SECOND)
 
-/* The longest wait for a task in a crash loop to outlive those before it. */
-#define PROOF_TIMEOUT (2 * MINUTE)
+/* The longest wait for a task in a crash loop to run for longer than those before it. */
+#define STAY_UP_TIMEOUT (2 * MINUTE)
 
 typedef enum { ROLLOUT_WAITING, ROLLOUT_SETTLED, ROLLOUT_FAILED } RolloutState;
 
@@ -30,7 +30,7 @@ typedef struct {
 
     bool must_complete; /* set by the caller: a task that still runs is not ready */
 
-    /* Memory from one census to the next. */
+    /* Kept from one census to the next. */
     bool written;
     bool expects_rollback;
     int64_t first_look, stuck_since;
@@ -45,7 +45,7 @@ Rollout *rollout_new(const Snapshot *before, const char *name, bool written);
 void rollout_free(Rollout *rollout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rollout, rollout_free)
 
-/* `now` is in nanoseconds on any clock, and 0 for a single look. A failure is final. */
+/* `now` is in nanoseconds on any clock, and 0 for a single check. A failure is final. */
 void rollout_observe(Rollout *rollout, Census *census, int64_t now);
 
 /* "waiting", "ready" or "failed". */
