@@ -1,5 +1,7 @@
 #include "serve/agent/gc.h"
 
+#include "swarm/spec/object.h"
+
 #define BATCH_DELAY (100 * MILLISECOND)
 #define RETRY_INTERVAL (10 * SECOND)
 
