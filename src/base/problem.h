@@ -68,6 +68,7 @@ typedef enum {
     REMEDY_NAME_FILE, /* the usual names */
     REMEDY_DESTROY_STACK,
     REMEDY_RESOLVE_IMAGE,
+    REMEDY_CHECK_VARIABLE_OPTION, /* its number, from 1 */
 
     REMEDY_FORCE_PLACEMENT,
     REMEDY_BUILD_OR_FORCE,

@@ -17,6 +17,7 @@ RemedyTexts cli_remedies = {
     [REMEDY_NAME_FILE] = "%m: name one with -c, or create %a",
     [REMEDY_DESTROY_STACK] = "%m; to remove a stack, use berth destroy",
     [REMEDY_RESOLVE_IMAGE] = "%m; use --resolve-image",
+    [REMEDY_CHECK_VARIABLE_OPTION] = "--var number %a is not NAME=VALUE in UTF-8",
     [REMEDY_FORCE_PLACEMENT] = "%m; if nodes are on their way, use --force",
     [REMEDY_BUILD_OR_FORCE] =
         "%m; build it for one of them or, if nodes are on their way, use --force",
