@@ -137,8 +137,8 @@ static bool default_env_is_disabled(Loader *loader)
     if (g_strv_contains(WORDS("1", "t", "T", "true", "True", "TRUE"), value))
         return true;
     if (!g_strv_contains(WORDS("", "0", "f", "F", "false", "False", "FALSE"), value))
-        diagnose_error(loader->diagnostics, NOWHERE,
-                       "COMPOSE_DISABLE_ENV_FILE takes true or false, not \"%s\"", value);
+        diagnose_as(loader->diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE,
+                    NULL, "COMPOSE_DISABLE_ENV_FILE takes true or false, not \"%s\"", value);
     return false;
 }
 

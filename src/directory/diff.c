@@ -23,7 +23,8 @@ static void refuse(const Destination *destination, const char *path, const char 
                    Diagnostics *diagnostics)
 {
     g_autofree char *name = destination_name(destination, path);
-    diagnose_error(diagnostics, NOWHERE, "%s: %s", name, fault);
+    diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_REFUSED), NOWHERE, NULL, "%s: %s",
+                name, fault);
 }
 
 /* A file system that has no locks is used without one. */
@@ -111,8 +112,9 @@ static void diff_dropped(Destination *destination, const char *path, Diagnostics
         return;
     }
     g_autofree char *name = destination_name(destination, path);
-    diagnose_warning(diagnostics, NOWHERE, "%s %sstays: it is not as berth wrote it", name,
-                     destination->wanted->source ? "is no longer in the source, but " : "");
+    diagnose_as(diagnostics, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_PRUNED), NOWHERE, NULL,
+                "%s %sstays: it is not as berth wrote it", name,
+                destination->wanted->source ? "is no longer in the source, but " : "");
 }
 
 static void diff_removals(Destination *destination, Diagnostics *diagnostics)

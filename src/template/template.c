@@ -19,7 +19,8 @@ Renderer *renderer_new(const TemplateOptions *options, Diagnostics *diagnostics)
                                              : map_new(&renderer->owner);
     if (renderer->variables)
         return g_steal_pointer(&renderer);
-    diagnose_error(diagnostics, NOWHERE, "in the variables, %s", renderer->owner.fault);
+    diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE, NULL,
+                "in the variables, %s", renderer->owner.fault);
     return NULL;
 }
 

@@ -101,9 +101,13 @@ json_t *vars_load(char *const *files, char *const *assignments, Diagnostics *dia
     for (size_t i = 0; assignments && assignments[i]; i++) {
         const char *text = assignments[i], *equals = strchr(text, '=');
         if (!equals || equals == text ||
-            json_object_setn_new(vars, text, (size_t)(equals - text), json_string(equals + 1)) != 0)
-            diagnose_error(diagnostics, NOWHERE, "--var number %zu is not NAME=VALUE in UTF-8",
-                           i + 1);
+            json_object_setn_new(vars, text, (size_t)(equals - text), json_string(equals + 1)) !=
+                0) {
+            g_autofree char *number = g_strdup_printf("%zu", i + 1);
+            diagnose_as(diagnostics, SEVERITY_ERROR,
+                        DIAGNOSIS(PROBLEM_INVALID_INPUT, REMEDY_CHECK_VARIABLE_OPTION, number),
+                        NOWHERE, NULL, "variable number %s is not NAME=VALUE in UTF-8", number);
+        }
     }
     return vars;
 }

@@ -50,8 +50,8 @@ static void on_line(const json_t *service, const LogLine *line, void *data)
 static void on_failure(const json_t *service, const GError *error, void *data)
 {
     const Printer *printer = data;
-    diagnose(printer->deployment->found, SEVERITY_ERROR, NOWHERE, object_name(service),
-             "cannot read its logs: %s", error->message);
+    diagnose_as(printer->deployment->found, SEVERITY_ERROR, error_diagnosis(error), NOWHERE,
+                object_name(service), "cannot read its logs: %s", error->message);
     deployment_report(printer->deployment, NULL);
 }
 

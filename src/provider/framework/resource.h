@@ -84,6 +84,9 @@ bool import_by_id(Call *call, GError **error);
  */
 #define call_error(call, path, ...)                                                                \
     diagnose((call)->problems, SEVERITY_ERROR, AT_ATTRIBUTE(path), NULL, __VA_ARGS__)
+#define call_pass_on(call, severity, path, error)                                                  \
+    diagnose_as((call)->problems, severity, error_diagnosis(error), AT_ATTRIBUTE(path), NULL,      \
+                "%s", (error)->message)
 #define call_warn(call, path, ...)                                                                 \
     diagnose((call)->problems, SEVERITY_WARNING, AT_ATTRIBUTE(path), NULL, __VA_ARGS__)
 

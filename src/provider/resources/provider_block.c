@@ -35,7 +35,7 @@ static void check_host(Call *call)
     g_autoptr(GError) error = NULL;
     if (*choice.host && json_is_blank(json_at(call->config, "context")) &&
         !engine_address(&choice, &(DockerSettings){0}, &target, &error))
-        call_error(call, "host", "%s", error->message);
+        call_pass_on(call, SEVERITY_ERROR, "host", error);
 }
 
 static bool validate(Call *call, G_GNUC_UNUSED GError **error)

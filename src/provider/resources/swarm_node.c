@@ -125,7 +125,7 @@ static bool refresh(Call *call, GError **error)
     if (!listed || (own->info && !engine_is_node(member, call->state)))
         json_put(call->state, "status", json_string(STATUS_DETACHED));
     else if (own->error)
-        call_warn(call, "host", "%s", own->error->message);
+        call_pass_on(call, SEVERITY_WARNING, "host", own->error);
     return true;
 }
 
@@ -187,7 +187,7 @@ static bool create(Call *call, GError **error)
     if (!member)
         return false;
     if (member->own->error) {
-        call_error(call, "host", "%s", member->own->error->message);
+        call_pass_on(call, SEVERITY_ERROR, "host", member->own->error);
         return false;
     }
     g_autofree char *import_id = import_id_of(call->state);

@@ -145,7 +145,7 @@ bool cluster_apply(ClusterPlan *plan, const ClusterApplyOptions *options, Diagno
     }
     json_decref(run.invitation);
     if (failures->errors)
-        diagnose_warning(failures, NOWHERE,
-                         "not every change was made; running the command again takes up the rest");
+        diagnose_as(failures, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE), NOWHERE, NULL,
+                    "not every change was made; running the command again takes up the rest");
     return !failures->errors;
 }
