@@ -280,3 +280,17 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
                                          : "the platforms that it had before",
                         nodes);
 }
+
+int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec)
+{
+    int64_t count = 0;
+    JSON_EACH (task, snapshot_tasks(planner->snapshot, live)) {
+        const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
+        /* A global service's pending task waits for ever by the platforms that it was made with. */
+        const json_t *platforms = task_is_placed(task) ? json_at(spec, PATH_PLATFORMS)
+                                                       : json_at(task, "Spec.Placement.Platforms");
+        count += node && task_is_wanted(task) && !platforms_admit_node(platforms, node) &&
+                 !task_is_outdated(task, spec, node);
+    }
+    return count;
+}

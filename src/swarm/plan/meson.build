@@ -23,6 +23,7 @@ library_sources += files(
   'history/identity.c',
   'history/outcome.c',
   'history/record.c',
+  'history/record_format.c',
   'history/restore.c',
   'rehearsal/addresses.c',
   'rehearsal/allocation.c',

@@ -71,7 +71,7 @@ void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t 
 /* images.c: what is wrong with the image. Errors are warnings if the service is left alone. */
 void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec);
 
-/* restarts.c: how many of a service's tasks Swarm would leave on a CPU that they are not for. */
+/* images.c: how many of a service's tasks Swarm would leave on a CPU that they are not for. */
 int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec);
 
 /* takeover.c: where Docker read the file differently and `live` has its value, keeps that. */

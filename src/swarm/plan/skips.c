@@ -1,7 +1,6 @@
 #include "swarm/plan/skips.h"
 
 #include "base/text.h"
-#include "swarm/manager/census.h"
 #include "swarm/plan/history/record.h"
 #include "swarm/plan/planner.h"
 

@@ -7,18 +7,10 @@
 #pragma once
 
 #include "swarm/plan/history/history.h"
+#include "swarm/plan/jobs.h"
 
 /* By service name, the valid skips. Each has the "Spec" that counts as having run. */
 json_t *skips_in_force(const History *history);
 
 /* By name, the image of each service; or that of its skipped spec, which plans compare with. */
 json_t *skips_images(const Snapshot *snapshot, const char *stack);
-
-/* Whether a service that runs once has no task left to run, and its last ones all succeeded.
- */
-bool job_has_completed(const Snapshot *snapshot, const json_t *live);
-
-/* Whether the last task of `live` that ran `spec` has succeeded, as far as Swarm remembers. */
-bool job_has_completed_with(const Snapshot *snapshot, const json_t *live, const json_t *spec);
-
-bool job_is_active(const Snapshot *snapshot, const json_t *live);

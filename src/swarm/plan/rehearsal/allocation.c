@@ -96,11 +96,6 @@ char *allocation_obstacle(int api, const json_t *spec)
     return found;
 }
 
-Severity allocation_severity(const Plan *plan, const Change *network)
-{
-    return network->action == ACTION_REPLACE ? SEVERITY_ERROR : placement_severity(plan);
-}
-
 static void warn(Plan *plan, const Change *network, const char *path, const char *message)
 {
     diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_WOULD_NOT_START),

@@ -14,7 +14,7 @@ void allocation_check(Plan *plan, const Manager *manager);
 /* Why an engine of this API version would never allocate a network, in any swarm; or NULL. */
 char *allocation_obstacle(int api, const json_t *spec);
 
-/* For a new network that would not work. If it replaces a live one, --force does not help. */
+/* placement.c: for a new network that would not work. Always an error if it replaces one. */
 Severity allocation_severity(const Plan *plan, const Change *network);
 
 /* overlaps.c: subnets and VXLAN IDs that two networks ask for. `created` has Changes. */

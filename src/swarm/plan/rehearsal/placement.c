@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "swarm/manager/forecast.h"
+#include "swarm/plan/rehearsal/allocation.h"
 #include "swarm/plan/rollout/obstacles.h"
 #include "swarm/spec/platform_list.h"
 
@@ -157,4 +158,9 @@ void placement_report(Plan *plan, const Manager *manager, const GPtrArray *feasi
         if (replaces_a_task(manager, feasibility->service))
             report_volume(plan, change, feasibility);
     }
+}
+
+Severity allocation_severity(const Plan *plan, const Change *network)
+{
+    return network->action == ACTION_REPLACE ? SEVERITY_ERROR : placement_severity(plan);
 }
