@@ -34,24 +34,16 @@ static json_t *ask_registry(Engine *engine, const Image *image, const json_t *au
 json_t *image_find_platforms(const PlatformLookup *lookup, const char *reference,
                              const char *digest, GError **error)
 {
-    g_autofree char *cache = cache_directory(settings);
-    json_auto_t *config = json_object();
-    JSON_EACH_MEMBER (reference, facts, snapshot->images) {
-        const char *digest = json_text(facts, "Digest");
-        if (!*digest || !json_is_blank(json_at(facts, "Platforms")) ||
-            json_at(facts, "PlatformsError"))
-            continue;
-        g_autoptr(GError) error = NULL;
-        json_t *platforms = registry_cache_find(cache, digest);
-        if (!platforms) {
-            g_autofree char *pinned = image_pin(reference, digest);
-            g_autoptr(Image) image = image_parse(pinned, &error);
-            platforms = image ? ask_registry(engine, image, auths, config, &error) : NULL;
-            if (platforms)
-                registry_cache_store(cache, digest, platforms);
-        }
-        g_autofree char *cause = platforms ? NULL : g_utf8_make_valid(error->message, -1);
-        json_put(facts, platforms ? "Platforms" : "PlatformsError",
-                 platforms ?: json_string(cause));
-    }
+    g_autofree char *cache = cache_directory(lookup->settings);
+    json_t *platforms = registry_cache_find(cache, digest);
+    if (platforms)
+        return platforms;
+    g_autofree char *pinned = image_pin(reference, digest);
+    g_autoptr(Image) image = image_parse(pinned, error);
+    if (image)
+        platforms =
+            ask_registry(lookup->engine, image, lookup->auths, lookup->registry_config, error);
+    if (platforms)
+        registry_cache_store(cache, digest, platforms);
+    return platforms;
 }

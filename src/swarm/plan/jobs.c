@@ -31,6 +31,6 @@ bool job_has_completed(const Snapshot *snapshot, const json_t *live)
     if (!service_runs_once(spec) || job_is_active(snapshot, live))
         return false;
     g_autoptr(Census) census = census_new(snapshot);
-    g_auto(Tally) tally = census_count(census, live);
+    g_auto(CensusCounts) tally = census_count(census, live);
     return tally.completed && tally.completed >= tally.wanted;
 }

@@ -71,7 +71,7 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
     else if (planner->plan->options.touch != TOUCH_CREDENTIALS)
         plan_exclude_other_cpus(planner, live, spec);
     if (wanted->docker_cli_spec)
-        plan_keep_dockers_reading(planner, wanted, json_at(live, "Spec"), spec);
+        plan_keep_docker_values(planner, wanted, json_at(live, "Spec"), spec);
     if (live)
         keep_ignored(wanted, json_at(live, "Spec"), spec);
     return spec;

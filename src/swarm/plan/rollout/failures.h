@@ -21,7 +21,7 @@ typedef struct {
     json_t *last;         /* the task */
 } Failures;
 
-/* Those of the slot that is worst off. `histories` is a CensusCounts's. */
+/* Those of the slot that has failed most. `histories` is from a CensusCounts. */
 Failures failures_find(const Snapshot *snapshot, const json_t *spec, const json_t *histories);
 
 /* Whether a task has ended by itself, before its work was done. */
