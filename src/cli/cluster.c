@@ -50,7 +50,7 @@ bool cluster_fail(ClusterCommand *command, const GError *error)
 void cluster_print_json(const ClusterCommand *command, json_t *members)
 {
     json_auto_t *object = json_pack("{siso}", "format", REPORT_FORMAT, "problems",
-                                    console_diagnostics_to_json(command->problems));
+                                    diagnostics_to_json(command->problems, cli_remedies));
     json_object_update(object, members);
     console_print_json(&command->invocation->out, object);
 }

@@ -82,19 +82,6 @@ void console_print_diagnostics(const Console *console, const Diagnostics *diagno
             print_diagnostic(console, diagnostic);
 }
 
-json_t *console_diagnostics_to_json(const Diagnostics *diagnostics)
-{
-    json_t *array = json_array();
-    EACH (const Diagnostic, problem, diagnostics->items) {
-        g_autofree char *message = g_utf8_make_valid(problem->message, -1);
-        g_autofree char *position = position_format(problem->position);
-        json_array_append_new(
-            array, json_pack("{ssssssss*}", "severity", severity_name(problem->severity), "name",
-                             problem->subject ?: "", "message", message, "position", position));
-    }
-    return array;
-}
-
 bool console_confirm(const Console *console, const char *question, GError **error)
 {
     if (!isatty(STDIN_FILENO))

@@ -28,7 +28,5 @@ void console_print_yaml(const Console *console, const json_t *value);
 /* As "file:line:column: error: name: message", from the one at index `first` on. */
 void console_print_diagnostics(const Console *console, const Diagnostics *diagnostics, guint first);
 
-json_t *console_diagnostics_to_json(const Diagnostics *diagnostics);
-
 /* Asks on the terminal. Any answer but yes is an error. */
 bool console_confirm(const Console *console, const char *question, GError **error);

@@ -30,7 +30,7 @@ void plan_print_summary(const Console *console, const Report *report, unsigned e
 void plan_print_json(const Console *console, const Report *report, const Diagnostics *problems,
                      const char *result)
 {
-    json_auto_t *object = report_to_json(report, console_diagnostics_to_json(problems));
+    json_auto_t *object = report_to_json(report, diagnostics_to_json(problems, cli_remedies));
     json_put(object, "result", json_string(result));
     console_print_json(console, object);
 }

@@ -118,15 +118,16 @@ static char *stack_name(Loader *loader, const FileSet *set)
 
     bool valid = name && is_stack_name(name);
     if (name && !valid)
-        diagnose_error(
-            loader->diagnostics, position,
-            "\"%s\" cannot name a stack: use up to 61 letters, digits, \"-\" and \"_\"%s", name,
-            strchr(name, '.') ? "; a file is given with -c" : "");
+        diagnose_as(
+            loader->diagnostics, SEVERITY_ERROR,
+            DIAGNOSIS(PROBLEM_INVALID_INPUT, strchr(name, '.') ? REMEDY_GIVE_AS_FILE : REMEDY_NONE),
+            position, NULL,
+            "\"%s\" cannot name a stack: use up to 61 letters, digits, \"-\" and \"_\"", name);
     /* A directory's name would make a second stack of the same files checked out elsewhere. */
     if (!name && !loader->input->name_by_directory && !loader->result->incomplete)
-        diagnose_error(
-            loader->diagnostics, NOWHERE,
-            "the stack has no name: give one as an argument, or as \"name\" in the file");
+        diagnose_as(loader->diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE,
+                    NULL,
+                    "the stack has no name: give one as an argument, or as \"name\" in the file");
     return valid ? g_strdup(name) : name_from_directory(set->directory);
 }
 

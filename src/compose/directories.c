@@ -34,10 +34,11 @@ json_t *read_secret_vars(const Reader *reader, const YamlNode *node, const Schem
     json_t *vars = read_vars(&quiet, node, schema);
     vars_check_numbers(node, reader->diagnostics);
     EACH (const Diagnostic, problem, unsafe->items)
-        if (problem->severity == SEVERITY_ERROR || strchr(problem->message, '$'))
-            diagnose(reader->diagnostics, problem->severity, problem->position, NULL,
-                     "a \"$\" in this value names no variable that is set; set it, or for a "
-                     "literal \"$\" write \"$$\"");
+        if (problem->severity == SEVERITY_ERROR || problem->code == PROBLEM_VARIABLE)
+            diagnose_as(reader->diagnostics, problem->severity, DIAGNOSIS(PROBLEM_VARIABLE),
+                        problem->position, NULL,
+                        "a \"$\" in this value names no variable that is set; set it, or for a "
+                        "literal \"$\" write \"$$\"");
     return vars;
 }
 

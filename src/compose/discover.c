@@ -47,8 +47,9 @@ json_t *files_discover(Loader *loader, const Variables *variables)
         add_override(loader, paths, chosen);
     } else {
         g_autofree char *names = text_either(default_names);
-        diagnose_error(loader->diagnostics, NOWHERE,
-                       "no stack file here: name one with -c, or create %s", names);
+        diagnose_as(loader->diagnostics, SEVERITY_ERROR,
+                    DIAGNOSIS(PROBLEM_NOT_FOUND, REMEDY_NAME_FILE, names), NOWHERE, NULL,
+                    "no stack file here");
     }
     return paths;
 }

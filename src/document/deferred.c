@@ -113,7 +113,6 @@ void deferred_report(const Deferred *deferred, const json_t *model, const json_t
         bool errors_only = is_extension(key_at(value, 0)) || is_extension(key_at(value, 2));
         EACH (const Diagnostic, problem, value->problems->items)
             if (!errors_only || problem->severity == SEVERITY_ERROR)
-                diagnose(diagnostics, problem->severity, problem->position, NULL, "%s",
-                         problem->message);
+                diagnostics_add(diagnostics, problem);
     }
 }

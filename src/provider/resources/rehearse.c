@@ -73,7 +73,8 @@ static char *describe(const Diagnostic *problem)
 static void pass_on(Call *call, const Rehearsal *rehearsal, const Diagnostic *problem,
                     Severity limit)
 {
-    g_autofree char *message = desired_redact(rehearsal->desired, problem->message);
+    g_autofree char *described = describe(problem);
+    g_autofree char *message = desired_redact(rehearsal->desired, described);
     g_autoptr(GString) text = g_string_new(message);
     g_string_replace(text, "\n", "\n  ", 0);
     diagnose(call->problems, MIN(problem->severity, limit), problem->position, NULL, "%s %s: %s",

@@ -62,8 +62,9 @@ Desired *swarm_convert(const ComposeModel *model, Diagnostics *diagnostics)
 
     /* With --prune, an empty or truncated file would remove the whole stack. */
     if (is_empty(desired) && !diagnostics->errors)
-        diagnose_error(diagnostics, model->start,
-                       "the file has no services; to remove a stack, use berth destroy");
+        diagnose_as(diagnostics, SEVERITY_ERROR,
+                    DIAGNOSIS(PROBLEM_INVALID_FILE, REMEDY_DESTROY_STACK), model->start, NULL,
+                    "the file has no services");
     return desired;
 }
 

@@ -14,8 +14,9 @@
 #define FOR_DEVELOPMENT "it is for docker compose alone; keep it in a separate file"
 
 /* A feature that is not listed gets NO_EQUIVALENT. */
-static const struct {
-    const char *feature, *advice;
+static const struct Alternative {
+    const char *feature, *advice; /* no advice if there is a remedy */
+    Remedy remedy;
 } alternatives[] = {
     {"annotations", "use labels"},
     {"attach", FOR_DEVELOPMENT},
@@ -50,8 +51,8 @@ static const struct {
     {"pre_stop", "use stop_signal and stop_grace_period"},
     {"privileged", "use cap_add"},
     {"provider", FOR_DEVELOPMENT},
-    {"pull_policy", "use --resolve-image"},
-    {"pull_refresh_after", "use --resolve-image"},
+    {"pull_policy", NULL, REMEDY_RESOLVE_IMAGE},
+    {"pull_refresh_after", NULL, REMEDY_RESOLVE_IMAGE},
     {"restart", "use deploy.restart_policy (only \"on-failure\" carries over; with any other value, tasks always restart)"},
     {"runtime", "set the default runtime on the nodes"},
     {"security_opt", "use cap_drop, read_only and user, or the nodes' daemon settings"},
@@ -65,12 +66,12 @@ static const struct {
 };
 /* clang-format on */
 
-static const char *advice_for(const char *feature)
+static struct Alternative alternative_to(const char *feature)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(alternatives); i++)
         if (g_str_equal(alternatives[i].feature, feature))
-            return alternatives[i].advice;
-    return NO_EQUIVALENT;
+            return alternatives[i];
+    return (struct Alternative){feature, NO_EQUIVALENT};
 }
 
 void unsupported_report(const StackConverter *converter)
@@ -81,8 +82,10 @@ void unsupported_report(const StackConverter *converter)
         g_autofree char *elsewhere = others ? g_strdup_printf(" (here and in %zu more place%s)",
                                                               others, plural((int64_t)others))
                                             : g_strdup("");
-        diagnose_warning(converter->diagnostics, origins_of(converter->origins, first),
-                         "Swarm cannot honour \"%s\"%s; %s", key, elsewhere,
-                         advice_for(tag_feature_name(first)));
+        struct Alternative other = alternative_to(tag_feature_name(first));
+        diagnose_as(converter->diagnostics, SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_UNSUPPORTED, other.remedy),
+                    origins_of(converter->origins, first), NULL, "Swarm cannot honour \"%s\"%s%s%s",
+                    key, elsewhere, other.advice ? "; " : "", other.advice ?: "");
     }
 }

@@ -1,6 +1,8 @@
 /* Why the manager refuses a request. */
 #pragma once
 
+#include "base/problem.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -19,6 +21,7 @@ typedef struct {
     RefusalClass status;
     char *path;    /* of the fault, in the spec; "" for the request as a whole */
     char *message; /* what is wrong, and what to do about it */
+    Remedy remedy; /* for a front end whose words differ from those of a stack file */
 } Refusal;
 
 void refusal_clear(Refusal *refusal);

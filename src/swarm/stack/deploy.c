@@ -38,10 +38,10 @@ static bool check_under_lock(Stack *stack, const DeployOptions *options, Plan **
 {
     if (stack_plan_holds(stack, *plan))
         return true;
-    json_auto_t *before = plan_outline(*plan);
+    json_auto_t *before = plan_digests(*plan);
     if (!make_plan(stack, options, plan, error))
         return false;
-    json_auto_t *after = plan_outline(*plan);
+    json_auto_t *after = plan_digests(*plan);
     return (json_same(before, after) && !(*plan)->problems->errors) ||
            approve(options, *plan, APPROVAL_CHANGED);
 }
@@ -67,7 +67,7 @@ static void record_outcome(const Stack *stack, int64_t revision, const char *out
     json_put(spec, "Data", NULL);
     spec_set_label(spec, LABEL_OUTCOME, outcome);
     g_autofree char *update =
-        engine_update_path(KIND_CONFIG, object_id(config), object_version(config));
+        engine_update_path(kind_plural(KIND_CONFIG), object_id(config), object_version(config));
     json_decref(engine_call(stack->engine, &(EngineRequest){"POST", update, spec}, NULL));
 }
 
@@ -87,7 +87,9 @@ static bool apply(Stack *stack, const DeployOptions *options, const Plan *plan,
         record_outcome(stack, plan->revision, applied ? OUTCOME_APPLIED : OUTCOME_FAILED);
     EACH (const Diagnostic, failure, raw->items) {
         g_autofree char *message = desired_redact(stack->desired, failure->message);
-        diagnose(problems, failure->severity, failure->position, failure->subject, "%s", message);
+        Diagnostic redacted = *failure;
+        redacted.message = message;
+        diagnostics_add(problems, &redacted);
     }
     return applied;
 }
