@@ -1,6 +1,7 @@
 #include "swarm/plan/jobs.h"
 
 #include "swarm/manager/census.h"
+#include "swarm/spec/diff.h"
 #include "swarm/spec/service.h"
 
 bool job_is_active(const Snapshot *snapshot, const json_t *live)
