@@ -52,8 +52,8 @@ static void make_assignments(const json_t *changes, void *state)
 {
     JSON_EACH_MEMBER (id, entry, changes)
         if (json_text_is(entry, "Collection", "tasks")) {
-            json_auto_t *assignment = assignment_new(state, json_at(entry, "Record"));
-            g_assert_true(g_str_has_suffix(json_text(assignment, "Name"), id));
+            g_autoptr(Assignment) assignment = assignment_new(state, json_at(entry, "Record"));
+            g_assert_true(g_str_has_suffix(assignment->name, id));
         }
 }
 

@@ -1,5 +1,6 @@
 #include "serve/agent/agent.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "serve/agent/assignment.h"
 #include "serve/agent/exit_events.h"
@@ -30,7 +31,7 @@ struct Agent {
 typedef struct {
     Agent *agent;
     char *task_id, *service_id;
-    json_t *networks; /* as in its assignment */
+    json_t *network_ids;
     Worker *worker;
     Timer *drain;
     int64_t drain_until; /* 0 until it is told to stop */
@@ -41,7 +42,7 @@ static void active_task_free(void *data)
     ActiveTask *active = data;
     g_free(active->task_id);
     g_free(active->service_id);
-    json_decref(active->networks);
+    json_decref(active->network_ids);
     timer_free(active->drain);
     g_free(active);
 }
@@ -90,8 +91,8 @@ static void on_worker_end(void *data)
 {
     const ActiveTask *active = data;
     Agent *agent = active->agent;
-    JSON_EACH (network, active->networks)
-        if (!manager_find(agent->state->manager, KIND_NETWORK, object_id(network), NULL))
+    JSON_EACH (id, active->network_ids)
+        if (!manager_find(agent->state->manager, KIND_NETWORK, json_text(id, ""), NULL))
             gc_request(agent->gc);
     g_hash_table_remove(agent->active_tasks, active->task_id);
 }
@@ -117,11 +118,12 @@ static void stop_task(ActiveTask *active)
 
 static ActiveTask *start_task(Agent *agent, const json_t *task)
 {
-    json_t *assignment = assignment_new(agent->state, task);
+    Assignment *assignment = assignment_new(agent->state, task);
     ActiveTask *active = g_new(ActiveTask, 1);
     *active = (ActiveTask){agent, g_strdup(object_id(task)), g_strdup(json_text(task, "ServiceID")),
-                           json_deep_copy(json_at(assignment, "Networks")),
-                           .drain = timer_new(agent->loop, drain, active)};
+                           json_array(), .drain = timer_new(agent->loop, drain, active)};
+    EACH (const AssignedNetwork, network, assignment->networks)
+        json_array_append_new(active->network_ids, json_string(network->id));
     g_hash_table_insert(agent->active_tasks, active->task_id, active);
     active->worker = worker_start(agent->loop, agent->runtime, assignment,
                                   &(WorkerObserver){on_report, on_worker_end, active});
@@ -176,10 +178,7 @@ static void on_exit_seen(const char *task_id, void *data)
 
 static gboolean is_on_network(G_GNUC_UNUSED void *task_id, void *active, void *id)
 {
-    JSON_EACH (network, ((const ActiveTask *)active)->networks)
-        if (g_str_equal(object_id(network), id))
-            return true;
-    return false;
+    return json_has_text(((const ActiveTask *)active)->network_ids, id);
 }
 
 static bool is_kept(const char *id, void *data)

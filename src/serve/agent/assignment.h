@@ -1,20 +1,36 @@
-/*
- * An assignment: all that a worker needs to run one task, as JSON that shares nothing with the
- * state.
- *
- *   Task      the task's record, whose Spec is its service's
- *   Name      its container's
- *   Context   for its templates
- *   Networks  [{"ID", "Spec", "Aliases"}], the one with the way out first; none on the host's own
- *   Files     [{"Kind", "Name", "File", "Data", "Templating"}]
- *   Auth      for its image's registry; may be absent
- *   Fault     why it cannot have a container; may be absent
- */
+/* All that a worker needs to run one task. It shares no memory with the state. */
 #pragma once
 
 #include "serve/store/state.h"
 
-json_t *assignment_new(const State *state, const json_t *task);
+typedef struct {
+    char *id;
+    json_t *spec;
+    json_t *aliases; /* NULL on the default bridge, which has no service discovery */
+} AssignedNetwork;
+
+/* A secret or a config. */
+typedef struct {
+    Kind kind;
+    char *name;
+    json_t *target; /* the reference's "File": Name, UID, GID and Mode */
+    char *data;     /* base64 */
+    bool is_template;
+} AssignedFile;
+
+typedef struct {
+    json_t *task;        /* the task's record, whose Spec is its service's */
+    json_t *context;     /* for its templates */
+    const char *name;    /* of its container */
+    GPtrArray *networks; /* of AssignedNetwork, the gateway first; empty on the host's network */
+    GPtrArray *files;    /* of AssignedFile */
+    char *registry_auth; /* may be NULL */
+    char *error;         /* why it cannot have a container, or NULL */
+} Assignment;
+
+Assignment *assignment_new(const State *state, const json_t *task);
+void assignment_free(Assignment *assignment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
 
 /* Whether a task's record says that it should run, now or later. */
 bool task_should_run(const json_t *task);

@@ -8,6 +8,7 @@
 #include "serve/agent/task_steps.h"
 
 #include "base/bytes.h"
+#include "base/each.h"
 #include "swarm/spec/go_template.h"
 
 #include <errno.h>
@@ -26,17 +27,17 @@ G_STATIC_ASSERT(sizeof(TarHeader) == BLOCK);
 
 static char *directory_of(const TaskRun *run)
 {
-    return g_build_filename(run->runtime->files, json_text(run->assignment, "Task.ID"), NULL);
+    return g_build_filename(run->runtime->files, object_id(run->assignment->task), NULL);
 }
 
 /* Owners may be too large for tar's octal, so they are in its binary form. */
-static bool put_owner(char field[8], const json_t *file, const char *member, GError **error)
+static bool put_owner(char field[8], const AssignedFile *file, const char *member, GError **error)
 {
-    const char *text = json_text(json_at(file, "File"), member);
+    const char *text = json_text(file->target, member);
     guint64 owner = 0;
     if (!g_ascii_string_to_unsigned(text, 10, 0, LARGEST_OWNER, &owner, NULL))
         return fail(error, ERROR_INVALID, "the %s of the %s %s must be a number, not \"%s\"",
-                    member, json_text(file, "Kind"), json_text(file, "Name"), text);
+                    member, kind_name(file->kind), file->name, text);
     owner = GUINT64_TO_BE(owner | G_GUINT64_CONSTANT(1) << 63);
     memcpy(field, &owner, sizeof owner);
     return true;
@@ -48,13 +49,14 @@ static void pad(GByteArray *tar, guint size)
     g_byte_array_append(tar, zeros, size);
 }
 
-static bool pack(GByteArray *tar, size_t number, const json_t *file, GBytes *content,
+static bool pack(GByteArray *tar, size_t number, const AssignedFile *file, GBytes *content,
                  GError **error)
 {
     guint size = (guint)g_bytes_get_size(content), sum = 0;
     TarHeader header = {.type = '0', .magic = "ustar  "};
     g_snprintf(header.name, sizeof header.name, "%zu", number);
-    g_snprintf(header.mode, sizeof header.mode, "%07o", (guint)json_int(file, "File.Mode") & 0777);
+    g_snprintf(header.mode, sizeof header.mode, "%07o",
+               (guint)json_int(file->target, "Mode") & 0777);
     g_snprintf(header.size, sizeof header.size, "%011o", size);
     g_snprintf(header.time, sizeof header.time, "%011o", (guint)time(NULL));
     if (!put_owner(header.user, file, "UID", error) || !put_owner(header.group, file, "GID", error))
@@ -72,9 +74,9 @@ static bool pack(GByteArray *tar, size_t number, const json_t *file, GBytes *con
 }
 
 /* NULL if it is not text. */
-static json_t *text_of(const json_t *file)
+static json_t *text_of(const AssignedFile *file)
 {
-    g_autoptr(GBytes) data = bytes_from_base64(json_text(file, "Data"));
+    g_autoptr(GBytes) data = bytes_from_base64(file->data);
     const char *text = g_bytes_get_data(data, NULL);
     size_t size = g_bytes_get_size(data);
     return g_utf8_validate_len(text, size, NULL) ? json_stringn(text, size) : NULL;
@@ -89,41 +91,39 @@ static json_t *make_lookups(const TaskRun *run, const json_t *body)
         json_object_setn_new(json_at(lookups, "env"), text, (size_t)(sign - text),
                              json_string(sign + !!*sign));
     }
-    JSON_EACH (file, json_at(run->assignment, "Files"))
-        json_object_set_new(json_at(lookups, json_text(file, "Kind")), json_text(file, "File.Name"),
-                            text_of(file));
+    EACH (const AssignedFile, file, run->assignment->files)
+        json_object_set_new(json_at(lookups, kind_name(file->kind)),
+                            json_text(file->target, "Name"), text_of(file));
     return lookups;
 }
 
-static GBytes *content_of(const TaskRun *run, const json_t *file, const json_t *body,
+static GBytes *content_of(const TaskRun *run, const AssignedFile *file, const json_t *body,
                           GError **error)
 {
-    if (!json_at(file, "Templating"))
-        return bytes_from_base64(json_text(file, "Data"));
+    if (!file->is_template)
+        return bytes_from_base64(file->data);
     json_auto_t *template = text_of(file);
     json_auto_t *lookups = make_lookups(run, body);
-    char *text = template
-                     ? go_template_expand_file(json_text(template, ""),
-                                               json_at(run->assignment, "Context"), lookups, error)
-                     : NULL;
+    char *text = template ? go_template_expand_file(json_text(template, ""),
+                                                    run->assignment->context, lookups, error)
+                          : NULL;
     if (text)
         return g_bytes_new_take(text, strlen(text));
     if (!template)
         fail(error, ERROR_INVALID, "it is not text");
-    g_prefix_error(error, "the %s %s is a template, and ", json_text(file, "Kind"),
-                   json_text(file, "Name"));
+    g_prefix_error(error, "the %s %s is a template, and ", kind_name(file->kind), file->name);
     return NULL;
 }
 
-static bool add_mount(const char *directory, size_t number, const json_t *file, json_t *body,
+static bool add_mount(const char *directory, size_t number, const AssignedFile *file, json_t *body,
                       GError **error)
 {
-    bool is_secret = json_text_is(file, "Kind", "secret");
+    bool is_secret = file->kind == KIND_SECRET;
     g_autofree char *target =
-        g_canonicalize_filename(json_text(file, "File.Name"), is_secret ? "/run/secrets" : "/");
+        g_canonicalize_filename(json_text(file->target, "Name"), is_secret ? "/run/secrets" : "/");
     if (strchr(target, ':'))
         return fail(error, ERROR_INVALID, "the target of the %s %s cannot hold a colon here",
-                    json_text(file, "Kind"), json_text(file, "Name"));
+                    kind_name(file->kind), file->name);
     json_array_append_new(json_ensure_array(json_at(body, "HostConfig"), "Binds"),
                           json_sprintf("%s/%zu:%s:ro,z", directory, number, target));
     return true;
@@ -153,7 +153,7 @@ bool task_run_add_files(const TaskRun *run, const json_t *image, json_t *body, G
 {
     g_autofree char *directory = directory_of(run);
     g_autoptr(GByteArray) tar = g_byte_array_new();
-    JSON_EACH (file, json_at(run->assignment, "Files")) {
+    EACH (const AssignedFile, file, run->assignment->files) {
         g_autoptr(GBytes) content = content_of(run, file, body, error);
         if (!content || !pack(tar, file_index, file, content, error) ||
             !add_mount(directory, file_index, file, body, error))

@@ -48,7 +48,7 @@ static void copy_members(const Copy *copy, const json_t *source, json_t *body)
 
 json_t *task_run_labels(const TaskRun *run)
 {
-    const json_t *context = json_at(run->assignment, "Context");
+    const json_t *context = run->assignment->context;
     return json_pack("{ssssssssssss}", LABEL_SERVE, run->runtime->swarm_id, LABEL_NODE_ID,
                      json_text(context, "Node.ID"), LABEL_SERVICE_ID,
                      json_text(context, "Service.ID"), "com.docker.swarm.service.name",
@@ -130,7 +130,7 @@ static void adapt_to_runtime(const Runtime *runtime, const json_t *image, json_t
 bool task_run_create(const TaskRun *run, const json_t *image, GError **error)
 {
     json_auto_t *container = json_deep_copy(json_at(run->spec, "TaskTemplate.ContainerSpec"));
-    if (go_template_expand_container(container, json_at(run->assignment, "Context"), false, error))
+    if (go_template_expand_container(container, run->assignment->context, false, error))
         return false;
 
     /* By ID, so that it is the same image whose platform was checked. */

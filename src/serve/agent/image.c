@@ -24,7 +24,7 @@ static bool check_platform(const TaskRun *run, const json_t *image, GError **err
         json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
                   json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
     g_autofree char *platform = platform_of_image(entry);
-    const char *cpu = json_text(run->assignment, "Context.Node.Platform.Architecture");
+    const char *cpu = json_text(run->assignment->context, "Node.Platform.Architecture");
     /* Without its variant, an image for 32-bit ARM may be for the oldest. */
     bool any_arm = json_text_is(entry, "architecture", "arm") && json_text_is(entry, "variant", "");
     json_auto_t *platforms = json_pack("[s*]", any_arm ? "linux/arm/v5" : platform);
@@ -50,7 +50,7 @@ json_t *task_run_get_image(const TaskRun *run, GError **error)
     g_autoptr(GError) inspect_error = NULL;
     json_auto_t *image = wanted->digest ? task_run_inspect_image(run, full, NULL) : NULL;
     if (!image) {
-        const Pull pull = {full, .registry_auth = json_text_or(run->assignment, "Auth", NULL),
+        const Pull pull = {full, .registry_auth = run->assignment->registry_auth,
                            .stop = &run->stop};
         engine_pull(run->engine, &pull, &pull_error);
         image = task_run_inspect_image(run, full, &inspect_error);

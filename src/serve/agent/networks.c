@@ -1,6 +1,7 @@
 /* What a container is attached to: networks and ports. A network is made at its first use. */
 #include "serve/agent/task_steps.h"
 
+#include "base/each.h"
 #include "serve/ingress/balancer.h"
 
 #include <inttypes.h>
@@ -13,23 +14,23 @@ static bool is_ingress(const json_t *port)
 }
 
 /* Unless a subnet is asked for, the runtime chooses: it knows the machine's routes. */
-static bool ensure_network(const TaskRun *run, const json_t *network, GError **error)
+static bool ensure_network(const TaskRun *run, const AssignedNetwork *network, GError **error)
 {
-    g_autofree char *name = runtime_network_name(object_id(network));
+    g_autofree char *name = runtime_network_name(network->id);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&run->runtime->networks);
     if (runtime_do(run->engine, NULL, NULL, NULL, "/networks/%s", name))
         return true;
-    const json_t *spec = json_at(network, "Spec");
+    const json_t *spec = network->spec;
     json_auto_t *body = json_pack(
         "{sssssbsbsbs{ssss}s{sO*}}", "Name", name, "Driver", "bridge", "CheckDuplicate", true,
         "Internal", json_flag(spec, "Internal"), "EnableIPv6", json_flag(spec, "EnableIPv6"),
-        "Labels", LABEL_SERVE, run->runtime->swarm_id, LABEL_NETWORK_ID, object_id(network),
-        "Options", run->runtime->is_podman ? "mtu" : NETWORK_OPTION_MTU,
+        "Labels", LABEL_SERVE, run->runtime->swarm_id, LABEL_NETWORK_ID, network->id, "Options",
+        run->runtime->is_podman ? "mtu" : NETWORK_OPTION_MTU,
         json_object_get(json_at(spec, "Options"), NETWORK_OPTION_MTU));
     json_put(body, "IPAM.Config", json_incref(json_at(spec, "IPAM.Config")));
     if (runtime_do(run->engine, "POST", body, error, "/networks/create"))
         return true;
-    g_prefix_error(error, "cannot make the network %s: ", object_name(network));
+    g_prefix_error(error, "cannot make the network %s: ", json_text(network->spec, "Name"));
     return false;
 }
 
@@ -52,49 +53,49 @@ static void add_ports(const TaskRun *run, json_t *body)
     }
 }
 
-static json_t *describe_endpoint(const json_t *network)
+static json_t *describe_endpoint(const AssignedNetwork *network)
 {
-    return json_pack("{sO*}", "Aliases", json_at(network, "Aliases"));
+    return json_pack("{sO*}", "Aliases", network->aliases);
 }
 
 /* With a task's own name servers, an older Podman drops the one that resolves services. */
-static bool check_name_servers(const TaskRun *run, const json_t *network, GError **error)
+static bool check_name_servers(const TaskRun *run, const AssignedNetwork *network, GError **error)
 {
-    return !json_at(network, "Aliases") || !json_at(run->spec, CONTAINER "DNSConfig.Nameservers") ||
+    return !network->aliases || !json_at(run->spec, CONTAINER "DNSConfig.Nameservers") ||
            !runtime_is_podman_before(run->runtime, "4.4.3") ||
            fail(error, ERROR_INVALID,
                 "berth serve cannot honour DNSConfig.Nameservers on the network %s: service names "
                 "would not resolve; use Podman 4.4.3 or later",
-                object_name(network));
+                json_text(network->spec, "Name"));
 }
 
 bool task_run_add_networks(const TaskRun *run, json_t *body, GError **error)
 {
-    const json_t *networks = json_at(run->assignment, "Networks"),
-                 *first = json_array_get(networks, 0);
-    g_autofree char *name = first ? runtime_network_name(object_id(first)) : g_strdup("host");
+    const GPtrArray *networks = run->assignment->networks;
+    const AssignedNetwork *first = networks->len ? networks->pdata[0] : NULL;
+    g_autofree char *name = first ? runtime_network_name(first->id) : g_strdup("host");
     json_put(body, "HostConfig.NetworkMode", json_string(name));
     if (!first)
         return true;
     json_put(body, "NetworkingConfig.EndpointsConfig",
              json_pack("{so}", name, describe_endpoint(first)));
     add_ports(run, body);
-    JSON_EACH (network, networks)
+    EACH (const AssignedNetwork, network, networks)
         if (!check_name_servers(run, network, error) || !ensure_network(run, network, error))
             return false;
     return true;
 }
 
-static const json_t *find_endpoint(const json_t *container, const json_t *network)
+static const json_t *find_endpoint(const json_t *container, const AssignedNetwork *network)
 {
-    g_autofree char *name = runtime_network_name(object_id(network));
+    g_autofree char *name = runtime_network_name(network->id);
     return json_object_get(json_at(container, "NetworkSettings.Networks"), name);
 }
 
 bool task_run_join_networks(const TaskRun *run, const json_t *container, GError **error)
 {
-    JSON_EACH (network, json_at(run->assignment, "Networks")) {
-        g_autofree char *name = runtime_network_name(object_id(network));
+    EACH (const AssignedNetwork, network, run->assignment->networks) {
+        g_autofree char *name = runtime_network_name(network->id);
         json_auto_t *body = json_pack("{ssso}", "Container", run->name, "EndpointConfig",
                                       describe_endpoint(network));
         if (network_index && !find_endpoint(container, network) &&
@@ -107,7 +108,7 @@ bool task_run_join_networks(const TaskRun *run, const json_t *container, GError 
 /* The host port that leads to one of the task's ports. */
 static json_int_t find_binding(const TaskRun *run, const json_t *container, const json_t *port)
 {
-    if (json_is_blank(json_at(run->assignment, "Networks")))
+    if (!run->assignment->networks->len)
         return json_int(port, "TargetPort");
     if (!is_ingress(port) && json_int(port, "PublishedPort"))
         return json_int(port, "PublishedPort");
@@ -120,13 +121,13 @@ static json_int_t find_binding(const TaskRun *run, const json_t *container, cons
 
 void task_run_report_addresses(const TaskRun *run, const json_t *container, json_t *report)
 {
-    JSON_EACH (network, json_at(run->assignment, "Networks")) {
+    EACH (const AssignedNetwork, network, run->assignment->networks) {
         const json_t *endpoint = find_endpoint(container, network);
-        if (json_at(network, "Aliases") && *json_text(endpoint, "IPAddress"))
+        if (network->aliases && *json_text(endpoint, "IPAddress"))
             json_array_append_new(
                 json_ensure_array(report, "NetworksAttachments"),
-                json_pack("{s{sss{ss}}s[o]}", "Network", "ID", object_id(network), "Spec", "Name",
-                          object_name(network), "Addresses",
+                json_pack("{s{sss{ss}}s[o]}", "Network", "ID", network->id, "Spec", "Name",
+                          json_text(network->spec, "Name"), "Addresses",
                           json_sprintf("%s/%" PRId64, json_text(endpoint, "IPAddress"),
                                        json_int(endpoint, "IPPrefixLen"))));
     }

@@ -1,13 +1,14 @@
 /* The steps of a worker. Each may block on the runtime. Only for this folder. */
 #pragma once
 
+#include "serve/agent/assignment.h"
 #include "serve/agent/runtime.h"
 #include "swarm/spec/service.h"
 
 typedef struct {
     Runtime *runtime;
     Engine *engine;
-    const json_t *assignment;
+    const Assignment *assignment;
     const json_t *spec; /* the service's, as the task has it */
     const char *name;   /* the container's */
     Cancel stop;

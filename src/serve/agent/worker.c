@@ -1,7 +1,6 @@
 #include "serve/agent/worker.h"
 
 #include "base/text.h"
-#include "serve/agent/assignment.h"
 #include "serve/agent/task_steps.h"
 
 #include <inttypes.h>
@@ -15,7 +14,7 @@
 struct Worker {
     Loop *loop;
     WorkerObserver observer;
-    json_t *assignment;
+    Assignment *assignment;
     GAsyncQueue *wakeups;
     atomic_bool may_start;
 
@@ -89,7 +88,7 @@ static bool finish_exited(const Worker *worker, const json_t *container)
     /* A check also fails if the container ends by itself meanwhile. */
     bool unhealthy = worker->stopped && worker->health.state == HEALTH_UNHEALTHY;
     /* A worker from before a crash may have stopped it. */
-    if (!unhealthy && (worker->stopped || !task_should_run(json_at(worker->assignment, "Task"))))
+    if (!unhealthy && (worker->stopped || !task_should_run(worker->assignment->task)))
         return finish_task(worker, "shutdown", container, NULL);
     if (worker->step_error && worker->error_had_container && !worker->has_run)
         return finish_task(worker, "failed", container, worker->step_error->message);
@@ -122,7 +121,7 @@ static void stop_container(Worker *worker, const json_t *container)
 static void watch(Worker *worker, const json_t *container)
 {
     TaskRun *run = &worker->run;
-    bool was_healthy = json_text_is(worker->assignment, "Task.State", "running");
+    bool was_healthy = json_text_is(worker->assignment->task, "State", "running");
     worker->has_run = true;
     if (cancel_requested(&run->stop) || worker->health.state == HEALTH_UNHEALTHY) {
         stop_container(worker, container);
@@ -152,8 +151,8 @@ static bool bring_up(Worker *worker, const json_t *container, GError **error)
 {
     TaskRun *run = &worker->run;
     if (!container && !worker->image) {
-        if (json_at(worker->assignment, "Fault"))
-            return fail(error, ERROR_NOT_FOUND, "%s", json_text(worker->assignment, "Fault"));
+        if (worker->assignment->error)
+            return fail(error, ERROR_NOT_FOUND, "%s", worker->assignment->error);
         send_report(worker, "preparing", NULL);
         worker->image = task_run_get_image(run, error);
         if (worker->image)
@@ -239,7 +238,7 @@ static void end(void *data)
 {
     g_autofree Worker *worker = data;
     worker->observer.on_end(worker->observer.data);
-    json_decref(worker->assignment);
+    assignment_free(worker->assignment);
     json_decref(worker->image);
     json_decref(worker->health.command);
     g_clear_error(&worker->step_error);
@@ -255,7 +254,7 @@ static void launch(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
         event_base_once(worker->loop->base, -1, EV_TIMEOUT, launch, worker, &pause);
 }
 
-Worker *worker_start(Loop *loop, Runtime *runtime, json_t *assignment,
+Worker *worker_start(Loop *loop, Runtime *runtime, Assignment *assignment,
                      const WorkerObserver *observer)
 {
     Worker *worker = g_new(Worker, 1);
@@ -264,9 +263,8 @@ Worker *worker_start(Loop *loop, Runtime *runtime, json_t *assignment,
         .observer = *observer,
         .assignment = assignment,
         .wakeups = g_async_queue_new(),
-        .run = {runtime, NULL, assignment, json_at(assignment, "Task.Spec"),
-                json_text(assignment, "Name")},
-        .has_run = json_text_is(assignment, "Task.State", "running"),
+        .run = {runtime, NULL, assignment, json_at(assignment->task, "Spec"), assignment->name},
+        .has_run = json_text_is(assignment->task, "State", "running"),
     };
     launch(-1, 0, worker);
     return worker;

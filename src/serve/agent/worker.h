@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "serve/agent/assignment.h"
 #include "serve/agent/runtime.h"
 #include "serve/loop/loop.h"
 
@@ -19,7 +20,7 @@ typedef struct {
 } WorkerObserver;
 
 /* Takes over `assignment`. Until worker_allow_start(), it only gets the image. */
-Worker *worker_start(Loop *loop, Runtime *runtime, json_t *assignment,
+Worker *worker_start(Loop *loop, Runtime *runtime, Assignment *assignment,
                      const WorkerObserver *observer);
 
 void worker_allow_start(Worker *worker);
