@@ -22,7 +22,8 @@ struct Agent {
     GarbageCollector *gc;
     ExitEvents *exit_events;
     GHashTable *active_tasks; /* by task ID */
-    json_t *reports; /* by task ID, the last {"State", "Report"} that is not yet committed */
+    GHashTable *updates;      /* by task ID, the last TaskUpdate, until it is committed */
+    GPtrArray *updated_ids;   /* its keys, in the order of arrival */
     Timer *tick;
     bool failing; /* its last commit failed */
 };
@@ -51,18 +52,20 @@ static void set_tick(const Agent *agent)
 {
     int64_t left =
         CLAMP(agent->state->next_due - g_get_real_time(), 0, LONGEST_SLEEP / 1000) * 1000;
-    timer_set(agent->tick, agent->failing ? SECOND : json_is_blank(agent->reports) ? left : 0);
+    timer_set(agent->tick, agent->failing ? SECOND : g_hash_table_size(agent->updates) ? 0 : left);
 }
 
 static bool commit_reports(Agent *agent, GError **error)
 {
     /* The manager refuses a report that is older than its state, as after a restart. */
-    JSON_EACH_MEMBER (id, update, agent->reports)
-        manager_report_task(agent->state->manager, id, json_text(update, "State"),
-                            json_at(update, "Report"), NULL);
+    EACH (const char, id, agent->updated_ids) {
+        const TaskUpdate *update = g_hash_table_lookup(agent->updates, id);
+        manager_report_task(agent->state->manager, id, update->state, update->report, NULL);
+    }
     if (!state_commit(agent->state, error))
         return false;
-    json_object_clear(agent->reports);
+    g_ptr_array_set_size(agent->updated_ids, 0);
+    g_hash_table_remove_all(agent->updates);
     return true;
 }
 
@@ -77,12 +80,14 @@ static void on_tick(void *data)
     set_tick(agent);
 }
 
-static void on_report(json_t *update, void *data)
+static void on_report(TaskUpdate *update, void *data)
 {
     const ActiveTask *active = data;
-    json_object_set(active->agent->reports, active->task_id, update);
+    char *id = g_strdup(active->task_id);
+    if (g_hash_table_insert(active->agent->updates, id, update))
+        g_ptr_array_add(active->agent->updated_ids, id);
     /* An unhealthy replica leaves the balancer at once, even if the commit fails. */
-    if (!json_at(update, "Report.Ingress"))
+    if (!json_at(update->report, "Ingress"))
         balancer_set_replica(active->agent->balancer, active->service_id, active->task_id, NULL);
     set_tick(active->agent);
 }
@@ -137,9 +142,9 @@ static void sync_task(Agent *agent, const json_t *task)
     bool is_ours =
         g_strv_contains(WORDS("assigned", "preparing", "ready", "starting", "running"), state);
     ActiveTask *active = g_hash_table_lookup(agent->active_tasks, id);
+    const TaskUpdate *pending = g_hash_table_lookup(agent->updates, id);
     /* A pending report without a worker is the task's final one, so do not start it again. */
-    if (!active && is_ours && !json_object_get(agent->reports, id) &&
-        !cancel_requested(&agent->loop->closing))
+    if (!active && is_ours && !pending && !cancel_requested(&agent->loop->closing))
         active = start_task(agent, task);
     if (!active || active->drain_until)
         return;
@@ -147,9 +152,8 @@ static void sync_task(Agent *agent, const json_t *task)
     if (!is_ours || !task_should_run(task)) {
         stop_task(active);
     } else if (!g_str_equal(desired, "ready")) {
-        const json_t *update = json_object_get(agent->reports, id) ?: task;
-        balancer_set_replica(agent->balancer, active->service_id, id,
-                             json_at(update, "Report.Ingress"));
+        const json_t *report = pending ? pending->report : json_at(task, "Report");
+        balancer_set_replica(agent->balancer, active->service_id, id, json_at(report, "Ingress"));
         worker_allow_start(active->worker);
     }
 }
@@ -201,7 +205,9 @@ Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
         .gc = gc_new(loop, runtime, is_kept, agent),
         .exit_events = exit_events_watch(loop, runtime, on_exit_seen, agent),
         .active_tasks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, active_task_free),
-        .reports = json_object(),
+        .updates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify)worker_update_free),
+        .updated_ids = g_ptr_array_new(),
         .tick = timer_new(loop, on_tick, agent),
     };
     on_tick(agent);
@@ -217,7 +223,8 @@ void agent_free(Agent *agent)
     gc_free(agent->gc);
     exit_events_free(agent->exit_events);
     g_hash_table_unref(agent->active_tasks);
-    json_decref(agent->reports);
+    g_ptr_array_unref(agent->updated_ids);
+    g_hash_table_unref(agent->updates);
     timer_free(agent->tick);
     g_free(agent);
 }

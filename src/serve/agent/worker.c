@@ -29,21 +29,29 @@ struct Worker {
 
 typedef struct {
     const Worker *worker;
-    json_t *update;
+    TaskUpdate *update;
 } Delivery;
+
+void worker_update_free(TaskUpdate *update)
+{
+    json_decref(update->report);
+    g_free(update);
+}
 
 static void deliver(void *data)
 {
     g_autofree Delivery *delivery = data;
-    json_auto_t *update = delivery->update;
-    delivery->worker->observer.on_report(update, delivery->worker->observer.data);
+    delivery->worker->observer.on_report(delivery->update, delivery->worker->observer.data);
 }
 
 /* Takes over `report`, which may be NULL. */
 static void send_report(const Worker *worker, const char *state, json_t *report)
 {
-    json_auto_t *update = json_pack("{ssso*}", "State", state, "Report", report);
-    const Delivery delivery = {worker, json_deep_copy(update)};
+    /* A deep copy, because a report may share values with the assignment. */
+    TaskUpdate *update = g_new(TaskUpdate, 1);
+    *update = (TaskUpdate){state, json_deep_copy(report)};
+    json_decref(report);
+    const Delivery delivery = {worker, update};
     loop_post(worker->loop, deliver, g_memdup2(&delivery, sizeof delivery));
 }
 

@@ -12,10 +12,18 @@
 
 typedef struct Worker Worker;
 
+/* A change of a task's state. */
+typedef struct {
+    const char *state; /* a string constant */
+    json_t *report;    /* as manager_report_task() takes it; may be NULL */
+} TaskUpdate;
+
+void worker_update_free(TaskUpdate *update);
+
 /* Both are called on the loop's thread, and never from within worker_start(). */
 typedef struct {
-    void (*on_report)(json_t *update, void *data); /* {"State", "Report"} */
-    void (*on_end)(void *data);                    /* the Worker is gone after this */
+    void (*on_report)(TaskUpdate *update, void *data); /* takes over `update` */
+    void (*on_end)(void *data);                        /* the Worker is gone after this */
     void *data;
 } WorkerObserver;
 

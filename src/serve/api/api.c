@@ -228,5 +228,6 @@ void api_response_clear(ApiResponse *response)
 {
     if (response->body)
         g_string_free(response->body, TRUE);
-    json_decref(response->input);
+    if (response->input)
+        response->free_input(response->input);
 }

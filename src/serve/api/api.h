@@ -21,7 +21,7 @@ typedef struct {
 } ApiRequest;
 
 /* A handler that has to wait for another program. It runs as a background job. */
-typedef void AsyncHandler(const Runtime *runtime, const json_t *input, Connection *connection);
+typedef void AsyncHandler(const Runtime *runtime, const void *input, Connection *connection);
 
 typedef struct {
     int status;
@@ -30,7 +30,8 @@ typedef struct {
 
     /* If set, these replace the members above. */
     AsyncHandler *async_handler;
-    json_t *input; /* shares nothing with the state */
+    void *input; /* shares no memory with the state or the request */
+    GDestroyNotify free_input;
 } ApiResponse;
 
 void api_response_clear(ApiResponse *response);

@@ -5,6 +5,19 @@
 
 #define PODMAN_CERTIFICATES "/etc/containers/certs.d"
 
+typedef struct {
+    char *image;
+    char *registry_auth; /* may be NULL */
+} Lookup;
+
+static void lookup_free(void *data)
+{
+    Lookup *lookup = data;
+    g_free(lookup->image);
+    g_free(lookup->registry_auth);
+    g_free(lookup);
+}
+
 static json_t *describe_platforms(const json_t *platforms)
 {
     json_t *list = json_array();
@@ -17,16 +30,16 @@ static json_t *describe_platforms(const json_t *platforms)
 }
 
 /* Podman's API has no such route. Its settings say which registries need no TLS. */
-static json_t *ask_registry(const Runtime *runtime, const json_t *input, const Cancel *cancel,
+static json_t *ask_registry(const Runtime *runtime, const Lookup *lookup, const Cancel *cancel,
                             GError **error)
 {
-    g_autoptr(Image) image = image_parse(json_text(input, "Image"), error);
+    g_autoptr(Image) image = image_parse(lookup->image, error);
     if (!image)
         return NULL;
     g_autofree char *own = g_build_filename(g_get_home_dir(), ".config/containers/certs.d", NULL);
     g_autofree char *own_for_it = g_build_filename(own, image->registry, NULL);
     const RegistryAccess access = {
-        json_text_or(input, "Auth", NULL),
+        lookup->registry_auth,
         registry_is_insecure(json_at(runtime->info, "RegistryConfig"), image->registry),
         g_file_test(own_for_it, G_FILE_TEST_IS_DIR) ? own : PODMAN_CERTIFICATES,
         DEFAULT_REQUEST_TIMEOUT / 2, cancel};
@@ -38,17 +51,16 @@ static json_t *ask_registry(const Runtime *runtime, const json_t *input, const C
                      : NULL;
 }
 
-static json_t *ask_docker(const Runtime *runtime, const json_t *input, const Cancel *cancel,
+static json_t *ask_docker(const Runtime *runtime, const Lookup *lookup, const Cancel *cancel,
                           GError **error)
 {
     g_autoptr(Engine) engine = runtime_connect(runtime, RUNTIME_TIMEOUT, cancel, error);
-    g_autofree char *path = engine_path("distribution", json_text(input, "Image"), "/json");
-    const EngineRequest request = {.path = path,
-                                   .registry_auth = json_text_or(input, "Auth", NULL)};
+    g_autofree char *path = engine_path("distribution", lookup->image, "/json");
+    const EngineRequest request = {.path = path, .registry_auth = lookup->registry_auth};
     return engine ? engine_call(engine, &request, error) : NULL;
 }
 
-static void look_up(const Runtime *runtime, const json_t *input, Connection *connection)
+static void look_up(const Runtime *runtime, const void *input, Connection *connection)
 {
     g_autoptr(GError) error = NULL;
     json_t *facts = (runtime->is_podman ? ask_registry : ask_docker)(runtime, input,
@@ -66,8 +78,11 @@ bool distribution_answer(ApiCall *call)
     g_autoptr(Image) image = image_parse(call->reference, &error);
     if (!image)
         return refuse_invalid(&call->refusal, "", "%s", error->message);
+    const char *auth = call->request->registry_auth;
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){g_strdup(call->reference), auth && *auth ? g_strdup(auth) : NULL};
     call->response->async_handler = look_up;
-    call->response->input =
-        json_pack("{ssss*}", "Image", call->reference, "Auth", call->request->registry_auth);
+    call->response->input = lookup;
+    call->response->free_input = lookup_free;
     return true;
 }

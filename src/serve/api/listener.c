@@ -26,7 +26,8 @@ typedef struct {
     struct evhttp_connection *http_connection;
     Connection connection;
     AsyncHandler *handler;
-    json_t *input;
+    void *input;
+    GDestroyNotify free_input;
 } AsyncCall;
 
 static const char *method_of(const struct evhttp_request *request)
@@ -45,13 +46,12 @@ static void end_async(void *data)
 {
     g_autofree AsyncCall *call = data;
     call->listener->async_calls--;
-    json_decref(call->input);
+    call->free_input(call->input);
     evhttp_connection_free(call->http_connection);
 }
 
 /* libevent leaves a connection alone from the end of a request to the start of its reply. */
-static bool start_async(Listener *listener, struct evhttp_request *request,
-                        const ApiResponse *response)
+static bool start_async(Listener *listener, struct evhttp_request *request, ApiResponse *response)
 {
     if (listener->async_calls >= MAX_ASYNC_CALLS)
         return false;
@@ -62,12 +62,13 @@ static bool start_async(Listener *listener, struct evhttp_request *request,
                         http_connection,
                         {bufferevent_getfd(stream), &listener->loop->closing},
                         response->async_handler,
-                        response->input};
+                        response->input,
+                        response->free_input};
     if (!loop_start_job(listener->loop, run_async, end_async, call, NULL)) {
         g_free(call);
         return false;
     }
-    json_incref(call->input);
+    response->input = NULL;
     bufferevent_disable(stream, EV_READ | EV_WRITE);
     listener->async_calls++;
     return true;

@@ -14,9 +14,17 @@
 
 enum { LONGEST_TAIL = 1000000 };
 
+/* What the client has asked for. */
 typedef struct {
-    const json_t *input;
+    char *label;  /* "NAME=VALUE", which selects the containers */
+    char *query;  /* the parameters that go to the runtime unchanged */
+    int64_t tail; /* negative for all lines */
+    bool follow, details;
     LogFrameStyle style;
+} LogOptions;
+
+typedef struct {
+    const LogOptions *options;
     Connection *connection;
     Engine *engine;
     char *list_path;
@@ -52,7 +60,7 @@ static void send_error(const Merger *merger, const GError *error)
     if (!error || error->code == ERROR_CANCELLED || error->code == ERROR_NOT_FOUND)
         return;
     g_autoptr(GString) out = g_string_new(NULL);
-    log_frame_error(merger->style, error->message, out);
+    log_frame_error(merger->options->style, error->message, out);
     connection_send(merger->connection, out);
 }
 
@@ -68,7 +76,7 @@ static void on_source_end(const EngineReply *reply, void *data)
     send_error(source->merger, reply->error);
     if (source->counting && !reply->error) {
         source->counting = false;
-        request_lines(source, -1, count - json_int(source->merger->input, "Tail"));
+        request_lines(source, -1, count - source->merger->options->tail);
         return;
     }
     g_free(source->id);
@@ -79,13 +87,13 @@ static void on_source_end(const EngineReply *reply, void *data)
 /* A negative `tail` is all of them. */
 static void request_lines(Source *source, int64_t tail, int64_t to_skip)
 {
-    const json_t *input = source->merger->input;
+    const LogOptions *options = source->merger->options;
     g_autofree char *number = g_strdup_printf("%d", (int)tail);
     g_autofree char *query =
-        g_strdup_printf("/logs?%s&follow=%d&tail=%s", json_text(input, "Query"),
-                        json_flag(input, "Follow") && !source->counting, tail < 0 ? "all" : number);
+        g_strdup_printf("/logs?%s&follow=%d&tail=%s", options->query,
+                        options->follow && !source->counting, tail < 0 ? "all" : number);
     g_autofree char *path = engine_path("containers", source->id, query);
-    source->framer = log_framer_new(source->merger->style, source->details, to_skip);
+    source->framer = log_framer_new(source->merger->options->style, source->details, to_skip);
     engine_send(source->merger->engine,
                 &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_source_end,
                 source);
@@ -98,12 +106,12 @@ static void add_source(Merger *merger, const json_t *container)
         spec_label(container, LABEL_NODE_ID), spec_label(container, LABEL_SERVICE_ID),
         spec_label(container, LABEL_TASK_ID));
     /* A task that started after the first list has only new lines, so no tail applies. */
-    int64_t tail = merger->listed ? -1 : json_int(merger->input, "Tail");
+    int64_t tail = merger->listed ? -1 : merger->options->tail;
     Source *source = g_new(Source, 1);
     *source = (Source){
         .merger = merger,
         .id = g_strdup(json_text(container, "Id")),
-        .details = g_strdup(json_flag(merger->input, "Details") ? details : ""),
+        .details = g_strdup(merger->options->details ? details : ""),
         .counting = tail > 0 && merger->counts_tails,
     };
     request_lines(source, source->counting ? -1 : tail, 0);
@@ -124,7 +132,7 @@ static void on_containers(const EngineReply *reply, void *data)
         json_object_set(merger->seen, id, json_true());
     }
     merger->listed = true;
-    if (!reply->error && json_flag(merger->input, "Follow"))
+    if (!reply->error && merger->options->follow)
         engine_send(merger->engine,
                     &(EngineRequest){.path = merger->list_path, .delay = POLL_INTERVAL},
                     on_containers, merger);
@@ -135,30 +143,37 @@ static TickResult on_tick(void *connection, G_GNUC_UNUSED const char **reason)
     return connection_is_closed(connection) ? TICK_STOP : TICK_GO;
 }
 
-static void merge(const Runtime *runtime, const json_t *input, Connection *connection)
+static void merge(const Runtime *runtime, const void *input, Connection *connection)
 {
+    const LogOptions *options = input;
     g_autoptr(GError) error = NULL;
     /* A runtime may delay even the reply's headers until the container writes something. */
-    g_autoptr(Engine) engine = runtime_connect(
-        runtime, json_flag(input, "Follow") ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
-        connection->closing, &error);
+    g_autoptr(Engine) engine =
+        runtime_connect(runtime, options->follow ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
+                        connection->closing, &error);
     if (!engine) {
         connection_reply(connection, 500, error_body_new(error->message));
         return;
     }
-    g_autofree char *filter = runtime_filter(runtime, json_text(input, "Label"));
+    g_autofree char *filter = runtime_filter(runtime, options->label);
     g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
-    const LogFrameStyle style = {.raw = json_flag(input, "TTY"),
-                                 .timestamps = json_flag(input, "Timestamps")};
-    Merger merger = {input, style, connection, engine, path, json_object()};
+    Merger merger = {options, connection, engine, path, json_object()};
     merger.counts_tails = runtime_is_podman_before(runtime, "5");
-    connection_begin(connection, style.raw ? "application/vnd.docker.raw-stream"
-                                           : "application/vnd.docker.multiplexed-stream");
+    connection_begin(connection, options->style.raw ? "application/vnd.docker.raw-stream"
+                                                    : "application/vnd.docker.multiplexed-stream");
     engine_set_tick(engine, on_tick, connection);
     engine_send(engine, &(EngineRequest){.path = path}, on_containers, &merger);
     engine_run(engine);
     connection_end(connection);
     json_decref(merger.seen);
+}
+
+static void options_free(void *data)
+{
+    LogOptions *options = data;
+    g_free(options->label);
+    g_free(options->query);
+    g_free(options);
 }
 
 static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
@@ -174,15 +189,23 @@ static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
         return refuse_invalid(&call->refusal, "", "tail must be \"all\", or a number up to %d",
                               LONGEST_TAIL);
 
-    bool stamps = call_flag(call, "timestamps");
-    json_t *query = json_sprintf("stdout=%d&stderr=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
-                                 call_flag(call, "stderr"), stamps, *since ? "&since=" : "", since);
+    bool timestamps = call_flag(call, "timestamps");
+    bool has_tty = json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY");
+    LogOptions *options = g_new(LogOptions, 1);
+    *options = (LogOptions){
+        .label =
+            g_strconcat(of_task ? LABEL_TASK_ID : LABEL_SERVICE_ID, "=", object_id(object), NULL),
+        .query =
+            g_strdup_printf("stdout=%d&stderr=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
+                            call_flag(call, "stderr"), timestamps, *since ? "&since=" : "", since),
+        .tail = lines,
+        .follow = call_flag(call, "follow"),
+        .details = call_flag(call, "details"),
+        .style = {.raw = has_tty, .timestamps = timestamps},
+    };
     call->response->async_handler = merge;
-    call->response->input = json_pack(
-        "{ss+sosIsbsbsbsb}", "Label", of_task ? LABEL_TASK_ID "=" : LABEL_SERVICE_ID "=",
-        object_id(object), "Query", query, "Tail", (json_int_t)lines, "Follow",
-        call_flag(call, "follow"), "Timestamps", stamps, "Details", call_flag(call, "details"),
-        "TTY", json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY"));
+    call->response->input = options;
+    call->response->free_input = options_free;
     return true;
 }
 
