@@ -4,7 +4,8 @@
 #include "serve/agent/podman.h"
 #include "serve/api/info.h"
 #include "serve/api/listener.h"
-#include "serve/loop/sockets.h"
+#include "serve/api/port_check.h"
+#include "serve/loop/socket.h"
 #include "serve/store/data_dir.h"
 
 #include <signal.h>
@@ -39,7 +40,7 @@ static void server_clear(Server *server)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Server, server_clear)
 
-/* Restores the program's own handlers and raises the signal again, so that they count it. */
+/* Restores the program's own handlers and raises the signal again, so that they see it too. */
 static void on_signal(int number, G_GNUC_UNUSED short what, void *data)
 {
     Server *server = data;
@@ -116,7 +117,7 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
         return fail(error, ERROR_CANCELLED, "interrupted");
 
     info_report_node(server->state, server->runtime);
-    api_refuse_taken_ports(&server->api);
+    port_check_enable(&server->api);
     server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
     g_autofree char *address = g_strconcat("unix://", path, NULL);
     options->on_ready(address, options->data);

@@ -10,12 +10,12 @@
 #include "serve/agent/assignment.h"
 #include "serve/api/api.h"
 #include "serve/api/info.h"
-#include "serve/store/encrypt.h"
+#include "serve/store/crypto.h"
 
 static json_t *ask(const Api *api, const char *method, const char *target, const char *body)
 {
     g_auto(ApiResponse) response = {0};
-    api_answer(api, &(ApiRequest){method, target, body, strlen(body), "e30="}, &response);
+    api_handle(api, &(ApiRequest){method, target, body, strlen(body), "e30="}, &response);
     if (response.async_handler)
         return NULL;
     json_t *answer = json_loadb(response.body->str, response.body->len, 0, NULL);
@@ -74,7 +74,7 @@ static json_t *show_all(const Api *api)
 
 void fuzz(GBytes *input, G_GNUC_UNUSED Diagnostics *diagnostics)
 {
-    g_autoptr(GBytes) key = secure_random_bytes(KEY_SIZE);
+    g_autoptr(GBytes) key = crypto_random_bytes(KEY_SIZE);
     g_autoptr(State) state = state_open(database_open(NULL, key, NULL), NULL);
     json_auto_t *info = json_pack("{sisisb}", "NCPU", 2, "MemTotal", 1 << 30, "MemoryLimit", true);
     Runtime runtime = {(char *)"unix:///none", .info = info, .is_podman = true};

@@ -1,9 +1,9 @@
 /* The parts of berth serve that need no container. */
 #include "support.h"
 
-#include "serve/api/log_frames.h"
+#include "serve/api/log_framer.h"
 #include "serve/ingress/balancer.h"
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
 
 #include <unistd.h>
 

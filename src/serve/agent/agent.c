@@ -6,13 +6,14 @@
 #include "serve/agent/exit_events.h"
 #include "serve/agent/gc.h"
 #include "serve/agent/worker.h"
+#include "serve/loop/timer.h"
 
 /* The longest time that a stopping task gets to finish its open connections. */
 #define DRAIN_LIMIT (5 * SECOND)
 #define DRAIN_POLL_INTERVAL (20 * MILLISECOND)
 
-/* So that a clock that was set, or a machine that slept, is noticed. */
-#define LONGEST_SLEEP MINUTE
+/* Limits the delay after the clock is changed or the machine is suspended. */
+#define MAX_SLEEP MINUTE
 
 struct Agent {
     Loop *loop;
@@ -50,8 +51,7 @@ static void active_task_free(void *data)
 
 static void set_tick(const Agent *agent)
 {
-    int64_t left =
-        CLAMP(agent->state->next_due - g_get_real_time(), 0, LONGEST_SLEEP / 1000) * 1000;
+    int64_t left = CLAMP(agent->state->next_due - g_get_real_time(), 0, MAX_SLEEP / 1000) * 1000;
     timer_set(agent->tick, agent->failing ? SECOND : g_hash_table_size(agent->updates) ? 0 : left);
 }
 
@@ -105,7 +105,7 @@ static void on_worker_end(void *data)
 static void drain(void *data)
 {
     const ActiveTask *active = data;
-    if (balancer_is_using(active->agent->balancer, active->task_id) &&
+    if (balancer_has_connections(active->agent->balancer, active->task_id) &&
         clock_now() < active->drain_until)
         timer_set(active->drain, DRAIN_POLL_INTERVAL);
     else
@@ -139,17 +139,17 @@ static void sync_task(Agent *agent, const json_t *task)
 {
     const char *id = object_id(task), *state = json_text(task, "State");
     const char *desired = json_text(task, "DesiredState");
-    bool is_ours =
+    bool needs_worker =
         g_strv_contains(WORDS("assigned", "preparing", "ready", "starting", "running"), state);
     ActiveTask *active = g_hash_table_lookup(agent->active_tasks, id);
     const TaskUpdate *pending = g_hash_table_lookup(agent->updates, id);
     /* A pending report without a worker is the task's final one, so do not start it again. */
-    if (!active && is_ours && !pending && !cancel_requested(&agent->loop->closing))
+    if (!active && needs_worker && !pending && !cancel_requested(&agent->loop->closing))
         active = start_task(agent, task);
     if (!active || active->drain_until)
         return;
 
-    if (!is_ours || !task_should_run(task)) {
+    if (!needs_worker || !assignment_task_should_run(task)) {
         stop_task(active);
     } else if (!g_str_equal(desired, "ready")) {
         const json_t *report = pending ? pending->report : json_at(task, "Report");
@@ -185,7 +185,7 @@ static gboolean is_on_network(G_GNUC_UNUSED void *task_id, void *active, void *i
     return json_has_text(((const ActiveTask *)active)->network_ids, id);
 }
 
-static bool is_kept(const char *id, void *data)
+static bool is_in_use(const char *id, void *data)
 {
     const Agent *agent = data;
     const Manager *manager = agent->state->manager;
@@ -202,7 +202,7 @@ Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
         .state = state,
         .runtime = runtime,
         .balancer = balancer,
-        .gc = gc_new(loop, runtime, is_kept, agent),
+        .gc = gc_new(loop, runtime, is_in_use, agent),
         .exit_events = exit_events_watch(loop, runtime, on_exit_seen, agent),
         .active_tasks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, active_task_free),
         .updates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,

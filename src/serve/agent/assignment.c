@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-bool task_should_run(const json_t *task)
+bool assignment_task_should_run(const json_t *task)
 {
     return g_strv_contains(WORDS("ready", "running", "complete"), json_text(task, "DesiredState"));
 }

@@ -1,4 +1,8 @@
-/* All that a worker needs to run one task. It shares no memory with the state. */
+/*
+ * All that a worker needs to run one task.
+ *
+ * It is made on the loop's thread and read on the worker's, so it shares no memory with the state.
+ */
 #pragma once
 
 #include "serve/store/state.h"
@@ -21,8 +25,8 @@ typedef struct {
 typedef struct {
     json_t *task;        /* the task's record, whose Spec is its service's */
     json_t *context;     /* for its templates */
-    const char *name;    /* of its container */
-    GPtrArray *networks; /* of AssignedNetwork, the gateway first; empty on the host's network */
+    const char *name;    /* of its container; points into `context` */
+    GPtrArray *networks; /* of AssignedNetwork, default route first; empty in host mode */
     GPtrArray *files;    /* of AssignedFile */
     char *registry_auth; /* may be NULL */
     char *error;         /* why it cannot have a container, or NULL */
@@ -33,4 +37,4 @@ void assignment_free(Assignment *assignment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
 
 /* Whether a task's record says that it should run, now or later. */
-bool task_should_run(const json_t *task);
+bool assignment_task_should_run(const json_t *task);

@@ -1,5 +1,7 @@
 #include "serve/agent/exit_events.h"
 
+#include "serve/loop/timer.h"
+
 /* {"event": ["die", "died"]}: Podman filters by "died", though its events say "die". */
 #define EVENTS_PATH "/events?filters=%7B%22event%22%3A%5B%22die%22%2C%22died%22%5D%7D"
 

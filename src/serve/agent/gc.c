@@ -16,7 +16,7 @@ static const struct {
 struct GarbageCollector {
     Loop *loop;
     const Runtime *runtime;
-    bool (*is_kept)(const char *id, void *data);
+    bool (*is_in_use)(const char *id, void *data);
     void *data;
     Timer *timer;
     bool requested, busy;
@@ -78,7 +78,7 @@ static void filter_found(void *data)
     json_auto_t *found = gc->found;
     gc->found = json_object();
     JSON_EACH_MEMBER (path, id, found)
-        if (!gc->is_kept(json_text(id, ""), gc->data))
+        if (!gc->is_in_use(json_text(id, ""), gc->data))
             json_object_set(gc->found, path, id);
     if (json_is_blank(gc->found))
         finish(gc);
@@ -97,11 +97,11 @@ static void start(void *data)
 }
 
 GarbageCollector *gc_new(Loop *loop, const Runtime *runtime,
-                         bool (*is_kept)(const char *id, void *data), void *data)
+                         bool (*is_in_use)(const char *id, void *data), void *data)
 {
     GarbageCollector *gc = g_new(GarbageCollector, 1);
     *gc = (GarbageCollector){
-        loop, runtime, is_kept, data, timer_new(loop, start, gc), .found = json_object()};
+        loop, runtime, is_in_use, data, timer_new(loop, start, gc), .found = json_object()};
     return gc;
 }
 

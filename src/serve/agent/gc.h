@@ -12,9 +12,9 @@
 
 typedef struct GarbageCollector GarbageCollector;
 
-/* `is_kept` runs on the loop's thread, with the ID of a task or a network. */
+/* `is_in_use` runs on the loop's thread, with the ID of a task or a network. */
 GarbageCollector *gc_new(Loop *loop, const Runtime *runtime,
-                         bool (*is_kept)(const char *id, void *data), void *data);
+                         bool (*is_in_use)(const char *id, void *data), void *data);
 void gc_free(GarbageCollector *gc);
 
 /* Requests that come close together share one collection. */

@@ -1,15 +1,14 @@
-/* Health checks, by Docker's rules. A task counts as running only once it has passed one. */
-#include "serve/agent/task_steps.h"
+#include "serve/agent/health_internal.h"
 
 /* So that no sum of times can overflow. */
-#define LONGEST (MINUTE * 60 * 24 * 365)
+#define MAX_DURATION (MINUTE * 60 * 24 * 365)
 
 /* The spec's value, or else the image's, or else Docker's default. */
 static int64_t setting(const json_t *own, const json_t *inherited, const char *name,
                        int64_t fallback)
 {
     int64_t value = json_int(own, name) ?: json_int(inherited, name) ?: fallback;
-    return CLAMP(value, 0, LONGEST);
+    return CLAMP(value, 0, MAX_DURATION);
 }
 
 static json_t *command_of(const json_t *test, const json_t *shell)
@@ -30,7 +29,7 @@ static json_t *command_of(const json_t *test, const json_t *shell)
 static void set_due(Health *health)
 {
     int64_t now = clock_now();
-    bool starting = health->state == HEALTH_STARTING && now < health->grace_until;
+    bool starting = health->state == HEALTH_STARTING && now < health->start_period_end;
     health->due =
         now + (starting ? MIN(health->start_interval, health->interval) : health->interval);
 }
@@ -46,7 +45,7 @@ Health health_new(const TaskRun *run, const json_t *image, bool was_healthy)
         .timeout = setting(own, inherited, "Timeout", 30 * SECOND),
         .start_interval = setting(own, inherited, "StartInterval", 5 * SECOND),
         .retries = setting(own, inherited, "Retries", 3),
-        .grace_until = clock_now() + setting(own, inherited, "StartPeriod", 0),
+        .start_period_end = clock_now() + setting(own, inherited, "StartPeriod", 0),
     };
     health.state = was_healthy || !health.command ? HEALTH_HEALTHY : HEALTH_STARTING;
     set_due(&health);
@@ -57,13 +56,13 @@ static bool passes(const TaskRun *run, const Health *health, GError **error)
 {
     json_auto_t *body =
         json_pack("{sOsbsb}", "Cmd", health->command, "AttachStdout", true, "AttachStderr", true);
-    json_auto_t *made =
+    json_auto_t *exec =
         runtime_call(run->engine, "POST", body, error, "/containers/%s/exec", run->name);
     json_auto_t *attached = json_pack("{sb}", "Detach", false);
-    g_autofree char *start = engine_path("exec", json_text(made, "Id"), "/start");
-    g_autofree char *inspect = engine_path("exec", json_text(made, "Id"), "/json");
+    g_autofree char *start = engine_path("exec", json_text(exec, "Id"), "/start");
+    g_autofree char *inspect = engine_path("exec", json_text(exec, "Id"), "/json");
     int64_t deadline = clock_now() + health->timeout;
-    if (!made ||
+    if (!exec ||
         !task_run_stream(run, (EngineRequest){.path = start, .body = attached}, deadline, error))
         return false;
 
@@ -79,7 +78,8 @@ static bool passes(const TaskRun *run, const Health *health, GError **error)
 void health_check(const TaskRun *run, Health *health)
 {
     g_autoptr(GError) error = NULL;
-    bool in_start_period = health->state == HEALTH_STARTING && clock_now() < health->grace_until;
+    bool in_start_period =
+        health->state == HEALTH_STARTING && clock_now() < health->start_period_end;
     if (passes(run, health, &error)) {
         health->failures = 0;
         health->state = HEALTH_HEALTHY;

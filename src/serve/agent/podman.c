@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
+#include "serve/loop/timer.h"
 
 #include <errno.h>
 #include <fcntl.h>

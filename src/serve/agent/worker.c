@@ -1,7 +1,8 @@
 #include "serve/agent/worker.h"
 
 #include "base/text.h"
-#include "serve/agent/task_steps.h"
+#include "serve/agent/health_internal.h"
+#include "serve/agent/task_run_internal.h"
 
 #include <inttypes.h>
 
@@ -9,7 +10,7 @@
 #define POLL_INTERVAL (10 * SECOND)
 
 #define DEFAULT_GRACE (10 * SECOND)
-#define LONGEST_GRACE (MINUTE * 60 * 24)
+#define MAX_GRACE (MINUTE * 60 * 24)
 
 struct Worker {
     Loop *loop;
@@ -87,7 +88,7 @@ static int64_t grace_of(const Worker *worker)
 {
     const json_t *given = json_at(worker->run.spec, CONTAINER "StopGracePeriod");
     int64_t grace = given ? json_integer_value(given) : DEFAULT_GRACE;
-    return CLAMP(grace, 0, LONGEST_GRACE);
+    return CLAMP(grace, 0, MAX_GRACE);
 }
 
 static bool finish_exited(const Worker *worker, const json_t *container)
@@ -96,7 +97,7 @@ static bool finish_exited(const Worker *worker, const json_t *container)
     /* A check also fails if the container ends by itself meanwhile. */
     bool unhealthy = worker->stopped && worker->health.state == HEALTH_UNHEALTHY;
     /* A worker from before a crash may have stopped it. */
-    if (!unhealthy && (worker->stopped || !task_should_run(worker->assignment->task)))
+    if (!unhealthy && (worker->stopped || !assignment_task_should_run(worker->assignment->task)))
         return finish_task(worker, "shutdown", container, NULL);
     if (worker->step_error && worker->error_had_container && !worker->has_run)
         return finish_task(worker, "failed", container, worker->step_error->message);
@@ -187,7 +188,7 @@ static bool is_connection_error(const GError *error)
     return error->code == ERROR_UNREACHABLE || error->code == ERROR_TIMED_OUT;
 }
 
-/* An error counts only after the next inspection, which may show that the step was done. */
+/* An error fails the task only after the next inspection, which may show that the step worked. */
 static bool step_before_start(Worker *worker, const json_t *container)
 {
     if (worker->has_run && !worker->stopped)

@@ -2,23 +2,23 @@
 
 #include "base/text.h"
 #include "serve/api/info.h"
-#include "serve/api/routes.h"
+#include "serve/api/internal.h"
 
 #define UNAVAILABLE ((RefusalClass)503)
 #define ONE_MACHINE "berth serve is one machine only; for a swarm of several, see \"berth cluster\""
 
-const char *call_parameter(const ApiCall *call, const char *name)
+const char *api_call_parameter(const ApiCall *call, const char *name)
 {
     return g_hash_table_lookup(call->query, name) ?: "";
 }
 
-bool call_flag(const ApiCall *call, const char *name)
+bool api_call_flag(const ApiCall *call, const char *name)
 {
-    g_autofree char *value = g_ascii_strdown(call_parameter(call, name), -1);
+    g_autofree char *value = g_ascii_strdown(api_call_parameter(call, name), -1);
     return !g_strv_contains(WORDS("", "0", "no", "false", "none"), value);
 }
 
-bool call_reply(ApiCall *call, json_t *body)
+bool api_call_reply(ApiCall *call, json_t *body)
 {
     g_autofree char *text = body ? json_format(body, JSON_COMPACT) : NULL;
     json_decref(body);
@@ -36,17 +36,17 @@ static bool ping(ApiCall *call)
 
 static bool version(ApiCall *call)
 {
-    return call_reply(call, info_version(call->api->runtime));
+    return api_call_reply(call, info_version(call->api->runtime));
 }
 
 static bool info(ApiCall *call)
 {
-    return call_reply(call, info_system(call->api->state, call->api->runtime));
+    return api_call_reply(call, info_system(call->api->state, call->api->runtime));
 }
 
 static bool swarm(ApiCall *call)
 {
-    return call_reply(call, info_swarm(call->api->state));
+    return api_call_reply(call, info_swarm(call->api->state));
 }
 
 /* Scripts that run "docker swarm init" recognise this error by its first words. */
@@ -74,7 +74,7 @@ typedef enum { READS, WRITES, WRITES_JSON } Effect;
 
 typedef struct {
     const char *method;      /* NULL for any */
-    const char *collections; /* each between spaces */
+    const char *collections; /* with a space before and after each */
     const char *rest;        /* of the path; "*" is a reference */
     ApiHandler *handler;
     int status;
@@ -95,8 +95,8 @@ static const Route routes[] = {
     {"POST", " swarm ", "/init", refuse_other_swarm},
     {"POST", " swarm ", "/join", refuse_other_swarm},
     {NULL, " swarm ", "/*", refuse_swarm_change},
-    {"GET", " distribution ", "/*/json", distribution_answer},
-    {"GET", " services tasks ", "/*/logs", logs_answer},
+    {"GET", " distribution ", "/*/json", distribution_get},
+    {"GET", " services tasks ", "/*/logs", logs_get},
     {"GET", ALL, "", objects_list, 200},
     {"GET", ALL, "/", objects_list, 200},
     {"GET", ALL, "/*", objects_get, 200},
@@ -108,16 +108,16 @@ static const Route routes[] = {
     {NULL, " volumes plugins build commit events session auth ", "", refer_to_runtime},
 };
 
-/* What the pattern's "*" stands for in `text`, or NULL if it does not fit. */
+/* What the pattern's "*" stands for in `text`, or NULL if it does not match. */
 static char *match(const char *pattern, const char *text)
 {
     const char *star = strchr(pattern, '*');
     if (!star)
         return g_str_equal(pattern, text) ? g_strdup("") : NULL;
     size_t before = (size_t)(star - pattern), around = strlen(pattern) - 1, length = strlen(text);
-    bool fits =
+    bool matches =
         length > around && strncmp(pattern, text, before) == 0 && g_str_has_suffix(text, star + 1);
-    return fits ? g_strndup(text + before, length - around) : NULL;
+    return matches ? g_strndup(text + before, length - around) : NULL;
 }
 
 static bool read_body(ApiCall *call)
@@ -193,7 +193,7 @@ static bool is_one_word(const char *text)
     return !*text;
 }
 
-static bool answer(ApiCall *call)
+static bool handle(ApiCall *call)
 {
     const char *target = call->request->target, *mark = strchrnul(target, '?');
     g_autofree char *path = g_uri_unescape_segment(target, mark, NULL);
@@ -211,14 +211,14 @@ static bool answer(ApiCall *call)
     return rest && route(call, rest);
 }
 
-void api_answer(const Api *api, const ApiRequest *request, ApiResponse *response)
+void api_handle(const Api *api, const ApiRequest *request, ApiResponse *response)
 {
     *response = (ApiResponse){.type = "application/json", .body = g_string_new(NULL)};
     ApiCall call = {api, request, api->state->manager, .response = response};
-    if (!answer(&call)) {
+    if (!handle(&call)) {
         response->status = (int)call.refusal.status;
         g_string_truncate(response->body, 0);
-        call_reply(&call, error_body_new(call.refusal.message));
+        api_call_reply(&call, connection_error_body(call.refusal.message));
     }
     json_decref(call.body);
     refusal_clear(&call.refusal);

@@ -9,7 +9,7 @@
 typedef struct {
     State *state;
     Runtime *runtime;
-    const Balancer *balancer; /* if NULL, a port is not tried before it is accepted */
+    const Balancer *balancer; /* needed only by port_check_enable() */
 } Api;
 
 typedef struct {
@@ -37,8 +37,5 @@ typedef struct {
 void api_response_clear(ApiResponse *response);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ApiResponse, api_response_clear)
 
-/* Makes the manager refuse an ingress port that another program uses. */
-void api_refuse_taken_ports(Api *api);
-
 /* A write is durable when this returns. */
-void api_answer(const Api *api, const ApiRequest *request, ApiResponse *response);
+void api_handle(const Api *api, const ApiRequest *request, ApiResponse *response);

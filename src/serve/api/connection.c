@@ -8,7 +8,7 @@
 
 enum { POLL_INTERVAL_MS = 200 };
 
-json_t *error_body_new(const char *message)
+json_t *connection_error_body(const char *message)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     return json_pack("{ss}", "message", valid);

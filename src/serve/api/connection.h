@@ -15,7 +15,7 @@ typedef struct {
 } Connection;
 
 /* The body of an error response. */
-json_t *error_body_new(const char *message);
+json_t *connection_error_body(const char *message);
 
 /* Sends a whole response. Takes over `body`. */
 void connection_reply(Connection *connection, int status, json_t *body);

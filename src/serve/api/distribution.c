@@ -1,5 +1,5 @@
 /* An image's digest and platforms, from its registry. */
-#include "serve/api/routes.h"
+#include "serve/api/internal.h"
 
 #include "image/registry.h"
 
@@ -36,12 +36,15 @@ static json_t *ask_registry(const Runtime *runtime, const Lookup *lookup, const 
     g_autoptr(Image) image = image_parse(lookup->image, error);
     if (!image)
         return NULL;
-    g_autofree char *own = g_build_filename(g_get_home_dir(), ".config/containers/certs.d", NULL);
-    g_autofree char *own_for_it = g_build_filename(own, image->registry, NULL);
+    g_autofree char *user_certificates =
+        g_build_filename(g_get_home_dir(), ".config/containers/certs.d", NULL);
+    g_autofree char *registry_certificates =
+        g_build_filename(user_certificates, image->registry, NULL);
     const RegistryAccess access = {
         lookup->registry_auth,
         registry_is_insecure(json_at(runtime->info, "RegistryConfig"), image->registry),
-        g_file_test(own_for_it, G_FILE_TEST_IS_DIR) ? own : PODMAN_CERTIFICATES,
+        g_file_test(registry_certificates, G_FILE_TEST_IS_DIR) ? user_certificates
+                                                               : PODMAN_CERTIFICATES,
         DEFAULT_REQUEST_TIMEOUT / 2, cancel};
 
     json_auto_t *descriptor = NULL;
@@ -63,16 +66,16 @@ static json_t *ask_docker(const Runtime *runtime, const Lookup *lookup, const Ca
 static void look_up(const Runtime *runtime, const void *input, Connection *connection)
 {
     g_autoptr(GError) error = NULL;
-    json_t *facts = (runtime->is_podman ? ask_registry : ask_docker)(runtime, input,
-                                                                     connection->closing, &error);
-    int status = facts                            ? 200
+    json_t *body = (runtime->is_podman ? ask_registry : ask_docker)(runtime, input,
+                                                                    connection->closing, &error);
+    int status = body                             ? 200
                  : error->code == ERROR_NOT_FOUND ? 404
                  : error->code == ERROR_REFUSED   ? 401
                                                   : 500;
-    connection_reply(connection, status, facts ?: error_body_new(error->message));
+    connection_reply(connection, status, body ?: connection_error_body(error->message));
 }
 
-bool distribution_answer(ApiCall *call)
+bool distribution_get(ApiCall *call)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Image) image = image_parse(call->reference, &error);

@@ -36,13 +36,13 @@ static json_t *plugins_by_type(const Runtime *runtime)
 static json_t *engine_labels(const Runtime *runtime)
 {
     static const struct {
-        const char *name, *ability; /* in the runtime's /info */
+        const char *name, *member; /* in the runtime's /info */
     } cgroups[] = {{"cpu", "CpuCfsQuota"}, {"memory", "MemoryLimit"}, {"pids", "PidsLimit"}};
 
     bool has_cgroups = !runtime->is_rootless || json_text_is(runtime->info, "CgroupVersion", "2");
     json_auto_t *usable = json_array();
     for (size_t i = 0; has_cgroups && i < G_N_ELEMENTS(cgroups); i++)
-        if (json_flag(runtime->info, cgroups[i].ability))
+        if (json_flag(runtime->info, cgroups[i].member))
             json_array_append_new(usable, json_string(cgroups[i].name));
     g_autofree char *listed = json_join(usable, ",");
     return json_pack("{ssss*ss}", LABEL_RUNTIME, runtime->is_podman ? "podman" : "docker",

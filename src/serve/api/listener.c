@@ -1,6 +1,6 @@
 #include "serve/api/listener.h"
 
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -50,7 +50,7 @@ static void end_async(void *data)
     evhttp_connection_free(call->http_connection);
 }
 
-/* libevent leaves a connection alone from the end of a request to the start of its reply. */
+/* libevent does not use a connection from the end of a request to the start of its reply. */
 static bool start_async(Listener *listener, struct evhttp_request *request, ApiResponse *response)
 {
     if (listener->async_calls >= MAX_ASYNC_CALLS)
@@ -118,7 +118,7 @@ static void on_request(struct evhttp_request *incoming, void *data)
         (const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body),
         evhttp_find_header(evhttp_request_get_input_headers(incoming), "X-Registry-Auth")};
     g_auto(ApiResponse) response = {0};
-    api_answer(listener->api, &request, &response);
+    api_handle(listener->api, &request, &response);
     if (!response.async_handler)
         reply(incoming, &response);
     else if (!start_async(listener, incoming, &response))
@@ -130,7 +130,7 @@ static void resume(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *accepto
     evconnlistener_enable(acceptor);
 }
 
-/* With no descriptor left, the loop would spin on the connection that it cannot take. */
+/* With no descriptor left, the loop would retry the same connection without a pause. */
 static void on_accept_error(struct evconnlistener *acceptor, G_GNUC_UNUSED void *data)
 {
     const struct timeval delay = loop_timeval(ACCEPT_PAUSE);

@@ -4,15 +4,15 @@
  * The containers are found by their labels, and listed repeatedly while following. So it needs
  * nothing from the manager, and it includes a task that started and ended between two lists.
  */
-#include "serve/api/routes.h"
+#include "serve/api/internal.h"
 
 #include "base/text.h"
-#include "serve/api/log_frames.h"
+#include "serve/api/log_framer.h"
 #include "swarm/spec/service.h"
 
 #define POLL_INTERVAL (500 * MILLISECOND)
 
-enum { LONGEST_TAIL = 1000000 };
+enum { MAX_TAIL = 1000000 };
 
 /* What the client has asked for. */
 typedef struct {
@@ -37,11 +37,11 @@ typedef struct {
     Merger *merger;
     char *id, *details;
     LogFramer *framer;
-    /* Podman 4 garbles a tail whose lines were written in pieces. So they are counted first. */
+    /* Podman 4's `tail` is wrong for lines written in pieces, so the lines are counted first. */
     bool counting;
 } Source;
 
-static void pass_on(const Source *source, const GString *out)
+static void send_lines(const Source *source, const GString *out)
 {
     if (!source->counting)
         connection_send(source->merger->connection, out);
@@ -52,7 +52,7 @@ static void on_chunk(const char *chunk, size_t size, void *data)
     const Source *source = data;
     g_autoptr(GString) out = g_string_new(NULL);
     log_framer_add(source->framer, chunk, size, out);
-    pass_on(source, out);
+    send_lines(source, out);
 }
 
 static void send_error(const Merger *merger, const GError *error)
@@ -60,7 +60,7 @@ static void send_error(const Merger *merger, const GError *error)
     if (!error || error->code == ERROR_CANCELLED || error->code == ERROR_NOT_FOUND)
         return;
     g_autoptr(GString) out = g_string_new(NULL);
-    log_frame_error(merger->options->style, error->message, out);
+    log_framer_error(merger->options->style, error->message, out);
     connection_send(merger->connection, out);
 }
 
@@ -72,7 +72,7 @@ static void on_source_end(const EngineReply *reply, void *data)
     g_autoptr(GString) out = g_string_new(NULL);
     int64_t count = log_framer_end(source->framer, out);
     g_clear_pointer(&source->framer, log_framer_free);
-    pass_on(source, out);
+    send_lines(source, out);
     send_error(source->merger, reply->error);
     if (source->counting && !reply->error) {
         source->counting = false;
@@ -84,7 +84,7 @@ static void on_source_end(const EngineReply *reply, void *data)
     g_free(source);
 }
 
-/* A negative `tail` is all of them. */
+/* A negative `tail` means all lines. */
 static void request_lines(Source *source, int64_t tail, int64_t to_skip)
 {
     const LogOptions *options = source->merger->options;
@@ -152,7 +152,7 @@ static void merge(const Runtime *runtime, const void *input, Connection *connect
         runtime_connect(runtime, options->follow ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
                         connection->closing, &error);
     if (!engine) {
-        connection_reply(connection, 500, error_body_new(error->message));
+        connection_reply(connection, 500, connection_error_body(error->message));
         return;
     }
     g_autofree char *filter = runtime_filter(runtime, options->label);
@@ -178,29 +178,29 @@ static void options_free(void *data)
 
 static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
 {
-    const char *since = call_parameter(call, "since"), *tail = call_parameter(call, "tail");
+    const char *since = api_call_parameter(call, "since"), *tail = api_call_parameter(call, "tail");
     gint64 lines = -1;
-    if (!call_flag(call, "stdout") && !call_flag(call, "stderr"))
+    if (!api_call_flag(call, "stdout") && !api_call_flag(call, "stderr"))
         return refuse_invalid(&call->refusal, "", "you must choose at least one stream");
     if (since[strspn(since, "0123456789.")])
         return refuse_invalid(&call->refusal, "", "since must be a time in Unix seconds");
     if (*tail && !g_str_equal(tail, "all") &&
-        !g_ascii_string_to_signed(tail, 10, G_MININT64, LONGEST_TAIL, &lines, NULL))
+        !g_ascii_string_to_signed(tail, 10, G_MININT64, MAX_TAIL, &lines, NULL))
         return refuse_invalid(&call->refusal, "", "tail must be \"all\", or a number up to %d",
-                              LONGEST_TAIL);
+                              MAX_TAIL);
 
-    bool timestamps = call_flag(call, "timestamps");
+    bool timestamps = api_call_flag(call, "timestamps");
     bool has_tty = json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY");
     LogOptions *options = g_new(LogOptions, 1);
     *options = (LogOptions){
         .label =
             g_strconcat(of_task ? LABEL_TASK_ID : LABEL_SERVICE_ID, "=", object_id(object), NULL),
-        .query =
-            g_strdup_printf("stdout=%d&stderr=%d&timestamps=%d%s%s", call_flag(call, "stdout"),
-                            call_flag(call, "stderr"), timestamps, *since ? "&since=" : "", since),
+        .query = g_strdup_printf("stdout=%d&stderr=%d&timestamps=%d%s%s",
+                                 api_call_flag(call, "stdout"), api_call_flag(call, "stderr"),
+                                 timestamps, *since ? "&since=" : "", since),
         .tail = lines,
-        .follow = call_flag(call, "follow"),
-        .details = call_flag(call, "details"),
+        .follow = api_call_flag(call, "follow"),
+        .details = api_call_flag(call, "details"),
         .style = {.raw = has_tty, .timestamps = timestamps},
     };
     call->response->async_handler = merge;
@@ -209,7 +209,7 @@ static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
     return true;
 }
 
-bool logs_answer(ApiCall *call)
+bool logs_get(ApiCall *call)
 {
     bool of_task = call->kind != KIND_SERVICE;
     json_auto_t *object =

@@ -1,9 +1,9 @@
 /* The API's routes for services, tasks, nodes, networks, secrets and configs. */
-#include "serve/api/routes.h"
+#include "serve/api/internal.h"
 
 #include "base/text.h"
 
-static bool is(const ApiCall *call, const char *collection)
+static bool is_collection(const ApiCall *call, const char *collection)
 {
     return g_str_equal(call->collection, collection);
 }
@@ -12,12 +12,12 @@ static bool is(const ApiCall *call, const char *collection)
 static bool rephrase(ApiCall *call)
 {
     Refusal *refusal = &call->refusal;
-    g_autofree char *own = g_steal_pointer(&refusal->message);
+    g_autofree char *original = g_steal_pointer(&refusal->message);
     g_autofree char *kind = g_strndup(call->collection, strlen(call->collection) - 1);
     if (refusal->status == REFUSED_NOT_FOUND && *call->reference && !*refusal->path)
         refusal->message = g_strdup_printf("%s %s not found", kind, call->reference);
     else if (refusal->status != REFUSED_TAKEN || !g_str_equal(refusal->path, "Name"))
-        refusal->message = g_steal_pointer(&own);
+        refusal->message = g_steal_pointer(&original);
     else if (call->kind == KIND_NETWORK)
         refusal->message =
             g_strdup_printf("network with name %s already exists", json_text(call->body, "Name"));
@@ -28,7 +28,7 @@ static bool rephrase(ApiCall *call)
     return false;
 }
 
-/* The engine shows a network flat, and with all of its members. */
+/* The Engine API has a network's spec at the top level, with defaults for absent members. */
 static json_t *show_network(const json_t *network)
 {
     json_t *shown = json_pack("{sssO*sbsbsbsbsbs{ss}sns{}}", "Id", object_id(network), "Created",
@@ -44,7 +44,7 @@ static json_t *show_network(const json_t *network)
 /* Clients send the values of a filter as a list, or as the keys of an object. */
 static json_t *read_filters(ApiCall *call)
 {
-    const char *text = call_parameter(call, "filters");
+    const char *text = api_call_parameter(call, "filters");
     json_auto_t *sent = *text ? json_loads(text, 0, NULL) : json_object();
     if (!json_is_object(sent)) {
         refuse_invalid(&call->refusal, "", "invalid filter: it must be a JSON object");
@@ -60,7 +60,7 @@ static json_t *read_filters(ApiCall *call)
 static void write_services(const ApiCall *call, const json_t *services)
 {
     GString *body = g_string_append_c(call->response->body, '[');
-    bool with_status = call_flag(call, "status");
+    bool with_status = api_call_flag(call, "status");
     JSON_EACH (service, services) {
         g_string_append(body, service_index ? "," : "");
         g_string_append(body, state_service_text(call->api->state, service));
@@ -77,7 +77,7 @@ static void write_services(const ApiCall *call, const json_t *services)
 bool objects_list(ApiCall *call)
 {
     json_auto_t *filters = read_filters(call);
-    JSON_EACH (name, is(call, "tasks") ? json_at(filters, "service") : NULL)
+    JSON_EACH (name, is_collection(call, "tasks") ? json_at(filters, "service") : NULL)
         if (!manager_find(call->manager, KIND_SERVICE, json_text(name, ""), NULL))
             return refuse(&call->refusal, REFUSED_NOT_FOUND, "", "service %s not found",
                           json_text(name, ""));
@@ -89,67 +89,71 @@ bool objects_list(ApiCall *call)
     }
     JSON_EACH (network, call->kind == KIND_NETWORK ? list : NULL)
         json_array_set_new(list, network_index, show_network(network));
-    return call_reply(call, g_steal_pointer(&list));
+    return api_call_reply(call, g_steal_pointer(&list));
 }
 
 bool objects_get(ApiCall *call)
 {
     json_auto_t *object =
-        is(call, "tasks") ? manager_get_task(call->manager, call->reference, &call->refusal)
-        : is(call, "nodes")
+        is_collection(call, "tasks")
+            ? manager_get_task(call->manager, call->reference, &call->refusal)
+        : is_collection(call, "nodes")
             ? json_deep_copy(manager_find_node(call->manager, call->reference, &call->refusal))
             : manager_get(call->manager, call->kind, call->reference,
-                          call_flag(call, "insertDefaults"), &call->refusal);
+                          api_call_flag(call, "insertDefaults"), &call->refusal);
     if (!object)
         return rephrase(call);
-    return call_reply(call,
-                      call->kind == KIND_NETWORK ? show_network(object) : json_incref(object));
+    return api_call_reply(call,
+                          call->kind == KIND_NETWORK ? show_network(object) : json_incref(object));
 }
 
-static void keep_credentials(const ApiCall *call, const json_t *object)
+static void store_credentials(const ApiCall *call, const json_t *object)
 {
     const char *auth = call->request->registry_auth;
     if (call->kind == KIND_SERVICE && auth && *auth)
-        state_keep_credentials(call->api->state, object, auth);
+        state_store_credentials(call->api->state, object, auth);
 }
 
 bool objects_create(ApiCall *call)
 {
-    const json_t *made = manager_create(call->manager, call->kind, call->body, &call->refusal);
-    if (!made)
+    const json_t *created = manager_create(call->manager, call->kind, call->body, &call->refusal);
+    if (!created)
         return rephrase(call);
-    keep_credentials(call, made);
-    return call_reply(call, call->kind == KIND_NETWORK
-                                ? json_pack("{ssss}", "Id", object_id(made), "Warning", "")
-                                : json_pack("{ss}", "ID", object_id(made)));
+    store_credentials(call, created);
+    return api_call_reply(call, call->kind == KIND_NETWORK
+                                    ? json_pack("{ssss}", "Id", object_id(created), "Warning", "")
+                                    : json_pack("{ss}", "ID", object_id(created)));
 }
 
 bool objects_update(ApiCall *call)
 {
-    const char *version = call_parameter(call, "version"), *back = call_parameter(call, "rollback");
-    Update update = {call->reference, 0, call->body, g_str_equal(back, "previous")};
+    const char *version = api_call_parameter(call, "version"),
+               *rollback = api_call_parameter(call, "rollback");
+    Update update = {call->reference, 0, call->body, g_str_equal(rollback, "previous")};
     if (!g_ascii_string_to_signed(version, 10, 0, G_MAXINT64, &update.version, NULL))
         return refuse_invalid(&call->refusal, "",
                               "invalid version \"%s\": give the Version.Index that was read",
                               version);
-    if (!g_strv_contains(WORDS("", "none", "previous"), back))
-        return refuse_invalid(&call->refusal, "", "rollback is \"%s\", and must be previous", back);
+    if (!g_strv_contains(WORDS("", "none", "previous"), rollback))
+        return refuse_invalid(&call->refusal, "", "rollback is \"%s\", and must be previous",
+                              rollback);
 
-    if (is(call, "nodes") ? !manager_update_node(call->manager, &update, &call->refusal)
-                          : !manager_update(call->manager, call->kind, &update, &call->refusal))
+    if (is_collection(call, "nodes")
+            ? !manager_update_node(call->manager, &update, &call->refusal)
+            : !manager_update(call->manager, call->kind, &update, &call->refusal))
         return rephrase(call);
     if (call->kind != KIND_SERVICE)
         return true;
     /* In a rollback the sent spec is not applied, so its credentials are not stored. */
     if (!update.rollback)
-        keep_credentials(call, manager_find(call->manager, call->kind, call->reference, NULL));
-    return call_reply(call, json_pack("{sn}", "Warnings"));
+        store_credentials(call, manager_find(call->manager, call->kind, call->reference, NULL));
+    return api_call_reply(call, json_pack("{sn}", "Warnings"));
 }
 
 bool objects_remove(ApiCall *call)
 {
-    return (is(call, "nodes")
-                ? manager_remove_node(call->manager, call->reference, call_flag(call, "force"),
+    return (is_collection(call, "nodes")
+                ? manager_remove_node(call->manager, call->reference, api_call_flag(call, "force"),
                                       &call->refusal)
                 : manager_remove(call->manager, call->kind, call->reference, &call->refusal)) ||
            rephrase(call);

@@ -1,5 +1,4 @@
-/* Refuses an ingress port that another program on this machine uses. */
-#include "serve/api/api.h"
+#include "serve/api/port_check.h"
 
 #include "swarm/manager/api/serve_limits.h"
 #include "swarm/spec/service.h"
@@ -29,7 +28,7 @@ static bool admit(Kind kind, const json_t *spec, Refusal *refusal, void *data)
     return true;
 }
 
-void api_refuse_taken_ports(Api *api)
+void port_check_enable(Api *api)
 {
     api->state->admit = admit;
     api->state->admit_data = api;

@@ -1,6 +1,6 @@
 #include "serve/ingress/internal.h"
 
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -161,6 +161,11 @@ void balancer_set_replica(Balancer *balancer, const char *service_id, const char
         json_object_set(replicas, task_id, targets);
     if (json_is_blank(replicas))
         json_object_del(balancer->replicas, service_id);
+}
+
+bool balancer_has_connections(const Balancer *balancer, const char *task_id)
+{
+    return tcp_has_connections(balancer, task_id);
 }
 
 GArray *balancer_replicas(const Balancer *balancer, const char *service_id, const char *target)

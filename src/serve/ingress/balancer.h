@@ -25,7 +25,7 @@ void balancer_set_replica(Balancer *balancer, const char *service_id, const char
                           json_t *targets);
 
 /* Whether a TCP connection to the task is still open. */
-bool balancer_is_using(const Balancer *balancer, const char *task_id);
+bool balancer_has_connections(const Balancer *balancer, const char *task_id);
 
 /* "80/tcp", for an entry of an Endpoint's list. */
 char *balancer_target_key(const json_t *port);

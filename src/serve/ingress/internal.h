@@ -2,6 +2,7 @@
 #pragma once
 
 #include "serve/ingress/balancer.h"
+#include "serve/loop/timer.h"
 
 typedef struct {
     Balancer *balancer;
@@ -33,4 +34,5 @@ GArray *balancer_replicas(const Balancer *balancer, const char *service_id, cons
 /* In tcp.c and udp.c. The port takes over `fd`. */
 void tcp_listen(IngressPort *ingress, int fd);
 void tcp_close_all(Balancer *balancer);
+bool tcp_has_connections(const Balancer *balancer, const char *task_id);
 void udp_listen(IngressPort *ingress, int fd);

@@ -1,7 +1,7 @@
 /* TCP through an ingress port. Bytes are copied unchanged, no faster than the receiver reads. */
 #include "serve/ingress/internal.h"
 
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -43,7 +43,8 @@ static size_t unsent(const End *end)
     return evbuffer_get_length(bufferevent_get_output(end->stream));
 }
 
-/* Each direction ends by itself, as a client may finish sending long before its answer comes. */
+/* Each direction is closed separately, as a client may finish sending long before its answer comes.
+ */
 static void propagate_close(Relay *relay)
 {
     End *const ends[] = {&relay->client, &relay->replica};
@@ -106,7 +107,7 @@ static void on_connect(G_GNUC_UNUSED struct bufferevent *stream, short what, voi
     start_end(&relay->replica);
 }
 
-/* Nothing has been read from the client yet, so another replica can take it unnoticed. */
+/* Nothing has been read from the client yet, so it is safe to try another replica. */
 static void connect_next(Relay *relay)
 {
     g_autoptr(GArray) replicas =
@@ -183,7 +184,7 @@ static gboolean goes_to(void *relay, G_GNUC_UNUSED void *value, void *task_id)
     return g_str_equal(((const Relay *)relay)->task_id, task_id);
 }
 
-bool balancer_is_using(const Balancer *balancer, const char *task_id)
+bool tcp_has_connections(const Balancer *balancer, const char *task_id)
 {
     return g_hash_table_find(balancer->relays, goes_to, (char *)task_id);
 }

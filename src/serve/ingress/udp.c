@@ -1,7 +1,7 @@
 /* UDP through an ingress port, to the oldest healthy replica. Each client has a socket to it. */
 #include "serve/ingress/internal.h"
 
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
 
 #include <unistd.h>
 

@@ -17,11 +17,6 @@ typedef struct {
     void *data;
 } BackgroundJob;
 
-struct Timer {
-    struct event *event;
-    Post post;
-};
-
 static void on_wakeup(int fd, G_GNUC_UNUSED short what, void *data)
 {
     Loop *loop = data;
@@ -118,30 +113,4 @@ struct timeval loop_timeval(int64_t nanoseconds)
     int64_t microseconds = MAX(nanoseconds, 0) / 1000;
     return (struct timeval){(time_t)(microseconds / G_USEC_PER_SEC),
                             (suseconds_t)(microseconds % G_USEC_PER_SEC)};
-}
-
-static void on_timer(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
-{
-    const Timer *timer = data;
-    timer->post.call(timer->post.data);
-}
-
-Timer *timer_new(Loop *loop, LoopCall *call, void *data)
-{
-    Timer *timer = g_new(Timer, 1);
-    *timer = (Timer){evtimer_new(loop->base, on_timer, timer), {call, data}};
-    return timer;
-}
-
-void timer_free(Timer *timer)
-{
-    if (timer)
-        event_free(timer->event);
-    g_free(timer);
-}
-
-void timer_set(Timer *timer, int64_t nanoseconds)
-{
-    const struct timeval delay = loop_timeval(nanoseconds);
-    evtimer_add(timer->event, &delay);
 }

@@ -38,11 +38,3 @@ void loop_post(Loop *loop, LoopCall *call, void *data);
 
 /* Nanoseconds as libevent takes them. */
 struct timeval loop_timeval(int64_t nanoseconds);
-
-typedef struct Timer Timer;
-
-Timer *timer_new(Loop *loop, LoopCall *call, void *data);
-void timer_free(Timer *timer);
-
-/* Fires once, and replaces any earlier setting. The callback may free the timer. */
-void timer_set(Timer *timer, int64_t nanoseconds);

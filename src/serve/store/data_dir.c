@@ -2,7 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/file.h"
-#include "serve/store/encrypt.h"
+#include "serve/store/crypto.h"
 
 #include <errno.h>
 #include <fcntl.h>

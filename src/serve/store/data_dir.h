@@ -15,7 +15,7 @@ typedef struct {
     int lock;
 } DataDir;
 
-/* Makes what is missing. */
+/* Creates the directories and the key if they are missing. */
 DataDir *data_dir_open(const char *path, GError **error);
 void data_dir_free(DataDir *data_dir);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataDir, data_dir_free)

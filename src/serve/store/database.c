@@ -1,6 +1,6 @@
 #include "serve/store/database.h"
 
-#include "serve/store/encrypt.h"
+#include "serve/store/crypto.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +37,7 @@ static const char *encrypted_path(const char *collection)
     return NULL;
 }
 
-static bool explain(const Database *database, const char *verb, GError **error)
+static bool fail_with_sqlite_error(const Database *database, const char *verb, GError **error)
 {
     return fail(error, ERROR_REFUSED, "cannot %s %s: %s", verb, database->name,
                 sqlite3_errmsg(database->sqlite));
@@ -62,7 +62,7 @@ static bool find_format(const Database *database, size_t *format, GError **error
         database, "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
                   " FROM pragma_user_version, pragma_application_id");
     if (!query || sqlite3_step(query) != SQLITE_ROW)
-        return explain(database, "read", error);
+        return fail_with_sqlite_error(database, "read", error);
     *format = (size_t)sqlite3_column_int(query, 0);
     if (sqlite3_column_int(query, 1) != APPLICATION_ID && sqlite3_column_int(query, 2))
         return fail(error, ERROR_INVALID, "%s is another program's database", database->name);
@@ -110,7 +110,8 @@ Database *database_open(const char *path, GBytes *key, GError **error)
         (database->put = prepare(database, "INSERT INTO records VALUES (?1, ?2, ?3, ?4) ON CONFLICT"
                                            " (id) DO UPDATE SET body = ?3, sealed = ?4")) &&
         (database->drop = prepare(database, "DELETE FROM records WHERE id = ?1"));
-    return ready || explain(database, "open", error) ? g_steal_pointer(&database) : NULL;
+    return ready || fail_with_sqlite_error(database, "open", error) ? g_steal_pointer(&database)
+                                                                    : NULL;
 }
 
 void database_free(Database *database)
@@ -144,7 +145,7 @@ static bool read_row(const Database *database, sqlite3_stmt *row, json_t *entrie
 
     const void *blob = sqlite3_column_blob(row, 3);
     g_autoptr(GBytes) encrypted = g_bytes_new(blob, (size_t)sqlite3_column_bytes(row, 3));
-    g_autofree char *text = aes_gcm_decrypt(database->key, id, encrypted);
+    g_autofree char *text = crypto_decrypt(database->key, id, encrypted);
     if (!text)
         return fail(error, ERROR_INVALID,
                     "the key does not open the record \"%s\" in %s; restore the key that goes with "
@@ -163,8 +164,9 @@ json_t *database_read(Database *database, GError **error)
     while (rows && (status = sqlite3_step(rows)) == SQLITE_ROW)
         if (!read_row(database, rows, entries, error))
             return NULL;
-    return status == SQLITE_DONE || explain(database, "read", error) ? g_steal_pointer(&entries)
-                                                                     : NULL;
+    return status == SQLITE_DONE || fail_with_sqlite_error(database, "read", error)
+               ? g_steal_pointer(&entries)
+               : NULL;
 }
 
 static void bind_entry(const Database *database, const char *id, const json_t *entry)
@@ -175,7 +177,7 @@ static void bind_entry(const Database *database, const char *id, const json_t *e
     sqlite3_bind_null(database->put, 4);
     if (path) {
         g_autofree char *plain = json_format(json_at(record, path), JSON_COMPACT);
-        g_autoptr(GBytes) encrypted = aes_gcm_encrypt(database->key, id, plain);
+        g_autoptr(GBytes) encrypted = crypto_encrypt(database->key, id, plain);
         sqlite3_bind_blob(database->put, 4, g_bytes_get_data(encrypted, NULL),
                           (int)g_bytes_get_size(encrypted), SQLITE_TRANSIENT);
         json_put(record, path, NULL);
@@ -203,7 +205,7 @@ bool database_write(Database *database, const json_t *changes, GError **error)
     if (execute(database, "BEGIN IMMEDIATE") && write_all(database, changes) &&
         execute(database, "COMMIT"))
         return true;
-    explain(database, "write", error);
+    fail_with_sqlite_error(database, "write", error);
     execute(database, "ROLLBACK");
     /* On a full disk, this lets the log's space be used again, as for a removal. */
     execute(database, "PRAGMA wal_checkpoint(RESTART)");

@@ -6,7 +6,7 @@
 
 typedef struct Database Database;
 
-/* Makes it, or brings an older format up to date. A `path` of NULL is one in memory. */
+/* Creates the database, or migrates an older format. With a NULL `path` it is in memory. */
 Database *database_open(const char *path, GBytes *key, GError **error);
 void database_free(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_free)

@@ -1,18 +1,18 @@
 #include "serve/store/state.h"
 
 #include "image/reference.h"
-#include "serve/store/encrypt.h"
+#include "serve/store/crypto.h"
 #include "swarm/spec/service.h"
 
 #define CREDENTIALS_OF "credentials/"
 
 enum { ID_LENGTH = 25 };
 
-/* In the form of Swarm's. */
+/* In the format of Swarm's IDs. */
 static char *new_id(G_GNUC_UNUSED void *data)
 {
     static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyz";
-    g_autoptr(GBytes) random = secure_random_bytes(ID_LENGTH);
+    g_autoptr(GBytes) random = crypto_random_bytes(ID_LENGTH);
     const guint8 *bytes = g_bytes_get_data(random, NULL);
     char *id = g_malloc0(ID_LENGTH + 1);
     for (size_t i = 0; i < ID_LENGTH; i++)
@@ -189,7 +189,7 @@ const char *state_service_text(const State *state, const json_t *service)
     return g_hash_table_lookup(state->service_texts, object_id(service));
 }
 
-void state_keep_credentials(State *state, const json_t *service, const char *auth)
+void state_store_credentials(State *state, const json_t *service, const char *auth)
 {
     g_autoptr(Image) image = image_parse(json_text(service, "Spec." PATH_IMAGE), NULL);
     if (!image)

@@ -47,11 +47,11 @@ bool state_commit(State *state, GError **error);
 /* The swarm's only node, which is this machine. */
 const json_t *state_node(const State *state);
 
-/* A service as JSON text. Lists are mostly this, so it is made once for each version. */
+/* A service as JSON text. It is cached, because formatting is most of the cost of a list. */
 const char *state_service_text(const State *state, const json_t *service);
 
-/* Keeps an X-Registry-Auth value for a service, to be used for the registry of its image alone. */
-void state_keep_credentials(State *state, const json_t *service, const char *auth);
+/* Stores a service's X-Registry-Auth value. It is used only for the registry of its image. */
+void state_store_credentials(State *state, const json_t *service, const char *auth);
 
 /* NULL if there are none. */
 const char *state_find_credentials(const State *state, const char *service_id, const char *image);

@@ -1,4 +1,4 @@
-#include "serve/store/encrypt.h"
+#include "serve/store/crypto.h"
 
 #include <openssl/evp.h>
 #include <stdbool.h>
@@ -14,14 +14,14 @@ static void fill_at_random(void *bytes, size_t size)
         g_error("the system gives no randomness");
 }
 
-GBytes *secure_random_bytes(size_t size)
+GBytes *crypto_random_bytes(size_t size)
 {
     void *bytes = g_malloc(size);
     fill_at_random(bytes, size);
     return g_bytes_new_take(bytes, size);
 }
 
-/* Works in place on the `size` bytes between the nonce and the tag of `box`. */
+/* Works in place on the `size` bytes between the nonce and the tag of `buffer`. */
 static bool transform(GBytes *key, const char *label, guint8 *buffer, size_t size, bool encrypts)
 {
     g_autoptr(EVP_CIPHER_CTX) cipher = EVP_CIPHER_CTX_new();
@@ -37,7 +37,7 @@ static bool transform(GBytes *key, const char *label, guint8 *buffer, size_t siz
            (!encrypts || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_GCM_GET_TAG, TAG_SIZE, tag));
 }
 
-GBytes *aes_gcm_encrypt(GBytes *key, const char *label, const char *text)
+GBytes *crypto_encrypt(GBytes *key, const char *label, const char *text)
 {
     guint size = (guint)strlen(text);
     GByteArray *buffer = g_byte_array_set_size(g_byte_array_new(), NONCE_SIZE);
@@ -49,7 +49,7 @@ GBytes *aes_gcm_encrypt(GBytes *key, const char *label, const char *text)
     return g_byte_array_free_to_bytes(buffer);
 }
 
-char *aes_gcm_decrypt(GBytes *key, const char *label, GBytes *encrypted)
+char *crypto_decrypt(GBytes *key, const char *label, GBytes *encrypted)
 {
     size_t size = g_bytes_get_size(encrypted);
     if (size < NONCE_SIZE + TAG_SIZE)

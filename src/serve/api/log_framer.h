@@ -28,4 +28,4 @@ void log_framer_add(LogFramer *framer, const char *chunk, size_t size, GString *
 int64_t log_framer_end(LogFramer *framer, GString *out);
 
 /* Appends the error frame that tells a client that a log could not be read. */
-void log_frame_error(LogFrameStyle style, const char *reason, GString *out);
+void log_framer_error(LogFrameStyle style, const char *reason, GString *out);

@@ -1,5 +1,5 @@
-/* A container's mounts, which must come out the same on Podman as on Docker. */
-#include "serve/agent/task_steps.h"
+/* A container's mounts, which must behave the same on Podman as on Docker. */
+#include "serve/agent/task_run_internal.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* What a container is attached to: networks and ports. A network is made at its first use. */
-#include "serve/agent/task_steps.h"
+#include "serve/agent/task_run_internal.h"
 
 #include "base/each.h"
 #include "serve/ingress/balancer.h"

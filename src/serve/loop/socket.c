@@ -1,4 +1,4 @@
-#include "serve/loop/sockets.h"
+#include "serve/loop/socket.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -28,10 +28,10 @@ static struct sockaddr_un address_of(const char *path)
 
 bool socket_check_length(const char *path, GError **error)
 {
-    size_t most = sizeof((struct sockaddr_un){0}).sun_path - 1;
-    return strlen(path) <= most ||
+    size_t limit = sizeof((struct sockaddr_un){0}).sun_path - 1;
+    return strlen(path) <= limit ||
            fail(error, ERROR_INVALID,
-                "the path %s is too long for a socket, which allows %zu bytes", path, most);
+                "the path %s is too long for a socket, which allows %zu bytes", path, limit);
 }
 
 bool socket_is_listening(const char *path, GError **error)
@@ -40,13 +40,13 @@ bool socket_is_listening(const char *path, GError **error)
         return false;
     const struct sockaddr_un address = address_of(path);
     int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
-    bool answers =
+    bool listens =
         (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0) ||
         errno == EAGAIN ||
         fail(error, ERROR_UNREACHABLE, "cannot connect to %s: %s", path, g_strerror(errno));
     if (fd >= 0)
         close(fd);
-    return answers;
+    return listens;
 }
 
 /* Sets `error` from errno, closes `fd`, and returns -1. */
@@ -95,25 +95,25 @@ static void set_option(int fd, int level, int name, int value)
 
 int socket_publish(int type, int port, GError **error)
 {
-    const struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)};
-    const struct sockaddr_in four = {.sin_family = AF_INET, .sin_port = six.sin6_port};
+    const struct sockaddr_in6 ipv6 = {.sin6_family = AF_INET6, .sin6_port = htons((uint16_t)port)};
+    const struct sockaddr_in ipv4 = {.sin_family = AF_INET, .sin_port = ipv6.sin6_port};
     int fd = socket(AF_INET6, type | FLAGS, 0);
-    bool has_six = fd >= 0;
-    if (has_six)
+    bool has_ipv6 = fd >= 0;
+    if (has_ipv6)
         set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, false);
     else
         fd = socket(AF_INET, type | FLAGS, 0);
 
     if (type == SOCK_STREAM)
         set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
-    else /* so that a reply can come from the address that was asked */
-        set_option(fd, has_six ? IPPROTO_IPV6 : IPPROTO_IP, has_six ? IPV6_RECVPKTINFO : IP_PKTINFO,
-                   true);
+    else /* so that a reply can come from the address that the request went to */
+        set_option(fd, has_ipv6 ? IPPROTO_IPV6 : IPPROTO_IP,
+                   has_ipv6 ? IPV6_RECVPKTINFO : IP_PKTINFO, true);
     g_autofree char *place =
         g_strdup_printf("port %d/%s", port, type == SOCK_STREAM ? "tcp" : "udp");
     bool listens = fd >= 0 &&
-                   (has_six ? bind(fd, (const struct sockaddr *)&six, sizeof six)
-                            : bind(fd, (const struct sockaddr *)&four, sizeof four)) == 0 &&
+                   (has_ipv6 ? bind(fd, (const struct sockaddr *)&ipv6, sizeof ipv6)
+                             : bind(fd, (const struct sockaddr *)&ipv4, sizeof ipv4)) == 0 &&
                    (type != SOCK_STREAM || listen(fd, SOMAXCONN) == 0);
     return listens ? fd : fail_and_close(fd, place, error);
 }

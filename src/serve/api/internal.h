@@ -1,4 +1,4 @@
-/* The handlers of the API's routes. Only for this folder. */
+/* The handlers of the API's routes. */
 #pragma once
 
 #include "serve/api/api.h"
@@ -19,15 +19,15 @@ typedef struct {
 /* Returns false after setting the call's refusal. */
 typedef bool ApiHandler(ApiCall *call);
 
-/* "" for a parameter that is not there. */
-const char *call_parameter(const ApiCall *call, const char *name);
-bool call_flag(const ApiCall *call, const char *name);
+/* A query parameter, or "" if it is absent. */
+const char *api_call_parameter(const ApiCall *call, const char *name);
+bool api_call_flag(const ApiCall *call, const char *name);
 
 /* Takes over `body`. If that is NULL, the call has been refused. */
-bool call_reply(ApiCall *call, json_t *body);
+bool api_call_reply(ApiCall *call, json_t *body);
 
 /* objects.c */
 ApiHandler objects_list, objects_get, objects_create, objects_update, objects_remove;
 
 /* logs.c and distribution.c */
-ApiHandler logs_answer, distribution_answer;
+ApiHandler logs_get, distribution_get;

@@ -1,7 +1,7 @@
-#include "serve/api/log_frames.h"
+#include "serve/api/log_framer.h"
 
 enum { FRAME_HEADER = 8, STREAM_OUT = 1, STREAM_ERR = 2, STREAM_SYSTEM_ERR = 3 };
-enum { LONGEST_MESSAGE = 1 << 20, TIME_DIGITS = 9 };
+enum { MAX_MESSAGE = 1 << 20, TIME_DIGITS = 9 };
 
 struct LogFramer {
     LogFrameStyle style;
@@ -9,7 +9,7 @@ struct LogFramer {
     int64_t to_skip, count;
     bool started, framed; /* about the input */
     GString *pending;     /* less than a frame, or than a line if there are no frames */
-    GString *lines[2];    /* of stdout and stderr, as far as they have come */
+    GString *lines[2];    /* the unfinished lines of stdout and stderr */
 };
 
 LogFramer *log_framer_new(LogFrameStyle style, const char *details, int64_t to_skip)
@@ -62,7 +62,7 @@ static void end_line(LogFramer *framer, GString *out, bool is_stderr)
     g_string_truncate(line, 0);
 }
 
-/* Podman passes a line on in the pieces in which it was written, each with a time. */
+/* Podman sends a line in the pieces in which it was written, each with a timestamp. */
 static void add_piece(LogFramer *framer, GString *out, bool is_stderr, const char *text,
                       size_t size)
 {
@@ -75,16 +75,16 @@ static void add_piece(LogFramer *framer, GString *out, bool is_stderr, const cha
     }
     const char *start = space ? space + 1 : text;
     g_string_append_len(line, start, text + size - start);
-    if ((size && text[size - 1] == '\n') || line->len > LONGEST_MESSAGE)
+    if ((size && text[size - 1] == '\n') || line->len > MAX_MESSAGE)
         end_line(framer, out, is_stderr);
 }
 
-/* The size of the frame or the line at `text`, or 0 if more of it is to come. */
+/* The size of the frame or the line at `text`, or 0 if it is incomplete. */
 static size_t measure(bool framed, const char *text, size_t size, bool at_end)
 {
     if (!framed) {
         const char *end = memchr(text, '\n', size);
-        return end ? (size_t)(end + 1 - text) : at_end || size > LONGEST_MESSAGE ? size : 0;
+        return end ? (size_t)(end + 1 - text) : at_end || size > MAX_MESSAGE ? size : 0;
     }
     guint32 announced = 0;
     if (size < FRAME_HEADER)
@@ -123,7 +123,7 @@ int64_t log_framer_end(LogFramer *framer, GString *out)
     return framer->count;
 }
 
-void log_frame_error(LogFrameStyle style, const char *reason, GString *out)
+void log_framer_error(LogFrameStyle style, const char *reason, GString *out)
 {
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "Error grabbing logs: %s\n", reason);

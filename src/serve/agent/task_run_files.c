@@ -5,7 +5,7 @@
  * can set their owners when it is rootless or this process is not root. So the runtime unpacks
  * them, through a second container that mounts their directory and is never started.
  */
-#include "serve/agent/task_steps.h"
+#include "serve/agent/task_run_internal.h"
 
 #include "base/bytes.h"
 #include "base/each.h"
@@ -16,7 +16,7 @@
 
 #define FILES_MOUNT "/berth-files"
 
-enum { BLOCK = 512, LARGEST_OWNER = G_MAXINT32 };
+enum { BLOCK = 512, MAX_OWNER = G_MAXINT32 };
 
 typedef struct {
     char name[100], mode[8], user[8], group[8], size[12], time[12], checksum[8], type;
@@ -35,7 +35,7 @@ static bool put_owner(char field[8], const AssignedFile *file, const char *membe
 {
     const char *text = json_text(file->target, member);
     guint64 owner = 0;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, LARGEST_OWNER, &owner, NULL))
+    if (!g_ascii_string_to_unsigned(text, 10, 0, MAX_OWNER, &owner, NULL))
         return fail(error, ERROR_INVALID, "the %s of the %s %s must be a number, not \"%s\"",
                     member, kind_name(file->kind), file->name, text);
     owner = GUINT64_TO_BE(owner | G_GUINT64_CONSTANT(1) << 63);
@@ -82,7 +82,7 @@ static json_t *text_of(const AssignedFile *file)
     return g_utf8_validate_len(text, size, NULL) ? json_stringn(text, size) : NULL;
 }
 
-/* What a template can ask for: the task's variables, and its other files by their targets. */
+/* What a template can read: the task's variables, and its other files by their targets. */
 static json_t *make_lookups(const TaskRun *run, const json_t *body)
 {
     json_t *lookups = json_pack("{s{}s{}s{}}", "env", "secret", "config");
@@ -140,7 +140,7 @@ static bool unpack(const TaskRun *run, const json_t *image, const char *director
         json_pack("{sss[s]sos{sss[s+]}}", "Image", json_text(image, "Id"), "Entrypoint",
                   "never-run", "Labels", task_run_labels(run), "HostConfig", "NetworkMode", "none",
                   "Binds", directory, ":" FILES_MOUNT ":z");
-    runtime_do(run->engine, "DELETE", NULL, NULL, "%s", removal); /* what a crash has left */
+    runtime_do(run->engine, "DELETE", NULL, NULL, "%s", removal); /* left by a crash */
     bool unpacked =
         runtime_do(run->engine, "POST", body, error, "/containers/create?name=%s", name) &&
         runtime_succeeded(engine_call(

@@ -1,5 +1,5 @@
 /* From a task's spec to the body that creates its container. */
-#include "serve/agent/task_steps.h"
+#include "serve/agent/task_run_internal.h"
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -11,7 +11,7 @@ typedef struct {
     const char *from, *to;
 } Copy;
 
-/* The members that mean the same on both sides. */
+/* The members that mean the same in a spec and in a container. */
 static const Copy from_container[] = {
     {"Command", "Entrypoint"},
     {"Args", "Cmd"},
@@ -122,7 +122,7 @@ static void adapt_to_runtime(const Runtime *runtime, const json_t *image, json_t
             json_array_append_new(ulimits, json_deep_copy(ulimit));
     if (json_at(image, "Config.Healthcheck"))
         json_put(body, "Healthcheck", json_pack("{s[s]}", "Test", "NONE"));
-    /* Podman has one driver that writes files, and would use the journal if it were not told. */
+    /* Podman has one driver that writes files, and its default is the journal. */
     if (runtime->is_podman && !json_text_is(body, HOST "LogConfig.Type", "none"))
         json_put(body, HOST "LogConfig.Type", json_string("json-file"));
 }

@@ -1,5 +1,5 @@
 /* A task's image: pulled as Swarm would, and never run on a CPU that it is not for. */
-#include "serve/agent/task_steps.h"
+#include "serve/agent/task_run_internal.h"
 
 #include "docker/pull.h"
 #include "image/reference.h"
@@ -25,7 +25,7 @@ static bool check_platform(const TaskRun *run, const json_t *image, GError **err
                   json_text(image, "Architecture"), "variant", json_text(image, "Variant"));
     g_autofree char *platform = platform_of_image(entry);
     const char *cpu = json_text(run->assignment->context, "Node.Platform.Architecture");
-    /* Without its variant, an image for 32-bit ARM may be for the oldest. */
+    /* A 32-bit ARM image without a variant is treated as the oldest variant. */
     bool any_arm = json_text_is(entry, "architecture", "arm") && json_text_is(entry, "variant", "");
     json_auto_t *platforms = json_pack("[s*]", any_arm ? "linux/arm/v5" : platform);
     json_auto_t *list = platforms_for_swarm(platforms);

@@ -25,7 +25,7 @@ int socket_publish(int type, int port, GError **error);
 
 /*
  * The next connection, or -1. With no descriptor left, `exhausted` is set: the caller must then
- * stop listening for a while, or it would spin.
+ * stop listening for a while, or it would retry without a pause.
  */
 int socket_accept(int listener, bool *exhausted);
 

@@ -1,4 +1,4 @@
-#include "serve/agent/task_steps.h"
+#include "serve/agent/task_run_internal.h"
 
 typedef struct {
     const TaskRun *run;
