@@ -2,12 +2,12 @@
 
 #include "base/units.h"
 #include "http/client.h"
-#include "kube/identity.h"
+#include "kube/identity_internal.h"
 
 #define FIRST_BACKOFF (250 * MILLISECOND)
 
 /* A busy API server often throttles, so that gets more retries than a failure. */
-enum { MAX_FAILURES = 5, MAX_THROTTLES = 10, LONGEST_RETRY_AFTER = 60 };
+enum { MAX_FAILURES = 5, MAX_THROTTLES = 10, MAX_RETRY_AFTER = 60 };
 
 struct Kube {
     const KubeConfig *config;
@@ -56,7 +56,7 @@ static bool describe_target(const json_t *cluster, HttpTarget *target, GError **
     return kube_config_pem(cluster, "certificate-authority", &target->ca_text, error);
 }
 
-/* If this fails, the old identity goes on being used: it may still be good. */
+/* If this fails, the old identity stays in use, because it may still be valid. */
 static void renew_identity(Kube *kube)
 {
     g_clear_error(&kube->renewal_error);
@@ -115,7 +115,7 @@ static void on_data(const char *chunk, size_t size, void *data)
     call->request.on_data(chunk, size, call->data);
 }
 
-static void transmit(Call *call, int64_t delay)
+static void send_call(Call *call, int64_t delay)
 {
     Kube *kube = call->kube;
     if (kube->identity->expiry && clock_now() >= kube->identity->expiry)
@@ -148,7 +148,7 @@ void kube_send(Kube *kube, const KubeRequest *request, KubeDone *done, void *dat
                    request->body ? json_format(request->body, JSON_COMPACT) : NULL,
                    .done = done,
                    .data = data};
-    transmit(call, request->delay);
+    send_call(call, request->delay);
 }
 
 /* The delay before another try, or -1 if there is to be none. */
@@ -165,9 +165,8 @@ static int64_t retry_delay(Call *call, const HttpReply *reply)
     if (reply->status == 429 || (reply->status >= 500 && after)) {
         guint64 seconds = 1;
         g_ascii_string_to_unsigned(after ?: "", 10, 0, G_MAXUINT64, &seconds, NULL);
-        return ++call->throttles > MAX_THROTTLES
-                   ? -1
-                   : (int64_t)MIN(seconds, LONGEST_RETRY_AFTER) * SECOND;
+        return ++call->throttles > MAX_THROTTLES ? -1
+                                                 : (int64_t)MIN(seconds, MAX_RETRY_AFTER) * SECOND;
     }
     bool lost = reply->error && reply->error->code != ERROR_CANCELLED && kube->has_answered &&
                 !call->request.on_data;
@@ -176,7 +175,7 @@ static int64_t retry_delay(Call *call, const HttpReply *reply)
                                                                     : -1;
 }
 
-static void explain(const Call *call, const HttpReply *reply, const json_t *json, GError **error)
+static void set_error(const Call *call, const HttpReply *reply, const json_t *json, GError **error)
 {
     const Kube *kube = call->kube;
     const char *server = json_text(kube->config->cluster, "server");
@@ -214,13 +213,13 @@ static void on_reply(const HttpReply *reply, void *data)
     call->kube->has_answered |= !reply->error;
     int64_t delay = retry_delay(call, reply);
     if (delay >= 0) {
-        transmit(call, delay);
+        send_call(call, delay);
         return;
     }
     json_auto_t *json = json_loadb(reply->body->str, reply->body->len, JSON_ALLOW_NUL, NULL);
     g_autofree char *warning = warning_of(reply);
     g_autoptr(GError) error = NULL;
-    explain(call, reply, json, &error);
+    set_error(call, reply, json, &error);
     call->done(&(KubeReply){error, reply->status, json, warning}, call->data);
     g_free(call->path);
     g_free(call->body);

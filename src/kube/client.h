@@ -55,5 +55,5 @@ void kube_list(Kube *kube, const KubeRequest *request, KubeDone *done, void *dat
  */
 void kube_run(Kube *kube, void (*tick)(void *data), void *data);
 
-/* How long to wait after so many failures in a row, in nanoseconds. */
+/* How long to wait after this number of failures in a row, in nanoseconds. */
 int64_t kube_backoff(unsigned failures);

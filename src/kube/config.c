@@ -23,12 +23,12 @@ bool kube_is_label(const char *name)
 
 char *kube_config_read(const char *path, GError **error)
 {
-    g_autoptr(Diagnostics) faults = diagnostics_new();
-    char *text = file_read_text(path, NOWHERE, faults);
-    const Diagnostic *fault = each_item(faults->items, 0);
+    g_autoptr(Diagnostics) problems = diagnostics_new();
+    char *text = file_read_text(path, NOWHERE, problems);
+    const Diagnostic *problem = each_item(problems->items, 0);
     if (!text)
-        fail(error, ERROR_INVALID, "%s%s%s", fault->position.file ?: "",
-             fault->position.file ? ": " : "", fault->message);
+        fail(error, ERROR_INVALID, "%s%s%s", problem->position.file ?: "",
+             problem->position.file ? ": " : "", problem->message);
     return text ? g_strstrip(text) : NULL;
 }
 
@@ -139,9 +139,9 @@ static void merge_files(const Loader *loader, const KubeChoice *choice)
     for (char **path = paths; *path; path++)
         if (g_file_test(*path, G_FILE_TEST_EXISTS))
             merge_file(loader, *path);
-    g_autofree char *usual = home ? g_build_filename(home, ".kube", "config", NULL) : NULL;
-    if (!*listed && usual && g_file_test(usual, G_FILE_TEST_EXISTS))
-        merge_file(loader, usual);
+    g_autofree char *default_path = home ? g_build_filename(home, ".kube", "config", NULL) : NULL;
+    if (!*listed && default_path && g_file_test(default_path, G_FILE_TEST_EXISTS))
+        merge_file(loader, default_path);
 }
 
 static json_t *find(const Loader *loader, const char *kind, const json_t *name)
@@ -188,7 +188,7 @@ static void use_context(const Loader *loader, const json_t *name, KubeConfig *co
         check_sections(loader, config);
 }
 
-static bool use_own_cluster(KubeConfig *config)
+static bool use_in_cluster_config(KubeConfig *config)
 {
     const char *host = g_environ_getenv(config->environment, "KUBERNETES_SERVICE_HOST") ?: "";
     const char *port = g_environ_getenv(config->environment, "KUBERNETES_SERVICE_PORT") ?: "";

@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KubeConfig, kube_config_free)
 /* Sets `pem` to what `section` has under "KEY-data" or in the file under "KEY", or to NULL. */
 bool kube_config_pem(const json_t *section, const char *key, char **pem, GError **error);
 
-/* A small file of a kubeconfig, such as a token, without the blanks around it. */
+/* A small file of a kubeconfig, such as a token, without the white space around it. */
 char *kube_config_read(const char *path, GError **error);
 
 /* Whether a name is a DNS label, as that of a namespace must be. */

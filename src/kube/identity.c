@@ -1,4 +1,4 @@
-#include "kube/identity.h"
+#include "kube/identity_internal.h"
 
 #include "base/process.h"
 #include "base/units.h"
@@ -37,7 +37,7 @@ static bool add_token(KubeIdentity *identity, const char *token, GError **error)
     return add_header(identity, "Authorization: Bearer ", bare, error);
 }
 
-/* To ignore these would use more rights than the kubeconfig intends. */
+/* Without these headers, berth would have more rights than the kubeconfig intends. */
 static bool add_impersonation(KubeIdentity *identity, const json_t *user, GError **error)
 {
     bool added = add_header(identity, "Impersonate-User: ", json_text(user, "as"), error) &&
@@ -155,7 +155,7 @@ KubeIdentity *kube_identity_obtain(const KubeConfig *config, GError **error)
 {
     g_autoptr(KubeIdentity) identity = g_new0(KubeIdentity, 1);
     identity->headers = g_ptr_array_new_with_free_func(g_free);
-    /* As with kubectl, credentials never travel without TLS. */
+    /* As with kubectl, credentials are never sent without TLS. */
     bool secure = g_ascii_strncasecmp(json_text(config->cluster, "server"), "https:", 6) == 0;
     const json_t *user = secure ? config->user : NULL;
     if (!kube_config_pem(user, "client-certificate", &identity->certificate, error) ||

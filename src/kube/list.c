@@ -14,7 +14,7 @@ typedef struct {
 
 static KubeDone on_page;
 
-static void ask(Listing *listing, const char *token, int64_t delay)
+static void request_page(Listing *listing, const char *token, int64_t delay)
 {
     g_autoptr(GString) path = g_string_new(listing->path);
     g_string_append_printf(path, "limit=%d%s", listing->paged ? PAGE_SIZE : 0,
@@ -32,13 +32,13 @@ static void on_page(const KubeReply *reply, void *data)
     if (reply->status == 410 && listing->paged) {
         listing->paged = false;
         json_array_clear(listing->items);
-        ask(listing, "", 0);
+        request_page(listing, "", 0);
         return;
     }
     if (!reply->error) {
         json_array_extend(listing->items, json_at(reply->json, "items"));
         if (*json_text(reply->json, "metadata.continue")) {
-            ask(listing, json_text(reply->json, "metadata.continue"), 0);
+            request_page(listing, json_text(reply->json, "metadata.continue"), 0);
             return;
         }
         json_object_set(reply->json, "items", listing->items);
@@ -54,5 +54,5 @@ void kube_list(Kube *kube, const KubeRequest *request, KubeDone *done, void *dat
     Listing *listing = g_new(Listing, 1);
     char *path = g_strconcat(request->path, strchr(request->path, '?') ? "&" : "?", NULL);
     *listing = (Listing){kube, path, request->cancel, json_array(), true, done, data};
-    ask(listing, "", request->delay);
+    request_page(listing, "", request->delay);
 }

@@ -2,17 +2,17 @@
 
 #include "base/each.h"
 
-/* A stamp is "2026-01-02T03:04:05.123456789Z", perhaps with an offset in place of the Z. */
-enum { SECOND_LENGTH = 19, LAST_ATTEMPTS = 5 };
+/* A timestamp is "2026-01-02T03:04:05.123456789Z", perhaps with an offset in place of the Z. */
+enum { SECOND_LENGTH = 19, LAST_READ_ATTEMPTS = 5 };
 
 /*
- * The API resumes only at a whole second, and stdout and stderr are stamped apart, so a stamp may
- * be a little older than the one before. Hence a new stream starts at the second before the
- * newest, and the lines since then are recognised by their stamps.
+ * The API resumes only at a whole second, and stdout and stderr get their timestamps separately, so
+ * a timestamp may be a little older than the one before. So a new stream starts at the second
+ * before the newest, and the lines since then are recognised by their timestamps.
  */
 typedef struct {
     char *second; /* NULL before there is one */
-    GPtrArray *stamps;
+    GPtrArray *timestamps;
 } Period;
 
 struct KubeLog {
@@ -24,7 +24,7 @@ struct KubeLog {
     GString *line;
     bool cut;
     Period older, newer;
-    GHashTable *repeats; /* how many lines of each stamp this stream has yet to repeat */
+    GHashTable *repeats; /* how many lines of each timestamp the new stream will repeat */
 
     Cancel stop_following, stop;
     bool is_last_read, ended;
@@ -40,44 +40,44 @@ static Period period_new(char *second)
 static void period_clear(Period *period)
 {
     g_free(period->second);
-    g_ptr_array_unref(period->stamps);
+    g_ptr_array_unref(period->timestamps);
 }
 
-/* 0 for a line without a stamp, which is an error message from the kubelet. */
-static size_t stamp_length(const char *line)
+/* 0 for a line without a timestamp, which is an error message from the kubelet. */
+static size_t timestamp_length(const char *line)
 {
     size_t length = strspn(line, "0123456789-:.TZ+");
     return length > SECOND_LENGTH && line[10] == 'T' && line[length] == ' ' ? length : 0;
 }
 
-static void note_second(KubeLog *log, const char *stamp)
+static void note_second(KubeLog *log, const char *timestamp)
 {
-    if (log->newer.second && strncmp(stamp, log->newer.second, SECOND_LENGTH) <= 0)
+    if (log->newer.second && strncmp(timestamp, log->newer.second, SECOND_LENGTH) <= 0)
         return;
-    const char *fraction = stamp + SECOND_LENGTH;
+    const char *fraction = timestamp + SECOND_LENGTH;
     period_clear(&log->older);
     log->older = log->newer;
-    log->newer = period_new(g_strdup_printf("%.*s%s", SECOND_LENGTH, stamp,
+    log->newer = period_new(g_strdup_printf("%.*s%s", SECOND_LENGTH, timestamp,
                                             fraction + strspn(fraction, ".0123456789")));
 }
 
-static unsigned repeats_of(const KubeLog *log, const char *stamp)
+static unsigned repeats_of(const KubeLog *log, const char *timestamp)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(log->repeats, stamp));
+    return GPOINTER_TO_UINT(g_hash_table_lookup(log->repeats, timestamp));
 }
 
 static void end_line(KubeLog *log)
 {
     const char *line = log->line->str;
-    size_t length = stamp_length(line);
-    char *stamp = g_strndup(line, length ?: log->line->len);
-    unsigned repeats = repeats_of(log, stamp);
+    size_t length = timestamp_length(line);
+    char *timestamp = g_strndup(line, length ?: log->line->len);
+    unsigned repeats = repeats_of(log, timestamp);
     if (repeats) {
-        g_hash_table_replace(log->repeats, stamp, GUINT_TO_POINTER(repeats - 1));
+        g_hash_table_replace(log->repeats, timestamp, GUINT_TO_POINTER(repeats - 1));
     } else {
         if (length)
-            note_second(log, stamp);
-        g_ptr_array_add(log->newer.stamps, stamp);
+            note_second(log, timestamp);
+        g_ptr_array_add(log->newer.timestamps, timestamp);
         log->failures = 0;
         log->on_line(line + length + (length > 0), log->cut, log->data);
     }
@@ -100,9 +100,9 @@ static void on_data(const char *chunk, size_t size, void *data)
 
 static void expect_repeats(KubeLog *log, const Period *period)
 {
-    EACH (const char, stamp, period->stamps)
-        g_hash_table_replace(log->repeats, g_strdup(stamp),
-                             GUINT_TO_POINTER(repeats_of(log, stamp) + 1));
+    EACH (const char, timestamp, period->timestamps)
+        g_hash_table_replace(log->repeats, g_strdup(timestamp),
+                             GUINT_TO_POINTER(repeats_of(log, timestamp) + 1));
 }
 
 static KubeDone on_end;
@@ -140,7 +140,8 @@ static void on_end(const KubeReply *reply, void *data)
         log->is_last_read = true;
         log->failures = 0;
     } else if (log->is_last_read) {
-        log->ended = !reply->error || reply->status / 100 == 4 || log->failures >= LAST_ATTEMPTS;
+        log->ended =
+            !reply->error || reply->status / 100 == 4 || log->failures >= LAST_READ_ATTEMPTS;
     }
     if (!log->ended)
         open_stream(log);

@@ -1,6 +1,6 @@
 #include "kube/watch.h"
 
-/* The server ends each watch after so long, so that none outlives its credentials by much. */
+/* The server ends each watch after this time, so that none runs long on expired credentials. */
 enum { WATCH_SECONDS = 300 };
 
 static void resume(KubeWatch *watch);

@@ -10,7 +10,7 @@
 
 typedef struct {
     json_t *objects; /* by UID; NULL until the first list has been read */
-    GError *error;   /* why the copy is behind, or NULL */
+    GError *error;   /* why the copy is out of date, or NULL */
     bool ended;      /* it was stopped, or the first list failed */
 
     /* Private. */

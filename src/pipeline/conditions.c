@@ -1,6 +1,6 @@
 #include "pipeline/conditions.h"
 
-/* Appends what stands for the piece of the glob at `c`, and returns its length. */
+/* Appends the regular expression for the glob's token at `c`. Returns the token's length. */
 static size_t translate(GString *pattern, const char *glob, const char *c, unsigned *braces)
 {
     if (g_str_has_prefix(c, "**") && (c == glob || c[-1] == '/') && (!c[2] || c[2] == '/')) {
@@ -54,7 +54,7 @@ static bool any_matches(const json_t *globs, const char *value)
     return false;
 }
 
-static bool admits(const json_t *condition, const char *value)
+static bool matches(const json_t *condition, const char *value)
 {
     const json_t *included = json_at(condition, "include");
     return !any_matches(json_at(condition, "exclude"), value) &&
@@ -66,7 +66,7 @@ RunsOn conditions_runs_on(const json_t *conditions)
     const json_t *status = json_at(conditions, "status");
     if (json_is_blank(json_at(status, "include")) && json_is_blank(json_at(status, "exclude")))
         return (RunsOn){.on_success = true};
-    return (RunsOn){admits(status, "success"), admits(status, "failure")};
+    return (RunsOn){matches(status, "success"), matches(status, "failure")};
 }
 
 const char *conditions_unmet(const json_t *conditions, const json_t *variables)
@@ -80,8 +80,8 @@ const char *conditions_unmet(const json_t *conditions, const json_t *variables)
         {"instance", "DRONE_SYSTEM_HOST"}, {"cron", "DRONE_CRON"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++)
-        if (!admits(json_at(conditions, subjects[i].key),
-                    json_text(variables, subjects[i].variable)))
+        if (!matches(json_at(conditions, subjects[i].key),
+                     json_text(variables, subjects[i].variable)))
             return subjects[i].key;
     return NULL;
 }

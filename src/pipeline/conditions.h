@@ -11,7 +11,7 @@ typedef struct {
     bool on_success, on_failure;
 } RunsOn;
 
-static inline bool runs_after(RunsOn runs, bool failure)
+static inline bool conditions_allow(RunsOn runs, bool failure)
 {
     return failure ? runs.on_failure : runs.on_success;
 }

@@ -103,8 +103,8 @@ ImageCheck *image_check_start(const PipelineFile *file, const Secrets *secrets,
     return check;
 }
 
-static void judge(const ImageCheck *check, const Pipeline *pipeline, const PipelineStep *step,
-                  Diagnostics *diagnostics)
+static void check_step(const ImageCheck *check, const Pipeline *pipeline, const PipelineStep *step,
+                       Diagnostics *diagnostics)
 {
     const char *reference = json_text(step->spec, "image");
     Lookup *lookup = g_hash_table_lookup(check->lookups, reference);
@@ -135,7 +135,7 @@ void image_check_finish(ImageCheck *check, Diagnostics *diagnostics)
     EACH (const Pipeline, pipeline, check->file->pipelines)
         EACH (const PipelineStep, step, pipeline->steps)
             if (is_pulled(step))
-                judge(check, pipeline, step, diagnostics);
+                check_step(check, pipeline, step, diagnostics);
     g_hash_table_unref(check->lookups);
     docker_settings_free(check->settings);
     g_free(check);

@@ -10,5 +10,5 @@ typedef struct ImageCheck ImageCheck;
 ImageCheck *image_check_start(const PipelineFile *file, const Secrets *secrets,
                               char *const *environment, int64_t timeout, const Cancel *cancel);
 
-/* Waits, diagnoses and frees. An image that cannot be looked up is only a warning. */
+/* Waits for the results, reports them, and frees `check`. A failed look-up is only a warning. */
 void image_check_finish(ImageCheck *check, Diagnostics *diagnostics);

@@ -1,5 +1,29 @@
 #include "pipeline/model.h"
 
+void pipeline_step_free(PipelineStep *step)
+{
+    json_decref(step->spec);
+    g_free(step->container);
+    g_free(step->host_name);
+    g_ptr_array_unref(step->dependencies);
+    g_free(step);
+}
+
+void pipeline_free(Pipeline *pipeline)
+{
+    json_decref(pipeline->spec);
+    g_free(pipeline->left_out);
+    g_ptr_array_unref(pipeline->dependencies);
+    g_free(pipeline->platform);
+    json_decref(pipeline->selector);
+    g_free(pipeline->volume_path);
+    g_free(pipeline->workspace);
+    json_decref(pipeline->variables);
+    g_ptr_array_unref(pipeline->steps);
+    json_decref(pipeline->skipped_steps);
+    g_free(pipeline);
+}
+
 char *pipeline_slug(const char *name, size_t limit)
 {
     g_autofree char *composed = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);

@@ -11,7 +11,12 @@ typedef enum {
     GATE_HELD,  /* for images without a shell: the kubelet cannot create it until berth allows */
 } Gate;
 
-typedef enum { FAILURE_COUNTS, FAILURE_IGNORED, FAILURE_ENDS_ALL } FailurePolicy;
+/* What happens when a step fails: Drone's `failure`. */
+typedef enum {
+    FAILURE_FAIL,      /* the pipeline fails, and steps that are running continue */
+    FAILURE_IGNORE,    /* the pipeline does not fail */
+    FAILURE_FAIL_FAST, /* the pipeline fails, and is stopped at once */
+} FailurePolicy;
 
 /* A step, a service or the clone. */
 typedef struct {
@@ -19,9 +24,9 @@ typedef struct {
     const char *name;
     unsigned number; /* from 1, among those that may run */
     char *container;
-    char *host_name; /* of one that is detached; may be NULL */
+    char *host_name; /* only if it is detached; may be NULL */
     Gate gate;
-    GPtrArray *awaits; /* of PipelineStep */
+    GPtrArray *dependencies; /* of PipelineStep */
     RunsOn runs;
     FailurePolicy failure;
     bool is_clone, detached, privileged;
@@ -32,23 +37,26 @@ typedef struct {
     const char *name;
     unsigned number; /* from 1 */
     char *left_out; /* why it does not run in this build; then the members after `runs` are unset */
-    GPtrArray *awaits; /* of Pipeline */
+    GPtrArray *dependencies; /* of Pipeline */
     RunsOn runs;
 
-    char *platform;    /* as platform_parse() gives it */
+    char *platform;    /* as platform_parse() returns it */
     json_t *selector;  /* labels that a node must have, besides those of the platform */
     bool beta_labels;  /* the platform's labels start with beta.kubernetes.io/ */
     char *volume_path; /* where the workspace's volume is mounted */
     char *workspace;
-    json_t *variables; /* those of the build and of this pipeline */
-    GPtrArray *steps;  /* of PipelineStep */
-    json_t *omissions; /* a sentence for each step that `when` leaves out of this build */
+    json_t *variables;     /* those of the build and of this pipeline */
+    GPtrArray *steps;      /* of PipelineStep */
+    json_t *skipped_steps; /* a sentence for each step that `when` leaves out of this build */
 } Pipeline;
 
 typedef struct {
     GPtrArray *pipelines; /* of Pipeline */
     Origins *origins;
 } PipelineFile;
+
+void pipeline_step_free(PipelineStep *step);
+void pipeline_free(Pipeline *pipeline);
 
 static inline bool pipeline_is_for_windows(const Pipeline *pipeline)
 {

@@ -1,6 +1,6 @@
 #include "pipeline/node_labels.h"
 
-json_t *platform_labels(const char *platform, bool beta)
+json_t *node_labels_for_platform(const char *platform, bool beta)
 {
     g_auto(GStrv) parts = g_strsplit(platform, "/", 3);
     return json_pack("{ssss}", beta ? BETA_PREFIX OS_LABEL : OS_LABEL, parts[0],

@@ -7,5 +7,6 @@
 #define OS_LABEL "kubernetes.io/os"
 #define ARCH_LABEL "kubernetes.io/arch"
 
-/* Both labels, with BETA in front if `beta` is set. They have no variant: 32-bit ARM is "arm". */
-json_t *platform_labels(const char *platform, bool beta);
+/* Both labels, with BETA_PREFIX in front if `beta` is set. They have no variant: 32-bit ARM is
+ * "arm". */
+json_t *node_labels_for_platform(const char *platform, bool beta);

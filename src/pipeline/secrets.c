@@ -6,8 +6,8 @@
 #include "document/decrypt.h"
 #include "document/envfile.h"
 
-/* As in Drone: to hide every "}" of a key in JSON would only garble the log. */
-enum { SHORTEST_MASKED = 2 };
+/* As in Drone: masking the line "}" of a JSON secret would hide every "}" in the log. */
+enum { MIN_MASKED_LENGTH = 2 };
 
 static void add_secret(Secrets *secrets, const char *name, const char *value,
                        Diagnostics *diagnostics)
@@ -18,7 +18,7 @@ static void add_secret(Secrets *secrets, const char *name, const char *value,
     g_autofree char *plain = text_without_colours(value);
     g_auto(GStrv) lines = g_strsplit_set(plain, "\r\n", -1);
     for (char **line = lines; *line; line++)
-        if (strlen(g_strstrip(*line)) >= SHORTEST_MASKED)
+        if (strlen(g_strstrip(*line)) >= MIN_MASKED_LENGTH)
             g_ptr_array_add(secrets->parts, g_strdup(*line));
 }
 
@@ -35,7 +35,8 @@ static char *read_secret_file(const char *path, const char *name, Diagnostics *d
     return bytes ? file_decode_text(bytes, name, diagnostics) : NULL;
 }
 
-/* A value is the rest of its line, less any quotes around it, since passwords hold "$" and "#". */
+/* A value is the rest of its line, without any quotes around it, since passwords hold "$" and "#".
+ */
 static void add_file(Secrets *secrets, const char *path, Diagnostics *diagnostics)
 {
     g_autofree char *name = file_display_name(path);

@@ -23,10 +23,10 @@ Secrets *secrets_load(char *const *files, char *const *names, char *const *envir
 void secrets_free(Secrets *secrets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secrets, secrets_free)
 
-/* Warns of those that the pipelines use and that were not given: as in Drone, they are empty. */
+/* Warns of secrets that the pipelines use and that were not given: as in Drone, they are empty. */
 void secrets_check(const Secrets *secrets, const PipelineFile *file, Diagnostics *diagnostics);
 
-/* The pipeline's image_pull_secrets as one {"auths": ...} of Docker's, or NULL. */
+/* The pipeline's image_pull_secrets merged into one Docker config, {"auths": ...}, or NULL. */
 json_t *secrets_registry_logins(const Secrets *secrets, const Pipeline *pipeline);
 
 /* `cut` says that `text` is only the start of a line, and so may end in half a secret. */

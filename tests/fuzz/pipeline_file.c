@@ -2,8 +2,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "fuzz.h"
-#include "pipeline/drone/variables.h"
-#include "pipeline/kube/manifest.h"
+#include "pipeline/drone/build_variables.h"
+#include "pipeline/drone/file.h"
+#include "pipeline/kube/manifests.h"
 
 static void check_job(const json_t *job)
 {
@@ -24,9 +25,9 @@ static void check_job(const json_t *job)
 void fuzz(GBytes *input, Diagnostics *diagnostics)
 {
     g_autofree char *text = fuzz_text(input, diagnostics);
-    const BuildFacts facts = {.branch = "feature/é",
-                              .remote = "https://example.com/a/b",
-                              .assignments = (char *const *)WORDS("A=it's $(a)\n")};
+    const BuildInfo facts = {.branch = "feature/é",
+                             .remote = "https://example.com/a/b",
+                             .assignments = (char *const *)WORDS("A=it's $(a)\n")};
     json_auto_t *variables = build_variables(&facts, NULL);
     g_autoptr(PipelineFile) file =
         text ? pipeline_file_parse(text, "input", &(PipelineOptions){variables}, diagnostics)

@@ -6,10 +6,10 @@
 #include "document/merge_tags.h"
 #include "document/yaml_scalar.h"
 #include "image/platform.h"
-#include "pipeline/drone/node_selector.h"
-#include "pipeline/drone/schema.h"
-#include "pipeline/drone/steps.h"
-#include "pipeline/drone/substitute.h"
+#include "pipeline/drone/node_selector_internal.h"
+#include "pipeline/drone/schema_internal.h"
+#include "pipeline/drone/steps_internal.h"
+#include "pipeline/drone/substitute_internal.h"
 #include "pipeline/graph.h"
 
 #define DEFAULT_WORKSPACE "/drone/src"
@@ -22,21 +22,6 @@ typedef struct {
     const PipelineOptions *options;
     Diagnostics *diagnostics;
 } Loader;
-
-static void pipeline_free(Pipeline *pipeline)
-{
-    json_decref(pipeline->spec);
-    g_free(pipeline->left_out);
-    g_ptr_array_unref(pipeline->awaits);
-    g_free(pipeline->platform);
-    json_decref(pipeline->selector);
-    g_free(pipeline->volume_path);
-    g_free(pipeline->workspace);
-    json_decref(pipeline->variables);
-    g_ptr_array_unref(pipeline->steps);
-    json_decref(pipeline->omissions);
-    g_free(pipeline);
-}
 
 void pipeline_file_free(PipelineFile *file)
 {
@@ -113,7 +98,7 @@ static json_t *stage_variables(const Loader *loader, const Pipeline *pipeline, c
 }
 
 /* `base` is where the volume goes, and `path` may lie below it. */
-static void place_workspace(const Loader *loader, Pipeline *pipeline)
+static void resolve_workspace(const Loader *loader, Pipeline *pipeline)
 {
     const char *base = json_text(pipeline->spec, "workspace.base");
     const char *path = json_text(pipeline->spec, "workspace.path");
@@ -192,7 +177,7 @@ static void name_pipeline(Pipeline *pipeline)
     pipeline->runs = conditions_runs_on(json_at(pipeline->spec, "trigger"));
 }
 
-/* To skip a misspelt type would let the run pass with nothing done. */
+/* A misspelt type is an error, or the run would succeed without doing anything. */
 static void skip_other_type(const Loader *loader, Pipeline *pipeline, const json_t *header)
 {
     Guess guess = {.written = json_text(header, "type")};
@@ -224,7 +209,7 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     name_pipeline(pipeline);
     pipeline->left_out = why_left_out(loader, pipeline);
     pipeline->selector = node_selector_merge(pipeline, loader->file->origins, loader->diagnostics);
-    place_workspace(loader, pipeline);
+    resolve_workspace(loader, pipeline);
     check_pipeline(loader, pipeline);
     steps_arrange(pipeline, loader->options, loader->file->origins, loader->diagnostics);
     if (!pipeline->left_out && !pipeline->steps->len)
@@ -250,16 +235,16 @@ static void add_document(const Loader *loader, const YamlNode *root)
         Pipeline *pipeline = g_new(Pipeline, 1);
         *pipeline = (Pipeline){
             .number = pipelines->len + 1,
-            .awaits = g_ptr_array_new(),
+            .dependencies = g_ptr_array_new(),
             .steps = g_ptr_array_new_with_free_func((GDestroyNotify)pipeline_step_free),
-            .omissions = json_array(),
+            .skipped_steps = json_array(),
         };
         g_ptr_array_add(pipelines, pipeline);
         read_pipeline(loader, root, pipeline);
     }
 }
 
-static void connect_pipelines(const Loader *loader)
+static void link_dependencies(const Loader *loader)
 {
     GPtrArray *pipelines = loader->file->pipelines;
     json_auto_t *specs = json_array();
@@ -276,7 +261,7 @@ static void connect_pipelines(const Loader *loader)
         return;
     EACH (const Pipeline, pipeline, pipelines)
         JSON_EACH (name, json_at(pipeline->spec, "depends_on"))
-            g_ptr_array_add(pipeline->awaits,
+            g_ptr_array_add(pipeline->dependencies,
                             pipelines->pdata[graph_find(specs, json_text(name, ""))]);
 }
 
@@ -294,7 +279,7 @@ PipelineFile *pipeline_file_parse(const char *text, const char *name,
         add_document(&loader, root);
     if (!file->pipelines->len && !diagnostics->errors)
         diagnose_error(diagnostics, position_in_text(name, "", 0), "the file has no pipeline");
-    connect_pipelines(&loader);
+    link_dependencies(&loader);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&file);
 }

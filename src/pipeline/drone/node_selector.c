@@ -1,4 +1,4 @@
-#include "pipeline/drone/node_selector.h"
+#include "pipeline/drone/node_selector_internal.h"
 
 #include "base/text.h"
 #include "image/platform.h"
@@ -8,7 +8,7 @@ static bool matches_platform(const char *label, const char *written, const json_
 {
     g_autofree char *platform =
         g_str_equal(label, ARCH_LABEL) ? platform_parse(written, NULL) : NULL;
-    json_auto_t *meant = platform ? platform_labels(platform, false) : NULL;
+    json_auto_t *meant = platform ? node_labels_for_platform(platform, false) : NULL;
     const char *value = json_string_value(json_object_get(meant, label)) ?: written;
     return g_ascii_strcasecmp(value, json_string_value(json_object_get(pinned, label))) == 0;
 }
@@ -16,7 +16,7 @@ static bool matches_platform(const char *label, const char *written, const json_
 json_t *node_selector_merge(const Pipeline *pipeline, const Origins *origins,
                             Diagnostics *diagnostics)
 {
-    json_auto_t *pinned = platform_labels(pipeline->platform, false);
+    json_auto_t *pinned = node_labels_for_platform(pipeline->platform, false);
     json_t *selector = json_object();
     for (const char *const *section = WORDS("node", "node_selector"); *section; section++)
         JSON_EACH_MEMBER (key, value, json_at(pipeline->spec, *section)) {

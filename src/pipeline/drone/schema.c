@@ -1,4 +1,4 @@
-#include "pipeline/drone/schema.h"
+#include "pipeline/drone/schema_internal.h"
 
 #include "base/each.h"
 #include "base/text.h"
@@ -7,7 +7,7 @@
 #include "document/yaml_scalar.h"
 #include "image/scalars.h"
 #include "pipeline/conditions.h"
-#include "pipeline/drone/substitute.h"
+#include "pipeline/drone/substitute_internal.h"
 
 #define DNS_NAME "(?=.{1,253}\\z)[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
 #define LABEL_WORD "[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
@@ -92,7 +92,7 @@ static bool is_flat_list(const YamlNode *node)
     return node->kind == YAML_SEQUENCE;
 }
 
-/* As a plugin expects it: a list of words has commas between them, and anything deeper is JSON. */
+/* As a plugin expects it: a flat list is joined with commas, and nested values become JSON. */
 static json_t *read_setting(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind == YAML_SCALAR) {
@@ -136,7 +136,7 @@ static json_t *parse_millicores(const Reader *reader, const char *text, Position
     return json_integer(billionths / (is_cores ? NANO_CPUS / 1000 : NANO_CPUS));
 }
 
-/* Into a container's securityContext. */
+/* Returns a container's securityContext. */
 static json_t *parse_user(const Reader *reader, const char *text, Position position,
                           const Schema *schema)
 {

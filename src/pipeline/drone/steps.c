@@ -1,4 +1,4 @@
-#include "pipeline/drone/steps.h"
+#include "pipeline/drone/steps_internal.h"
 
 #include "base/each.h"
 #include "base/text.h"
@@ -9,7 +9,7 @@
 #define CLONE "clone"
 #define CLONE_IMAGE "drone/git"
 
-enum { SLUG_IN_CONTAINER_NAME = 50 };
+enum { CONTAINER_SLUG_LIMIT = 50 };
 
 typedef struct {
     Pipeline *pipeline;
@@ -21,15 +21,6 @@ typedef struct {
     bool is_graph;
     PipelineStep **steps; /* for each spec; NULL where it does not run */
 } Arranger;
-
-void pipeline_step_free(PipelineStep *step)
-{
-    json_decref(step->spec);
-    g_free(step->container);
-    g_free(step->host_name);
-    g_ptr_array_unref(step->awaits);
-    g_free(step);
-}
 
 static bool has(const json_t *spec, const char *key)
 {
@@ -109,18 +100,18 @@ static PipelineStep *add_step(const Arranger *arranger, json_t *spec, size_t ind
 {
     GPtrArray *steps = arranger->pipeline->steps;
     const char *name = json_text(spec, "name"), *failure = json_text(spec, "failure");
-    g_autofree char *slug = pipeline_slug(name, SLUG_IN_CONTAINER_NAME);
+    g_autofree char *slug = pipeline_slug(name, CONTAINER_SLUG_LIMIT);
     PipelineStep *step = g_new(PipelineStep, 1);
     *step = (PipelineStep){
         json_incref(spec),
         name,
         steps->len + 1,
         g_strdup_printf("%u-%s", steps->len + 1, slug),
-        .awaits = g_ptr_array_new(),
+        .dependencies = g_ptr_array_new(),
         .runs = conditions_runs_on(json_at(spec, "when")),
-        .failure = g_str_equal(failure, "ignore") ? FAILURE_IGNORED
-                   : strstr(failure, "fast")      ? FAILURE_ENDS_ALL
-                                                  : FAILURE_COUNTS,
+        .failure = g_str_equal(failure, "ignore") ? FAILURE_IGNORE
+                   : strstr(failure, "fast")      ? FAILURE_FAIL_FAST
+                                                  : FAILURE_FAIL,
         .is_clone = index < arranger->clones,
         .detached = json_flag(spec, "detach") ||
                     (index >= arranger->clones && index < arranger->clones + arranger->services),
@@ -149,29 +140,31 @@ static bool starts_with_pod(const Arranger *arranger, size_t index)
            !has(step->spec, "depends_on") && !may_read_workspace(arranger, step->spec);
 }
 
-static void await_predecessors(const Arranger *arranger, PipelineStep *step, size_t of, bool *seen);
+static void depend_on_predecessors(const Arranger *arranger, PipelineStep *step, size_t of,
+                                   bool *seen);
 
 /* A step that is left out, or that starts with the pod, is replaced by its own dependencies. */
-static void await(const Arranger *arranger, PipelineStep *step, size_t index, bool *seen)
+static void depend_on(const Arranger *arranger, PipelineStep *step, size_t index, bool *seen)
 {
     if (seen[index])
         return;
     seen[index] = true;
     if (arranger->steps[index] && !starts_with_pod(arranger, index))
-        g_ptr_array_add(step->awaits, arranger->steps[index]);
+        g_ptr_array_add(step->dependencies, arranger->steps[index]);
     else
-        await_predecessors(arranger, step, index, seen);
+        depend_on_predecessors(arranger, step, index, seen);
 }
 
-static void await_predecessors(const Arranger *arranger, PipelineStep *step, size_t of, bool *seen)
+static void depend_on_predecessors(const Arranger *arranger, PipelineStep *step, size_t of,
+                                   bool *seen)
 {
     const json_t *names = json_at(json_array_get(arranger->specs, of), "depends_on");
     JSON_EACH (name, names)
-        await(arranger, step, (size_t)graph_find(arranger->specs, json_text(name, "")), seen);
+        depend_on(arranger, step, (size_t)graph_find(arranger->specs, json_text(name, "")), seen);
     if (of > 0 && !arranger->is_graph)
-        await(arranger, step, of - 1, seen);
+        depend_on(arranger, step, of - 1, seen);
     else if (of > 0 && arranger->clones && json_is_blank(names))
-        await(arranger, step, 0, seen);
+        depend_on(arranger, step, 0, seen);
 }
 
 static void order_step(const Arranger *arranger, size_t index)
@@ -179,16 +172,16 @@ static void order_step(const Arranger *arranger, size_t index)
     PipelineStep *step = arranger->steps[index];
     bool seen[STEP_LIMIT + 1] = {0};
     if (!starts_with_pod(arranger, index))
-        await_predecessors(arranger, step, index, seen);
+        depend_on_predecessors(arranger, step, index, seen);
     if ((step->is_clone || has(step->spec, "commands")) &&
         !pipeline_is_for_windows(arranger->pipeline))
         step->gate = GATE_SHELL;
     else
-        step->gate = step->awaits->len || !step->runs.on_success ? GATE_HELD : GATE_NONE;
+        step->gate = step->dependencies->len || !step->runs.on_success ? GATE_HELD : GATE_NONE;
 }
 
 /* A file may still name the clone in depends_on when the clone is disabled. */
-static void forget_clone(const json_t *specs)
+static void drop_clone_dependency(const json_t *specs)
 {
     JSON_EACH (spec, specs) {
         json_t *names = json_at(spec, "depends_on");
@@ -198,7 +191,7 @@ static void forget_clone(const json_t *specs)
     }
 }
 
-static void gather(Arranger *arranger)
+static void collect_specs(Arranger *arranger)
 {
     json_t *spec = arranger->pipeline->spec;
     if (!json_flag(spec, "clone.disable")) {
@@ -214,7 +207,7 @@ static void gather(Arranger *arranger)
     JSON_EACH (step, arranger->specs)
         arranger->is_graph |= has(step, "depends_on");
     if (graph_find(arranger->specs, CLONE) < 0)
-        forget_clone(arranger->specs);
+        drop_clone_dependency(arranger->specs);
 }
 
 void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *origins,
@@ -223,7 +216,7 @@ void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *
     json_auto_t *specs = json_array();
     PipelineStep *steps[STEP_LIMIT + 1] = {0};
     Arranger arranger = {pipeline, options, origins, diagnostics, specs, .steps = steps};
-    gather(&arranger);
+    collect_specs(&arranger);
     if (json_array_size(specs) - arranger.clones > STEP_LIMIT) {
         diagnose_error(diagnostics, origins_find(origins, pipeline->spec, "steps"),
                        "a pipeline takes up to %d steps and services", STEP_LIMIT);
@@ -232,18 +225,18 @@ void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *
 
     unsigned errors = diagnostics->errors;
     graph_check(specs, "step", origins, diagnostics);
-    bool is_sound = diagnostics->errors == errors;
+    bool is_valid = diagnostics->errors == errors;
     JSON_EACH (spec, specs) {
         check_step(&arranger, spec);
         const char *unmet = conditions_unmet(json_at(spec, "when"), pipeline->variables);
         if (unmet)
-            json_array_append_new(pipeline->omissions,
+            json_array_append_new(pipeline->skipped_steps,
                                   json_sprintf("leaves out the step %s: when.%s does not match",
                                                json_text(spec, "name"), unmet));
         else if (!pipeline->left_out)
             steps[spec_index] = add_step(&arranger, spec, spec_index);
     }
     JSON_EACH (spec, specs)
-        if (steps[spec_index] && is_sound)
+        if (steps[spec_index] && is_valid)
             order_step(&arranger, spec_index);
 }

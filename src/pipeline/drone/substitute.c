@@ -1,4 +1,4 @@
-#include "pipeline/drone/substitute.h"
+#include "pipeline/drone/substitute_internal.h"
 
 #include "base/each.h"
 #include "base/units.h"
@@ -8,7 +8,7 @@
 #define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 /* Files expect these to be empty for other events. */
-#define OFTEN_UNSET "^DRONE_(TAG|SEMVER|CALVER|PULL_REQUEST|CRON)"
+#define OPTIONAL_VARIABLES "^DRONE_(TAG|SEMVER|CALVER|PULL_REQUEST|CRON)"
 
 /* Linux's limit on the size of one argument or variable. */
 #define VALUE_LIMIT (128 * KIB)
@@ -30,20 +30,20 @@ static size_t expression_length(const char *text)
 
 static char *hide_expressions(const char *text)
 {
-    GString *shielded = g_string_new(NULL);
-    const char *end = text, *next_look = text; /* of the last expression, and for another */
+    GString *hidden = g_string_new(NULL);
+    const char *end = text, *search_from = text; /* `end` is that of the last expression */
     for (const char *c = text; *c; c = g_utf8_next_char(c)) {
-        if (c >= next_look && g_str_has_prefix(c, "$$")) {
-            next_look = c + 2;
-        } else if (c >= next_look && g_str_has_prefix(c, "${")) {
+        if (c >= search_from && g_str_has_prefix(c, "$$")) {
+            search_from = c + 2;
+        } else if (c >= search_from && g_str_has_prefix(c, "${")) {
             end = c + expression_length(c);
-            next_look = end > c ? end : c + strcspn(c, "\n");
+            search_from = end > c ? end : c + strcspn(c, "\n");
         }
         gunichar character = g_utf8_get_char(c);
-        g_string_append_unichar(shielded,
+        g_string_append_unichar(hidden,
                                 c < end && character < 0x80 ? character + PRIVATE_USE : character);
     }
-    return g_string_free(shielded, FALSE);
+    return g_string_free(hidden, FALSE);
 }
 
 static void restore_expressions(char *text)
@@ -52,23 +52,23 @@ static void restore_expressions(char *text)
     for (const char *from = text; *from;) {
         gunichar character = g_utf8_get_char(from);
         from = g_utf8_next_char(from);
-        bool is_shielded = character > PRIVATE_USE && character < PRIVATE_USE + 0x80;
-        to += g_unichar_to_utf8(is_shielded ? character - PRIVATE_USE : character, to);
+        bool is_hidden = character > PRIVATE_USE && character < PRIVATE_USE + 0x80;
+        to += g_unichar_to_utf8(is_hidden ? character - PRIVATE_USE : character, to);
     }
     *to = '\0';
 }
 
 YamlTree *substitute_parse(const char *text, const char *name, Diagnostics *diagnostics)
 {
-    g_autofree char *shielded = hide_expressions(text);
-    YamlTree *tree = yaml_tree_parse(shielded, name, diagnostics);
+    g_autofree char *hidden = hide_expressions(text);
+    YamlTree *tree = yaml_tree_parse(hidden, name, diagnostics);
     EACH (const YamlNode, node, tree ? tree->nodes : NULL)
         if (node->text)
             restore_expressions((char *)node->text);
     return tree;
 }
 
-/* `sign` is the operator as it was written. */
+/* `sign` is the operator, such as ":-". */
 typedef char *Operation(const char *value, const char *sign, const char *first, const char *second);
 
 static char *or_default(const char *value, G_GNUC_UNUSED const char *sign, const char *first,
@@ -147,7 +147,7 @@ typedef struct {
     const Scope *scope;
     const char *cursor;
     unsigned depth;
-    bool has_shell_syntax; /* a variable had what a shell would take for code */
+    bool has_shell_syntax; /* a variable's value has shell syntax */
 } Expander;
 
 static bool looks_like_code(const char *text)
@@ -158,7 +158,7 @@ static bool looks_like_code(const char *text)
 static const char *look_up(Expander *expander, const char *name)
 {
     const char *value = variables_get(expander->scope->variables, name);
-    if (!value && *expander->cursor == '}' && !g_regex_match_simple(OFTEN_UNSET, name, 0, 0))
+    if (!value && *expander->cursor == '}' && !g_regex_match_simple(OPTIONAL_VARIABLES, name, 0, 0))
         diagnose_warning(expander->scope->diagnostics, expander->scope->position,
                          "${%s} is not set, so it is empty; for the shell's own, write $${%s}",
                          name, name);
@@ -209,15 +209,15 @@ static char *operate(Expander *expander, const char *value)
 /* From "${" to past its "}". NULL if it is not valid. */
 static char *expand_expression(Expander *expander)
 {
-    bool counts = expander->cursor[2] == '#';
-    const char *start = expander->cursor + 2 + counts;
+    bool wants_length = expander->cursor[2] == '#';
+    const char *start = expander->cursor + 2 + wants_length;
     g_autofree char *name = g_strndup(start, strspn(start, NAME_LETTERS));
     if (!*name || ++expander->depth > INTERPOLATION_DEPTH_LIMIT)
         return NULL;
     expander->cursor = start + strlen(name);
     const char *value = look_up(expander, name);
     g_autofree char *result =
-        counts ? g_strdup_printf("%ld", g_utf8_strlen(value, -1)) : operate(expander, value);
+        wants_length ? g_strdup_printf("%ld", g_utf8_strlen(value, -1)) : operate(expander, value);
     if (!result || *expander->cursor != '}' || strlen(result) > VALUE_LIMIT)
         return NULL;
     expander->cursor++;

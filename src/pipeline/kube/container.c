@@ -1,8 +1,8 @@
-#include "pipeline/kube/container.h"
+#include "pipeline/kube/container_internal.h"
 
 #include "base/text.h"
 #include "pipeline/graph.h"
-#include "pipeline/kube/script.h"
+#include "pipeline/kube/script_internal.h"
 
 #include <inttypes.h>
 
@@ -26,7 +26,7 @@ static json_t *literals(const json_t *words)
     return list;
 }
 
-json_t *annotation_reference(const char *name)
+json_t *container_annotation_ref(const char *name)
 {
     return json_pack("{ss++}", "fieldPath", "metadata.annotations['" ANNOTATION_PREFIX, name, "']");
 }
@@ -59,9 +59,9 @@ static void add_status(const Pod *pod, const PipelineStep *step, json_t *variabl
     set_text(variables, "DRONE_BUILD_STATUS", "success");
     if (step->gate == GATE_HELD) {
         g_autofree char *annotation = g_strdup_printf(ANNOTATION_START, step->number);
-        set_field(variables, HOLDING_VARIABLE, annotation_reference(annotation));
-        set_field(variables, "DRONE_BUILD_STATUS", annotation_reference(annotation));
-        set_field(variables, "DRONE_FAILED_STEPS", annotation_reference(ANNOTATION_FAILED));
+        set_field(variables, GATE_SUBPATH_VARIABLE, container_annotation_ref(annotation));
+        set_field(variables, "DRONE_BUILD_STATUS", container_annotation_ref(annotation));
+        set_field(variables, "DRONE_FAILED_STEPS", container_annotation_ref(ANNOTATION_FAILED));
     }
     if (*pod->failed) {
         set_text(variables, "DRONE_BUILD_STATUS", "failure");
@@ -69,7 +69,7 @@ static void add_status(const Pod *pod, const PipelineStep *step, json_t *variabl
     }
 }
 
-/* By name: text, {"from_secret"} or {"fieldRef"}. What the gate relies on comes last, and wins. */
+/* By name: text, {"from_secret"} or {"fieldRef"}. The gate's variables override the others. */
 static json_t *gather_variables(const Pod *pod, const PipelineStep *step)
 {
     const Pipeline *pipeline = pod->pipeline;
@@ -130,19 +130,20 @@ static json_t *mounts_of(const Pipeline *pipeline, const PipelineStep *step)
         json_array_append_new(
             mounts,
             json_pack("{ssssss*}", "name", VOLUME_GATES, "mountPath", PATH_GATES, "subPathExpr",
-                      step->gate == GATE_HELD ? "$(" HOLDING_VARIABLE ")" : NULL));
+                      step->gate == GATE_HELD ? "$(" GATE_SUBPATH_VARIABLE ")" : NULL));
     JSON_EACH (mount, json_at(step->spec, "volumes")) {
         int index = graph_find(json_at(pipeline->spec, "volumes"), json_text(mount, "name"));
-        json_array_append_new(
-            mounts, json_pack("{sosssO*}", "name", json_sprintf(VOLUME_OF_FILE, index), "mountPath",
-                              json_text(mount, "path"), "subPath", json_at(mount, "sub_path")));
+        json_array_append_new(mounts,
+                              json_pack("{sosssO*}", "name", json_sprintf(VOLUME_BY_INDEX, index),
+                                        "mountPath", json_text(mount, "path"), "subPath",
+                                        json_at(mount, "sub_path")));
     }
     return mounts;
 }
 
 /*
- * All containers are there at once, so their requests add up. A limit alone would be taken as the
- * request too, and a pipeline of ten steps would need room for ten. Hence, as in Drone, each gets
+ * All containers exist at once, so their requests add up. A limit alone would be taken as the
+ * request too, and a pipeline of ten steps would need room for ten. So, as in Drone, each gets
  * a share of the pipeline's request.
  */
 static void add_resources(json_t *container, const Pipeline *pipeline, const PipelineStep *step)
@@ -167,7 +168,7 @@ static void add_resources(json_t *container, const Pipeline *pipeline, const Pip
     }
 }
 
-/* With none, Kubernetes does as Drone does: it pulls "latest" always, and other tags once. */
+/* Without a policy, Kubernetes acts like Drone: it pulls "latest" always, and other tags once. */
 static json_t *pull_policy(const json_t *spec)
 {
     static const char *const policies[][2] = {
@@ -182,7 +183,7 @@ json_t *container_of(const Pod *pod, const PipelineStep *step)
 {
     const json_t *spec = step->spec;
     g_autofree char *script = script_of(pod->pipeline, step);
-    json_auto_t *command = script ? script_runner(step) : json_incref(json_at(spec, "entrypoint"));
+    json_auto_t *command = script ? script_command(step) : json_incref(json_at(spec, "entrypoint"));
     json_t *container =
         json_pack("{ssss}", "name", step->container, "image", json_text(spec, "image"));
     json_put(container, "imagePullPolicy", pull_policy(spec));

@@ -2,7 +2,7 @@
  * What the files that run pipelines share.
  *
  * Nothing here blocks. Callbacks only record replies. After each reply, and ten times a second,
- * every job compares the known state and takes its next action. So a missed event does no harm.
+ * every job looks at the known state and takes its next action. So a missed event does no harm.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ typedef struct PipelineJob PipelineJob;
 typedef struct {
     const PipelineRun *run;
     KubeWatch *pods;
-    GPtrArray *jobs; /* of Stage, one for each pipeline */
+    GPtrArray *jobs; /* of PipelineJob, one for each pipeline */
     json_t *failed;  /* names of pipelines */
     bool warned_of_watch;
 } Runner;
@@ -44,7 +44,7 @@ typedef enum {
     JOB_WAITING,  /* for other pipelines */
     JOB_CREATING, /* the Job, and then the Secret */
     JOB_RUNNING,
-    JOB_DRAINING, /* the last of the logs */
+    JOB_DRAINING, /* reading the rest of the logs */
     JOB_REMOVING,
     JOB_TERMINATING, /* until the pod of an aborted job has stopped */
     JOB_DONE,
@@ -61,7 +61,7 @@ struct PipelineJob {
     Cancel stop_requests; /* cancels the requests that matter only while it runs */
 
     Manifests manifests;
-    bool may_exist; /* the Job */
+    bool may_exist; /* the Job may have been created */
     json_t *pod;    /* as last seen */
     bool pod_is_gone;
 
@@ -71,7 +71,7 @@ struct PipelineJob {
     int64_t next_query; /* for events */
     bool is_querying;
 
-    StepRun *step_runs;         /* by step number, less one */
+    StepRun *step_runs;         /* in the order of the steps */
     json_t *failed;             /* names of steps */
     bool halted;                /* no more steps are to start */
     json_t *annotations, *sent; /* annotations for the pod: as they should be, and as last sent */
@@ -95,12 +95,12 @@ void pipeline_job_note(const PipelineJob *job, const PipelineStep *step, NoteKin
 /* In step_sequence.c. Returns whether every step is done. */
 bool step_sequence_advance(PipelineJob *job);
 
-/* In start_failures.c. Whether to stop waiting for the pod, or for a step's container. */
+/* In start_failure.c. Whether to stop waiting for the pod, or for a step's container. */
 bool start_failure_ends_pod(PipelineJob *job);
 bool start_failure_ends_step(StepRun *step_run, const json_t *status);
 
-/* Whether a container is waiting because of an error. */
-bool container_has_start_error(const json_t *status);
+/* In pod_status.c. Whether one container's `status` says that it waits because of an error. */
+bool pod_status_is_start_error(const json_t *status);
 
 /* Whether any container of the pod has a state such as "running". */
-bool pod_has_container(const json_t *pod, const char *state);
+bool pod_status_has_container(const json_t *pod, const char *state);

@@ -3,7 +3,7 @@
 
 #include "base/each.h"
 #include "base/units.h"
-#include "pipeline/kube/placement.h"
+#include "pipeline/kube/placement_internal.h"
 
 #define LOG_DRAIN_TIMEOUT (2 * SECOND)
 #define TERMINATION_TIMEOUT (15 * SECOND)
@@ -127,8 +127,8 @@ static void on_job(const KubeReply *reply, void *data)
 static void create(PipelineJob *job)
 {
     const PipelineRun *run = job->runner->run;
-    JSON_EACH (omission, job->pipeline->omissions)
-        pipeline_job_note(job, NULL, NOTE_PROGRESS, "%s", json_text(omission, ""));
+    JSON_EACH (skipped, job->pipeline->skipped_steps)
+        pipeline_job_note(job, NULL, NOTE_PROGRESS, "%s", json_text(skipped, ""));
     g_autofree char *failed = json_join(job->runner->failed, ",");
     job->manifests = manifests_of(job->pipeline, &run->settings, failed);
     enter(job, JOB_CREATING);
@@ -137,12 +137,13 @@ static void create(PipelineJob *job)
     kube_send(run->kube, &(KubeRequest){"POST", path, job->manifests.job}, on_job, job);
 }
 
-/* As in Drone, the status is that of the whole build, and not only of what the pipeline awaits. */
-static void await_others(PipelineJob *job)
+/* As in Drone, the status is that of the whole build, and not only of the pipeline's dependencies.
+ */
+static void await_dependencies(PipelineJob *job)
 {
     const Runner *runner = job->runner;
     const Pipeline *pipeline = job->pipeline;
-    EACH (const Pipeline, other, pipeline->awaits)
+    EACH (const Pipeline, other, pipeline->dependencies)
         if (((const PipelineJob *)runner->jobs->pdata[other->number - 1])->phase != JOB_DONE)
             return;
     bool failure = !json_is_blank(runner->failed);
@@ -151,14 +152,14 @@ static void await_others(PipelineJob *job)
         pipeline_job_note(job, NULL, NOTE_PROGRESS, "skipped: %s", pipeline->left_out);
     else if (cancel_requested(runner->run->cancel))
         job->outcome->result = RESULT_CANCELLED;
-    else if (!runs_after(pipeline->runs, failure))
+    else if (!conditions_allow(pipeline->runs, failure))
         pipeline_job_note(job, NULL, NOTE_PROGRESS, "skipped: %s has failed",
                           failure ? "another pipeline" : "nothing");
     else
         create(job);
 }
 
-static void note_node(PipelineJob *job, const char *name)
+static void record_node(PipelineJob *job, const char *name)
 {
     PipelineOutcome *outcome = job->outcome;
     outcome->node = g_strdup(name);
@@ -186,14 +187,14 @@ static void update_pod(PipelineJob *job)
         job->pod = json_incref(pod);
     }
     if (*json_text(pod, "spec.nodeName") && !job->outcome->node)
-        note_node(job, json_text(pod, "spec.nodeName"));
+        record_node(job, json_text(pod, "spec.nodeName"));
 }
 
 /* For example by an eviction, or by a failed init container that the cluster has added. */
 static bool was_ended_from_outside(const json_t *pod)
 {
     return json_text_is(pod, "status.phase", "Failed") &&
-           (json_at(pod, "status.reason") || !pod_has_container(pod, "terminated"));
+           (json_at(pod, "status.reason") || !pod_status_has_container(pod, "terminated"));
 }
 
 static void supervise(PipelineJob *job)
@@ -258,7 +259,7 @@ static void drain(PipelineJob *job)
 static void await_stop(PipelineJob *job)
 {
     update_pod(job);
-    if (job->pod_is_gone || !pod_has_container(job->pod, "running") ||
+    if (job->pod_is_gone || !pod_status_has_container(job->pod, "running") ||
         clock_now() - job->phase_started > TERMINATION_TIMEOUT)
         enter(job, JOB_DONE);
 }
@@ -267,7 +268,7 @@ void pipeline_job_advance(PipelineJob *job)
 {
     /* The other phases end with a reply. */
     static void (*const actions[JOB_DONE + 1])(PipelineJob *) = {
-        [JOB_WAITING] = await_others,
+        [JOB_WAITING] = await_dependencies,
         [JOB_RUNNING] = supervise,
         [JOB_DRAINING] = drain,
         [JOB_TERMINATING] = await_stop,

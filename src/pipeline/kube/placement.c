@@ -1,14 +1,14 @@
-#include "pipeline/kube/placement.h"
+#include "pipeline/kube/placement_internal.h"
 
 #include "base/each.h"
 #include "base/text.h"
 #include "pipeline/node_labels.h"
 
-enum { NODES_NAMED = 3 };
+enum { MAX_LISTED_NODES = 3 };
 
 json_t *placement_selector(const Pipeline *pipeline)
 {
-    json_t *selector = platform_labels(pipeline->platform, pipeline->beta_labels);
+    json_t *selector = node_labels_for_platform(pipeline->platform, pipeline->beta_labels);
     json_object_update(selector, pipeline->selector);
     return selector;
 }
@@ -47,7 +47,7 @@ static bool is_ready(const json_t *node)
 }
 
 /* Before 1.15 a kubelet ignores subPathExpr, and would start a GATE_HELD step too early. */
-static bool lacks_gate(const Pipeline *pipeline, const char *version)
+static bool kubelet_is_too_old(const Pipeline *pipeline, const char *version)
 {
     EACH (const PipelineStep, step, pipeline->steps)
         if (step->gate == GATE_HELD)
@@ -67,7 +67,7 @@ static char *why_unsuitable(const Pipeline *pipeline, const json_t *selector, co
     if (name && !json_text_is(node, "metadata.name", name))
         return g_strdup_printf(", but node_name is %s", name);
     const char *version = json_text(node, "status.nodeInfo.kubeletVersion");
-    if (lacks_gate(pipeline, version))
+    if (kubelet_is_too_old(pipeline, version))
         return g_strdup_printf(", but its kubelet %s cannot make a plugin wait", version);
     if (!is_ready(node))
         return g_strdup(", but not ready");
@@ -86,10 +86,11 @@ static char *describe_nodes(const json_t *names_by_reason)
                                                                 : "; the cluster has:");
     JSON_EACH_MEMBER (reason, names, names_by_reason) {
         JSON_EACH (name, names)
-            if (name_index < NODES_NAMED)
+            if (name_index < MAX_LISTED_NODES)
                 g_string_append_printf(text, "%s%s", name_index ? ", " : "\n", json_text(name, ""));
-        if (json_array_size(names) > NODES_NAMED)
-            g_string_append_printf(text, " and %zu more", json_array_size(names) - NODES_NAMED);
+        if (json_array_size(names) > MAX_LISTED_NODES)
+            g_string_append_printf(text, " and %zu more",
+                                   json_array_size(names) - MAX_LISTED_NODES);
         g_string_append_printf(text, ": %s", reason);
     }
     return g_string_free(text, FALSE);

@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "pipeline/image_check.h"
-#include "pipeline/kube/placement.h"
+#include "pipeline/kube/placement_internal.h"
 
 typedef struct {
     PipelineRun *run;
@@ -23,7 +23,7 @@ static void on_nodes(const KubeReply *reply, void *data)
                          reply->error->message);
 }
 
-bool pipelines_check(PipelineRun *run, char *const *environment, Diagnostics *diagnostics)
+bool pipeline_run_check(PipelineRun *run, char *const *environment, Diagnostics *diagnostics)
 {
     ImageCheck *images = image_check_start(run->file, run->settings.secrets, environment,
                                            run->registry_timeout, run->cancel);
@@ -76,7 +76,7 @@ static void outcome_free(PipelineOutcome *outcome)
     g_free(outcome);
 }
 
-GPtrArray *pipelines_run(const PipelineRun *run, GError **error)
+GPtrArray *pipeline_run_execute(const PipelineRun *run, GError **error)
 {
     g_autoptr(GPtrArray) outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func((GDestroyNotify)pipeline_job_free);

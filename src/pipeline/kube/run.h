@@ -1,11 +1,11 @@
 /*
  * Running a file's pipelines on a cluster: each as a Job, as soon as those that it depends on have
- * ended. Whatever is made is removed again, also after a cancellation.
+ * ended. Everything that is created is removed, even after a cancellation.
  */
 #pragma once
 
 #include "kube/client.h"
-#include "pipeline/kube/manifest.h"
+#include "pipeline/kube/manifests.h"
 
 typedef enum { NOTE_OUTPUT, NOTE_PROGRESS, NOTE_WARNING, NOTE_FAILURE } NoteKind;
 
@@ -37,16 +37,16 @@ typedef struct {
     Kube *kube;
     PipelineFile *file;
     RunSettings settings;
-    int64_t patience; /* for a pod or a step that cannot start, in nanoseconds */
+    int64_t start_timeout; /* for a pod or a step that cannot start, in nanoseconds */
     int64_t registry_timeout;
     const Cancel *cancel;
     void (*on_note)(const RunNote *note, void *data);
     void *data;
-    json_t *nodes; /* set by pipelines_check(), if they can be read; the caller releases them */
+    json_t *nodes; /* set by pipeline_run_check(), if they can be read; the caller releases them */
 } PipelineRun;
 
 /* Whether there is a node for each pipeline, and each image exists for it. Creates nothing. */
-bool pipelines_check(PipelineRun *run, char *const *environment, Diagnostics *diagnostics);
+bool pipeline_run_check(PipelineRun *run, char *const *environment, Diagnostics *diagnostics);
 
 /* A PipelineOutcome for each pipeline. Fails only before anything is created. */
-GPtrArray *pipelines_run(const PipelineRun *run, GError **error);
+GPtrArray *pipeline_run_execute(const PipelineRun *run, GError **error);

@@ -1,14 +1,14 @@
-#include "pipeline/kube/script.h"
+#include "pipeline/kube/script_internal.h"
 
 #include "base/each.h"
 #include "pipeline/secrets.h"
 
 /*
- * Its arguments: the step's number, the numbers that it waits for, the statuses that it runs on,
- * its kind, and the seconds between reads of the annotations. It blocks on a named pipe
- * (NUMBER.bell), which each step writes to when it ends, and which a timer writes to for the
- * annotations. Without mkfifo the pipe is a plain file, and it polls. Its variables start with "_",
- * so that they do not clash with the step's own.
+ * The script of GATE_SHELL. Its arguments: the step's number, the numbers that it waits for, the
+ * statuses that it runs on, its kind, and the seconds between reads of the annotations. It blocks
+ * on a named pipe (NUMBER.bell), which each step writes to when it ends, and which a timer writes
+ * to for the annotations. Without mkfifo the pipe is a plain file, and it polls. Its variables
+ * start with "_", so that they do not clash with the step's own.
  */
 /* clang-format off */
 static const char gate[] =
@@ -87,17 +87,17 @@ static const char clone_script[] =
     "git log -1 --format='at %H %s'\n";
 /* clang-format on */
 
-json_t *script_runner(const PipelineStep *step)
+json_t *script_command(const PipelineStep *step)
 {
     static const char *const kinds[] = {
-        [FAILURE_COUNTS] = "step", [FAILURE_IGNORED] = "ignore", [FAILURE_ENDS_ALL] = "fast"};
+        [FAILURE_FAIL] = "step", [FAILURE_IGNORE] = "ignore", [FAILURE_FAIL_FAST] = "fast"};
     if (step->gate != GATE_SHELL)
         return json_pack("[sssss]", "powershell", "-noprofile", "-noninteractive", "-command",
                          "Invoke-Expression $Env:" SCRIPT_VARIABLE);
 
     g_autoptr(GString) awaited = g_string_new(NULL);
     bool needs_annotations = false;
-    EACH (const PipelineStep, other, step->awaits) {
+    EACH (const PipelineStep, other, step->dependencies) {
         g_string_append_printf(awaited, "%s%u", other_index ? " " : "", other->number);
         needs_annotations |= other->gate != GATE_SHELL;
     }

@@ -6,7 +6,7 @@
 
 #include "base/each.h"
 #include "base/text.h"
-#include "pipeline/kube/script.h"
+#include "pipeline/kube/script_internal.h"
 
 static void on_line(const char *text, bool cut, void *data)
 {
@@ -22,19 +22,19 @@ static void on_line(const char *text, bool cut, void *data)
                           "a line was cut after 1 MiB");
 }
 
-static void note_failures(const PipelineJob *job)
+static void annotate_failures(const PipelineJob *job)
 {
     g_autofree char *failed = json_join(job->failed, ",");
     json_object_set_new(job->annotations, ANNOTATION_PREFIX ANNOTATION_FAILED, json_string(failed));
 }
 
-/* A NULL `status` takes the permission back. */
-static void permit(const StepRun *step_run, const char *status)
+/* A NULL `status` withdraws the permission. */
+static void allow_start(const StepRun *step_run, const char *status)
 {
     g_autofree char *key =
         g_strdup_printf(ANNOTATION_PREFIX ANNOTATION_START, step_run->step->number);
     json_object_set_new(step_run->job->annotations, key, json_string(status ?: ""));
-    note_failures(step_run->job);
+    annotate_failures(step_run->job);
 }
 
 /* `announce` sets an annotation, for when the other steps cannot see the end themselves. */
@@ -48,7 +48,7 @@ static void end_step(StepRun *step_run, bool announce)
     json_object_set_new(
         job->annotations, ANNOTATION_PREFIX ANNOTATION_ENDED,
         json_sprintf("%s %u%s", ended, step_run->step->number, job->halted ? " " ALL_STEPS : ""));
-    note_failures(job);
+    annotate_failures(job);
 }
 
 static void skip(StepRun *step_run, bool announce)
@@ -60,11 +60,11 @@ static void skip(StepRun *step_run, bool announce)
 static void count_failure(const StepRun *step_run)
 {
     PipelineJob *job = step_run->job;
-    if (step_run->step->failure == FAILURE_IGNORED)
+    if (step_run->step->failure == FAILURE_IGNORE)
         pipeline_job_note(job, step_run->step, NOTE_PROGRESS, "its failure is ignored");
     else
         json_array_append_new(job->failed, json_string(step_run->step->name));
-    if (step_run->step->failure == FAILURE_ENDS_ALL)
+    if (step_run->step->failure == FAILURE_FAIL_FAST)
         pipeline_job_abort(job, RESULT_FAILURE);
 }
 
@@ -115,19 +115,19 @@ static const json_t *status_of(const StepRun *step_run)
 
 static void await_start(StepRun *step_run, const json_t *status)
 {
-    if (!step_run->wanted && container_has_start_error(status)) {
+    if (!step_run->wanted && pod_status_is_start_error(status)) {
         skip(step_run, true);
     } else if (start_failure_ends_step(step_run, status)) {
         count_failure(step_run);
-        permit(step_run, NULL);
+        allow_start(step_run, NULL);
         end_step(step_run, true);
     }
 }
 
-static bool is_awaited_by_any(const StepRun *step_run)
+static bool has_dependents(const StepRun *step_run)
 {
     EACH (const PipelineStep, step, step_run->job->pipeline->steps)
-        if (g_ptr_array_find(step->awaits, step_run->step, NULL))
+        if (g_ptr_array_find(step->dependencies, step_run->step, NULL))
             return true;
     return false;
 }
@@ -146,9 +146,8 @@ static void follow(StepRun *step_run)
             kube_log_follow(job->runner->run->kube, json_text(job->pod, "metadata.name"),
                             step_run->step->container, on_line, step_run);
     if (step_run->step->detached && !never_started(end)) {
-        /* No step awaits a service that starts with the pod. */
-        end_step(step_run,
-                 is_awaited_by_any(step_run) && (step_run->step->gate != GATE_SHELL || end));
+        /* No step depends on a service that starts with the pod. */
+        end_step(step_run, has_dependents(step_run) && (step_run->step->gate != GATE_SHELL || end));
         return;
     }
     if (end)
@@ -160,14 +159,14 @@ static void follow(StepRun *step_run)
 static void await_dependencies(StepRun *step_run)
 {
     const PipelineJob *job = step_run->job;
-    EACH (const PipelineStep, other, step_run->step->awaits)
+    EACH (const PipelineStep, other, step_run->step->dependencies)
         if (job->step_runs[other->number - 1].state != STEP_RUN_DONE)
             return;
     bool failure = !json_is_blank(job->failed);
     step_run->state = STEP_RUN_ACTIVE;
-    step_run->wanted = !job->halted && runs_after(step_run->step->runs, failure);
+    step_run->wanted = !job->halted && conditions_allow(step_run->step->runs, failure);
     if (step_run->step->gate == GATE_HELD && step_run->wanted)
-        permit(step_run, failure ? "failure" : "success");
+        allow_start(step_run, failure ? "failure" : "success");
     else if (step_run->step->gate == GATE_HELD)
         skip(step_run, true);
 }

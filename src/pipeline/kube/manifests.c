@@ -1,20 +1,20 @@
-#include "pipeline/kube/manifest.h"
+#include "pipeline/kube/manifests.h"
 
 #include "base/each.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "pipeline/kube/container.h"
-#include "pipeline/kube/placement.h"
-#include "pipeline/kube/script.h"
+#include "pipeline/kube/container_internal.h"
+#include "pipeline/kube/placement_internal.h"
+#include "pipeline/kube/script_internal.h"
 
 #define PULL_SECRET_KEY ".dockerconfigjson"
 #define PRESENCE_KEY ".present"
 
 enum {
-    SLUG_IN_JOB_NAME = 32,
+    JOB_SLUG_LIMIT = 32,
     /* If berth is killed, the Job ends soon after its time limit, and is deleted later. */
     DEADLINE_MARGIN_SECONDS = 5,
-    SECONDS_KEPT = 300,
+    TTL_SECONDS = 300,
 };
 
 typedef struct {
@@ -49,7 +49,7 @@ static json_t *volume_of(const json_t *model, int index)
         json_put(volume, "emptyDir.medium", json_string("Memory"));
     if (json_is_blank(volume))
         json_put(volume, "emptyDir", json_object());
-    json_put(volume, "name", json_sprintf(VOLUME_OF_FILE, index));
+    json_put(volume, "name", json_sprintf(VOLUME_BY_INDEX, index));
     return volume;
 }
 
@@ -61,8 +61,8 @@ static json_t *annotations_volume(const Pod *pod)
 {
     json_t *sources =
         json_pack("[{s{s[{ssso}{ssso}]}}]", "downwardAPI", "items", "path", ANNOTATION_ENDED,
-                  "fieldRef", annotation_reference(ANNOTATION_ENDED), "path", ANNOTATION_FAILED,
-                  "fieldRef", annotation_reference(ANNOTATION_FAILED));
+                  "fieldRef", container_annotation_ref(ANNOTATION_ENDED), "path", ANNOTATION_FAILED,
+                  "fieldRef", container_annotation_ref(ANNOTATION_FAILED));
     if (!json_is_blank(pod->secrets))
         json_array_append_new(sources,
                               json_pack("{s{sss[{ssss}]}}", "secret", "name", pod->name, "items",
@@ -155,7 +155,7 @@ static json_t *job_of(const Pod *pod)
     json_int_t deadline = pod->settings->time_limit / SECOND + DEADLINE_MARGIN_SECONDS;
     json_put(job, "spec",
              json_pack("{si sI si s{soso}}", "backoffLimit", 0, "activeDeadlineSeconds", deadline,
-                       "ttlSecondsAfterFinished", SECONDS_KEPT, "template", "metadata", metadata,
+                       "ttlSecondsAfterFinished", TTL_SECONDS, "template", "metadata", metadata,
                        "spec", pod_spec(pod)));
     return job;
 }
@@ -172,7 +172,7 @@ static json_t *secret_of(const Pod *pod)
 
 Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed)
 {
-    g_autofree char *slug = pipeline_slug(pipeline->name, SLUG_IN_JOB_NAME);
+    g_autofree char *slug = pipeline_slug(pipeline->name, JOB_SLUG_LIMIT);
     g_autofree char *name = g_strdup_printf("berth-%s-%u-%s", slug, pipeline->number, settings->id);
     json_auto_t *secrets = json_object();
     const Pod pod = {pipeline, settings, name, failed, secrets};
@@ -187,7 +187,7 @@ void manifests_clear(Manifests *manifests)
     *manifests = (Manifests){0};
 }
 
-void manifests_conceal(Manifests *manifests)
+void manifests_mask(Manifests *manifests)
 {
     JSON_EACH_MEMBER (key, value, json_at(manifests->secret, "stringData"))
         if (!json_is_blank(value))

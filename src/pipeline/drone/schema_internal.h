@@ -1,8 +1,8 @@
 /*
- * The keys of a pipeline. Private.
+ * The keys of a pipeline.
  *
  * In the model, a command is {"shown", "run"}; a value under `environment` or `settings` is text or
- * {"from_secret"}; a condition is as conditions.h has it; CPUs are thousandths; sizes are bytes.
+ * {"from_secret"}; conditions.h describes a condition; CPUs are thousandths; sizes are bytes.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /* A pipeline as Kubernetes objects: one Job with one pod, and a Secret if it needs any. */
 #pragma once
 
-#include "pipeline/drone/file.h"
+#include "pipeline/model.h"
 #include "pipeline/secrets.h"
 
 #define LABEL_RUN "berth/run"
@@ -25,5 +25,5 @@ Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, co
 void manifests_clear(Manifests *manifests);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Manifests, manifests_clear)
 
-/* Puts a mask in place of each secret value. */
-void manifests_conceal(Manifests *manifests);
+/* Replaces each secret value with a mask. */
+void manifests_mask(Manifests *manifests);

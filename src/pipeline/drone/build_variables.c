@@ -1,4 +1,4 @@
-#include "pipeline/drone/variables.h"
+#include "pipeline/drone/build_variables.h"
 
 #include "base/process.h"
 #include "base/text.h"
@@ -8,8 +8,8 @@
 #define TAGS "refs/tags/"
 #define HEADS "refs/heads/"
 
-/* NULL where there is no git, no checkout or no answer. */
-static char *ask_git(const char *checkout, const char *const *arguments)
+/* git's output. NULL if there is no git or no checkout, or if the command fails. */
+static char *run_git(const char *checkout, const char *const *arguments)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     for (const char *const *word = WORDS("git", "-C", checkout); *word; word++)
@@ -66,18 +66,18 @@ static void describe_tag(json_t *variables, const char *tag)
                tag);
 }
 
-static char *choose_ref(const BuildFacts *facts)
+static char *choose_ref(const BuildInfo *build)
 {
-    if (facts->ref)
-        return g_strdup(facts->ref);
-    if (facts->tag || facts->branch)
-        return g_strconcat(facts->tag ? TAGS : HEADS, facts->tag ?: facts->branch, NULL);
-    return ask_git(facts->checkout, WORDS("symbolic-ref", "HEAD")) ?: g_strdup("");
+    if (build->ref)
+        return g_strdup(build->ref);
+    if (build->tag || build->branch)
+        return g_strconcat(build->tag ? TAGS : HEADS, build->tag ?: build->branch, NULL);
+    return run_git(build->checkout, WORDS("symbolic-ref", "HEAD")) ?: g_strdup("");
 }
 
-static void describe_ref(json_t *variables, const BuildFacts *facts)
+static void describe_ref(json_t *variables, const BuildInfo *build)
 {
-    g_autofree char *ref = choose_ref(facts);
+    g_autofree char *ref = choose_ref(build);
     bool is_tag = g_str_has_prefix(ref, TAGS);
     bool is_pull = set_groups(variables, "^refs/(?:pull|pull-requests?|merge-requests)/(\\d+)",
                               WORDS("DRONE_PULL_REQUEST"), ref);
@@ -85,34 +85,34 @@ static void describe_ref(json_t *variables, const BuildFacts *facts)
         describe_tag(variables, ref + strlen(TAGS));
     set(variables, "DRONE_COMMIT_REF", ref);
     set(variables, "DRONE_BRANCH DRONE_COMMIT_BRANCH DRONE_SOURCE_BRANCH DRONE_TARGET_BRANCH",
-        facts->branch
+        build->branch
             ?: g_str_has_prefix(ref, HEADS) ? ref + strlen(HEADS)
                                             : "");
-    const char *implied = facts->target ? "promote"
+    const char *implied = build->target ? "promote"
                           : is_tag      ? "tag"
                           : is_pull     ? "pull_request"
                                         : "push";
-    set(variables, "DRONE_BUILD_EVENT", facts->event ?: implied);
+    set(variables, "DRONE_BUILD_EVENT", build->event ?: implied);
 }
 
 static char *read_commit(const char *checkout, const char *revision)
 {
-    return ask_git(checkout, WORDS("log", "-1", "--no-show-signature", "--format=%H%n%an%n%ae%n%B",
+    return run_git(checkout, WORDS("log", "-1", "--no-show-signature", "--format=%H%n%an%n%ae%n%B",
                                    "--end-of-options", revision, "--"));
 }
 
-static bool describe_commit(json_t *variables, const BuildFacts *facts, GError **error)
+static bool describe_commit(json_t *variables, const BuildInfo *build, GError **error)
 {
-    const char *revision = facts->commit ?: json_text_or(variables, "DRONE_COMMIT_REF", "HEAD");
-    g_autofree char *text = read_commit(facts->checkout, revision);
-    if (!text && !facts->commit)
-        text = read_commit(facts->checkout, "HEAD");
-    if (!text && facts->commit &&
-        !g_regex_match_simple("^[0-9a-fA-F]{4,64}\\z", facts->commit, G_REGEX_RAW, 0))
+    const char *revision = build->commit ?: json_text_or(variables, "DRONE_COMMIT_REF", "HEAD");
+    g_autofree char *text = read_commit(build->checkout, revision);
+    if (!text && !build->commit)
+        text = read_commit(build->checkout, "HEAD");
+    if (!text && build->commit &&
+        !g_regex_match_simple("^[0-9a-fA-F]{4,64}\\z", build->commit, G_REGEX_RAW, 0))
         return fail(error, ERROR_INVALID, "\"%s\" is neither a commit of the checkout nor a hash",
-                    facts->commit);
+                    build->commit);
 
-    g_autofree char *padded = g_strconcat(text ?: facts->commit ?: "", "\n\n\n", NULL);
+    g_autofree char *padded = g_strconcat(text ?: build->commit ?: "", "\n\n\n", NULL);
     g_auto(GStrv) lines = g_strsplit(padded, "\n", 4);
     set(variables, "DRONE_COMMIT DRONE_COMMIT_SHA DRONE_COMMIT_AFTER", lines[0]);
     set(variables, "DRONE_COMMIT_AUTHOR DRONE_COMMIT_AUTHOR_NAME", lines[1]);
@@ -130,11 +130,11 @@ static char *replace(const char *text, const char *pattern, const char *replacem
 }
 
 /* A pod has no SSH key, and a password in a URL would show in every manifest. */
-static void describe_remote(json_t *variables, const BuildFacts *facts)
+static void describe_remote(json_t *variables, const BuildInfo *build)
 {
     g_autofree char *origin =
-        facts->remote ? g_strdup(facts->remote)
-                      : ask_git(facts->checkout, WORDS("config", "--get", "remote.origin.url"));
+        build->remote ? g_strdup(build->remote)
+                      : run_git(build->checkout, WORDS("config", "--get", "remote.origin.url"));
     g_autofree char *bare = replace(origin ?: "", "^(https?://)[^/]*@", "\\1");
     g_autofree char *url =
         replace(bare, "^(?|ssh://(?:[^/]*@)?([^/:]+)(?::\\d+)?/|(?:[^/:]*@)?([^/:]+):(?!//)/?)",
@@ -145,29 +145,29 @@ static void describe_remote(json_t *variables, const BuildFacts *facts)
     set(variables, "DRONE_REPO_LINK", link);
 
     g_autofree char *path = replace(link, "^\\w+://[^/]*/?", "");
-    const char *repo = facts->repo ?: path, *slash = strrchr(repo, '/');
+    const char *repo = build->repo ?: path, *slash = strrchr(repo, '/');
     g_autofree char *owner = g_strndup(repo, slash ? (size_t)(slash - repo) : 0);
     set(variables, "DRONE_REPO", repo);
     set(variables, "DRONE_REPO_OWNER DRONE_REPO_NAMESPACE", owner);
     set(variables, "DRONE_REPO_NAME", slash ? slash + 1 : repo);
 }
 
-json_t *build_variables(const BuildFacts *facts, GError **error)
+json_t *build_variables(const BuildInfo *build, GError **error)
 {
     json_auto_t *variables = json_object();
     set(variables, "CI DRONE", "true");
     set(variables, "GIT_TERMINAL_PROMPT", "0");
     set(variables, "DRONE_REPO_SCM", "git");
-    set(variables, "DRONE_BUILD_NUMBER", facts->number ?: "1");
-    g_autofree char *started = g_strdup_printf("%" G_GINT64_FORMAT, facts->started);
+    set(variables, "DRONE_BUILD_NUMBER", build->number ?: "1");
+    g_autofree char *started = g_strdup_printf("%" G_GINT64_FORMAT, build->started);
     set(variables, "DRONE_BUILD_CREATED DRONE_BUILD_STARTED", started);
-    set(variables, "DRONE_DEPLOY_TO", facts->target);
-    describe_remote(variables, facts);
-    describe_ref(variables, facts);
-    if (!describe_commit(variables, facts, error))
+    set(variables, "DRONE_DEPLOY_TO", build->target);
+    describe_remote(variables, build);
+    describe_ref(variables, build);
+    if (!describe_commit(variables, build, error))
         return NULL;
 
-    for (char *const *assignment = facts->assignments; assignment && *assignment; assignment++) {
+    for (char *const *assignment = build->assignments; assignment && *assignment; assignment++) {
         if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*=", *assignment, G_REGEX_RAW, 0)) {
             fail(error, ERROR_INVALID,
                  "a variable is NAME=VALUE, with letters, digits and \"_\" in its name");

@@ -7,7 +7,6 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "pipeline/kube/container.h"
 
 #define QUERY_INTERVAL (3 * SECOND)
 
@@ -24,7 +23,7 @@ static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
         return false;
     }
     start_failure->since = start_failure->since ?: clock_now();
-    if (clock_now() - start_failure->since >= job->runner->run->patience) {
+    if (clock_now() - start_failure->since >= job->runner->run->start_timeout) {
         pipeline_job_note(job, step, NOTE_FAILURE, "cannot start: %s", reason);
         return true;
     }
@@ -34,20 +33,12 @@ static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
     return false;
 }
 
-bool container_has_start_error(const json_t *status)
-{
-    const json_t *waiting = json_at(status, "state.waiting");
-    return !g_strv_contains(WORDS("", "ContainerCreating", "PodInitializing"),
-                            json_text(waiting, "reason")) &&
-           !strstr(json_text(waiting, "message"), "missing value for " HOLDING_VARIABLE);
-}
-
 bool start_failure_ends_step(StepRun *step_run, const json_t *status)
 {
     const char *reason = json_text(status, "state.waiting.reason");
     const char *message = json_text(status, "state.waiting.message");
     g_autofree char *both =
-        container_has_start_error(status) ? g_strconcat(reason, ": ", message, NULL) : NULL;
+        pod_status_is_start_error(status) ? g_strconcat(reason, ": ", message, NULL) : NULL;
     if (g_strv_contains(WORDS("InvalidImageName", "ErrImageNeverPull"), reason) ||
         (strstr(reason, "ImagePull") &&
          g_regex_match_simple(PERMANENT_ERRORS, message, G_REGEX_CASELESS, 0))) {
@@ -55,14 +46,6 @@ bool start_failure_ends_step(StepRun *step_run, const json_t *status)
         return true;
     }
     return has_timed_out(step_run->job, step_run->step, &step_run->start_failure, both, false);
-}
-
-bool pod_has_container(const json_t *pod, const char *state)
-{
-    JSON_EACH (status, json_at(pod, "status.containerStatuses"))
-        if (json_at(json_at(status, "state"), state))
-            return true;
-    return false;
 }
 
 static const char *time_of(const json_t *event)
@@ -124,9 +107,9 @@ static bool may_get_resources(const PipelineJob *job)
 static bool has_reached_containers(const json_t *pod)
 {
     JSON_EACH (status, json_at(pod, "status.containerStatuses"))
-        if (container_has_start_error(status))
+        if (pod_status_is_start_error(status))
             return true;
-    return pod_has_container(pod, "running") || pod_has_container(pod, "terminated");
+    return pod_status_has_container(pod, "running") || pod_status_has_container(pod, "terminated");
 }
 
 static PodProgress progress_of(const json_t *pod)

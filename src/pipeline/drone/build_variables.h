@@ -11,9 +11,9 @@
 typedef struct {
     const char *checkout; /* a directory */
     const char *event, *branch, *tag, *ref, *commit, *remote, *repo, *number, *target;
-    char *const *assignments; /* "NAME=VALUE", which win over all else */
+    char *const *assignments; /* "NAME=VALUE", which override all other values */
     int64_t started;          /* Unix seconds */
-} BuildFacts;
+} BuildInfo;
 
 /* An object of strings. */
-json_t *build_variables(const BuildFacts *facts, GError **error);
+json_t *build_variables(const BuildInfo *build, GError **error);

@@ -1,4 +1,4 @@
-/* A kubeconfig user's credentials: headers, and a client certificate. Only for this folder. */
+/* A kubeconfig user's credentials: headers, and a client certificate. */
 #pragma once
 
 #include "kube/config.h"
@@ -6,7 +6,7 @@
 typedef struct {
     GPtrArray *headers;      /* "Name: value" */
     char *certificate, *key; /* PEM, or NULL */
-    int64_t expiry;          /* by clock_now(); 0 if it holds until the server refuses it */
+    int64_t expiry;          /* by clock_now(); 0 if it is valid until the server refuses it */
     bool renewable;          /* obtaining it again may give new credentials */
 } KubeIdentity;
 

@@ -1,5 +1,5 @@
 /*
- * The shell scripts that run in a pod. Only for this folder.
+ * The shell scripts that run in a pod.
  *
  * Steps with commands wait for each other through files in a shared volume. berth passes on what
  * only Kubernetes knows, such as a plugin's result, in the pod's annotations. The downward API
@@ -29,7 +29,7 @@
 #define SCRIPT_VARIABLE "BERTH_SCRIPT"
 
 /* The command that runs SCRIPT_VARIABLE. With GATE_SHELL, it waits for earlier steps first. */
-json_t *script_runner(const PipelineStep *step);
+json_t *script_command(const PipelineStep *step);
 
 /* For SCRIPT_VARIABLE. NULL for a step that runs its image's own program. */
 char *script_of(const Pipeline *pipeline, const PipelineStep *step);

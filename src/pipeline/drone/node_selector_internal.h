@@ -1,4 +1,4 @@
-/* The node labels that a pipeline asks for. Only for this folder. */
+/* The node labels that a pipeline asks for. */
 #pragma once
 
 #include "pipeline/model.h"

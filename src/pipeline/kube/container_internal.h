@@ -1,15 +1,15 @@
-/* A step as a container of the pipeline's pod. Private. */
+/* A step as a container of the pipeline's pod. */
 #pragma once
 
-#include "pipeline/kube/manifest.h"
+#include "pipeline/kube/manifests.h"
 
 #define VOLUME_WORKSPACE "workspace"
 #define VOLUME_GATES "turns"
 #define VOLUME_ANNOTATIONS "news"
-#define VOLUME_OF_FILE "volume-%d" /* by its index, as the file's names may be any text */
+#define VOLUME_BY_INDEX "volume-%d" /* by its index, as the file's names may be any text */
 
 /* A GATE_HELD step mounts the subpath in this variable. While it is empty, the kubelet waits. */
-#define HOLDING_VARIABLE "DRONE_STAGE_STATUS"
+#define GATE_SUBPATH_VARIABLE "DRONE_STAGE_STATUS"
 
 typedef struct {
     const Pipeline *pipeline;
@@ -22,4 +22,4 @@ typedef struct {
 json_t *container_of(const Pod *pod, const PipelineStep *step);
 
 /* {"fieldPath": ...} for one of the pod's own annotations. */
-json_t *annotation_reference(const char *name);
+json_t *container_annotation_ref(const char *name);

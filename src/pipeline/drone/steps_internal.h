@@ -1,4 +1,4 @@
-/* From a pipeline's clone, services and steps to its containers and their order. Private. */
+/* From a pipeline's clone, services and steps to its containers and their order. */
 #pragma once
 
 #include "pipeline/drone/file.h"
@@ -9,5 +9,3 @@
 /* Checks them, and unless the pipeline is left out, sets its `steps`. */
 void steps_arrange(Pipeline *pipeline, const PipelineOptions *options, Origins *origins,
                    Diagnostics *diagnostics);
-
-void pipeline_step_free(PipelineStep *step);
