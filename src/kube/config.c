@@ -213,7 +213,7 @@ static void choose(const Loader *loader, const KubeChoice *choice, KubeConfig *c
         diagnose_as(loader->diagnostics, SEVERITY_ERROR,
                     DIAGNOSIS(PROBLEM_INVALID_INPUT, REMEDY_CHOOSE_KUBE_CONTEXT), NOWHERE, NULL,
                     "the kubeconfig has no current-context");
-    else if (choice->file || !use_own_cluster(config))
+    else if (choice->file || !use_in_cluster_config(config))
         diagnose_as(
             loader->diagnostics, SEVERITY_ERROR,
             DIAGNOSIS(PROBLEM_NOT_FOUND, choice->file ? REMEDY_NONE : REMEDY_GIVE_KUBECONFIG),

@@ -4,7 +4,8 @@
 #include "base/units.h"
 #include "docker/client.h"
 #include "image/reference.h"
-#include "pipeline/drone/variables.h"
+#include "pipeline/drone/build_variables.h"
+#include "pipeline/drone/file.h"
 
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
     const Options *options = invocation->options;
     const char *path = invocation->stack ?: USUAL_FILE;
     g_autofree char *directory = g_path_get_dirname(path);
-    const BuildFacts facts = {
+    const BuildInfo facts = {
         .checkout = directory,
         .event = options->event,
         .branch = options->branch,
@@ -61,11 +62,11 @@ static void print_manifests(const Invocation *invocation, const PipelineRun *run
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, text}, run->data);
             continue;
         }
-        JSON_EACH (omission, pipeline->omissions)
-            run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(omission, "")},
+        JSON_EACH (skipped, pipeline->skipped_steps)
+            run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(skipped, "")},
                          run->data);
         g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "");
-        manifests_conceal(&manifests);
+        manifests_mask(&manifests);
         const json_t *const objects[] = {manifests.job, manifests.secret, NULL};
         for (const json_t *const *object = objects; *object; object++) {
             fputs("---\n", invocation->out.file);
@@ -91,8 +92,8 @@ static GPtrArray *run_on_cluster(const Invocation *invocation, PipelineRun run,
     g_autoptr(Kube) kube = run.kube = kube_new(
         config, options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT, &error);
     GPtrArray *outcomes = NULL;
-    if (kube && pipelines_check(&run, environ, diagnostics) && report(invocation, diagnostics))
-        outcomes = pipelines_run(&run, &error);
+    if (kube && pipeline_run_check(&run, environ, diagnostics) && report(invocation, diagnostics))
+        outcomes = pipeline_run_execute(&run, &error);
     if (error)
         diagnose_failure(diagnostics, NOWHERE, error);
     json_decref(run.nodes);
@@ -135,7 +136,7 @@ ExitStatus verb_run(const Invocation *invocation)
         .file = file,
         .settings = {"dryrun", options->namespace, secrets,
                      options_duration(options->time_limit, 60 * MINUTE)},
-        .patience = options_duration(options->start_timeout, MINUTE),
+        .start_timeout = options_duration(options->start_timeout, MINUTE),
         .registry_timeout = options_duration(options->request_timeout, 0) ?: USUAL_REGISTRY_TIMEOUT,
         .cancel = invocation->cancel,
         .on_note = run_print_note,

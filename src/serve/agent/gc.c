@@ -1,5 +1,6 @@
 #include "serve/agent/gc.h"
 
+#include "serve/loop/timer.h"
 #include "swarm/spec/object.h"
 
 #define BATCH_DELAY (100 * MILLISECOND)

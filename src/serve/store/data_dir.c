@@ -39,7 +39,7 @@ static bool make_key(const DataDir *data_dir, const char *path, GError **error)
             "%s is missing, and the database's secrets cannot be read without it; restore "
             "it",
             path);
-    g_autoptr(GBytes) key = secure_random_bytes(KEY_SIZE);
+    g_autoptr(GBytes) key = crypto_random_bytes(KEY_SIZE);
     g_autofree char *text = bytes_to_base64(key);
     return file_write_private(path, text, error) &&
            (fsync(data_dir->lock) == 0 ||
