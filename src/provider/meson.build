@@ -1,11 +1,5 @@
-plugin_messages = custom_target(
-  'plugin-messages',
-  input: 'plugin.proto',
-  output: ['plugin.pb-c.c', 'plugin.pb-c.h'],
-  command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
-)
+subdir('plugin')
 
-library_sources += plugin_messages
 library_sources += files(
   'framework/call.c',
   'framework/converters.c',
@@ -14,15 +8,10 @@ library_sources += files(
   'framework/name_locks.c',
   'framework/provider.c',
   'framework/schema.c',
+  'framework/settings.c',
   'framework/value.c',
   'framework/remedies.c',
   'framework/wording.c',
-  'plugin/grpc.c',
-  'plugin/handshake.c',
-  'plugin/install.c',
-  'plugin/protobuf.c',
-  'plugin/protocol.c',
-  'plugin/server.c',
   'resources/config_secret.c',
   'resources/engine_image.c',
   'resources/engine_requests.c',

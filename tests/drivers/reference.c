@@ -1,5 +1,6 @@
 /* Prints docs/provider-reference.md from the providers' own tables. */
 #include "provider/plugin/install.h"
+#include "provider/resources/providers.h"
 
 #include <stdio.h>
 

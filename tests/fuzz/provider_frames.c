@@ -2,6 +2,7 @@
 #include "fuzz.h"
 #include "provider/plugin/grpc.h"
 #include "provider/plugin/protocol.h"
+#include "provider/resources/providers.h"
 
 typedef struct {
     Provider *provider;

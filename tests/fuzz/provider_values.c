@@ -1,8 +1,9 @@
 /* {"type", "config", "prior"} in a state file's shape, validated and planned. "?" is an unknown. */
 #include "fuzz.h"
-#include "provider/plugin.pb-c.h"
+#include "provider/plugin/plugin.pb-c.h"
 #include "provider/plugin/protobuf.h"
 #include "provider/plugin/protocol.h"
+#include "provider/resources/providers.h"
 
 #include "base/text.h"
 

@@ -124,6 +124,11 @@ const Cancel *call_cancel(const Call *call)
     return call->provider->cancel;
 }
 
+const json_t *call_provider_config(const Call *call)
+{
+    return call->provider->config;
+}
+
 bool call_is_configured(const Call *call)
 {
     return value_is_known(call->provider->config);
@@ -144,17 +149,4 @@ json_t *call_recall(Call *call, const char *topic, const char *key)
 {
     HOLD(&call->provider->lock);
     return json_incref(json_object_get(json_object_get(call->provider->memory, topic), key));
-}
-
-void call_clear(Call *call)
-{
-    g_slist_free_full(call->turns, (GDestroyNotify)g_mutex_unlock);
-    provider_take_back(call->provider, call->engine);
-    g_clear_pointer(&call->snapshots, g_ptr_array_unref);
-    json_decref(call->config);
-    json_decref(call->prior);
-    json_decref(call->state);
-    json_decref(call->notes);
-    json_decref(call->replaces);
-    diagnostics_free(call->problems);
 }

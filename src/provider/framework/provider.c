@@ -113,7 +113,7 @@ static Engine *take_idle(Provider *provider)
     return g_queue_pop_head(&provider->idle);
 }
 
-void provider_take_back(Provider *provider, Engine *engine)
+static void put_idle(Provider *provider, Engine *engine)
 {
     HOLD(&provider->lock);
     if (engine)
@@ -167,4 +167,17 @@ const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, G
     if (!shared && (shared = read_lists(call, &(Reading){parts}, error)))
         g_hash_table_insert(provider->snapshots, GUINT_TO_POINTER(parts), shared);
     return shared;
+}
+
+void call_clear(Call *call)
+{
+    g_slist_free_full(call->turns, (GDestroyNotify)g_mutex_unlock);
+    put_idle(call->provider, call->engine);
+    g_clear_pointer(&call->snapshots, g_ptr_array_unref);
+    json_decref(call->config);
+    json_decref(call->prior);
+    json_decref(call->state);
+    json_decref(call->notes);
+    json_decref(call->replaces);
+    diagnostics_free(call->problems);
 }

@@ -33,14 +33,8 @@ Provider *provider_new(const ProviderKind *kind, char *const *environment, Cance
 void provider_free(Provider *provider);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Provider, provider_free)
 
-/* `engine` may be NULL. */
-void provider_take_back(Provider *provider, Engine *engine);
-
 void call_clear(Call *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Call, call_clear)
 
 /* The call's own `replaces`, and the attributes that have changed and are ATTR_REPLACES. */
 json_t *call_replacing_paths(const Call *call);
-
-/* The provider blocks. */
-extern const Resource docker_block;

@@ -72,9 +72,6 @@ typedef struct {
     const Resource *const *resources, *const *data_sources; /* each up to a NULL */
 } ProviderKind;
 
-/* Up to a row without a name. */
-const ProviderKind *provider_kinds(void);
-
 /* For a resource whose read needs no more than the "id". */
 bool import_by_id(Call *call, GError **error);
 
@@ -123,6 +120,9 @@ void call_settle(Call *call, json_t *fresh);
 bool call_forget(Call *call);
 
 const Cancel *call_cancel(const Call *call);
+
+/* The values of the provider block. */
+const json_t *call_provider_config(const Call *call);
 
 /* False while the provider block has unknowns. A read then keeps the state, and a plan guesses. */
 bool call_is_configured(const Call *call);

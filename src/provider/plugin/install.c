@@ -38,10 +38,10 @@ char *provider_install(const ProviderKind *kind, const char *mirror, Installed *
     return g_steal_pointer(&directory);
 }
 
-const ProviderKind *provider_of_program(const char *path)
+const ProviderKind *provider_of_program(const ProviderKind *kinds, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
-    for (const ProviderKind *kind = provider_kinds(); kind->name; kind++) {
+    for (const ProviderKind *kind = kinds; kind->name; kind++) {
         g_autofree char *prefix = g_strconcat(PROVIDER_PROGRAM_PREFIX, kind->name, NULL);
         if (g_str_has_prefix(name, prefix))
             return kind;

@@ -15,5 +15,5 @@ typedef enum { INSTALLED_NEW, INSTALLED_ALREADY, INSTALLED_OVER_ANOTHER } Instal
 char *provider_install(const ProviderKind *kind, const char *mirror, Installed *outcome,
                        GError **error);
 
-/* The provider that a program of this name is, or NULL. */
-const ProviderKind *provider_of_program(const char *path);
+/* Which of `kinds` a program with this file name is, or NULL. */
+const ProviderKind *provider_of_program(const ProviderKind *kinds, const char *path);

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "provider/framework/remedies.h"
 #include "provider/framework/wording.h"
-#include "provider/plugin.pb-c.h"
+#include "provider/plugin/plugin.pb-c.h"
 #include "provider/plugin/protobuf.h"
 
 #include <inttypes.h>

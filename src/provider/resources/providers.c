@@ -1,5 +1,4 @@
-/* The providers, and what each has. */
-#include "provider/framework/provider.h"
+#include "provider/resources/providers.h"
 
 #include "provider/resources/resources.h"
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "image/credentials.h"
 #include "image/registry.h"
-#include "provider/framework/provider.h"
 #include "provider/resources/image_common.h"
 
 /* clang-format off */
@@ -26,7 +25,7 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 
 static bool is_insecure(const Call *call, const Image *image)
 {
-    JSON_EACH (block, json_at(call->provider->config, "registry_auth")) {
+    JSON_EACH (block, json_at(call_provider_config(call), "registry_auth")) {
         const char *address = json_text(block, "address");
         g_autofree char *registry = credentials_registry(address);
         if (g_str_has_prefix(address, "http://") && g_str_equal(registry, image->registry))

@@ -1,8 +1,9 @@
-/* The resources and data sources, for providers.c. */
+/* The provider block, the resources and the data sources, for providers.c. */
 #pragma once
 
 #include "provider/framework/resource.h"
 
+extern const Resource docker_block;
 extern const Resource config_resource, secret_resource;
 extern const Resource network_resource, network_data_source, service_resource;
 extern const Resource image_resource, image_data_source, registry_image_data_source;

@@ -1,5 +1,5 @@
 /* docker_service: writing it, waiting for its tasks, and removing it. */
-#include "provider/resources/service/service.h"
+#include "provider/resources/service/internal.h"
 
 #include "base/each.h"
 #include "image/reference.h"

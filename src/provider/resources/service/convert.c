@@ -1,5 +1,5 @@
 /* Between a service's state and the spec that a cluster has, or needs, for it. */
-#include "provider/resources/service/service.h"
+#include "provider/resources/service/internal.h"
 
 #include "base/text.h"
 #include "image/reference.h"

@@ -1,5 +1,5 @@
 /* docker_service: the attributes that the Engine API spells otherwise, or that need a check. */
-#include "provider/resources/service/service.h"
+#include "provider/resources/service/internal.h"
 
 #include "base/text.h"
 #include "swarm/spec/platform_list.h"

@@ -1,5 +1,5 @@
 /* docker_service: the credentials for its image, and the facts about that. */
-#include "provider/resources/service/service.h"
+#include "provider/resources/service/internal.h"
 
 #include "image/credentials.h"
 #include "image/reference.h"

@@ -1,5 +1,5 @@
 /* docker_service: checking a configuration, reading a service, and planning its change. */
-#include "provider/resources/service/service.h"
+#include "provider/resources/service/internal.h"
 
 #include "base/text.h"
 #include "image/reference.h"

@@ -2,7 +2,7 @@
 #include "provider/resources/resources.h"
 
 #include "base/text.h"
-#include "provider/resources/service/service.h"
+#include "provider/resources/service/internal.h"
 
 /* clang-format off */
 #define MEMBERS(...) .members = (const Attribute[]){__VA_ARGS__, {0}}
