@@ -28,10 +28,14 @@ USES = {
     "swarm/cluster": "base document http docker report swarm/spec swarm/manager swarm/plan",
     "serve": "base image docker swarm/spec swarm/manager",
     "pipeline": "base document image kube",
-    "provider": "base image directory compose docker report swarm/spec swarm/convert swarm/manager"
-                " swarm/plan swarm/apply swarm/stack swarm/cluster",
+    "provider/framework": "base image swarm/spec swarm/apply",
+    "provider/plugin": "base swarm/cluster provider/framework",
+    "provider/resources": "base image directory compose docker report swarm/spec swarm/convert"
+                          " swarm/manager swarm/plan swarm/apply swarm/stack swarm/cluster"
+                          " provider/framework",
     "cli": "base document image template directory compose docker report swarm/spec swarm/convert"
-           " swarm/plan swarm/apply swarm/stack swarm/cluster serve pipeline provider",
+           " swarm/plan swarm/apply swarm/stack swarm/cluster serve pipeline"
+           " provider/plugin provider/resources",
 }
 
 

@@ -3,6 +3,7 @@
 #include "cli/signals.h"
 #include "provider/plugin/install.h"
 #include "provider/plugin/server.h"
+#include "provider/resources/providers.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -39,7 +40,7 @@ ExitStatus verb_provider_install(const Invocation *invocation)
 
 bool runs_as_provider(const char *program)
 {
-    return provider_of_program(program) != NULL;
+    return provider_of_program(provider_kinds(), program) != NULL;
 }
 
 ExitStatus serve_provider(const char *program, Cancel *cancel, GError **error)
@@ -52,6 +53,8 @@ ExitStatus serve_provider(const char *program, Cancel *cancel, GError **error)
     g_autofree char *greeting = channel_greeting(channel);
     puts(greeting);
     fflush(stdout);
-    return server_run(channel, provider_of_program(program), environ, cancel, error) ? EXIT_DONE
-                                                                                     : EXIT_FAILED;
+    return server_run(channel, provider_of_program(provider_kinds(), program), environ, cancel,
+                      error)
+               ? EXIT_DONE
+               : EXIT_FAILED;
 }
