@@ -21,7 +21,7 @@ library_sources += files(
   'resources/provider_block.c',
   'resources/providers.c',
   'resources/registry_image.c',
-  'resources/rehearse.c',
+  'resources/rehearsal.c',
   'resources/stack.c',
   'resources/swarm.c',
   'resources/swarm_member.c',

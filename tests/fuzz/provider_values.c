@@ -39,7 +39,7 @@ static void call(Provider *provider, const char *method, const ProtobufCMessageD
                  const json_t *request)
 {
     g_autofree char *path = g_strconcat("/tfplugin6.Provider/", method, NULL);
-    g_autoptr(GBytes) bytes = message_encode(message, request);
+    g_autoptr(GBytes) bytes = protobuf_encode(message, request);
     g_autoptr(GBytes) reply = protocol_call(provider, path, bytes);
     g_assert_nonnull(reply);
 }

@@ -11,11 +11,11 @@ bool import_by_id(Call *call, GError **error)
 void call_require_one(Call *call, const char *const *paths)
 {
     const char *first = NULL;
-    bool open = false;
+    bool has_unknown = false;
     for (const char *const *path = paths; *path; path++) {
         const json_t *value = json_at(call->config, *path);
         /* An unknown may yet turn out to be null. */
-        open |= value_is_unknown(value);
+        has_unknown |= value_is_unknown(value);
         if (!value || value_is_unknown(value))
             continue;
         if (first)
@@ -23,7 +23,7 @@ void call_require_one(Call *call, const char *const *paths)
         first = first ?: *path;
     }
     g_autofree char *names = text_either(paths);
-    if (!first && !open)
+    if (!first && !has_unknown)
         call_error(call, NULL, "%s needs %s", call->resource->name, names);
 }
 
@@ -51,7 +51,7 @@ Mapping call_mapping(const Call *call)
 {
     const Resource *resource = call->resource;
     return (Mapping){resource->attributes,
-                     resource->has_meaning ? fields_of(resource->kind) : NULL};
+                     resource->uses_field_table ? fields_of(resource->kind) : NULL};
 }
 
 static bool is_within(const char *inner, const char *outer)
@@ -106,14 +106,14 @@ void call_set_state(Call *call, json_t *state)
     call->state = state;
 }
 
-void call_settle(Call *call, json_t *fresh)
+void call_refresh_state(Call *call, json_t *fresh)
 {
     const Mapping mapping = call_mapping(call);
-    call_set_state(call, mapping_settle(&mapping, fresh, call->state));
+    call_set_state(call, mapping_keep_spelling(&mapping, fresh, call->state));
     json_decref(fresh);
 }
 
-bool call_forget(Call *call)
+bool call_remove_state(Call *call)
 {
     call_set_state(call, NULL);
     return true;
@@ -139,14 +139,14 @@ bool call_is_applying(const Call *call)
     return atomic_load(&call->provider->writing);
 }
 
-void call_remember(Call *call, const char *topic, const char *key, json_t *value)
+void call_cache_put(Call *call, const char *topic, const char *key, json_t *value)
 {
     HOLD(&call->provider->lock);
-    json_object_set(json_ensure_object(call->provider->memory, topic), key, value);
+    json_object_set(json_ensure_object(call->provider->cache, topic), key, value);
 }
 
-json_t *call_recall(Call *call, const char *topic, const char *key)
+json_t *call_cache_get(Call *call, const char *topic, const char *key)
 {
     HOLD(&call->provider->lock);
-    return json_incref(json_object_get(json_object_get(call->provider->memory, topic), key));
+    return json_incref(json_object_get(json_object_get(call->provider->cache, topic), key));
 }

@@ -21,7 +21,7 @@ static json_t *read_duration(const json_t *stored)
     return json_string(text);
 }
 
-const Converter duration_form = {write_duration, read_duration};
+const Converter duration_converter = {write_duration, read_duration};
 
 bool label_is_own(const char *label)
 {
@@ -57,7 +57,7 @@ static json_t *read_labels(const json_t *stored)
     return blocks;
 }
 
-const Converter labels_form = {write_labels, read_labels};
+const Converter labels_converter = {write_labels, read_labels};
 
 const Attribute label_attributes[] = {
     {"label", ATTR_STRING, ATTR_REQUIRED, "The label's name."},

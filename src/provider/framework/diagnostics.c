@@ -32,7 +32,7 @@ bool call_report_errors(Call *call, const Diagnostics *found)
     return !call->problems->errors;
 }
 
-void call_forewarn(Call *call, const Diagnostic *found)
+void call_report_as_warning(Call *call, const Diagnostic *found)
 {
     g_autofree char *text = describe(found);
     call_warn(call, NULL, "%s%s", text,

@@ -13,7 +13,7 @@ bool call_report(Call *call, const char *path, const Diagnostics *found);
 bool call_report_errors(Call *call, const Diagnostics *found);
 
 /* For a plan: an error that another resource may cure before apply is only a warning. */
-void call_forewarn(Call *call, const Diagnostic *found);
+void call_report_as_warning(Call *call, const Diagnostic *found);
 
 /* For a plan that could not ask the swarm, which the same run may yet make. */
 void call_warn_unchecked(Call *call, const GError *cause);

@@ -9,9 +9,9 @@ static bool is_unset(const json_t *value)
 }
 
 /* A single block is compared member by member, unless a form takes it as a whole. */
-static bool is_open_block(const Attribute *attribute)
+static bool is_compared_by_member(const Attribute *attribute)
 {
-    return attribute->type == ATTR_BLOCK && !attribute->form;
+    return attribute->type == ATTR_BLOCK && !attribute->converter;
 }
 
 static json_t *without_nulls(const json_t *value)
@@ -36,8 +36,8 @@ static json_t *write_value(const Attribute *attribute, const json_t *given)
     if (!value || value_is_unknown(value))
         return NULL;
     json_auto_t *written = NULL;
-    if (attribute->form) {
-        written = attribute->form->write(value, NULL);
+    if (attribute->converter) {
+        written = attribute->converter->write(value, NULL);
     } else if (attribute->type == ATTR_BLOCK) {
         written = mapping_write(attribute->members, value);
     } else if (attribute->members) {
@@ -47,9 +47,9 @@ static json_t *write_value(const Attribute *attribute, const json_t *given)
     } else {
         written = json_incref(value);
     }
-    bool counts = !json_is_blank(written) || json_is_number(written) ||
-                  (attribute->flags & ATTR_EMPTY_COUNTS);
-    return counts ? json_incref(written) : NULL;
+    bool keep = !json_is_blank(written) || json_is_number(written) ||
+                (attribute->flags & ATTR_EMPTY_COUNTS);
+    return keep ? json_incref(written) : NULL;
 }
 
 json_t *mapping_write(const Attribute *table, const json_t *state)
@@ -69,8 +69,8 @@ static json_t *read_value(const Attribute *attribute, const json_t *stored, cons
     if (!stored)
         return attribute->flags & ATTR_DEFAULTED ? attribute_fallback(attribute) : NULL;
     json_auto_t *value = NULL;
-    if (attribute->form && attribute->form->read) {
-        value = attribute->form->read(stored);
+    if (attribute->converter && attribute->converter->read) {
+        value = attribute->converter->read(stored);
     } else if (attribute->type == ATTR_BLOCK) {
         value = mapping_read(attribute->members, stored, prior);
     } else if (attribute->members) {
@@ -80,10 +80,10 @@ static json_t *read_value(const Attribute *attribute, const json_t *stored, cons
     } else {
         value = json_deep_copy(stored);
     }
-    bool counts =
+    bool keep =
         !json_is_blank(value) || json_is_number(value) ||
         (attribute->flags & (ATTR_EMPTY_COUNTS | ATTR_COMPUTED | ATTR_DEFAULTED | ATTR_REQUIRED));
-    return counts ? json_incref(value) : NULL;
+    return keep ? json_incref(value) : NULL;
 }
 
 json_t *mapping_read(const Attribute *table, const json_t *stored, const json_t *prior)
@@ -127,47 +127,48 @@ static const Field *field_at(const Place *place)
     return NULL;
 }
 
-static json_t *plain_meaning(const Attribute *attribute, const json_t *value);
+static json_t *canonical_by_schema(const Attribute *attribute, const json_t *value);
 
-static json_t *block_meaning(const Attribute *table, const json_t *block)
+static json_t *canonical_block(const Attribute *table, const json_t *block)
 {
-    json_t *meaning = json_object();
+    json_t *canonical = json_object();
     EACH_ATTRIBUTE (member, table)
-        json_put(meaning, member->name, plain_meaning(member, json_at(block, member->name)));
-    return meaning;
+        json_put(canonical, member->name,
+                 canonical_by_schema(member, json_at(block, member->name)));
+    return canonical;
 }
 
-static json_t *plain_meaning(const Attribute *attribute, const json_t *value)
+static json_t *canonical_by_schema(const Attribute *attribute, const json_t *value)
 {
-    json_auto_t *meaning = NULL;
-    if (is_open_block(attribute)) {
-        meaning = block_meaning(attribute->members, value);
-    } else if (attribute->members && !attribute->form) {
-        meaning = json_array();
+    json_auto_t *canonical = NULL;
+    if (is_compared_by_member(attribute)) {
+        canonical = canonical_block(attribute->members, value);
+    } else if (attribute->members && !attribute->converter) {
+        canonical = json_array();
         JSON_EACH (item, value)
-            json_array_append_new(meaning, block_meaning(attribute->members, item));
+            json_array_append_new(canonical, canonical_block(attribute->members, item));
     } else {
         json_auto_t *written = write_value(attribute, value);
-        meaning = written && attribute->form && attribute->form->read
-                      ? attribute->form->read(written)
-                      : json_incref(written);
+        canonical = written && attribute->converter && attribute->converter->read
+                        ? attribute->converter->read(written)
+                        : json_incref(written);
     }
-    if (json_is_blank(meaning) || !attribute_is_set(attribute) || !json_is_array(meaning))
-        return json_is_blank(meaning) ? NULL : json_incref(meaning);
+    if (json_is_blank(canonical) || !attribute_is_set(attribute) || !json_is_array(canonical))
+        return json_is_blank(canonical) ? NULL : json_incref(canonical);
 
     json_t *set = json_object();
-    JSON_EACH (item, meaning) {
+    JSON_EACH (item, canonical) {
         g_autofree char *key = json_format(item, JSON_SORT_KEYS);
         json_object_set(set, key, json_true());
     }
     return set;
 }
 
-static json_t *meaning_of(const Place *place, const json_t *value)
+static json_t *canonical_value(const Place *place, const json_t *value)
 {
     const Field *field = field_at(place);
     if (!field)
-        return plain_meaning(place->attribute, value);
+        return canonical_by_schema(place->attribute, value);
     Field alone = *field;
     alone.path = "";
     json_auto_t *written = write_value(place->attribute, value);
@@ -181,26 +182,26 @@ static bool block_differs(const Attribute *block, const json_t *a, const json_t 
            ((block->flags & ATTR_EMPTY_COUNTS) && !a != !b);
 }
 
-static bool agrees(const Place *place, const json_t *a, const json_t *b)
+static bool same_meaning(const Place *place, const json_t *a, const json_t *b)
 {
     if (!value_is_known(a) || !value_is_known(b))
         return false;
     if (json_same(a, b) || (place->attribute->flags & ATTR_WRITE_ONLY))
         return true;
-    if (!is_open_block(place->attribute)) {
-        json_auto_t *meaning = meaning_of(place, a), *other = meaning_of(place, b);
-        return json_same(meaning, other);
+    if (!is_compared_by_member(place->attribute)) {
+        json_auto_t *canonical = canonical_value(place, a), *other = canonical_value(place, b);
+        return json_same(canonical, other);
     }
     EACH_ATTRIBUTE (member, place->attribute->members) {
         g_auto(Place) inner = place_within(place, member);
-        if (!agrees(&inner, json_at(a, member->name), json_at(b, member->name)))
+        if (!same_meaning(&inner, json_at(a, member->name), json_at(b, member->name)))
             return false;
     }
     return !block_differs(place->attribute, a, b);
 }
 
 /* Of a list that has changed, the entries that have not keep their spelling. */
-static json_t *settle_entries(const Place *place, const json_t *fresh, const json_t *kept)
+static json_t *keep_entry_spellings(const Place *place, const json_t *fresh, const json_t *kept)
 {
     json_t *entries = json_array();
     JSON_EACH (entry, fresh) {
@@ -208,7 +209,7 @@ static json_t *settle_entries(const Place *place, const json_t *fresh, const jso
         json_auto_t *alone = json_pack("[O]", entry);
         JSON_EACH (candidate, kept) {
             json_auto_t *other = json_pack("[O]", candidate);
-            if (chosen == entry && agrees(place, alone, other))
+            if (chosen == entry && same_meaning(place, alone, other))
                 chosen = candidate;
         }
         json_array_append_new(entries, json_deep_copy(chosen));
@@ -216,14 +217,14 @@ static json_t *settle_entries(const Place *place, const json_t *fresh, const jso
     return entries;
 }
 
-static json_t *settle(const Place *place, const json_t *fresh, const json_t *kept)
+static json_t *keep_spelling(const Place *place, const json_t *fresh, const json_t *kept)
 {
     const Attribute *attribute = place->attribute;
     bool fills_in = fresh && !kept && (attribute->flags & (ATTR_COMPUTED | ATTR_DEFAULTED));
-    if (!fills_in && agrees(place, fresh, kept))
+    if (!fills_in && same_meaning(place, fresh, kept))
         return json_deep_copy(kept);
     if (json_is_array(fresh) && json_is_array(kept) && attribute->type != ATTR_STRING_LIST)
-        return settle_entries(place, fresh, kept);
+        return keep_entry_spellings(place, fresh, kept);
     if (attribute->type != ATTR_BLOCK || !json_is_object(fresh) || !json_is_object(kept))
         return json_deep_copy(fresh);
 
@@ -231,7 +232,7 @@ static json_t *settle(const Place *place, const json_t *fresh, const json_t *kep
     EACH_ATTRIBUTE (member, attribute->members) {
         g_auto(Place) inner = place_within(place, member);
         json_put(block, member->name,
-                 settle(&inner, json_at(fresh, member->name), json_at(kept, member->name)));
+                 keep_spelling(&inner, json_at(fresh, member->name), json_at(kept, member->name)));
     }
     return block;
 }
@@ -241,11 +242,11 @@ static Attribute whole(const Mapping *mapping)
     return (Attribute){"", ATTR_BLOCK, ATTR_EMPTY_COUNTS, .members = mapping->attributes};
 }
 
-json_t *mapping_settle(const Mapping *mapping, const json_t *fresh, const json_t *kept)
+json_t *mapping_keep_spelling(const Mapping *mapping, const json_t *fresh, const json_t *kept)
 {
     const Attribute top = whole(mapping);
     g_auto(Place) place = {mapping, &top, g_strdup("")};
-    return settle(&place, fresh, kept);
+    return keep_spelling(&place, fresh, kept);
 }
 
 static void fill_in(const Attribute *table, json_t *block, const json_t *prior)
@@ -269,17 +270,17 @@ json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json
 {
     json_auto_t *proposed = json_deep_copy(config);
     fill_in(mapping->attributes, proposed, prior);
-    return mapping_settle(mapping, proposed, prior);
+    return mapping_keep_spelling(mapping, proposed, prior);
 }
 
-static void note_differences(const Place *place, const char *name, bool replaces,
-                             const json_t *before, const json_t *after, json_t *differences)
+static void add_differences(const Place *place, const char *name, bool replaces,
+                            const json_t *before, const json_t *after, json_t *differences)
 {
     const Attribute *attribute = place->attribute;
     replaces |= (attribute->flags & ATTR_REPLACES) != 0;
-    if (agrees(place, before, after))
+    if (same_meaning(place, before, after))
         return;
-    if (!is_open_block(attribute) || block_differs(attribute, before, after)) {
+    if (!is_compared_by_member(attribute) || block_differs(attribute, before, after)) {
         json_array_append_new(differences, json_pack("{ss ss* sb}", "attribute", name, "path",
                                                      place->path, "replaces", replaces));
         return;
@@ -287,8 +288,8 @@ static void note_differences(const Place *place, const char *name, bool replaces
     EACH_ATTRIBUTE (member, attribute->members) {
         g_auto(Place) inner = place_within(place, member);
         g_autofree char *inner_name = path_join(name, member->name);
-        note_differences(&inner, inner_name, replaces, json_at(before, member->name),
-                         json_at(after, member->name), differences);
+        add_differences(&inner, inner_name, replaces, json_at(before, member->name),
+                        json_at(after, member->name), differences);
     }
 }
 
@@ -297,6 +298,6 @@ json_t *mapping_differences(const Mapping *mapping, const json_t *before, const 
     const Attribute top = whole(mapping);
     g_auto(Place) place = {mapping, &top, g_strdup("")};
     json_t *differences = json_array();
-    note_differences(&place, "", false, before, after, differences);
+    add_differences(&place, "", false, before, after, differences);
     return differences;
 }

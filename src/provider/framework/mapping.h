@@ -21,7 +21,7 @@ json_t *mapping_write(const Attribute *table, const json_t *state);
 json_t *mapping_read(const Attribute *table, const json_t *stored, const json_t *prior);
 
 /* A copy of `fresh` that is spelled like `kept`, wherever the two mean the same. */
-json_t *mapping_settle(const Mapping *mapping, const json_t *fresh, const json_t *kept);
+json_t *mapping_keep_spelling(const Mapping *mapping, const json_t *fresh, const json_t *kept);
 
 /* The plan for `config`: settled on `prior`, which may be NULL, and with what is computed. */
 json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json_t *prior);

@@ -2,12 +2,13 @@
 
 #include "provider/framework/provider.h"
 
-NameLock call_claim(const Call *call, const char *id, NameLock wanted)
+ObjectAction call_record_action(const Call *call, const char *id, ObjectAction wanted)
 {
     HOLD(&call->provider->lock);
-    NameLock earlier = (NameLock)json_integer_value(json_object_get(call->provider->claims, id));
+    ObjectAction earlier =
+        (ObjectAction)json_integer_value(json_object_get(call->provider->actions, id));
     if (!earlier)
-        json_object_set_new(call->provider->claims, id, json_integer(wanted));
+        json_object_set_new(call->provider->actions, id, json_integer(wanted));
     return earlier;
 }
 
@@ -17,35 +18,35 @@ static char *key_of(const Call *call, const char *name)
     return g_strjoin(" ", call->resource->name, valid, NULL);
 }
 
-static void release_turn(void *turn)
+static void free_lock(void *lock)
 {
-    g_mutex_clear(turn);
-    g_free(turn);
+    g_mutex_clear(lock);
+    g_free(lock);
 }
 
-static GMutex *find_turn(Provider *provider, const char *key)
+static GMutex *find_lock(Provider *provider, const char *key)
 {
     HOLD(&provider->lock);
-    GMutex *turn = g_datalist_get_data(&provider->turns, key);
-    if (!turn) {
-        g_mutex_init(turn = g_new(GMutex, 1));
-        g_datalist_set_data_full(&provider->turns, key, turn, release_turn);
+    GMutex *lock = g_datalist_get_data(&provider->name_locks, key);
+    if (!lock) {
+        g_mutex_init(lock = g_new(GMutex, 1));
+        g_datalist_set_data_full(&provider->name_locks, key, lock, free_lock);
     }
-    return turn;
+    return lock;
 }
 
 void call_lock_name(Call *call, const char *name)
 {
     g_autofree char *key = key_of(call, name);
-    GMutex *turn = find_turn(call->provider, key);
-    g_mutex_lock(turn);
-    call->turns = g_slist_prepend(call->turns, turn);
+    GMutex *lock = find_lock(call->provider, key);
+    g_mutex_lock(lock);
+    call->name_locks = g_slist_prepend(call->name_locks, lock);
 }
 
-bool call_claim_name(Call *call, const char *attribute, const char *name)
+bool call_reserve_name(Call *call, const char *attribute, const char *name)
 {
     g_autofree char *key = key_of(call, name);
-    if (call_claim(call, key, CLAIM_TAKEN_OVER) != CLAIM_TAKEN_OVER)
+    if (call_record_action(call, key, OBJECT_TAKEN_OVER) != OBJECT_TAKEN_OVER)
         return true;
     call_error(call, attribute, "two resources have the %s %s; give one another", attribute, name);
     return false;
@@ -54,16 +55,16 @@ bool call_claim_name(Call *call, const char *attribute, const char *name)
 void call_share_name(const Call *call, const char *name)
 {
     g_autofree char *key = key_of(call, name);
-    call_claim(call, key, CLAIM_TAKEN_OVER);
+    call_record_action(call, key, OBJECT_TAKEN_OVER);
 }
 
 bool call_release_name(const Call *call, const char *name)
 {
     g_autofree char *key = key_of(call, name);
-    return call_claim(call, key, CLAIM_REMOVED) != CLAIM_TAKEN_OVER;
+    return call_record_action(call, key, OBJECT_REMOVED) != OBJECT_TAKEN_OVER;
 }
 
-char *call_import_line(const Call *call, const char *id)
+char *call_import_hint(const Call *call, const char *id)
 {
     bool is_plain = !id[strspn(id, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.,:/@-")];
     g_autofree char *word = is_plain ? g_strdup(id) : g_shell_quote(id);
@@ -72,17 +73,17 @@ char *call_import_line(const Call *call, const char *id)
                            call->resource->name, word);
 }
 
-char *call_name_is_taken(const Call *call, const char *what, const char *name, const char *id,
-                         bool ours)
+char *call_name_taken_message(const Call *call, const char *what, const char *name, const char *id,
+                              bool ours)
 {
-    g_autofree char *line = call_import_line(call, id);
+    g_autofree char *line = call_import_hint(call, id);
     return g_strdup_printf("a %s named %s exists, and %s; choose another name, or %s", what, name,
                            ours ? "differs from this one" : "something else made it", line);
 }
 
 void call_warn_name_is_taken(Call *call, const char *what, const char *name, const char *id)
 {
-    g_autofree char *line = call_import_line(call, id);
+    g_autofree char *line = call_import_hint(call, id);
     call_warn(call, "name",
               "a %s named %s exists; unless this plan removes it first, choose another name, or %s",
               what, name, line);

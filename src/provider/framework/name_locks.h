@@ -9,10 +9,10 @@
 
 #include "provider/framework/resource.h"
 
-typedef enum { CLAIM_NONE, CLAIM_KEPT, CLAIM_TAKEN_OVER, CLAIM_REMOVED } NameLock;
+typedef enum { OBJECT_UNTOUCHED, OBJECT_KEPT, OBJECT_TAKEN_OVER, OBJECT_REMOVED } ObjectAction;
 
 /* Notes what this run has done with an ID, of which only the first counts. Returns that first. */
-NameLock call_claim(const Call *call, const char *id, NameLock wanted);
+ObjectAction call_record_action(const Call *call, const char *id, ObjectAction wanted);
 
 /* Waits for a name's turn among the resources of this type, and keeps it until the call ends. */
 void call_lock_name(Call *call, const char *name);
@@ -22,18 +22,18 @@ void call_lock_name(Call *call, const char *name);
  * needs the turn of that name. The first fails if another resource has the name in this run, and
  * the second says whether the thing is still this resource's to remove.
  */
-bool call_claim_name(Call *call, const char *attribute, const char *name);
+bool call_reserve_name(Call *call, const char *attribute, const char *name);
 bool call_release_name(const Call *call, const char *name);
 
-/* In place of call_claim_name(), where any number of resources may have the same. */
+/* In place of call_reserve_name(), where any number of resources may have the same. */
 void call_share_name(const Call *call, const char *name);
 
 /* What to say of something in the way that could be adopted. `id` is what an import takes. */
-char *call_import_line(const Call *call, const char *id);
+char *call_import_hint(const Call *call, const char *id);
 
 /* Why a new resource cannot have what has its name. `ours` says that this provider made that. */
-char *call_name_is_taken(const Call *call, const char *what, const char *name, const char *id,
-                         bool ours);
+char *call_name_taken_message(const Call *call, const char *what, const char *name, const char *id,
+                              bool ours);
 
 /* In a plan, where something else made it, and another resource may yet remove it. */
 void call_warn_name_is_taken(Call *call, const char *what, const char *name, const char *id);

@@ -19,13 +19,13 @@ Provider *provider_new(const ProviderKind *kind, char *const *environment, Cance
         g_strdupv((char **)environment),
         cancel,
         .registries = json_object(),
-        .memory = json_object(),
-        .claims = json_object(),
+        .cache = json_object(),
+        .actions = json_object(),
         .snapshots = g_hash_table_new_full(NULL, NULL, NULL, release_snapshot),
     };
     g_mutex_init(&provider->lock);
     g_mutex_init(&provider->connecting);
-    g_mutex_init(&provider->looking);
+    g_mutex_init(&provider->reading);
     return provider;
 }
 
@@ -39,14 +39,14 @@ void provider_free(Provider *provider)
     g_clear_error(&provider->unreachable);
     docker_settings_free(provider->settings);
     json_decref(provider->registries);
-    json_decref(provider->memory);
-    json_decref(provider->claims);
-    g_datalist_clear(&provider->turns);
+    json_decref(provider->cache);
+    json_decref(provider->actions);
+    g_datalist_clear(&provider->name_locks);
     json_decref(provider->config);
     g_strfreev(provider->environment);
     g_mutex_clear(&provider->lock);
     g_mutex_clear(&provider->connecting);
-    g_mutex_clear(&provider->looking);
+    g_mutex_clear(&provider->reading);
     g_free(provider);
 }
 
@@ -147,12 +147,13 @@ static Snapshot *read_lists(Call *call, const Reading *reading, GError **error)
                                                                    : NULL;
 }
 
-const Snapshot *call_look(Call *call, ReadParts parts, GError **error)
+const Snapshot *call_snapshot(Call *call, ReadParts parts, GError **error)
 {
-    return call_look_at(call, parts, NULL, error);
+    return call_service_snapshot(call, parts, NULL, error);
 }
 
-const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, GError **error)
+const Snapshot *call_service_snapshot(Call *call, ReadParts parts, const char *service,
+                                      GError **error)
 {
     Provider *provider = call->provider;
     if (call_is_applying(call)) {
@@ -162,7 +163,7 @@ const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, G
         g_ptr_array_add(call->snapshots, own);
         return own;
     }
-    HOLD(&provider->looking);
+    HOLD(&provider->reading);
     Snapshot *shared = g_hash_table_lookup(provider->snapshots, GUINT_TO_POINTER(parts));
     if (!shared && (shared = read_lists(call, &(Reading){parts}, error)))
         g_hash_table_insert(provider->snapshots, GUINT_TO_POINTER(parts), shared);
@@ -171,13 +172,13 @@ const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, G
 
 void call_clear(Call *call)
 {
-    g_slist_free_full(call->turns, (GDestroyNotify)g_mutex_unlock);
+    g_slist_free_full(call->name_locks, (GDestroyNotify)g_mutex_unlock);
     put_idle(call->provider, call->engine);
     g_clear_pointer(&call->snapshots, g_ptr_array_unref);
     json_decref(call->config);
     json_decref(call->prior);
     json_decref(call->state);
-    json_decref(call->notes);
+    json_decref(call->private_state);
     json_decref(call->replaces);
     diagnostics_free(call->problems);
 }

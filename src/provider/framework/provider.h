@@ -17,15 +17,15 @@ struct Provider {
     DockerSettings *settings;
     json_t *registries; /* as keys, those that have a registry_auth */
     GQueue idle;        /* of Engine */
-    json_t *memory;     /* by topic, by key */
-    json_t *claims;     /* see name_locks.h */
-    GData *turns;       /* of GMutex, by name */
+    json_t *cache;      /* by topic, by key */
+    json_t *actions;    /* see name_locks.h */
+    GData *name_locks;  /* of GMutex, by name */
 
     GMutex connecting;
     GError *unreachable; /* why the last try failed */
     int64_t retry_at;
 
-    GMutex looking;
+    GMutex reading;
     GHashTable *snapshots; /* by ReadParts */
 };
 

@@ -23,13 +23,13 @@ typedef struct {
     json_t *prior; /* the state so far; NULL if there is no object yet */
     json_t *state; /* the result. Resource says what it starts as */
 
-    json_t *notes;    /* an object that the CLI stores with the plan and the state, unseen */
+    json_t *private_state; /* an object that the CLI stores with the plan and the state, unseen */
     json_t *replaces; /* paths of attributes whose change needs a new object; plan may add to it */
     Diagnostics *problems;
 
     Engine *engine;       /* use call_engine() */
-    GPtrArray *snapshots; /* use call_look() */
-    GSList *turns;        /* use call_lock_name() */
+    GPtrArray *snapshots; /* use call_snapshot() */
+    GSList *name_locks;   /* use call_lock_name() */
 } Call;
 
 /* Fails by returning false with an error, or by adding a problem. `error` is not NULL. */
@@ -39,19 +39,20 @@ struct Resource {
     const char *name, *description;
     int64_t version; /* of the state */
     const Attribute *attributes;
-    Kind kind;        /* for the functions of swarm_object.h */
-    bool has_meaning; /* paths are those of the kind's spec, so its field table compares them */
+    Kind kind; /* for the functions of swarm_object.h */
+    bool
+        uses_field_table; /* paths are those of the kind's spec, so its field table compares them */
 
     /* Any may be NULL. A data source has only these two, and its `state` starts as the config. */
     Operation *validate; /* what the table cannot check; there is no connection yet */
-    Operation *read;     /* `state` starts as `prior`; see call_forget() */
+    Operation *read;     /* `state` starts as `prior`; see call_remove_state() */
 
     /*
      * `state` starts as mapping_propose() has it. This is repeated during apply, and must then give
      * the same for every value that was known. A replacement is planned again without a `prior`.
      */
     Operation *plan;
-    Operation *plan_removal;
+    Operation *plan_destroy;
 
     /*
      * `state` starts as planned, and unknowns that are left in it become null. After a failure,
@@ -114,10 +115,10 @@ bool call_same_meaning(const Call *call, const json_t *one, const json_t *other)
 void call_set_state(Call *call, json_t *state);
 
 /* In a read: takes over `fresh` as the state, but keeps the spelling of what is the same. */
-void call_settle(Call *call, json_t *fresh);
+void call_refresh_state(Call *call, json_t *fresh);
 
 /* In a read: the object is gone. Returns true. */
-bool call_forget(Call *call);
+bool call_remove_state(Call *call);
 
 const Cancel *call_cancel(const Call *call);
 
@@ -150,17 +151,18 @@ Engine *call_engine_at(Call *call, const json_t *connection, GError **error);
  * Lists from the provider's engine, which last until the call ends and must not be changed. Calls
  * share them until the first write, so a plan of any size costs a few requests.
  */
-const Snapshot *call_look(Call *call, ReadParts parts, GError **error);
+const Snapshot *call_snapshot(Call *call, ReadParts parts, GError **error);
 
 /* The same, but the services and tasks may be only those of one service, by its name. */
-const Snapshot *call_look_at(Call *call, ReadParts parts, const char *service, GError **error);
+const Snapshot *call_service_snapshot(Call *call, ReadParts parts, const char *service,
+                                      GError **error);
 
 /* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
 bool call_is_applying(const Call *call);
 
 /* For later calls to this process. `value` must not change. Recalling gives a new reference. */
-void call_remember(Call *call, const char *topic, const char *key, json_t *value);
-json_t *call_recall(Call *call, const char *topic, const char *key);
+void call_cache_put(Call *call, const char *topic, const char *key, json_t *value);
+json_t *call_cache_get(Call *call, const char *topic, const char *key);
 
 /* clang-format off */
 #define CONNECTION_ATTRIBUTES(host_flags, host_description) \

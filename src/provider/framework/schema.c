@@ -110,7 +110,7 @@ json_t *schema_describe(const Attribute *table, const char *description)
     return block;
 }
 
-json_t *schema_point_at(const Attribute *table, const char *path)
+json_t *schema_attribute_path(const Attribute *table, const char *path)
 {
     json_t *steps = json_array();
     g_auto(GStrv) names = g_strsplit(path, ".", -1);
@@ -152,8 +152,8 @@ static bool check_value(const Attribute *attribute, const json_t *value, GError 
     if (attribute->type == ATTR_NUMBER && (!json_is_integer(value) || json_int(value, "") < 0))
         return fail(error, ERROR_INVALID, "must be a whole number, 0 or more");
     g_autoptr(GError) cause = NULL;
-    if (attribute->form && value_is_known(value) && !json_is_blank(value))
-        json_decref(attribute->form->write(value, &cause));
+    if (attribute->converter && value_is_known(value) && !json_is_blank(value))
+        json_decref(attribute->converter->write(value, &cause));
     if (cause)
         return fail(error, ERROR_INVALID, "%s", cause->message);
 

@@ -52,7 +52,7 @@ typedef struct Attribute {
 
     const char *path; /* in the engine's object, below that of the block; NULL if it is not there */
     const struct Attribute *members;
-    const Converter *form;
+    const Converter *converter;
     const char *fallback;       /* what leaving it out means: text, or a number or bool in JSON */
     const char *const *choices; /* up to a NULL */
 } Attribute;
@@ -78,7 +78,7 @@ char *path_join(const char *prefix, const char *name);
 json_t *schema_describe(const Attribute *table, const char *description);
 
 /* The protocol's Path, as far as it can point: it stops at a set. */
-json_t *schema_point_at(const Attribute *table, const char *path);
+json_t *schema_attribute_path(const Attribute *table, const char *path);
 
 /* What is wrong with single values. Each problem is at an attribute. */
 void schema_check(const Attribute *table, const json_t *config, Diagnostics *problems);

@@ -8,7 +8,7 @@
 
 #define PROGRAM_LIMIT (1024 * MIB)
 
-char *provider_install(const ProviderKind *kind, const char *mirror, Installed *outcome,
+char *provider_install(const ProviderKind *kind, const char *mirror, InstallResult *outcome,
                        GError **error)
 {
     g_autoptr(GBytes) program = file_read("/proc/self/exe", PROGRAM_LIMIT, error);

@@ -39,7 +39,7 @@ static json_t *to_json(const ProtobufCMessage *message)
     return object;
 }
 
-json_t *message_decode(const ProtobufCMessageDescriptor *descriptor, GBytes *bytes)
+json_t *protobuf_decode(const ProtobufCMessageDescriptor *descriptor, GBytes *bytes)
 {
     gsize size = 0;
     const uint8_t *data = g_bytes_get_data(bytes, &size);
@@ -97,7 +97,7 @@ static ProtobufCMessage *from_json(const ProtobufCMessageDescriptor *descriptor,
     return message;
 }
 
-GBytes *message_encode(const ProtobufCMessageDescriptor *descriptor, const json_t *object)
+GBytes *protobuf_encode(const ProtobufCMessageDescriptor *descriptor, const json_t *object)
 {
     ProtobufCMessage *message = from_json(descriptor, object);
     uint8_t *data = g_malloc(protobuf_c_message_get_packed_size(message) + 1);

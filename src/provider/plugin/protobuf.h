@@ -10,7 +10,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 /* NULL if `bytes` is no such message. */
-json_t *message_decode(const ProtobufCMessageDescriptor *descriptor, GBytes *bytes);
+json_t *protobuf_decode(const ProtobufCMessageDescriptor *descriptor, GBytes *bytes);
 
 /* Members for which the message has no field are left out. */
-GBytes *message_encode(const ProtobufCMessageDescriptor *descriptor, const json_t *object);
+GBytes *protobuf_encode(const ProtobufCMessageDescriptor *descriptor, const json_t *object);

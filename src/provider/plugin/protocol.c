@@ -44,8 +44,8 @@ static bool get_schema(Exchange *exchange, G_GNUC_UNUSED GError **error)
     json_put(exchange->reply, "provider", describe(kind->block));
     json_put(exchange->reply, "resources", describe_all(kind->resources));
     json_put(exchange->reply, "data_sources", describe_all(kind->data_sources));
-    json_put(exchange->reply, "abilities.plans_removal", json_true());
-    json_put(exchange->reply, "abilities.needs_no_schema_call", json_true());
+    json_put(exchange->reply, "server_capabilities.plan_destroy", json_true());
+    json_put(exchange->reply, "server_capabilities.get_provider_schema_optional", json_true());
     return true;
 }
 
@@ -133,7 +133,7 @@ static bool plan(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
     if (!call->state)
-        return !call->prior || perform(call->resource->plan_removal, call, error);
+        return !call->prior || perform(call->resource->plan_destroy, call, error);
 
     const Mapping mapping = call_mapping(call);
     call_set_state(call, mapping_propose(&mapping, call->config ?: call->state, call->prior));
@@ -146,8 +146,8 @@ static bool plan(Exchange *exchange, GError **error)
         for (char *dot; (dot = strrchr(name, '.')) &&
                         !(json_at(call->prior, name) && json_at(call->state, name));)
             *dot = '\0';
-        json_array_append_new(json_ensure_array(exchange->reply, "replaces"),
-                              schema_point_at(mapping.attributes, name));
+        json_array_append_new(json_ensure_array(exchange->reply, "requires_replace"),
+                              schema_attribute_path(mapping.attributes, name));
     }
     return true;
 }
@@ -229,8 +229,9 @@ static bool take_values(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
     /* Another provider's notes may be anything. */
-    json_auto_t *notes = json_loads(json_text(exchange->request, "notes"), 0, NULL);
-    call->notes = json_is_object(notes) ? json_incref(notes) : json_object();
+    json_auto_t *private_state = json_loads(json_text(exchange->request, "private_state"), 0, NULL);
+    call->private_state =
+        json_is_object(private_state) ? json_incref(private_state) : json_object();
     return take_value(exchange, "config", &call->config, error) &&
            take_value(exchange, "prior", &call->prior, error) &&
            take_value(exchange, "state", &call->state, error);
@@ -252,7 +253,7 @@ static json_t *problem_of(const Call *call, const Diagnostic *diagnostic)
     return problem;
 }
 
-static void conclude(const Exchange *exchange)
+static void finish_reply(const Exchange *exchange)
 {
     const Call *call = &exchange->call;
     json_t *reply = exchange->reply;
@@ -260,11 +261,12 @@ static void conclude(const Exchange *exchange)
         json_array_append_new(json_ensure_array(reply, "problems"), problem_of(call, diagnostic));
     if (call->resource)
         json_put(reply, "state.msgpack", value_pack(call->resource->attributes, call->state));
-    g_autofree char *notes = json_format(call->notes, JSON_COMPACT);
-    json_put(reply, "notes", json_is_blank(call->notes) ? NULL : json_string(notes));
+    g_autofree char *private_state = json_format(call->private_state, JSON_COMPACT);
+    json_put(reply, "private_state",
+             json_is_blank(call->private_state) ? NULL : json_string(private_state));
 
     /* Or the CLI would refuse a plan that keeps a block of the state, which the user left out. */
-    json_put(reply, "lenient", json_true());
+    json_put(reply, "legacy_type_system", json_true());
 }
 
 GBytes *protocol_call(Provider *provider, const char *path, GBytes *bytes)
@@ -272,7 +274,7 @@ GBytes *protocol_call(Provider *provider, const char *path, GBytes *bytes)
     const Method *method = find_method(path);
     const ProtobufCMethodDescriptor *messages = protobuf_c_service_descriptor_get_method_by_name(
         &plugin__provider__descriptor, method->name);
-    json_auto_t *request = message_decode(messages->input, bytes), *reply = json_object();
+    json_auto_t *request = protobuf_decode(messages->input, bytes), *reply = json_object();
     if (!request)
         return NULL;
 
@@ -285,7 +287,7 @@ GBytes *protocol_call(Provider *provider, const char *path, GBytes *bytes)
         call_set_state(&exchange.call, json_incref(exchange.call.prior));
     if (error)
         diagnose_failure(exchange.call.problems, NOWHERE, error);
-    conclude(&exchange);
+    finish_reply(&exchange);
     call_clear(&exchange.call);
-    return message_encode(messages->output, reply);
+    return protobuf_encode(messages->output, reply);
 }

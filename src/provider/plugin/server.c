@@ -15,8 +15,8 @@ typedef struct {
     Grpc *grpc;
     Threads *workers;
     GAsyncQueue *finished; /* of Job */
-    int bell;              /* rung for each */
-    bool leaving;
+    int wakeup;            /* rung for each */
+    bool shutting_down;
 } Server;
 
 typedef struct {
@@ -40,7 +40,7 @@ static void work(void *item, void *data)
     const Server *server = data;
     job->reply = protocol_call(server->provider, job->method, job->request);
     g_async_queue_push(server->finished, job);
-    eventfd_write(server->bell, 1);
+    eventfd_write(server->wakeup, 1);
 }
 
 static bool serves(const char *method, G_GNUC_UNUSED void *server)
@@ -54,7 +54,7 @@ static void on_call(int32_t call, const char *method, GBytes *request, void *dat
     if (g_str_equal(method, SHUTDOWN)) {
         g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
         grpc_answer(server->grpc, call, nothing);
-        server->leaving = true;
+        server->shutting_down = true;
         return;
     }
     const Job job = {call, g_strdup(method), g_bytes_ref(request)};
@@ -63,45 +63,47 @@ static void on_call(int32_t call, const char *method, GBytes *request, void *dat
 
 static void collect_replies(const Server *server)
 {
-    eventfd_read(server->bell, &(eventfd_t){0});
+    eventfd_read(server->wakeup, &(eventfd_t){0});
     for (Job *job; (job = g_async_queue_try_pop(server->finished)); job_free(job))
         grpc_answer(server->grpc, job->call, job->reply);
 }
 
-static void converse(Server *server, Channel *channel)
+static void serve_connection(Server *server, PluginConnection *connection)
 {
     g_autoptr(GByteArray) output = g_byte_array_new();
     for (;;) {
         g_autoptr(GByteArray) input = g_byte_array_new();
-        if (!channel_read(channel, input) || !grpc_receive(server->grpc, input->data, input->len))
+        if (!plugin_connection_read(connection, input) ||
+            !grpc_receive(server->grpc, input->data, input->len))
             return;
         collect_replies(server);
         bool open = grpc_take_output(server->grpc, output);
-        if (!channel_write(channel, output) || ((server->leaving || !open) && !output->len))
+        if (!plugin_connection_write(connection, output) ||
+            ((server->shutting_down || !open) && !output->len))
             return;
 
         struct pollfd waited[] = {
-            {channel_descriptor(channel), output->len ? POLLIN | POLLOUT : POLLIN},
-            {server->bell, POLLIN},
+            {plugin_connection_descriptor(connection), output->len ? POLLIN | POLLOUT : POLLIN},
+            {server->wakeup, POLLIN},
         };
         (void)poll(waited, G_N_ELEMENTS(waited), -1);
     }
 }
 
-bool server_run(Channel *channel, const ProviderKind *kind, char *const *environment,
+bool server_run(PluginConnection *connection, const ProviderKind *kind, char *const *environment,
                 Cancel *cancel, GError **error)
 {
-    if (!channel_accept(channel, cancel, error))
+    if (!plugin_connection_accept(connection, cancel, error))
         return false;
-    Server server = {.bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-    if (server.bell < 0)
+    Server server = {.wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    if (server.wakeup < 0)
         return fail(error, ERROR_REFUSED, "cannot make an eventfd: %s", g_strerror(errno));
 
     server.provider = provider_new(kind, environment, cancel);
     server.grpc = grpc_new(&(GrpcService){serves, on_call, &server});
     server.finished = g_async_queue_new_full(job_free);
     server.workers = threads_start(work, &server, THREADS_AS_NEEDED);
-    converse(&server, channel);
+    serve_connection(&server, connection);
 
     /* Nobody is left to hear what the calls would find. */
     cancel_request(cancel);
@@ -109,6 +111,6 @@ bool server_run(Channel *channel, const ProviderKind *kind, char *const *environ
     g_async_queue_unref(server.finished);
     grpc_free(server.grpc);
     provider_free(server.provider);
-    close(server.bell);
+    close(server.wakeup);
     return true;
 }

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "provider/framework/resource.h"
-#include "provider/plugin/handshake.h"
+#include "provider/plugin/connection.h"
 
 /* Returns when the CLI has said goodbye or is gone, and every call has ended. */
-bool server_run(Channel *channel, const ProviderKind *kind, char *const *environment,
+bool server_run(PluginConnection *connection, const ProviderKind *kind, char *const *environment,
                 Cancel *cancel, GError **error);

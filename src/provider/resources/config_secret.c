@@ -30,14 +30,14 @@ static json_t *check_base64(const json_t *value, GError **error)
     return NULL;
 }
 
-static const Converter base64_form = {check_base64};
+static const Converter base64_converter = {check_base64};
 
 /* clang-format off */
 #define FILE_ATTRIBUTES(what, data_flags) \
     {"id", ATTR_STRING, ATTR_COMPUTED, "The " what "'s ID."}, \
     {"name", ATTR_STRING, ATTR_DEFAULTED | ATTR_REPLACES, "Its name. Give this or name_prefix.", "Name"}, \
     {"name_prefix", ATTR_STRING, ATTR_REPLACES, "The start of a name that is new for each content. With create_before_destroy, the content can then change while services use it."}, \
-    {"data", ATTR_STRING, data_flags, "The content, in base64. Give this, data_raw or data_wo.", .form = &base64_form}, \
+    {"data", ATTR_STRING, data_flags, "The content, in base64. Give this, data_raw or data_wo.", .converter = &base64_converter}, \
     {"data_raw", ATTR_STRING, (data_flags) | ATTR_ANY_TEXT, "The content, as plain text."}, \
     {"data_wo", ATTR_STRING, ATTR_SENSITIVE | ATTR_WRITE_ONLY | ATTR_ANY_TEXT, "The content, as plain text that is kept out of plans and state."}, \
     {"data_wo_version", ATTR_NUMBER, 0, "Needed with data_wo. Change it to have new content stored."}, \
@@ -118,7 +118,7 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 
 static bool refresh(Call *call, GError **error)
 {
-    json_auto_t *live = object_refresh(call, error);
+    json_auto_t *live = swarm_object_refresh(call, error);
     if (!live)
         return !*error;
     json_t *fresh = mapping_read(call->resource->attributes, json_at(live, "Spec"), call->state);
@@ -126,14 +126,14 @@ static bool refresh(Call *call, GError **error)
     /* Content never changes, so it needs reading only for an import. */
     if (!json_at(call->state, "name")) {
         json_put(fresh, "data", json_incref(json_at(live, "Spec.Data")));
-        if (object_is_ours(live) && *object_label(live, LABEL_VERSION_OF))
+        if (swarm_object_is_ours(live) && *object_label(live, LABEL_VERSION_OF))
             json_put(fresh, "name_prefix", json_string(object_label(live, LABEL_VERSION_OF)));
     }
-    call_settle(call, fresh);
+    call_refresh_state(call, fresh);
     return true;
 }
 
-static bool holds(Call *call, const json_t *live, GBytes *content, bool *same, GError **error)
+static bool has_content(Call *call, const json_t *live, GBytes *content, bool *same, GError **error)
 {
     if (call->resource->kind == KIND_SECRET)
         return secret_holds(call->engine, live, content, same, error);
@@ -153,8 +153,8 @@ static bool compare_content(Call *call, bool *same, GError **error)
         *same = wanted && (!before || g_bytes_equal(before, wanted));
     } else {
         json_auto_t *live =
-            object_fetch(call, call->resource->kind, json_text(call->prior, "id"), error);
-        return live && holds(call, live, wanted, same, error);
+            swarm_object_fetch(call, call->resource->kind, json_text(call->prior, "id"), error);
+        return live && has_content(call, live, wanted, same, error);
     }
     return true;
 }
@@ -163,8 +163,8 @@ static void explain_collision(Call *call)
 {
     Kind kind = call->resource->kind;
     const char *name = json_text(call->prior, "name");
-    const Snapshot *snapshot = object_preview(call, READ_SERVICES | READ_NETWORKS);
-    g_autofree char *users = snapshot ? object_users(snapshot, kind, name) : NULL;
+    const Snapshot *snapshot = swarm_object_plan_snapshot(call, READ_SERVICES | READ_NETWORKS);
+    g_autofree char *users = snapshot ? swarm_object_users(snapshot, kind, name) : NULL;
     if (users)
         call_warn(
             call, source_of(call->config),
@@ -179,9 +179,10 @@ static void explain_collision(Call *call)
 static bool plan(Call *call, GError **error)
 {
     if (!call->prior) {
-        const Snapshot *snapshot = object_preview(call, (ReadParts)(1 << call->resource->kind));
+        const Snapshot *snapshot =
+            swarm_object_plan_snapshot(call, (ReadParts)(1 << call->resource->kind));
         if (snapshot)
-            object_check_name(call, snapshot);
+            swarm_object_check_name(call, snapshot);
         return true;
     }
     bool same = false;
@@ -201,7 +202,7 @@ static bool plan(Call *call, GError **error)
     return true;
 }
 
-static bool is_alike(Call *call, const json_t *live)
+static bool matches_state(Call *call, const json_t *live)
 {
     json_auto_t *found =
         mapping_read(call->resource->attributes, json_at(live, "Spec"), call->state);
@@ -211,20 +212,21 @@ static bool is_alike(Call *call, const json_t *live)
     json_put(wanted, "name", json_string(object_name(live)));
     g_autoptr(GBytes) content = content_of(call->config);
     bool same = false;
-    return call_same_meaning(call, found, wanted) && holds(call, live, content, &same, NULL) &&
-           same;
+    return call_same_meaning(call, found, wanted) &&
+           has_content(call, live, content, &same, NULL) && same;
 }
 
 /* One that a service uses is some other resource's, since this one's users are yet to be told. */
 static bool take_over_orphan(Call *call, const char *prefix)
 {
     Kind kind = call->resource->kind;
-    const Snapshot *snapshot = call_look(call, READ_SERVICES | (ReadParts)(1 << kind), NULL);
+    const Snapshot *snapshot = call_snapshot(call, READ_SERVICES | (ReadParts)(1 << kind), NULL);
     JSON_EACH_MEMBER (name, live, snapshot ? snapshot->objects[kind] : NULL) {
-        if (!object_is_ours(live) || !g_str_equal(object_label(live, LABEL_VERSION_OF), prefix))
+        if (!swarm_object_is_ours(live) ||
+            !g_str_equal(object_label(live, LABEL_VERSION_OF), prefix))
             continue;
-        g_autofree char *users = object_users(snapshot, kind, name);
-        if (!users && is_alike(call, live) && object_take_over(call, live)) {
+        g_autofree char *users = swarm_object_users(snapshot, kind, name);
+        if (!users && matches_state(call, live) && swarm_object_take_over(call, live)) {
             json_put(call->state, "name", json_string(name));
             return true;
         }
@@ -243,12 +245,12 @@ static bool create(Call *call, GError **error)
     if (!*json_text(call->state, "name"))
         json_put(call->state, "name", json_sprintf("%s%08x", prefix, g_random_int()));
 
-    json_auto_t *spec = object_spec(call->resource, call->state);
+    json_auto_t *spec = swarm_object_spec(call->resource, call->state);
     g_autofree char *data = bytes_to_base64(content);
     json_put(spec, "Data", json_string(data));
     if (*prefix)
         spec_set_label(spec, LABEL_VERSION_OF, prefix);
-    return object_create(call, spec, is_alike, error);
+    return swarm_object_create(call, spec, matches_state, error);
 }
 
 static bool update(Call *call, GError **error)
@@ -256,18 +258,18 @@ static bool update(Call *call, GError **error)
     if (!call_changes(call, "labels"))
         return true;
     json_auto_t *live =
-        object_fetch(call, call->resource->kind, json_text(call->prior, "id"), error);
+        swarm_object_fetch(call, call->resource->kind, json_text(call->prior, "id"), error);
     if (!live)
         return false;
     json_auto_t *wanted = mapping_write(call->resource->attributes, call->state);
     json_auto_t *spec = json_copy(json_at(live, "Spec"));
     json_put(spec, "Labels", json_incref(json_at(wanted, "Labels")));
-    return object_update(call, live, spec, error);
+    return swarm_object_update(call, live, spec, error);
 }
 
 #define FILE_OPERATIONS                                                                            \
     .validate = validate, .read = refresh, .plan = plan, .create = create, .update = update,       \
-    .remove = object_remove, .import = import_by_id, .upgrade = labels_upgrade
+    .remove = swarm_object_remove, .import = import_by_id, .upgrade = labels_upgrade
 
 const Resource config_resource = {
     "docker_config",

@@ -5,7 +5,7 @@
 #include "provider/resources/image_common.h"
 #include "swarm/spec/platform_list.h"
 
-json_t *image_inspect(Call *call, GError **error)
+json_t *engine_image_inspect(Call *call, GError **error)
 {
     /* The engine would resolve a ".." in the path, and no reference has one. */
     g_autoptr(Image) checked = image_parse(json_text(call->state, "name"), error);
@@ -20,18 +20,18 @@ json_t *image_inspect(Call *call, GError **error)
 
 static json_t *look_up(Call *call, const char *reference)
 {
-    json_t *facts = call_recall(call, "digests", reference);
+    json_t *facts = call_cache_get(call, "digests", reference);
     g_autofree char *auth = NULL;
     if (facts || !image_credentials(call, reference, &auth, NULL))
         return facts;
     facts = image_look_up(call, reference, auth);
     /* What a digest stands for does not change. */
     if (strchr(reference, '@') && !json_is_blank(json_at(facts, "Platforms")))
-        call_remember(call, "digests", reference, facts);
+        call_cache_put(call, "digests", reference, facts);
     return facts;
 }
 
-bool image_is_published(Call *call)
+bool engine_image_is_published(Call *call)
 {
     json_auto_t *facts = look_up(call, json_text(call->state, "name"));
     return json_at(facts, "Digest") != NULL;
@@ -40,25 +40,25 @@ bool image_is_published(Call *call)
 static json_t *published_digests(Call *call, const json_t *digests)
 {
     json_t *published = json_array();
-    g_autofree char *doubt = NULL;
+    g_autofree char *lookup_error = NULL;
     JSON_EACH (digest, digests) {
         json_auto_t *facts = look_up(call, json_text(digest, ""));
         if (json_at(facts, "Digest"))
             json_array_append(published, digest);
-        else if (!doubt && !json_flag(facts, "Missing"))
-            doubt = g_strdup(json_text(facts, "Error"));
+        else if (!lookup_error && !json_flag(facts, "Missing"))
+            lookup_error = g_strdup(json_text(facts, "Error"));
     }
-    bool said_before = json_array_size(json_at(call->state, "platforms")) &&
-                       !*json_text(call->state, "repo_digest");
-    if (doubt && json_is_blank(published) && !said_before)
+    bool already_warned = json_array_size(json_at(call->state, "platforms")) &&
+                          !*json_text(call->state, "repo_digest");
+    if (lookup_error && json_is_blank(published) && !already_warned)
         call_warn(call, "name",
                   "%s has no repo_digest: no registry confirms it, so it is taken for a local "
                   "image\n%s",
-                  json_text(call->state, "name"), doubt);
+                  json_text(call->state, "name"), lookup_error);
     return published;
 }
 
-bool image_drop_unpublished_digests(Call *call, json_t *image)
+bool engine_image_drop_unpublished_digests(Call *call, json_t *image)
 {
     const json_t *all = json_at(image, "RepoDigests");
     size_t count = json_array_size(all);
@@ -110,7 +110,7 @@ static json_t *look_up_platforms(Call *call, const char *reference)
     return json_incref(json_at(facts, "Platforms"));
 }
 
-char *image_own_platform(const json_t *image)
+char *engine_image_platform(const json_t *image)
 {
     json_auto_t *entry =
         json_pack("{ssssss}", "os", json_text(image, "Os"), "architecture",
@@ -119,16 +119,16 @@ char *image_own_platform(const json_t *image)
 }
 
 /* In the containerd store, one name can have several. */
-static json_t *held_platforms(const json_t *image)
+static json_t *local_platforms(const json_t *image)
 {
-    g_autofree char *own = image_own_platform(image);
-    json_t *held = json_pack("[s*]", own);
+    g_autofree char *own = engine_image_platform(image);
+    json_t *local = json_pack("[s*]", own);
     JSON_EACH (manifest, json_at(image, "Manifests")) {
         g_autofree char *platform = platform_of_image(json_at(manifest, "ImageData.Platform"));
-        if (platform && json_flag(manifest, "Available") && !json_has_text(held, platform))
-            json_array_append_new(held, json_string(platform));
+        if (platform && json_flag(manifest, "Available") && !json_has_text(local, platform))
+            json_array_append_new(local, json_string(platform));
     }
-    return held;
+    return local;
 }
 
 static bool any_satisfies(const json_t *platforms, const char *platform)
@@ -139,25 +139,25 @@ static bool any_satisfies(const json_t *platforms, const char *platform)
     return false;
 }
 
-bool image_is_held_for(const json_t *image, const char *platform)
+bool engine_image_has_platform(const json_t *image, const char *platform)
 {
-    json_auto_t *held = held_platforms(image);
-    return any_satisfies(held, platform);
+    json_auto_t *local = local_platforms(image);
+    return any_satisfies(local, platform);
 }
 
-bool image_is_published_for(Call *call, const json_t *image, const char *platform)
+bool engine_image_is_published_for(Call *call, const json_t *image, const char *platform)
 {
     json_auto_t *facts = look_up(call, choose_digest(call, image));
     return any_satisfies(json_at(facts, "Platforms"), platform);
 }
 
-void image_describe(Call *call, const json_t *image)
+void engine_image_set_state(Call *call, const json_t *image)
 {
     const char *digest = choose_digest(call, image);
     if (*digest && json_text_is(call->state, "repo_digest", digest) &&
         json_array_size(json_at(call->state, "platforms")))
         return;
-    json_auto_t *platforms = *digest ? look_up_platforms(call, digest) : held_platforms(image);
+    json_auto_t *platforms = *digest ? look_up_platforms(call, digest) : local_platforms(image);
     json_put(call->state, "repo_digest", json_string(digest));
     json_put(call->state, "platforms", image_platforms_value(platforms));
 }

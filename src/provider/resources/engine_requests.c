@@ -23,7 +23,7 @@ bool call_delete(Call *call, const char *path, EngineCause busy, int64_t patienc
 {
     if (!call_engine(call, error))
         return false;
-    int64_t deadline = clock_now() + patience;
+    int64_t deadline = clock_now() + timeout;
     for (EngineRequest request = {"DELETE", path};; request.delay = POLL_INTERVAL) {
         g_autoptr(GError) cause = NULL;
         json_decref(engine_call(call->engine, &request, &cause));

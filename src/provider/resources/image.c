@@ -18,7 +18,7 @@ static json_t *write_platform(const json_t *value, GError **error)
     return json_string(platform);
 }
 
-static const Converter platform_form = {write_platform};
+static const Converter platform_converter = {write_platform};
 
 /* clang-format off */
 /* These are known only so that a build block gets as far as the reason why it is refused. */
@@ -46,9 +46,9 @@ static const Attribute build[] = {
 };
 
 static const Attribute timeouts[] = {
-    {"create", ATTR_STRING, 0, "How long the pull may take.", .form = &duration_form, .fallback = USUAL_TIMEOUT},
-    {"update", ATTR_STRING, 0, "Has no effect: an update changes only the state.", .form = &duration_form},
-    {"delete", ATTR_STRING, 0, "How long to wait for containers to let go of the image.", .form = &duration_form, .fallback = "5s"},
+    {"create", ATTR_STRING, 0, "How long the pull may take.", .converter = &duration_converter, .fallback = DEFAULT_PULL_TIMEOUT},
+    {"update", ATTR_STRING, 0, "Has no effect: an update changes only the state.", .converter = &duration_converter},
+    {"delete", ATTR_STRING, 0, "How long to wait for containers to let go of the image.", .converter = &duration_converter, .fallback = "5s"},
     {0},
 };
 
@@ -57,8 +57,8 @@ static const Attribute timeouts[] = {
 
 static const Attribute attributes[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The image's ID, followed by its name."},
-    {"name", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "The image, with a tag or a digest. It is pulled if the engine lacks it.", .form = &image_name_form},
-    {"platform", ATTR_STRING, ATTR_REPLACES, "The platform to pull, such as \"linux/arm64\"; or else the engine's own.", .form = &platform_form},
+    {"name", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "The image, with a tag or a digest. It is pulled if the engine lacks it.", .converter = &image_name_converter},
+    {"platform", ATTR_STRING, ATTR_REPLACES, "The platform to pull, such as \"linux/arm64\"; or else the engine's own.", .converter = &platform_converter},
     {"pull_triggers", ATTR_STRING_SET, ATTR_REPLACES, "Values whose change has the image pulled again, such as a registry's digest."},
     {"triggers", ATTR_STRING_MAP, ATTR_REPLACES, "The same, as a map."},
     {"keep_locally", ATTR_BOOL, 0, "Leave the image on the engine when the resource goes."},
@@ -73,7 +73,7 @@ static const Attribute attributes[] = {
 
 static const Attribute source_attributes[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The image's ID."},
-    {"name", ATTR_STRING, ATTR_REQUIRED, "The image, with a tag or a digest.", .form = &image_name_form},
+    {"name", ATTR_STRING, ATTR_REQUIRED, "The image, with a tag or a digest.", .converter = &image_name_converter},
     REPO_DIGEST_ATTRIBUTE,
     IMAGE_PLATFORMS_ATTRIBUTE,
     {0},
@@ -90,37 +90,37 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static void learn(Call *call, const json_t *image)
+static void set_computed(Call *call, const json_t *image)
 {
     const char *id = json_text(image, "Id");
     json_put(call->state, "id", json_sprintf("%s%s", id, json_text(call->state, "name")));
     json_put(call->state, "image_id", json_string(id));
-    image_describe(call, image);
+    engine_image_set_state(call, image);
 }
 
 static bool refresh(Call *call, GError **error)
 {
     if (!call_is_configured(call))
         return true;
-    json_auto_t *image = image_inspect(call, error);
+    json_auto_t *image = engine_image_inspect(call, error);
     if (!json_is_object(image))
-        return image && call_forget(call);
-    image_drop_unpublished_digests(call, image);
-    learn(call, image);
+        return image && call_remove_state(call);
+    engine_image_drop_unpublished_digests(call, image);
+    set_computed(call, image);
     return true;
 }
 
 /* A trigger says that the registry has something newer, unless the image came from none. */
 static bool needs_pull(Call *call, json_t *image, const char *platform)
 {
-    if (!json_is_object(image) || (platform && !image_is_held_for(image, platform)))
+    if (!json_is_object(image) || (platform && !engine_image_has_platform(image, platform)))
         return true;
     bool follows_registry = !json_is_blank(json_at(call->state, "pull_triggers"));
-    bool dropped = image_drop_unpublished_digests(call, image);
+    bool dropped = engine_image_drop_unpublished_digests(call, image);
     if (!json_is_blank(json_at(image, "RepoDigests")))
         return follows_registry || !json_is_blank(json_at(call->state, "triggers"));
     /* A registry may have deleted the old image when its tag moved on. */
-    return dropped && follows_registry && image_is_published(call);
+    return dropped && follows_registry && engine_image_is_published(call);
 }
 
 static json_t *pull(Call *call, const char *platform, GError **error)
@@ -131,7 +131,7 @@ static json_t *pull(Call *call, const char *platform, GError **error)
         !engine_pull(call->engine,
                      &(Pull){name, platform, auth, call_duration(call, "timeouts.create")}, error))
         return NULL;
-    return image_inspect(call, error);
+    return engine_image_inspect(call, error);
 }
 
 static bool create(Call *call, GError **error)
@@ -140,7 +140,7 @@ static bool create(Call *call, GError **error)
     g_autofree char *platform = platform_parse(json_text(call->state, "platform"), NULL);
     call_lock_name(call, name);
     call_share_name(call, name);
-    json_auto_t *found = image_inspect(call, error);
+    json_auto_t *found = engine_image_inspect(call, error);
     json_auto_t *image = found && needs_pull(call, found, platform) ? pull(call, platform, error)
                                                                     : json_incref(found);
     if (!json_is_object(image))
@@ -150,13 +150,13 @@ static bool create(Call *call, GError **error)
      * An engine takes an image that has one platform, whichever was asked for. The registry is
      * asked too: the containerd store lists no platform whose layers it had unpacked before.
      */
-    if (platform && !image_is_held_for(image, platform) &&
-        !image_is_published_for(call, image, platform)) {
-        g_autofree char *own = image_own_platform(image);
+    if (platform && !engine_image_has_platform(image, platform) &&
+        !engine_image_is_published_for(call, image, platform)) {
+        g_autofree char *own = engine_image_platform(image);
         call_error(call, "platform", "%s is for %s, not %s", name, own ?: "no platform", platform);
         return false;
     }
-    learn(call, image);
+    set_computed(call, image);
     return true;
 }
 
@@ -187,7 +187,7 @@ static bool import(Call *call, GError **error)
 
 static bool query(Call *call, GError **error)
 {
-    json_auto_t *image = image_inspect(call, error);
+    json_auto_t *image = engine_image_inspect(call, error);
     if (json_is_null(image))
         call_error(call, "name",
                    "the engine has no image %s; pull it with the resource docker_image, or ask "
@@ -196,8 +196,8 @@ static bool query(Call *call, GError **error)
     if (!json_is_object(image))
         return false;
     json_put(call->state, "id", json_string(json_text(image, "Id")));
-    image_drop_unpublished_digests(call, image);
-    image_describe(call, image);
+    engine_image_drop_unpublished_digests(call, image);
+    engine_image_set_state(call, image);
     return true;
 }
 

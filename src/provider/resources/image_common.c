@@ -10,7 +10,7 @@ static json_t *write_name(const json_t *value, GError **error)
     return json_string(name);
 }
 
-const Converter image_name_form = {write_name};
+const Converter image_name_converter = {write_name};
 
 const Attribute image_platform_attributes[] = {
     {"os", ATTR_STRING, ATTR_COMPUTED, "Such as \"linux\"."},

@@ -4,7 +4,7 @@
 #include "provider/framework/resource.h"
 
 /* Checks an image reference, and compares it by meaning: "nginx" is "nginx:latest". */
-extern const Converter image_name_form;
+extern const Converter image_name_converter;
 
 extern const Attribute image_platform_attributes[];
 

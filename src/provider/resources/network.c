@@ -2,12 +2,12 @@
 #include "provider/resources/resources.h"
 
 #include "base/text.h"
-#include "provider/resources/rehearse.h"
+#include "provider/resources/rehearsal.h"
 #include "provider/resources/swarm_object.h"
 #include "swarm/spec/network.h"
 
 /* For the manager to give an overlay network its addresses. */
-#define PATIENCE (5 * SECOND)
+#define ALLOCATION_TIMEOUT (5 * SECOND)
 #define POLL_INTERVAL (50 * MILLISECOND)
 
 /* The state has all that the engine chose too. This note has what the user did. */
@@ -40,7 +40,7 @@ static const Attribute attributes[] = {
     {0},
 };
 
-static const Attribute member[] = {
+static const Attribute container_attributes[] = {
     {"container_id", ATTR_STRING, ATTR_COMPUTED, "The container's ID."},
     {"name", ATTR_STRING, ATTR_COMPUTED, "Its name.", "Name"},
     {"endpoint_id", ATTR_STRING, ATTR_COMPUTED, "The ID of its endpoint.", "EndpointID"},
@@ -50,7 +50,7 @@ static const Attribute member[] = {
     {0},
 };
 
-static const Attribute found_attributes[] = {
+static const Attribute data_source_attributes[] = {
     {"name", ATTR_STRING, ATTR_REQUIRED, "The network's name, or its ID."},
     {"id", ATTR_STRING, ATTR_COMPUTED, "Its ID.", "Id"},
     {"driver", ATTR_STRING, ATTR_COMPUTED, "Its driver.", "Driver"},
@@ -58,12 +58,12 @@ static const Attribute found_attributes[] = {
     {"internal", ATTR_BOOL, ATTR_COMPUTED, "Whether it has no route to the outside.", "Internal"},
     {"scope", ATTR_STRING, ATTR_COMPUTED, "\"swarm\" or \"local\".", "Scope"},
     {"ipam_config", ATTR_OBJECT_SET, ATTR_COMPUTED, "Its pools of addresses.", "IPAM.Config", pool},
-    {"containers", ATTR_OBJECT_LIST, ATTR_COMPUTED, "The containers of this engine that are on it, by ID.", .members = member},
+    {"containers", ATTR_OBJECT_LIST, ATTR_COMPUTED, "The containers of this engine that are on it, by ID.", .members = container_attributes},
     {0},
 };
 /* clang-format on */
 
-#define CHOSEN_IN_PART WORDS("options", "ipam_options", "ipam_config")
+#define PARTLY_COMPUTED WORDS("options", "ipam_options", "ipam_config")
 
 static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 {
@@ -96,7 +96,7 @@ static json_t *written(const json_t *state, const char *name)
 }
 
 /* Without the note, a network is another tool's. Of its options, engines are known to add these. */
-static json_t *presumably_given(const Call *call, const char *name)
+static json_t *guess_given_options(const Call *call, const char *name)
 {
     if (!g_str_has_suffix(name, "options") || !json_at(call->config, name))
         return NULL;
@@ -111,9 +111,9 @@ static json_t *presumably_given(const Call *call, const char *name)
 static bool is_unchanged(const Call *call, const char *name)
 {
     json_auto_t *asked = written(call->config, name), *had = written(call->prior, name);
-    json_auto_t *given = json_at(call->notes, NOTE_GIVEN)
-                             ? json_incref(json_at(json_at(call->notes, NOTE_GIVEN), name))
-                             : presumably_given(call, name);
+    json_auto_t *given = json_at(call->private_state, NOTE_GIVEN)
+                             ? json_incref(json_at(json_at(call->private_state, NOTE_GIVEN), name))
+                             : guess_given_options(call, name);
     json_auto_t *given_pools = json_is_array(given) ? pools_normalize(given) : NULL;
     return value_is_known(json_at(call->config, name)) && contains(had, asked) &&
            contains(asked, given_pools ?: given);
@@ -122,7 +122,7 @@ static bool is_unchanged(const Call *call, const char *name)
 static void plan_change(Call *call)
 {
     json_put(call->state, "check_duplicate", json_incref(json_at(call->prior, "check_duplicate")));
-    for (const char *const *name = CHOSEN_IN_PART; *name; name++) {
+    for (const char *const *name = PARTLY_COMPUTED; *name; name++) {
         bool unchanged = is_unchanged(call, *name);
         json_put(call->state, *name,
                  json_incref(json_at(unchanged ? call->prior : call->config, *name)));
@@ -132,8 +132,8 @@ static void plan_change(Call *call)
     if (!call_replaces(call) || !json_text_is(call->prior, "scope", "swarm"))
         return;
     const char *name = json_text(call->prior, "name");
-    const Snapshot *snapshot = object_preview(call, READ_SERVICES | READ_NETWORKS);
-    g_autofree char *users = snapshot ? object_users(snapshot, KIND_NETWORK, name) : NULL;
+    const Snapshot *snapshot = swarm_object_plan_snapshot(call, READ_SERVICES | READ_NETWORKS);
+    g_autofree char *users = snapshot ? swarm_object_users(snapshot, KIND_NETWORK, name) : NULL;
     if (users)
         call_warn(call, NULL,
                   "the network %s is to be replaced, but is in use by %s; unless this plan removes "
@@ -145,12 +145,12 @@ static void plan_change(Call *call)
 /* Only an overlay network is the manager's to judge. */
 static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
 {
-    json_auto_t *spec = object_spec(call->resource, call->state);
+    json_auto_t *spec = swarm_object_spec(call->resource, call->state);
     if (!json_text_is(spec, "Driver", "overlay") || !value_is_known(call->config) ||
-        !rehearsal_admit(call, spec, snapshot) || !snapshot)
+        !rehearsal_validate(call, spec, snapshot) || !snapshot)
         return;
     g_auto(Rehearsal) rehearsal = rehearsal_run(
-        call, snapshot, &(Proposal){spec, NULL, spec, .force = limit == SEVERITY_WARNING});
+        call, snapshot, &(RehearsalInput){spec, NULL, spec, .force = limit == SEVERITY_WARNING});
     rehearsal_report(call, &rehearsal, rehearsal.plan->problems, limit);
 }
 
@@ -171,22 +171,22 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
         if (json_is_object(entry) && !json_at(entry, "gateway"))
             json_put(entry, "gateway", value_unknown());
 
-    call_remember(call, kind_plural(KIND_NETWORK), json_text(call->state, "name"), json_true());
+    call_cache_put(call, kind_plural(KIND_NETWORK), json_text(call->state, "name"), json_true());
     if (call_is_applying(call))
         return true;
-    const Snapshot *snapshot = object_preview(call, parts_for(call));
+    const Snapshot *snapshot = swarm_object_plan_snapshot(call, parts_for(call));
     if (snapshot)
-        object_check_name(call, snapshot);
+        swarm_object_check_name(call, snapshot);
     rehearse(call, snapshot, SEVERITY_WARNING);
     return true;
 }
 
-static bool is_alike(Call *call, const json_t *live)
+static bool matches_state(Call *call, const json_t *live)
 {
     json_auto_t *found = mapping_read(attributes, json_at(live, "Spec"), call->state);
     json_auto_t *wanted = json_deep_copy(call->state);
     value_resolve(wanted, found);
-    for (const char *const *name = CHOSEN_IN_PART; *name; name++) {
+    for (const char *const *name = PARTLY_COMPUTED; *name; name++) {
         json_auto_t *asked = written(call->state, *name), *had = written(found, *name);
         if (contains(had, asked))
             json_put(wanted, *name, json_incref(json_at(found, *name)));
@@ -212,15 +212,16 @@ static void warn_if_unallocated(Call *call, const json_t *live)
                   object_name(live));
 }
 
-static bool learn_choices(Call *call, GError **error)
+static bool fill_unknowns(Call *call, GError **error)
 {
     json_auto_t *live = NULL;
-    int64_t deadline = clock_now() + PATIENCE;
+    int64_t deadline = clock_now() + ALLOCATION_TIMEOUT;
     for (int64_t delay = 0;
          !live || (network_is_unallocated(json_at(live, "Spec")) && clock_now() < deadline);
          delay = POLL_INTERVAL) {
         json_decref(live);
-        live = object_fetch_later(call, KIND_NETWORK, json_text(call->state, "id"), delay, error);
+        live = swarm_object_fetch_later(call, KIND_NETWORK, json_text(call->state, "id"), delay,
+                                        error);
         if (!live)
             return false;
     }
@@ -236,26 +237,26 @@ static bool learn_choices(Call *call, GError **error)
 
 static bool create(Call *call, GError **error)
 {
-    const Snapshot *snapshot = call_look(call, parts_for(call), error);
+    const Snapshot *snapshot = call_snapshot(call, parts_for(call), error);
     if (snapshot && !snapshot_find(snapshot, KIND_NETWORK, json_text(call->state, "name")))
         rehearse(call, snapshot, SEVERITY_ERROR);
     if (!snapshot || call->problems->errors)
         return false;
 
-    json_t *given = json_ensure_object(call->notes, NOTE_GIVEN);
-    for (const char *const *name = CHOSEN_IN_PART; *name; name++)
+    json_t *given = json_ensure_object(call->private_state, NOTE_GIVEN);
+    for (const char *const *name = PARTLY_COMPUTED; *name; name++)
         json_put(given, *name, written(call->state, *name));
-    json_auto_t *spec = object_spec(call->resource, call->state);
+    json_auto_t *spec = swarm_object_spec(call->resource, call->state);
     json_put(spec, "CheckDuplicate", json_true());
-    return object_create(call, spec, is_alike, error) && learn_choices(call, error);
+    return swarm_object_create(call, spec, matches_state, error) && fill_unknowns(call, error);
 }
 
 static bool refresh(Call *call, GError **error)
 {
-    json_auto_t *live = object_refresh(call, error);
+    json_auto_t *live = swarm_object_refresh(call, error);
     warn_if_unallocated(call, live);
     if (live && !json_at(call->state, "name"))
-        call_settle(call, mapping_read(attributes, json_at(live, "Spec"), call->state));
+        call_refresh_state(call, mapping_read(attributes, json_at(live, "Spec"), call->state));
     return !*error;
 }
 
@@ -264,16 +265,17 @@ const Resource network_resource = {
     .version = 1,           .attributes = attributes,
     .kind = KIND_NETWORK,   .validate = validate,
     .read = refresh,        .plan = plan,
-    .create = create,       .remove = object_remove,
+    .create = create,       .remove = swarm_object_remove,
     .import = import_by_id, .upgrade = labels_upgrade,
 };
 
 static bool find(Call *call, GError **error)
 {
-    json_auto_t *live = object_fetch(call, KIND_NETWORK, json_text(call->config, "name"), error);
+    json_auto_t *live =
+        swarm_object_fetch(call, KIND_NETWORK, json_text(call->config, "name"), error);
     if (!live)
         return false;
-    json_auto_t *found = mapping_read(found_attributes, json_at(live, "Spec"), call->config);
+    json_auto_t *found = mapping_read(data_source_attributes, json_at(live, "Spec"), call->config);
     json_object_update(call->state, found);
     json_ensure_object(call->state, "options");
     json_ensure_array(call->state, "ipam_config");
@@ -282,7 +284,8 @@ static bool find(Call *call, GError **error)
     const json_t *by_id = json_at(live, "Spec.Containers");
     json_auto_t *ids = json_sorted_keys(by_id);
     JSON_EACH (id, ids) {
-        json_t *container = mapping_read(member, json_object_get(by_id, json_text(id, "")), NULL);
+        json_t *container =
+            mapping_read(container_attributes, json_object_get(by_id, json_text(id, "")), NULL);
         json_object_set(container, "container_id", id);
         json_array_append_new(containers, container);
     }
@@ -292,7 +295,7 @@ static bool find(Call *call, GError **error)
 const Resource network_data_source = {
     "docker_network",
     "A network that exists.",
-    .attributes = found_attributes,
+    .attributes = data_source_attributes,
     .validate = validate,
     .read = find,
 };

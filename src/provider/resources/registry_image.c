@@ -9,7 +9,7 @@
 /* clang-format off */
 static const Attribute attributes[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The digest."},
-    {"name", ATTR_STRING, ATTR_REQUIRED, "The image, with a tag or a digest.", .form = &image_name_form},
+    {"name", ATTR_STRING, ATTR_REQUIRED, "The image, with a tag or a digest.", .converter = &image_name_converter},
     {"insecure_skip_verify", ATTR_BOOL, 0, "Accept any certificate, or plain HTTP. A registry_auth whose address starts with http:// does the same."},
     {"sha256_digest", ATTR_STRING, ATTR_COMPUTED, "The digest that the name stands for now."},
     IMAGE_PLATFORMS_ATTRIBUTE,

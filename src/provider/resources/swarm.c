@@ -9,7 +9,7 @@
 #include "swarm/cluster/settings.h"
 #include "swarm/cluster/token.h"
 
-#define USUAL_POOL "10.0.0.0/8"
+#define DEFAULT_POOL "10.0.0.0/8"
 
 /* Docker's own pool means the same as none. */
 static json_t *write_pools(const json_t *value, GError **error)
@@ -24,21 +24,21 @@ static json_t *write_pools(const json_t *value, GError **error)
             return NULL;
         }
     }
-    return json_array_size(pools) == 1 && json_has_text(pools, USUAL_POOL) ? json_array()
-                                                                           : json_incref(pools);
+    return json_array_size(pools) == 1 && json_has_text(pools, DEFAULT_POOL) ? json_array()
+                                                                             : json_incref(pools);
 }
 
-static const Converter pools_form = {write_pools};
+static const Converter pools_converter = {write_pools};
 
 /* clang-format off */
 static const Attribute attributes[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The swarm's ID, for the swarm_id of its nodes.", "found.swarm_id"},
-    MEMBER_ATTRIBUTES("The engine that founds the swarm, as ssh://, tcp:// or unix://. It can change to another address or manager of the same swarm."),
-    {"address_pools", ATTR_STRING_SET, ATTR_REPLACES, "IPv4 networks for overlay networks; or else " USUAL_POOL ".", "swarm.address_pools", .form = &pools_form},
+    SWARM_MEMBER_ATTRIBUTES("The engine that founds the swarm, as ssh://, tcp:// or unix://. It can change to another address or manager of the same swarm."),
+    {"address_pools", ATTR_STRING_SET, ATTR_REPLACES, "IPv4 networks for overlay networks; or else " DEFAULT_POOL ".", "swarm.address_pools", .converter = &pools_converter},
     {"subnet_size", ATTR_NUMBER, ATTR_DEFAULTED | ATTR_REPLACES, "The prefix length of each overlay network.", "swarm.subnet_size", .fallback = "24"},
     {"data_path_port", ATTR_NUMBER, ATTR_DEFAULTED | ATTR_REPLACES, "The UDP port of overlay traffic.", "swarm.data_path_port", .fallback = "4789"},
     {"task_history", ATTR_NUMBER, ATTR_DEFAULTED, "How many old tasks are kept for each slot.", "swarm.task_history", .fallback = "5"},
-    {"certificate_expiry", ATTR_STRING, ATTR_DEFAULTED, "The life of the swarm's own node certificates.", "swarm.certificate_expiry", .form = &duration_form, .fallback = "2160h"},
+    {"certificate_expiry", ATTR_STRING, ATTR_DEFAULTED, "The life of the swarm's own node certificates.", "swarm.certificate_expiry", .converter = &duration_converter, .fallback = "2160h"},
     {"autolock", ATTR_BOOL, ATTR_DEFAULTED, "A manager that restarts needs the unlock key.", "swarm.autolock", .fallback = "false"},
     {"force_destroy", ATTR_BOOL, 0, "End the swarm although it still has services, configs, secrets or other nodes."},
     {"node_id", ATTR_STRING, ATTR_COMPUTED, "The ID of the node at host.", "found.id"},
@@ -53,16 +53,16 @@ static const Attribute attributes[] = {
 /* The engine overlooks a subnet size that comes without pools. */
 static json_t *model_of(const Call *call, const json_t *values)
 {
-    json_t *model = member_model(call, values, "manager");
+    json_t *model = swarm_member_model(call, values, "manager");
     if (!json_at(model, "swarm.address_pools"))
-        json_put(model, "swarm.address_pools", json_pack("[s]", USUAL_POOL));
+        json_put(model, "swarm.address_pools", json_pack("[s]", DEFAULT_POOL));
     json_put(model, "swarm.autolock", json_boolean(json_flag(values, "autolock")));
     return model;
 }
 
 static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 {
-    member_validate(call);
+    swarm_member_validate(call);
     ClusterFile file = {model_of(call, call->config), origins_new()};
     for (const Setting *setting = settings_table(); setting->key; setting++) {
         const json_t *value = json_at(json_at(file.model, "swarm"), setting->key);
@@ -84,41 +84,42 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static json_t *account_of(const SwarmMember *member, GError **error)
+static json_t *found_values_of(const SwarmMember *member, GError **error)
 {
     const json_t *swarm = member->survey->swarm;
-    json_auto_t *account = json_pack("{sos{sssssO*}}", "swarm", settings_read(swarm), "found",
-                                     "swarm_id", json_text(swarm, "ID"), "join_address",
-                                     json_text(member->own->node, "ManagerStatus.Addr"), "tokens",
-                                     json_at(swarm, "JoinTokens"));
-    if (json_flag(account, "swarm.autolock")) {
+    json_auto_t *found_values = json_pack("{sos{sssssO*}}", "swarm", settings_read(swarm), "found",
+                                          "swarm_id", json_text(swarm, "ID"), "join_address",
+                                          json_text(member->own->node, "ManagerStatus.Addr"),
+                                          "tokens", json_at(swarm, "JoinTokens"));
+    if (json_flag(found_values, "swarm.autolock")) {
         json_auto_t *key = token_fetch(member->survey, token_kind("unlock", NULL), false, error);
         if (!key)
             return NULL;
-        json_put(account, "found.unlock_key", json_incref(json_at(key, "token")));
+        json_put(found_values, "found.unlock_key", json_incref(json_at(key, "token")));
     }
-    return g_steal_pointer(&account);
+    return g_steal_pointer(&found_values);
 }
 
 static bool has_ended(const SwarmMember *member, const char *id)
 {
-    return machine_is_bare(member->own) || (member->survey->swarm && !member_is_in(member, id));
+    return machine_is_bare(member->own) ||
+           (member->survey->swarm && !swarm_member_is_in(member, id));
 }
 
 static bool refresh(Call *call, GError **error)
 {
     if (!call_is_configured(call))
         return true;
-    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->prior), error);
+    g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->prior), error);
     if (!member)
         return false;
     const char *id = json_text_or(call->prior, "id", json_text(member->survey->swarm, "ID"));
     if (has_ended(member, id))
-        return call_forget(call);
-    json_t *account = member->survey->swarm ? account_of(member, error) : NULL;
-    if (!account)
-        return !*error && member_fail_unreached(member, error);
-    member_settle(member, account);
+        return call_remove_state(call);
+    json_t *found_values = member->survey->swarm ? found_values_of(member, error) : NULL;
+    if (!found_values)
+        return !*error && swarm_member_fail_unreachable(member, error);
+    swarm_member_refresh_state(member, found_values);
 
     int managers = 0;
     EACH (const Machine, machine, member->survey->machines)
@@ -128,10 +129,10 @@ static bool refresh(Call *call, GError **error)
     return true;
 }
 
-static SwarmMember *survey_own(Call *call, const json_t *values, GError **error)
+static SwarmMember *inspect_swarm(Call *call, const json_t *values, GError **error)
 {
-    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, values), error);
-    if (!member || member_is_in(member, json_text(call->prior, "id")))
+    g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, values), error);
+    if (!member || swarm_member_is_in(member, json_text(call->prior, "id")))
         return g_steal_pointer(&member);
     if (has_ended(member, json_text(call->prior, "id")))
         fail(error, ERROR_REFUSED,
@@ -139,7 +140,7 @@ static SwarmMember *survey_own(Call *call, const json_t *values, GError **error)
              "there with -replace",
              member->own->name);
     else
-        member_fail_unreached(member, error);
+        swarm_member_fail_unreachable(member, error);
     return NULL;
 }
 
@@ -148,10 +149,10 @@ static bool check_empty(const SwarmMember *member, bool of_nodes, GError **error
 {
     if (json_flag(member->call->prior, "force_destroy"))
         return true;
-    json_auto_t *held = json_array();
+    json_auto_t *remaining = json_array();
     EACH (const Machine, machine, of_nodes ? member->survey->machines : NULL)
         if (machine != member->own && !machine_is_down(machine))
-            json_array_append_new(held, json_sprintf("the node %s", machine->name));
+            json_array_append_new(remaining, json_sprintf("the node %s", machine->name));
     for (Kind kind = KIND_SERVICE; kind >= KIND_SECRET; kind--) {
         g_autofree char *path = g_strconcat("/", kind_plural(kind), NULL);
         json_auto_t *list = machine_call(member->own, &(EngineRequest){.path = path}, error);
@@ -159,28 +160,29 @@ static bool check_empty(const SwarmMember *member, bool of_nodes, GError **error
             return false;
         size_t count = json_array_size(list);
         if (count)
-            json_array_append_new(
-                held, json_sprintf("%zu %s%s", count, kind_name(kind), plural((int64_t)count)));
+            json_array_append_new(remaining, json_sprintf("%zu %s%s", count, kind_name(kind),
+                                                          plural((int64_t)count)));
     }
-    g_autofree char *listed = json_join(held, ", ");
+    g_autofree char *listed = json_join(remaining, ", ");
     return !*listed ||
            fail(error, ERROR_REFUSED,
                 "the swarm still has %s; remove them, or apply force_destroy = true first", listed);
 }
 
-static void forewarn(Call *call)
+static void warn_of_failures(Call *call)
 {
     bool replaces = call_replaces(call);
     if (!call_is_configured(call) || !(replaces || call_inputs_are_known(call)))
         return;
     g_autoptr(GError) error = NULL;
-    g_autoptr(SwarmMember) member = survey_own(call, replaces ? call->prior : call->state, &error);
+    g_autoptr(SwarmMember) member =
+        inspect_swarm(call, replaces ? call->prior : call->state, &error);
     if (member && replaces)
         check_empty(member, false, &error);
     else if (member)
-        member_forewarn(member);
+        swarm_member_warn(member);
     if (error)
-        call_forewarn(call, &(Diagnostic){SEVERITY_ERROR, .message = error->message});
+        call_report_as_warning(call, &(Diagnostic){SEVERITY_ERROR, .message = error->message});
 }
 
 /* A new host never replaces the swarm: it may be unknown only because a machine is resized. */
@@ -188,7 +190,7 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
 {
     if (!call->prior)
         return true;
-    member_plan_addresses(call);
+    swarm_member_plan_addresses(call);
     if (call_changes(call, "autolock"))
         json_put(call->state, "unlock_key", value_unknown());
     for (const char *const *name =
@@ -196,41 +198,42 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
          *name && call_changes(call, "host"); name++)
         json_put(call->state, *name, value_unknown());
     if (call_changes(call, ""))
-        forewarn(call);
+        warn_of_failures(call);
     return true;
 }
 
-static bool learn(Call *call, GError **error)
+static bool fill_unknowns(Call *call, GError **error)
 {
-    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->state), error);
+    g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->state), error);
     if (!member || !member->survey->swarm)
-        return member && member_fail_unreached(member, error);
-    json_t *account = account_of(member, error);
-    if (account)
-        member_learn(member, account);
-    return account != NULL;
+        return member && swarm_member_fail_unreachable(member, error);
+    json_t *found_values = found_values_of(member, error);
+    if (found_values)
+        swarm_member_fill_unknowns(member, found_values);
+    return found_values != NULL;
 }
 
 static bool create(Call *call, GError **error)
 {
     g_autofree char *host = g_strdup(json_text(call->state, "host"));
     call_lock_name(call, host);
-    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->state), error);
+    g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->state), error);
     if (!member || member->own->error)
-        return member && member_fail_unreached(member, error);
+        return member && swarm_member_fail_unreachable(member, error);
     if (!machine_is_bare(member->own) && !member->survey->swarm) {
         call_error(call, "host",
                    "%s is a worker of another swarm; run \"docker swarm leave\" there", host);
         return false;
     }
-    return (!member->survey->swarm || member_take_over(member, "swarm at", host)) &&
-           call_claim_name(call, "host", host) && member_apply(member) && learn(call, error);
+    return (!member->survey->swarm || swarm_member_take_over(member, "swarm at", host)) &&
+           call_reserve_name(call, "host", host) && swarm_member_apply(member) &&
+           fill_unknowns(call, error);
 }
 
 static bool update(Call *call, GError **error)
 {
-    g_autoptr(SwarmMember) member = survey_own(call, call->state, error);
-    return member && member_apply(member) && learn(call, error);
+    g_autoptr(SwarmMember) member = inspect_swarm(call, call->state, error);
+    return member && swarm_member_apply(member) && fill_unknowns(call, error);
 }
 
 static bool remove_swarm(Call *call, GError **error)
@@ -239,12 +242,12 @@ static bool remove_swarm(Call *call, GError **error)
     call_lock_name(call, host);
     if (!call_release_name(call, host))
         return true;
-    g_autoptr(SwarmMember) member = member_survey(call, model_of(call, call->prior), error);
+    g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->prior), error);
     if (!member || has_ended(member, json_text(call->prior, "id")))
         return member != NULL;
     if (!member->survey->swarm)
-        return member_fail_unreached(member, error);
-    return check_empty(member, true, error) && member_leave(member, error);
+        return swarm_member_fail_unreachable(member, error);
+    return check_empty(member, true, error) && swarm_member_leave(member, error);
 }
 
 /* The read that follows finds the ID. */

@@ -37,7 +37,7 @@ static json_t *write_interface(const json_t *value, GError **error)
     return write_address(value, false, error);
 }
 
-const Converter endpoint_form = {write_endpoint}, interface_form = {write_interface};
+const Converter endpoint_converter = {write_endpoint}, interface_converter = {write_interface};
 
 /* An empty host would stand for DOCKER_HOST, which is some other machine. */
 static void check_host(Call *call, const char *path, const json_t *connection)
@@ -48,7 +48,7 @@ static void check_host(Call *call, const char *path, const json_t *connection)
         call_error(call, path, "%s", error->message);
 }
 
-void member_validate(Call *call)
+void swarm_member_validate(Call *call)
 {
     check_host(call, "host", call->config);
     JSON_EACH (manager, json_at(call->config, "manager")) {
@@ -62,7 +62,7 @@ void member_validate(Call *call)
     }
 }
 
-json_t *member_model(const Call *call, const json_t *values, const char *role)
+json_t *swarm_member_model(const Call *call, const json_t *values, const char *role)
 {
     json_t *model = mapping_write(call->resource->attributes, values);
     json_t *nodes = json_ensure_object(model, "nodes"), *own = json_ensure_object(model, "node");
@@ -95,7 +95,7 @@ static bool awaits_leader(const Survey *survey)
     return false;
 }
 
-SwarmMember *member_survey(Call *call, json_t *model, GError **error)
+SwarmMember *swarm_member_inspect(Call *call, json_t *model, GError **error)
 {
     g_autoptr(SwarmMember) member = g_new(SwarmMember, 1);
     *member = (SwarmMember){call, {model, origins_new()}, {.connect = connect_to, .data = call}};
@@ -114,7 +114,7 @@ SwarmMember *member_survey(Call *call, json_t *model, GError **error)
     return g_steal_pointer(&member);
 }
 
-void member_free(SwarmMember *member)
+void swarm_member_free(SwarmMember *member)
 {
     if (!member)
         return;
@@ -124,12 +124,12 @@ void member_free(SwarmMember *member)
     g_free(member);
 }
 
-bool member_is_in(const SwarmMember *member, const char *swarm_id)
+bool swarm_member_is_in(const SwarmMember *member, const char *swarm_id)
 {
     return member->survey->swarm && json_text_is(member->survey->swarm, "ID", swarm_id);
 }
 
-bool member_fail_unreached(const SwarmMember *member, GError **error)
+bool swarm_member_fail_unreachable(const SwarmMember *member, GError **error)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
     EACH (const Machine, machine, member->survey->machines)
@@ -149,19 +149,19 @@ bool member_fail_unreached(const SwarmMember *member, GError **error)
                     : "\n\nIf a host has changed, apply the new one with -refresh=false.");
 }
 
-static json_t *read_account(const SwarmMember *member, json_t *account)
+static json_t *read_state(const SwarmMember *member, json_t *found_values)
 {
     const Call *call = member->call;
     const json_t *node = member->own->node, *joined = json_at(member->own->remembered, "joined");
     bool imports = call->prior && !json_at(call->prior, "hostname");
     if (imports && !joined)
-        json_put(call->notes, NOTE_ADDRESSES_UNKNOWN, json_true());
+        json_put(call->private_state, NOTE_ADDRESSES_UNKNOWN, json_true());
 
-    json_put(account, "node",
+    json_put(found_values, "node",
              json_pack("{sO*sO*sO*}", "role", json_at(node, "Spec.Role"), "availability",
                        json_at(node, "Spec.Availability"), "labels", json_at(node, "Spec.Labels")));
     for (const char *const *key = JOIN_KEYS; *key; key++)
-        json_object_set(json_at(account, "node"), *key,
+        json_object_set(json_at(found_values, "node"), *key,
                         json_at(imports ? joined : call->state, *key));
 
     /* The founder's own address is the wildcard until it has reported to another manager. */
@@ -169,28 +169,28 @@ static json_t *read_account(const SwarmMember *member, json_t *account)
     (void)address_parse(json_text_or(node, "ManagerStatus.Addr", json_text(node, "Status.Addr")),
                         &address);
     g_autofree char *platform = machine_platform(member->own);
-    json_object_update_new(json_ensure_object(account, "found"),
+    json_object_update_new(json_ensure_object(found_values, "found"),
                            json_pack("{ss ss ss ss*}", "id", object_id(node), "hostname",
                                      json_text(node, "Description.Hostname"), "address",
                                      address.host ?: "", "platform", platform));
-    json_t *state = mapping_read(call->resource->attributes, account, call->state);
-    json_decref(account);
+    json_t *state = mapping_read(call->resource->attributes, found_values, call->state);
+    json_decref(found_values);
     return state;
 }
 
-void member_settle(const SwarmMember *member, json_t *account)
+void swarm_member_refresh_state(const SwarmMember *member, json_t *found_values)
 {
-    call_settle(member->call, read_account(member, account));
+    call_refresh_state(member->call, read_state(member, found_values));
 }
 
-void member_learn(const SwarmMember *member, json_t *account)
+void swarm_member_fill_unknowns(const SwarmMember *member, json_t *found_values)
 {
-    json_auto_t *found = read_account(member, account);
+    json_auto_t *found = read_state(member, found_values);
     value_resolve(member->call->state, found);
 }
 
 /* Of a node that joined by other means, only the advertised address can be told. */
-static bool contradicts(const Call *call, const char *key)
+static bool differs_from_node(const Call *call, const char *key)
 {
     g_auto(Address) address = {0};
     return value_is_unknown(json_at(call->state, key)) ||
@@ -198,22 +198,23 @@ static bool contradicts(const Call *call, const char *key)
             address.is_ip && !json_text_is(call->prior, "address", address.host));
 }
 
-void member_plan_addresses(Call *call)
+void swarm_member_plan_addresses(Call *call)
 {
     for (const char *const *key = JOIN_KEYS; *key; key++) {
         if (!call_changes(call, *key))
             continue;
-        if (json_flag(call->notes, NOTE_ADDRESSES_UNKNOWN) && !contradicts(call, *key))
+        if (json_flag(call->private_state, NOTE_ADDRESSES_UNKNOWN) &&
+            !differs_from_node(call, *key))
             json_put(call->state, *key, NULL);
         else
             json_array_append_new(call->replaces, json_string(*key));
     }
 }
 
-void member_forewarn(const SwarmMember *member)
+void swarm_member_warn(const SwarmMember *member)
 {
     EACH (const Diagnostic, problem, member->plan->problems->items)
-        call_forewarn(member->call, problem);
+        call_report_as_warning(member->call, problem);
     EACH (const ReportChange, change, member->plan->report->changes) {
         g_autoptr(GString) notes = g_string_new(NULL);
         EACH (const char, note, change->notes)
@@ -223,27 +224,27 @@ void member_forewarn(const SwarmMember *member)
     }
 }
 
-bool member_take_over(const SwarmMember *member, const char *what, const char *import_id)
+bool swarm_member_take_over(const SwarmMember *member, const char *what, const char *import_id)
 {
     Call *call = member->call;
     const Machine *own = member->own;
     bool ours = json_text_is(own->remembered, "made_by", MADE_BY);
     /* Labels are written after a join, so one that was cut short has none yet. */
     bool was_joining = roster_is_joining(member->survey->swarm, own);
-    bool alike = !member->plan->report->changes->len ||
-                 (was_joining && machine_wants(own, json_text(own->node, "Spec.Role")));
-    if ((ours || was_joining) && alike && !member->plan->problems->errors) {
+    bool matches = !member->plan->report->changes->len ||
+                   (was_joining && machine_wants(own, json_text(own->node, "Spec.Role")));
+    if ((ours || was_joining) && matches && !member->plan->problems->errors) {
         call_warn_taken_over(call, what, own->name);
         return true;
     }
-    g_autofree char *line = call_import_line(call, import_id);
+    g_autofree char *line = call_import_hint(call, import_id);
     call_error(call, "host", "%s is in a swarm already, and %s; %s", own->name,
                ours || was_joining ? "differs from this resource" : "something else put it there",
                line);
     return false;
 }
 
-bool member_apply(const SwarmMember *member)
+bool swarm_member_apply(const SwarmMember *member)
 {
     Call *call = member->call;
     if (!call_report_errors(call, member->plan->problems))
@@ -253,7 +254,7 @@ bool member_apply(const SwarmMember *member)
     return call_report_errors(call, failures);
 }
 
-bool member_leave(const SwarmMember *member, GError **error)
+bool swarm_member_leave(const SwarmMember *member, GError **error)
 {
     json_auto_t *reply =
         machine_call(member->own, &(EngineRequest){"POST", "/swarm/leave?force=1"}, error);

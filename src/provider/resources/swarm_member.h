@@ -11,17 +11,17 @@
 #include "provider/framework/resource.h"
 #include "swarm/cluster/plan.h"
 
-extern const Converter endpoint_form, interface_form;
+extern const Converter endpoint_converter, interface_converter;
 
 /* clang-format off */
-#define MEMBER_ATTRIBUTES(host_description) \
+#define SWARM_MEMBER_ATTRIBUTES(host_description) \
     CONNECTION_ATTRIBUTES(ATTR_REQUIRED, host_description), \
-    {"advertise", ATTR_STRING, 0, "The IP address or interface at which other nodes reach it, with an optional port; needed if it has several. A change replaces the resource.", "node.advertise", .form = &endpoint_form}, \
-    {"listen", ATTR_STRING, 0, "The same for where a manager listens; or else everywhere, on the advertised port.", "node.listen", .form = &endpoint_form}, \
-    {"data_path", ATTR_STRING, 0, "The same, without a port, for overlay traffic.", "node.data_path", .form = &interface_form}, \
+    {"advertise", ATTR_STRING, 0, "The IP address or interface at which other nodes reach it, with an optional port; needed if it has several. A change replaces the resource.", "node.advertise", .converter = &endpoint_converter}, \
+    {"listen", ATTR_STRING, 0, "The same for where a manager listens; or else everywhere, on the advertised port.", "node.listen", .converter = &endpoint_converter}, \
+    {"data_path", ATTR_STRING, 0, "The same, without a port, for overlay traffic.", "node.data_path", .converter = &interface_converter}, \
     {"availability", ATTR_STRING, ATTR_DEFAULTED, "Whether the node takes tasks.", "node.availability", .fallback = "active", .choices = WORDS("active", "pause", "drain")}, \
     {"labels", ATTR_STRING_MAP, 0, "All of the node's labels.", "node.labels"}, \
-    {"timeout", ATTR_STRING, 0, "How long a change may take; \"0\" for no limit.", .form = &duration_form, .fallback = "5m"}, \
+    {"timeout", ATTR_STRING, 0, "How long a change may take; \"0\" for no limit.", .converter = &duration_converter, .fallback = "5m"}, \
     {"hostname", ATTR_STRING, ATTR_COMPUTED, "The node's host name.", "found.hostname"}, \
     {"address", ATTR_STRING, ATTR_COMPUTED, "The IP address that the swarm has for it.", "found.address"}, \
     {"platform", ATTR_STRING, ATTR_COMPUTED, "Its system and CPU as it reports them, such as \"linux/aarch64\".", "found.platform"}
@@ -36,38 +36,38 @@ typedef struct {
     const Machine *own;
 } SwarmMember;
 
-void member_free(SwarmMember *member);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SwarmMember, member_free)
+void swarm_member_free(SwarmMember *member);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SwarmMember, swarm_member_free)
 
 /* The cluster file that these values stand for. `role` is "manager", "worker" or "absent". */
-json_t *member_model(const Call *call, const json_t *values, const char *role);
+json_t *swarm_member_model(const Call *call, const json_t *values, const char *role);
 
 /* Reaches the machines and plans. Takes over `model`. Fails only if the provider block is amiss. */
-SwarmMember *member_survey(Call *call, json_t *model, GError **error);
+SwarmMember *swarm_member_inspect(Call *call, json_t *model, GError **error);
 
-bool member_is_in(const SwarmMember *member, const char *swarm_id);
+bool swarm_member_is_in(const SwarmMember *member, const char *swarm_id);
 
 /* Why no manager of the swarm could be asked. Returns false. */
-bool member_fail_unreached(const SwarmMember *member, GError **error);
+bool swarm_member_fail_unreachable(const SwarmMember *member, GError **error);
 
 /* Adds "node" and "found" to `account`, takes it over, and makes it the call's state. */
-void member_settle(const SwarmMember *member, json_t *account);
+void swarm_member_refresh_state(const SwarmMember *member, json_t *found_values);
 
 /* The same, but only for what is unknown in the state. */
-void member_learn(const SwarmMember *member, json_t *account);
+void swarm_member_fill_unknowns(const SwarmMember *member, json_t *found_values);
 
-void member_validate(Call *call);
+void swarm_member_validate(Call *call);
 
 /* In a plan: has the resource replaced if an address that it joined with changes. */
-void member_plan_addresses(Call *call);
+void swarm_member_plan_addresses(Call *call);
 
 /* In a plan: warns of what apply would refuse, and of the tasks that it would move. */
-void member_forewarn(const SwarmMember *member);
+void swarm_member_warn(const SwarmMember *member);
 
 /* For a new resource whose machine is in the swarm already. `import_id` is for the refusal. */
-bool member_take_over(const SwarmMember *member, const char *what, const char *import_id);
+bool swarm_member_take_over(const SwarmMember *member, const char *what, const char *import_id);
 
-bool member_apply(const SwarmMember *member);
+bool swarm_member_apply(const SwarmMember *member);
 
 /* Has the machine's own engine leave its swarm, whatever that costs. */
-bool member_leave(const SwarmMember *member, GError **error);
+bool swarm_member_leave(const SwarmMember *member, GError **error);

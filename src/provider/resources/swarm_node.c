@@ -20,7 +20,7 @@ static const Attribute attributes[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The node's ID.", "found.id"},
     {"swarm_id", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "The id of its docker_swarm. It joins no other."},
     {"role", ATTR_STRING, ATTR_DEFAULTED, "Its role. A change promotes or demotes it.", "node.role", .fallback = "worker", .choices = WORDS("worker", "manager")},
-    MEMBER_ATTRIBUTES("Its engine, as ssh://, tcp:// or unix://. A change replaces the resource, unless the new host is known to be the same node."),
+    SWARM_MEMBER_ATTRIBUTES("Its engine, as ssh://, tcp:// or unix://. A change replaces the resource, unless the new host is known to be the same node."),
     {"status", ATTR_STRING, ATTR_COMPUTED, "\"ready\", \"down\" or \"unknown\" as the swarm has it, or \"" STATUS_DETACHED "\" if it has left or was removed by hand.", "found.status"},
     {"manager", ATTR_BLOCK_LIST, ATTR_REQUIRED, "Another manager, through which the swarm is changed. With several, one may be down.", .members = manager},
     {0},
@@ -29,7 +29,7 @@ static const Attribute attributes[] = {
 
 static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 {
-    member_validate(call);
+    swarm_member_validate(call);
     call_require_text(call, WORDS("swarm_id", "role"));
     if (strchr(json_text(call->config, "swarm_id"), ':'))
         call_error(call, "swarm_id", "swarm_id takes the id of a docker_swarm, and not its host");
@@ -37,20 +37,22 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 }
 
 /* A NULL `role` takes that of `values`. */
-static SwarmMember *survey(Call *call, const json_t *values, const char *role, GError **error)
+static SwarmMember *inspect(Call *call, const json_t *values, const char *role, GError **error)
 {
-    json_t *model = member_model(call, values, role ?: json_text_or(values, "role", "worker"));
+    json_t *model =
+        swarm_member_model(call, values, role ?: json_text_or(values, "role", "worker"));
     json_put(model, "node.id", json_string(json_text_or(values, "id", NULL)));
-    return member_survey(call, model, error);
+    return swarm_member_inspect(call, model, error);
 }
 
 /* The same, for work that needs the swarm. */
-static SwarmMember *survey_swarm(Call *call, const json_t *values, const char *role, GError **error)
+static SwarmMember *inspect_swarm(Call *call, const json_t *values, const char *role,
+                                  GError **error)
 {
-    g_autoptr(SwarmMember) member = survey(call, values, role, error);
-    if (!member || member_is_in(member, json_text(values, "swarm_id")))
+    g_autoptr(SwarmMember) member = inspect(call, values, role, error);
+    if (!member || swarm_member_is_in(member, json_text(values, "swarm_id")))
         return g_steal_pointer(&member);
-    member_fail_unreached(member, error);
+    swarm_member_fail_unreachable(member, error);
     return NULL;
 }
 
@@ -75,7 +77,7 @@ static bool managers_have_left(const SwarmMember *member, const char *id)
 }
 
 /* A founder that was rebuilt looks like the end of its swarm, but the node may know better. */
-static bool check_no_survivor(const SwarmMember *member, GError **error)
+static bool check_no_other_manager(const SwarmMember *member, GError **error)
 {
     const json_t *prior = member->call->prior, *swarm = json_at(member->own->info, "Swarm");
     bool knows_others =
@@ -93,11 +95,11 @@ static bool check_no_survivor(const SwarmMember *member, GError **error)
 static bool check_swarm(const SwarmMember *member, const char *id, GError **error)
 {
     if (managers_have_left(member, id))
-        return check_no_survivor(member, error);
-    return member_is_in(member, id) || member_fail_unreached(member, error);
+        return check_no_other_manager(member, error);
+    return swarm_member_is_in(member, id) || swarm_member_fail_unreachable(member, error);
 }
 
-static json_t *account_of(const SwarmMember *member)
+static json_t *found_values_of(const SwarmMember *member)
 {
     return json_pack("{s{ss}}", "found", "status", json_text(member->own->node, "Status.State"));
 }
@@ -106,22 +108,22 @@ static bool refresh(Call *call, GError **error)
 {
     if (!call_is_configured(call))
         return true;
-    g_autoptr(SwarmMember) member = survey(call, call->prior, NULL, error);
+    g_autoptr(SwarmMember) member = inspect(call, call->prior, NULL, error);
     if (!member)
         return false;
     const Machine *own = member->own;
     if (!json_at(call->state, "swarm_id"))
         json_put(call->state, "swarm_id", json_incref(json_at(member->survey->swarm, "ID")));
     const char *swarm_id = json_text(call->state, "swarm_id");
-    bool reached = member_is_in(member, swarm_id);
+    bool reached = swarm_member_is_in(member, swarm_id);
     if (!check_swarm(member, swarm_id, error))
         return false;
 
     bool listed = reached && own->node;
     if (!listed && !engine_is_node(member, call->state))
-        return call_forget(call);
+        return call_remove_state(call);
     if (listed)
-        member_settle(member, account_of(member));
+        swarm_member_refresh_state(member, found_values_of(member));
     if (!listed || (own->info && !engine_is_node(member, call->state)))
         json_put(call->state, "status", json_string(STATUS_DETACHED));
     else if (own->error)
@@ -129,12 +131,12 @@ static bool refresh(Call *call, GError **error)
     return true;
 }
 
-static bool plan_removal(Call *call, G_GNUC_UNUSED GError **error)
+static bool plan_destroy(Call *call, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(SwarmMember) member =
-        call_is_configured(call) ? survey_swarm(call, call->prior, "absent", NULL) : NULL;
+        call_is_configured(call) ? inspect_swarm(call, call->prior, "absent", NULL) : NULL;
     if (member)
-        member_forewarn(member);
+        swarm_member_warn(member);
     return true;
 }
 
@@ -142,21 +144,21 @@ static bool plan(Call *call, GError **error)
 {
     if (!call->prior)
         return true;
-    member_plan_addresses(call);
+    swarm_member_plan_addresses(call);
     if (json_text_is(call->prior, "status", STATUS_DETACHED)) {
         json_put(call->state, "status", value_unknown());
         json_array_append_new(call->replaces, json_string("status"));
     }
     bool can_ask = call_is_configured(call) && value_is_known(json_at(call->state, "host"));
     g_autoptr(SwarmMember) member = can_ask && call_changes(call, "") && !call_replaces(call)
-                                        ? survey(call, call->state, NULL, NULL)
+                                        ? inspect(call, call->state, NULL, NULL)
                                         : NULL;
     if (call_changes(call, "host") && !(member && engine_is_node(member, call->prior)))
         json_array_append_new(call->replaces, json_string("host"));
     if (call_replaces(call))
-        return plan_removal(call, error);
+        return plan_destroy(call, error);
     if (member && call_inputs_are_known(call))
-        member_forewarn(member);
+        swarm_member_warn(member);
     return true;
 }
 
@@ -172,7 +174,7 @@ static char *import_id_of(const json_t *values)
  * Each change of a manager moves the quorum, and each drain the tasks, so these take turns, and
  * each is checked against what the one before has left. Only workers join together.
  */
-static void take_turns(Call *call, const json_t *values)
+static void lock_names(Call *call, const json_t *values)
 {
     call_lock_name(call, json_text(values, "host"));
     if (call->prior || json_text_is(values, "role", "manager"))
@@ -182,8 +184,8 @@ static void take_turns(Call *call, const json_t *values)
 static bool create(Call *call, GError **error)
 {
     g_autofree char *host = g_strdup(json_text(call->state, "host"));
-    take_turns(call, call->state);
-    g_autoptr(SwarmMember) member = survey_swarm(call, call->state, NULL, error);
+    lock_names(call, call->state);
+    g_autoptr(SwarmMember) member = inspect_swarm(call, call->state, NULL, error);
     if (!member)
         return false;
     if (member->own->error) {
@@ -191,35 +193,35 @@ static bool create(Call *call, GError **error)
         return false;
     }
     g_autofree char *import_id = import_id_of(call->state);
-    if ((member->own->node && !member_take_over(member, "node", import_id)) ||
-        !call_claim_name(call, "host", host) || !member_apply(member))
+    if ((member->own->node && !swarm_member_take_over(member, "node", import_id)) ||
+        !call_reserve_name(call, "host", host) || !swarm_member_apply(member))
         return false;
-    member_learn(member, account_of(member));
+    swarm_member_fill_unknowns(member, found_values_of(member));
     return true;
 }
 
 static bool update(Call *call, GError **error)
 {
-    take_turns(call, call->state);
-    g_autoptr(SwarmMember) member = survey_swarm(call, call->state, NULL, error);
+    lock_names(call, call->state);
+    g_autoptr(SwarmMember) member = inspect_swarm(call, call->state, NULL, error);
     if (member && !member->own->node)
         return fail(error, ERROR_NOT_FOUND, "%s is no longer in the swarm; plan again",
                     member->own->name);
-    return member && member_apply(member);
+    return member && swarm_member_apply(member);
 }
 
 static bool remove_node(Call *call, GError **error)
 {
     const char *host = json_text(call->prior, "host"), *id = json_text(call->prior, "swarm_id");
-    take_turns(call, call->prior);
+    lock_names(call, call->prior);
     if (!call_release_name(call, host))
         return true;
-    g_autoptr(SwarmMember) member = survey(call, call->prior, "absent", error);
+    g_autoptr(SwarmMember) member = inspect(call, call->prior, "absent", error);
     if (!member || !check_swarm(member, id, error))
         return false;
-    if (member_is_in(member, id) && member->own->node)
-        return member_apply(member);
-    return !engine_is_node(member, call->prior) || member_leave(member, error);
+    if (swarm_member_is_in(member, id) && member->own->node)
+        return swarm_member_apply(member);
+    return !engine_is_node(member, call->prior) || swarm_member_leave(member, error);
 }
 
 /* The read that follows finds the IDs. */
@@ -247,7 +249,7 @@ const Resource swarm_node_resource = {
     .validate = validate,
     .read = refresh,
     .plan = plan,
-    .plan_removal = plan_removal,
+    .plan_destroy = plan_destroy,
     .create = create,
     .update = update,
     .remove = remove_node,

@@ -14,7 +14,7 @@
 
 #define HELD_BY_TASKS (CAUSE_NETWORK_HAS_TASKS | CAUSE_NETWORK_HAS_ENDPOINTS)
 
-json_t *object_spec(const Resource *resource, const json_t *state)
+json_t *swarm_object_spec(const Resource *resource, const json_t *state)
 {
     json_t *spec = mapping_write(resource->attributes, state);
     spec_set_label(spec, LABEL_MADE_BY, MADE_BY_PROVIDER);
@@ -22,7 +22,7 @@ json_t *object_spec(const Resource *resource, const json_t *state)
     return spec;
 }
 
-bool object_is_ours(const json_t *object)
+bool swarm_object_is_ours(const json_t *object)
 {
     return g_str_equal(object_label(object, LABEL_MADE_BY), MADE_BY_PROVIDER);
 }
@@ -33,8 +33,8 @@ static json_t *ask(Call *call, const EngineRequest *request, GError **error)
     return engine ? engine_call(engine, request, error) : NULL;
 }
 
-json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
-                           GError **error)
+json_t *swarm_object_fetch_later(Call *call, Kind kind, const char *reference, int64_t delay,
+                                 GError **error)
 {
     g_autofree char *path = engine_path(kind_plural(kind), reference, NULL);
     json_auto_t *reply = ask(call, &(EngineRequest){.path = path, .delay = delay}, error);
@@ -48,12 +48,12 @@ json_t *object_fetch_later(Call *call, Kind kind, const char *reference, int64_t
     return g_steal_pointer(&object);
 }
 
-json_t *object_fetch(Call *call, Kind kind, const char *reference, GError **error)
+json_t *swarm_object_fetch(Call *call, Kind kind, const char *reference, GError **error)
 {
-    return object_fetch_later(call, kind, reference, 0, error);
+    return swarm_object_fetch_later(call, kind, reference, 0, error);
 }
 
-json_t *object_in(const Snapshot *snapshot, Kind kind, const char *reference)
+json_t *swarm_object_find(const Snapshot *snapshot, Kind kind, const char *reference)
 {
     json_t *named = snapshot_find(snapshot, kind, reference);
     JSON_EACH_MEMBER (name, object, named ? NULL : snapshot->objects[kind])
@@ -73,86 +73,89 @@ static json_t *fetch_unlisted(Call *call, const Snapshot *snapshot, const char *
 {
     Kind kind = call->resource->kind;
     g_autoptr(GError) cause = NULL;
-    json_auto_t *fetched = object_fetch(call, kind, id, &cause);
+    json_auto_t *fetched = swarm_object_fetch(call, kind, id, &cause);
     if (cause && cause->code != ERROR_NOT_FOUND)
         g_propagate_error(error, g_steal_pointer(&cause));
-    return fetched ? json_incref(object_in(snapshot, kind, object_id(fetched)) ?: fetched) : NULL;
+    return fetched ? json_incref(swarm_object_find(snapshot, kind, object_id(fetched)) ?: fetched)
+                   : NULL;
 }
 
-json_t *object_refresh(Call *call, GError **error)
+json_t *swarm_object_refresh(Call *call, GError **error)
 {
     Kind kind = call->resource->kind;
     const Snapshot *snapshot =
-        call_is_configured(call) ? call_look(call, parts_for(kind), error) : NULL;
+        call_is_configured(call) ? call_snapshot(call, parts_for(kind), error) : NULL;
     if (!snapshot)
         return NULL;
     const char *id = json_text(call->state, "id");
     json_t *listed = snapshot_find(snapshot, kind, json_text(call->state, "name"));
     if (!g_str_equal(object_id(listed), id))
-        listed = object_in(snapshot, kind, id);
+        listed = swarm_object_find(snapshot, kind, id);
 
     json_t *object =
         listed || !*id ? json_incref(listed) : fetch_unlisted(call, snapshot, id, error);
     if (object)
         json_put(call->state, "id", json_string(object_id(object)));
     else if (!*error)
-        call_forget(call);
+        call_remove_state(call);
     return object;
 }
 
-const Snapshot *object_preview(Call *call, ReadParts parts)
+const Snapshot *swarm_object_plan_snapshot(Call *call, ReadParts parts)
 {
     g_autoptr(GError) error = NULL;
-    const Snapshot *snapshot = call_is_configured(call) ? call_look(call, parts, &error) : NULL;
+    const Snapshot *snapshot = call_is_configured(call) ? call_snapshot(call, parts, &error) : NULL;
     if (error)
         call_warn_unchecked(call, error);
     return snapshot;
 }
 
-void object_check_name(Call *call, const Snapshot *snapshot)
+void swarm_object_check_name(Call *call, const Snapshot *snapshot)
 {
     Kind kind = call->resource->kind;
-    const json_t *namesake = snapshot_find(snapshot, kind, json_text(call->state, "name"));
-    if (namesake && !object_is_ours(namesake))
-        call_warn_name_is_taken(call, kind_name(kind), object_name(namesake), object_id(namesake));
+    const json_t *existing = snapshot_find(snapshot, kind, json_text(call->state, "name"));
+    if (existing && !swarm_object_is_ours(existing))
+        call_warn_name_is_taken(call, kind_name(kind), object_name(existing), object_id(existing));
 }
 
-bool object_take_over(Call *call, const json_t *object)
+bool swarm_object_take_over(Call *call, const json_t *object)
 {
-    if (call_claim(call, object_id(object), CLAIM_TAKEN_OVER) != CLAIM_NONE)
+    if (call_record_action(call, object_id(object), OBJECT_TAKEN_OVER) != OBJECT_UNTOUCHED)
         return false;
     json_put(call->state, "id", json_string(object_id(object)));
     call_warn_taken_over(call, kind_name(call->resource->kind), object_name(object));
     return true;
 }
 
-static bool refuse_namesake(Call *call, const json_t *namesake)
+static bool refuse_existing(Call *call, const json_t *existing)
 {
-    const char *what = kind_name(call->resource->kind), *name = object_name(namesake);
+    const char *what = kind_name(call->resource->kind), *name = object_name(existing);
     g_autofree char *reason =
-        call_claim(call, object_id(namesake), CLAIM_NONE)
+        call_record_action(call, object_id(existing), OBJECT_UNTOUCHED)
             ? g_strdup_printf("two resources want the %s named %s; give one another name", what,
                               name)
-            : call_name_is_taken(call, what, name, object_id(namesake), object_is_ours(namesake));
+            : call_name_taken_message(call, what, name, object_id(existing),
+                                      swarm_object_is_ours(existing));
     call_error(call, "name", "%s", reason);
     return false;
 }
 
-bool object_is_leaving(const Call *call, const json_t *object)
+bool swarm_object_is_being_removed(const Call *call, const json_t *object)
 {
-    return call_claim(call, object_id(object), CLAIM_NONE) == CLAIM_REMOVED;
+    return call_record_action(call, object_id(object), OBJECT_UNTOUCHED) == OBJECT_REMOVED;
 }
 
-bool object_meet_namesake(Call *call, const json_t *namesake, Likeness *alike)
+bool swarm_object_take_over_or_refuse(Call *call, const json_t *existing,
+                                      SwarmObjectMatches *matches)
 {
-    return (object_is_ours(namesake) && alike(call, namesake) &&
-            object_take_over(call, namesake)) ||
-           refuse_namesake(call, namesake);
+    return (swarm_object_is_ours(existing) && matches(call, existing) &&
+            swarm_object_take_over(call, existing)) ||
+           refuse_existing(call, existing);
 }
 
-void object_note_created(Call *call, const char *id)
+void swarm_object_note_created(Call *call, const char *id)
 {
-    call_claim(call, id, CLAIM_KEPT);
+    call_record_action(call, id, OBJECT_KEPT);
     json_put(call->state, "id", json_string(id));
 }
 
@@ -162,11 +165,12 @@ static bool send_creation(Call *call, const EngineRequest *request, GError **err
     const char *id = json_text_or(reply, "ID", json_text(reply, "Id"));
     if (!*id)
         return reply && engine_protocol_error(call->engine, "its reply has no ID", error);
-    object_note_created(call, id);
+    swarm_object_note_created(call, id);
     return true;
 }
 
-bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **error)
+bool swarm_object_create(Call *call, const json_t *spec, SwarmObjectMatches *matches,
+                         GError **error)
 {
     Kind kind = call->resource->kind;
     const char *name = json_text(spec, "Name");
@@ -191,14 +195,14 @@ bool object_create(Call *call, const json_t *spec, Likeness *alike, GError **err
     }
 }
 
-void object_keep_own_labels(json_t *spec, const json_t *live)
+void swarm_object_keep_own_labels(json_t *spec, const json_t *live)
 {
     JSON_EACH_MEMBER (label, value, json_at(live, "Spec.Labels"))
         if (label_is_own(label))
             spec_set_label(spec, label, json_text(value, ""));
 }
 
-bool object_update(Call *call, const json_t *live, const json_t *spec, GError **error)
+bool swarm_object_update(Call *call, const json_t *live, const json_t *spec, GError **error)
 {
     Kind kind = call->resource->kind;
     json_auto_t *body = json_deep_copy(spec);
@@ -212,11 +216,11 @@ bool object_update(Call *call, const json_t *live, const json_t *spec, GError **
     return reply != NULL;
 }
 
-bool object_remove(Call *call, GError **error)
+bool swarm_object_remove(Call *call, GError **error)
 {
     Kind kind = call->resource->kind;
     const char *id = json_text(call->prior, "id");
-    if (!*id || call_claim(call, id, CLAIM_REMOVED) == CLAIM_TAKEN_OVER)
+    if (!*id || call_record_action(call, id, OBJECT_REMOVED) == OBJECT_TAKEN_OVER)
         return true;
 
     int64_t deadline = clock_now() + RELEASE_TIMEOUT;
@@ -229,14 +233,14 @@ bool object_remove(Call *call, GError **error)
 
     /* The manager forgets a network at once. Until this node has too, its name is not free. */
     for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {
-        json_auto_t *removing = object_fetch_later(call, kind, id, delay, NULL);
+        json_auto_t *removing = swarm_object_fetch_later(call, kind, id, delay, NULL);
         if (!removing)
             break;
     }
     return true;
 }
 
-char *object_users(const Snapshot *snapshot, Kind kind, const char *name)
+char *swarm_object_users(const Snapshot *snapshot, Kind kind, const char *name)
 {
     json_auto_t *users = json_array();
     JSON_EACH_MEMBER (user, service, snapshot->objects[KIND_SERVICE])

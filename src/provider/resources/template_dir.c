@@ -16,13 +16,13 @@ static json_t *write_path(const json_t *value, G_GNUC_UNUSED GError **error)
     return json_string(absolute) ?: json_incref((json_t *)value);
 }
 
-static const Converter path_form = {write_path};
+static const Converter path_converter = {write_path};
 
 /* clang-format off */
 static const Attribute attributes[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The digest of the rendered files' paths, content and run bits."},
-    {"source_dir", ATTR_STRING, ATTR_REQUIRED, "The directory of templates.", .form = &path_form},
-    {"destination_dir", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "Where the results go. Files that this resource did not write stay.", .form = &path_form},
+    {"source_dir", ATTR_STRING, ATTR_REQUIRED, "The directory of templates.", .converter = &path_converter},
+    {"destination_dir", ATTR_STRING, ATTR_REQUIRED | ATTR_REPLACES, "Where the results go. Files that this resource did not write stay.", .converter = &path_converter},
     {"vars", ATTR_STRING_MAP, 0, "The templates' variables."},
     {"copy", ATTR_STRING_SET, 0, "Globs of the files to copy without rendering them."},
     {0},
@@ -63,18 +63,18 @@ static bool is_inherited(const Call *call)
 static bool refresh(Call *call, G_GNUC_UNUSED GError **error)
 {
     if (!g_file_test(json_text(call->state, "destination_dir"), G_FILE_TEST_EXISTS))
-        return call_forget(call);
-    if (is_inherited(call) && !json_at(call->notes, NOTE_INHERITED)) {
-        g_autoptr(Diagnostics) left_to_the_plan = diagnostics_new();
-        g_autoptr(Directory) directory = render(call, left_to_the_plan);
-        json_put(call->notes, NOTE_INHERITED, directory ? digests_of(directory) : NULL);
+        return call_remove_state(call);
+    if (is_inherited(call) && !json_at(call->private_state, NOTE_INHERITED)) {
+        g_autoptr(Diagnostics) ignored = diagnostics_new();
+        g_autoptr(Directory) directory = render(call, ignored);
+        json_put(call->private_state, NOTE_INHERITED, directory ? digests_of(directory) : NULL);
     }
     return true;
 }
 
 static bool is_as_before(const Call *call, const Directory *directory)
 {
-    const json_t *inherited = json_at(call->notes, NOTE_INHERITED);
+    const json_t *inherited = json_at(call->private_state, NOTE_INHERITED);
     json_auto_t *digests = inherited ? digests_of(directory) : NULL;
     g_autofree char *digest = directory_digest(directory);
     return is_inherited(call) ? json_same(digests, inherited)
@@ -111,10 +111,10 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
 
 static bool inherit(Call *call, const char *path, GError **error)
 {
-    const json_t *digests = json_at(call->notes, NOTE_INHERITED);
+    const json_t *digests = json_at(call->private_state, NOTE_INHERITED);
     if (digests && !destination_adopt(path, digests, call_cancel(call), error))
         return false;
-    json_put(call->notes, NOTE_INHERITED, NULL);
+    json_put(call->private_state, NOTE_INHERITED, NULL);
     return true;
 }
 
@@ -123,7 +123,7 @@ static bool write_files(Call *call, GError **error)
     const char *path = json_text(call->state, "destination_dir");
     g_autofree char *name = g_canonicalize_filename(path, NULL);
     call_lock_name(call, name);
-    if (!call_claim_name(call, "destination_dir", name) || !inherit(call, path, error))
+    if (!call_reserve_name(call, "destination_dir", name) || !inherit(call, path, error))
         return false;
 
     g_autoptr(Diagnostics) found = diagnostics_new();

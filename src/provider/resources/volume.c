@@ -66,9 +66,9 @@ static json_t *read_type(const json_t *stored)
     return json_string(json_at(stored, "MountVolume") ? "mount" : "block");
 }
 
-static const Converter size_form = {write_size, read_size};
-static const Converter topology_form = {write_topology, read_topology};
-static const Converter type_form = {write_type, read_type};
+static const Converter size_converter = {write_size, read_size};
+static const Converter topology_converter = {write_topology, read_topology};
+static const Converter type_converter = {write_type, read_type};
 
 /* clang-format off */
 #define FIXED (ATTR_DEFAULTED | ATTR_REPLACES)
@@ -76,15 +76,15 @@ static const Converter type_form = {write_type, read_type};
 /* The type comes first, as it writes the object that the next two go into. */
 static const Attribute cluster[] = {
     {"id", ATTR_STRING, ATTR_COMPUTED, "The ID that the swarm has for the volume.", "ID"},
-    {"type", ATTR_STRING, FIXED, "Whether tasks get a file system or a device.", "Spec.AccessMode", .form = &type_form, .fallback = "block", .choices = WORDS("mount", "block")},
+    {"type", ATTR_STRING, FIXED, "Whether tasks get a file system or a device.", "Spec.AccessMode", .converter = &type_converter, .fallback = "block", .choices = WORDS("mount", "block")},
     {"scope", ATTR_STRING, FIXED, "Whether one node or many can use it at a time.", "Spec.AccessMode.Scope", .fallback = "single", .choices = WORDS("single", "multi")},
     {"sharing", ATTR_STRING, FIXED, "How tasks share it.", "Spec.AccessMode.Sharing", .fallback = "none", .choices = WORDS("none", "readonly", "onewriter", "all")},
     {"availability", ATTR_STRING, ATTR_DEFAULTED, "Whether tasks may get it. This changes in place.", "Spec.Availability", .fallback = "active", .choices = WORDS("active", "pause", "drain")},
     {"group", ATTR_STRING, ATTR_REPLACES, "A group of volumes, of which a task can ask for any.", "Spec.Group"},
-    {"required_bytes", ATTR_STRING, ATTR_REPLACES, "Its least size, such as \"1GiB\".", "Spec.CapacityRange.RequiredBytes", .form = &size_form},
-    {"limit_bytes", ATTR_STRING, ATTR_REPLACES, "Its greatest size.", "Spec.CapacityRange.LimitBytes", .form = &size_form},
-    {"topology_required", ATTR_STRING, ATTR_REPLACES, "Where it must be reachable, as \"KEY=VALUE,KEY=VALUE\".", "Spec.AccessibilityRequirements.Requisite", .form = &topology_form},
-    {"topology_preferred", ATTR_STRING, ATTR_REPLACES, "Where it had better be, in the same form.", "Spec.AccessibilityRequirements.Preferred", .form = &topology_form},
+    {"required_bytes", ATTR_STRING, ATTR_REPLACES, "Its least size, such as \"1GiB\".", "Spec.CapacityRange.RequiredBytes", .converter = &size_converter},
+    {"limit_bytes", ATTR_STRING, ATTR_REPLACES, "Its greatest size.", "Spec.CapacityRange.LimitBytes", .converter = &size_converter},
+    {"topology_required", ATTR_STRING, ATTR_REPLACES, "Where it must be reachable, as \"KEY=VALUE,KEY=VALUE\".", "Spec.AccessibilityRequirements.Requisite", .converter = &topology_converter},
+    {"topology_preferred", ATTR_STRING, ATTR_REPLACES, "Where it had better be, in the same form.", "Spec.AccessibilityRequirements.Preferred", .converter = &topology_converter},
     {0},
 };
 
@@ -131,7 +131,7 @@ static json_t *fetch(Call *call, const char *name, GError **error)
 static bool is_ours(json_t *volume)
 {
     json_auto_t *object = json_pack("{sO}", "Spec", volume);
-    return object_is_ours(object);
+    return swarm_object_is_ours(object);
 }
 
 static bool refresh(Call *call, GError **error)
@@ -140,8 +140,8 @@ static bool refresh(Call *call, GError **error)
         return true;
     json_auto_t *volume = fetch(call, json_text(call->state, "id"), error);
     if (!json_is_object(volume))
-        return volume && call_forget(call);
-    call_settle(call, mapping_read(attributes, volume, call->state));
+        return volume && call_remove_state(call);
+    call_refresh_state(call, mapping_read(attributes, volume, call->state));
     return true;
 }
 
@@ -157,13 +157,13 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
                       json_text(call->prior, "name"));
         return true;
     }
-    json_auto_t *namesake = *name && call_is_configured(call) ? fetch(call, name, NULL) : NULL;
-    if (json_is_object(namesake) && !is_ours(namesake))
+    json_auto_t *existing = *name && call_is_configured(call) ? fetch(call, name, NULL) : NULL;
+    if (json_is_object(existing) && !is_ours(existing))
         call_warn_name_is_taken(call, "volume", name, name);
     return true;
 }
 
-static void learn(Call *call, const json_t *volume)
+static void fill_unknowns(Call *call, const json_t *volume)
 {
     json_auto_t *found = mapping_read(attributes, volume, call->state);
     value_resolve(call->state, found);
@@ -176,18 +176,18 @@ static bool take_over(Call *call, json_t *volume)
     value_resolve(wanted, found);
     const char *name = json_text(volume, "Name");
     if (is_ours(volume) && call_same_meaning(call, found, wanted)) {
-        learn(call, volume);
+        fill_unknowns(call, volume);
         call_warn_taken_over(call, "volume", name);
         return true;
     }
-    g_autofree char *reason = call_name_is_taken(call, "volume", name, name, is_ours(volume));
+    g_autofree char *reason = call_name_taken_message(call, "volume", name, name, is_ours(volume));
     call_error(call, "name", "%s", reason);
     return false;
 }
 
 static bool send_creation(Call *call, GError **error)
 {
-    json_auto_t *body = object_spec(call->resource, call->state);
+    json_auto_t *body = swarm_object_spec(call->resource, call->state);
     /* A request names two members otherwise than a reply does. */
     json_put(body, "DriverOpts", json_incref(json_at(body, "Options")));
     json_put(body, "ClusterVolumeSpec", json_incref(json_at(body, "ClusterVolume.Spec")));
@@ -199,7 +199,7 @@ static bool send_creation(Call *call, GError **error)
     }
     if (!*json_text(volume, "Name"))
         return engine_protocol_error(call->engine, "a volume has no name", error);
-    learn(call, volume);
+    fill_unknowns(call, volume);
     return true;
 }
 
@@ -218,9 +218,9 @@ static bool create(Call *call, GError **error)
 
     /* To a name that is taken, the engine answers with that volume, whatever it is like. */
     call_lock_name(call, name);
-    json_auto_t *namesake = fetch(call, name, error);
-    return namesake && call_claim_name(call, "name", name) &&
-           (json_is_object(namesake) ? take_over(call, namesake) : send_creation(call, error));
+    json_auto_t *existing = fetch(call, name, error);
+    return existing && call_reserve_name(call, "name", name) &&
+           (json_is_object(existing) ? take_over(call, existing) : send_creation(call, error));
 }
 
 static bool update(Call *call, GError **error)

@@ -6,7 +6,7 @@
 #include "swarm/apply/apply.h"
 
 /* For another resource of this run to give up a name or a port, and for Swarm to choose one. */
-#define PATIENCE (10 * SECOND)
+#define WAIT_TIMEOUT (10 * SECOND)
 #define POLL_INTERVAL (200 * MILLISECOND)
 
 /* "{}" in base64. Without any header, the engine would keep the credentials that it has. */
@@ -14,9 +14,9 @@
 
 enum { SHORTEST_SECRET = 8 };
 
-static bool is_alike(Call *call, const json_t *live)
+static bool matches_state(Call *call, const json_t *live)
 {
-    const Snapshot *snapshot = service_look(call, call->state, NULL);
+    const Snapshot *snapshot = service_snapshot(call, call->state, NULL);
     if (!snapshot)
         return false;
     json_auto_t *wanted = json_deep_copy(call->state);
@@ -32,7 +32,7 @@ static bool is_alike(Call *call, const json_t *live)
 }
 
 /* Any variable may be a password, and a failed task may have logged it. */
-static void conceal_environment(const Call *call, const Rehearsal *rehearsal)
+static void mask_environment(const Call *call, const Rehearsal *rehearsal)
 {
     JSON_EACH_MEMBER (name, value, json_at(call->state, AT_CONTAINER "env"))
         if (json_string_length(value) >= SHORTEST_SECRET)
@@ -60,12 +60,12 @@ static void note_id(Call *call)
     json_auto_t *live =
         engine_call(call->engine, &(EngineRequest){.path = path, .urgent = true}, NULL);
     if (*object_id(live))
-        object_note_created(call, object_id(live));
+        swarm_object_note_created(call, object_id(live));
     else
         call_error(call, NULL, "the service was made, but cannot be read; apply again");
 }
 
-static void carry_out(Call *call, const Rehearsal *rehearsal, const json_t *spec)
+static void apply_rehearsed(Call *call, const Rehearsal *rehearsal, const json_t *spec)
 {
     bool written = false;
     json_auto_t *auths = credentials_to_store(call, spec);
@@ -75,7 +75,7 @@ static void carry_out(Call *call, const Rehearsal *rehearsal, const json_t *spec
                                   .observer = {on_step_done, .data = &written}};
     g_autoptr(Diagnostics) failures = diagnostics_new();
     apply_plan(call->engine, rehearsal->plan, &options, failures);
-    conceal_environment(call, rehearsal);
+    mask_environment(call, rehearsal);
     rehearsal_report(call, rehearsal, failures, SEVERITY_ERROR);
     if (written && !call->prior)
         note_id(call);
@@ -91,39 +91,40 @@ static bool waits_for_port(const Rehearsal *rehearsal)
 
 typedef enum { ATTEMPT_DONE, ATTEMPT_AGAIN } Attempt;
 
-static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
+static Attempt attempt(Call *call, const Snapshot *snapshot, bool may_retry)
 {
     const json_t *live =
-        call->prior ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id"))
+        call->prior ? swarm_object_find(snapshot, KIND_SERVICE, json_text(call->prior, "id"))
                     : snapshot_find(snapshot, KIND_SERVICE, json_text(call->state, "name"));
     if (call->prior && !live) {
         call_error(call, NULL, "someone else has removed this service; plan again");
         return ATTEMPT_DONE;
     }
-    bool namesake = live && !call->prior;
-    if (namesake && patient && object_is_leaving(call, live))
+    bool name_taken = live && !call->prior;
+    if (name_taken && may_retry && swarm_object_is_being_removed(call, live))
         return ATTEMPT_AGAIN;
-    if (namesake && !object_meet_namesake(call, live, is_alike))
+    if (name_taken && !swarm_object_take_over_or_refuse(call, live, matches_state))
         return ATTEMPT_DONE;
 
     json_auto_t *spec = NULL;
-    g_auto(ResolvedSpec) fit = service_propose(call, snapshot, namesake ? NULL : live, &spec);
-    if (fit.missing)
-        call_error(call, "task_spec", "there is no %s; make it first", fit.missing);
-    if (fit.mismatch)
-        call_error(call, AT_PLATFORMS, "%s", fit.mismatch);
+    g_auto(ResolvedSpec) resolved =
+        service_resolve_change(call, snapshot, name_taken ? NULL : live, &spec);
+    if (resolved.missing)
+        call_error(call, "task_spec", "there is no %s; make it first", resolved.missing);
+    if (resolved.mismatch)
+        call_error(call, AT_PLATFORMS, "%s", resolved.mismatch);
     if (call->problems->errors)
         return ATTEMPT_DONE;
 
-    const Proposal proposal = {fit.wanted, live, namesake ? json_at(live, "Spec") : spec,
-                               .force = json_flag(call->state, "allow_unplaced"),
-                               .touch = call->prior && call_changes(call, "auth")};
-    g_auto(Rehearsal) rehearsal = rehearsal_run(call, fit.snapshot, &proposal);
-    if (patient && waits_for_port(&rehearsal))
+    const RehearsalInput input = {resolved.wanted, live, name_taken ? json_at(live, "Spec") : spec,
+                                  .force = json_flag(call->state, "allow_unplaced"),
+                                  .touch = call->prior && call_changes(call, "auth")};
+    g_auto(Rehearsal) rehearsal = rehearsal_run(call, resolved.snapshot, &input);
+    if (may_retry && waits_for_port(&rehearsal))
         return ATTEMPT_AGAIN;
     rehearsal_report(call, &rehearsal, rehearsal.plan->problems, SEVERITY_ERROR);
-    if (!call->problems->errors && (rehearsal.plan->steps->len || namesake))
-        carry_out(call, &rehearsal, spec);
+    if (!call->problems->errors && (rehearsal.plan->steps->len || name_taken))
+        apply_rehearsed(call, &rehearsal, spec);
     return ATTEMPT_DONE;
 }
 
@@ -131,14 +132,14 @@ static Attempt attempt(Call *call, const Snapshot *snapshot, bool patient)
  * Swarm chooses the numbers a moment after the write. A port that had one keeps it, and then the
  * endpoint may never be written again, so what it shows is not held against the new spec.
  */
-static bool learn_ports(Call *call, GError **error)
+static bool fill_assigned_ports(Call *call, GError **error)
 {
     json_t *ports = json_at(call->state, AT_PORTS);
-    int64_t deadline = clock_now() + PATIENCE;
+    int64_t deadline = clock_now() + WAIT_TIMEOUT;
     for (int64_t delay = 0; !value_is_known(ports) && clock_now() < deadline;
          delay = POLL_INTERVAL / 4) {
-        json_auto_t *live =
-            object_fetch_later(call, KIND_SERVICE, json_text(call->state, "id"), delay, error);
+        json_auto_t *live = swarm_object_fetch_later(call, KIND_SERVICE,
+                                                     json_text(call->state, "id"), delay, error);
         if (!live)
             return false;
         JSON_EACH (port, ports)
@@ -150,28 +151,28 @@ static bool learn_ports(Call *call, GError **error)
 }
 
 /* Other services matter only to one that competes with them, and reading them all is dear. */
-static const Snapshot *look_before_writing(Call *call, GError **error)
+static const Snapshot *snapshot_for_write(Call *call, GError **error)
 {
     const json_t *state = call->state;
     if (json_at(state, AT_PORTS) || json_at(state, "task_spec.resources.reservation"))
-        return call_look(call, service_needs(state) | READ_TASKS, error);
-    return call_look_at(call, service_needs(state) | (call->prior ? READ_TASKS : 0),
-                        json_text(state, "name"), error);
+        return call_snapshot(call, service_read_parts(state) | READ_TASKS, error);
+    return call_service_snapshot(call, service_read_parts(state) | (call->prior ? READ_TASKS : 0),
+                                 json_text(state, "name"), error);
 }
 
 bool service_write(Call *call, GError **error)
 {
-    int64_t deadline = clock_now() + PATIENCE;
+    int64_t deadline = clock_now() + WAIT_TIMEOUT;
     for (;; g_usleep(POLL_INTERVAL / (SECOND / G_USEC_PER_SEC))) {
-        const Snapshot *snapshot = look_before_writing(call, error);
+        const Snapshot *snapshot = snapshot_for_write(call, error);
         if (!snapshot)
             return false;
         if (attempt(call, snapshot, clock_now() < deadline) == ATTEMPT_DONE)
-            return !call->problems->errors && learn_ports(call, error);
+            return !call->problems->errors && fill_assigned_ports(call, error);
     }
 }
 
-static bool holds_something_of_its_node(const json_t *state)
+static bool uses_node_resources(const json_t *state)
 {
     JSON_EACH (port, json_at(state, AT_PORTS))
         if (json_text_is(port, "publish_mode", "host"))
@@ -198,13 +199,13 @@ bool service_remove(Call *call, GError **error)
         return false;
     const char *id = json_text(call->prior, "id");
     g_autoptr(Snapshot) before = snapshot_new(engine_api(engine));
-    if (holds_something_of_its_node(call->prior))
+    if (uses_node_resources(call->prior))
         (void)engine_read(engine, &(Reading){READ_TASKS | READ_NODES, .service = id}, before, NULL);
-    if (!object_remove(call, error))
+    if (!swarm_object_remove(call, error))
         return false;
 
     int64_t grace = call_duration(call, AT_CONTAINER "stop_grace_period");
-    int64_t deadline = clock_now() + MIN(grace, 60 * MINUTE) + PATIENCE;
+    int64_t deadline = clock_now() + MIN(grace, 60 * MINUTE) + WAIT_TIMEOUT;
     JSON_EACH (task, json_object_get(before->tasks, id))
         if (snapshot_task_may_run(before, task))
             await_end(engine, task, deadline);

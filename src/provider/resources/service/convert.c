@@ -14,16 +14,16 @@ static const struct {
     [KIND_CONFIG] = {AT_CONTAINER "configs", "config_id", "config_name"},
 };
 
-void fit_clear(ResolvedSpec *fit)
+void resolved_spec_clear(ResolvedSpec *resolved)
 {
-    snapshot_free(fit->snapshot);
-    json_decref(fit->wanted);
-    json_decref(fit->fitted);
-    g_free(fit->missing);
-    g_free(fit->mismatch);
+    snapshot_free(resolved->snapshot);
+    json_decref(resolved->wanted);
+    json_decref(resolved->pinned);
+    g_free(resolved->missing);
+    g_free(resolved->mismatch);
 }
 
-ReadParts service_needs(const json_t *state)
+ReadParts service_read_parts(const json_t *state)
 {
     ReadParts parts = READ_SERVICES | READ_NETWORKS | READ_NODES;
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
@@ -32,9 +32,10 @@ ReadParts service_needs(const json_t *state)
     return parts;
 }
 
-const Snapshot *service_look(Call *call, const json_t *state, GError **error)
+const Snapshot *service_snapshot(Call *call, const json_t *state, GError **error)
 {
-    return call_look_at(call, service_needs(state), json_text_or(state, "name", NULL), error);
+    return call_service_snapshot(call, service_read_parts(state), json_text_or(state, "name", NULL),
+                                 error);
 }
 
 /* Half an entry would be refused for what it lacks. A port's own number may well be left open. */
@@ -55,7 +56,7 @@ json_t *service_spec(const Call *call, const json_t *state)
 {
     json_auto_t *known = json_deep_copy(state);
     drop_unknown_entries(known);
-    json_t *spec = object_spec(call->resource, known);
+    json_t *spec = swarm_object_spec(call->resource, known);
     if (service_mode(spec) == MODE_REPLICATED && !json_at(spec, "Mode.Replicated"))
         json_put(spec, "Mode.Replicated.Replicas", json_integer(1));
     return spec;
@@ -77,9 +78,9 @@ static json_t *declared_platforms(const json_t *list)
 }
 
 /* Leaves in `facts` only the platforms that are declared. */
-static void narrow_platforms(ResolvedSpec *fit, json_t *facts)
+static void narrow_platforms(ResolvedSpec *resolved, json_t *facts)
 {
-    json_auto_t *declared = declared_platforms(json_at(fit->wanted, PATH_PLATFORMS));
+    json_auto_t *declared = declared_platforms(json_at(resolved->wanted, PATH_PLATFORMS));
     const json_t *offered = json_at(facts, "Platforms");
     json_auto_t *both = json_array();
     JSON_EACH (platform, offered)
@@ -90,61 +91,62 @@ static void narrow_platforms(ResolvedSpec *fit, json_t *facts)
         return;
     if (json_is_blank(both) && !json_is_blank(offered)) {
         g_autofree char *asked = json_join(declared, ", "), *found = json_join(offered, ", ");
-        fit->mismatch =
+        resolved->mismatch =
             g_strdup_printf("the platforms are %s, but the image has only %s", asked, found);
     }
     json_put(facts, "Platforms", json_incref(json_is_blank(both) ? declared : both));
 }
 
 /* What is missing is left out, so that the rest can still be rehearsed. */
-static void name_references(Call *call, ResolvedSpec *fit, Kind kind)
+static void resolve_references(Call *call, ResolvedSpec *resolved, Kind kind)
 {
     const Reference *reference = service_reference(kind);
-    json_t *uses = json_at(fit->wanted, reference->list);
+    json_t *uses = json_at(resolved->wanted, reference->list);
     for (size_t i = json_array_size(uses); i-- > 0;) {
         json_t *use = json_array_get(uses, i);
         const char *given = json_text(use, reference->name);
-        const json_t *object = object_in(fit->snapshot, kind, given);
-        json_auto_t *coming = object ? NULL : call_recall(call, kind_plural(kind), given);
+        const json_t *object = swarm_object_find(resolved->snapshot, kind, given);
+        json_auto_t *planned = object ? NULL : call_cache_get(call, kind_plural(kind), given);
         if (object) {
             json_put(use, reference->id, json_string(object_id(object)));
             json_put(use, reference->name, json_string(object_name(object)));
             continue;
         }
-        if (!fit->missing && (!coming || call_is_applying(call)))
-            fit->missing = g_strconcat(kind_name(kind), " ", given, NULL);
+        if (!resolved->missing && (!planned || call_is_applying(call)))
+            resolved->missing = g_strconcat(kind_name(kind), " ", given, NULL);
         json_array_remove(uses, i);
     }
 }
 
-ResolvedSpec service_fit(Call *call, const Snapshot *snapshot, const json_t *state,
-                         const json_t *live, FitFlags flags)
+ResolvedSpec service_resolve(Call *call, const Snapshot *snapshot, const json_t *state,
+                             const json_t *live, ResolveFlags flags)
 {
-    ResolvedSpec fit = {snapshot_copy(snapshot), service_spec(call, state)};
+    ResolvedSpec resolved = {snapshot_copy(snapshot), service_spec(call, state)};
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
-        name_references(call, &fit, kind);
+        resolve_references(call, &resolved, kind);
 
     const char *running = json_text(live, "Spec." PATH_IMAGE);
-    if (live && !(flags & FIT_RESOLVE) &&
-        image_came_from(running, json_text(fit.wanted, PATH_IMAGE)))
-        json_put(fit.wanted, PATH_IMAGE, json_string(running));
-    const char *image = json_text(fit.wanted, PATH_IMAGE);
-    json_t *facts =
-        (flags & FIT_LOOK_UP) && *image ? service_image_facts(call, state, image) : json_object();
-    narrow_platforms(&fit, facts);
-    json_object_set_new(fit.snapshot->images, image, facts);
+    if (live && !(flags & RESOLVE_TAG_AGAIN) &&
+        image_came_from(running, json_text(resolved.wanted, PATH_IMAGE)))
+        json_put(resolved.wanted, PATH_IMAGE, json_string(running));
+    const char *image = json_text(resolved.wanted, PATH_IMAGE);
+    json_t *facts = (flags & RESOLVE_ASK_REGISTRY) && *image
+                        ? service_image_facts(call, state, image)
+                        : json_object();
+    narrow_platforms(&resolved, facts);
+    json_object_set_new(resolved.snapshot->images, image, facts);
 
     json_auto_t *basis = json_deep_copy(live);
-    if (flags & FIT_UNDECLARE)
+    if (flags & RESOLVE_DROP_PLATFORMS)
         json_put(basis, "Spec." PATH_PLATFORMS, NULL);
-    fit.fitted = standalone_fit_service(fit.snapshot, fit.wanted, basis);
-    return fit;
+    resolved.pinned = standalone_fit_service(resolved.snapshot, resolved.wanted, basis);
+    return resolved;
 }
 
-static bool says_nothing(const json_t *value)
+static bool is_empty(const json_t *value)
 {
     JSON_EACH_MEMBER (name, member, value)
-        if (!says_nothing(member))
+        if (!is_empty(member))
             return false;
     return json_is_object(value) || json_is_blank(value);
 }
@@ -156,13 +158,13 @@ static void take_path(json_t *spec, const json_t *source, const char *path)
     g_autofree char *parent = g_strdup(path);
     for (char *dot; (dot = strrchr(parent, '.'));) {
         *dot = '\0';
-        if (!json_at(source, parent) && says_nothing(json_at(spec, parent)))
+        if (!json_at(source, parent) && is_empty(json_at(spec, parent)))
             json_put(spec, parent, NULL);
     }
 }
 
 /* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
-static json_t *patch(const Call *call, const ResolvedSpec *fit, const json_t *live)
+static json_t *patch(const Call *call, const ResolvedSpec *resolved, const json_t *live)
 {
     const Mapping mapping = call_mapping(call);
     json_auto_t *spec = json_deep_copy(json_at(live, "Spec"));
@@ -171,7 +173,7 @@ static json_t *patch(const Call *call, const ResolvedSpec *fit, const json_t *li
     JSON_EACH (difference, differences) {
         const char *path = json_text(difference, "path");
         if (*path)
-            take_path(spec, fit->fitted, path);
+            take_path(spec, resolved->pinned, path);
         writes |= *path != '\0';
     }
     if (!writes)
@@ -180,39 +182,39 @@ static json_t *patch(const Call *call, const ResolvedSpec *fit, const json_t *li
     /* A service that something else made must not come to pass for this provider's. */
     for (const char *const *label = WORDS(LABEL_MADE_BY, LABEL_FORMAT); *label; label++)
         json_object_del(json_at(spec, "Labels"), *label);
-    object_keep_own_labels(spec, live);
-    spec_copy_path(spec, fit->fitted, PATH_PLATFORMS);
+    swarm_object_keep_own_labels(spec, live);
+    spec_copy_path(spec, resolved->pinned, PATH_PLATFORMS);
     if (service_is_global(spec))
-        spec_copy_path(spec, fit->fitted, PATH_CONSTRAINTS);
+        spec_copy_path(spec, resolved->pinned, PATH_CONSTRAINTS);
     if (call_changes(call, AT_FORCE_UPDATE)) {
         /* Something else may have counted up to this very number. */
         int64_t asked = json_int(call->state, AT_FORCE_UPDATE);
         json_put(
             spec, PATH_FORCE_UPDATE,
             json_integer(asked != json_int(live, "Spec." PATH_FORCE_UPDATE) ? asked : asked ^ 1));
-        spec_copy_path(spec, fit->fitted, PATH_IMAGE);
+        spec_copy_path(spec, resolved->pinned, PATH_IMAGE);
     }
     return spec_patch(KIND_SERVICE, spec, NULL, NULL);
 }
 
-ResolvedSpec service_propose(Call *call, const Snapshot *snapshot, const json_t *live,
-                             json_t **spec)
+ResolvedSpec service_resolve_change(Call *call, const Snapshot *snapshot, const json_t *live,
+                                    json_t **spec)
 {
     /* The state may have platforms that were only read, or lack some that changed nothing. */
     json_auto_t *asked = json_deep_copy(call->state);
     json_put(asked, AT_PLATFORMS, json_deep_copy(json_at(call->config, AT_PLATFORMS)));
-    FitFlags flags = FIT_LOOK_UP;
+    ResolveFlags flags = RESOLVE_ASK_REGISTRY;
     if (live && call_changes(call, AT_FORCE_UPDATE)) {
-        flags |= FIT_RESOLVE;
+        flags |= RESOLVE_TAG_AGAIN;
         if (image_came_from(json_text(asked, AT_IMAGE), json_text(call->config, AT_IMAGE)))
             json_put(asked, AT_IMAGE, json_incref(json_at(call->config, AT_IMAGE)));
     }
-    if (object_is_ours(live) && call_changes(call, AT_PLATFORMS))
-        flags |= FIT_UNDECLARE;
+    if (swarm_object_is_ours(live) && call_changes(call, AT_PLATFORMS))
+        flags |= RESOLVE_DROP_PLATFORMS;
 
-    ResolvedSpec fit = service_fit(call, snapshot, asked, live, flags);
-    *spec = live ? patch(call, &fit, live) : json_incref(fit.fitted);
-    return fit;
+    ResolvedSpec resolved = service_resolve(call, snapshot, asked, live, flags);
+    *spec = live ? patch(call, &resolved, live) : json_incref(resolved.pinned);
+    return resolved;
 }
 
 int64_t service_assigned_port(const json_t *live, size_t index)
@@ -220,15 +222,15 @@ int64_t service_assigned_port(const json_t *live, size_t index)
     const json_t *ports = json_at(live, "Spec." PATH_PORTS), *port = json_array_get(ports, index);
     if (json_int(port, "PublishedPort") || json_text_is(port, "PublishMode", "host"))
         return json_int(port, "PublishedPort");
-    JSON_EACH (open, json_at(live, "Endpoint.Ports")) {
+    JSON_EACH (published, json_at(live, "Endpoint.Ports")) {
         bool asked_for = false;
         JSON_EACH (other, ports)
-            asked_for |= ports_overlap(open, other);
-        if (!asked_for && json_int(open, "TargetPort") == json_int(port, "TargetPort") &&
-            json_same(json_at(open, "Protocol"), json_at(port, "Protocol")) &&
-            json_same(json_at(open, "Name"), json_at(port, "Name")) &&
-            !json_text_is(open, "PublishMode", "host"))
-            return json_int(open, "PublishedPort");
+            asked_for |= ports_overlap(published, other);
+        if (!asked_for && json_int(published, "TargetPort") == json_int(port, "TargetPort") &&
+            json_same(json_at(published, "Protocol"), json_at(port, "Protocol")) &&
+            json_same(json_at(published, "Name"), json_at(port, "Name")) &&
+            !json_text_is(published, "PublishMode", "host"))
+            return json_int(published, "PublishedPort");
     }
     return 0;
 }

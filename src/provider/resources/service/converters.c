@@ -183,12 +183,12 @@ static json_t *check_architecture(const json_t *value, GError **error)
     return platform ? json_incref((json_t *)value) : NULL;
 }
 
-const Converter environment_form = {write_environment, pairs_to_map};
-const Converter options_form = {write_options, map_to_pairs};
-const Converter hosts_form = {write_hosts, read_hosts};
-const Converter ratio_form = {write_ratio, read_ratio};
-const Converter preferences_form = {write_preferences, read_preferences};
-const Converter generic_form = {write_generic, read_generic};
-const Converter mode_form = {write_mode, read_mode};
-const Converter condition_form = {check_condition};
-const Converter architecture_form = {check_architecture};
+const Converter environment_converter = {write_environment, pairs_to_map};
+const Converter options_converter = {write_options, map_to_pairs};
+const Converter hosts_converter = {write_hosts, read_hosts};
+const Converter ratio_converter = {write_ratio, read_ratio};
+const Converter preferences_converter = {write_preferences, read_preferences};
+const Converter generic_converter = {write_generic, read_generic};
+const Converter mode_converter = {write_mode, read_mode};
+const Converter condition_converter = {check_condition};
+const Converter architecture_converter = {check_architecture};

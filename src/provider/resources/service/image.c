@@ -38,7 +38,7 @@ static json_t *inspect_image(Engine *engine, const char *id)
     g_autofree char *path = engine_path("images", id, "/json");
     g_autoptr(GError) error = NULL;
     json_auto_t *image = engine_call(engine, &(EngineRequest){.path = path}, &error);
-    g_autofree char *platform = image_own_platform(image);
+    g_autofree char *platform = engine_image_platform(image);
     return error ? json_pack("{ss}", "Error", error->message)
                  : json_pack("{s[s*]}", "Platforms", platform);
 }
@@ -54,13 +54,13 @@ static json_t *ask_registry(Call *call, const json_t *state, const char *referen
 
 json_t *service_image_facts(Call *call, const json_t *state, const char *reference)
 {
-    json_auto_t *facts = call_recall(call, "images", reference);
+    json_auto_t *facts = call_cache_get(call, "images", reference);
     Engine *engine = facts ? NULL : call_engine(call, NULL);
     if (engine) {
         facts = g_str_has_prefix(reference, "sha256:") ? inspect_image(engine, reference)
                                                        : ask_registry(call, state, reference);
         if (!json_at(facts, "Error"))
-            call_remember(call, "images", reference, facts);
+            call_cache_put(call, "images", reference, facts);
     }
     return json_deep_copy(facts) ?: json_object();
 }

@@ -1,7 +1,7 @@
 /* What the files of docker_service share. Private to this folder. */
 #pragma once
 
-#include "provider/resources/rehearse.h"
+#include "provider/resources/rehearsal.h"
 #include "provider/resources/swarm_object.h"
 #include "swarm/spec/service.h"
 
@@ -14,8 +14,9 @@
 #define AT_PORTS "endpoint_spec.ports"
 
 /* converters.c */
-extern const Converter environment_form, options_form, hosts_form, ratio_form, preferences_form,
-    generic_form, mode_form, condition_form, architecture_form;
+extern const Converter environment_converter, options_converter, hosts_converter, ratio_converter,
+    preferences_converter, generic_converter, mode_converter, condition_converter,
+    architecture_converter;
 
 /* plan.c */
 bool service_validate(Call *call, GError **error);
@@ -27,10 +28,10 @@ bool service_write(Call *call, GError **error);
 bool service_remove(Call *call, GError **error);
 
 /* convert.c: the lists that it takes to fit a service of this state into the cluster. */
-ReadParts service_needs(const json_t *state);
+ReadParts service_read_parts(const json_t *state);
 
 /* convert.c: those lists, in which other services may be missing. */
-const Snapshot *service_look(Call *call, const json_t *state, GError **error);
+const Snapshot *service_snapshot(Call *call, const json_t *state, GError **error);
 
 /* convert.c: the state's own spec, without the entries that are not known yet. */
 json_t *service_spec(const Call *call, const json_t *state);
@@ -45,27 +46,27 @@ json_t *service_image_facts(Call *call, const json_t *state, const char *referen
 typedef struct {
     Snapshot *snapshot; /* with the facts about the image */
     json_t *wanted;     /* refers to other objects by name */
-    json_t *fitted;     /* that, with its image pinned, and its placement in the nodes' words */
+    json_t *pinned;     /* that, with its image pinned, and its placement in the nodes' words */
     char *missing;      /* what it refers to in vain, as "network NAME"; NULL if nothing */
     char *mismatch;     /* why none of the declared platforms will do; NULL if one will */
 } ResolvedSpec;
 
-void fit_clear(ResolvedSpec *fit);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResolvedSpec, fit_clear)
+void resolved_spec_clear(ResolvedSpec *resolved);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResolvedSpec, resolved_spec_clear)
 
 typedef enum {
-    FIT_LOOK_UP = 1 << 0,  /* ask the registry about the image */
-    FIT_RESOLVE = 1 << 1,  /* by its tag, although the live service has it pinned */
-    FIT_UNDECLARE = 1 << 2 /* the live platforms were the user's, who has deleted them */
-} FitFlags;
+    RESOLVE_ASK_REGISTRY = 1 << 0,  /* ask the registry about the image */
+    RESOLVE_TAG_AGAIN = 1 << 1,     /* by its tag, although the live service has it pinned */
+    RESOLVE_DROP_PLATFORMS = 1 << 2 /* the live platforms were the user's, who has deleted them */
+} ResolveFlags;
 
 /* convert.c: `live` may be NULL. */
-ResolvedSpec service_fit(Call *call, const Snapshot *snapshot, const json_t *state,
-                         const json_t *live, FitFlags flags);
+ResolvedSpec service_resolve(Call *call, const Snapshot *snapshot, const json_t *state,
+                             const json_t *live, ResolveFlags flags);
 
 /* convert.c: the fit for the call's change, and in `spec` what to write for it. */
-ResolvedSpec service_propose(Call *call, const Snapshot *snapshot, const json_t *live,
-                             json_t **spec);
+ResolvedSpec service_resolve_change(Call *call, const Snapshot *snapshot, const json_t *live,
+                                    json_t **spec);
 
 /* convert.c: a live service as a state, with what the engine does not have taken from `prior`. */
 json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *live,

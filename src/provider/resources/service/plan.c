@@ -66,8 +66,8 @@ static void keep(const Spellings *spellings, const char *attribute)
 }
 
 /* Whether the two differ in an attribute, and it is known what is asked there. */
-static bool is_in_doubt(const json_t *differences, const Spellings *spellings,
-                        const char *attribute)
+static bool differs_and_is_known(const json_t *differences, const Spellings *spellings,
+                                 const char *attribute)
 {
     JSON_EACH (difference, differences)
         if (json_text_is(difference, "attribute", attribute))
@@ -79,13 +79,13 @@ static bool is_in_doubt(const json_t *differences, const Spellings *spellings,
  * kreuzwerker/docker stores all of the image's platforms when it creates a service, whatever is
  * declared, and fewer when it updates one. That is no change until it matters to some node.
  */
-static bool is_harmless(const json_t *stored, const json_t *fitted, bool declared,
+static bool is_harmless(const json_t *stored, const json_t *pinned, bool declared,
                         const json_t *nodes)
 {
     JSON_EACH (node, nodes)
-        if (platforms_admit_node(stored, node) != platforms_admit_node(fitted, node))
+        if (platforms_admit_node(stored, node) != platforms_admit_node(pinned, node))
             return false;
-    JSON_EACH (entry, declared ? fitted : NULL)
+    JSON_EACH (entry, declared ? pinned : NULL)
         if (!platforms_admit(stored, json_text(entry, "OS"), json_text(entry, "Architecture")))
             return false;
     return true;
@@ -101,12 +101,13 @@ static bool has_platforms(Call *call, const Snapshot *snapshot, const json_t *li
     /* Declared ones mostly settle it without the registry. */
     bool declared = json_at(asked, AT_PLATFORMS) != NULL;
     for (int look_up = !declared; look_up <= 1; look_up++) {
-        FitFlags flags = (look_up ? FIT_LOOK_UP : 0) | (object_is_ours(live) ? FIT_UNDECLARE : 0);
-        g_auto(ResolvedSpec) fit = service_fit(call, snapshot, state, live, flags);
+        ResolveFlags flags = (look_up ? RESOLVE_ASK_REGISTRY : 0) |
+                             (swarm_object_is_ours(live) ? RESOLVE_DROP_PLATFORMS : 0);
+        g_auto(ResolvedSpec) resolved = service_resolve(call, snapshot, state, live, flags);
         const json_t *stored = json_at(live, "Spec." PATH_PLATFORMS);
-        const json_t *fitted = json_at(fit.fitted, PATH_PLATFORMS);
-        if (platforms_equivalent(stored, fitted, snapshot->nodes) ||
-            (!object_is_ours(live) && is_harmless(stored, fitted, declared, snapshot->nodes)))
+        const json_t *pinned = json_at(resolved.pinned, PATH_PLATFORMS);
+        if (platforms_equivalent(stored, pinned, snapshot->nodes) ||
+            (!swarm_object_is_ours(live) && is_harmless(stored, pinned, declared, snapshot->nodes)))
             return true;
     }
     return false;
@@ -114,7 +115,7 @@ static bool has_platforms(Call *call, const Snapshot *snapshot, const json_t *li
 
 void service_keep_spellings(Call *call, const json_t *live, const Spellings *spellings)
 {
-    static const char *const fitted[][2] = {
+    static const char *const paths[][2] = {
         {AT_NETWORKS, PATH_NETWORKS},
         {AT_CONTAINER "secrets", CONTAINER "Secrets"},
         {AT_CONTAINER "configs", CONTAINER "Configs"},
@@ -124,37 +125,38 @@ void service_keep_spellings(Call *call, const json_t *live, const Spellings *spe
     json_auto_t *differences = mapping_differences(&mapping, spellings->kept, spellings->into);
     const json_t *asked = spellings->asked, *spec = json_at(live, "Spec");
     bool same_image = image_came_from(json_text(spec, PATH_IMAGE), json_text(asked, AT_IMAGE));
-    if (same_image && is_in_doubt(differences, spellings, AT_IMAGE))
+    if (same_image && differs_and_is_known(differences, spellings, AT_IMAGE))
         keep(spellings, AT_IMAGE);
 
     const Snapshot *snapshot = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(fitted); i++) {
-        if (!is_in_doubt(differences, spellings, fitted[i][0]) ||
-            !(snapshot = snapshot ?: service_look(call, asked, NULL)))
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (!differs_and_is_known(differences, spellings, paths[i][0]) ||
+            !(snapshot = snapshot ?: service_snapshot(call, asked, NULL)))
             continue;
-        g_auto(ResolvedSpec) fit = service_fit(call, snapshot, asked, live, 0);
-        bool whole = json_array_size(json_at(fit.wanted, fitted[i][1])) ==
-                     json_array_size(json_at(asked, fitted[i][0]));
-        if (whole && field_agrees(field_at(fitted[i][1]), fit.fitted, spec))
-            keep(spellings, fitted[i][0]);
+        g_auto(ResolvedSpec) resolved = service_resolve(call, snapshot, asked, live, 0);
+        bool whole = json_array_size(json_at(resolved.wanted, paths[i][1])) ==
+                     json_array_size(json_at(asked, paths[i][0]));
+        if (whole && field_agrees(field_at(paths[i][1]), resolved.pinned, spec))
+            keep(spellings, paths[i][0]);
     }
-    if (is_in_doubt(differences, spellings, AT_PLATFORMS) &&
-        (snapshot = snapshot ?: service_look(call, asked, NULL)) &&
+    if (differs_and_is_known(differences, spellings, AT_PLATFORMS) &&
+        (snapshot = snapshot ?: service_snapshot(call, asked, NULL)) &&
         has_platforms(call, snapshot, live, asked))
         keep(spellings, AT_PLATFORMS);
 }
 
 bool service_read(Call *call, GError **error)
 {
-    json_auto_t *live = object_refresh(call, error);
-    const Snapshot *snapshot = live ? call_look(call, READ_SERVICES | READ_NETWORKS, error) : NULL;
+    json_auto_t *live = swarm_object_refresh(call, error);
+    const Snapshot *snapshot =
+        live ? call_snapshot(call, READ_SERVICES | READ_NETWORKS, error) : NULL;
     if (!snapshot)
         return !*error;
 
     const json_t *prior = call->state;
     json_t *fresh = service_state(call, snapshot, live, prior);
     if (!json_at(prior, "name")) {
-        json_put(call->notes, NOTE_IMPORTED, json_true());
+        json_put(call->private_state, NOTE_IMPORTED, json_true());
     } else {
         /* A restart by hand is no change, and neither are platforms that came from the image. */
         const Spellings spellings = {prior, prior, fresh};
@@ -163,7 +165,7 @@ bool service_read(Call *call, GError **error)
             keep(&spellings, AT_PLATFORMS);
         service_keep_spellings(call, live, &spellings);
     }
-    call_settle(call, fresh);
+    call_refresh_state(call, fresh);
 
     if (g_str_has_suffix(json_text(live, "UpdateStatus.State"), "paused") &&
         !service_runs_once(json_at(live, "Spec")))
@@ -199,10 +201,10 @@ static bool was_assigned(const json_t *live, int64_t number)
         in_spec |= json_int(port, "PublishedPort") == number;
     }
     bool in_range = number >= FIRST_ASSIGNED_PORT && number <= LAST_ASSIGNED_PORT;
-    return in_range && !(in_spec && object_is_ours(live));
+    return in_range && !(in_spec && swarm_object_is_ours(live));
 }
 
-static bool awaits_number(const json_t *port)
+static bool needs_assigned_port(const json_t *port)
 {
     return json_is_object(port) && json_is_blank(json_at(port, "published_port")) &&
            !json_text_is(port, "publish_mode", "host");
@@ -213,16 +215,16 @@ static void keep_assigned_ports(Call *call, const json_t *live, const Spellings 
 {
     Call guess = {.resource = call->resource, .prior = call->prior};
     json_auto_t *state = guess.state = json_deep_copy(call->state);
-    json_auto_t *unclaimed = json_copy(json_at(call->prior, AT_PORTS));
+    json_auto_t *unmatched = json_copy(json_at(call->prior, AT_PORTS));
     JSON_EACH (port, json_at(state, AT_PORTS))
-        JSON_EACH (old, unclaimed)
-            if (awaits_number(port) &&
+        JSON_EACH (old, unmatched)
+            if (needs_assigned_port(port) &&
                 json_int(port, "target_port") == json_int(old, "target_port") &&
                 g_str_equal(json_text_or(port, "protocol", "tcp"),
                             json_text_or(old, "protocol", "tcp")) &&
                 was_assigned(live, json_int(old, "published_port"))) {
                 json_put(port, "published_port", json_incref(json_at(old, "published_port")));
-                json_array_set(unclaimed, old_index, json_null());
+                json_array_set(unmatched, old_index, json_null());
             }
     if (!call_changes(&guess, AT_PORTS))
         keep(spellings, AT_PORTS);
@@ -231,11 +233,11 @@ static void keep_assigned_ports(Call *call, const json_t *live, const Spellings 
 static void keep_what_is_the_same(Call *call)
 {
     const Snapshot *snapshot =
-        call_is_configured(call) ? service_look(call, call->prior, NULL) : NULL;
+        call_is_configured(call) ? service_snapshot(call, call->prior, NULL) : NULL;
     const json_t *live =
-        snapshot ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
+        snapshot ? swarm_object_find(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
     const Spellings spellings = {call->config, call->prior, call->state};
-    if (!value_is_unknown(json_at(call->config, "task_spec")) && !object_is_ours(live))
+    if (!value_is_unknown(json_at(call->config, "task_spec")) && !swarm_object_is_ours(live))
         keep_stored_zeros(&spellings);
     keep_assigned_ports(call, live, &spellings);
     if (live)
@@ -246,51 +248,54 @@ static void keep_what_is_the_same(Call *call)
     json_auto_t *rest = json_copy(call->state);
     for (const char *const *name = WORDS("converge_config", "allow_unplaced"); *name; name++)
         json_put(rest, *name, NULL);
-    bool only_guides =
-        json_flag(call->notes, NOTE_IMPORTED) && call_same_meaning(call, call->prior, rest);
-    call_set_state(call, mapping_settle(&mapping, only_guides ? rest : call->state, call->prior));
+    bool only_options =
+        json_flag(call->private_state, NOTE_IMPORTED) && call_same_meaning(call, call->prior, rest);
+    call_set_state(call,
+                   mapping_keep_spelling(&mapping, only_options ? rest : call->state, call->prior));
 }
 
 static void rehearse(Call *call, const Snapshot *snapshot)
 {
     const json_t *live =
-        call->prior ? object_in(snapshot, KIND_SERVICE, json_text(call->prior, "id")) : NULL;
+        call->prior ? swarm_object_find(snapshot, KIND_SERVICE, json_text(call->prior, "id"))
+                    : NULL;
     json_auto_t *spec = NULL;
-    g_auto(ResolvedSpec) fit =
-        service_propose(call, snapshot, call_replaces(call) ? NULL : live, &spec);
+    g_auto(ResolvedSpec) resolved =
+        service_resolve_change(call, snapshot, call_replaces(call) ? NULL : live, &spec);
     if (!call->prior)
-        object_check_name(call, snapshot);
-    if (fit.missing)
+        swarm_object_check_name(call, snapshot);
+    if (resolved.missing)
         call_warn(call, "task_spec", "there is no %s yet; apply fails unless it is made first",
-                  fit.missing);
-    if (fit.mismatch)
-        call_warn(call, AT_PLATFORMS, "%s", fit.mismatch);
-    if (!*json_text(fit.wanted, "Name") || !*json_text(fit.wanted, PATH_IMAGE))
+                  resolved.missing);
+    if (resolved.mismatch)
+        call_warn(call, AT_PLATFORMS, "%s", resolved.mismatch);
+    if (!*json_text(resolved.wanted, "Name") || !*json_text(resolved.wanted, PATH_IMAGE))
         return;
     if (call_replaces(call))
-        json_object_del(fit.snapshot->objects[KIND_SERVICE], object_name(live));
-    const Proposal proposal = {fit.wanted, call_replaces(call) ? NULL : live, spec, .force = true};
-    g_auto(Rehearsal) rehearsal = rehearsal_run(call, fit.snapshot, &proposal);
+        json_object_del(resolved.snapshot->objects[KIND_SERVICE], object_name(live));
+    const RehearsalInput input = {resolved.wanted, call_replaces(call) ? NULL : live, spec,
+                                  .force = true};
+    g_auto(Rehearsal) rehearsal = rehearsal_run(call, resolved.snapshot, &input);
     rehearsal_report(call, &rehearsal, rehearsal.plan->problems, SEVERITY_WARNING);
 }
 
-static bool admit(Call *call, const Snapshot *snapshot)
+static bool validate_spec(Call *call, const Snapshot *snapshot)
 {
     json_auto_t *spec = service_spec(call, call->state);
     if (value_is_unknown(json_at(call->state, "name")))
         json_put(spec, "Name", json_string("unnamed"));
     if (!value_is_known(json_at(call->state, AT_IMAGE)) || !json_at(call->state, AT_IMAGE))
         json_put(spec, PATH_IMAGE, json_string("unknown"));
-    return rehearsal_admit(call, spec, snapshot);
+    return rehearsal_validate(call, spec, snapshot);
 }
 
 static bool changes_mode(const Call *call)
 {
     json_auto_t *before = service_spec(call, call->prior), *after = service_spec(call, call->state);
-    bool open = value_is_unknown(json_at(call->state, "mode"));
+    bool has_unknown = value_is_unknown(json_at(call->state, "mode"));
     JSON_EACH_MEMBER (name, mode, json_at(call->state, "mode"))
-        open |= value_is_unknown(mode);
-    return open || service_mode(before) != service_mode(after);
+        has_unknown |= value_is_unknown(mode);
+    return has_unknown || service_mode(before) != service_mode(after);
 }
 
 bool service_plan(Call *call, G_GNUC_UNUSED GError **error)
@@ -302,18 +307,19 @@ bool service_plan(Call *call, G_GNUC_UNUSED GError **error)
     if (call->prior && changes_mode(call))
         json_array_append_new(call->replaces, json_string("mode"));
     JSON_EACH (port, call_changes(call, AT_PORTS) ? json_at(call->state, AT_PORTS) : NULL)
-        if (!json_at(port, "published_port") && awaits_number(port))
+        if (!json_at(port, "published_port") && needs_assigned_port(port))
             json_put(port, "published_port", value_unknown());
     if (!call->prior && !json_at(call->config, AT_FORCE_UPDATE) &&
         json_at(call->state, AT_FORCE_UPDATE))
         json_put(call->state, AT_FORCE_UPDATE, json_integer(0));
-    json_put(call->notes, NOTE_IMPORTED, NULL);
+    json_put(call->private_state, NOTE_IMPORTED, NULL);
 
     /* During apply the write is about to be rehearsed anyway. */
     if (call_is_applying(call))
         return true;
-    const Snapshot *snapshot = object_preview(call, service_needs(call->state) | READ_TASKS);
-    if (admit(call, snapshot) && snapshot)
+    const Snapshot *snapshot =
+        swarm_object_plan_snapshot(call, service_read_parts(call->state) | READ_TASKS);
+    if (validate_spec(call, snapshot) && snapshot)
         rehearse(call, snapshot);
     return true;
 }

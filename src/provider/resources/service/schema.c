@@ -21,10 +21,10 @@
 
 #define ROLLOUT_MEMBERS(...) MEMBERS( \
     {"parallelism", ATTR_NUMBER, 0, "How many tasks are replaced at once; 0 for all.", "Parallelism", .fallback = "1"}, \
-    {"delay", ATTR_STRING, 0, "The pause between them.", "Delay", .form = &duration_form, .fallback = "0s"}, \
+    {"delay", ATTR_STRING, 0, "The pause between them.", "Delay", .converter = &duration_converter, .fallback = "0s"}, \
     {"failure_action", ATTR_STRING, 0, "What Swarm does when a new task fails.", "FailureAction", .fallback = "pause", .choices = WORDS(__VA_ARGS__)}, \
-    {"monitor", ATTR_STRING, 0, "How long each new task is watched.", "Monitor", .form = &duration_form, .fallback = "5s"}, \
-    {"max_failure_ratio", ATTR_STRING, 0, "The share of new tasks that may fail, from 0 to 1.", "MaxFailureRatio", .form = &ratio_form, .fallback = "0"}, \
+    {"monitor", ATTR_STRING, 0, "How long each new task is watched.", "Monitor", .converter = &duration_converter, .fallback = "5s"}, \
+    {"max_failure_ratio", ATTR_STRING, 0, "The share of new tasks that may fail, from 0 to 1.", "MaxFailureRatio", .converter = &ratio_converter, .fallback = "0"}, \
     {"order", ATTR_STRING, 0, "Whether the old task stops or the new one starts first.", "Order", .fallback = "stop-first", .choices = WORDS("stop-first", "start-first")})
 
 static const Attribute mount[] = {
@@ -49,7 +49,7 @@ static const Attribute container[] = {
     {"image", ATTR_STRING, ATTR_REQUIRED, "The image. A tag is pinned to the digest that it has when this changes.", "Image"},
     {"command", ATTR_STRING_LIST, 0, "Replaces the image's entrypoint.", "Command"},
     {"args", ATTR_STRING_LIST, 0, "Replaces the image's command.", "Args"},
-    {"env", ATTR_STRING_MAP, 0, "Environment variables. One that is null is left out.", "Env", .form = &environment_form},
+    {"env", ATTR_STRING_MAP, 0, "Environment variables. One that is null is left out.", "Env", .converter = &environment_converter},
     {"dir", ATTR_STRING, 0, "The working directory.", "Dir"},
     {"user", ATTR_STRING, 0, "The user to run as.", "User"},
     {"groups", ATTR_STRING_LIST, 0, "More groups for that user.", "Groups"},
@@ -58,7 +58,7 @@ static const Attribute container[] = {
     {"read_only", ATTR_BOOL, 0, "Make the root file system read-only.", "ReadOnly"},
     {"isolation", ATTR_STRING, 0, "The kind of isolation, on Windows.", "Isolation", .fallback = "default", .choices = WORDS("default", "process", "hyperv")},
     {"stop_signal", ATTR_STRING, 0, "The signal that asks it to stop.", "StopSignal"},
-    {"stop_grace_period", ATTR_STRING, ATTR_DEFAULTED, "How long it may take to stop before it is killed.", "StopGracePeriod", .form = &duration_form, .fallback = "10s"},
+    {"stop_grace_period", ATTR_STRING, ATTR_DEFAULTED, "How long it may take to stop before it is killed.", "StopGracePeriod", .converter = &duration_converter, .fallback = "10s"},
     {"sysctl", ATTR_STRING_MAP, 0, "Kernel parameters.", "Sysctls"},
     {"cap_add", ATTR_STRING_LIST, 0, "Capabilities to add.", "CapabilityAdd"},
     {"cap_drop", ATTR_STRING_LIST, 0, "Capabilities to drop.", "CapabilityDrop"},
@@ -66,7 +66,7 @@ static const Attribute container[] = {
     {"mounts", ATTR_BLOCK_SET, 0, "A mount.", "Mounts", mount},
     {"configs", ATTR_BLOCK_SET, 0, "A config, as a file.", "Configs", FILE_MEMBERS("config", "Config", "/")},
     {"secrets", ATTR_BLOCK_SET, 0, "A secret, as a file.", "Secrets", FILE_MEMBERS("secret", "Secret", "/run/secrets")},
-    {"hosts", ATTR_BLOCK_SET, 0, "A line for /etc/hosts.", "Hosts", .form = &hosts_form, MEMBERS(
+    {"hosts", ATTR_BLOCK_SET, 0, "A line for /etc/hosts.", "Hosts", .converter = &hosts_converter, MEMBERS(
         {"host", ATTR_STRING, ATTR_REQUIRED, "The name."},
         {"ip", ATTR_STRING, ATTR_REQUIRED, "Its address."})},
     {"dns_config", ATTR_BLOCK, 0, "What goes into /etc/resolv.conf.", "DNSConfig", MEMBERS(
@@ -75,9 +75,9 @@ static const Attribute container[] = {
         {"options", ATTR_STRING_LIST, 0, "The resolver's options.", "Options"})},
     {"healthcheck", ATTR_BLOCK, 0, "Overrides the image's health check.", "Healthcheck", MEMBERS(
         {"test", ATTR_STRING_LIST, 0, "\"CMD\" and a command, \"CMD-SHELL\" and a line, or \"NONE\".", "Test"},
-        {"interval", ATTR_STRING, 0, "The time between checks.", "Interval", .form = &duration_form},
-        {"timeout", ATTR_STRING, 0, "How long a check may take.", "Timeout", .form = &duration_form},
-        {"start_period", ATTR_STRING, 0, "How long after the start failures do not count.", "StartPeriod", .form = &duration_form},
+        {"interval", ATTR_STRING, 0, "The time between checks.", "Interval", .converter = &duration_converter},
+        {"timeout", ATTR_STRING, 0, "How long a check may take.", "Timeout", .converter = &duration_converter},
+        {"start_period", ATTR_STRING, 0, "How long after the start failures do not count.", "StartPeriod", .converter = &duration_converter},
         {"retries", ATTR_NUMBER, 0, "How many failures in a row make it unhealthy.", "Retries"})},
     {"privileges", ATTR_BLOCK, 0, "Security settings.", "Privileges", MEMBERS(
         {"credential_spec", ATTR_BLOCK, 0, "A managed service account, on Windows.", "CredentialSpec", MEMBERS(
@@ -100,7 +100,7 @@ static const Attribute task[] = {
         {"name", ATTR_STRING, 0, "The network's name, or its ID.", "Target"},
         {"id", ATTR_STRING, 0, "The network's ID, in place of name.", "Target"},
         {"aliases", ATTR_STRING_SET, 0, "More names for the service there.", "Aliases"},
-        {"driver_opts", ATTR_STRING_SET, 0, "Options for the driver, as \"NAME=VALUE\".", "DriverOpts", .form = &options_form})},
+        {"driver_opts", ATTR_STRING_SET, 0, "Options for the driver, as \"NAME=VALUE\".", "DriverOpts", .converter = &options_converter})},
     {"log_driver", ATTR_BLOCK, 0, "Where logs go, if not where the node sends them.", "LogDriver", MEMBERS(
         {"name", ATTR_STRING, ATTR_REQUIRED, "The driver.", "Name"},
         {"options", ATTR_STRING_MAP, 0, "Its options.", "Options"})},
@@ -111,21 +111,21 @@ static const Attribute task[] = {
         {"reservation", ATTR_BLOCK, 0, "What a node must have free for it.", "Reservations", MEMBERS(
             {"nano_cpus", ATTR_NUMBER, 0, "CPU time, in billionths of a CPU.", "NanoCPUs"},
             {"memory_bytes", ATTR_NUMBER, 0, "Memory.", "MemoryBytes"},
-            {"generic_resources", ATTR_BLOCK, 0, "Resources that nodes advertise.", "GenericResources", .form = &generic_form, MEMBERS(
+            {"generic_resources", ATTR_BLOCK, 0, "Resources that nodes advertise.", "GenericResources", .converter = &generic_converter, MEMBERS(
                 {"discrete_resources_spec", ATTR_STRING_SET, 0, "Amounts, as \"KIND=NUMBER\"."},
                 {"named_resources_spec", ATTR_STRING_SET, 0, "Particular ones, as \"KIND=NAME\"."})})})},
     {"restart_policy", ATTR_BLOCK, 0, "When a task that has ended is replaced.", "RestartPolicy", MEMBERS(
-        {"condition", ATTR_STRING, 0, "After which ends.", "Condition", .form = &condition_form, .fallback = "any", .choices = WORDS("none", "on-failure", "any")},
-        {"delay", ATTR_STRING, 0, "The pause before it is.", "Delay", .form = &duration_form, .fallback = "5s"},
+        {"condition", ATTR_STRING, 0, "After which ends.", "Condition", .converter = &condition_converter, .fallback = "any", .choices = WORDS("none", "on-failure", "any")},
+        {"delay", ATTR_STRING, 0, "The pause before it is.", "Delay", .converter = &duration_converter, .fallback = "5s"},
         {"max_attempts", ATTR_NUMBER, 0, "How often at most; 0 for no limit.", "MaxAttempts"},
-        {"window", ATTR_STRING, 0, "The time over which attempts are counted.", "Window", .form = &duration_form})},
+        {"window", ATTR_STRING, 0, "The time over which attempts are counted.", "Window", .converter = &duration_converter})},
     {"placement", ATTR_BLOCK, 0, "Which nodes run the tasks.", "Placement", MEMBERS(
         {"constraints", ATTR_STRING_SET, 0, "Conditions that a node must meet, such as \"node.role == worker\".", "Constraints"},
-        {"prefs", ATTR_STRING_SET, 0, "Labels over whose values tasks are spread, in alphabetical order.", "Preferences", .form = &preferences_form},
+        {"prefs", ATTR_STRING_SET, 0, "Labels over whose values tasks are spread, in alphabetical order.", "Preferences", .converter = &preferences_converter},
         {"max_replicas", ATTR_NUMBER, 0, "The most tasks on one node; 0 for no limit.", "MaxReplicas"},
         {"platforms", ATTR_BLOCK_SET, 0, "A platform to run on. Without any, it runs on all that the image has.", "Platforms", MEMBERS(
             {"os", ATTR_STRING, ATTR_REQUIRED, "Such as \"linux\".", "OS"},
-            {"architecture", ATTR_STRING, ATTR_REQUIRED, "As images or nodes spell it: \"arm64\" or \"aarch64\".", "Architecture", .form = &architecture_form})})},
+            {"architecture", ATTR_STRING, ATTR_REQUIRED, "As images or nodes spell it: \"arm64\" or \"aarch64\".", "Architecture", .converter = &architecture_converter})})},
     {0},
 };
 
@@ -138,11 +138,11 @@ static const Attribute attributes[] = {
     {"mode", ATTR_BLOCK, 0, "How many tasks there are; without it, one. Another mode replaces the service.", "Mode", MEMBERS(
         {"replicated", ATTR_BLOCK, 0, "A number of tasks that keep running.", "Replicated", MEMBERS(
             {"replicas", ATTR_NUMBER, 0, "That number.", "Replicas", .fallback = "1"})},
-        {"global", ATTR_BOOL, ATTR_EMPTY_COUNTS, "One task on each node.", "Global", .form = &mode_form},
+        {"global", ATTR_BOOL, ATTR_EMPTY_COUNTS, "One task on each node.", "Global", .converter = &mode_converter},
         {"replicated_job", ATTR_BLOCK, ATTR_EMPTY_COUNTS, "A number of tasks that run to their end. Any change runs them again.", "ReplicatedJob", MEMBERS(
             {"total_completions", ATTR_NUMBER, 0, "That number.", "TotalCompletions", .fallback = "1"},
             {"max_concurrent", ATTR_NUMBER, 0, "How many run at once.", "MaxConcurrent", .fallback = "1"})},
-        {"global_job", ATTR_BOOL, ATTR_EMPTY_COUNTS, "One task on each node, which runs to its end.", "GlobalJob", .form = &mode_form})},
+        {"global_job", ATTR_BOOL, ATTR_EMPTY_COUNTS, "One task on each node, which runs to its end.", "GlobalJob", .converter = &mode_converter})},
     {"endpoint_spec", ATTR_BLOCK, 0, "How the service is reached.", "EndpointSpec", MEMBERS(
         {"mode", ATTR_STRING, ATTR_DEFAULTED, "Through one virtual address, or each task's own.", "Mode", .fallback = "vip", .choices = WORDS("vip", "dnsrr")},
         {"ports", ATTR_BLOCK_LIST, 0, "A port to publish.", "Ports", MEMBERS(
@@ -158,8 +158,8 @@ static const Attribute attributes[] = {
         {"username", ATTR_STRING, 0, "The user; or else DOCKER_REGISTRY_USER."},
         {"password", ATTR_STRING, ATTR_SENSITIVE, "The password; or else DOCKER_REGISTRY_PASS."})},
     {"converge_config", ATTR_BLOCK, ATTR_EMPTY_COUNTS, "Wait until the tasks run and stay up, or a job's have completed, and fail if they do not.", MEMBERS(
-        {"timeout", ATTR_STRING, 0, "How long to wait.", .form = &duration_form, .fallback = "3m"},
-        {"delay", ATTR_STRING, 0, "Has no effect: tasks are watched from the start.", .form = &duration_form, .fallback = "7s"})},
+        {"timeout", ATTR_STRING, 0, "How long to wait.", .converter = &duration_converter, .fallback = "3m"},
+        {"delay", ATTR_STRING, 0, "Has no effect: tasks are watched from the start.", .converter = &duration_converter, .fallback = "7s"})},
     {0},
 };
 /* clang-format on */
@@ -194,7 +194,7 @@ const Resource service_resource = {
     .version = 2,
     .attributes = attributes,
     .kind = KIND_SERVICE,
-    .has_meaning = true,
+    .uses_field_table = true,
     .validate = service_validate,
     .read = service_read,
     .plan = service_plan,

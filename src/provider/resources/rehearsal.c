@@ -1,4 +1,4 @@
-#include "provider/resources/rehearse.h"
+#include "provider/resources/rehearsal.h"
 
 #include "base/each.h"
 #include "provider/framework/remedies.h"
@@ -28,10 +28,10 @@ static void note_origins(Origins *origins, const Attribute *table, const char *p
     }
 }
 
-Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal)
+Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const RehearsalInput *input)
 {
     Kind kind = call->resource->kind;
-    json_t *wanted = json_deep_copy(proposal->wanted);
+    json_t *wanted = json_deep_copy(input->wanted);
     Desired *desired = desired_new("", origins_new());
     note_origins(desired->origins, call->resource->attributes, "", wanted);
     /* With `exact`, no log of a task that has secrets is shown: their content is not known here. */
@@ -39,12 +39,12 @@ Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Propos
 
     /* A replacement is planned while the object that it replaces is still there. */
     Snapshot *copy = snapshot_copy(snapshot);
-    if (!proposal->live)
+    if (!input->live)
         json_object_del(copy->objects[kind], json_text(wanted, "Name"));
     Plan *plan =
-        standalone_plan(desired, kind, copy, proposal->live, proposal->spec,
-                        &(PlanOptions){.force = proposal->force,
-                                       .touch = proposal->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
+        standalone_plan(desired, kind, copy, input->live, input->spec,
+                        &(PlanOptions){.force = input->force,
+                                       .touch = input->touch ? TOUCH_CREDENTIALS : TOUCH_NONE});
     if (!plan->problems->errors)
         plan_rehearse(plan, NULL);
     return (Rehearsal){desired, plan};
@@ -90,24 +90,24 @@ void rehearsal_report(Call *call, const Rehearsal *rehearsal, const Diagnostics 
             pass_on(call, rehearsal, problem, limit);
 }
 
-static void add_stand_in(Snapshot *snapshot, Kind kind, const char *name, bool ingress)
+static void add_placeholder(Snapshot *snapshot, Kind kind, const char *name, bool ingress)
 {
     json_object_set_new(snapshot->objects[kind], name,
                         json_pack("{ss s{ss ss sb}}", "ID", name, "Spec", "Name", name, "Scope",
                                   "swarm", "Ingress", ingress));
 }
 
-bool rehearsal_admit(Call *call, const json_t *spec, const Snapshot *snapshot)
+bool rehearsal_validate(Call *call, const json_t *spec, const Snapshot *snapshot)
 {
     g_autoptr(Snapshot) empty = snapshot_new(snapshot ? snapshot->api : NEWEST_KNOWN_API);
     if (call->resource->kind == KIND_SERVICE)
-        add_stand_in(empty, KIND_NETWORK, "(ingress)", true);
+        add_placeholder(empty, KIND_NETWORK, "(ingress)", true);
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
         JSON_EACH (use, json_at(spec, service_reference(kind)->list))
-            add_stand_in(empty, kind, json_text(use, service_reference(kind)->name), false);
+            add_placeholder(empty, kind, json_text(use, service_reference(kind)->name), false);
 
     g_auto(Rehearsal) rehearsal =
-        rehearsal_run(call, empty, &(Proposal){spec, NULL, spec, .force = true});
+        rehearsal_run(call, empty, &(RehearsalInput){spec, NULL, spec, .force = true});
     EACH (const Diagnostic, problem, rehearsal.plan->problems->items)
         if (problem->severity == SEVERITY_ERROR)
             pass_on(call, &rehearsal, problem, SEVERITY_ERROR);

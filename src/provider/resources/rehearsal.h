@@ -16,7 +16,7 @@ typedef struct {
     const json_t *spec;   /* what is to be written */
     bool force;           /* tasks that no node can take are only a warning */
     bool touch;           /* it is written even if it is as before, for new credentials */
-} Proposal;
+} RehearsalInput;
 
 typedef struct {
     Desired *desired;
@@ -26,11 +26,11 @@ typedef struct {
 void rehearsal_clear(Rehearsal *rehearsal);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rehearsal, rehearsal_clear)
 
-Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const Proposal *proposal);
+Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const RehearsalInput *input);
 
 /* Passes on a trial's problems, or those of applying its plan, as at most this severe. */
 void rehearsal_report(Call *call, const Rehearsal *rehearsal, const Diagnostics *problems,
                       Severity limit);
 
 /* Whether an empty swarm would take `spec`, if it had all that the spec refers to. */
-bool rehearsal_admit(Call *call, const json_t *spec, const Snapshot *snapshot);
+bool rehearsal_validate(Call *call, const json_t *spec, const Snapshot *snapshot);

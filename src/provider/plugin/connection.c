@@ -1,4 +1,4 @@
-#include "provider/plugin/handshake.h"
+#include "provider/plugin/connection.h"
 
 #include "base/private_socket.h"
 #include "base/units.h"
@@ -17,7 +17,7 @@
 
 enum { POLL_MS = 100, CERTIFICATE_SECONDS = 30 * 24 * 3600 };
 
-struct Channel {
+struct PluginConnection {
     char *directory, *path;
     int listener, socket;
     SSL_CTX *context; /* NULL if the CLI has turned TLS off */
@@ -35,17 +35,17 @@ static int choose_http2(G_GNUC_UNUSED SSL *ssl, const unsigned char **chosen, un
                : SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
-static bool set_up_tls(Channel *channel, const char *client_pem, GError **error)
+static bool set_up_tls(PluginConnection *connection, const char *client_pem, GError **error)
 {
     g_autoptr(X509) client = certificate_from_pem(client_pem);
     if (!client)
         return fail(error, ERROR_INVALID, "PLUGIN_CLIENT_CERT holds no certificate");
 
     json_auto_t *names = json_pack("[s]", "localhost");
-    const CertificateRequest claim = {USE_SERVER, "localhost", names, CERTIFICATE_SECONDS};
+    const CertificateRequest request = {USE_SERVER, "localhost", names, CERTIFICATE_SECONDS};
     g_auto(KeyPair) identity = {0};
-    SSL_CTX *context = channel->context = SSL_CTX_new(TLS_server_method());
-    if (!context || !identity_certify(&identity, &claim, &identity) ||
+    SSL_CTX *context = connection->context = SSL_CTX_new(TLS_server_method());
+    if (!context || !identity_certify(&identity, &request, &identity) ||
         !SSL_CTX_use_certificate(context, identity.certificate) ||
         !SSL_CTX_use_PrivateKey(context, identity.key) ||
         !X509_STORE_add_cert(SSL_CTX_get_cert_store(context), client))
@@ -58,14 +58,14 @@ static bool set_up_tls(Channel *channel, const char *client_pem, GError **error)
     return true;
 }
 
-static bool start_listening(Channel *channel, GError **error)
+static bool start_listening(PluginConnection *connection, GError **error)
 {
-    channel->directory = private_socket_directory(error);
-    if (!channel->directory)
+    connection->directory = private_socket_directory(error);
+    if (!connection->directory)
         return false;
-    channel->path = g_build_filename(channel->directory, "plugin", NULL);
-    channel->listener = private_socket_listen(channel->path, error);
-    return channel->listener >= 0;
+    connection->path = g_build_filename(connection->directory, "plugin", NULL);
+    connection->listener = private_socket_listen(connection->path, error);
+    return connection->listener >= 0;
 }
 
 static bool check_caller(char **environment, GError **error)
@@ -81,47 +81,49 @@ static bool check_caller(char **environment, GError **error)
                 "; use OpenTofu, or Terraform 1.0 or later");
 }
 
-Channel *channel_listen(char *const *environment, GError **error)
+PluginConnection *plugin_connection_listen(char *const *environment, GError **error)
 {
-    g_autoptr(Channel) channel = g_new(Channel, 1);
-    *channel = (Channel){.listener = -1, .socket = -1};
+    g_autoptr(PluginConnection) connection = g_new(PluginConnection, 1);
+    *connection = (PluginConnection){.listener = -1, .socket = -1};
     const char *client = g_environ_getenv((char **)environment, "PLUGIN_CLIENT_CERT");
     bool ready = check_caller((char **)environment, error) &&
-                 (!client || set_up_tls(channel, client, error)) && start_listening(channel, error);
-    return ready ? g_steal_pointer(&channel) : NULL;
+                 (!client || set_up_tls(connection, client, error)) &&
+                 start_listening(connection, error);
+    return ready ? g_steal_pointer(&connection) : NULL;
 }
 
-static void stop_listening(Channel *channel)
+static void stop_listening(PluginConnection *connection)
 {
-    if (channel->listener >= 0)
-        close(channel->listener);
-    channel->listener = -1;
-    if (channel->directory) {
-        (void)g_remove(channel->path);
-        (void)g_remove(channel->directory);
+    if (connection->listener >= 0)
+        close(connection->listener);
+    connection->listener = -1;
+    if (connection->directory) {
+        (void)g_remove(connection->path);
+        (void)g_remove(connection->directory);
     }
-    g_clear_pointer(&channel->path, g_free);
-    g_clear_pointer(&channel->directory, g_free);
+    g_clear_pointer(&connection->path, g_free);
+    g_clear_pointer(&connection->directory, g_free);
 }
 
-void channel_free(Channel *channel)
+void plugin_connection_free(PluginConnection *connection)
 {
-    if (!channel)
+    if (!connection)
         return;
-    stop_listening(channel);
-    BIO_free_all(channel->stream);
-    SSL_CTX_free(channel->context);
-    g_free(channel);
+    stop_listening(connection);
+    BIO_free_all(connection->stream);
+    SSL_CTX_free(connection->context);
+    g_free(connection);
 }
 
-char *channel_greeting(const Channel *channel)
+char *plugin_connection_handshake(const PluginConnection *connection)
 {
     unsigned char *der = NULL;
-    int size = channel->context ? i2d_X509(SSL_CTX_get0_certificate(channel->context), &der) : 0;
+    int size =
+        connection->context ? i2d_X509(SSL_CTX_get0_certificate(connection->context), &der) : 0;
     g_autofree char *certificate = g_base64_encode(der, (gsize)MAX(size, 0));
     OPENSSL_free(der);
     /* The CLI refuses base64's padding. */
-    return g_strdup_printf("1|" PROTOCOL "|unix|%s|grpc|%.*s", channel->path,
+    return g_strdup_printf("1|" PROTOCOL "|unix|%s|grpc|%.*s", connection->path,
                            (int)strcspn(certificate, "="), certificate);
 }
 
@@ -134,18 +136,18 @@ static bool await(int descriptor, short event, int64_t deadline, const Cancel *c
     return false;
 }
 
-static bool shake_hands(Channel *channel, const Cancel *cancel)
+static bool tls_handshake(PluginConnection *connection, const Cancel *cancel)
 {
-    channel->stream = BIO_new_socket(channel->socket, BIO_CLOSE);
-    if (!channel->context)
+    connection->stream = BIO_new_socket(connection->socket, BIO_CLOSE);
+    if (!connection->context)
         return true;
-    channel->stream = BIO_push(BIO_new_ssl(channel->context, 0), channel->stream);
+    connection->stream = BIO_push(BIO_new_ssl(connection->context, 0), connection->stream);
     int64_t deadline = clock_now() + HANDSHAKE_TIMEOUT;
-    while (BIO_do_handshake(channel->stream) <= 0) {
-        short event = BIO_should_write(channel->stream) ? POLLOUT : POLLIN;
-        if (!BIO_should_retry(channel->stream) ||
-            !await(channel->socket, event, deadline, cancel)) {
-            g_clear_pointer(&channel->stream, BIO_free_all);
+    while (BIO_do_handshake(connection->stream) <= 0) {
+        short event = BIO_should_write(connection->stream) ? POLLOUT : POLLIN;
+        if (!BIO_should_retry(connection->stream) ||
+            !await(connection->socket, event, deadline, cancel)) {
+            g_clear_pointer(&connection->stream, BIO_free_all);
             ERR_clear_error();
             return false;
         }
@@ -153,38 +155,39 @@ static bool shake_hands(Channel *channel, const Cancel *cancel)
     return true;
 }
 
-bool channel_accept(Channel *channel, const Cancel *cancel, GError **error)
+bool plugin_connection_accept(PluginConnection *connection, const Cancel *cancel, GError **error)
 {
     int64_t deadline = clock_now() + ACCEPT_TIMEOUT;
-    while (await(channel->listener, POLLIN, deadline, cancel)) {
-        channel->socket = accept4(channel->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        if (channel->socket >= 0 && shake_hands(channel, cancel)) {
+    while (await(connection->listener, POLLIN, deadline, cancel)) {
+        connection->socket =
+            accept4(connection->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (connection->socket >= 0 && tls_handshake(connection, cancel)) {
             /* Now, so that nothing is left behind if the process is killed. */
-            stop_listening(channel);
+            stop_listening(connection);
             return true;
         }
     }
     return fail(error, ERROR_TIMED_OUT, "the program that started this provider did not connect");
 }
 
-int channel_descriptor(const Channel *channel)
+int plugin_connection_descriptor(const PluginConnection *connection)
 {
-    return channel->socket;
+    return connection->socket;
 }
 
-bool channel_read(Channel *channel, GByteArray *input)
+bool plugin_connection_read(PluginConnection *connection, GByteArray *input)
 {
     guint8 chunk[16384];
-    for (int size; (size = BIO_read(channel->stream, chunk, sizeof chunk)) > 0;)
+    for (int size; (size = BIO_read(connection->stream, chunk, sizeof chunk)) > 0;)
         g_byte_array_append(input, chunk, (guint)size);
-    return BIO_should_retry(channel->stream);
+    return BIO_should_retry(connection->stream);
 }
 
-bool channel_write(Channel *channel, GByteArray *output)
+bool plugin_connection_write(PluginConnection *connection, GByteArray *output)
 {
     guint sent = 0;
     for (int size = 1; sent < output->len && size > 0; sent += (guint)MAX(size, 0))
-        size = BIO_write(channel->stream, output->data + sent, (int)(output->len - sent));
+        size = BIO_write(connection->stream, output->data + sent, (int)(output->len - sent));
     g_byte_array_remove_range(output, 0, sent);
-    return !output->len || BIO_should_retry(channel->stream);
+    return !output->len || BIO_should_retry(connection->stream);
 }
