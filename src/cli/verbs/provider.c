@@ -20,7 +20,7 @@ ExitStatus verb_provider_install(const Invocation *invocation)
         fail(&error, ERROR_INVALID, "--dir is empty");
 
     for (const ProviderKind *kind = provider_kinds(); kind->name && !error; kind++) {
-        Installed outcome = INSTALLED_NEW;
+        InstallResult outcome = INSTALLED_NEW;
         g_autofree char *directory = provider_install(kind, mirror, &outcome, &error);
         if (!directory)
             break;
@@ -47,13 +47,13 @@ ExitStatus serve_provider(const char *program, Cancel *cancel, GError **error)
 {
     /* Ctrl-C reaches the whole process group, but it is for the CLI to say when to stop. */
     signals_overlook(SIGINT);
-    g_autoptr(Channel) channel = channel_listen(environ, error);
-    if (!channel)
+    g_autoptr(PluginConnection) connection = plugin_connection_listen(environ, error);
+    if (!connection)
         return EXIT_FAILED;
-    g_autofree char *greeting = channel_greeting(channel);
-    puts(greeting);
+    g_autofree char *handshake = plugin_connection_handshake(connection);
+    puts(handshake);
     fflush(stdout);
-    return server_run(channel, provider_of_program(provider_kinds(), program), environ, cancel,
+    return server_run(connection, provider_of_program(provider_kinds(), program), environ, cancel,
                       error)
                ? EXIT_DONE
                : EXIT_FAILED;

@@ -41,7 +41,7 @@ static const Attribute attributes[] = {
     {"detach", ATTR_BOOL, 0, "Do not wait for the tasks."},
     {"force", ATTR_BOOL, 0, "Apply although some tasks can be placed on no node."},
     {"resume", ATTR_BOOL, 0, "Write a service although its rollout is paused."},
-    {"timeout", ATTR_STRING, ATTR_DEFAULTED, "How long to wait for the stack's lock, and then for the apply; \"0\" puts no limit on the apply.", .form = &duration_form, .fallback = "5m"},
+    {"timeout", ATTR_STRING, ATTR_DEFAULTED, "How long to wait for the stack's lock, and then for the apply; \"0\" puts no limit on the apply.", .converter = &duration_converter, .fallback = "5m"},
     {"revision", ATTR_NUMBER, ATTR_COMPUTED, "The number of its last revision, as berth history lists it."},
     {"images", ATTR_STRING_MAP, ATTR_COMPUTED, "By each service's key, the image that it runs, with its digest."},
     {0},
@@ -158,7 +158,7 @@ static char *find_obstacle(const Call *call, const Plan *plan)
     bool alike = true;
     EACH (const Change, change, plan->changes)
         alike &= change->action == ACTION_CREATE;
-    return ours && alike ? NULL : call_name_is_taken(call, "stack", name, name, ours);
+    return ours && alike ? NULL : call_name_taken_message(call, "stack", name, name, ours);
 }
 
 static void learn(Call *call, const Snapshot *snapshot)
@@ -184,12 +184,12 @@ static bool refresh(Call *call, GError **error)
 {
     if (!call_is_configured(call))
         return true;
-    const Snapshot *snapshot = call_look(call, STACK_PARTS, error);
+    const Snapshot *snapshot = call_snapshot(call, STACK_PARTS, error);
     if (!snapshot && !engine_is_in_no_swarm(call))
         return false;
     g_clear_error(error);
     if (!snapshot || !exists(snapshot, json_text(call->state, "id")))
-        return call_forget(call);
+        return call_remove_state(call);
     json_put(call->state, "name", json_incref(json_at(call->state, "id")));
     learn(call, snapshot);
     return true;
@@ -216,11 +216,11 @@ static void review(Call *call, const Work *work)
         if (problem->code == PROBLEM_WOULD_REFUSE)
             call_report_one(call, "files", problem);
         else
-            call_forewarn(call, problem);
+            call_report_as_warning(call, problem);
     }
     g_autofree char *obstacle = find_obstacle(call, plan);
     if (obstacle)
-        call_forewarn(call, &(Diagnostic){SEVERITY_ERROR, .message = obstacle});
+        call_report_as_warning(call, &(Diagnostic){SEVERITY_ERROR, .message = obstacle});
 }
 
 /* Its specs may all be written, so only its tasks tell that the last apply has yet to succeed. */
@@ -289,7 +289,7 @@ static bool approve(const Plan *plan, Approval approval, void *data)
         call_error(call, "name", "%s", obstacle);
     return call_report_errors(call, approver->work->warnings) &&
            call_report_errors(call, plan->problems) &&
-           (approval != APPROVAL_FIRST || call_claim_name(call, "name", plan->desired->stack));
+           (approval != APPROVAL_FIRST || call_reserve_name(call, "name", plan->desired->stack));
 }
 
 static DeployResult run_deploy(Call *call, Work *work, GError **error)
@@ -337,7 +337,7 @@ static bool deploy(Call *call, GError **error)
         call_warn_taken_over(call, "stack", name);
 
     /* What cannot be read now is left to the next refresh. */
-    const Snapshot *snapshot = applied ? call_look(call, STACK_PARTS, NULL) : NULL;
+    const Snapshot *snapshot = applied ? call_snapshot(call, STACK_PARTS, NULL) : NULL;
     if (snapshot)
         learn(call, snapshot);
     return applied;
