@@ -30,8 +30,9 @@ static json_t *packed(const Resource *resource, const json_t *raw)
     json_auto_t *bytes = value_pack(resource->attributes, value);
     json_auto_t *back = value_unpack(resource->attributes, bytes, NULL);
     g_assert_nonnull(back);
-    json_auto_t *differences = mapping_differences(&(Mapping){resource->attributes}, value, back);
-    g_assert_true(json_is_blank(differences) || !value_is_known(value));
+    g_autoptr(GPtrArray) differences =
+        mapping_differences(&(Mapping){resource->attributes}, value, back);
+    g_assert_true(differences->len == 0 || !value_is_known(value));
     return json_pack("{sO}", "msgpack", bytes);
 }
 

@@ -1,6 +1,7 @@
 /* The parts of a Call that need no engine. */
 #include "provider/framework/provider.h"
 
+#include "base/each.h"
 #include "base/text.h"
 
 bool import_by_id(Call *call, GError **error)
@@ -60,7 +61,7 @@ static bool is_within(const char *inner, const char *outer)
     return strncmp(inner, outer, length) == 0 && (!inner[length] || inner[length] == '.');
 }
 
-static json_t *differences_of(const Call *call)
+static GPtrArray *differences_of(const Call *call)
 {
     const Mapping mapping = call_mapping(call);
     return mapping_differences(&mapping, call->prior, call->state);
@@ -68,9 +69,9 @@ static json_t *differences_of(const Call *call)
 
 bool call_changes(const Call *call, const char *path)
 {
-    json_auto_t *differences = differences_of(call);
-    JSON_EACH (difference, differences) {
-        const char *changed = json_text(difference, "attribute");
+    g_autoptr(GPtrArray) differences = differences_of(call);
+    EACH (const AttributeChange, difference, differences) {
+        const char *changed = difference->attribute;
         if (!*changed || !*path || is_within(changed, path) || is_within(path, changed))
             return true;
     }
@@ -80,10 +81,10 @@ bool call_changes(const Call *call, const char *path)
 json_t *call_replacing_paths(const Call *call)
 {
     json_t *paths = json_copy(call->replaces);
-    json_auto_t *differences = call->prior && call->state ? differences_of(call) : NULL;
-    JSON_EACH (difference, differences)
-        if (json_flag(difference, "replaces"))
-            json_array_append(paths, json_at(difference, "attribute"));
+    g_autoptr(GPtrArray) differences = call->prior && call->state ? differences_of(call) : NULL;
+    EACH (const AttributeChange, difference, differences)
+        if (difference->replaces)
+            json_array_append_new(paths, json_string(difference->attribute));
     return paths;
 }
 
@@ -96,8 +97,8 @@ bool call_replaces(const Call *call)
 bool call_same_meaning(const Call *call, const json_t *one, const json_t *other)
 {
     const Mapping mapping = call_mapping(call);
-    json_auto_t *differences = mapping_differences(&mapping, one, other);
-    return json_is_blank(differences);
+    g_autoptr(GPtrArray) differences = mapping_differences(&mapping, one, other);
+    return differences->len == 0;
 }
 
 void call_set_state(Call *call, json_t *state)

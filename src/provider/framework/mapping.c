@@ -274,15 +274,15 @@ json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json
 }
 
 static void add_differences(const Place *place, const char *name, bool replaces,
-                            const json_t *before, const json_t *after, json_t *differences)
+                            const json_t *before, const json_t *after, GPtrArray *differences)
 {
     const Attribute *attribute = place->attribute;
     replaces |= (attribute->flags & ATTR_REPLACES) != 0;
     if (same_meaning(place, before, after))
         return;
     if (!is_compared_by_member(attribute) || block_differs(attribute, before, after)) {
-        json_array_append_new(differences, json_pack("{ss ss* sb}", "attribute", name, "path",
-                                                     place->path, "replaces", replaces));
+        const AttributeChange change = {g_strdup(name), g_strdup(place->path ?: ""), replaces};
+        g_ptr_array_add(differences, g_memdup2(&change, sizeof change));
         return;
     }
     EACH_ATTRIBUTE (member, attribute->members) {
@@ -293,11 +293,19 @@ static void add_differences(const Place *place, const char *name, bool replaces,
     }
 }
 
-json_t *mapping_differences(const Mapping *mapping, const json_t *before, const json_t *after)
+static void change_free(void *data)
+{
+    AttributeChange *change = data;
+    g_free(change->attribute);
+    g_free(change->path);
+    g_free(change);
+}
+
+GPtrArray *mapping_differences(const Mapping *mapping, const json_t *before, const json_t *after)
 {
     const Attribute top = whole(mapping);
     g_auto(Place) place = {mapping, &top, g_strdup("")};
-    json_t *differences = json_array();
+    GPtrArray *differences = g_ptr_array_new_with_free_func(change_free);
     add_differences(&place, "", false, before, after, differences);
     return differences;
 }

@@ -26,8 +26,11 @@ json_t *mapping_keep_spelling(const Mapping *mapping, const json_t *fresh, const
 /* The plan for `config`: settled on `prior`, which may be NULL, and with what is computed. */
 json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json_t *prior);
 
-/*
- * What differs in meaning: an array of {"attribute", "path", "replaces"}, for attributes that are
- * not single blocks. "path" is the whole one in the engine's object, or absent.
- */
-json_t *mapping_differences(const Mapping *mapping, const json_t *before, const json_t *after);
+typedef struct {
+    char *attribute; /* the attribute's path; "" for the whole resource */
+    char *path;      /* the full path in the engine's object; "" if it is not there */
+    bool replaces;
+} AttributeChange;
+
+/* An AttributeChange for each attribute whose meaning differs. Single blocks are looked into. */
+GPtrArray *mapping_differences(const Mapping *mapping, const json_t *before, const json_t *after);

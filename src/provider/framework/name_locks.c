@@ -2,13 +2,13 @@
 
 #include "provider/framework/provider.h"
 
-ObjectAction call_record_action(const Call *call, const char *id, ObjectAction wanted)
+ObjectAction call_record_action(const Call *call, const char *id, ObjectAction action)
 {
     HOLD(&call->provider->lock);
     ObjectAction earlier =
-        (ObjectAction)json_integer_value(json_object_get(call->provider->actions, id));
+        (ObjectAction)GPOINTER_TO_INT(g_hash_table_lookup(call->provider->actions, id));
     if (!earlier)
-        json_object_set_new(call->provider->actions, id, json_integer(wanted));
+        g_hash_table_insert(call->provider->actions, g_strdup(id), GINT_TO_POINTER(action));
     return earlier;
 }
 

@@ -12,7 +12,7 @@
 typedef enum { OBJECT_UNTOUCHED, OBJECT_KEPT, OBJECT_TAKEN_OVER, OBJECT_REMOVED } ObjectAction;
 
 /* Notes what this run has done with an ID, of which only the first counts. Returns that first. */
-ObjectAction call_record_action(const Call *call, const char *id, ObjectAction wanted);
+ObjectAction call_record_action(const Call *call, const char *id, ObjectAction action);
 
 /* Waits for a name's turn among the resources of this type, and keeps it until the call ends. */
 void call_lock_name(Call *call, const char *name);

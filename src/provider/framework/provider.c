@@ -20,7 +20,7 @@ Provider *provider_new(const ProviderKind *kind, char *const *environment, Cance
         cancel,
         .registries = json_object(),
         .cache = json_object(),
-        .actions = json_object(),
+        .actions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .snapshots = g_hash_table_new_full(NULL, NULL, NULL, release_snapshot),
     };
     g_mutex_init(&provider->lock);
@@ -40,7 +40,7 @@ void provider_free(Provider *provider)
     docker_settings_free(provider->settings);
     json_decref(provider->registries);
     json_decref(provider->cache);
-    json_decref(provider->actions);
+    g_hash_table_unref(provider->actions);
     g_datalist_clear(&provider->name_locks);
     json_decref(provider->config);
     g_strfreev(provider->environment);

@@ -15,11 +15,11 @@ struct Provider {
 
     GMutex lock; /* for the members of this paragraph */
     DockerSettings *settings;
-    json_t *registries; /* as keys, those that have a registry_auth */
-    GQueue idle;        /* of Engine */
-    json_t *cache;      /* by topic, by key */
-    json_t *actions;    /* see name_locks.h */
-    GData *name_locks;  /* of GMutex, by name */
+    json_t *registries;  /* as keys, those that have a registry_auth */
+    GQueue idle;         /* of Engine */
+    json_t *cache;       /* by topic, by key */
+    GHashTable *actions; /* of ObjectAction, by ID; see name_locks.h */
+    GData *name_locks;   /* of GMutex, by name */
 
     GMutex connecting;
     GError *unreachable; /* why the last try failed */

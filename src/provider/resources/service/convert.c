@@ -1,6 +1,7 @@
 /* Between a service's state and the spec that a cluster has, or needs, for it. */
 #include "provider/resources/service/internal.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "image/reference.h"
 #include "swarm/plan/standalone.h"
@@ -168,10 +169,10 @@ static json_t *patch(const Call *call, const ResolvedSpec *resolved, const json_
 {
     const Mapping mapping = call_mapping(call);
     json_auto_t *spec = json_deep_copy(json_at(live, "Spec"));
-    json_auto_t *differences = mapping_differences(&mapping, call->prior, call->state);
+    g_autoptr(GPtrArray) differences = mapping_differences(&mapping, call->prior, call->state);
     bool writes = call_changes(call, "auth");
-    JSON_EACH (difference, differences) {
-        const char *path = json_text(difference, "path");
+    EACH (const AttributeChange, difference, differences) {
+        const char *path = difference->path;
         if (*path)
             take_path(spec, resolved->pinned, path);
         writes |= *path != '\0';

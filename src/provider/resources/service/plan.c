@@ -1,6 +1,7 @@
 /* docker_service: checking a configuration, reading a service, and planning its change. */
 #include "provider/resources/service/internal.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "image/reference.h"
 #include "swarm/spec/canonical.h"
@@ -66,11 +67,11 @@ static void keep(const Spellings *spellings, const char *attribute)
 }
 
 /* Whether the two differ in an attribute, and it is known what is asked there. */
-static bool differs_and_is_known(const json_t *differences, const Spellings *spellings,
+static bool differs_and_is_known(const GPtrArray *differences, const Spellings *spellings,
                                  const char *attribute)
 {
-    JSON_EACH (difference, differences)
-        if (json_text_is(difference, "attribute", attribute))
+    EACH (const AttributeChange, difference, differences)
+        if (g_str_equal(difference->attribute, attribute))
             return value_is_known(json_at(spellings->asked, attribute));
     return false;
 }
@@ -122,7 +123,8 @@ void service_keep_spellings(Call *call, const json_t *live, const Spellings *spe
         {"task_spec.placement.constraints", PATH_CONSTRAINTS},
     };
     const Mapping mapping = call_mapping(call);
-    json_auto_t *differences = mapping_differences(&mapping, spellings->kept, spellings->into);
+    g_autoptr(GPtrArray) differences =
+        mapping_differences(&mapping, spellings->kept, spellings->into);
     const json_t *asked = spellings->asked, *spec = json_at(live, "Spec");
     bool same_image = image_came_from(json_text(spec, PATH_IMAGE), json_text(asked, AT_IMAGE));
     if (same_image && differs_and_is_known(differences, spellings, AT_IMAGE))
