@@ -15,7 +15,7 @@ void call_require_one(Call *call, const char *const *paths)
     bool has_unknown = false;
     for (const char *const *path = paths; *path; path++) {
         const json_t *value = json_at(call->config, *path);
-        /* An unknown may yet turn out to be null. */
+        /* An unknown may become null. */
         has_unknown |= value_is_unknown(value);
         if (!value || value_is_unknown(value))
             continue;

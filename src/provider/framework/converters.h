@@ -1,4 +1,4 @@
-/* The forms and attributes that several resources have. */
+/* The converters and attributes that several resources share. */
 #pragma once
 
 #include "provider/framework/schema.h"

@@ -8,7 +8,7 @@ static bool is_unset(const json_t *value)
     return !value || (json_is_string(value) && json_is_blank(value));
 }
 
-/* A single block is compared member by member, unless a form takes it as a whole. */
+/* A single block is compared member by member, unless a converter takes it as a whole. */
 static bool is_compared_by_member(const Attribute *attribute)
 {
     return attribute->type == ATTR_BLOCK && !attribute->converter;
@@ -117,7 +117,7 @@ static Place place_within(const Place *block, const Attribute *member)
                    block->path && member->path ? path_join(block->path, member->path) : NULL};
 }
 
-/* Maps are not looked up: the field table overlooks labels that a user here may well set. */
+/* Maps are not looked up: the field table ignores some labels that a user can set here. */
 static const Field *field_at(const Place *place)
 {
     const Field *field = place->path ? place->mapping->fields : NULL;
@@ -175,7 +175,7 @@ static json_t *canonical_value(const Place *place, const json_t *value)
     return field_canonical(&alone, written);
 }
 
-/* Whether a single block differs by more than its members tell. */
+/* Whether a single block differs in a way that its members do not show. */
 static bool block_differs(const Attribute *block, const json_t *a, const json_t *b)
 {
     return value_is_unknown(a) || value_is_unknown(b) ||
@@ -200,7 +200,7 @@ static bool same_meaning(const Place *place, const json_t *a, const json_t *b)
     return !block_differs(place->attribute, a, b);
 }
 
-/* Of a list that has changed, the entries that have not keep their spelling. */
+/* In a list that has changed, the unchanged entries keep their spelling. */
 static json_t *keep_entry_spellings(const Place *place, const json_t *fresh, const json_t *kept)
 {
     json_t *entries = json_array();

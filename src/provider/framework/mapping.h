@@ -1,8 +1,8 @@
 /*
- * Between a resource's attributes and the Engine API's JSON, by their table.
+ * Converts between a resource's attributes and the Engine API's JSON, using the attribute table.
  *
- * Attributes are compared by meaning, as the field table of spec/ has it where that knows their
- * path. So "60s" is "1m", a default is its absence, and the order of a set plays no part.
+ * Attributes are compared by meaning, with the field table of swarm/spec/ where it has their path.
+ * So "60s" equals "1m", a default equals no value, and the order of a set does not matter.
  */
 #pragma once
 
@@ -20,10 +20,13 @@ json_t *mapping_write(const Attribute *table, const json_t *state);
 /* The reverse. Attributes that have no path are taken from `prior`, which may be NULL. */
 json_t *mapping_read(const Attribute *table, const json_t *stored, const json_t *prior);
 
-/* A copy of `fresh` that is spelled like `kept`, wherever the two mean the same. */
+/* A copy of `fresh` that has the value from `kept` wherever the two mean the same. */
 json_t *mapping_keep_spelling(const Mapping *mapping, const json_t *fresh, const json_t *kept);
 
-/* The plan for `config`: settled on `prior`, which may be NULL, and with what is computed. */
+/*
+ * The planned state for `config`, with computed attributes filled in. Values that mean the same as
+ * in `prior`, which may be NULL, are taken from it.
+ */
 json_t *mapping_propose(const Mapping *mapping, const json_t *config, const json_t *prior);
 
 typedef struct {

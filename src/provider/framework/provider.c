@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-/* Calls that queue behind a failure share it, or each would wait out the timeout in turn. */
+/* Waiting calls reuse a recent failure. Otherwise each would wait for its own timeout. */
 #define RETRY_AFTER (2 * SECOND)
 
 static void release_snapshot(void *snapshot)
@@ -126,7 +126,7 @@ Engine *call_engine(Call *call, GError **error)
     if (call->engine || (call->engine = take_idle(provider)))
         return call->engine;
 
-    /* One at a time: sshd turns away a crowd of logins, and another may be free by then. */
+    /* One at a time: sshd refuses many logins at once, and an engine may become idle meanwhile. */
     HOLD(&provider->connecting);
     call->engine = take_idle(provider);
     if (!call->engine && clock_now() >= provider->retry_at) {

@@ -1,4 +1,4 @@
-/* What the calls of one provider process share. Private to this folder. */
+/* What the calls of one provider process share. Resources do not include this; they use a Call. */
 #pragma once
 
 #include "provider/framework/resource.h"
@@ -13,7 +13,7 @@ struct Provider {
     json_t *config;      /* the provider block; set before any call that needs it */
     atomic_bool writing; /* an apply has begun, so what was read earlier may be out of date */
 
-    GMutex lock; /* for the members of this paragraph */
+    GMutex lock; /* guards the members down to the next empty line */
     DockerSettings *settings;
     json_t *registries;  /* as keys, those that have a registry_auth */
     GQueue idle;         /* of Engine */

@@ -1,8 +1,10 @@
 /*
- * What a resource or a data source is, and what its functions have to work with.
+ * The interface of a resource or a data source, and the Call that its functions receive.
  *
- * Each is one file in resources/, and one row in providers.c. Its functions run on many threads at
- * once, each with a Call of its own. Values are JSON, as value.h describes it.
+ * Each has its code in resources/, and one row in resources/providers.c. Its functions run on many
+ * threads at once, each with its own Call. Values are JSON, as value.h describes.
+ *
+ * In this folder and its users, "the CLI" is Terraform or OpenTofu.
  */
 #pragma once
 
@@ -18,13 +20,13 @@ typedef struct {
     Provider *provider;
     const Resource *resource;
 
-    /* As written: `ignore_changes` is not applied to it during apply, so go by `state` then. */
+    /* As written, without `ignore_changes` applied. So use `state` during apply. */
     json_t *config;
     json_t *prior; /* the state so far; NULL if there is no object yet */
     json_t *state; /* the result. Resource says what it starts as */
 
-    json_t *private_state; /* an object that the CLI stores with the plan and the state, unseen */
-    json_t *replaces; /* paths of attributes whose change needs a new object; plan may add to it */
+    json_t *private_state; /* an object that the CLI stores with plan and state, and never shows */
+    json_t *replaces;      /* attributes whose change needs a new object; `plan` may add paths */
     Diagnostics *problems;
 
     Engine *engine;       /* use call_engine() */
@@ -39,17 +41,17 @@ struct Resource {
     const char *name, *description;
     int64_t version; /* of the state */
     const Attribute *attributes;
-    Kind kind; /* for the functions of swarm_object.h */
-    bool
-        uses_field_table; /* paths are those of the kind's spec, so its field table compares them */
+    Kind kind;             /* for the functions of swarm_object.h */
+    bool uses_field_table; /* the kind's field table compares the attributes */
 
     /* Any may be NULL. A data source has only these two, and its `state` starts as the config. */
     Operation *validate; /* what the table cannot check; there is no connection yet */
     Operation *read;     /* `state` starts as `prior`; see call_remove_state() */
 
     /*
-     * `state` starts as mapping_propose() has it. This is repeated during apply, and must then give
-     * the same for every value that was known. A replacement is planned again without a `prior`.
+     * `state` starts as the result of mapping_propose(). The CLI plans again during apply, and
+     * every value that was known must then be the same. A replacement is planned again without a
+     * `prior`.
      */
     Operation *plan;
     Operation *plan_destroy;
@@ -63,14 +65,14 @@ struct Resource {
     /* `state` starts as {"id": what the user gave}, and a read follows. See import_by_id(). */
     Operation *import;
 
-    /* Brings the state file's own JSON from an earlier version to this one. */
+    /* Converts the state file's own JSON from an earlier version to this one. */
     void (*upgrade)(json_t *raw, int64_t version);
 };
 
 typedef struct {
     const char *name;      /* "docker" */
     const Resource *block; /* the provider block, of which only `validate` is called */
-    const Resource *const *resources, *const *data_sources; /* each up to a NULL */
+    const Resource *const *resources, *const *data_sources; /* each ends with NULL */
 } ProviderKind;
 
 /* For a resource whose read needs no more than the "id". */
@@ -91,7 +93,7 @@ bool import_by_id(Call *call, GError **error);
 /* An error unless exactly one of these attributes is set. They end with NULL. */
 void call_require_one(Call *call, const char *const *paths);
 
-/* An error for each of these attributes that is "", which Terraform takes for set. */
+/* An error for each of these attributes that is "", which Terraform counts as set. */
 void call_require_text(Call *call, const char *const *paths);
 
 /* Whether nothing that the user wrote is unknown. */
@@ -114,7 +116,7 @@ bool call_same_meaning(const Call *call, const json_t *one, const json_t *other)
 /* Takes over `state`, which may be NULL. */
 void call_set_state(Call *call, json_t *state);
 
-/* In a read: takes over `fresh` as the state, but keeps the spelling of what is the same. */
+/* In a read: takes over `fresh` as the state, but keeps old values that mean the same. */
 void call_refresh_state(Call *call, json_t *fresh);
 
 /* In a read: the object is gone. Returns true. */
@@ -125,7 +127,10 @@ const Cancel *call_cancel(const Call *call);
 /* The values of the provider block. */
 const json_t *call_provider_config(const Call *call);
 
-/* False while the provider block has unknowns. A read then keeps the state, and a plan guesses. */
+/*
+ * False while the provider block has unknowns. Then a read keeps the state, and a plan works
+ * without an engine.
+ */
 bool call_is_configured(const Call *call);
 
 /* The Docker client's settings, with the provider's `registry_auth` first among the credentials. */
@@ -160,7 +165,7 @@ const Snapshot *call_service_snapshot(Call *call, ReadParts parts, const char *s
 /* Whether this process has begun to write. A plan is then only the repeat of an earlier one. */
 bool call_is_applying(const Call *call);
 
-/* For later calls to this process. `value` must not change. Recalling gives a new reference. */
+/* A cache for later calls. `value` must not change afterwards. Getting gives a new reference. */
 void call_cache_put(Call *call, const char *topic, const char *key, json_t *value);
 json_t *call_cache_get(Call *call, const char *topic, const char *key);
 

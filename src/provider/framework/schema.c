@@ -146,7 +146,7 @@ static bool check_text(const Attribute *attribute, const json_t *value, GError *
     return fail(error, ERROR_INVALID, "must be %s, not \"%s\"%s", choices, text, hint);
 }
 
-/* A form goes first, since it may have a better explanation than the list of choices. */
+/* The converter goes first, since its message may be better than the list of choices. */
 static bool check_value(const Attribute *attribute, const json_t *value, GError **error)
 {
     if (attribute->type == ATTR_NUMBER && (!json_is_integer(value) || json_int(value, "") < 0))
@@ -172,7 +172,7 @@ static void check_block(const Attribute *table, const json_t *block, const char 
     EACH_ATTRIBUTE (attribute, table) {
         const json_t *value = json_at(block, attribute->name);
         g_autofree char *path = path_join(prefix, attribute->name);
-        /* The CLI sees to it that a required attribute is written, but not that it has a value. */
+        /* The CLI checks that a required attribute is written, but it may still be null. */
         if (!value && json_is_object(block) && (attribute->flags & ATTR_REQUIRED) &&
             !attribute_is_block(attribute))
             diagnose(problems, SEVERITY_ERROR, AT_ATTRIBUTE(path), NULL,

@@ -1,8 +1,9 @@
 /*
- * The tables that say what a resource's attributes are.
+ * The tables that define a resource's attributes.
  *
  * One table gives the schema that the CLI sees, the checks of a configuration, the reference in the
- * manual, and, through `path` and `form`, the conversion to and from the Engine API (mapping.h).
+ * manual, and, through `path` and `converter`, the conversion to and from the Engine API
+ * (mapping.h).
  */
 #pragma once
 
@@ -34,14 +35,14 @@ typedef enum {
     ATTR_SENSITIVE = 1 << 3,
     ATTR_WRITE_ONLY = 1 << 4,   /* it is in the configuration only, and never in a plan or state */
     ATTR_REPLACES = 1 << 5,     /* a change makes a new object */
-    ATTR_EMPTY_COUNTS = 1 << 6, /* of a block: with nothing in it, it still says something */
+    ATTR_EMPTY_COUNTS = 1 << 6, /* an empty block is not the same as no block */
     ATTR_ANY_TEXT = 1 << 7,     /* it may hold a NUL */
 } AttributeFlags;
 
-/* How a whole attribute is spelled in the Engine API. Neither function is given NULL. */
+/* Converts a whole attribute to and from the Engine API. Neither function is given NULL. */
 typedef struct {
     json_t *(*write)(const json_t *value, GError **error); /* also the check of the user's value */
-    json_t *(*read)(const json_t *stored);                 /* may be NULL, for a mere check */
+    json_t *(*read)(const json_t *stored);                 /* may be NULL, if it is only a check */
 } Converter;
 
 typedef struct Attribute {
@@ -53,8 +54,8 @@ typedef struct Attribute {
     const char *path; /* in the engine's object, below that of the block; NULL if it is not there */
     const struct Attribute *members;
     const Converter *converter;
-    const char *fallback;       /* what leaving it out means: text, or a number or bool in JSON */
-    const char *const *choices; /* up to a NULL */
+    const char *fallback;       /* the default: text, or a number or bool in JSON */
+    const char *const *choices; /* ends with NULL */
 } Attribute;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): this declares its variable */
@@ -77,7 +78,7 @@ char *path_join(const char *prefix, const char *name);
 /* The protocol's Block. */
 json_t *schema_describe(const Attribute *table, const char *description);
 
-/* The protocol's Path, as far as it can point: it stops at a set. */
+/* The protocol's Path. It stops at a set, whose elements have no index. */
 json_t *schema_attribute_path(const Attribute *table, const char *path);
 
 /* What is wrong with single values. Each problem is at an attribute. */

@@ -80,7 +80,7 @@ const DockerSettings *call_settings(Call *call, GError **error)
     g_autoptr(DockerSettings) settings = docker_settings_load(provider->environment, error);
     if (!settings || !add_credentials(provider, settings, error))
         return NULL;
-    /* A state belongs to one engine, and "docker context use" must not point it at another. */
+    /* A state belongs to one engine, so "docker context use" must not change the engine. */
     json_put(settings->config, "currentContext", NULL);
     return provider->settings = g_steal_pointer(&settings);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <msgpack.h>
 
-/* No text from the CLI is like this, since it is not UTF-8. */
+/* No text from the CLI can equal this, since it is not UTF-8. */
 static const char unknown_mark[] = {'\0', '\xff'};
 
 json_t *value_unknown(void)
@@ -150,7 +150,7 @@ static json_t *from_scalar(const msgpack_object *packed)
         return json_real(CLAMP(packed->via.f64, -G_MAXDOUBLE, G_MAXDOUBLE));
     case MSGPACK_OBJECT_STR:
         return json_stringn(packed->via.str.ptr ?: "", packed->via.str.size);
-    case MSGPACK_OBJECT_EXT: /* with or without what is known of it already */
+    case MSGPACK_OBJECT_EXT: /* an unknown, with or without refinements */
         return value_unknown();
     default:
         return NULL;

@@ -1,8 +1,8 @@
 /*
- * The connection from Terraform or OpenTofu: a private unix socket, under mutual TLS.
+ * The connection from Terraform or OpenTofu: a private unix socket, with mutual TLS.
  *
- * Each side trusts only the certificate that the other showed it at the start: the CLI's in an
- * environment variable, and ours in the greeting.
+ * Each side trusts only the certificate that the other gave it at the start: the CLI's in an
+ * environment variable, and ours in the handshake line.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ PluginConnection *plugin_connection_listen(char *const *environment, GError **er
 void plugin_connection_free(PluginConnection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PluginConnection, plugin_connection_free)
 
-/* The line that the CLI waits for on stdout. */
+/* The handshake line, which the CLI waits for on stdout. */
 char *plugin_connection_handshake(const PluginConnection *connection);
 
 /* Waits for the CLI. No other connection is taken afterwards. */

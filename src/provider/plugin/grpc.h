@@ -17,10 +17,10 @@ typedef enum {
 } GrpcStatus;
 
 typedef struct {
-    /* Asked before the request is in, since that of a streaming call never ends. */
+    /* Called before the request is complete, since a streaming request never ends. */
     bool (*serves)(const char *method, void *data);
 
-    /* `method` is "/package.Service/Name". Each call is to be answered, now or later. */
+    /* `method` is "/package.Service/Name". Each call needs grpc_answer(), now or later. */
     void (*on_call)(int32_t call, const char *method, GBytes *request, void *data);
 
     void *data;
@@ -35,7 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grpc, grpc_free)
 /* Fails if the client does not speak HTTP/2. */
 bool grpc_receive(Grpc *grpc, const uint8_t *bytes, size_t size);
 
-/* A NULL `reply` says that the request was malformed. A call that was given up is ignored. */
+/* A NULL `reply` means that the request was malformed. A cancelled call is ignored. */
 void grpc_answer(Grpc *grpc, int32_t call, GBytes *reply);
 
 /* Appends what there is to send. Returns false once the connection has ended. */

@@ -1,4 +1,4 @@
-/* Putting the running program where Terraform and OpenTofu find providers. */
+/* Copies the running program to where Terraform and OpenTofu look for providers. */
 #pragma once
 
 #include "provider/framework/resource.h"
@@ -9,8 +9,8 @@
 typedef enum { INSTALLED_NEW, INSTALLED_ALREADY, INSTALLED_OVER_ANOTHER } InstallResult;
 
 /*
- * In the layout of a filesystem mirror. It is a copy, since a lock file holds the digest of
- * whatever a link would point to. Returns the directory that it is in.
+ * Uses the layout of a filesystem mirror, and returns the directory. A link would not work: a lock
+ * file holds the program's digest, which would change with the link's target.
  */
 char *provider_install(const ProviderKind *kind, const char *mirror, InstallResult *outcome,
                        GError **error);

@@ -1,7 +1,8 @@
 /*
- * Protobuf messages as JSON objects, by their descriptors.
+ * Converts protobuf messages to and from JSON objects, using their descriptors.
  *
- * It knows the field types that plugin.proto uses. Bytes are strings that need not be UTF-8.
+ * It supports only the field types that plugin.proto uses. Bytes are strings that need not be
+ * UTF-8.
  */
 #pragma once
 

@@ -228,7 +228,7 @@ static bool take_value(const Exchange *exchange, const char *name, json_t **valu
 static bool take_values(Exchange *exchange, GError **error)
 {
     Call *call = &exchange->call;
-    /* Another provider's notes may be anything. */
+    /* The private state may come from another provider, and need not be JSON. */
     json_auto_t *private_state = json_loads(json_text(exchange->request, "private_state"), 0, NULL);
     call->private_state =
         json_is_object(private_state) ? json_incref(private_state) : json_object();
@@ -265,7 +265,7 @@ static void finish_reply(const Exchange *exchange)
     json_put(reply, "private_state",
              json_is_blank(call->private_state) ? NULL : json_string(private_state));
 
-    /* Or the CLI would refuse a plan that keeps a block of the state, which the user left out. */
+    /* Without this, the CLI refuses a plan that keeps a block that the user left out. */
     json_put(reply, "legacy_type_system", json_true());
 }
 

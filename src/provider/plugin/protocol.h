@@ -1,4 +1,4 @@
-/* The calls of plugin protocol 6: from a request's bytes, through a Resource, to its reply's. */
+/* The calls of plugin protocol 6: decodes a request, calls the Resource, encodes the reply. */
 #pragma once
 
 #include "provider/framework/provider.h"

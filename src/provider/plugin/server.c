@@ -15,7 +15,7 @@ typedef struct {
     Grpc *grpc;
     Threads *workers;
     GAsyncQueue *finished; /* of Job */
-    int wakeup;            /* rung for each */
+    int wakeup;            /* an eventfd, written for each finished job */
     bool shutting_down;
 } Server;
 
@@ -105,7 +105,7 @@ bool server_run(PluginConnection *connection, const ProviderKind *kind, char *co
     server.workers = threads_start(work, &server, THREADS_AS_NEEDED);
     serve_connection(&server, connection);
 
-    /* Nobody is left to hear what the calls would find. */
+    /* The CLI no longer reads replies. */
     cancel_request(cancel);
     threads_finish(server.workers);
     g_async_queue_unref(server.finished);

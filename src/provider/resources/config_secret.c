@@ -142,7 +142,7 @@ static bool has_content(Call *call, const json_t *live, GBytes *content, bool *s
     return true;
 }
 
-/* An imported secret has no content in its state, and neither has one that was write-only. */
+/* The state has no content for a secret that was imported or write-only. */
 static bool compare_content(Call *call, bool *same, GError **error)
 {
     const json_t *version = json_at(call->prior, "data_wo_version");
@@ -189,7 +189,7 @@ static bool plan(Call *call, GError **error)
     if (!compare_content(call, &same, error))
         return false;
 
-    /* Another spelling of the same content is no change, unless it takes it out of the state. */
+    /* The same content in another attribute is no change, unless it moves to data_wo. */
     bool hides = json_at(call->config, "data_wo") && source_of(call->prior);
     for (const char *const *name = CONTENT_ATTRIBUTES; *name; name++) {
         if (!same)
@@ -216,7 +216,7 @@ static bool matches_state(Call *call, const json_t *live)
            has_content(call, live, content, &same, NULL) && same;
 }
 
-/* One that a service uses is some other resource's, since this one's users are yet to be told. */
+/* One that a service uses belongs to another resource: no service knows this one's name yet. */
 static bool take_over_orphan(Call *call, const char *prefix)
 {
     Kind kind = call->resource->kind;

@@ -7,7 +7,7 @@
 
 json_t *engine_image_inspect(Call *call, GError **error)
 {
-    /* The engine would resolve a ".." in the path, and no reference has one. */
+    /* Checked first, since the engine would resolve a ".." in the path. */
     g_autoptr(Image) checked = image_parse(json_text(call->state, "name"), error);
     g_autofree char *path =
         engine_path("images", json_text(call->state, "name"), "/json?manifests=1");
@@ -25,7 +25,7 @@ static json_t *look_up(Call *call, const char *reference)
     if (facts || !image_credentials(call, reference, &auth, NULL))
         return facts;
     facts = image_look_up(call, reference, auth);
-    /* What a digest stands for does not change. */
+    /* The content of a digest never changes. */
     if (strchr(reference, '@') && !json_is_blank(json_at(facts, "Platforms")))
         call_cache_put(call, "digests", reference, facts);
     return facts;
@@ -75,7 +75,7 @@ bool engine_image_drop_unpublished_digests(Call *call, json_t *image)
 
 /*
  * An image has a digest for each repository and each index that it was pulled through. They may
- * differ in their other platforms, and only the registry knows which one a tag stands for.
+ * differ in their other platforms, and only the registry knows which one a tag points to.
  */
 static const char *choose_digest(Call *call, const json_t *image)
 {

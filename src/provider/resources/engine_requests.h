@@ -1,4 +1,4 @@
-/* Requests to the provider's engine about what may be missing, or still held by a container. */
+/* Requests to the provider's engine for objects that may be missing, or still in use. */
 #pragma once
 
 #include "docker/errors.h"

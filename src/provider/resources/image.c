@@ -21,7 +21,7 @@ static json_t *write_platform(const json_t *value, GError **error)
 static const Converter platform_converter = {write_platform};
 
 /* clang-format off */
-/* These are known only so that a build block gets as far as the reason why it is refused. */
+/* Declared only so that a build block is refused with berth's explanation, not the CLI's error. */
 #define TEXT(name) {name, ATTR_STRING, 0, ""}
 #define NUMBER(name) {name, ATTR_NUMBER, 0, ""}
 #define FLAG(name) {name, ATTR_BOOL, 0, ""}
@@ -110,7 +110,7 @@ static bool refresh(Call *call, GError **error)
     return true;
 }
 
-/* A trigger says that the registry has something newer, unless the image came from none. */
+/* A trigger means that the registry has a newer image, unless the image is a local one. */
 static bool needs_pull(Call *call, json_t *image, const char *platform)
 {
     if (!json_is_object(image) || (platform && !engine_image_has_platform(image, platform)))
@@ -147,8 +147,9 @@ static bool create(Call *call, GError **error)
         return image && fail(error, ERROR_NOT_FOUND, "the engine pulled %s, but lacks it", name);
 
     /*
-     * An engine takes an image that has one platform, whichever was asked for. The registry is
-     * asked too: the containerd store lists no platform whose layers it had unpacked before.
+     * An engine pulls a single-platform image whatever platform was requested. The registry is
+     * asked too, since the containerd store does not list a platform whose layers it had already
+     * unpacked.
      */
     if (platform && !engine_image_has_platform(image, platform) &&
         !engine_image_is_published_for(call, image, platform)) {
@@ -160,7 +161,7 @@ static bool create(Call *call, GError **error)
     return true;
 }
 
-/* A service that uses the image is updated only after its replacement, so that must not fail. */
+/* A service is updated only after its image is replaced, so an image in use is not an error. */
 static bool remove_image(Call *call, GError **error)
 {
     const char *written = json_text(call->prior, "name");

@@ -19,5 +19,7 @@ json_t *image_platforms_value(const json_t *platforms);
 /* Sets `auth` as credentials_find() does. A credential helper that fails is only a warning. */
 bool image_credentials(Call *call, const char *reference, char **auth, GError **error);
 
-/* The facts as a Snapshot has them, or NULL. The call must have its engine; `auth` may be NULL. */
+/*
+ * The image's facts, as in a Snapshot, or NULL. The call must have an engine; `auth` may be NULL.
+ */
 json_t *image_look_up(Call *call, const char *reference, const char *auth);

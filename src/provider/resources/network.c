@@ -10,8 +10,8 @@
 #define ALLOCATION_TIMEOUT (5 * SECOND)
 #define POLL_INTERVAL (50 * MILLISECOND)
 
-/* The state has all that the engine chose too. This note has what the user did. */
-#define NOTE_GIVEN "given"
+/* The state includes what the engine chose. This private key has only what the user set. */
+#define PRIVATE_GIVEN "given"
 
 /* clang-format off */
 static const Attribute pool[] = {
@@ -95,7 +95,7 @@ static json_t *written(const json_t *state, const char *name)
     return json_incref(json_at(spec, attribute_find(attributes, name)->path));
 }
 
-/* Without the note, a network is another tool's. Of its options, engines are known to add these. */
+/* Without PRIVATE_GIVEN, another tool made the network. Leaves out the options that engines add. */
 static json_t *guess_given_options(const Call *call, const char *name)
 {
     if (!g_str_has_suffix(name, "options") || !json_at(call->config, name))
@@ -107,13 +107,14 @@ static json_t *guess_given_options(const Call *call, const char *name)
     return options;
 }
 
-/* It is, if the network has all that is asked for, and nothing has been deleted from that. */
+/* True if the network has all that the config asks for, and the user has removed nothing. */
 static bool is_unchanged(const Call *call, const char *name)
 {
     json_auto_t *asked = written(call->config, name), *had = written(call->prior, name);
-    json_auto_t *given = json_at(call->private_state, NOTE_GIVEN)
-                             ? json_incref(json_at(json_at(call->private_state, NOTE_GIVEN), name))
-                             : guess_given_options(call, name);
+    json_auto_t *given =
+        json_at(call->private_state, PRIVATE_GIVEN)
+            ? json_incref(json_at(json_at(call->private_state, PRIVATE_GIVEN), name))
+            : guess_given_options(call, name);
     json_auto_t *given_pools = json_is_array(given) ? pools_normalize(given) : NULL;
     return value_is_known(json_at(call->config, name)) && contains(had, asked) &&
            contains(asked, given_pools ?: given);
@@ -142,7 +143,7 @@ static void plan_change(Call *call)
                   name, users);
 }
 
-/* Only an overlay network is the manager's to judge. */
+/* The manager checks only overlay networks. */
 static void rehearse(Call *call, const Snapshot *snapshot, Severity limit)
 {
     json_auto_t *spec = swarm_object_spec(call->resource, call->state);
@@ -243,7 +244,7 @@ static bool create(Call *call, GError **error)
     if (!snapshot || call->problems->errors)
         return false;
 
-    json_t *given = json_ensure_object(call->private_state, NOTE_GIVEN);
+    json_t *given = json_ensure_object(call->private_state, PRIVATE_GIVEN);
     for (const char *const *name = PARTLY_COMPUTED; *name; name++)
         json_put(given, *name, written(call->state, *name));
     json_auto_t *spec = swarm_object_spec(call->resource, call->state);

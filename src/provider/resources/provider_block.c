@@ -23,7 +23,7 @@ static const Attribute attributes[] = {
 };
 /* clang-format on */
 
-/* Left until the first connection, this would pass for an engine that is not there yet. */
+/* Checked now: at the first connection, a bad host would look like an engine that is not up yet. */
 static void check_host(Call *call)
 {
     const EngineChoice choice = {json_text(call->config, "host")};

@@ -1,9 +1,9 @@
 /*
- * Rehearsing the write of one network or service, with the core's own plan.
+ * Rehearses the write of one network or service, with swarm/plan/.
  *
- * A plan sees one resource at a time, and cannot know what else the run will change. So only what
- * no cluster would take is an error then. What depends on the cluster is a warning, and is tried
- * again, as an error, just before the write.
+ * A Terraform plan sees one resource at a time, and cannot know what else the run will change. So
+ * only what every cluster would refuse is an error then. What depends on the cluster is a warning,
+ * and is checked again, as an error, just before the write.
  */
 #pragma once
 
@@ -11,11 +11,11 @@
 #include "swarm/plan/plan.h"
 
 typedef struct {
-    const json_t *wanted; /* the spec as the call's state has it, to which problems point */
+    const json_t *wanted; /* the spec from the call's state; problems point into it */
     const json_t *live;   /* NULL for a creation */
     const json_t *spec;   /* what is to be written */
     bool force;           /* tasks that no node can take are only a warning */
-    bool touch;           /* it is written even if it is as before, for new credentials */
+    bool touch;           /* write it even if it is unchanged, to store new credentials */
 } RehearsalInput;
 
 typedef struct {
@@ -28,9 +28,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rehearsal, rehearsal_clear)
 
 Rehearsal rehearsal_run(const Call *call, const Snapshot *snapshot, const RehearsalInput *input);
 
-/* Passes on a trial's problems, or those of applying its plan, as at most this severe. */
+/* Reports the problems of a rehearsal, or of applying its plan. `limit` caps their severity. */
 void rehearsal_report(Call *call, const Rehearsal *rehearsal, const Diagnostics *problems,
                       Severity limit);
 
-/* Whether an empty swarm would take `spec`, if it had all that the spec refers to. */
+/* Whether an empty swarm would accept `spec`, if it had every object that the spec refers to. */
 bool rehearsal_validate(Call *call, const json_t *spec, const Snapshot *snapshot);

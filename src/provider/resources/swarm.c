@@ -1,4 +1,4 @@
-/* docker_swarm: a swarm's settings, and the manager that founds it. */
+/* docker_swarm: a swarm's settings, and its first manager. */
 #include "provider/resources/resources.h"
 
 #include "base/each.h"
@@ -11,7 +11,7 @@
 
 #define DEFAULT_POOL "10.0.0.0/8"
 
-/* Docker's own pool means the same as none. */
+/* Docker's default pool means the same as none. */
 static json_t *write_pools(const json_t *value, GError **error)
 {
     json_auto_t *pools = json_array();
@@ -50,7 +50,7 @@ static const Attribute attributes[] = {
 };
 /* clang-format on */
 
-/* The engine overlooks a subnet size that comes without pools. */
+/* The engine ignores a subnet size that comes without pools. */
 static json_t *model_of(const Call *call, const json_t *values)
 {
     json_t *model = swarm_member_model(call, values, "manager");
@@ -144,7 +144,7 @@ static SwarmMember *inspect_swarm(Call *call, const json_t *values, GError **err
     return NULL;
 }
 
-/* Fails if ending the swarm would take something along. */
+/* Fails if the swarm still has objects or, with `of_nodes`, other nodes. */
 static bool check_empty(const SwarmMember *member, bool of_nodes, GError **error)
 {
     if (json_flag(member->call->prior, "force_destroy"))

@@ -9,8 +9,8 @@
 
 #define MADE_BY "provider"
 
-/* The node was imported, and nothing tells which addresses it joined with. */
-#define NOTE_ADDRESSES_UNKNOWN "addresses_unknown"
+/* The node was imported, so the addresses that it joined with are not known. */
+#define PRIVATE_ADDRESSES_UNKNOWN "addresses_unknown"
 
 #define ELECTION_TIMEOUT (40 * SECOND)
 #define ELECTION_POLL (500 * MILLISECOND)
@@ -39,7 +39,7 @@ static json_t *write_interface(const json_t *value, GError **error)
 
 const Converter endpoint_converter = {write_endpoint}, interface_converter = {write_interface};
 
-/* An empty host would stand for DOCKER_HOST, which is some other machine. */
+/* An empty host would mean DOCKER_HOST, which is some other machine. */
 static void check_host(Call *call, const char *path, const json_t *connection)
 {
     g_autoptr(GError) error = NULL;
@@ -86,7 +86,7 @@ static Engine *connect_to(const json_t *entry, void *call, GError **error)
     return call_engine_at(call, json_at(entry, "connection"), error);
 }
 
-/* The change that was made just before may have called an election. */
+/* The previous change may have started a leader election. */
 static bool awaits_leader(const Survey *survey)
 {
     EACH (const Machine, machine, survey->machines)
@@ -155,7 +155,7 @@ static json_t *read_state(const SwarmMember *member, json_t *found_values)
     const json_t *node = member->own->node, *joined = json_at(member->own->remembered, "joined");
     bool imports = call->prior && !json_at(call->prior, "hostname");
     if (imports && !joined)
-        json_put(call->private_state, NOTE_ADDRESSES_UNKNOWN, json_true());
+        json_put(call->private_state, PRIVATE_ADDRESSES_UNKNOWN, json_true());
 
     json_put(found_values, "node",
              json_pack("{sO*sO*sO*}", "role", json_at(node, "Spec.Role"), "availability",
@@ -164,7 +164,7 @@ static json_t *read_state(const SwarmMember *member, json_t *found_values)
         json_object_set(json_at(found_values, "node"), *key,
                         json_at(imports ? joined : call->state, *key));
 
-    /* The founder's own address is the wildcard until it has reported to another manager. */
+    /* The first manager's own address is 0.0.0.0 until it has reported to another manager. */
     g_auto(Address) address = {0};
     (void)address_parse(json_text_or(node, "ManagerStatus.Addr", json_text(node, "Status.Addr")),
                         &address);
@@ -189,7 +189,7 @@ void swarm_member_fill_unknowns(const SwarmMember *member, json_t *found_values)
     value_resolve(member->call->state, found);
 }
 
-/* Of a node that joined by other means, only the advertised address can be told. */
+/* For a node that berth did not join, only the advertised address can be compared. */
 static bool differs_from_node(const Call *call, const char *key)
 {
     g_auto(Address) address = {0};
@@ -203,7 +203,7 @@ void swarm_member_plan_addresses(Call *call)
     for (const char *const *key = JOIN_KEYS; *key; key++) {
         if (!call_changes(call, *key))
             continue;
-        if (json_flag(call->private_state, NOTE_ADDRESSES_UNKNOWN) &&
+        if (json_flag(call->private_state, PRIVATE_ADDRESSES_UNKNOWN) &&
             !differs_from_node(call, *key))
             json_put(call->state, *key, NULL);
         else
@@ -229,7 +229,7 @@ bool swarm_member_take_over(const SwarmMember *member, const char *what, const c
     Call *call = member->call;
     const Machine *own = member->own;
     bool ours = json_text_is(own->remembered, "made_by", MADE_BY);
-    /* Labels are written after a join, so one that was cut short has none yet. */
+    /* Labels are written after a join, so a node whose join was interrupted has none yet. */
     bool was_joining = roster_is_joining(member->survey->swarm, own);
     bool matches = !member->plan->report->changes->len ||
                    (was_joining && machine_wants(own, json_text(own->node, "Spec.Role")));

@@ -1,9 +1,9 @@
 /*
  * What docker_swarm and docker_swarm_node share: each is one machine of a swarm.
  *
- * A call writes a cluster file that lists its own machine and the managers that it was given, and
- * has cluster/ plan and apply that. The `path` of an attribute is its place in such a file, with
- * "node" for the machine's entry.
+ * A call builds the model of a cluster file, with its own machine and the managers that it was
+ * given. swarm/cluster/ plans and applies that. The `path` of an attribute is its place in the
+ * model, where "node" is this machine's entry and "found" has the computed values.
  */
 #pragma once
 
@@ -39,18 +39,18 @@ typedef struct {
 void swarm_member_free(SwarmMember *member);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SwarmMember, swarm_member_free)
 
-/* The cluster file that these values stand for. `role` is "manager", "worker" or "absent". */
+/* The cluster file's model for these values. `role` is "manager", "worker" or "absent". */
 json_t *swarm_member_model(const Call *call, const json_t *values, const char *role);
 
-/* Reaches the machines and plans. Takes over `model`. Fails only if the provider block is amiss. */
+/* Inspects the machines and plans. Takes over `model`. Fails only for a bad provider block. */
 SwarmMember *swarm_member_inspect(Call *call, json_t *model, GError **error);
 
 bool swarm_member_is_in(const SwarmMember *member, const char *swarm_id);
 
-/* Why no manager of the swarm could be asked. Returns false. */
+/* Sets `error` to why no manager of the swarm could be reached. Returns false. */
 bool swarm_member_fail_unreachable(const SwarmMember *member, GError **error);
 
-/* Adds "node" and "found" to `account`, takes it over, and makes it the call's state. */
+/* Takes over `found_values`, adds "node" and "found" to it, and makes it the call's state. */
 void swarm_member_refresh_state(const SwarmMember *member, json_t *found_values);
 
 /* The same, but only for what is unknown in the state. */
@@ -58,16 +58,18 @@ void swarm_member_fill_unknowns(const SwarmMember *member, json_t *found_values)
 
 void swarm_member_validate(Call *call);
 
-/* In a plan: has the resource replaced if an address that it joined with changes. */
+/* In a plan: replaces the resource if an address that it joined with changes. */
 void swarm_member_plan_addresses(Call *call);
 
 /* In a plan: warns of what apply would refuse, and of the tasks that it would move. */
 void swarm_member_warn(const SwarmMember *member);
 
-/* For a new resource whose machine is in the swarm already. `import_id` is for the refusal. */
+/*
+ * For a new resource whose machine is in the swarm already. `import_id` is for the error message.
+ */
 bool swarm_member_take_over(const SwarmMember *member, const char *what, const char *import_id);
 
 bool swarm_member_apply(const SwarmMember *member);
 
-/* Has the machine's own engine leave its swarm, whatever that costs. */
+/* Forces the machine's own engine to leave its swarm. */
 bool swarm_member_leave(const SwarmMember *member, GError **error);

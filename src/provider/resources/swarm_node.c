@@ -7,7 +7,7 @@
 #include "provider/resources/swarm_member.h"
 #include "swarm/cluster/address.h"
 
-/* One side has ended the membership, and the other has yet to be cleared of it. */
+/* The node has left or was removed, but the swarm or its engine still lists it as a member. */
 #define STATUS_DETACHED "detached"
 
 /* clang-format off */
@@ -61,7 +61,7 @@ static bool engine_is_node(const SwarmMember *member, const json_t *values)
     return json_text_is(member->own->info, "Swarm.NodeID", json_text_or(values, "id", "?"));
 }
 
-/* Whether every other machine that the resource names has answered, and from outside the swarm. */
+/* Whether every other machine that the resource names has answered, and is not in the swarm. */
 static bool managers_have_left(const SwarmMember *member, const char *id)
 {
     bool any = false;
@@ -76,7 +76,7 @@ static bool managers_have_left(const SwarmMember *member, const char *id)
     return any;
 }
 
-/* A founder that was rebuilt looks like the end of its swarm, but the node may know better. */
+/* If the first manager was rebuilt the swarm seems to have ended, but the node may know others. */
 static bool check_no_other_manager(const SwarmMember *member, GError **error)
 {
     const json_t *prior = member->call->prior, *swarm = json_at(member->own->info, "Swarm");
@@ -171,8 +171,8 @@ static char *import_id_of(const json_t *values)
 }
 
 /*
- * Each change of a manager moves the quorum, and each drain the tasks, so these take turns, and
- * each is checked against what the one before has left. Only workers join together.
+ * A change of a manager affects the quorum, and a drain moves tasks. So these run one at a time,
+ * and each is checked against the result of the one before. Only workers join at the same time.
  */
 static void lock_names(Call *call, const json_t *values)
 {

@@ -8,7 +8,7 @@
 
 #define MADE_BY_PROVIDER "provider"
 
-/* For tasks to leave a network, and for a namesake that is being removed to go. */
+/* For tasks to leave a network, and for the removal of an object with the same name. */
 #define RELEASE_TIMEOUT (2 * MINUTE)
 #define POLL_INTERVAL (200 * MILLISECOND)
 
@@ -68,7 +68,7 @@ static ReadParts parts_for(Kind kind)
     return kind == KIND_SERVICE ? READ_SERVICES | READ_NETWORKS : (ReadParts)(1 << kind);
 }
 
-/* Only the engine's own word counts for "gone". It also knows an ID by its start. */
+/* An object counts as gone only if the engine says so. The engine also accepts an ID prefix. */
 static json_t *fetch_unlisted(Call *call, const Snapshot *snapshot, const char *id, GError **error)
 {
     Kind kind = call->resource->kind;
@@ -231,7 +231,7 @@ bool swarm_object_remove(Call *call, GError **error)
         return false;
     }
 
-    /* The manager forgets a network at once. Until this node has too, its name is not free. */
+    /* The manager removes a network at once, but its name is taken until this node has too. */
     for (int64_t delay = 0; kind == KIND_NETWORK && clock_now() < deadline; delay = POLL_INTERVAL) {
         json_auto_t *removing = swarm_object_fetch_later(call, kind, id, delay, NULL);
         if (!removing)

@@ -1,14 +1,14 @@
 /*
- * What networks, secrets, configs and services have in common as resources.
+ * What the resources for networks, secrets, configs and services share.
  *
- * Each goes by its Resource's `kind`, and by the "id" and "name" in its state. An object here has
- * the {ID, Spec} shape of a Snapshot's.
+ * These functions use the Resource's `kind`, and the "id" and "name" in the state. An object has
+ * the shape {ID, Spec}, as in a Snapshot.
  */
 #pragma once
 
 #include "provider/framework/resource.h"
 
-/* The spec for a state, marked as this provider's work. */
+/* The spec for a state, with the label that says that this provider made it. */
 json_t *swarm_object_spec(const Resource *resource, const json_t *state);
 bool swarm_object_is_ours(const json_t *object);
 
@@ -21,34 +21,34 @@ json_t *swarm_object_fetch_later(Call *call, Kind kind, const char *reference, i
 json_t *swarm_object_find(const Snapshot *snapshot, Kind kind, const char *reference);
 
 /*
- * In a read: the object, or NULL if there is nothing more to do, because it is gone, cannot be
- * asked about yet, or `error` is set.
+ * In a read: the object. NULL if it is gone, if the provider is not configured yet, or if `error`
+ * is set; the read has then nothing more to do.
  */
 json_t *swarm_object_refresh(Call *call, GError **error);
 
-/* In a plan: as call_snapshot(), but a cluster that is not there yet is no error. */
+/* In a plan: like call_snapshot(), but a cluster that cannot be read is only a warning. */
 const Snapshot *swarm_object_plan_snapshot(Call *call, ReadParts parts);
 
-/* Whether a live object is all that the call's `state` asks for. */
+/* Whether a live object has all that the call's `state` asks for. */
 typedef bool SwarmObjectMatches(Call *call, const json_t *object);
 
 /* In a plan for a new object: warns if its name is taken. */
 void swarm_object_check_name(Call *call, const Snapshot *snapshot);
 
 /*
- * Sets the state's "id". An object of this name is taken over if this provider made it and it is
- * alike: an apply that was killed leaves such behind.
+ * Sets the state's "id". An existing object of this name is taken over if this provider made it and
+ * it matches, since an apply that was killed leaves such objects behind.
  */
 bool swarm_object_create(Call *call, const json_t *spec, SwarmObjectMatches *matches,
                          GError **error);
 
-/* The parts of that, for a resource that sends the request itself. */
+/* The parts of swarm_object_create(), for a resource that sends the request itself. */
 bool swarm_object_is_being_removed(const Call *call, const json_t *object);
 bool swarm_object_take_over_or_refuse(Call *call, const json_t *existing,
                                       SwarmObjectMatches *matches);
 void swarm_object_note_created(Call *call, const char *id);
 
-/* Makes an object the call's own, unless another resource has in this run. */
+/* Gives an object to the call's resource, unless another resource has used it in this run. */
 bool swarm_object_take_over(Call *call, const json_t *object);
 
 void swarm_object_keep_own_labels(json_t *spec, const json_t *live);
@@ -56,7 +56,7 @@ void swarm_object_keep_own_labels(json_t *spec, const json_t *live);
 /* Writes `spec` over `live`, and keeps berth's own labels. */
 bool swarm_object_update(Call *call, const json_t *live, const json_t *spec, GError **error);
 
-/* An Operation. What is gone already is no error. */
+/* An Operation. It is not an error if the object is gone already. */
 bool swarm_object_remove(Call *call, GError **error);
 
 /* "a, b": the services that use a network, secret or config. NULL if none does. */

@@ -7,8 +7,8 @@
 #include "provider/framework/diagnostics.h"
 #include "provider/framework/name_locks.h"
 
-/* The digests of what hashicorp/template wrote, by path. That provider keeps no ledger. */
-#define NOTE_INHERITED "inherited"
+/* The digests of what hashicorp/template wrote, by path. That provider keeps no manifest. */
+#define PRIVATE_INHERITED "inherited"
 
 static json_t *write_path(const json_t *value, G_GNUC_UNUSED GError **error)
 {
@@ -64,17 +64,17 @@ static bool refresh(Call *call, G_GNUC_UNUSED GError **error)
 {
     if (!g_file_test(json_text(call->state, "destination_dir"), G_FILE_TEST_EXISTS))
         return call_remove_state(call);
-    if (is_inherited(call) && !json_at(call->private_state, NOTE_INHERITED)) {
+    if (is_inherited(call) && !json_at(call->private_state, PRIVATE_INHERITED)) {
         g_autoptr(Diagnostics) ignored = diagnostics_new();
         g_autoptr(Directory) directory = render(call, ignored);
-        json_put(call->private_state, NOTE_INHERITED, directory ? digests_of(directory) : NULL);
+        json_put(call->private_state, PRIVATE_INHERITED, directory ? digests_of(directory) : NULL);
     }
     return true;
 }
 
 static bool is_as_before(const Call *call, const Directory *directory)
 {
-    const json_t *inherited = json_at(call->private_state, NOTE_INHERITED);
+    const json_t *inherited = json_at(call->private_state, PRIVATE_INHERITED);
     json_auto_t *digests = inherited ? digests_of(directory) : NULL;
     g_autofree char *digest = directory_digest(directory);
     return is_inherited(call) ? json_same(digests, inherited)
@@ -101,7 +101,7 @@ static bool is_current(Call *call)
     return destination && !destination_changes(destination)->len && is_as_before(call, directory);
 }
 
-/* The files may change until apply, so a new ID is never promised. */
+/* The files may change before apply, so a new ID is always planned as unknown. */
 static bool plan(Call *call, G_GNUC_UNUSED GError **error)
 {
     if (!call_inputs_are_known(call) || !is_current(call) || call_changes(call, ""))
@@ -111,10 +111,10 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
 
 static bool inherit(Call *call, const char *path, GError **error)
 {
-    const json_t *digests = json_at(call->private_state, NOTE_INHERITED);
+    const json_t *digests = json_at(call->private_state, PRIVATE_INHERITED);
     if (digests && !destination_adopt(path, digests, call_cancel(call), error))
         return false;
-    json_put(call->private_state, NOTE_INHERITED, NULL);
+    json_put(call->private_state, PRIVATE_INHERITED, NULL);
     return true;
 }
 

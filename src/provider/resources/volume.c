@@ -188,7 +188,7 @@ static bool take_over(Call *call, json_t *volume)
 static bool send_creation(Call *call, GError **error)
 {
     json_auto_t *body = swarm_object_spec(call->resource, call->state);
-    /* A request names two members otherwise than a reply does. */
+    /* Two members have other names in a request than in a reply. */
     json_put(body, "DriverOpts", json_incref(json_at(body, "Options")));
     json_put(body, "ClusterVolumeSpec", json_incref(json_at(body, "ClusterVolume.Spec")));
     json_auto_t *volume =
@@ -207,7 +207,7 @@ static bool create(Call *call, GError **error)
 {
     if (!call_engine(call, error))
         return false;
-    /* An older engine would overlook the block, and make a volume of its own. */
+    /* An older engine would ignore the block, and create a local volume. */
     if (json_at(call->state, "cluster") && engine_api(call->engine) < CLUSTER_API) {
         call_error(call, "cluster", "cluster volumes need Docker 23 or later; upgrade the engine");
         return false;
@@ -216,7 +216,7 @@ static bool create(Call *call, GError **error)
     if (!*name)
         return send_creation(call, error);
 
-    /* To a name that is taken, the engine answers with that volume, whatever it is like. */
+    /* If the name is taken, the engine returns that volume, even if its settings differ. */
     call_lock_name(call, name);
     json_auto_t *existing = fetch(call, name, error);
     return existing && call_reserve_name(call, "name", name) &&

@@ -5,7 +5,7 @@
 #include "image/reference.h"
 #include "swarm/apply/apply.h"
 
-/* For another resource of this run to give up a name or a port, and for Swarm to choose one. */
+/* For another resource of this run to free a name or a port, and for Swarm to assign a port. */
 #define WAIT_TIMEOUT (10 * SECOND)
 #define POLL_INTERVAL (200 * MILLISECOND)
 
@@ -53,7 +53,7 @@ static void on_step_done(G_GNUC_UNUSED const Step *step, void *written)
     *(bool *)written = true;
 }
 
-/* Even after an interrupt, since a service that the state lacks is worse than a short wait. */
+/* Runs even after an interrupt: otherwise the service would be missing from the state. */
 static void note_id(Call *call)
 {
     g_autofree char *path = engine_path("services", json_text(call->state, "name"), NULL);
@@ -129,8 +129,8 @@ static Attempt attempt(Call *call, const Snapshot *snapshot, bool may_retry)
 }
 
 /*
- * Swarm chooses the numbers a moment after the write. A port that had one keeps it, and then the
- * endpoint may never be written again, so what it shows is not held against the new spec.
+ * Swarm assigns port numbers a moment after the write. A port that had one keeps it, and then the
+ * endpoint may never be updated. So this does not wait for the endpoint to match the new spec.
  */
 static bool fill_assigned_ports(Call *call, GError **error)
 {
@@ -150,7 +150,7 @@ static bool fill_assigned_ports(Call *call, GError **error)
     return true;
 }
 
-/* Other services matter only to one that competes with them, and reading them all is dear. */
+/* Reading all services is slow, and only needed if this one has ports or reservations. */
 static const Snapshot *snapshot_for_write(Call *call, GError **error)
 {
     const json_t *state = call->state;
@@ -191,7 +191,10 @@ static void await_end(Engine *engine, const json_t *task, int64_t deadline)
     }
 }
 
-/* A replacement must not meet its forerunner in a volume, and a volume in use cannot be removed. */
+/*
+ * Waits for the tasks to stop: a replacement may use the same volume, and a volume in use cannot be
+ * removed.
+ */
 bool service_remove(Call *call, GError **error)
 {
     Engine *engine = call_engine(call, error);

@@ -1,4 +1,4 @@
-/* Between a service's state and the spec that a cluster has, or needs, for it. */
+/* docker_service: converts between its state and a cluster's spec. */
 #include "provider/resources/service/internal.h"
 
 #include "base/each.h"
@@ -39,7 +39,7 @@ const Snapshot *service_snapshot(Call *call, const json_t *state, GError **error
                                  error);
 }
 
-/* Half an entry would be refused for what it lacks. A port's own number may well be left open. */
+/* A partly known entry would be refused as incomplete. Only published_port may be unknown. */
 static void drop_unknown_entries(json_t *value)
 {
     JSON_EACH_MEMBER (name, member, value)
@@ -152,7 +152,7 @@ static bool is_empty(const json_t *value)
     return json_is_object(value) || json_is_blank(value);
 }
 
-/* The engine stores blanks beside a value. Left alone, they would keep a deleted block alive. */
+/* The engine stores empty members beside a value. They must go too, or a deleted block stays. */
 static void take_path(json_t *spec, const json_t *source, const char *path)
 {
     spec_copy_path(spec, source, path);
@@ -164,7 +164,7 @@ static void take_path(json_t *spec, const json_t *source, const char *path)
     }
 }
 
-/* Only what the plan shows is written, and what follows from it. All else stays as it is stored. */
+/* Writes only what the plan shows, and what follows from it. The rest stays as it is stored. */
 static json_t *patch(const Call *call, const ResolvedSpec *resolved, const json_t *live)
 {
     const Mapping mapping = call_mapping(call);
@@ -180,7 +180,7 @@ static json_t *patch(const Call *call, const ResolvedSpec *resolved, const json_
     if (!writes)
         return g_steal_pointer(&spec);
 
-    /* A service that something else made must not come to pass for this provider's. */
+    /* A service that something else made must not get this provider's labels. */
     for (const char *const *label = WORDS(LABEL_MADE_BY, LABEL_FORMAT); *label; label++)
         json_object_del(json_at(spec, "Labels"), *label);
     swarm_object_keep_own_labels(spec, live);
@@ -188,7 +188,7 @@ static json_t *patch(const Call *call, const ResolvedSpec *resolved, const json_
     if (service_is_global(spec))
         spec_copy_path(spec, resolved->pinned, PATH_CONSTRAINTS);
     if (call_changes(call, AT_FORCE_UPDATE)) {
-        /* Something else may have counted up to this very number. */
+        /* A restart by hand may have set this same number, and only a new one restarts tasks. */
         int64_t asked = json_int(call->state, AT_FORCE_UPDATE);
         json_put(
             spec, PATH_FORCE_UPDATE,
@@ -201,7 +201,7 @@ static json_t *patch(const Call *call, const ResolvedSpec *resolved, const json_
 ResolvedSpec service_resolve_change(Call *call, const Snapshot *snapshot, const json_t *live,
                                     json_t **spec)
 {
-    /* The state may have platforms that were only read, or lack some that changed nothing. */
+    /* Use the config's platforms: the state may have more that were read, or lack some. */
     json_auto_t *asked = json_deep_copy(call->state);
     json_put(asked, AT_PLATFORMS, json_deep_copy(json_at(call->config, AT_PLATFORMS)));
     ResolveFlags flags = RESOLVE_ASK_REGISTRY;

@@ -1,4 +1,4 @@
-/* docker_service: the attributes that the Engine API spells otherwise, or that need a check. */
+/* docker_service: the attributes that have another form in the Engine API, or need a check. */
 #include "provider/resources/service/internal.h"
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* docker_service: the credentials for its image, and the facts about that. */
+/* docker_service: the credentials for its image, and the facts about the image. */
 #include "provider/resources/service/internal.h"
 
 #include "image/credentials.h"
@@ -6,7 +6,7 @@
 #include "provider/resources/engine_image.h"
 #include "provider/resources/image_common.h"
 
-/* With `any`, also those that Docker's own client has, which are not for the swarm to keep. */
+/* With `any`, also those of the Docker client, which must not be stored in the swarm. */
 static char *find_credentials(Call *call, const json_t *state, bool any)
 {
     const DockerSettings *settings = call_settings(call, NULL);

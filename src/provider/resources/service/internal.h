@@ -1,4 +1,4 @@
-/* What the files of docker_service share. Private to this folder. */
+/* What the files of docker_service share. */
 #pragma once
 
 #include "provider/resources/rehearsal.h"
@@ -27,10 +27,10 @@ bool service_plan(Call *call, GError **error);
 bool service_write(Call *call, GError **error);
 bool service_remove(Call *call, GError **error);
 
-/* convert.c: the lists that it takes to fit a service of this state into the cluster. */
+/* convert.c: the lists that service_resolve() needs for this state. */
 ReadParts service_read_parts(const json_t *state);
 
-/* convert.c: those lists, in which other services may be missing. */
+/* convert.c: reads those lists. Other services may be missing from them. */
 const Snapshot *service_snapshot(Call *call, const json_t *state, GError **error);
 
 /* convert.c: the state's own spec, without the entries that are not known yet. */
@@ -39,16 +39,16 @@ json_t *service_spec(const Call *call, const json_t *state);
 /* image.c: the X-Registry-Auth to store with the service, or NULL. */
 char *service_registry_auth(Call *call, const json_t *state);
 
-/* image.c: as a Snapshot has them. An image that was found is not asked about again. */
+/* image.c: the image's facts, as in a Snapshot. A successful look-up is cached. */
 json_t *service_image_facts(Call *call, const json_t *state, const char *reference);
 
-/* A state, made into the spec that this cluster needs. */
+/* A state, converted to the spec that this cluster needs. */
 typedef struct {
     Snapshot *snapshot; /* with the facts about the image */
     json_t *wanted;     /* refers to other objects by name */
-    json_t *pinned;     /* that, with its image pinned, and its placement in the nodes' words */
-    char *missing;      /* what it refers to in vain, as "network NAME"; NULL if nothing */
-    char *mismatch;     /* why none of the declared platforms will do; NULL if one will */
+    json_t *pinned;     /* `wanted` with its image pinned, and its platforms as nodes spell them */
+    char *missing;      /* the first reference that does not resolve, as "network NAME"; or NULL */
+    char *mismatch;     /* why the image has none of the declared platforms; or NULL */
 } ResolvedSpec;
 
 void resolved_spec_clear(ResolvedSpec *resolved);
@@ -56,15 +56,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ResolvedSpec, resolved_spec_clear)
 
 typedef enum {
     RESOLVE_ASK_REGISTRY = 1 << 0,  /* ask the registry about the image */
-    RESOLVE_TAG_AGAIN = 1 << 1,     /* by its tag, although the live service has it pinned */
-    RESOLVE_DROP_PLATFORMS = 1 << 2 /* the live platforms were the user's, who has deleted them */
+    RESOLVE_TAG_AGAIN = 1 << 1,     /* look up the tag, although the live service has it pinned */
+    RESOLVE_DROP_PLATFORMS = 1 << 2 /* the user has deleted the platforms blocks */
 } ResolveFlags;
 
 /* convert.c: `live` may be NULL. */
 ResolvedSpec service_resolve(Call *call, const Snapshot *snapshot, const json_t *state,
                              const json_t *live, ResolveFlags flags);
 
-/* convert.c: the fit for the call's change, and in `spec` what to write for it. */
+/* convert.c: resolves the call's planned state, and sets `spec` to what must be written. */
 ResolvedSpec service_resolve_change(Call *call, const Snapshot *snapshot, const json_t *live,
                                     json_t **spec);
 
@@ -76,8 +76,9 @@ json_t *service_state(const Call *call, const Snapshot *snapshot, const json_t *
 int64_t service_assigned_port(const json_t *live, size_t index);
 
 /*
- * plan.c: some attributes are not written as they are given. Wherever `into` differs from `kept` in
- * those, and `asked` would be written as `live` is, this gives `into` the value of `kept`.
+ * plan.c: the engine stores some attributes in another form than the user gave. Where `into`
+ * differs from `kept` in one of those, and writing `asked` would not change `live`, this copies the
+ * value from `kept` to `into`.
  */
 typedef struct {
     const json_t *asked, *kept;

@@ -9,11 +9,11 @@
 
 #include <inttypes.h>
 
-#define NOTE_IMPORTED "imported"
+#define PRIVATE_IMPORTED "imported"
 
 enum { FIRST_ASSIGNED_PORT = 30000, LAST_ASSIGNED_PORT = 32767, LAST_PORT = 65535 };
 
-/* 400, 644 and 755 are meant as octal. 420 and 504 are 0644 and 0770, rightly converted. */
+/* 400, 644 and 755 are meant as octal. 420 and 504 are the correct decimals for 0644 and 0770. */
 static void check_permissions(Call *call, const char *path, const json_t *value)
 {
     g_autofree char *digits = g_strdup_printf("%" PRId64, json_int(value, ""));
@@ -66,7 +66,7 @@ static void keep(const Spellings *spellings, const char *attribute)
     json_put(spellings->into, attribute, json_deep_copy(json_at(spellings->kept, attribute)));
 }
 
-/* Whether the two differ in an attribute, and it is known what is asked there. */
+/* Whether the attribute is among the differences, and its requested value is known. */
 static bool differs_and_is_known(const GPtrArray *differences, const Spellings *spellings,
                                  const char *attribute)
 {
@@ -78,7 +78,7 @@ static bool differs_and_is_known(const GPtrArray *differences, const Spellings *
 
 /*
  * kreuzwerker/docker stores all of the image's platforms when it creates a service, whatever is
- * declared, and fewer when it updates one. That is no change until it matters to some node.
+ * declared, and fewer when it updates one. That counts as a change only if it affects some node.
  */
 static bool is_harmless(const json_t *stored, const json_t *pinned, bool declared,
                         const json_t *nodes)
@@ -95,11 +95,11 @@ static bool is_harmless(const json_t *stored, const json_t *pinned, bool declare
 static bool has_platforms(Call *call, const Snapshot *snapshot, const json_t *live,
                           const json_t *asked)
 {
-    /* By the image that runs: the next may be unknown now, and this must hold when it is not. */
+    /* Use the running image: the next may be unknown now, and apply must get the same result. */
     json_auto_t *state = json_deep_copy(asked);
     json_put(state, AT_IMAGE, json_incref(json_at(live, "Spec." PATH_IMAGE)));
 
-    /* Declared ones mostly settle it without the registry. */
+    /* With declared platforms, the registry is usually not needed. */
     bool declared = json_at(asked, AT_PLATFORMS) != NULL;
     for (int look_up = !declared; look_up <= 1; look_up++) {
         ResolveFlags flags = (look_up ? RESOLVE_ASK_REGISTRY : 0) |
@@ -158,7 +158,7 @@ bool service_read(Call *call, GError **error)
     const json_t *prior = call->state;
     json_t *fresh = service_state(call, snapshot, live, prior);
     if (!json_at(prior, "name")) {
-        json_put(call->private_state, NOTE_IMPORTED, json_true());
+        json_put(call->private_state, PRIVATE_IMPORTED, json_true());
     } else {
         /* A restart by hand is no change, and neither are platforms that came from the image. */
         const Spellings spellings = {prior, prior, fresh};
@@ -212,7 +212,7 @@ static bool needs_assigned_port(const json_t *port)
            !json_text_is(port, "publish_mode", "host");
 }
 
-/* Ports that are left open keep their numbers, as long as nothing else about the ports changes. */
+/* Ports without a published_port keep their numbers, if nothing else about the ports changes. */
 static void keep_assigned_ports(Call *call, const json_t *live, const Spellings *spellings)
 {
     Call guess = {.resource = call->resource, .prior = call->prior};
@@ -245,13 +245,13 @@ static void keep_what_is_the_same(Call *call)
     if (live)
         service_keep_spellings(call, live, &spellings);
 
-    /* What only guides an apply cannot be read, and is not worth one of its own after an import. */
+    /* These options cannot be imported, and setting only them should not cause an update. */
     const Mapping mapping = call_mapping(call);
     json_auto_t *rest = json_copy(call->state);
     for (const char *const *name = WORDS("converge_config", "allow_unplaced"); *name; name++)
         json_put(rest, *name, NULL);
-    bool only_options =
-        json_flag(call->private_state, NOTE_IMPORTED) && call_same_meaning(call, call->prior, rest);
+    bool only_options = json_flag(call->private_state, PRIVATE_IMPORTED) &&
+                        call_same_meaning(call, call->prior, rest);
     call_set_state(call,
                    mapping_keep_spelling(&mapping, only_options ? rest : call->state, call->prior));
 }
@@ -314,7 +314,7 @@ bool service_plan(Call *call, G_GNUC_UNUSED GError **error)
     if (!call->prior && !json_at(call->config, AT_FORCE_UPDATE) &&
         json_at(call->state, AT_FORCE_UPDATE))
         json_put(call->state, AT_FORCE_UPDATE, json_integer(0));
-    json_put(call->private_state, NOTE_IMPORTED, NULL);
+    json_put(call->private_state, PRIVATE_IMPORTED, NULL);
 
     /* During apply the write is about to be rehearsed anyway. */
     if (call_is_applying(call))

@@ -8,8 +8,8 @@
 #define MEMBERS(...) .members = (const Attribute[]){__VA_ARGS__, {0}}
 
 /*
- * The ID is also written as the name, which is what the field table compares; convert.c looks up the
- * real one. Reading, it is the other way round: see service_state().
+ * The ID is also written as the name, which is what the field table compares; convert.c looks up
+ * the real name. service_state() does the reverse when reading.
  */
 #define FILE_MEMBERS(what, What, directory) MEMBERS( \
     {what "_id", ATTR_STRING, ATTR_REQUIRED, "The " what "'s ID.", What "Name"}, \
