@@ -249,7 +249,7 @@ static json_t *problem_of(const Call *call, const Diagnostic *diagnostic)
                                 "summary", text, headline, "detail", detail);
     const char *attribute = diagnostic->position.attribute;
     if (attribute && *attribute)
-        json_put(problem, "path", schema_point_at(call->resource->attributes, attribute));
+        json_put(problem, "path", schema_attribute_path(call->resource->attributes, attribute));
     return problem;
 }
 

@@ -182,16 +182,16 @@ bool swarm_object_create(Call *call, const json_t *spec, SwarmObjectMatches *mat
             return true;
 
         /* After any failure, since it may be only the reply that was lost. */
-        json_auto_t *namesake = call->engine ? object_fetch(call, kind, name, NULL) : NULL;
+        json_auto_t *namesake = call->engine ? swarm_object_fetch(call, kind, name, NULL) : NULL;
         bool taken = g_str_equal(object_name(namesake), name);
-        bool leaving = taken ? object_is_leaving(call, namesake)
+        bool leaving = taken ? swarm_object_is_being_removed(call, namesake)
                              : engine_error_has(cause, CAUSE_ALREADY_EXISTS) && !request.delay;
         if (leaving && clock_now() < deadline)
             continue;
         if (!taken)
             return fail_from(error, cause, "cannot create the %s %s: %s", kind_name(kind), name,
                              cause->message);
-        return object_meet_namesake(call, namesake, alike);
+        return swarm_object_take_over_or_refuse(call, namesake, alike);
     }
 }
 
@@ -206,8 +206,8 @@ bool swarm_object_update(Call *call, const json_t *live, const json_t *spec, GEr
 {
     Kind kind = call->resource->kind;
     json_auto_t *body = json_deep_copy(spec);
-    object_keep_own_labels(body, live);
-    call_claim(call, object_id(live), CLAIM_KEPT);
+    swarm_object_keep_own_labels(body, live);
+    call_record_action(call, object_id(live), OBJECT_KEPT);
     g_autofree char *path =
         engine_update_path(kind_plural(kind), object_id(live), object_version(live));
     json_auto_t *reply = ask(call, &(EngineRequest){"POST", path, body}, error);
