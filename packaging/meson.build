@@ -8,6 +8,11 @@ if meson.can_run_host_binaries()
     install: true,
     install_dir: get_option('mandir') / 'man1',
   )
+else
+  warning(
+    'No manual page is installed, since berth prints it and this build cannot run berth.',
+    'Name an exe_wrapper in the cross file, or install the output of "berth --manual" as berth.1.',
+  )
 endif
 
 # Debian's zsh looks in vendor-completions under /usr, and in site-functions under /usr/local.
