@@ -28,7 +28,7 @@ AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env $(WITH_DAEMONS)
 ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
 BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
-.PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest demo test unit blackbox
+.PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest tools demo test unit blackbox
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference differential corpus corpus-run lint format clean
 .PHONY: bench bench-cluster bench-growth bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
@@ -90,6 +90,10 @@ podman:
 pytest:
 	@scripts/install-packages test
 
+# All that the black-box tests need, apart from berth.
+tools: lab kube-lab podman pytest
+	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
+
 demo: deps all podman
 	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth
 
@@ -99,13 +103,13 @@ unit: sanitized
 	meson test -C $(SANITIZED) --print-errorlogs
 
 # PYTEST_FLAGS="-k secret -n 0" picks tests, and runs them on one lab.
-blackbox: sanitized lab kube-lab podman pytest
-	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
-	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest $(PYTEST_FLAGS)
+blackbox: sanitized tools
+	$(WITH_DAEMONS) BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -m pytest \
+		--times=$(BUILD)/test-times.txt $(PYTEST_FLAGS)
 
-# The fuzzers, and the black-box tests with all that `blackbox` only samples to stay short.
+# The fuzzers, and all that `lint` and `blackbox` only sample to stay short.
 thorough: fuzz
-	@BERTH_THOROUGH=1 $(MAKE) --no-print-directory blackbox
+	@BERTH_THOROUGH=1 $(MAKE) --no-print-directory lint blackbox
 
 # The black-box tests on the distribution's own engine, which is 20.10 in Debian 12.
 docker20:

@@ -29,6 +29,12 @@ add_project_arguments(
 )
 if get_option('fuzzing')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+elif get_option('b_sanitize') == 'address,undefined'
+  # The tests start the program thousands of times. Linked like this, it starts sooner.
+  add_project_link_arguments(
+    compiler.get_supported_link_arguments('-static-libasan', '-static-libubsan', '-no-pie', '-fuse-ld=gold'),
+    language: 'c',
+  )
 endif
 
 # Terraform names platforms as Go does.

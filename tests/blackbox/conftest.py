@@ -1,8 +1,8 @@
 import contextlib
 import os
 import signal
-import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -26,21 +26,31 @@ if THOROUGH:
 GROUPS = {"kube_lab": "kubernetes", "mixed_lab": "mixed"}
 labs_of_group = contextlib.ExitStack()
 
+# The files with the longest single tests, longest first.
+LONG = ["walk", "provider_attributes", "differential", "upgrade", "faults"]
+
 # The labs' daemons are written in Go. They take less processor time if they collect less garbage.
 os.environ.setdefault("GOGC", "400")
+os.environ.setdefault("LAB_LIGHT", "" if THOROUGH else "1")
 
 
 def pytest_configure():
-    """Under nohup, every child would inherit the ignored SIGHUP. A handler is not inherited."""
+    # Each child's timers may be a millisecond late. Go programs then wake up half as often.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/timerslack_ns").write_text("1000000")
+    # Under nohup, every child would inherit the ignored SIGHUP. A handler is not inherited.
     if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: None)
+
+
+def topic_of(test):
+    return test.module.__name__.removeprefix("test_")
 
 
 def pytest_generate_tests(metafunc):
     chooses = any("swarm" in mark.args[0]
                   for mark in metafunc.definition.iter_markers("parametrize"))
-    if (metafunc.module.__name__.removeprefix("test_") in ON_BOTH and
-            "swarm" in metafunc.fixturenames and not chooses):
+    if topic_of(metafunc) in ON_BOTH and "swarm" in metafunc.fixturenames and not chooses:
         metafunc.parametrize("swarm", ["lab", "served"], indirect=True)
 
 
@@ -51,13 +61,20 @@ def group_of(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Groups go first, so that the run does not end with one worker on a long group."""
+    """Groups go first, then long tests, and those without a lab last, so workers end together."""
     for item in items:
         for fixture in GROUPS.keys() & item.fixturenames:
             item.add_marker(pytest.mark.xdist_group(GROUPS[fixture]), append=False)
     sizes = Counter(map(group_of, items))
-    sizes[""] = 0
-    items.sort(key=lambda item: (-sizes[group_of(item)], group_of(item)))
+
+    def rank(item):
+        if group := group_of(item):
+            return 0, -sizes[group], group
+        if topic_of(item) in LONG:
+            return 1, LONG.index(topic_of(item))
+        return 2, {"lab", "swarm"}.isdisjoint(item.fixturenames)
+
+    items.sort(key=rank)
 
 
 @pytest.hookimpl(trylast=True)
@@ -71,26 +88,11 @@ def pytest_sessionfinish():
     labs_of_group.close()
 
 
-def show_slowest_files(terminalreporter, count):
-    seconds = Counter()
-    for reports in terminalreporter.stats.values():
-        for report in reports:
-            if isinstance(report, pytest.TestReport):
-                seconds[report.location[0]] += report.duration
-    terminalreporter.write_sep("=", f"slowest {count} files")
-    for name, total in seconds.most_common(count):
-        terminalreporter.write_line(f"{total:.0f}s {name}")
-
-
-def pytest_terminal_summary(terminalreporter, config):
-    if config.option.durations:
-        show_slowest_files(terminalreporter, config.option.durations)
-    terminalreporter.write_line(f"The lab's engine: {subprocess.getoutput('dockerd --version')}")
-    skipped = terminalreporter.stats.get("skipped", [])
-    if skipped:
-        terminalreporter.write_sep("!", f"{len(skipped)} TESTS DID NOT RUN", red=True, bold=True)
-        for reason in sorted({report.longrepr[2] for report in skipped}):
-            terminalreporter.write_line(reason, red=True)
+@pytest.fixture(scope="session", autouse=True)
+def shared_images(tmp_path_factory, worker_id):
+    """The labs of one run make their images once. A worker's folder is inside that of the run."""
+    folder = tmp_path_factory.getbasetemp()
+    os.environ["LAB_IMAGES"] = str((folder if worker_id == "master" else folder.parent) / "images")
 
 
 @pytest.fixture

@@ -80,8 +80,8 @@ class Saboteur:
 
 FAULTS = ["cut_before", "cut_after", "error_500", "garbage", "stall", "kill"]
 
-# At 3 the faults take turns, so that each request meets two of them.
-STRIDE = 1 if THOROUGH else 3
+# In the short run the faults take turns, so that each request meets one of them.
+STRIDE = 1 if THOROUGH else len(FAULTS)
 
 
 # To a server, the other faults look like this one or like none.

@@ -185,7 +185,7 @@ def test_what_would_lose_a_service_the_quorum_or_the_swarm_is_refused(tofu, engi
 
     del tofu.nodes[3]
     output = said(tofu.save().apply(status=1))
-    assert "that pinned needs" in output and "loses the quorum" in output
+    assert "pinned loses its last node" in output and "loses the quorum" in output
     assert "Unless this plan changes that first" in output
     tofu.nodes[3] = {"manager": {"host": engines.host(3)}}
     assert "its own only manager" in said(tofu.save().apply(status=1))
