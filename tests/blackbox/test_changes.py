@@ -1,4 +1,7 @@
-"""Apply a stack, make one change, and see that the plan is true and only that change happens."""
+"""Apply a stack, make one change, and see that the plan is true and only that change happens.
+
+The cases that need no engine are in tests/plans.
+"""
 
 import pytest
 
@@ -8,7 +11,11 @@ from harness.lab import eventually
 
 @pytest.fixture
 def running(stack):
-    shop.fill(stack)
+    """One task each of web and worker. A container is what costs most in these tests."""
+    shop.fill_idle(stack)
+    del stack.services["web"]["healthcheck"]
+    for key in ("web", "worker"):
+        stack.services[key]["deploy"]["replicas"] = 1
     stack.apply()
     return stack
 
@@ -36,36 +43,40 @@ def published(stack, key):
     return sorted(port["PublishedPort"] for port in stack.service(key)["Endpoint"].get("Ports", []))
 
 
-def test_nothing_changed_means_nothing_happens(running, proxy):
-    running.services["web"]["deploy"]["labels"] = {"release": "2"}
-    assert restarted_by_apply(running) == set()
-    rollback_target = running.service("web")["PreviousSpec"]
-    tasks = running.task_ids()
+def test_nothing_happens_until_new_content_rolls_only_its_users(stack, proxy):
+    shop.fill(stack)
+    stack.services["web"]["deploy"]["replicas"] = 1
+    stack.services["web"]["healthcheck"]["interval"] = "2s"
+    stack.apply()
+    stack.services["web"]["deploy"]["labels"] = {"release": "2"}
+    assert restarted_by_apply(stack) == set()
+    rollback_target = stack.service("web")["PreviousSpec"]
+    tasks = stack.task_ids()
 
-    running.services["db"]["volumes"].reverse()
-    running.services["worker"]["extra_hosts"].reverse()
-    running.services["web"]["deploy"]["resources"]["limits"]["memory"] = "65536kb"
-    (running.directory / "site.conf").touch()
-    running.command("plan", "--detailed-exitcode", "-H", proxy.host)
-    assert running.apply("-H", proxy.host).stdout == "No changes.\n"
+    stack.services["db"]["volumes"].reverse()
+    stack.services["worker"]["extra_hosts"].reverse()
+    stack.services["web"]["deploy"]["resources"]["limits"]["memory"] = "65536kb"
+    (stack.directory / "site.conf").touch()
+    stack.command("plan", "--detailed-exitcode", "-H", proxy.host)
+    assert stack.apply("-H", proxy.host).stdout == "No changes.\n"
     assert proxy.writes == []
-    assert running.task_ids() == tasks
-    assert running.service("web")["PreviousSpec"] == rollback_target
+    assert stack.task_ids() == tasks
+    assert stack.service("web")["PreviousSpec"] == rollback_target
 
-    running.lab.docker("service", "update", "--force", "--quiet", running.full("worker"))
-    assert running.changes() == {}
+    stack.write("site.conf", "greeting=goodbye\n")
+    assert stack.changes() == {"config site": ("create", "no"), "service web": ("update", "yes")}
+    assert restarted_by_apply(stack) == {"web"}
+    assert stack.read_in_task("web", "/etc/site.conf") == "greeting=goodbye\n"
+
+    stack.write("password", "marked-password-two\n")
+    assert restarted_by_apply(stack) == {"worker", "db"}
+    assert stack.read_in_task("db", "/run/secrets/password") == "marked-password-two\n"
+    assert stack.names("secrets") == ["password", "password.v2", "token"]
 
 
-def test_new_content_rolls_only_its_users(running):
-    running.write("site.conf", "greeting=goodbye\n")
-    assert running.changes() == {"config site": ("create", "no"), "service web": ("update", "yes")}
-    assert restarted_by_apply(running) == {"web"}
-    assert running.read_in_task("web", "/etc/site.conf") == "greeting=goodbye\n"
-
-    running.write("password", "marked-password-two\n")
-    assert restarted_by_apply(running) == {"worker", "db"}
-    assert running.read_in_task("db", "/run/secrets/password") == "marked-password-two\n"
-    assert running.names("secrets") == ["password", "password.v2", "token"]
+def test_a_forced_update_from_outside_is_no_change(idle):
+    idle.lab.docker("service", "update", "--force", "--detach", idle.full("worker"))
+    assert idle.changes() == {}
 
 
 def test_a_port_is_released_and_then_claimed(idle):
@@ -87,15 +98,6 @@ def test_running_services_trade_ports(running):
     assert (published(running, "web"), published(running, "worker")) == ([8081], [8080])
 
 
-def test_a_port_that_another_service_keeps_is_refused_at_plan(idle):
-    idle.services["next"] = idle.services.pop("web")
-    before = idle.versions()
-    assert "--prune removes that service first" in idle.apply(status=1).stderr
-    assert idle.versions() == before
-    idle.apply("--prune")
-    assert idle.names("services") == ["db", "next", "worker"]
-
-
 def test_a_mode_and_a_network_are_replaced(running):
     running.services["worker"]["deploy"]["mode"] = "global"
     assert running.changes() == {"service worker": ("replace", "yes")}
@@ -108,7 +110,7 @@ def test_a_mode_and_a_network_are_replaced(running):
                                  "service web": ("replace", "yes")}
     assert restarted_by_apply(running) == {"web"}
     assert running.lab.api("GET", f"/networks/{running.full('front')}")["Internal"]
-    assert len(running.running("web")) == 2
+    assert len(running.running("web")) == 1
 
 
 def test_a_network_that_a_stranger_uses_is_not_replaced(idle):
@@ -127,7 +129,7 @@ def test_a_network_that_a_stranger_uses_is_not_replaced(idle):
 
 def test_other_volume_options_warn_and_keep_the_data(stack):
     shop.add_service(stack, command="sh -c 'echo start >>/data/log; sleep 9999'",
-                     volumes=["data:/data"])
+                     volumes=["data:/data"], deploy={"update_config": {"monitor": "100ms"}})
     stack.file["volumes"] = {"data": {}}
     stack.apply()
     stack.file["volumes"]["data"] = {"driver_opts": {"type": "tmpfs", "device": "tmpfs"}}
@@ -178,20 +180,6 @@ def test_old_versions_are_reused_and_then_collected(idle):
     assert idle.changes() == {}
 
 
-def test_a_fixed_name_cannot_take_new_content(idle):
-    idle.file["configs"]["site"]["name"] = idle.full("site")
-    assert idle.changes() == {}
-    idle.write("site.conf", "greeting=goodbye\n")
-    assert "give it a new name" in idle.apply(status=1).stderr
-
-
-def test_labels_of_a_config_change_in_place(idle):
-    idle.file["configs"]["site"]["labels"] = idle.file["secrets"]["token"]["labels"] = {"a": "b"}
-    assert idle.changes() == {"config site": ("update", "no"), "secret token": ("update", "no")}
-    idle.apply()
-    assert idle.changes() == {}
-
-
 def test_a_scale_from_outside_is_shown_and_can_be_left_alone(idle):
     for hostname in ("first", "second"):
         idle.lab.docker("service", "scale", "-d", f"{idle.full('worker')}=1")
@@ -209,44 +197,20 @@ def test_a_scale_from_outside_is_shown_and_can_be_left_alone(idle):
     assert idle.service("worker")["Spec"]["Mode"]["Replicated"]["Replicas"] == 1
 
 
-def test_destroy_and_apply_at_once(running):
-    running.destroy()
-    for collection in ("services", "networks", "configs", "secrets"):
-        assert running.lab.list(collection, running.name) == []
-    running.apply()
-    assert len(running.running("web")) == 2
-
-    running.lab.docker("stack", "rm", running.name)
-    running.apply()
-    assert len(running.running("web")) == 2
-
-
-def test_the_plan_says_which_changes_restart_tasks(stack):
-    """One service for each change, all applied together."""
-    changes = {
-        "label": {"deploy": {"labels": ["a=b"]}},
-        "policy": {"deploy": {"update_config": {"parallelism": 3}}},
-        "stays": {"deploy": {"placement": {"constraints": ["node.role==manager"]}}},
-        "spread": {"deploy": {"placement": {"preferences": [{"spread": "node.labels.z"}]}}},
-        "defaults": {"init": False, "stop_grace_period": "10s", "deploy": {"labels": ["a=b"]}},
-        "inner": {"labels": ["a=b"]},
-        "limit": {"deploy": {"resources": {"limits": {"memory": "64M"}}}},
-        "endpoint": {"deploy": {"endpoint_mode": "dnsrr",
-                                "placement": {"constraints": ["node.role==manager"]}}},
-    }
-    for key in changes:
-        shop.add_service(stack, key)
+def test_destroy_and_apply_at_once(stack):
+    shop.fill_idle(stack)
+    del stack.services["web"]["healthcheck"]
+    stack.services["web"]["deploy"]["replicas"] = 1
     stack.apply()
-    for key, change in changes.items():
-        shop.add_service(stack, key, **change)
-    assert len(stack.changes()) == len(changes)
-    assert restarted_by_apply(stack) == {"inner", "limit", "endpoint"}
+    stack.destroy()
+    for collection in ("services", "networks", "configs", "secrets"):
+        assert stack.lab.list(collection, stack.name) == []
+    stack.apply()
+    assert len(stack.running("web")) == 1
 
-
-def test_a_service_of_an_inactive_profile_is_not_pruned(idle):
-    idle.services["worker"]["profiles"] = ["batch"]
-    (idle.directory / "token").unlink()
-    assert idle.changes("--prune") == {}
+    stack.lab.docker("stack", "rm", stack.name)
+    stack.apply()
+    assert len(stack.running("web")) == 1
 
 
 def test_what_belongs_to_others_is_never_touched(stack):

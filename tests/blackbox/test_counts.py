@@ -22,21 +22,26 @@ REPLICATED = [
 
 
 def test_the_counts_are_those_of_the_real_tasks(mixed):
+    """The two services take their steps side by side."""
     mixed.file["networks"] = {"default": {"name": "host", "external": True}}
-    for key, steps in (("everywhere", GLOBAL), ("some", REPLICATED)):
-        service = mixed.services[key] = {
-            "image": IMAGE, "command": "sleep 9999",
-            "deploy": {"update_config": {"parallelism": 0, "monitor": "100ms"}}}
-        before = set()
-        for deploy, keys, note, (start, stop, restart) in steps:
-            service["deploy"].update(deploy)
-            service.update(keys)
-            [change] = json.loads(mixed.apply("--json").stdout)["changes"]
+    tables = {"everywhere": GLOBAL, "some": REPLICATED}
+    before = {key: set() for key in tables}
+    for key in tables:
+        mixed.services[key] = {"image": IMAGE, "command": "sleep 9999",
+                               "deploy": {"update_config": {"parallelism": 0, "monitor": "100ms"}}}
+    for number in range(len(GLOBAL)):
+        steps = {key: table[number] for key, table in tables.items() if number < len(table)}
+        for key, (deploy, keys, _, _) in steps.items():
+            mixed.services[key]["deploy"].update(deploy)
+            mixed.services[key].update(keys)
+        changes = json.loads(mixed.apply("--json").stdout)["changes"]
+        assert [change["name"] for change in changes] == list(map(mixed.full, steps))
+        for change, (key, (_, _, note, (start, stop, restart))) in zip(changes, steps.items()):
             assert "; ".join(change["notes"]) == note
             assert change["tasks"] == {"start": start, "stop": stop, "restart": restart}
-            after = set(mixed.running(key))
-            assert (len(after - before), len(before - after)) == (start + restart, stop + restart)
-            before = after
+            old, new = before[key], set(mixed.running(key))
+            assert (len(new - old), len(old - new)) == (start + restart, stop + restart)
+            before[key] = new
 
 
 def test_a_global_service_that_docker_left_pending_is_taken_over(mixed):

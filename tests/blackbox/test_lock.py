@@ -9,6 +9,7 @@ import pytest
 
 import shop
 from harness.lab import eventually
+from harness.needs import THOROUGH
 
 
 class Gate:
@@ -130,13 +131,13 @@ def test_a_second_interrupt_ends_the_program(holder):
     assert holder.returncode == -signal.SIGINT
 
 
-def test_twenty_pairs_of_concurrent_applies_leave_no_mix(stack):
+def test_pairs_of_concurrent_applies_leave_no_mix(stack):
     for number in range(6):
         shop.add_service(stack, f"app{number}", deploy={"replicas": 0}, user="$WHO",
                          configs=["who"])
     stack.file["configs"] = {"who": {"environment": "WHO"}}
     stack.save()
-    for pair in range(20):
+    for pair in range(20 if THOROUGH else 6):
         names = [f"a{pair}", f"b{pair}"]
         applies = [stack.start("apply", "--yes", stack.name, env={"WHO": name}) for name in names]
         outputs = [process.communicate() for process in applies]

@@ -10,6 +10,7 @@ import shop
 from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, eventually
 
 JOB = {"mode": "replicated-job", "restart_policy": {"condition": "none"}}
+QUICK = {"update_config": {"monitor": "100ms"}}
 
 
 def test_status_shows_tasks_their_cpus_and_why_one_is_pending(stack):
@@ -32,7 +33,7 @@ def test_status_shows_tasks_their_cpus_and_why_one_is_pending(stack):
 
 def test_logs_of_all_services_in_order_and_then_as_they_come(stack):
     for key, tty in [("one", False), ("two", True)]:
-        shop.add_service(stack, key, tty=tty, command=[
+        shop.add_service(stack, key, tty=tty, deploy={"update_config": {"monitor": "2s"}}, command=[
             "sh", "-c", rf"printf '\033[31m{key}\033[0m \033[2J\n'; "
             "until [ -e /tmp/go ]; do sleep 0.2; done; echo later >&2; sleep 9999"])
     stack.apply()
@@ -55,7 +56,7 @@ def test_logs_of_all_services_in_order_and_then_as_they_come(stack):
 
 
 def test_restart_replaces_tasks_but_reruns_a_job_only_by_name(stack):
-    shop.add_service(stack)
+    shop.add_service(stack, deploy=QUICK)
     shop.add_service(stack, "job", command="true", deploy=JOB)
     stack.apply()
     before = stack.task_ids()
@@ -72,7 +73,7 @@ def test_restart_replaces_tasks_but_reruns_a_job_only_by_name(stack):
 def test_reauth_lets_a_task_pull_and_restarts_nothing(stack):
     # A node that already has the image would not need to pull it.
     shop.add_service(stack, "private", image=f"{PRIVATE_REGISTRY}/box:x86", deploy={"replicas": 0})
-    shop.add_service(stack, "public")
+    shop.add_service(stack, "public", deploy=QUICK)
     stack.apply()
     assert "run docker login" in stack.verb("reauth", "--yes", status=1).stderr
 

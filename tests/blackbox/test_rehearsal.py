@@ -1,49 +1,35 @@
-"""What a plan foretells, against what a real swarm of three CPUs then does."""
+"""What a plan foretells, against what a real swarm of three CPUs then does.
+
+The cases that need no engine are in tests/plans.
+"""
 
 import base64
 import copy
 import json
 import os
-import random
 
 import pytest
 
-from harness.berth import Stack
-from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, SLICES, STACK_LABEL, eventually
+from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, STACK_LABEL, eventually
 from harness.manager import Engine, Manager
+from harness.needs import THOROUGH
 from harness.proxy import Proxy
 from harness.specs import C, SECOND, T, put
 from harness.stall import STALLED_IMAGE, stalling_registry
+from plans import live, scheduler
+from plans.scheduler import UNRESOLVED, clear, gpus, is_placed, is_refused, new_stack, on, stalled
 
 pytestmark = pytest.mark.xdist_group("mixed")
 
 SEED = int(os.environ.get("BERTH_SEED", 1))
-STACKS = int(os.environ.get("BERTH_STACKS", 50))
+STACKS = int(os.environ.get("BERTH_STACKS", 50 if THOROUGH else 10))
 IDLE = {"command": "sleep 9999", "networks": ["host"]}
-UNRESOLVED = ("--resolve-image", "never")
 
 
 @pytest.fixture(scope="module")
 def lab(mixed_lab):
-    mixed_lab.docker("node", "update", "--label-add", "disk=ssd", "node1")
-    mixed_lab.docker("node", "update", "--label-add", "disk=hdd", "node2")
-    with stalling_registry(mixed_lab):
+    with live.labelled(mixed_lab, "mixed"), stalling_registry(mixed_lab):
         yield mixed_lab
-    for node in ("node1", "node2"):
-        mixed_lab.docker("node", "update", "--label-rm", "disk", node)
-
-
-def new_stack(directory, lab):
-    stack = Stack(directory, lab)
-    stack.file["networks"] = {"host": {"external": True}}
-    return stack
-
-
-def clear(stack):
-    """Tasks hold what they have reserved until they are gone."""
-    stack.lab.clear(stack.name)
-    eventually(lambda: not any(task["Spec"].get("Resources", {}).get("Reservations")
-                               for task in stack.lab.list("tasks", stack.name)), "the tasks to go")
 
 
 @pytest.fixture
@@ -60,41 +46,12 @@ def neighbour(tmp_path, lab):
     clear(stack)
 
 
-def stalled(ports=(), **deploy):
-    """On the host's network, since an overlay takes each node a second to set up and take down."""
-    return {"image": STALLED_IMAGE, "deploy": deploy, "networks": ["host"],
-            "ports": [{"target": 80, "published": port, "mode": "host"} for port in ports]}
-
-
-def on(*constraints, **placement):
-    return {"constraints": list(constraints), **placement}
-
-
-def gpus(count, kind="gpu"):
-    resource = {"discrete_resource_spec": {"kind": kind, "value": count}}
-    return {"reservations": {"generic_resources": [resource]}}
-
-
 def deploy(stack, *arguments, **options):
     return stack.apply("--detach", *UNRESOLVED, *arguments, **options)
 
 
-def problems(stack, *arguments):
-    found = stack.plan(*UNRESOLVED, *arguments, status=None)["problems"]
-    return [(problem["severity"], problem["message"]) for problem in found]
-
-
 def wanted_tasks(stack, key):
     return [task for task in stack.tasks(key) if task["DesiredState"] != "shutdown"]
-
-
-def is_placed(task):
-    return task["Status"]["State"] not in ("new", "pending")
-
-
-def is_refused(task):
-    """A task of a global service has its node from the start, and is told only the reason."""
-    return task["Status"]["State"] == "pending" and "Err" in task["Status"]
 
 
 def await_placed(stack, key, count):
@@ -125,51 +82,19 @@ def test_an_unplaceable_update_is_refused_with_each_nodes_reason_and_nothing_wri
     eventually(lambda: any(map(is_refused, stack.tasks("db"))), "the scheduler to agree")
 
 
-@pytest.mark.parametrize("change, message", [
-    ({"hostname": "{{.Task.Slott}}"}, 'there is no field "Slott"; did you mean "Slot"?'),
-    ({"environment": {"KEY": "{{hunter2}}"}}, "reads the variable KEY as a template"),
-    ({"logging": {"driver": "nothing"}}, 'node1, node2, node3: has no log driver "nothing"'),
-    ({"volumes": ["data:/data"]}, 'node1, node2, node3: has no volume driver "absent"'),
-])
-def test_a_replacement_that_would_fail_leaves_the_old_service(stack, change, message):
-    stack.services["web"] = stalled(replicas=0)
-    stack.file["volumes"] = {"data": {"driver": "absent"}}
-    deploy(stack)
-    before = stack.versions()
-    stack.services["web"] = {**stalled(mode="global"), **change}
-    result = deploy(stack, status=1)
-    assert message in result.stderr and result.stderr.startswith("stack.yml:")
-    assert "hunter2" not in result.stdout + result.stderr
-    assert stack.versions() == before
-
-
-def test_force_does_not_override_a_refusal(stack):
-    stack.services["web"] = {**stalled(), "hostname": "{{"}
-    assert "the engine would refuse to create" in deploy(stack, "--force", status=1).stderr
-    assert not stack.versions()
-
-
-def test_what_other_stacks_hold_is_counted_and_read_only_when_it_matters(stack, neighbour, lab):
-    neighbour.services["all"] = stalled(ports=[7000], mode="global", resources=gpus(1))
-    deploy(neighbour)
-    await_placed(neighbour, "all", 3)
-
-    def task_lists(status):
+def test_the_tasks_of_other_stacks_are_read_only_when_it_matters(stack, lab):
+    def task_lists():
         with Proxy(lab.socket()) as proxy:
-            stack.plan(*UNRESOLVED, status=status, env={"DOCKER_HOST": proxy.host})
+            stack.plan(*UNRESOLVED, env={"DOCKER_HOST": proxy.host})
             return sum(request.path.startswith("/tasks") for request in proxy.requests)
 
-    stack.services["web"] = stalled(ports=[7000])
-    assert "node1, node2, node3: has a task on host port 7000/tcp" in problems(stack)[0][1]
-    stack.services["web"] = stalled(replicas=4, resources=gpus(1))
-    assert problems(stack)[0][1].startswith(
-        "3 of 4 tasks can be placed\nnode1, node2, node3: has 0 gpu left, and a task reserves 1")
-    reserving = task_lists(1)
+    stack.services["web"] = stalled(resources=gpus(1))
+    reserving = task_lists()
     stack.services["web"] = stalled()
-    assert task_lists(0) == reserving - 1
+    assert task_lists() == reserving - 1
     stack.services["web"] = stalled(resources=gpus(1))
     deploy(stack)
-    assert task_lists(0) == reserving - 1
+    assert task_lists() == reserving - 1
 
 
 def test_room_that_the_plan_itself_frees_is_counted(stack):
@@ -177,8 +102,6 @@ def test_room_that_the_plan_itself_frees_is_counted(stack):
     deploy(stack)
     await_placed(stack, "old", 3)
     stack.file["services"] = {"new": stalled(replicas=3, resources=gpus(2))}
-    assert "error" in dict(problems(stack))
-    assert problems(stack, "--prune") == []
     deploy(stack, "--prune")
     await_placed(stack, "new", 3)
 
@@ -189,54 +112,15 @@ def test_an_update_that_starts_first_needs_room_for_one_more(stack):
     deploy(stack)
     await_placed(stack, "web", 3)
     service["environment"] = {"A": "1"}
-    [(severity, message)] = problems(stack)
-    assert severity == "error" and "would hang" in message and "stop-first" in message
-
-    service["deploy"]["update_config"]["order"] = "stop-first"
-    assert problems(stack) == []
-    service["deploy"]["update_config"]["order"] = "start-first"
-    deploy(stack, "--force")
+    assert "would hang" in deploy(stack, "--force").stderr
     eventually(lambda: any(map(is_refused, stack.tasks("web"))), "the update to hang")
 
 
-def test_packing_that_hangs_on_the_order_is_a_warning_and_none_at_all_an_error(stack):
-    stack.services["big"] = stalled(resources=gpus(2))
-    stack.services["small"] = stalled(replicas=3, resources=gpus(1))
-    [(severity, message)] = problems(stack)
-    assert severity == "warning" and f"room is tight next to {stack.full('small')}" in message
-    stack.services["small"]["deploy"]["replicas"] = 5
-    assert [severity for severity, _ in problems(stack)] == ["error"]
-
-
-def test_drained_nodes_are_waited_for_with_a_warning(stack, lab):
+def test_a_drained_node_is_waited_for_with_a_warning(stack, lab):
     stack.services["db"] = stalled(placement=on("node.labels.disk==hdd"))
-    try:
-        lab.set_availability("node2", "drain")
+    with live.availability(lab, {"node2": "drain"}):
         assert "node2: is drained" in deploy(stack).stderr
-        stack.services["lost"] = stalled(placement=on("node.labels.disk==tape"))
-        assert "error" in dict(problems(stack))
-        for node in ("node1", "node3"):
-            lab.set_availability(node, "drain")
-        assert set(dict(problems(stack))) == {"warning"}
-    finally:
-        for node in ("node1", "node2", "node3"):
-            lab.set_availability(node, "active")
     await_placed(stack, "db", 1)
-
-
-def test_a_task_that_may_leave_its_local_volume_is_warned_of(stack):
-    service = stack.services["db"] = {**stalled(), "volumes": ["data:/data"]}
-    stack.file["volumes"] = {"data": {}}
-    deploy(stack)
-    await_placed(stack, "db", 1)
-    [home] = homes(stack, "db")
-    service["environment"] = {"A": "1"}
-    [(severity, message)] = problems(stack)
-    assert severity == "warning" and f"may move from {home}" in message
-    service["deploy"]["placement"] = on(f"node.hostname!={home}")
-    assert f"will move from {home}" in problems(stack)[0][1]
-    service["deploy"]["placement"] = on(f"node.hostname=={home}")
-    assert problems(stack) == []
 
 
 def test_a_subnet_that_another_network_has_is_found_before_the_old_network_goes(stack, neighbour):
@@ -261,18 +145,10 @@ def test_a_subnet_that_another_network_has_is_found_before_the_old_network_goes(
     assert [task["Status"]["State"] for task in stack.tasks("web")] == ["new"]
 
 
-def test_a_constraint_key_that_no_node_has_is_named(stack):
-    stack.services["web"] = stalled(placement=on("node.label.disk==ssd"))
-    found = dict(problems(stack))
-    assert 'did you mean "node.labels.disk"' in found["warning"]
-    assert "node.label.disk is no key that a node has" in found["error"]
-
-
 def test_work_lands_on_a_cpu_that_can_run_it_and_stays_there(stack, lab):
+    """test_images.py has the global services whose images say where they run."""
     inside = {"prefix": lab.inside}
     stack.services.update(
-        all={"image": IMAGE, "deploy": {"mode": "global"}},
-        amd={"image": f"{REGISTRY}/box:1", "deploy": {"mode": "global"}},
         bare={"image": f"{REGISTRY}/box:ociarm", "deploy": {"replicas": 2}},
         chosen={"image": IMAGE, "platform": "linux/386"},
         meant={"image": IMAGE, "deploy": {"placement": on("node.platform.arch == arm64")}},
@@ -280,8 +156,8 @@ def test_work_lands_on_a_cpu_that_can_run_it_and_stays_there(stack, lab):
                  "deploy": {"mode": "global", "placement": on("node.platform.arch != amd64")}})
     for service in stack.services.values():
         service.update(IDLE)
-    expected = {"all": ["node1", "node2", "node3"], "amd": ["node1"], "bare": ["node2", "node2"],
-                "chosen": ["node3"], "meant": ["node2"], "shunned": ["node2", "node3"]}
+    expected = {"bare": ["node2", "node2"], "chosen": ["node3"], "meant": ["node2"],
+                "shunned": ["node2", "node3"]}
     shown = stack.apply("--detach", **inside).stdout
     assert "node.platform.arch == arm64 is node.platform.arch==aarch64" in shown
     for key, nodes in expected.items():
@@ -289,12 +165,11 @@ def test_work_lands_on_a_cpu_that_can_run_it_and_stays_there(stack, lab):
         assert homes(stack, key) == nodes
     assert stack.changes(**inside) == {}
 
-    for key in ("amd", "chosen"):
-        before = stack.running(key)
-        stack.services[key]["environment"] = {"A": "1"}
-        stack.apply("--detach", **inside)
-        eventually(lambda: stack.running(key).keys() - before.keys(), f"a new task of {key}")
-        assert homes(stack, key) == expected[key]
+    before = stack.running("chosen")
+    stack.services["chosen"]["environment"] = {"A": "1"}
+    stack.apply("--detach", **inside)
+    eventually(lambda: stack.running("chosen").keys() - before.keys(), "a new task")
+    assert homes(stack, "chosen") == expected["chosen"]
 
 
 def test_an_image_for_no_nodes_cpu_and_a_missing_tag_are_problems(stack):
@@ -341,66 +216,11 @@ def test_the_registry_is_asked_with_the_users_credentials_and_only_once(stack, l
         assert "/info" not in [request.path for request in proxy.requests]
 
 
-def generate_service(chance, number, memory):
-    """An engine takes two seconds to let a task go, so stacks in a row claim different things."""
-    deploy = chance.choice([{"mode": "global"}, *({"replicas": n} for n in (1, 1, 2, 2, 3, 4))])
-    constraints = chance.choice([[]] * 9 + [
-        ["node.role==worker"], ["node.labels.disk==ssd"], ["node.labels.disk!=ssd"],
-        ["node.platform.arch==arm64"], ["node.platform.arch!=386", "node.role!=manager"],
-        ["node.ip==192.0.2.12/31"], ["engine.labels.a==b"]])
-    deploy["placement"] = on(*constraints, **chance.choice(
-        [{}, {}, {"max_replicas_per_node": 2}, {"preferences": [{"spread": "node.labels.disk"}]}]))
-    turn, tenths = number % len(SLICES), chance.choice([2, 3, 4, 6, 7])
-    deploy["resources"] = [{"reservations": {"memory": str(memory * tenths // 10)}},
-                           gpus(1 + tenths // 5), gpus(tenths, SLICES[turn])][min(turn, 2)]
-    ports = chance.choice([[]] * 5 + [[7100 + number], [7001 + turn]])
-    return {**stalled(ports=ports, **deploy),
-            **chance.choice([{}] * 8 + [{"platform": "linux/386"}, {"platform": "linux/amd64"}])}
-
-
-def is_placed_by_swarm(stack):
-    """Waits until the scheduler has judged every task, and then for a last service after those."""
-    def judged():
-        tasks = {key: stack.tasks(key) for key in stack.services}
-        counted = all(len(tasks[key]) == service["deploy"].get("replicas", len(tasks[key]))
-                      for key, service in stack.services.items())
-        final = all(is_placed(task) or is_refused(task) for own in tasks.values() for task in own)
-        return counted and final and tasks
-
-    stack.lab.api("POST", "/services/create", {
-        "Name": stack.full("last"), "Labels": {STACK_LABEL: stack.name},
-        "Mode": {"Global": {}}, "TaskTemplate": {"ContainerSpec": {"Image": STALLED_IMAGE},
-                                                 "Placement": {"Platforms": [{"OS": "none"}]}}})
-    eventually(lambda: sum(map(is_refused, stack.tasks("last"))) == 3, "the last service")
-    return all(own and all(map(is_placed, own)) for own in eventually(judged, "a verdict").values())
-
-
 def test_can_be_placed_agrees_with_the_scheduler_for_generated_stacks(tmp_path, neighbour, lab):
-    memory = lab.api("GET", "/nodes")[0]["Description"]["Resources"]["MemoryBytes"]
-    neighbour.services["one"] = stalled(ports=[7001], placement=on("node.hostname==node2"),
-                                        resources={"reservations": {"memory": str(memory // 2)}})
-    deploy(neighbour)
-    await_placed(neighbour, "one", 1)
-
-    chance = random.Random(SEED)
-    verdicts = {"placed": 0, "refused": 0, "tight": 0}
-    stacks = [new_stack(tmp_path, lab) for _ in range(STACKS)]
-    for number, stack in enumerate(stacks):
-        if number >= len(SLICES):
-            clear(stacks[number - len(SLICES)])
-        stack.file["services"] = {key: generate_service(chance, number, memory)
-                                  for key in "abc"[:chance.randint(1, 3)]}
-        found = problems(stack)
-        verdict = "refused" if "error" in dict(found) else "tight" if found else "placed"
-        verdicts[verdict] += 1
-        deploy(stack, "--force")
-        placed = is_placed_by_swarm(stack)
-        lab.clear(stack.name)
-        assert verdict in ("tight", "placed" if placed else "refused"), (found, stack.file)
-    for stack in stacks[-len(SLICES):]:
-        clear(stack)
-    print(f"\n{verdicts}")
-    assert min(verdicts["placed"], verdicts["refused"]) > STACKS / 5 > verdicts["tight"]
+    scheduler.deploy_neighbour(neighbour)
+    counts = scheduler.check(list(scheduler.trials(tmp_path, lab, SEED, STACKS)))
+    print(f"\n{counts}")
+    assert min(counts["placed"], counts["refused"]) > STACKS / 5 > counts["tight"]
 
 
 HOST_PORT = {"TargetPort": 1, "PublishMode": "host"}
@@ -488,10 +308,10 @@ def test_the_manager_replaces_the_same_tasks_as_an_engine(stack, lab):
 
 
 def test_a_plan_from_a_snapshot_is_the_plan_from_the_cluster(stack, neighbour, lab):
-    neighbour.services["all"] = {**stalled(mode="global", resources=gpus(1)), **IDLE,
-                                 "image": IMAGE}
+    neighbour.services["one"] = {
+        **stalled(placement=on("node.hostname==node2"), resources=gpus(1)), **IDLE, "image": IMAGE}
     deploy(neighbour)
-    await_placed(neighbour, "all", 3)
+    await_placed(neighbour, "one", 1)
     stack.write("password", "hunter2-hunter2")
     stack.write("site.conf", "one")
     stack.file.update(secrets={"password": {"file": "password"}},

@@ -1,4 +1,4 @@
-"""Plans from a snapshot file, with no engine. test_rehearsal.py takes one from a real swarm."""
+"""Reading a snapshot file. test_plans.py plans from such files; test_rehearsal.py takes one."""
 
 import json
 from pathlib import Path
@@ -32,25 +32,10 @@ def test_the_frozen_sample_plans_empty_for_its_stack(plan):
     assert plan("--detailed-exitcode")["changes"] == []
 
 
-def test_a_change_is_planned_and_rehearsed(plan, file):
-    web = file["services"]["web"]
-    web["image"] = "192.0.2.1:5000/box:ociarm"
+def test_a_change_has_its_exit_status(plan, file):
+    file["services"]["web"]["image"] = "192.0.2.1:5000/box:ociarm"
     [change] = plan("--detailed-exitcode", status=2)["changes"]
     assert (change["action"], change["restarts"]) == ("update", "yes")
-
-    web["deploy"]["placement"] = {"constraints": ["node.role==manager"]}
-    assert "node1: is linux/x86_64, but the service is only for linux/arm64" in messages(
-        plan(status=1))
-    assert "0 of 1 task can be placed" in messages(plan("--force"))
-
-
-def test_a_cpu_with_two_spellings_is_asked_for_by_shutting_out_the_others(berth, plan, file):
-    cluster = json.loads(SAMPLE.read_text())
-    for node, machine in zip(cluster["nodes"], ["armv7l", "armv8l", "x86_64"]):
-        node["Description"]["Platform"]["Architecture"] = machine
-    file["services"]["web"]["deploy"]["placement"] = {"constraints": ["node.platform.arch==arm"]}
-    [change] = plan(snapshot=berth.write("arm.json", json.dumps(cluster)))["changes"]
-    assert change["notes"][0].endswith("node.platform.arch==arm is node.platform.arch!=x86_64")
 
 
 def test_a_plan_from_a_snapshot_cannot_be_saved(berth):

@@ -117,9 +117,11 @@ def test_only_what_the_plan_writes_is_judged(offline):
 
 
 def test_a_spec_must_fit_in_a_raft_message_with_the_one_before_it(offline):
+    offline.berth.environment["BIG"] = "x" * 100_000
+
     def with_environment(count):
         return {"a": {"image": IMAGE, "networks": ["n"],
-                      "environment": {f"A{number}": "x" * 100_000 for number in range(count)}}}
+                      "environment": {f"A{number}": "$BIG" for number in range(count)}}}
 
     assert offline.plan(with_environment(15), {"n": {}})["problems"] == []
     assert "move some of its environment" in offline.errors(with_environment(16), {"n": {}})

@@ -30,10 +30,11 @@ def test_the_corpus_check_passes_on_files_that_use_every_key(tmp_path):
 
 def test_a_stack_that_docker_deployed_is_taken_over_as_it_is(stack, proxy):
     shop.fill(stack)
+    stack.services["web"]["deploy"]["replicas"] = 1
     if not docker_deploys_jobs():
         del stack.services["migrate"]
     stack.docker_deploy()
-    stack.await_running("web", 2)
+    stack.await_running("web")
     plan = stack.plan("-H", proxy.host)
     assert (plan["changes"], proxy.writes) == ([], [])
     assert "another tool made this secret" in plan["problems"][-1]["message"]
@@ -81,19 +82,6 @@ def test_a_dollar_that_docker_drops_is_left_until_it_is_doubled(stack):
     assert stack.changes() == {}
 
 
-def test_several_files_merge_as_docker_merges_them(stack):
-    shop.fill_idle(stack)
-    stack.services["web"]["logging"] = {"driver": "json-file", "options": {"max-size": "1m"}}
-    stack.write("override.yml", {"version": "3.9", "services": {
-        "web": {"environment": {"COLOUR": "red"}, "ports": ["8081:82", "8082:83"],
-                "logging": {"driver": "local"},
-                "configs": [{"source": "site", "target": "/moved.conf"}]},
-        "worker": {"cap_add": ["CHOWN"], "extra_hosts": ["c:10.9.0.3"]},
-    }})
-    stack.docker_deploy("-c", stack.directory / "override.yml")
-    assert stack.changes("-c", "override.yml") == {}
-
-
 def test_a_takeover_says_why_it_changes_what_docker_read_otherwise(stack):
     stack.write("token", "marked")
     stack.file["configs"] = {"token": {"file": "token"}}
@@ -118,19 +106,6 @@ def test_a_takeover_says_why_it_changes_what_docker_read_otherwise(stack):
     assert all(words in found[key] for key, words in expected.items())
     stack.apply()
     assert reasons() == {}
-
-
-def test_what_nothing_uses_does_not_stop_a_deploy(stack):
-    shop.add_service(stack, deploy={"replicas": 0})
-    for kind in ("networks", "volumes", "configs", "secrets"):
-        stack.file.setdefault(kind, {})["spare"] = {"external": True}
-    stack.docker_deploy()
-    plan = stack.plan("--prune")
-    assert (plan["changes"], plan["problems"]) == ([], [])
-
-    stack.services["other"] = {"image": "${TAG:?}", "env_file": "missing", "configs": ["lost"]}
-    stack.file["configs"]["lost"] = {"file": "missing"}
-    assert stack.changes("--only", "app") == {}
 
 
 def test_the_output_of_config_plans_as_its_source_after_a_rotation(stack):

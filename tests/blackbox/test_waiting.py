@@ -12,6 +12,7 @@ from harness.lab import STACK_LABEL, eventually
 FAIL = "sh -c 'echo starting; echo out of luck >&2; exit 3'"
 WATCH = "BERTH_STABILITY_WATCH"
 JOB = {"mode": "replicated-job", "restart_policy": {"condition": "none"}}
+QUICK = {"monitor": "100ms"}
 
 
 def read_terminal(leader, until=None):
@@ -58,6 +59,7 @@ def test_a_paused_rollout_stays_a_problem_until_it_is_fixed(stack):
     assert "service app" in stack.changes("--resume")
 
     app["command"] = "sleep 9999"
+    app["deploy"]["update_config"] = QUICK
     assert "restarts 1 task" in stack.apply().stdout
     assert survivor < set(stack.running("app"))
 
@@ -141,7 +143,7 @@ def test_a_failed_job_fails_every_apply_until_it_is_fixed(stack):
 
 
 def test_an_interrupted_wait_is_joined_by_the_next_apply(stack, proxy):
-    app = shop.add_service(stack, deploy={"replicas": 2, "update_config": {"delay": "2s"}})
+    app = shop.add_service(stack, deploy={"replicas": 2, "update_config": {**QUICK, "delay": "2s"}})
     stack.apply()
     app["environment"] = ["VERSION=2"]
     stack.save()
@@ -189,7 +191,7 @@ def test_a_slow_crash_loop_does_not_pass_on_a_rerun(stack):
 
 def test_failures_of_the_old_spec_do_not_count_against_its_fix(stack):
     """They go on while the fix waits for a job."""
-    app = shop.add_service(stack, command="false")
+    app = shop.add_service(stack, command="false", deploy={"update_config": {"monitor": "1s"}})
     stack.apply("--detach")
     shop.add_service(stack, "migrate", deploy=JOB,
                      command="sh -c 'until test -e /tmp/go; do sleep 0.2; done'")
@@ -210,6 +212,9 @@ def test_failures_of_the_old_spec_do_not_count_against_its_fix(stack):
 
 
 def test_a_job_may_wait_for_its_own_tasks_to_make_room(stack):
-    shop.add_service(stack, command="sleep 7",
+    """The first task runs for longer than a wait gives the second to find a node."""
+    stack.file["volumes"] = {"data": {}}
+    shop.add_service(stack, volumes=["data:/data"],
+                     command="sh -c 'if mkdir /data/first; then sleep 7; fi'",
                      deploy={**JOB, "replicas": 2, "placement": {"max_replicas_per_node": 1}})
     assert "2 of 2 tasks completed" in stack.apply().stderr
