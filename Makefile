@@ -29,7 +29,8 @@ ON_PROGRAM = $(AS_ROOT) BERTH=$(abspath $(BUILD))/berth
 BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
 .PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest tools demo test unit blackbox
-.PHONY: thorough docker20 docker26 walk fuzz opentofu reference differential corpus corpus-run lint format clean
+.PHONY: thorough docker20 docker26 walk fuzz opentofu reference snapshots differential corpus corpus-run
+.PHONY: lint format clean
 .PHONY: bench bench-cluster bench-growth bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
 
@@ -136,6 +137,10 @@ $(FUZZING)/build.ninja: | deps
 opentofu: pytest
 	@test -n "$(TOFU)" || scripts/provide-tools $(TOOLS) tofu
 	@$(PYTHON) -B tests/opentofu.py "$(or $(TOFU),$(TOOLS)/bin/tofu)"
+
+# Records the clusters of the planner's cases again. ONLY picks states.
+snapshots: deps all lab pytest
+	@$(ON_PROGRAM) $(PYTHON) -B tests/plans/record.py $(ONLY)
 
 differential: deps all lab pytest
 	@ninja -C $(BUILD) tests/drivers/manager

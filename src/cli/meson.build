@@ -1,5 +1,5 @@
 cli_sources = files(
-  'cluster.c',
+  'cluster_command.c',
   'complete.c',
   'console.c',
   'help.c',

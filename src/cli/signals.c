@@ -23,13 +23,14 @@ static void on_interrupt(int number)
     }
 }
 
-static void overlook(G_GNUC_UNUSED int number)
+static void ignore_signal(G_GNUC_UNUSED int number)
 {
 }
 
 void signals_overlook(int number)
 {
-    sigaction(number, &(struct sigaction){.sa_handler = overlook, .sa_flags = SA_RESTART}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
+              NULL);
 }
 
 Cancel *signals_catch(void)

@@ -7,17 +7,17 @@
 #define DEFAULT_TIMEOUT (5 * MINUTE)
 
 typedef struct {
-    Deployment *deployment;
+    StackCommand *command;
     const char *question;
 } Prompt;
 
-static void say(const Deployment *deployment, const char *text)
+static void say(const StackCommand *command, const char *text)
 {
     if (!text)
         return;
     fflush(stdout);
-    console_print(&deployment->invocation->err, STYLE_YELLOW, "%s", text);
-    console_end_line(&deployment->invocation->err);
+    console_print(&command->invocation->err, STYLE_YELLOW, "%s", text);
+    console_end_line(&command->invocation->err);
 }
 
 static bool approve(const Plan *plan, Approval approval, void *data)
@@ -26,24 +26,24 @@ static bool approve(const Plan *plan, Approval approval, void *data)
         [APPROVAL_CHANGED] = "The stack has changed meanwhile. The plan is now:",
         [APPROVAL_UNDO] = "Taking the apply back, as --atomic asks:"};
     const Prompt *prompt = data;
-    Deployment *deployment = prompt->deployment;
+    StackCommand *command = prompt->command;
     if (approval == APPROVAL_UNDO)
-        deployment_report(deployment, NULL);
-    say(deployment, headings[approval]);
-    if (!deployment_show(deployment, plan))
+        stack_command_report(command, NULL);
+    say(command, headings[approval]);
+    if (!stack_command_show(command, plan))
         return false;
 
     fflush(stdout);
     g_autoptr(GError) error = NULL;
-    return approval == APPROVAL_UNDO || !deployment_will_ask(deployment, plan) ||
-           console_confirm(&deployment->invocation->err, prompt->question, &error) ||
-           deployment_report(deployment, error);
+    return approval == APPROVAL_UNDO || !stack_command_will_ask(command, plan) ||
+           console_confirm(&command->invocation->err, prompt->question, &error) ||
+           stack_command_report(command, error);
 }
 
-static void print_success(const Deployment *deployment, const Wording *wording)
+static void print_success(const StackCommand *command, const Wording *wording)
 {
-    const Invocation *invocation = deployment->invocation;
-    const Plan *plan = deployment->plan;
+    const Invocation *invocation = command->invocation;
+    const Plan *plan = command->plan;
     bool waited = !invocation->options->detach && plan_watches_services(plan);
     if (invocation->options->json || !(plan->changes->len || waited))
         return;
@@ -53,36 +53,35 @@ static void print_success(const Deployment *deployment, const Wording *wording)
     console_end_line(&invocation->out);
 }
 
-static DeployResult deploy(Deployment *deployment, const Wording *wording)
+static DeployResult deploy(StackCommand *command, const Wording *wording)
 {
     static const char *const endings[] = {
         [DEPLOY_ROLLED_BACK] = "The apply failed, and was taken back, but for any job that it ran.",
         [DEPLOY_UNDO_FAILED] = "The apply could not be taken back."};
-    const Options *options = deployment->invocation->options;
+    const Options *options = command->invocation->options;
     const DeployOptions how = {
         approve,
-        &(Prompt){deployment, wording->question},
-        .saved = deployment->saved,
+        &(Prompt){command, wording->question},
+        .saved = command->saved,
         .lock_timeout = options_duration(options->lock_timeout, DEFAULT_TIMEOUT),
         .timeout = options_duration(options->timeout, DEFAULT_TIMEOUT),
         .detach = options->detach,
         .atomic = options->atomic,
-        .cancel = deployment->invocation->cancel,
+        .cancel = command->invocation->cancel,
     };
-    DeployResult result =
-        stack_deploy(deployment->stack, &how, &deployment->plan, deployment->found);
-    deployment_report(deployment, NULL);
-    say(deployment, endings[result]);
+    DeployResult result = stack_deploy(command->stack, &how, &command->plan, command->found);
+    stack_command_report(command, NULL);
+    say(command, endings[result]);
     if (deploy_succeeded(result))
-        print_success(deployment, wording);
+        print_success(command, wording);
     return result;
 }
 
-ExitStatus deployment_conclude(Deployment *deployment, bool loaded, const Wording *wording)
+ExitStatus stack_command_deploy(StackCommand *command, bool loaded, const Wording *wording)
 {
-    deployment->options.to_apply = true;
+    command->options.to_apply = true;
     DeployResult result =
-        loaded && deployment_connect(deployment) ? deploy(deployment, wording) : DEPLOY_REFUSED;
-    deployment_print_json(deployment, deploy_result_name(result));
-    return deployment->problems->errors ? EXIT_FAILED : EXIT_DONE;
+        loaded && stack_command_connect(command) ? deploy(command, wording) : DEPLOY_REFUSED;
+    stack_command_print_json(command, deploy_result_name(result));
+    return command->problems->errors ? EXIT_FAILED : EXIT_DONE;
 }

@@ -14,12 +14,12 @@ static volatile struct {
     const void *plan, *model;
 } kept_until_exit;
 
-Deployment deployment_new(const Invocation *invocation)
+StackCommand stack_command_new(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     Progress *progress = progress_new(&invocation->err);
     char *author = stack_author();
-    return (Deployment){
+    return (StackCommand){
         .invocation = invocation,
         .options.plan = {.prune = options->prune,
                          .force = options->force,
@@ -37,142 +37,140 @@ Deployment deployment_new(const Invocation *invocation)
     };
 }
 
-void deployment_clear(Deployment *deployment)
+void stack_command_clear(StackCommand *command)
 {
-    stack_free(deployment->stack);
-    engine_free(deployment->engine);
-    g_clear_error(&deployment->engine_fault);
+    stack_free(command->stack);
+    engine_free(command->engine);
+    g_clear_error(&command->engine_error);
     /* The program ends here, and freeing a large plan takes a fifth of its time. */
-    kept_until_exit.plan = deployment->plan;
-    kept_until_exit.model = deployment->project;
-    docker_settings_free(deployment->settings);
-    desired_free(deployment->named);
-    saved_plan_free(deployment->saved);
-    g_free(deployment->author);
-    progress_free(deployment->progress);
-    diagnostics_free(deployment->found);
-    diagnostics_free(deployment->problems);
+    kept_until_exit.plan = command->plan;
+    kept_until_exit.model = command->loaded;
+    docker_settings_free(command->settings);
+    desired_free(command->named);
+    saved_plan_free(command->saved);
+    g_free(command->author);
+    progress_free(command->progress);
+    diagnostics_free(command->found);
+    diagnostics_free(command->problems);
 }
 
-ComposeInput deployment_input(const Invocation *invocation)
+ComposeInput stack_command_input(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     return (ComposeInput){invocation->stack, options->files, options->env_files,
                           options->profiles, options->only,  environ};
 }
 
-bool deployment_report(Deployment *deployment, const GError *error)
+bool stack_command_report(StackCommand *command, const GError *error)
 {
     if (error)
-        diagnose_failure(deployment->found, NOWHERE, error);
+        diagnose_failure(command->found, NOWHERE, error);
     /* A second plan repeats the warnings of the first, and the list drops repeats. */
-    guint printed = deployment->problems->items->len;
-    diagnostics_add_all(deployment->problems, deployment->found);
-    console_print_diagnostics(&deployment->invocation->err, deployment->problems, printed);
-    diagnostics_clear(deployment->found);
-    return !deployment->problems->errors;
+    guint printed = command->problems->items->len;
+    diagnostics_add_all(command->problems, command->found);
+    console_print_diagnostics(&command->invocation->err, command->problems, printed);
+    diagnostics_clear(command->found);
+    return !command->problems->errors;
 }
 
 /* Tries once, however often it is called. */
-static bool open_engine(Deployment *deployment)
+static bool open_engine(StackCommand *command)
 {
-    if (deployment->engine || deployment->engine_fault)
-        return deployment->engine != NULL;
-    const Invocation *invocation = deployment->invocation;
+    if (command->engine || command->engine_error)
+        return command->engine != NULL;
+    const Invocation *invocation = command->invocation;
     const Options *options = invocation->options;
     const EngineChoice choice = {options->host,       options->context, options->tls,
                                  options->tls_verify, options->ca_file, options->cert_file,
                                  options->key_file};
-    deployment->settings = docker_settings_load(environ, &deployment->engine_fault);
-    if (deployment->settings)
-        deployment->engine =
-            engine_connect(&choice, deployment->settings,
+    command->settings = docker_settings_load(environ, &command->engine_error);
+    if (command->settings)
+        command->engine =
+            engine_connect(&choice, command->settings,
                            options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
-                           invocation->cancel, &deployment->engine_fault);
-    return deployment->engine != NULL;
+                           invocation->cancel, &command->engine_error);
+    return command->engine != NULL;
 }
 
 /* An engine takes about as long to list a stack's services as berth takes to load them. */
-static void read_ahead(Deployment *deployment, const ComposeInput *input)
+static void read_ahead(StackCommand *command, const ComposeInput *input)
 {
-    if (!deployment->invocation->options->snapshot &&
-        compose_input_size(input) >= READ_AHEAD_SIZE && open_engine(deployment))
-        engine_read_ahead(deployment->engine);
+    if (!command->invocation->options->snapshot && compose_input_size(input) >= READ_AHEAD_SIZE &&
+        open_engine(command))
+        engine_read_ahead(command->engine);
 }
 
-bool deployment_load(Deployment *deployment)
+bool stack_command_load(StackCommand *command)
 {
     const ComposeInput input =
-        deployment->saved ? deployment->saved->input : deployment_input(deployment->invocation);
-    read_ahead(deployment, &input);
-    deployment->project = swarm_load(&input, deployment->found);
-    return deployment_report(deployment, NULL);
+        command->saved ? command->saved->input : stack_command_input(command->invocation);
+    read_ahead(command, &input);
+    command->loaded = swarm_load(&input, command->found);
+    return stack_command_report(command, NULL);
 }
 
-bool deployment_connect(Deployment *deployment)
+bool stack_command_connect(StackCommand *command)
 {
-    if (!open_engine(deployment))
-        return deployment_report(deployment, deployment->engine_fault);
+    if (!open_engine(command))
+        return stack_command_report(command, command->engine_error);
 
-    if (!deployment->project) {
-        g_autofree char *name = g_utf8_make_valid(deployment->invocation->stack ?: "", -1);
-        deployment->named = desired_new(name, NULL);
+    if (!command->loaded) {
+        g_autofree char *name = g_utf8_make_valid(command->invocation->stack ?: "", -1);
+        command->named = desired_new(name, NULL);
     }
-    deployment->stack =
-        stack_new(deployment->engine, deployment->settings,
-                  deployment->project ? deployment->project->desired : deployment->named,
-                  &deployment->options, deployment->found);
-    if (deployment->saved)
-        saved_plan_assume(deployment->saved, deployment->stack);
+    command->stack = stack_new(command->engine, command->settings,
+                               command->loaded ? command->loaded->desired : command->named,
+                               &command->options, command->found);
+    if (command->saved)
+        saved_plan_assume(command->saved, command->stack);
     return true;
 }
 
-bool deployment_will_ask(const Deployment *deployment, const Plan *plan)
+bool stack_command_will_ask(const StackCommand *command, const Plan *plan)
 {
-    return deployment->options.to_apply && plan->changes->len &&
-           !deployment->invocation->options->yes && !deployment->saved;
+    return command->options.to_apply && plan->changes->len && !command->invocation->options->yes &&
+           !command->saved;
 }
 
-bool deployment_show(Deployment *deployment, const Plan *plan)
+bool stack_command_show(StackCommand *command, const Plan *plan)
 {
-    const Invocation *invocation = deployment->invocation;
-    const Console *console = plan_console(invocation, deployment_will_ask(deployment, plan));
+    const Invocation *invocation = command->invocation;
+    const Console *console = plan_console(invocation, stack_command_will_ask(command, plan));
     g_autoptr(Report) report = console ? plan_report(plan, invocation->options->show_env) : NULL;
     plan_print_changes(console, report);
-    diagnostics_add_all(deployment->found, plan->problems);
-    unsigned errors = deployment->found->errors;
-    deployment_report(deployment, NULL);
+    diagnostics_add_all(command->found, plan->problems);
+    unsigned errors = command->found->errors;
+    stack_command_report(command, NULL);
     plan_print_summary(console, report, errors,
                        plan->problems->items->len - plan->problems->errors);
     return !errors;
 }
 
-bool deployment_plan(Deployment *deployment)
+bool stack_command_plan(StackCommand *command)
 {
-    if (!deployment_connect(deployment))
+    if (!stack_command_connect(command))
         return false;
     g_autoptr(GError) error = NULL;
-    deployment->plan = stack_plan(deployment->stack, &error);
-    return deployment->plan ? deployment_show(deployment, deployment->plan)
-                            : deployment_report(deployment, error);
+    command->plan = stack_plan(command->stack, &error);
+    return command->plan ? stack_command_show(command, command->plan)
+                         : stack_command_report(command, error);
 }
 
-Snapshot *deployment_read(Deployment *deployment)
+Snapshot *stack_command_read(StackCommand *command)
 {
     g_autoptr(GError) error = NULL;
-    Snapshot *snapshot =
-        deployment_connect(deployment) ? stack_read(deployment->stack, &error) : NULL;
-    deployment_report(deployment, error);
+    Snapshot *snapshot = stack_command_connect(command) ? stack_read(command->stack, &error) : NULL;
+    stack_command_report(command, error);
     return snapshot;
 }
 
-void deployment_print_json(const Deployment *deployment, const char *result)
+void stack_command_print_json(const StackCommand *command, const char *result)
 {
-    const Invocation *invocation = deployment->invocation;
+    const Invocation *invocation = command->invocation;
     if (!invocation->options->json)
         return;
-    g_autoptr(Report) report = deployment->plan
-                                   ? plan_report(deployment->plan, invocation->options->show_env)
+    g_autoptr(Report) report = command->plan
+                                   ? plan_report(command->plan, invocation->options->show_env)
                                    : report_new_for_stack(NULL);
-    plan_print_json(&invocation->out, report, deployment->problems, result);
+    plan_print_json(&invocation->out, report, command->problems, result);
 }

@@ -1,4 +1,4 @@
-/* The course that the verbs on a stack share: load, connect, plan, show, ask, lock, apply. */
+/* What the verbs on one stack share: load, connect, plan, show, ask, lock, apply. */
 #pragma once
 
 #include "cli/progress.h"
@@ -14,37 +14,37 @@ typedef struct {
     char *author;
 
     SavedPlan *saved;
-    LoadedStack *project;
-    Desired *named; /* stands in for a project, where a verb takes no files */
+    LoadedStack *loaded;
+    Desired *named; /* only the name, for a verb that takes no files */
     DockerSettings *settings;
     Engine *engine;
-    GError *engine_fault; /* why there is none; a fault in the files comes first */
+    GError *engine_error; /* why there is none; errors in the files are reported first */
     Stack *stack;
     Plan *plan;
-} Deployment;
+} StackCommand;
 
-Deployment deployment_new(const Invocation *invocation);
-void deployment_clear(Deployment *deployment);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Deployment, deployment_clear)
+StackCommand stack_command_new(const Invocation *invocation);
+void stack_command_clear(StackCommand *command);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StackCommand, stack_command_clear)
 
-ComposeInput deployment_input(const Invocation *invocation);
+ComposeInput stack_command_input(const Invocation *invocation);
 
 /* Prints what has been found, and `error` if there is one. Returns whether all is still well. */
-bool deployment_report(Deployment *deployment, const GError *error);
+bool stack_command_report(StackCommand *command, const GError *error);
 
-/* These report what they find, and return false if it stops the deployment. */
-bool deployment_load(Deployment *deployment);
-bool deployment_connect(Deployment *deployment);
-bool deployment_plan(Deployment *deployment);
-bool deployment_show(Deployment *deployment, const Plan *plan);
+/* These report what they find, and return false if it stops the command. */
+bool stack_command_load(StackCommand *command);
+bool stack_command_connect(StackCommand *command);
+bool stack_command_plan(StackCommand *command);
+bool stack_command_show(StackCommand *command, const Plan *plan);
 
 /* Connects and reads the stack, for a verb that only looks. NULL after a failure is reported. */
-Snapshot *deployment_read(Deployment *deployment);
+Snapshot *stack_command_read(StackCommand *command);
 
-bool deployment_will_ask(const Deployment *deployment, const Plan *plan);
+bool stack_command_will_ask(const StackCommand *command, const Plan *plan);
 
 /* Does nothing without --json. `result` may be NULL. */
-void deployment_print_json(const Deployment *deployment, const char *result);
+void stack_command_print_json(const StackCommand *command, const char *result);
 
 /* What a verb that writes says. */
 typedef struct {
@@ -53,4 +53,4 @@ typedef struct {
 } Wording;
 
 /* stack_apply.c: plans if `loaded`, asks, locks, applies, and prints how it ended. */
-ExitStatus deployment_conclude(Deployment *deployment, bool loaded, const Wording *wording);
+ExitStatus stack_command_deploy(StackCommand *command, bool loaded, const Wording *wording);

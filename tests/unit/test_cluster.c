@@ -26,24 +26,24 @@ static Machine *member(json_t *model, const char *line)
     return machine;
 }
 
-static char *moves_text(const ClusterPlan *plan)
+static char *steps_text(const ClusterPlan *plan)
 {
     static const char *const names[] = {
-        [MOVE_PROMOTE] = "promote", [MOVE_DRAIN] = "drain",   [MOVE_DEMOTE] = "demote",
-        [MOVE_LEAVE] = "leave",     [MOVE_REMOVE] = "remove",
+        [CLUSTER_PROMOTE] = "promote", [CLUSTER_DRAIN] = "drain",   [CLUSTER_DEMOTE] = "demote",
+        [CLUSTER_LEAVE] = "leave",     [CLUSTER_REMOVE] = "remove",
     };
-    json_auto_t *moves = json_array();
-    EACH (const Move, move, plan->moves)
+    json_auto_t *steps = json_array();
+    EACH (const ClusterStep, move, plan->steps)
         if (names[move->type])
-            json_array_append_new(moves,
+            json_array_append_new(steps,
                                   json_sprintf("%s %s", names[move->type], move->machine->name));
-    return json_join(moves, ", ");
+    return json_join(steps, ", ");
 }
 
 static void the_quorum_is_rehearsed(void)
 {
     static const struct {
-        const char *machines, *moves, *problem;
+        const char *machines, *steps, *problem;
     } table[] = {
         {"a worker manager ready, b manager worker ready", "promote b, demote a", ""},
         {"a worker manager ready, b manager worker down", "", "it is the last manager"},
@@ -58,16 +58,16 @@ static void the_quorum_is_rehearsed(void)
     ROWS (row, table) {
         json_auto_t *model = json_object();
         const ClusterFile file = {model};
-        Survey *survey = g_new(Survey, 1);
-        *survey = (Survey){&file, true, g_ptr_array_new_with_free_func(machine_free),
-                           .swarm = json_object()};
+        Inventory *inventory = g_new(Inventory, 1);
+        *inventory = (Inventory){&file, true, g_ptr_array_new_with_free_func(machine_free),
+                                 .swarm = json_object()};
         g_auto(GStrv) lines = g_strsplit(row->machines, ", ", -1);
         for (char **line = lines; *line; line++)
-            g_ptr_array_add(survey->machines, member(model, *line));
-        survey->manager = survey->machines->pdata[0];
+            g_ptr_array_add(inventory->machines, member(model, *line));
+        inventory->manager = inventory->machines->pdata[0];
 
-        g_autoptr(ClusterPlan) plan = cluster_plan_new(survey);
-        assert_text(moves_text(plan), row->moves);
+        g_autoptr(ClusterPlan) plan = cluster_plan_new(inventory);
+        assert_text(steps_text(plan), row->steps);
         assert_diagnosed(plan->problems, row->problem);
     }
 }

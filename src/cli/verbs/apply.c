@@ -2,28 +2,28 @@
 
 #include <unistd.h>
 
-static bool read_saved_plan(Deployment *deployment)
+static bool read_saved_plan(StackCommand *command)
 {
-    const Invocation *invocation = deployment->invocation;
+    const Invocation *invocation = command->invocation;
     g_autoptr(GError) error = NULL;
-    deployment->saved = saved_plan_read(invocation->options->saved_plan, environ, &error);
-    if (!deployment->saved)
-        return deployment_report(deployment, error);
+    command->saved = saved_plan_read(invocation->options->saved_plan, environ, &error);
+    if (!command->saved)
+        return stack_command_report(command, error);
 
-    const char *stack = deployment->saved->input.stack;
+    const char *stack = command->saved->input.stack;
     if (invocation->stack && !g_str_equal(invocation->stack, stack))
         fail(&error, ERROR_INVALID, "the plan was saved for the stack %s", stack);
-    saved_plan_configure(deployment->saved, &deployment->options);
-    return deployment_report(deployment, error);
+    saved_plan_configure(command->saved, &command->options);
+    return stack_command_report(command, error);
 }
 
 ExitStatus verb_apply(const Invocation *invocation)
 {
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    bool loaded = (!invocation->options->saved_plan || read_saved_plan(&deployment)) &&
-                  deployment_load(&deployment);
-    return deployment_conclude(
-        &deployment, loaded,
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    bool loaded = (!invocation->options->saved_plan || read_saved_plan(&command)) &&
+                  stack_command_load(&command);
+    return stack_command_deploy(
+        &command, loaded,
         &(Wording){"Apply these changes?", invocation->options->only
                                                ? "is up to date in those services"
                                                : "is up to date"});

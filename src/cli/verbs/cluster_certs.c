@@ -1,4 +1,4 @@
-#include "cli/cluster.h"
+#include "cli/cluster_command.h"
 
 #include "swarm/cluster/certs.h"
 
@@ -49,14 +49,14 @@ ExitStatus verb_cluster_certs(const Invocation *invocation)
     g_auto(ClusterCommand) command = {0};
     g_autoptr(Diagnostics) found = diagnostics_new();
     json_auto_t *result = json_pack("{s[]s[]}", "certificates", "nodes");
-    if (cluster_begin(&command, invocation))
+    if (cluster_command_begin(&command, invocation))
         make_certificates(&command, result, found);
     if (!invocation->options->json) {
         print_certificates(&invocation->out, json_at(result, "certificates"));
         print_installed(&invocation->out, result);
     }
-    bool succeeded = cluster_report(&command, found);
+    bool succeeded = cluster_command_report(&command, found);
     if (invocation->options->json)
-        cluster_print_json(&command, result);
+        cluster_command_print_json(&command, result);
     return succeeded ? EXIT_DONE : EXIT_FAILED;
 }

@@ -1,5 +1,5 @@
 /* cluster plan, and cluster apply, which goes on from it. */
-#include "cli/cluster.h"
+#include "cli/cluster_command.h"
 
 #include "cli/plan_output.h"
 #include "swarm/cluster/apply.h"
@@ -14,14 +14,15 @@ static bool has_changes(const ClusterCommand *command)
 static bool show_plan(ClusterCommand *command, bool may_ask)
 {
     const Invocation *invocation = command->invocation;
-    Survey *survey = survey_take(command->file, &command->access, invocation->options->prune);
-    survey->force = invocation->options->force;
-    command->plan = cluster_plan_new(survey);
+    Inventory *inventory =
+        inventory_read(command->file, &command->access, invocation->options->prune);
+    inventory->force = invocation->options->force;
+    command->plan = cluster_plan_new(inventory);
 
     const Diagnostics *problems = command->plan->problems;
     const Console *console = plan_console(invocation, may_ask && has_changes(command));
     plan_print_changes(console, command->plan->report);
-    bool clean = cluster_report(command, problems);
+    bool clean = cluster_command_report(command, problems);
     plan_print_summary(console, command->plan->report, problems->errors,
                        problems->items->len - problems->errors);
     return clean;
@@ -39,7 +40,7 @@ static void print_json(const ClusterCommand *command, const char *result)
 ExitStatus verb_cluster_plan(const Invocation *invocation)
 {
     g_auto(ClusterCommand) command = {0};
-    bool planned = cluster_begin(&command, invocation) && show_plan(&command, false);
+    bool planned = cluster_command_begin(&command, invocation) && show_plan(&command, false);
     print_json(&command, NULL);
     if (!planned)
         return EXIT_FAILED;
@@ -83,10 +84,10 @@ ExitStatus verb_cluster_apply(const Invocation *invocation)
 {
     g_auto(ClusterCommand) command = {0};
     g_autoptr(Diagnostics) found = diagnostics_new();
-    bool planned =
-        cluster_begin(&command, invocation) && show_plan(&command, !invocation->options->yes);
+    bool planned = cluster_command_begin(&command, invocation) &&
+                   show_plan(&command, !invocation->options->yes);
     const char *result = planned ? apply(&command, found) : "refused";
-    bool succeeded = cluster_report(&command, found);
+    bool succeeded = cluster_command_report(&command, found);
     print_json(&command, result);
     return succeeded ? EXIT_DONE : EXIT_FAILED;
 }

@@ -1,4 +1,4 @@
-#include "cli/cluster.h"
+#include "cli/cluster_command.h"
 
 #include "base/text.h"
 #include "swarm/cluster/token.h"
@@ -8,14 +8,14 @@ static json_t *fetch(ClusterCommand *command, GError **error)
     const TokenKind *kind = token_kind(command->invocation->stack, error);
     if (!kind)
         return NULL;
-    command->plan = cluster_plan_new(survey_take(command->file, &command->access, false));
-    if (command->plan->survey->swarm)
-        return token_fetch(command->plan->survey, kind, command->invocation->options->rotate,
+    command->plan = cluster_plan_new(inventory_read(command->file, &command->access, false));
+    if (command->plan->inventory->swarm)
+        return token_fetch(command->plan->inventory, kind, command->invocation->options->rotate,
                            error);
 
     /* Only now do the plan's problems matter: they say why no manager answers. */
     if (command->plan->problems->errors)
-        cluster_report(command, command->plan->problems);
+        cluster_command_report(command, command->plan->problems);
     else
         fail(error, ERROR_NOT_FOUND, "there is no swarm yet; run \"berth cluster apply\" first");
     return NULL;
@@ -25,12 +25,13 @@ ExitStatus verb_cluster_token(const Invocation *invocation)
 {
     g_auto(ClusterCommand) command = {0};
     g_autoptr(GError) error = NULL;
-    json_auto_t *token = cluster_begin(&command, invocation) ? fetch(&command, &error) : NULL;
+    json_auto_t *token =
+        cluster_command_begin(&command, invocation) ? fetch(&command, &error) : NULL;
     if (error)
-        cluster_fail(&command, error);
+        cluster_command_fail(&command, error);
 
     if (invocation->options->json)
-        cluster_print_json(&command, token);
+        cluster_command_print_json(&command, token);
     for (const char *const *member = WORDS("token", "command"); *member; member++)
         if (!invocation->options->json && json_at(token, *member)) {
             console_print(&invocation->out, STYLE_PLAIN, "%s", json_text(token, *member));

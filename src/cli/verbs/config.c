@@ -2,7 +2,7 @@
 
 ExitStatus verb_config(const Invocation *invocation)
 {
-    ComposeInput input = deployment_input(invocation);
+    ComposeInput input = stack_command_input(invocation);
     input.name_by_directory = true;
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
     g_autoptr(LoadedStack) project = swarm_load(&input, diagnostics);

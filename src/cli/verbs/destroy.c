@@ -2,7 +2,7 @@
 
 ExitStatus verb_destroy(const Invocation *invocation)
 {
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    deployment.options.plan.destroy = true;
-    return deployment_conclude(&deployment, true, &(Wording){"Remove all of this?", "is removed"});
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    command.options.plan.destroy = true;
+    return stack_command_deploy(&command, true, &(Wording){"Remove all of this?", "is removed"});
 }

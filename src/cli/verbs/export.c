@@ -2,11 +2,11 @@
 
 ExitStatus verb_export(const Invocation *invocation)
 {
-    g_auto(Deployment) deployment = deployment_new(invocation);
+    g_auto(StackCommand) command = stack_command_new(invocation);
     g_autoptr(GError) error = NULL;
     json_auto_t *file =
-        deployment_connect(&deployment) ? stack_export(deployment.stack, &error) : NULL;
-    if (!deployment_report(&deployment, error))
+        stack_command_connect(&command) ? stack_export(command.stack, &error) : NULL;
+    if (!stack_command_report(&command, error))
         return EXIT_FAILED;
     (invocation->options->json ? console_print_json : console_print_yaml)(&invocation->out, file);
     return EXIT_DONE;

@@ -11,7 +11,7 @@
 enum { SHORT_ID = 6 };
 
 typedef struct {
-    Deployment *deployment;
+    StackCommand *command;
     json_t *titles; /* by task ID */
     int width;
     LogSorter *sorter; /* NULL when following */
@@ -22,7 +22,7 @@ typedef struct {
 static bool print_line(const LogLine *line, void *data)
 {
     const Printer *printer = data;
-    const Invocation *invocation = printer->deployment->invocation;
+    const Invocation *invocation = printer->command->invocation;
     if (invocation->options->timestamps)
         console_print(&invocation->out, STYLE_DIM, "%s ", line->time);
     console_print(&invocation->out, STYLE_GREEN, "%-*s | ", printer->width, line->task);
@@ -35,7 +35,7 @@ static void on_line(const json_t *service, const LogLine *line, void *data)
 {
     Printer *printer = data;
     const char *known = json_string_value(json_object_get(printer->titles, line->task));
-    const char *key = service_key(object_name(service), printer->deployment->named->stack);
+    const char *key = service_key(object_name(service), printer->command->named->stack);
     g_autofree char *title =
         known ? g_strdup(known) : g_strdup_printf("%s.%.*s", key, SHORT_ID, line->task);
     g_autofree char *text = text_without_colours(line->text);
@@ -44,15 +44,15 @@ static void on_line(const json_t *service, const LogLine *line, void *data)
                                          log_sorter_add(printer->sorter, &titled, &printer->error)
                                    : print_line(&titled, printer) && fflush(stdout) == 0;
     if (!goes_on)
-        cancel_request(printer->deployment->invocation->cancel);
+        cancel_request(printer->command->invocation->cancel);
 }
 
 static void on_failure(const json_t *service, const GError *error, void *data)
 {
     const Printer *printer = data;
-    diagnose_as(printer->deployment->found, SEVERITY_ERROR, error_diagnosis(error), NOWHERE,
+    diagnose_as(printer->command->found, SEVERITY_ERROR, error_diagnosis(error), NOWHERE,
                 object_name(service), "cannot read its logs: %s", error->message);
-    deployment_report(printer->deployment, NULL);
+    stack_command_report(printer->command, NULL);
 }
 
 static void note_titles(Printer *printer, const Snapshot *snapshot, const json_t *service)
@@ -67,30 +67,30 @@ static void note_titles(Printer *printer, const Snapshot *snapshot, const json_t
 ExitStatus verb_logs(const Invocation *invocation)
 {
     const Options *options = invocation->options;
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    g_autoptr(Snapshot) snapshot = deployment_read(&deployment);
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    g_autoptr(Snapshot) snapshot = stack_command_read(&command);
     if (!snapshot)
         return EXIT_FAILED;
-    g_autoptr(Desired) services = restore_as_is(snapshot, deployment.named->stack, true);
+    g_autoptr(Desired) services = restore_as_is(snapshot, command.named->stack, true);
     g_autoptr(GError) error = NULL;
     if (!desired_restrict(services, options->only, &error))
-        return deployment_report(&deployment, error) ? EXIT_DONE : EXIT_FAILED;
+        return stack_command_report(&command, error) ? EXIT_DONE : EXIT_FAILED;
 
     json_auto_t *titles = json_object();
     g_autoptr(LogSorter) sorter = options->follow ? NULL : log_sorter_new(SORT_MEMORY);
-    Printer printer = {&deployment, titles, 0, sorter};
+    Printer printer = {&command, titles, 0, sorter};
     const LogRequest request = {options->follow, options->tail ?: "all", on_line, on_failure,
                                 &printer};
     EACH (const Wanted, wanted, services->objects[KIND_SERVICE]) {
         const json_t *service = snapshot_find(snapshot, KIND_SERVICE, wanted_name(wanted));
         note_titles(&printer, snapshot, service);
-        engine_stream_logs(deployment.engine, service, &request);
+        engine_stream_logs(command.engine, service, &request);
     }
-    engine_run(deployment.engine);
+    engine_run(command.engine);
 
     error = printer.error;
     if (sorter && !error)
         log_sorter_drain(sorter, print_line, &printer, &error);
-    deployment_report(&deployment, error);
-    return error || deployment.problems->errors ? EXIT_FAILED : EXIT_DONE;
+    stack_command_report(&command, error);
+    return error || command.problems->errors ? EXIT_FAILED : EXIT_DONE;
 }

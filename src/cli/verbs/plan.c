@@ -2,35 +2,33 @@
 #include "swarm/spec/snapshot_file.h"
 #include "swarm/stack/rehearse.h"
 
-static bool save(Deployment *deployment)
+static bool save(StackCommand *command)
 {
-    const ComposeInput input = deployment_input(deployment->invocation);
+    const ComposeInput input = stack_command_input(command->invocation);
     g_autoptr(GError) error = NULL;
-    saved_plan_write(deployment->invocation->options->out, &input, deployment->project,
-                     &deployment->options, deployment->plan, &error);
-    return deployment_report(deployment, error);
+    saved_plan_write(command->invocation->options->out, &input, command->loaded, &command->options,
+                     command->plan, &error);
+    return stack_command_report(command, error);
 }
 
-static bool plan_offline(Deployment *deployment)
+static bool plan_offline(StackCommand *command)
 {
-    Snapshot *snapshot =
-        snapshot_read(deployment->invocation->options->snapshot, deployment->found);
+    Snapshot *snapshot = snapshot_read(command->invocation->options->snapshot, command->found);
     if (!snapshot)
-        return deployment_report(deployment, NULL);
-    deployment->plan =
-        stack_plan_offline(deployment->project->desired, snapshot, &deployment->options);
-    return deployment_show(deployment, deployment->plan);
+        return stack_command_report(command, NULL);
+    command->plan = stack_plan_offline(command->loaded->desired, snapshot, &command->options);
+    return stack_command_show(command, command->plan);
 }
 
 ExitStatus verb_plan(const Invocation *invocation)
 {
     const Options *options = invocation->options;
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    bool planned = deployment_load(&deployment) &&
-                   (options->snapshot ? plan_offline(&deployment) : deployment_plan(&deployment)) &&
-                   (!options->out || save(&deployment));
-    deployment_print_json(&deployment, NULL);
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    bool planned = stack_command_load(&command) &&
+                   (options->snapshot ? plan_offline(&command) : stack_command_plan(&command)) &&
+                   (!options->out || save(&command));
+    stack_command_print_json(&command, NULL);
     if (!planned)
         return EXIT_FAILED;
-    return options->detailed_exitcode && deployment.plan->changes->len ? EXIT_CHANGES : EXIT_DONE;
+    return options->detailed_exitcode && command.plan->changes->len ? EXIT_CHANGES : EXIT_DONE;
 }

@@ -2,8 +2,8 @@
 
 ExitStatus verb_restart(const Invocation *invocation)
 {
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    deployment.options.goal = GOAL_AS_IS;
-    deployment.options.plan.touch = TOUCH_RESTART;
-    return deployment_conclude(&deployment, true, &(Wording){"Restart these?", "is restarted"});
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    command.options.goal = GOAL_AS_IS;
+    command.options.plan.touch = TOUCH_RESTART;
+    return stack_command_deploy(&command, true, &(Wording){"Restart these?", "is restarted"});
 }

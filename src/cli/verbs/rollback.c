@@ -3,11 +3,11 @@
 ExitStatus verb_rollback(const Invocation *invocation)
 {
     const char *to = invocation->options->to;
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    deployment.options.goal = GOAL_HISTORY;
-    deployment.options.restore =
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    command.options.goal = GOAL_HISTORY;
+    command.options.restore =
         (Restore){to ? RESTORE_REVISION : RESTORE_LAST_GOOD, to ? g_ascii_strtoll(to, NULL, 10) : 0,
                   .trusting = invocation->options->force};
-    return deployment_conclude(&deployment, true,
-                               &(Wording){"Roll back like this?", "is rolled back"});
+    return stack_command_deploy(&command, true,
+                                &(Wording){"Roll back like this?", "is rolled back"});
 }

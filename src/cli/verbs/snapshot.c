@@ -4,13 +4,13 @@
 
 ExitStatus verb_snapshot(const Invocation *invocation)
 {
-    g_auto(Deployment) deployment = deployment_new(invocation);
-    if (!deployment_connect(&deployment))
+    g_auto(StackCommand) command = stack_command_new(invocation);
+    if (!stack_command_connect(&command))
         return EXIT_FAILED;
     g_autoptr(GError) error = NULL;
     g_autoptr(Snapshot) snapshot = stack_take_snapshot(
-        deployment.stack, deployment.engine, invocation->options->images, deployment.found, &error);
-    if (!deployment_report(&deployment, error))
+        command.stack, command.engine, invocation->options->images, command.found, &error);
+    if (!stack_command_report(&command, error))
         return EXIT_FAILED;
     json_auto_t *file = snapshot_to_json(snapshot);
     console_print_json(&invocation->out, file);

@@ -3,12 +3,12 @@
 
 ExitStatus verb_unlock(const Invocation *invocation)
 {
-    g_auto(Deployment) deployment = deployment_new(invocation);
+    g_auto(StackCommand) command = stack_command_new(invocation);
     g_autoptr(GError) error = NULL;
     g_autofree char *holder = NULL;
-    if (!deployment_connect(&deployment) ||
-        !lock_break(deployment.engine, deployment.named->stack, &holder, &error)) {
-        deployment_report(&deployment, error);
+    if (!stack_command_connect(&command) ||
+        !lock_break(command.engine, command.named->stack, &holder, &error)) {
+        stack_command_report(&command, error);
         return EXIT_FAILED;
     }
     console_print(&invocation->out, STYLE_PLAIN, "%s %s%s.", invocation->stack,

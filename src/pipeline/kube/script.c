@@ -6,7 +6,7 @@
 /*
  * The script of GATE_SHELL. Its arguments: the step's number, the numbers that it waits for, the
  * statuses that it runs on, its kind, and the seconds between reads of the annotations. It blocks
- * on a named pipe (NUMBER.bell), which each step writes to when it ends, and which a timer writes
+ * on a named pipe (NUMBER.wakeup), which each step writes to when it ends, and which a timer writes
  * to for the annotations. Without mkfifo the pipe is a plain file, and it polls. Its variables
  * start with "_", so that they do not clash with the step's own.
  */
@@ -20,12 +20,12 @@ static const char gate[] =
     "}\n"
     "end() {\n"
     "  true >$_turns/$1\n"
-    "  for _bell in $_turns/*.bell; do [ -p $_bell ] && echo 1<>$_bell; done\n"
+    "  for _pipe in $_turns/*.wakeup; do [ -p $_pipe ] && echo 1<>$_pipe; done\n"
     "}\n"
     "[ -z \"$2\" ] || (\n"
     "  PATH=$PATH:/usr/bin:/bin\n"
-    "  mkfifo -m 666 $_turns/$1.bell\n"
-    "  exec 3<>$_turns/$1.bell\n"
+    "  mkfifo -m 666 $_turns/$1.wakeup\n"
+    "  exec 3<>$_turns/$1.wakeup\n"
     "  while sleep $5 || sleep 1; do echo; done >&3 &\n"
     "  for step in $2; do until ended $step; do read -r ring <&3 || sleep 1; done; done\n"
     "  kill $!\n"

@@ -45,7 +45,7 @@ static bool set_up_tls(PluginConnection *connection, const char *client_pem, GEr
     const CertificateRequest request = {USE_SERVER, "localhost", names, CERTIFICATE_SECONDS};
     g_auto(KeyPair) identity = {0};
     SSL_CTX *context = connection->context = SSL_CTX_new(TLS_server_method());
-    if (!context || !identity_certify(&identity, &request, &identity) ||
+    if (!context || !key_pair_certify(&identity, &request, &identity) ||
         !SSL_CTX_use_certificate(context, identity.certificate) ||
         !SSL_CTX_use_PrivateKey(context, identity.key) ||
         !X509_STORE_add_cert(SSL_CTX_get_cert_store(context), client))

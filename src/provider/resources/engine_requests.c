@@ -19,7 +19,7 @@ json_t *call_find(Call *call, const char *path, GError **error)
     return NULL;
 }
 
-bool call_delete(Call *call, const char *path, EngineCause busy, int64_t patience, GError **error)
+bool call_delete(Call *call, const char *path, EngineCause busy, int64_t timeout, GError **error)
 {
     if (!call_engine(call, error))
         return false;

@@ -10,7 +10,7 @@
 #include "provider/resources/image_common.h"
 #include "swarm/spec/platform_list.h"
 
-#define USUAL_TIMEOUT "20m"
+#define DEFAULT_PULL_TIMEOUT "20m"
 
 static json_t *write_platform(const json_t *value, GError **error)
 {

@@ -146,7 +146,7 @@ static bool exists(const Snapshot *snapshot, const char *name)
 }
 
 /* Why a new resource cannot have the stack that is there, or NULL. Its missing parts are no bar. */
-static char *find_obstacle(const Call *call, const Plan *plan)
+static char *find_conflict(const Call *call, const Plan *plan)
 {
     const char *name = plan->desired->stack;
     if (call->prior || !exists(plan->snapshot, name))
@@ -218,9 +218,9 @@ static void review(Call *call, const Work *work)
         else
             call_report_as_warning(call, problem);
     }
-    g_autofree char *obstacle = find_obstacle(call, plan);
-    if (obstacle)
-        call_report_as_warning(call, &(Diagnostic){SEVERITY_ERROR, .message = obstacle});
+    g_autofree char *conflict = find_conflict(call, plan);
+    if (conflict)
+        call_report_as_warning(call, &(Diagnostic){SEVERITY_ERROR, .message = conflict});
 }
 
 /* Its specs may all be written, so only its tasks tell that the last apply has yet to succeed. */
@@ -284,9 +284,9 @@ static bool approve(const Plan *plan, Approval approval, void *data)
     if (approval == APPROVAL_UNDO)
         return call_report_errors(call, plan->problems);
 
-    g_autofree char *obstacle = find_obstacle(call, plan);
-    if (obstacle)
-        call_error(call, "name", "%s", obstacle);
+    g_autofree char *conflict = find_conflict(call, plan);
+    if (conflict)
+        call_error(call, "name", "%s", conflict);
     return call_report_errors(call, approver->work->warnings) &&
            call_report_errors(call, plan->problems) &&
            (approval != APPROVAL_FIRST || call_reserve_name(call, "name", plan->desired->stack));

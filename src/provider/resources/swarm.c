@@ -86,13 +86,13 @@ static bool validate(Call *call, G_GNUC_UNUSED GError **error)
 
 static json_t *found_values_of(const SwarmMember *member, GError **error)
 {
-    const json_t *swarm = member->survey->swarm;
+    const json_t *swarm = member->inventory->swarm;
     json_auto_t *found_values = json_pack("{sos{sssssO*}}", "swarm", settings_read(swarm), "found",
                                           "swarm_id", json_text(swarm, "ID"), "join_address",
                                           json_text(member->own->node, "ManagerStatus.Addr"),
                                           "tokens", json_at(swarm, "JoinTokens"));
     if (json_flag(found_values, "swarm.autolock")) {
-        json_auto_t *key = token_fetch(member->survey, token_kind("unlock", NULL), false, error);
+        json_auto_t *key = token_fetch(member->inventory, token_kind("unlock", NULL), false, error);
         if (!key)
             return NULL;
         json_put(found_values, "found.unlock_key", json_incref(json_at(key, "token")));
@@ -103,7 +103,7 @@ static json_t *found_values_of(const SwarmMember *member, GError **error)
 static bool has_ended(const SwarmMember *member, const char *id)
 {
     return machine_is_bare(member->own) ||
-           (member->survey->swarm && !swarm_member_is_in(member, id));
+           (member->inventory->swarm && !swarm_member_is_in(member, id));
 }
 
 static bool refresh(Call *call, GError **error)
@@ -113,16 +113,16 @@ static bool refresh(Call *call, GError **error)
     g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->prior), error);
     if (!member)
         return false;
-    const char *id = json_text_or(call->prior, "id", json_text(member->survey->swarm, "ID"));
+    const char *id = json_text_or(call->prior, "id", json_text(member->inventory->swarm, "ID"));
     if (has_ended(member, id))
         return call_remove_state(call);
-    json_t *found_values = member->survey->swarm ? found_values_of(member, error) : NULL;
+    json_t *found_values = member->inventory->swarm ? found_values_of(member, error) : NULL;
     if (!found_values)
         return !*error && swarm_member_fail_unreachable(member, error);
     swarm_member_refresh_state(member, found_values);
 
     int managers = 0;
-    EACH (const Machine, machine, member->survey->machines)
+    EACH (const Machine, machine, member->inventory->machines)
         managers += json_at(machine->node, "ManagerStatus") != NULL;
     if (managers % 2 == 0)
         call_warn(call, NULL, EVEN_MANAGERS, managers, managers - 1);
@@ -150,7 +150,7 @@ static bool check_empty(const SwarmMember *member, bool of_nodes, GError **error
     if (json_flag(member->call->prior, "force_destroy"))
         return true;
     json_auto_t *remaining = json_array();
-    EACH (const Machine, machine, of_nodes ? member->survey->machines : NULL)
+    EACH (const Machine, machine, of_nodes ? member->inventory->machines : NULL)
         if (machine != member->own && !machine_is_down(machine))
             json_array_append_new(remaining, json_sprintf("the node %s", machine->name));
     for (Kind kind = KIND_SERVICE; kind >= KIND_SECRET; kind--) {
@@ -205,7 +205,7 @@ static bool plan(Call *call, G_GNUC_UNUSED GError **error)
 static bool fill_unknowns(Call *call, GError **error)
 {
     g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->state), error);
-    if (!member || !member->survey->swarm)
+    if (!member || !member->inventory->swarm)
         return member && swarm_member_fail_unreachable(member, error);
     json_t *found_values = found_values_of(member, error);
     if (found_values)
@@ -220,12 +220,12 @@ static bool create(Call *call, GError **error)
     g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->state), error);
     if (!member || member->own->error)
         return member && swarm_member_fail_unreachable(member, error);
-    if (!machine_is_bare(member->own) && !member->survey->swarm) {
+    if (!machine_is_bare(member->own) && !member->inventory->swarm) {
         call_error(call, "host",
                    "%s is a worker of another swarm; run \"docker swarm leave\" there", host);
         return false;
     }
-    return (!member->survey->swarm || swarm_member_take_over(member, "swarm at", host)) &&
+    return (!member->inventory->swarm || swarm_member_take_over(member, "swarm at", host)) &&
            call_reserve_name(call, "host", host) && swarm_member_apply(member) &&
            fill_unknowns(call, error);
 }
@@ -245,7 +245,7 @@ static bool remove_swarm(Call *call, GError **error)
     g_autoptr(SwarmMember) member = swarm_member_inspect(call, model_of(call, call->prior), error);
     if (!member || has_ended(member, json_text(call->prior, "id")))
         return member != NULL;
-    if (!member->survey->swarm)
+    if (!member->inventory->swarm)
         return swarm_member_fail_unreachable(member, error);
     return check_empty(member, true, error) && swarm_member_leave(member, error);
 }

@@ -87,10 +87,11 @@ static Engine *connect_to(const json_t *entry, void *call, GError **error)
 }
 
 /* The previous change may have started a leader election. */
-static bool awaits_leader(const Survey *survey)
+static bool awaits_leader(const Inventory *inventory)
 {
-    EACH (const Machine, machine, survey->machines)
-        if (!survey->swarm && machine->error && json_flag(machine->info, "Swarm.ControlAvailable"))
+    EACH (const Machine, machine, inventory->machines)
+        if (!inventory->swarm && machine->error &&
+            json_flag(machine->info, "Swarm.ControlAvailable"))
             return true;
     return false;
 }
@@ -102,15 +103,15 @@ SwarmMember *swarm_member_inspect(Call *call, json_t *model, GError **error)
     if (!call_settings(call, error))
         return NULL;
     int64_t deadline = clock_now() + (call_is_applying(call) ? ELECTION_TIMEOUT : 0);
-    Survey *survey = survey_take(&member->file, &member->access, true);
-    while (awaits_leader(survey) && clock_now() < deadline) {
-        survey_free(survey);
+    Inventory *inventory = inventory_read(&member->file, &member->access, true);
+    while (awaits_leader(inventory) && clock_now() < deadline) {
+        inventory_free(inventory);
         g_usleep(ELECTION_POLL / 1000);
-        survey = survey_take(&member->file, &member->access, true);
+        inventory = inventory_read(&member->file, &member->access, true);
     }
-    member->survey = survey;
-    member->own = survey->machines->pdata[0];
-    member->plan = cluster_plan_new(survey);
+    member->inventory = inventory;
+    member->own = inventory->machines->pdata[0];
+    member->plan = cluster_plan_new(inventory);
     return g_steal_pointer(&member);
 }
 
@@ -126,13 +127,13 @@ void swarm_member_free(SwarmMember *member)
 
 bool swarm_member_is_in(const SwarmMember *member, const char *swarm_id)
 {
-    return member->survey->swarm && json_text_is(member->survey->swarm, "ID", swarm_id);
+    return member->inventory->swarm && json_text_is(member->inventory->swarm, "ID", swarm_id);
 }
 
 bool swarm_member_fail_unreachable(const SwarmMember *member, GError **error)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
-    EACH (const Machine, machine, member->survey->machines)
+    EACH (const Machine, machine, member->inventory->machines)
         if (machine_wants(machine, "manager"))
             g_string_append_printf(reasons, "\n%s: %s", machine->name,
                                    machine->error             ? machine->error->message
@@ -230,7 +231,7 @@ bool swarm_member_take_over(const SwarmMember *member, const char *what, const c
     const Machine *own = member->own;
     bool ours = json_text_is(own->remembered, "made_by", MADE_BY);
     /* Labels are written after a join, so a node whose join was interrupted has none yet. */
-    bool was_joining = roster_is_joining(member->survey->swarm, own);
+    bool was_joining = roster_is_joining(member->inventory->swarm, own);
     bool matches = !member->plan->report->changes->len ||
                    (was_joining && machine_wants(own, json_text(own->node, "Spec.Role")));
     if ((ours || was_joining) && matches && !member->plan->problems->errors) {

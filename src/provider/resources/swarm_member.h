@@ -30,9 +30,9 @@ extern const Converter endpoint_converter, interface_converter;
 typedef struct {
     Call *call;
     ClusterFile file;
-    Access access;
+    MachineAccess access;
     ClusterPlan *plan;
-    const Survey *survey; /* the plan's */
+    const Inventory *inventory; /* the plan's */
     const Machine *own;
 } SwarmMember;
 

@@ -65,7 +65,7 @@ static bool engine_is_node(const SwarmMember *member, const json_t *values)
 static bool managers_have_left(const SwarmMember *member, const char *id)
 {
     bool any = false;
-    EACH (const Machine, machine, member->survey->machines) {
+    EACH (const Machine, machine, member->inventory->machines) {
         if (!json_flag(machine->wanted, "as_is"))
             continue;
         if (!machine_is_bare(machine) &&
@@ -113,7 +113,7 @@ static bool refresh(Call *call, GError **error)
         return false;
     const Machine *own = member->own;
     if (!json_at(call->state, "swarm_id"))
-        json_put(call->state, "swarm_id", json_incref(json_at(member->survey->swarm, "ID")));
+        json_put(call->state, "swarm_id", json_incref(json_at(member->inventory->swarm, "ID")));
     const char *swarm_id = json_text(call->state, "swarm_id");
     bool reached = swarm_member_is_in(member, swarm_id);
     if (!check_swarm(member, swarm_id, error))

@@ -191,7 +191,7 @@ bool swarm_object_create(Call *call, const json_t *spec, SwarmObjectMatches *mat
         if (!taken)
             return fail_from(error, cause, "cannot create the %s %s: %s", kind_name(kind), name,
                              cause->message);
-        return swarm_object_take_over_or_refuse(call, namesake, alike);
+        return swarm_object_take_over_or_refuse(call, namesake, matches);
     }
 }
 

@@ -1,4 +1,4 @@
-/* What the parts of apply_plan() share. Private to this folder. */
+/* What the parts of apply_plan() share. */
 #pragma once
 
 #include "base/each.h"

@@ -184,9 +184,9 @@ static void add_services(const PutBack *back)
 static void carry_out(const PutBack *back)
 {
     ApplyRun *run = back->run;
-    int64_t patience = MAX(run->options->timeout, LEAST_TIMEOUT);
+    int64_t timeout = MAX(run->options->timeout, LEAST_TIMEOUT);
     if (run->options->timeout)
-        run->deadline = clock_now() + MIN(patience, INT64_MAX - clock_now());
+        run->deadline = clock_now() + MIN(timeout, INT64_MAX - clock_now());
     run->stopped = run->cancelled;
     g_queue_clear(&run->ready);
     run_add_jobs(run, back->steps);

@@ -13,27 +13,28 @@ typedef struct {
 } Procedure;
 
 static const Procedure procedures[] = {
-    [MOVE_FOUND] = {try_found, "found the swarm", NULL},
-    [MOVE_ANNOUNCE] = {try_settle, "note it in the swarm", NULL},
-    [MOVE_JOIN] = {try_arrive, "join the swarm", "joined"},
-    [MOVE_PROMOTE] = {try_promote, "promote it", "promoted"},
-    [MOVE_UPDATE] = {try_update, "update it", "updated"},
-    [MOVE_SETTLE] = {try_settle, "update it", "updated"},
-    [MOVE_DRAIN] = {try_drain, "drain it", NULL},
-    [MOVE_EVACUATE] = {try_evacuate, "move its tasks", "drained"},
-    [MOVE_DEMOTE] = {try_demote, "demote it", "demoted"},
-    [MOVE_LEAVE] = {try_leave, "leave the swarm", "left"},
-    [MOVE_REMOVE] = {try_remove, "remove it", "removed"},
+    [CLUSTER_INIT] = {try_init, "found the swarm", NULL},
+    [CLUSTER_MARK_JOINING] = {try_update_swarm, "note it in the swarm", NULL},
+    [CLUSTER_JOIN] = {try_await_join, "join the swarm", "joined"},
+    [CLUSTER_PROMOTE] = {try_promote, "promote it", "promoted"},
+    [CLUSTER_UPDATE_NODE] = {try_update_node, "update it", "updated"},
+    [CLUSTER_UPDATE_SWARM] = {try_update_swarm, "update it", "updated"},
+    [CLUSTER_DRAIN] = {try_drain, "drain it", NULL},
+    [CLUSTER_AWAIT_DRAIN] = {try_await_drain, "step its tasks", "drained"},
+    [CLUSTER_DEMOTE] = {try_demote, "demote it", "demoted"},
+    [CLUSTER_LEAVE] = {try_leave, "leave the swarm", "left"},
+    [CLUSTER_REMOVE] = {try_remove, "remove it", "removed"},
 };
 
 /* What a manager says during an election, or when another write came first. */
-static bool is_passing(const GError *error)
+static bool is_temporary(const GError *error)
 {
     return engine_error_has(error, CAUSE_OUT_OF_SEQUENCE | CAUSE_ELECTION) &&
            !engine_error_has(error, CAUSE_QUORUM);
 }
 
-static void tell(const ClusterRun *run, const char *word, const Machine *machine, const char *wait)
+static void report_progress(const ClusterRun *run, const char *word, const Machine *machine,
+                            const char *wait)
 {
     g_autofree char *what = g_strconcat(machine ? "node " : "swarm", machine ? machine->name : "",
                                         wait ? ": for " : NULL, wait, NULL);
@@ -50,13 +51,14 @@ static bool report(const ClusterRun *run, const char *verb, const Machine *machi
     if (error->code == ERROR_CANCELLED)
         diagnose_failure(run->failures, NOWHERE, error);
     else
-        diagnose_as(run->failures, SEVERITY_ERROR, diagnosis,
-                    cluster_file_position(run->survey->file, machine ? machine->wanted : NULL, ""),
-                    machine ? machine->name : "swarm", "cannot %s: %s", verb, error->message);
+        diagnose_as(
+            run->failures, SEVERITY_ERROR, diagnosis,
+            cluster_file_position(run->inventory->file, machine ? machine->wanted : NULL, ""),
+            machine ? machine->name : "swarm", "cannot %s: %s", verb, error->message);
     return false;
 }
 
-static bool persist(ClusterRun *run, const Procedure *procedure, Machine *machine)
+static bool retry(ClusterRun *run, const Procedure *procedure, Machine *machine)
 {
     int64_t started = clock_now(), answered = started;
     bool told = false;
@@ -64,13 +66,13 @@ static bool persist(ClusterRun *run, const Procedure *procedure, Machine *machin
         g_autoptr(GError) error = NULL;
         Try try = procedure->attempt(run, machine, &error);
         if (try == TRY_DONE)
-            tell(run, procedure->done, machine, NULL);
+            report_progress(run, procedure->done, machine, NULL);
         if (try >= TRY_DONE)
             return true;
 
         int64_t now = clock_now();
         answered = try == TRY_AGAIN ? now : answered;
-        if (try == TRY_FAILED && (!is_passing(error) || now - answered > ELECTION_TIMEOUT))
+        if (try == TRY_FAILED && (!is_temporary(error) || now - answered > ELECTION_TIMEOUT))
             return report(run, procedure->verb, machine, error);
         if (now > run->deadline) {
             g_prefix_error(&error, "the time is up, while waiting%s",
@@ -78,50 +80,50 @@ static bool persist(ClusterRun *run, const Procedure *procedure, Machine *machin
             return report(run, procedure->verb, machine, error);
         }
         if (try == TRY_AGAIN && !told && now - started > QUIET_WAIT) {
-            tell(run, "waiting", machine, error->message);
+            report_progress(run, "waiting", machine, error->message);
             told = true;
         }
         g_usleep((gulong)(pause / 1000));
     }
 }
 
-static bool welcome(ClusterRun *run, Machine *machine)
+static bool finish_join(ClusterRun *run, Machine *machine)
 {
-    const Procedure *join = &procedures[MOVE_JOIN];
+    const Procedure *join = &procedures[CLUSTER_JOIN];
     return machine->error ? report(run, join->verb, machine, machine->error)
-                          : persist(run, join, machine);
+                          : retry(run, join, machine);
 }
 
 /* Workers join together. Managers join in turn, since each one changes the quorum. */
-static void join_all(ClusterRun *run, const GPtrArray *moves)
+static void join_all(ClusterRun *run, const GPtrArray *steps)
 {
     g_autoptr(GPtrArray) workers = g_ptr_array_new();
     g_autoptr(GPtrArray) managers = g_ptr_array_new();
-    EACH (const Move, move, moves)
-        if (move->type == MOVE_JOIN)
-            g_ptr_array_add(machine_wants(move->machine, "manager") ? managers : workers,
-                            move->machine);
-    if (!persist(run, &(Procedure){try_invite, "read the join tokens"}, run->manager))
+    EACH (const ClusterStep, step, steps)
+        if (step->type == CLUSTER_JOIN)
+            g_ptr_array_add(machine_wants(step->machine, "manager") ? managers : workers,
+                            step->machine);
+    if (!retry(run, &(Procedure){try_read_tokens, "read the join tokens"}, run->manager))
         return;
 
     Threads *batch = batch_start(workers, join_swarm, run);
     EACH (Machine, manager, managers) {
         join_swarm(manager, run);
-        if (!welcome(run, manager))
+        if (!finish_join(run, manager))
             break;
     }
     threads_finish(batch);
     EACH (Machine, worker, workers)
-        welcome(run, worker);
+        finish_join(run, worker);
 }
 
-static void make_move(ClusterRun *run, const Move *move, const GPtrArray *moves)
+static void run_step(ClusterRun *run, const ClusterStep *step, const GPtrArray *steps)
 {
-    if (move->type == MOVE_JOIN) {
-        if (!run->invitation)
-            join_all(run, moves);
-    } else if (persist(run, &procedures[move->type], move->machine) && move->type == MOVE_FOUND) {
-        persist(run, &(Procedure){try_arrive, "found the swarm", "founded"}, move->machine);
+    if (step->type == CLUSTER_JOIN) {
+        if (!run->join_info)
+            join_all(run, steps);
+    } else if (retry(run, &procedures[step->type], step->machine) && step->type == CLUSTER_INIT) {
+        retry(run, &(Procedure){try_await_join, "found the swarm", "founded"}, step->machine);
     }
 }
 
@@ -130,20 +132,20 @@ bool cluster_apply(ClusterPlan *plan, const ClusterApplyOptions *options, Diagno
     g_assert(!plan->problems->errors && !failures->errors);
     int64_t now = clock_now();
     ClusterRun run = {
-        .survey = plan->survey,
+        .inventory = plan->inventory,
         .options = options,
         .deadline = options->timeout ? now + MIN(options->timeout, INT64_MAX - now) : INT64_MAX,
         .failures = failures,
-        .manager = plan->survey->manager,
+        .manager = plan->inventory->manager,
     };
-    EACH (const Move, move, plan->moves) {
+    EACH (const ClusterStep, step, plan->steps) {
         if (!failures->errors)
-            make_move(&run, move, plan->moves);
+            run_step(&run, step, plan->steps);
         /* Those that did join belong in the roster, which no later plan could fill in. */
-        else if (move->type == MOVE_SETTLE && run.invitation)
-            (void)try_settle(&run, NULL, NULL);
+        else if (step->type == CLUSTER_UPDATE_SWARM && run.join_info)
+            (void)try_update_swarm(&run, NULL, NULL);
     }
-    json_decref(run.invitation);
+    json_decref(run.join_info);
     if (failures->errors)
         diagnose_as(failures, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE), NOWHERE, NULL,
                     "not every change was made; running the command again takes up the rest");

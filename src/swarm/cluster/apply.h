@@ -1,4 +1,4 @@
-/* Carrying out a cluster's plan. Each move leaves a state from which a new plan can go on. */
+/* Carrying out a cluster's plan. Each step leaves a state from which a new plan can go on. */
 #pragma once
 
 #include "swarm/cluster/plan.h"

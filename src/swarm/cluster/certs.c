@@ -52,59 +52,58 @@ static bool make_directory(const char *directory, GError **error)
            fail(error, ERROR_INVALID, "cannot make %s: %s", directory, g_strerror(errno));
 }
 
-static bool load_identity(KeyPair *identity, const CertificateRequest *claim, const char *directory,
+static bool load_key_pair(KeyPair *pair, const CertificateRequest *request, const char *directory,
                           const char *cert_name, const char *key_name, GError **error)
 {
     g_autofree char *certificate = load(directory, cert_name, error);
     g_autofree char *key = certificate ? load(directory, key_name, error) : NULL;
     if (!key)
         return false;
-    *identity = (KeyPair){certificate_from_pem(certificate), key_from_pem(key)};
+    *pair = (KeyPair){certificate_from_pem(certificate), key_from_pem(key)};
 
     /* A new authority would shut every client out of the daemons that trust the old one. */
-    bool whole = identity->key && identity->certificate &&
-                 X509_check_private_key(identity->certificate, identity->key);
-    bool unused = !*certificate && (identity->key || !*key);
-    return claim->use != USE_AUTHORITY || whole || unused ||
+    bool whole =
+        pair->key && pair->certificate && X509_check_private_key(pair->certificate, pair->key);
+    bool unused = !*certificate && (pair->key || !*key);
+    return request->use != USE_AUTHORITY || whole || unused ||
            fail(error, ERROR_INVALID,
                 "%s and %s in %s are not a certificate and its unencrypted key; restore them, or "
                 "move both away to start a new authority",
                 cert_name, key_name, directory);
 }
 
-static bool ensure(Issuer *issuer, const CertificateRequest *claim, const char *directory,
+static bool ensure(Issuer *issuer, const CertificateRequest *request, const char *directory,
                    GError **error)
 {
     static const char *const kinds[] = {
         [USE_AUTHORITY] = "authority", [USE_SERVER] = "node", [USE_CLIENT] = "client"};
-    bool is_authority = claim->use == USE_AUTHORITY;
+    bool is_authority = request->use == USE_AUTHORITY;
     const char *cert_name = is_authority ? "ca.pem" : "cert.pem";
     const char *key_name = is_authority ? "ca-key.pem" : "key.pem";
     g_auto(KeyPair) own = {0};
-    KeyPair *identity = is_authority ? &issuer->authority : &own;
+    KeyPair *pair = is_authority ? &issuer->authority : &own;
     if (!make_directory(directory, error) ||
-        !load_identity(identity, claim, directory, cert_name, key_name, error))
+        !load_key_pair(pair, request, directory, cert_name, key_name, error))
         return false;
 
-    bool is_new = !identity->certificate && !identity->key;
-    const char *fault = identity_fault(identity, claim, &issuer->authority);
-    if (fault && !identity_certify(identity, claim, &issuer->authority))
+    bool is_new = !pair->certificate && !pair->key;
+    const char *fault = key_pair_renewal_reason(pair, request, &issuer->authority);
+    if (fault && !key_pair_certify(pair, request, &issuer->authority))
         return fail(error, ERROR_INVALID, "OpenSSL cannot make the certificate in %s", directory);
     /* The key goes first, and is kept on renewal: wherever this stops, a rerun can go on. */
-    if (!store(directory, key_name, key_to_pem(identity->key), KEY_MODE, error) ||
-        !store(directory, cert_name, certificate_to_pem(identity->certificate), PUBLIC_MODE,
-               error) ||
+    if (!store(directory, key_name, key_to_pem(pair->key), KEY_MODE, error) ||
+        !store(directory, cert_name, certificate_to_pem(pair->certificate), PUBLIC_MODE, error) ||
         !store(directory, "ca.pem", certificate_to_pem(issuer->authority.certificate), PUBLIC_MODE,
                error))
         return false;
 
-    g_autofree char *expires = certificate_expiry(identity->certificate);
+    g_autofree char *expires = certificate_expiry(pair->certificate);
     g_autofree char *shown = file_display_name(directory);
     const char *action = is_new ? "created" : fault ? "renewed" : "kept";
     json_array_append_new(issuer->report,
-                          json_pack("{ssssssssssss*}", "kind", kinds[claim->use], "name",
-                                    claim->subject, "directory", shown, "action", action, "expires",
-                                    expires, "reason", is_new ? NULL : fault));
+                          json_pack("{ssssssssssss*}", "kind", kinds[request->use], "name",
+                                    request->subject, "directory", shown, "action", action,
+                                    "expires", expires, "reason", is_new ? NULL : fault));
     return true;
 }
 
@@ -158,7 +157,7 @@ bool certs_ensure(const ClusterFile *file, json_t *report, GError **error)
     int64_t lifetime = json_int(file->model, "certificates.lifetime") / SECOND;
     Issuer issuer = {.lifetime = lifetime ?: YEAR_SECONDS, .report = report};
     bool done = ensure_all(&issuer, file, root, error);
-    identity_clear(&issuer.authority);
+    key_pair_clear(&issuer.authority);
     close(lock);
     return done;
 }

@@ -25,7 +25,7 @@ char *certs_node_directory(const ClusterFile *file, const char *name);
  * Puts each node's files in place over SSH, once all have been reached. Appends to `report` an
  * object for each node: name and action. No daemon is restarted. In certs_install.c.
  */
-bool certs_install(const ClusterFile *file, const Access *access, json_t *report,
+bool certs_install(const ClusterFile *file, const MachineAccess *access, json_t *report,
                    Diagnostics *problems);
 
 /* What daemon.json needs in order to use the installed files. In certs_install.c. */

@@ -21,7 +21,7 @@
 
 typedef struct {
     const ClusterFile *file;
-    const Access *access;
+    const MachineAccess *access;
     const char *name;
     const json_t *node;
     SshBridge *ssh;
@@ -98,7 +98,7 @@ static bool run_all(const GPtrArray *deliveries, GFunc work, Diagnostics *proble
     return !problems->errors;
 }
 
-bool certs_install(const ClusterFile *file, const Access *access, json_t *report,
+bool certs_install(const ClusterFile *file, const MachineAccess *access, json_t *report,
                    Diagnostics *problems)
 {
     g_autoptr(GPtrArray) deliveries = g_ptr_array_new_with_free_func(delivery_free);

@@ -18,7 +18,7 @@
 enum { USUAL_SUBNET_SIZE = 24 };
 
 static json_t *parse_host(const Reader *reader, const char *text, Position position,
-                          G_GNUC_UNUSED const Schema *shape)
+                          G_GNUC_UNUSED const Schema *schema)
 {
     g_autoptr(GError) error = NULL;
     if (address_check_url(text, &error))
@@ -27,47 +27,47 @@ static json_t *parse_host(const Reader *reader, const char *text, Position posit
     return NULL;
 }
 
-/* The shape's `most` is the highest port allowed. */
+/* The schema's `most` is the highest port allowed. */
 static json_t *parse_address(const Reader *reader, const char *text, Position position,
-                             const Schema *shape)
+                             const Schema *schema)
 {
     g_auto(Address) address = {0};
-    if (!address_parse(text, &address) || address.port > shape->most ||
+    if (!address_parse(text, &address) || address.port > schema->most ||
         (address_is_wildcard(&address) && !g_str_equal(reader->key, "listen")))
-        return reader_refuse(reader, text, position, shape);
+        return reader_refuse(reader, text, position, schema);
     g_autofree char *spelled = address_format(&address);
     return json_string(spelled);
 }
 
 static json_t *parse_pool(const Reader *reader, const char *text, Position position,
-                          const Schema *shape)
+                          const Schema *schema)
 {
     unsigned prefix = 0;
     g_autofree char *pool = address_pool(text, &prefix);
-    return pool ? json_string(pool) : reader_refuse(reader, text, position, shape);
+    return pool ? json_string(pool) : reader_refuse(reader, text, position, schema);
 }
 
 static json_t *parse_name(const Reader *reader, const char *text, Position position,
-                          const Schema *shape)
+                          const Schema *schema)
 {
     g_autofree char *ip = address_ip(text);
     return ip || g_regex_match_simple(DNS_NAME, text, 0, 0)
                ? json_string(ip ?: text)
-               : reader_refuse(reader, text, position, shape);
+               : reader_refuse(reader, text, position, schema);
 }
 
 /* A private key may have been pasted by mistake, so the text is not repeated. */
 static json_t *parse_host_key(const Reader *reader, const char *text, Position position,
-                              const Schema *shape)
+                              const Schema *schema)
 {
     if (g_regex_match_simple(HOST_KEY, text, 0, 0))
         return json_stringn(text, strcspn(text, "\n"));
-    diagnose_error(reader->diagnostics, position, "host_key takes %s", shape->expects);
+    diagnose_error(reader->diagnostics, position, "host_key takes %s", schema->expects);
     return NULL;
 }
 
 static json_t *parse_ssh_option(const Reader *reader, const char *text, Position position,
-                                G_GNUC_UNUSED const Schema *shape)
+                                G_GNUC_UNUSED const Schema *schema)
 {
     g_autoptr(GError) error = NULL;
     if (ssh_check_option(reader->key, text, &error))
@@ -76,39 +76,39 @@ static json_t *parse_ssh_option(const Reader *reader, const char *text, Position
     return NULL;
 }
 
-/* Into nanoseconds, within the shape's bounds. */
+/* Into nanoseconds, within the schema's bounds. */
 static json_t *parse_lifetime(const Reader *reader, const char *text, Position position,
-                              const Schema *shape)
+                              const Schema *schema)
 {
     int64_t nanoseconds = 0;
-    return duration_parse(text, &nanoseconds) && nanoseconds >= shape->least &&
-                   nanoseconds <= shape->most
+    return duration_parse(text, &nanoseconds) && nanoseconds >= schema->least &&
+                   nanoseconds <= schema->most
                ? json_integer(nanoseconds)
-               : reader_refuse(reader, text, position, shape);
+               : reader_refuse(reader, text, position, schema);
 }
 
 static json_t *parse_remote_path(const Reader *reader, const char *text, Position position,
-                                 const Schema *shape)
+                                 const Schema *schema)
 {
-    return *text == '/' ? json_string(text) : reader_refuse(reader, text, position, shape);
+    return *text == '/' ? json_string(text) : reader_refuse(reader, text, position, schema);
 }
 
 /* An empty word is usually a variable that was not set, and must not demote a manager. */
 static json_t *parse_word(const Reader *reader, const char *text, Position position,
-                          const Schema *shape)
+                          const Schema *schema)
 {
-    return *text ? parse_choice(reader, text, position, shape)
-                 : reader_refuse(reader, text, position, shape);
+    return *text ? parse_choice(reader, text, position, schema)
+                 : reader_refuse(reader, text, position, schema);
 }
 
-/* The same goes for a role with no value at all, which a shape takes for a key left out. */
-static json_t *read_node(const Reader *reader, const YamlNode *node, const Schema *shape)
+/* The same goes for a role with no value at all, which a schema takes for a key left out. */
+static json_t *read_node(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     const YamlNode *role = yaml_get(node, "role");
     if (role && yaml_is_null(role))
         diagnose_error(reader->diagnostics, role->position, "role takes %s, not nothing",
-                       schema_of_member(shape, "role")->expects);
-    return schema_read_plainly(reader, node, shape);
+                       schema_of_member(schema, "role")->expects);
+    return schema_read_plainly(reader, node, schema);
 }
 
 /* clang-format off */

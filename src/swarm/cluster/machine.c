@@ -45,7 +45,7 @@ SshOptions machine_ssh_options(const json_t *entry)
     return (SshOptions){json_at(entry, "ssh.options"), json_text_or(entry, "ssh.host_key", NULL)};
 }
 
-static Engine *connect_as_filed(const json_t *entry, const Access *access, GError **error)
+static Engine *connect_by_entry(const json_t *entry, const MachineAccess *access, GError **error)
 {
     const SshOptions ssh = machine_ssh_options(entry);
     const char *tls = json_text_or(entry, "tls", NULL);
@@ -57,11 +57,11 @@ static Engine *connect_as_filed(const json_t *entry, const Access *access, GErro
     return engine_connect(&choice, access->settings, access->timeout, access->cancel, error);
 }
 
-static bool connect_engine(Machine *machine, const Access *access)
+static bool connect_engine(Machine *machine, const MachineAccess *access)
 {
     const json_t *entry = machine->wanted ?: machine->remembered;
     machine->engine = access->connect ? access->connect(entry, access->data, &machine->error)
-                                      : connect_as_filed(entry, access, &machine->error);
+                                      : connect_by_entry(entry, access, &machine->error);
 
     /* -H is the way out for a stack, but here the file names every engine. */
     if (machine->error && error_diagnosis(machine->error).remedy == REMEDY_CHOOSE_ENGINE)
@@ -88,7 +88,7 @@ static void check_state(Machine *machine)
              state, *trouble ? ": " : "", trouble);
 }
 
-void machine_reach(Machine *machine, const Access *access)
+void machine_reach(Machine *machine, const MachineAccess *access)
 {
     if (!connect_engine(machine, access))
         return;

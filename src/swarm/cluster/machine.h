@@ -14,7 +14,7 @@ typedef struct {
     /* If set, it takes the place of the above. It is called on many threads at once. */
     Engine *(*connect)(const json_t *entry, void *data, GError **error);
     void *data;
-} Access;
+} MachineAccess;
 
 typedef struct {
     char *name;
@@ -30,9 +30,9 @@ Machine *machine_new(const char *name, const json_t *wanted);
 void machine_free(void *data);
 
 /* Connects and reads `info`, or sets `error`. */
-void machine_reach(Machine *machine, const Access *access);
+void machine_reach(Machine *machine, const MachineAccess *access);
 
-/* One request, waited for. Never NULL on success. Tokens are struck from errors. */
+/* One request, waited for. Never NULL on success. Tokens are masked in errors. */
 json_t *machine_call(const Machine *machine, const EngineRequest *request, GError **error);
 
 bool machine_wants(const Machine *machine, const char *role);

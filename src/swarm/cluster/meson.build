@@ -4,7 +4,7 @@ library_sources += files(
   'certs.c',
   'certs_install.c',
   'file.c',
-  'inspect.c',
+  'inventory.c',
   'machine.c',
   'nodes.c',
   'plan.c',

@@ -1,5 +1,5 @@
 /* What happens to one machine: it joins, changes, goes or stays. */
-#include "swarm/cluster/planner.h"
+#include "swarm/cluster/plan_internal.h"
 
 #include "swarm/cluster/address.h"
 #include "swarm/cluster/roster.h"
@@ -83,10 +83,10 @@ static bool compare_spec(ReportChange *change, const json_t *live, const json_t 
 
 static bool has_founder(const ClusterPlan *plan)
 {
-    EACH (const Move, move, plan->moves)
-        if (move->type == MOVE_FOUND)
+    EACH (const ClusterStep, move, plan->steps)
+        if (move->type == CLUSTER_INIT)
             return true;
-    return plan->survey->swarm != NULL;
+    return plan->inventory->swarm != NULL;
 }
 
 static void plan_join(ClusterPlan *plan, Machine *machine)
@@ -98,11 +98,11 @@ static void plan_join(ClusterPlan *plan, Machine *machine)
     for (const char *const *key = JOIN_KEYS; *key; key++)
         cluster_change_field(change, *key, NULL, NULL, json_text_or(machine->wanted, *key, NULL));
     compare_spec(change, NULL, machine->wanted);
-    plan_keep(plan, change);
+    cluster_add_change(plan, change);
     if (!founds && json_at(machine->wanted, "made_by"))
-        plan_move(plan, MOVE_ANNOUNCE, machine);
-    plan_move(plan, founds ? MOVE_FOUND : MOVE_JOIN, machine);
-    plan_move(plan, MOVE_UPDATE, machine);
+        cluster_add_step(plan, CLUSTER_MARK_JOINING, machine);
+    cluster_add_step(plan, founds ? CLUSTER_INIT : CLUSTER_JOIN, machine);
+    cluster_add_step(plan, CLUSTER_UPDATE_NODE, machine);
 }
 
 /* The address that the member has under `key`, if that is known to differ from the file's. */
@@ -146,10 +146,11 @@ static void plan_update(ClusterPlan *plan, Machine *machine)
     ReportChange *change = report_change_new("node", machine->name, ACTION_UPDATE);
     if (cluster_change_field(change, "role", NULL, json_text(machine->node, "Spec.Role"),
                              json_text(machine->wanted, "role")))
-        plan_move(plan, machine_wants(machine, "manager") ? MOVE_PROMOTE : MOVE_DEMOTE, machine);
+        cluster_add_step(plan, machine_wants(machine, "manager") ? CLUSTER_PROMOTE : CLUSTER_DEMOTE,
+                         machine);
     if (compare_spec(change, json_at(machine->node, "Spec"), machine->wanted))
-        plan_move(plan, MOVE_UPDATE, machine);
-    plan_keep(plan, change);
+        cluster_add_step(plan, CLUSTER_UPDATE_NODE, machine);
+    cluster_add_change(plan, change);
 }
 
 static void plan_removal(ClusterPlan *plan, Machine *machine)
@@ -157,29 +158,29 @@ static void plan_removal(ClusterPlan *plan, Machine *machine)
     const json_t *node = machine->node;
     bool alive = !machine_is_down(machine) && !machine_is_bare(machine);
     const struct {
-        MoveType type;
+        ClusterStepType type;
         const char *word;
         bool needed;
     } course[] = {
-        {MOVE_DRAIN, "drain", alive},
-        {MOVE_EVACUATE, "wait for its tasks", alive},
+        {CLUSTER_DRAIN, "drain", alive},
+        {CLUSTER_AWAIT_DRAIN, "wait for its tasks", alive},
         /* After --force-new-cluster, a lost manager keeps its role, and cannot be demoted. */
-        {MOVE_DEMOTE, "demote", json_at(node, "ManagerStatus") != NULL},
-        {MOVE_LEAVE, "leave", survey_can_dismiss(machine)},
-        {MOVE_REMOVE, "remove", true},
+        {CLUSTER_DEMOTE, "demote", json_at(node, "ManagerStatus") != NULL},
+        {CLUSTER_LEAVE, "leave", inventory_can_make_leave(machine)},
+        {CLUSTER_REMOVE, "remove", true},
     };
     json_auto_t *words = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(course); i++)
         if (course[i].needed) {
-            plan_move(plan, course[i].type, machine);
+            cluster_add_step(plan, course[i].type, machine);
             json_array_append_new(words, json_string(course[i].word));
         }
     ReportChange *change = report_change_new("node", machine->name, ACTION_REMOVE);
     g_autofree char *listed = json_join(words, ", ");
     report_add_note(change, "%s%s", alive ? "" : "it is down: ", listed);
-    plan_keep(plan, change);
+    cluster_add_change(plan, change);
 
-    if (alive && !survey_can_dismiss(machine))
+    if (alive && !inventory_can_make_leave(machine))
         plan_problem(plan, SEVERITY_WARNING, machine, "",
                      "berth has no way to its engine, so it cannot be told to leave; list it with "
                      "role: absent, or run \"docker swarm leave\" there afterwards");
@@ -192,9 +193,9 @@ void plan_node(ClusterPlan *plan, Machine *machine)
         plan_update(plan, machine);
     else if (stays && machine_is_bare(machine))
         plan_join(plan, machine);
-    else if (stays || !survey_is_surplus(plan->survey, machine))
+    else if (stays || !inventory_is_surplus(plan->inventory, machine))
         return;
-    else if (plan->survey->prune)
+    else if (plan->inventory->prune)
         plan_removal(plan, machine);
     else
         plan_problem_as(plan, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_PRUNED, REMEDY_PRUNE),

@@ -1,44 +1,44 @@
 /*
- * A survey into what would change in the cluster, and the moves that change it.
+ * Plans what would change in a cluster, and the steps that change it.
  *
- * Planning does no I/O. Changes are for people to read; moves are what apply carries out.
+ * Planning does no I/O. Changes are for people to read; steps are what apply carries out.
  */
 #pragma once
 
 #include "report/report.h"
-#include "swarm/cluster/inspect.h"
+#include "swarm/cluster/inventory.h"
 
 #define EVEN_MANAGERS "%d managers survive no more failures than %d; use an odd number"
 
 /* In the order of execution: the swarm grows before it shrinks. */
 typedef enum {
-    MOVE_FOUND,
-    MOVE_ANNOUNCE, /* notes in the roster who is about to have the node join */
-    MOVE_JOIN,
-    MOVE_PROMOTE,
-    MOVE_UPDATE, /* labels and availability */
-    MOVE_SETTLE, /* the swarm's settings, and the roster */
-    MOVE_DRAIN,
-    MOVE_EVACUATE, /* waits until the node's tasks run elsewhere */
-    MOVE_DEMOTE,
-    MOVE_LEAVE,
-    MOVE_REMOVE,
-} MoveType;
+    CLUSTER_INIT,
+    CLUSTER_MARK_JOINING, /* notes in the roster who is about to have the node join */
+    CLUSTER_JOIN,
+    CLUSTER_PROMOTE,
+    CLUSTER_UPDATE_NODE,  /* labels and availability */
+    CLUSTER_UPDATE_SWARM, /* the swarm's settings, and the roster */
+    CLUSTER_DRAIN,
+    CLUSTER_AWAIT_DRAIN, /* waits until the node's tasks run elsewhere */
+    CLUSTER_DEMOTE,
+    CLUSTER_LEAVE,
+    CLUSTER_REMOVE,
+} ClusterStepType;
 
 typedef struct {
-    MoveType type;
-    Machine *machine; /* NULL for MOVE_SETTLE */
-} Move;
+    ClusterStepType type;
+    Machine *machine; /* NULL for CLUSTER_UPDATE_SWARM */
+} ClusterStep;
 
 typedef struct {
-    Survey *survey;
+    Inventory *inventory;
     Report *report;
-    GPtrArray *moves; /* in order; none if a problem is an error */
+    GPtrArray *steps; /* in order; none if a problem is an error */
     Diagnostics *problems;
 } ClusterPlan;
 
-/* Takes over `survey`. */
-ClusterPlan *cluster_plan_new(Survey *survey);
+/* Takes over `inventory`. */
+ClusterPlan *cluster_plan_new(Inventory *inventory);
 void cluster_plan_free(ClusterPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterPlan, cluster_plan_free)
 

@@ -1,15 +1,15 @@
-/* Rehearsing the moves: whether the managers keep their quorum. */
-#include "swarm/cluster/planner.h"
+/* Rehearsing the steps: whether the managers keep their quorum. */
+#include "swarm/cluster/plan_internal.h"
 
 typedef struct {
     int all, reachable;
     bool steered; /* one that stays can be reached by berth too */
 } Managers;
 
-static Managers count_managers(const Survey *survey)
+static Managers count_managers(const Inventory *inventory)
 {
     Managers managers = {0};
-    EACH (const Machine, machine, survey->machines) {
+    EACH (const Machine, machine, inventory->machines) {
         bool reachable = node_is_reachable_manager(machine->node);
         managers.all += json_at(machine->node, "ManagerStatus") != NULL;
         managers.reachable += reachable;
@@ -18,10 +18,10 @@ static Managers count_managers(const Survey *survey)
     return managers;
 }
 
-static void rehearse_gain(ClusterPlan *plan, const Move *move, Managers *managers)
+static void rehearse_gain(ClusterPlan *plan, const ClusterStep *step, Managers *managers)
 {
-    const Machine *machine = move->machine;
-    if (move->type == MOVE_PROMOTE && (machine->error || machine_is_down(machine))) {
+    const Machine *machine = step->machine;
+    if (step->type == CLUSTER_PROMOTE && (machine->error || machine_is_down(machine))) {
         plan_problem(plan, SEVERITY_ERROR, machine, "role",
                      "it cannot be promoted while it is down or out of reach");
         return;
@@ -48,16 +48,16 @@ static void rehearse_loss(ClusterPlan *plan, const Machine *machine, Managers *m
 
 void check_quorum(ClusterPlan *plan)
 {
-    Managers managers = count_managers(plan->survey);
-    EACH (const Move, move, plan->moves) {
-        if (move->type <= MOVE_PROMOTE && move->type != MOVE_ANNOUNCE &&
-            machine_wants(move->machine, "manager"))
-            rehearse_gain(plan, move, &managers);
-        else if (move->type == MOVE_DEMOTE)
-            rehearse_loss(plan, move->machine, &managers);
+    Managers managers = count_managers(plan->inventory);
+    EACH (const ClusterStep, step, plan->steps) {
+        if (step->type <= CLUSTER_PROMOTE && step->type != CLUSTER_MARK_JOINING &&
+            machine_wants(step->machine, "manager"))
+            rehearse_gain(plan, step, &managers);
+        else if (step->type == CLUSTER_DEMOTE)
+            rehearse_loss(plan, step->machine, &managers);
     }
     if (managers.all % 2 == 0 && !plan->problems->errors &&
-        !json_flag(plan->survey->file->model, "partial"))
+        !json_flag(plan->inventory->file->model, "partial"))
         diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NODE), NOWHERE, "swarm",
                     EVEN_MANAGERS, managers.all, managers.all - 1);
 }

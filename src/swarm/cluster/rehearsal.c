@@ -1,9 +1,9 @@
 /* Trying the changes of nodes on a copy of the swarm, to see what becomes of each service. */
-#include "swarm/cluster/planner.h"
+#include "swarm/cluster/plan_internal.h"
 
 #include "swarm/manager/feasibility.h"
 #include "swarm/manager/forecast.h"
-#include "swarm/plan/rollout/obstacles.h"
+#include "swarm/plan/rollout/node_rejections.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
@@ -58,7 +58,7 @@ static const char *id_of(const NodeChange *node)
 
 static void find_node_changes(Rehearsal *rehearsal)
 {
-    EACH (const Machine, machine, rehearsal->plan->survey->machines) {
+    EACH (const Machine, machine, rehearsal->plan->inventory->machines) {
         ReportChange *change = report_find_change(rehearsal->plan->report, "node", machine->name);
         if (!change)
             continue;
@@ -169,10 +169,10 @@ static char *describe_loss(const Rehearsal *rehearsal, const Impact *impact, int
                            ", as its restart policy starts no other task\n"
                            "let it finish first, or restart it afterwards",
                            NULL);
-    json_auto_t *obstacles =
+    json_auto_t *rejections =
         manager_node_rejections(rehearsal->manager, manager_find(rehearsal->manager, KIND_SERVICE,
                                                                  object_id(impact->service), NULL));
-    g_autofree char *reasons = obstacles_list(obstacles, "\n");
+    g_autofree char *reasons = node_rejections_list(rejections, "\n");
     return g_strdup_printf("%s\n%s\nadd a node that suits it, or change that service first", loss,
                            reasons);
 }
@@ -180,7 +180,7 @@ static char *describe_loss(const Rehearsal *rehearsal, const Impact *impact, int
 /* A drain or a label can be taken back, but a removal would wait for the tasks for ever. */
 static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
 {
-    const Survey *survey = rehearsal->plan->survey;
+    const Inventory *inventory = rehearsal->plan->inventory;
     const char *id = object_id(impact->service), *name = object_name(impact->service);
     const json_t *spec = json_at(impact->service, "Spec");
     int64_t left = manager_count_placed(rehearsal->manager, id);
@@ -189,8 +189,9 @@ static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
 
     bool pending = count_pending(rehearsal->manager, impact->service) > impact->pending;
     /* A model that is built in code has no way to insist, so there a loss is only told. */
-    bool can_force = !json_flag(survey->file->model, "partial");
-    bool refused = !survey->force && ((pending && !impact->losing->future) || (!left && can_force));
+    bool can_force = !json_flag(inventory->file->model, "partial");
+    bool refused =
+        !inventory->force && ((pending && !impact->losing->future) || (!left && can_force));
     g_autofree char *loss = describe_loss(rehearsal, impact, left, pending);
     plan_problem_as(
         rehearsal->plan, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
@@ -198,9 +199,9 @@ static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
         impact->losing->machine, "", "%s %s", name, loss);
 }
 
-static bool swarm_has_cpu(const Survey *survey, const json_t *node)
+static bool swarm_has_cpu(const Inventory *inventory, const json_t *node)
 {
-    EACH (const Machine, machine, survey->machines)
+    EACH (const Machine, machine, inventory->machines)
         if (json_same(json_at(machine->node, "Description.Platform"),
                       json_at(node, "Description.Platform")))
             return true;
@@ -234,7 +235,7 @@ static void check_new_cpu(const Rehearsal *rehearsal, const NodeChange *node, co
     g_autofree char *unchecked = names_list(unknown);
     if (*unable)
         report_add_note(node->change, "its CPU cannot run %s", unable);
-    if (*unchecked && !swarm_has_cpu(rehearsal->plan->survey, node->future))
+    if (*unchecked && !swarm_has_cpu(rehearsal->plan->inventory, node->future))
         plan_problem(rehearsal->plan, SEVERITY_WARNING, node->machine, "",
                      "it is the first node that is %s, and Swarm does not know which CPUs can run "
                      "%s; say so with \"platform\" in the stack file",
@@ -257,13 +258,13 @@ static void note_totals(ReportChange *change)
         change->restarts = RESTARTS_YES;
 }
 
-static Snapshot *swarm_as_found(const Survey *survey)
+static Snapshot *swarm_as_found(const Inventory *inventory)
 {
-    Snapshot *swarm = snapshot_new(engine_api(survey->manager->engine));
-    EACH (const Machine, machine, survey->machines)
+    Snapshot *swarm = snapshot_new(engine_api(inventory->manager->engine));
+    EACH (const Machine, machine, inventory->machines)
         json_array_append(swarm->nodes, machine->node);
-    snapshot_add(swarm, KIND_SERVICE, survey->services);
-    snapshot_add_tasks(swarm, survey->tasks);
+    snapshot_add(swarm, KIND_SERVICE, inventory->services);
+    snapshot_add_tasks(swarm, inventory->tasks);
     return swarm;
 }
 
@@ -299,10 +300,10 @@ void check_tasks(ClusterPlan *plan)
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     Rehearsal rehearsal = {plan, .nodes = nodes, .by_id = by_id};
     find_node_changes(&rehearsal);
-    if (!nodes->len || json_is_blank(plan->survey->services))
+    if (!nodes->len || json_is_blank(plan->inventory->services))
         return;
 
-    g_autoptr(Snapshot) swarm = swarm_as_found(plan->survey);
+    g_autoptr(Snapshot) swarm = swarm_as_found(plan->inventory);
     const ManagerHooks host = {swarm->api, .instant_agents = true, .new_id = new_id, .now = now,
                                .data = &rehearsal};
     g_autoptr(Manager) manager = rehearsal.manager = manager_new(&host);

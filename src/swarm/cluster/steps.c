@@ -2,7 +2,7 @@
 #include "swarm/cluster/apply_internal.h"
 
 #include "swarm/cluster/address.h"
-#include "swarm/cluster/planner.h"
+#include "swarm/cluster/plan_internal.h"
 #include "swarm/cluster/roster.h"
 #include "swarm/cluster/settings.h"
 #include "swarm/spec/service.h"
@@ -44,13 +44,13 @@ static json_t *joining_request(const Machine *machine)
                      "Availability", json_text(wanted, "availability"));
 }
 
-Try try_found(ClusterRun *run, Machine *machine, GError **error)
+Try try_init(ClusterRun *run, Machine *machine, GError **error)
 {
-    const json_t *settings = json_at(run->survey->file->model, "swarm");
+    const json_t *settings = json_at(run->inventory->file->model, "swarm");
     json_auto_t *body = joining_request(machine);
     settings_put(body, settings);
     json_put(body, "AutoLockManagers", json_boolean(json_flag(settings, "autolock")));
-    roster_write(json_ensure_object(body, "Spec"), run->survey->machines);
+    roster_write(json_ensure_object(body, "Spec"), run->inventory->machines);
     run->manager = machine;
     /* The reply is a bare string. */
     return send_write(machine, &(EngineRequest){"POST", "/swarm/init", body, .raw = true}, error);
@@ -69,29 +69,29 @@ static bool read_node(const ClusterRun *run, Machine *machine, GError **error)
     return node != NULL;
 }
 
-Try try_invite(ClusterRun *run, Machine *machine, GError **error)
+Try try_read_tokens(ClusterRun *run, Machine *machine, GError **error)
 {
     json_auto_t *swarm = ask(machine, "/swarm", error);
     if (!swarm || !read_node(run, machine, error))
         return TRY_FAILED;
-    run->invitation = json_pack("{sO*ss}", "JoinTokens", json_at(swarm, "JoinTokens"), "Address",
-                                json_text(machine->node, "ManagerStatus.Addr"));
+    run->join_info = json_pack("{sO*ss}", "JoinTokens", json_at(swarm, "JoinTokens"), "Address",
+                               json_text(machine->node, "ManagerStatus.Addr"));
     return TRY_NEEDLESS;
 }
 
 void join_swarm(void *item, void *data)
 {
     Machine *machine = item;
-    const json_t *invitation = ((const ClusterRun *)data)->invitation;
+    const json_t *join_info = ((const ClusterRun *)data)->join_info;
     const char *token = json_text(
-        invitation, machine_wants(machine, "manager") ? "JoinTokens.Manager" : "JoinTokens.Worker");
+        join_info, machine_wants(machine, "manager") ? "JoinTokens.Manager" : "JoinTokens.Worker");
     json_auto_t *body = joining_request(machine);
     json_put(body, "JoinToken", json_string(token));
-    json_put(body, "RemoteAddrs", json_pack("[s]", json_text(invitation, "Address")));
+    json_put(body, "RemoteAddrs", json_pack("[s]", json_text(join_info, "Address")));
     send_write(machine, &(EngineRequest){"POST", "/swarm/join", body}, &machine->error);
 }
 
-Try try_arrive(ClusterRun *run, Machine *machine, GError **error)
+Try try_await_join(ClusterRun *run, Machine *machine, GError **error)
 {
     if (!*json_text(machine->info, "Swarm.NodeID")) {
         json_decref(machine->info);
@@ -125,7 +125,7 @@ static Try change_node(const ClusterRun *run, Machine *machine, const json_t *ch
     return send_write(run->manager, &(EngineRequest){"POST", path, spec}, error);
 }
 
-Try try_update(ClusterRun *run, Machine *machine, GError **error)
+Try try_update_node(ClusterRun *run, Machine *machine, GError **error)
 {
     return change_node(run, machine, machine->wanted, NULL, error);
 }
@@ -143,7 +143,7 @@ static Try change_role(const ClusterRun *run, Machine *machine, bool manager, GE
         return TRY_FAILED;
     bool changed = manager ? node_is_reachable_manager(machine->node)
                            : !json_at(machine->node, "ManagerStatus");
-    if (changed && survey_can_dismiss(machine)) {
+    if (changed && inventory_can_make_leave(machine)) {
         json_auto_t *info = ask(machine, "/info", error);
         if (!info)
             return TRY_FAILED;
@@ -161,7 +161,7 @@ Try try_promote(ClusterRun *run, Machine *machine, GError **error)
 Try try_demote(ClusterRun *run, Machine *machine, GError **error)
 {
     /* The plan has made sure that there is one to turn to. */
-    EACH (Machine, other, run->survey->machines)
+    EACH (Machine, other, run->inventory->machines)
         if (!machine_wants(run->manager, "manager") && machine_wants(other, "manager") &&
             !other->error && node_is_reachable_manager(other->node))
             run->manager = other;
@@ -175,13 +175,13 @@ static Try settle(const ClusterRun *run, const Machine *gone, GError **error)
     if (!live)
         return TRY_FAILED;
     json_auto_t *swarm = json_deep_copy(live);
-    settings_put(swarm, json_at(run->survey->file->model, "swarm"));
+    settings_put(swarm, json_at(run->inventory->file->model, "swarm"));
     json_t *spec = json_at(swarm, "Spec");
     bool visible = !json_same(spec, json_at(live, "Spec"));
     if (gone)
         roster_forget(spec, object_id(gone->node));
     else
-        roster_write(spec, run->survey->machines);
+        roster_write(spec, run->inventory->machines);
     if (json_same(spec, json_at(live, "Spec")))
         return TRY_NEEDLESS;
 
@@ -190,15 +190,15 @@ static Try settle(const ClusterRun *run, const Machine *gone, GError **error)
     return sent == TRY_DONE && !visible ? TRY_NEEDLESS : sent;
 }
 
-Try try_settle(ClusterRun *run, G_GNUC_UNUSED Machine *machine, GError **error)
+Try try_update_swarm(ClusterRun *run, G_GNUC_UNUSED Machine *machine, GError **error)
 {
     return settle(run, NULL, error);
 }
 
 /* Whether `task` stands in for one that ran on the machine when the plan was made. */
-static bool is_replacement(const Survey *survey, const Machine *machine, const json_t *task)
+static bool is_replacement(const Inventory *inventory, const Machine *machine, const json_t *task)
 {
-    JSON_EACH (old, survey->tasks)
+    JSON_EACH (old, inventory->tasks)
         if (json_text_is(old, "NodeID", object_id(machine->node)) && task_is_wanted(old) &&
             json_int(old, "Slot") && json_int(old, "Slot") == json_int(task, "Slot") &&
             json_text_is(old, "ServiceID", json_text(task, "ServiceID")))
@@ -206,7 +206,7 @@ static bool is_replacement(const Survey *survey, const Machine *machine, const j
     return false;
 }
 
-Try try_evacuate(ClusterRun *run, Machine *machine, GError **error)
+Try try_await_drain(ClusterRun *run, Machine *machine, GError **error)
 {
     json_auto_t *tasks = ask(run->manager, "/tasks", error);
     if (!tasks || !read_node(run, machine, error))
@@ -214,7 +214,7 @@ Try try_evacuate(ClusterRun *run, Machine *machine, GError **error)
     JSON_EACH (task, tasks) {
         /* The plan has told of those that find no node, and was forced to go on. */
         bool unplaced = task_is_alive(task) && !task_is_placed(task);
-        if (!task_is_alive(task) || (unplaced && (run->survey->force || !task_is_wanted(task))))
+        if (!task_is_alive(task) || (unplaced && (run->inventory->force || !task_is_wanted(task))))
             continue;
         /* A node that dies meanwhile never reports that its tasks have stopped. */
         if (json_text_is(task, "NodeID", object_id(machine->node))) {
@@ -222,8 +222,9 @@ Try try_evacuate(ClusterRun *run, Machine *machine, GError **error)
                 return wait_for("its tasks to stop", "", error);
         } else if (!json_text_is(task, "Status.State", "running") &&
                    g_strv_contains(WORDS("ready", "running"), json_text(task, "DesiredState")) &&
-                   is_replacement(run->survey, machine, task)) {
-            return wait_for("another node to run ", survey_service_name(run->survey, task), error);
+                   is_replacement(run->inventory, machine, task)) {
+            return wait_for("another node to run ", inventory_service_name(run->inventory, task),
+                            error);
         }
     }
     return TRY_DONE;

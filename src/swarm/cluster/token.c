@@ -19,33 +19,35 @@ const TokenKind *token_kind(const char *name, GError **error)
     return NULL;
 }
 
-static bool rotate_token(const Survey *survey, const TokenKind *kind, GError **error)
+static bool rotate_token(const Inventory *inventory, const TokenKind *kind, GError **error)
 {
     g_autofree char *path = g_strdup_printf("/swarm/update?version=%" PRId64 "&%s=true",
-                                            object_version(survey->swarm), kind->rotation);
-    json_auto_t *reply = machine_call(
-        survey->manager, &(EngineRequest){"POST", path, json_at(survey->swarm, "Spec")}, error);
+                                            object_version(inventory->swarm), kind->rotation);
+    json_auto_t *reply =
+        machine_call(inventory->manager,
+                     &(EngineRequest){"POST", path, json_at(inventory->swarm, "Spec")}, error);
     return reply != NULL;
 }
 
-json_t *token_fetch(const Survey *survey, const TokenKind *kind, bool rotate, GError **error)
+json_t *token_fetch(const Inventory *inventory, const TokenKind *kind, bool rotate, GError **error)
 {
-    if (!kind->joins && !json_flag(survey->swarm, "Spec.EncryptionConfig.AutoLockManagers")) {
+    if (!kind->joins && !json_flag(inventory->swarm, "Spec.EncryptionConfig.AutoLockManagers")) {
         fail(error, ERROR_NOT_FOUND, "the swarm has no unlock key, since autolock is off");
         return NULL;
     }
-    if (rotate && !rotate_token(survey, kind, error))
+    if (rotate && !rotate_token(inventory, kind, error))
         return NULL;
-    json_auto_t *reply = machine_call(survey->manager, &(EngineRequest){.path = kind->path}, error);
+    json_auto_t *reply =
+        machine_call(inventory->manager, &(EngineRequest){.path = kind->path}, error);
     if (!reply)
         return NULL;
 
     const char *token = json_text(reply, kind->member);
-    const char *address = json_text(survey->manager->node, "ManagerStatus.Addr");
+    const char *address = json_text(inventory->manager->node, "ManagerStatus.Addr");
     /* The command is for pasting into a shell. */
     g_autofree char *words = g_strconcat(token, address, NULL);
     if (!*token || !g_regex_match_simple("^[\\w.:+/=\\[\\]-]+\\z", words, 0, 0)) {
-        engine_protocol_error(survey->manager->engine, "its token or address is not one", error);
+        engine_protocol_error(inventory->manager->engine, "its token or address is not one", error);
         return NULL;
     }
     if (!kind->joins)

@@ -1,7 +1,7 @@
 /* The swarm's secrets, for the one command that shows them. */
 #pragma once
 
-#include "swarm/cluster/inspect.h"
+#include "swarm/cluster/inventory.h"
 
 typedef struct {
     const char *name;
@@ -13,5 +13,6 @@ typedef struct {
 /* "worker", "manager" or "unlock". */
 const TokenKind *token_kind(const char *name, GError **error);
 
-/* {"token": ...}, and for a join token also "address" and "command". The survey needs a swarm. */
-json_t *token_fetch(const Survey *survey, const TokenKind *kind, bool rotate, GError **error);
+/* {"token": ...}, and for a join token also "address" and "command". The inventory needs a swarm.
+ */
+json_t *token_fetch(const Inventory *inventory, const TokenKind *kind, bool rotate, GError **error);

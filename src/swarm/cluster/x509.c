@@ -19,10 +19,10 @@ static const struct {
     [USE_CLIENT] = {"critical,CA:FALSE", "critical,digitalSignature", "clientAuth"},
 };
 
-void identity_clear(KeyPair *identity)
+void key_pair_clear(KeyPair *pair)
 {
-    g_clear_pointer(&identity->certificate, X509_free);
-    g_clear_pointer(&identity->key, EVP_PKEY_free);
+    g_clear_pointer(&pair->certificate, X509_free);
+    g_clear_pointer(&pair->key, EVP_PKEY_free);
 }
 
 /* Built name by name, so that no name can be read as OpenSSL's configuration syntax. */
@@ -40,15 +40,15 @@ static X509_EXTENSION *names_extension(const json_t *names)
     return extension;
 }
 
-static bool add_extensions(X509 *certificate, X509 *issuer, const CertificateRequest *claim)
+static bool add_extensions(X509 *certificate, X509 *issuer, const CertificateRequest *request)
 {
     const struct {
         int nid;
         const char *value;
     } wanted[] = {
-        {NID_basic_constraints, uses[claim->use].constraints},
-        {NID_key_usage, uses[claim->use].usage},
-        {NID_ext_key_usage, uses[claim->use].purpose},
+        {NID_basic_constraints, uses[request->use].constraints},
+        {NID_key_usage, uses[request->use].usage},
+        {NID_ext_key_usage, uses[request->use].purpose},
         {NID_subject_key_identifier, "hash"},
         {NID_authority_key_identifier, issuer == certificate ? NULL : "keyid"},
     };
@@ -62,38 +62,38 @@ static bool add_extensions(X509 *certificate, X509 *issuer, const CertificateReq
         if (!extension || !X509_add_ext(certificate, extension, -1))
             return false;
     }
-    g_autoptr(X509_EXTENSION) names = claim->names ? names_extension(claim->names) : NULL;
-    return !claim->names || (names && X509_add_ext(certificate, names, -1));
+    g_autoptr(X509_EXTENSION) names = request->names ? names_extension(request->names) : NULL;
+    return !request->names || (names && X509_add_ext(certificate, names, -1));
 }
 
 /* A renewed authority keeps its name and its key, so all that it signed stays valid. */
-static bool set_subject(X509 *certificate, const X509 *former, const CertificateRequest *claim)
+static bool set_subject(X509 *certificate, const X509 *former, const CertificateRequest *request)
 {
-    if (former && claim->use == USE_AUTHORITY)
+    if (former && request->use == USE_AUTHORITY)
         return X509_set_subject_name(certificate, X509_get_subject_name(former));
     return X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_UTF8,
-                                      (const unsigned char *)claim->subject, -1, -1, 0);
+                                      (const unsigned char *)request->subject, -1, -1, 0);
 }
 
-bool identity_certify(KeyPair *identity, const CertificateRequest *claim, const KeyPair *authority)
+bool key_pair_certify(KeyPair *pair, const CertificateRequest *request, const KeyPair *authority)
 {
-    if (!identity->key)
-        identity->key = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
+    if (!pair->key)
+        pair->key = EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-256");
     g_autoptr(X509) made = X509_new();
     g_autoptr(BIGNUM) serial = BN_new();
-    X509 *issuer = identity == authority ? made : authority->certificate;
-    if (!identity->key || !made || !serial || !X509_set_version(made, X509_VERSION_3) ||
+    X509 *issuer = pair == authority ? made : authority->certificate;
+    if (!pair->key || !made || !serial || !X509_set_version(made, X509_VERSION_3) ||
         !BN_rand(serial, SERIAL_BITS, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) ||
         !BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(made)) ||
         !X509_gmtime_adj(X509_getm_notBefore(made), -CLOCK_SKEW_SECONDS) ||
-        !X509_gmtime_adj(X509_getm_notAfter(made), (long)claim->lifetime) ||
-        !set_subject(made, identity->certificate, claim) ||
+        !X509_gmtime_adj(X509_getm_notAfter(made), (long)request->lifetime) ||
+        !set_subject(made, pair->certificate, request) ||
         !X509_set_issuer_name(made, X509_get_subject_name(issuer)) ||
-        !X509_set_pubkey(made, identity->key) || !add_extensions(made, issuer, claim) ||
+        !X509_set_pubkey(made, pair->key) || !add_extensions(made, issuer, request) ||
         !X509_sign(made, authority->key, EVP_sha256()))
         return false;
-    X509_free(identity->certificate);
-    identity->certificate = g_steal_pointer(&made);
+    X509_free(pair->certificate);
+    pair->certificate = g_steal_pointer(&made);
     return true;
 }
 
@@ -106,16 +106,16 @@ static bool has_names(const X509 *certificate, const json_t *names)
            ASN1_STRING_cmp(X509_EXTENSION_get_data(wanted), X509_EXTENSION_get_data(found)) == 0;
 }
 
-const char *identity_fault(const KeyPair *identity, const CertificateRequest *claim,
-                           const KeyPair *authority)
+const char *key_pair_renewal_reason(const KeyPair *pair, const CertificateRequest *request,
+                                    const KeyPair *authority)
 {
-    X509 *certificate = identity->certificate;
-    time_t soon = time(NULL) + (time_t)(claim->lifetime / RENEWAL_FRACTION);
-    if (!certificate || !identity->key || !X509_check_private_key(certificate, identity->key))
+    X509 *certificate = pair->certificate;
+    time_t soon = time(NULL) + (time_t)(request->lifetime / RENEWAL_FRACTION);
+    if (!certificate || !pair->key || !X509_check_private_key(certificate, pair->key))
         return "its certificate or key was missing or damaged";
-    if (identity != authority && X509_verify(certificate, authority->key) != 1)
+    if (pair != authority && X509_verify(certificate, authority->key) != 1)
         return "another authority had signed it";
-    if (claim->names && !has_names(certificate, claim->names))
+    if (request->names && !has_names(certificate, request->names))
         return "its names changed";
     return X509_cmp_time(X509_get0_notAfter(certificate), &soon) <= 0 ? "it neared expiry" : NULL;
 }

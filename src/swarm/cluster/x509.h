@@ -16,8 +16,8 @@ typedef struct {
     EVP_PKEY *key;
 } KeyPair;
 
-void identity_clear(KeyPair *identity);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyPair, identity_clear)
+void key_pair_clear(KeyPair *pair);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyPair, key_pair_clear)
 
 typedef struct {
     CertificateUse use;
@@ -26,12 +26,12 @@ typedef struct {
     int64_t lifetime;    /* seconds */
 } CertificateRequest;
 
-/* Gives `identity` a new certificate, and a key if it has none. An authority signs its own. */
-bool identity_certify(KeyPair *identity, const CertificateRequest *claim, const KeyPair *authority);
+/* Gives `pair` a new certificate, and a key if it has none. An authority signs its own. */
+bool key_pair_certify(KeyPair *pair, const CertificateRequest *request, const KeyPair *authority);
 
-/* Why `identity` needs a new certificate, or NULL if it does not. */
-const char *identity_fault(const KeyPair *identity, const CertificateRequest *claim,
-                           const KeyPair *authority);
+/* Why `pair` needs a new certificate, or NULL if it does not. */
+const char *key_pair_renewal_reason(const KeyPair *pair, const CertificateRequest *request,
+                                    const KeyPair *authority);
 
 /* These return NULL for text that is anything else, also for a key under a passphrase. */
 X509 *certificate_from_pem(const char *text);

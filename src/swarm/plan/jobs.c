@@ -32,6 +32,6 @@ bool job_has_completed(const Snapshot *snapshot, const json_t *live)
     if (!service_runs_once(spec) || job_is_active(snapshot, live))
         return false;
     g_autoptr(Census) census = census_new(snapshot);
-    g_auto(CensusCounts) tally = census_count(census, live);
-    return tally.completed && tally.completed >= tally.wanted;
+    g_auto(CensusCounts) counts = census_count(census, live);
+    return counts.completed && counts.completed >= counts.wanted;
 }

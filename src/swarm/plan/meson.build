@@ -36,6 +36,6 @@ library_sources += files(
   'rehearsal/startup_logging.c',
   'rehearsal/startup_mounts.c',
   'rollout/failures.c',
-  'rollout/obstacles.c',
+  'rollout/node_rejections.c',
   'rollout/rollout.c',
 )

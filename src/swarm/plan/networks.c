@@ -70,9 +70,9 @@ static void fill_in_unlisted(const Planner *planner, const json_t *live, const j
 {
     const json_t *request = find_request(planner, live);
     if (network_is_unallocated(found)) {
-        g_autofree char *obstacle = allocation_obstacle(planner->snapshot->api, wanted);
+        g_autofree char *reason = allocation_failure(planner->snapshot->api, wanted);
         /* With no record of it, a spec that can be allocated is not the one that was sent. */
-        if (!request && !obstacle)
+        if (!request && !reason)
             return;
         spec_copy_path(found, request ?: wanted, "Driver");
     }
@@ -98,12 +98,12 @@ static json_t *as_asked_for(const Planner *planner, const json_t *live, const js
 
 static void warn_unallocated(Planner *planner, const Wanted *wanted)
 {
-    g_autofree char *obstacle = allocation_obstacle(planner->snapshot->api, wanted->spec);
+    g_autofree char *reason = allocation_failure(planner->snapshot->api, wanted->spec);
     planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_WOULD_NOT_START), wanted,
                     PATH_POOLS,
                     "the engine accepted this network and never allocated it, so no task starts on "
                     "it: %s",
-                    obstacle ?: "its subnet or VXLAN ID may be taken; the manager's log says why");
+                    reason ?: "its subnet or VXLAN ID may be taken; the manager's log says why");
 }
 
 static void check_external(Planner *planner, const Wanted *wanted, const json_t *live)

@@ -1,4 +1,4 @@
-/* What the passes of plan_new() share. Private to this folder. */
+/* What the passes of plan_new() share. */
 #pragma once
 
 #include "base/each.h"

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "swarm/manager/forecast.h"
 #include "swarm/plan/planner.h"
-#include "swarm/plan/rollout/obstacles.h"
+#include "swarm/plan/rollout/node_rejections.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 

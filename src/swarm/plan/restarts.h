@@ -1,4 +1,4 @@
-/* What a change does to the tasks of a service. Private to this folder. */
+/* What a change does to the tasks of a service. */
 #pragma once
 
 #include "swarm/plan/plan.h"

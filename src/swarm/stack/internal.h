@@ -1,4 +1,4 @@
-/* What the files behind stack.h share. Private to this folder. */
+/* What the files behind stack.h share. */
 #pragma once
 
 #include "base/each.h"

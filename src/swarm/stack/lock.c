@@ -166,16 +166,16 @@ typedef struct {
     int64_t version, since;
     char *holder;
     unsigned failures;
-} Sighting;
+} LastSeen;
 
 /* Returns whether the lock is held by someone who is not known to be gone. */
-static bool is_busy(const Lock *lock, const json_t *config, Sighting *seen,
+static bool is_busy(const Lock *lock, const json_t *config, LastSeen *seen,
                     const Observer *observer)
 {
     if (!is_held(config) || is_ours(lock, config))
         return false;
     if (object_version(config) != seen->version)
-        *seen = (Sighting){object_version(config), lease_clock(), seen->holder};
+        *seen = (LastSeen){object_version(config), lease_clock(), seen->holder};
     const char *holder = object_label(config, LABEL_HOLDER);
     if (g_strcmp0(holder, seen->holder) != 0) {
         g_free(seen->holder);
@@ -197,7 +197,7 @@ static bool try_to_take(Lock *lock, const json_t *config, GError **error)
     return reply != NULL;
 }
 
-static bool wait_and_take(Lock *lock, int64_t patience, const Observer *observer, Sighting *seen,
+static bool wait_and_take(Lock *lock, int64_t timeout, const Observer *observer, LastSeen *seen,
                           GError **error)
 {
     for (int64_t started = lease_clock(), delay = 0;; delay = POLL) {
@@ -206,7 +206,7 @@ static bool wait_and_take(Lock *lock, int64_t patience, const Observer *observer
         bool read =
             read_lock(lock->engine, lock->stack, &(EngineRequest){.delay = delay}, &config, &cause);
         if (read && is_busy(lock, config, seen, observer)) {
-            if (lease_clock() - started >= patience)
+            if (lease_clock() - started >= timeout)
                 return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED, REMEDY_UNLOCK),
                                "the stack is locked by %s; try again later", seen->holder);
         } else if (read && (is_ours(lock, config) || try_to_take(lock, config, &cause))) {
@@ -217,13 +217,13 @@ static bool wait_and_take(Lock *lock, int64_t patience, const Observer *observer
     }
 }
 
-Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t patience,
+Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t timeout,
                 const Observer *observer, GError **error)
 {
     Lock *lock = g_new(Lock, 1);
     *lock = (Lock){engine, g_strdup(stack), g_uuid_string_random(), g_strdup(holder)};
-    Sighting seen = {0};
-    bool taken = wait_and_take(lock, patience, observer, &seen, error);
+    LastSeen seen = {0};
+    bool taken = wait_and_take(lock, timeout, observer, &seen, error);
     g_free(seen.holder);
     if (!taken) {
         lock_free(lock);

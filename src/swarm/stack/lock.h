@@ -19,10 +19,10 @@
 typedef struct Lock Lock;
 
 /*
- * Waits for at most `patience`. From then on the lock renews itself whenever the engine runs, and
+ * Waits for at most `timeout`. From then on the lock renews itself whenever the engine runs, and
  * if it is lost, every request on the engine ends as cancelled.
  */
-Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t patience,
+Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t timeout,
                 const Observer *observer, GError **error);
 
 /* Frees `lock`, which may be NULL. With `remove`, its config goes too. */

@@ -34,7 +34,7 @@ char *stack_author(void);
 
 typedef struct Stack Stack;
 
-/* The arguments must outlive it, and it its plans. `warnings` takes what is amiss on the way. */
+/* The arguments must outlive the stack, which must outlive its plans. */
 Stack *stack_new(Engine *engine, const DockerSettings *settings, const Desired *desired,
                  const StackOptions *options, Diagnostics *warnings);
 

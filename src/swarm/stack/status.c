@@ -63,9 +63,9 @@ static json_t *tasks_status(const Snapshot *snapshot, const json_t *service, boo
 /* null if no task has failed, or if each has been outlived. */
 static json_t *failures_status(Census *census, const json_t *service)
 {
-    g_auto(CensusCounts) tally = census_count(census, service);
+    g_auto(CensusCounts) counts = census_count(census, service);
     const Failures failures =
-        failures_find(census_snapshot(census), json_at(service, "Spec"), tally.histories);
+        failures_find(census_snapshot(census), json_at(service, "Spec"), counts.histories);
     if (!failures.count)
         return json_null();
     return json_pack("{sIsbsIsI}", "count", (json_int_t)failures.count, "crash_loop",

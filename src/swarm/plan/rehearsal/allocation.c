@@ -16,7 +16,7 @@ static bool is_address(const char *text, Prefix address)
     return ip_parse(text, &parsed) && prefix_compare(&parsed, &address) == 0;
 }
 
-static char *pool_obstacle(int api, const json_t *pool)
+static char *pool_failure(int api, const json_t *pool)
 {
     const char *text = json_text(pool, "Subnet"), *gateway = json_text(pool, "Gateway");
     Prefix subnet;
@@ -38,15 +38,15 @@ static char *pool_obstacle(int api, const json_t *pool)
     return NULL;
 }
 
-static char *pools_obstacle(int api, const json_t *spec)
+static char *pools_failure(int api, const json_t *spec)
 {
-    char *obstacle = NULL;
+    char *reason = NULL;
     JSON_EACH (pool, network_has_swarm_addresses(spec) ? json_at(spec, PATH_POOLS) : NULL)
-        obstacle = obstacle ?: pool_obstacle(api, pool);
-    return obstacle;
+        reason = reason ?: pool_failure(api, pool);
+    return reason;
 }
 
-static char *ipam_obstacle(G_GNUC_UNUSED int api, const json_t *spec)
+static char *ipam_failure(G_GNUC_UNUSED int api, const json_t *spec)
 {
     const char *driver = json_text(spec, "IPAM.Driver");
     if (g_str_equal(driver, "default") || g_ascii_strcasecmp(driver, "default") != 0)
@@ -54,7 +54,7 @@ static char *ipam_obstacle(G_GNUC_UNUSED int api, const json_t *spec)
     return g_strdup_printf("the IPAM driver \"%s\" must be written as default", driver);
 }
 
-static char *vxlan_obstacle(G_GNUC_UNUSED int api, const json_t *spec)
+static char *vxlan_failure(G_GNUC_UNUSED int api, const json_t *spec)
 {
     json_auto_t *ids = network_vxlan_ids(spec);
     return ids ? NULL
@@ -64,7 +64,7 @@ static char *vxlan_obstacle(G_GNUC_UNUSED int api, const json_t *spec)
                                  network_option(spec, NETWORK_OPTION_VXLAN_IDS));
 }
 
-static char *mtu_obstacle(G_GNUC_UNUSED int api, const json_t *spec)
+static char *mtu_failure(G_GNUC_UNUSED int api, const json_t *spec)
 {
     const char *text = network_option(spec, NETWORK_OPTION_MTU);
     int headers = VXLAN_HEADERS + (network_option(spec, "encrypted") ? IPSEC_HEADERS : 0);
@@ -80,19 +80,19 @@ static const struct {
     char *(*find)(int api, const json_t *spec);
     const char *path;
     bool on_node; /* the network is allocated, and then no node can set it up */
-} obstacles[] = {
-    {pools_obstacle, PATH_POOLS},
-    {ipam_obstacle, "IPAM.Driver"},
-    {vxlan_obstacle, "Options"},
-    {mtu_obstacle, "Options", true},
+} checks[] = {
+    {pools_failure, PATH_POOLS},
+    {ipam_failure, "IPAM.Driver"},
+    {vxlan_failure, "Options"},
+    {mtu_failure, "Options", true},
 };
 
-char *allocation_obstacle(int api, const json_t *spec)
+char *allocation_failure(int api, const json_t *spec)
 {
     char *found = NULL;
-    for (size_t i = 0; !found && i < G_N_ELEMENTS(obstacles); i++)
-        if (network_is_overlay(spec) && !obstacles[i].on_node)
-            found = obstacles[i].find(api, spec);
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(checks); i++)
+        if (network_is_overlay(spec) && !checks[i].on_node)
+            found = checks[i].find(api, spec);
     return found;
 }
 
@@ -108,14 +108,14 @@ static void check_overlay(Plan *plan, const Change *network)
     int api = plan->snapshot->api;
     /* Terraform plans a replacement as a creation, and no other cluster would fix these. */
     Severity severity = plan->standalone ? SEVERITY_ERROR : allocation_severity(plan, network);
-    for (size_t i = 0; i < G_N_ELEMENTS(obstacles); i++) {
-        g_autofree char *obstacle = obstacles[i].find(api, network->spec);
-        if (obstacle)
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
+        g_autofree char *reason = checks[i].find(api, network->spec);
+        if (reason)
             diagnose_as(plan->problems, severity, DIAGNOSIS(PROBLEM_WOULD_NOT_START),
-                        desired_position(plan->desired, network->wanted, obstacles[i].path),
+                        desired_position(plan->desired, network->wanted, checks[i].path),
                         network->name, "the engine would accept this network, and %s: %s",
-                        obstacles[i].on_node ? "every task on it would fail" : "never allocate it",
-                        obstacle);
+                        checks[i].on_node ? "every task on it would fail" : "never allocate it",
+                        reason);
     }
 
     bool has_ipv6 = false;

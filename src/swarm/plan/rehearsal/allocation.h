@@ -1,5 +1,5 @@
 /*
- * What the engine accepts, and then fails to allocate or to start. Private to this folder.
+ * What the engine accepts, and then fails to allocate or to start.
  *
  * Only what a plan writes is judged, so a stack that is left alone never has an error from here.
  */
@@ -12,7 +12,7 @@
 void allocation_check(Plan *plan, const Manager *manager);
 
 /* Why an engine of this API version would never allocate a network, in any swarm; or NULL. */
-char *allocation_obstacle(int api, const json_t *spec);
+char *allocation_failure(int api, const json_t *spec);
 
 /* placement.c: for a new network that would not work. Always an error if it replaces one. */
 Severity allocation_severity(const Plan *plan, const Change *network);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "swarm/manager/forecast.h"
 #include "swarm/plan/rehearsal/allocation.h"
-#include "swarm/plan/rollout/obstacles.h"
+#include "swarm/plan/rollout/node_rejections.h"
 #include "swarm/spec/platform_list.h"
 
 #include <inttypes.h>
@@ -36,7 +36,7 @@ Severity placement_severity(const Plan *plan)
 static char *headline(const Feasibility *feasibility)
 {
     g_autofree char *competitors = names_list(feasibility->competitors);
-    g_autofree char *tally =
+    g_autofree char *counts =
         feasibility->wanted ? g_strdup_printf("%" PRId64 " of %" PRId64 " task%s can be placed",
                                               feasibility->placeable, feasibility->wanted,
                                               plural(feasibility->wanted))
@@ -47,14 +47,14 @@ static char *headline(const Feasibility *feasibility)
                                "order in which Swarm places them",
                                *competitors ? " next to " : "", competitors);
     case FEASIBILITY_NEEDS_INACTIVE_NODES:
-        return g_strdup_printf("%s while nodes are drained or paused", tally);
+        return g_strdup_printf("%s while nodes are drained or paused", counts);
     case FEASIBILITY_NO_SURGE:
         return g_strdup(
             "its update would hang: no node can take a new task before an old one stops");
     case FEASIBILITY_CONFLICT:
-        return g_strdup_printf("%s next to those of %s", tally, competitors);
+        return g_strdup_printf("%s next to those of %s", counts, competitors);
     default:
-        return g_steal_pointer(&tally);
+        return g_steal_pointer(&counts);
     }
 }
 
@@ -89,7 +89,7 @@ static void report_verdict(const Plan *plan, const Manager *manager, const Chang
         stops_a_task_without_successor(manager, feasibility->service))
         severity = SEVERITY_ERROR;
     g_autofree char *first = headline(feasibility);
-    g_autofree char *reasons = obstacles_list(feasibility->rejections, "\n");
+    g_autofree char *reasons = node_rejections_list(feasibility->rejections, "\n");
     const char *path = verdicts[feasibility->verdict].path ?: feasibility->path;
     diagnose_as(plan->problems, severity,
                 DIAGNOSIS(PROBLEM_UNPLACEABLE,

@@ -1,4 +1,4 @@
-/* What a rehearsal found about placement, as a plan's problems. Private to this folder. */
+/* What a rehearsal found about placement, as a plan's problems. */
 #pragma once
 
 #include "swarm/manager/feasibility.h"

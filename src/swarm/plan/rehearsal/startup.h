@@ -1,5 +1,5 @@
 /*
- * What a Linux node refuses when it starts a container. Private to this folder.
+ * What a Linux node refuses when it starts a container.
  *
  * Each check takes one value of a service's spec, and returns why every task would fail, or NULL.
  */

@@ -1,7 +1,7 @@
 #include "swarm/plan/rollout/rollout.h"
 
 #include "base/text.h"
-#include "swarm/plan/rollout/obstacles.h"
+#include "swarm/plan/rollout/node_rejections.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@ typedef struct {
     Census *census;
     const Snapshot *snapshot;
     const json_t *service, *spec;
-    CensusCounts tally;
+    CensusCounts counts;
     Failures failures;
     int64_t now;
 } Look;
@@ -33,11 +33,11 @@ const char *rollout_state_name(RolloutState state)
     return names[state];
 }
 
-static bool is_paused(const json_t *service, const CensusCounts *tally)
+static bool is_paused(const json_t *service, const CensusCounts *counts)
 {
     return g_str_has_suffix(update_state(service), "paused") &&
-           (!tally->completed || tally->leaving ||
-            tally->completed + tally->running < tally->wanted);
+           (!counts->completed || counts->leaving ||
+            counts->completed + counts->running < counts->wanted);
 }
 
 bool rollout_is_paused(const Snapshot *snapshot, const json_t *service)
@@ -45,8 +45,8 @@ bool rollout_is_paused(const Snapshot *snapshot, const json_t *service)
     if (!g_str_has_suffix(update_state(service), "paused"))
         return false;
     g_autoptr(Census) census = census_new(snapshot);
-    g_auto(CensusCounts) tally = census_count(census, service);
-    return is_paused(service, &tally);
+    g_auto(CensusCounts) counts = census_count(census, service);
+    return is_paused(service, &counts);
 }
 
 char *task_describe_trouble(const Snapshot *snapshot, const json_t *task)
@@ -129,7 +129,7 @@ static bool is_new_crash(const Rollout *rollout, const Look *look, const json_t 
 static int64_t note_events(Rollout *rollout, const Look *look)
 {
     int64_t worst = 0;
-    JSON_EACH (history, look->tally.histories)
+    JSON_EACH (history, look->counts.histories)
         JSON_EACH (task, history) {
             if (has_state(task, "running") && !service_is_job(look->spec) &&
                 !json_object_get(rollout->started, object_id(task))) {
@@ -172,9 +172,9 @@ static json_t *find_cause(const Rollout *rollout, const Look *look)
 
 static char *describe_leaving(const Look *look, bool updating)
 {
-    int64_t count = look->tally.leaving;
-    if (!count && look->tally.held)
-        return g_strdup_printf("%" PRId64 " not updated on a paused node", look->tally.held);
+    int64_t count = look->counts.leaving;
+    if (!count && look->counts.held)
+        return g_strdup_printf("%" PRId64 " not updated on a paused node", look->counts.held);
     return count ? g_strdup_printf("%" PRId64 " %s", count,
                                    updating ? "old still running" : "stopping")
                  : NULL;
@@ -185,7 +185,7 @@ static bool judge_update(Rollout *rollout, const Look *look)
 {
     const char *state = update_state(look->service);
     bool unexpected = g_str_has_prefix(state, "rollback") && !rollout->expects_rollback;
-    bool paused = is_paused(look->service, &look->tally);
+    bool paused = is_paused(look->service, &look->counts);
     if (!unexpected && !paused)
         return false;
 
@@ -250,37 +250,38 @@ static int64_t pause_after(const json_t *task)
 /* Swarm looks for a global job's nodes when it is written, and not when one comes later. */
 static bool has_no_node(const Look *look)
 {
-    const CensusCounts *tally = &look->tally;
-    return service_is_global(look->spec) && !tally->wanted && !tally->held;
+    const CensusCounts *counts = &look->counts;
+    return service_is_global(look->spec) && !counts->wanted && !counts->held;
 }
 
 /* Returns whether the service has been stuck for long enough. A single look cannot wait. */
 static bool judge_standstill(Rollout *rollout, const Look *look)
 {
-    const CensusCounts *tally = &look->tally;
-    bool unplaced = tally->unplaced && !census_expects_room(look->census, look->service);
-    bool dead = tally->dead && !tally->starting && !tally->leaving;
+    const CensusCounts *counts = &look->counts;
+    bool unplaced = counts->unplaced && !census_expects_room(look->census, look->service);
+    bool dead = counts->dead && !counts->starting && !counts->leaving;
     bool stuck = unplaced || dead || has_no_node(look);
     rollout->stuck_since = stuck ? rollout->stuck_since ?: look->now : 0;
-    int64_t patience =
-        dead && !unplaced ? RESTART_TIMEOUT + pause_after(tally->dead) : PLACEMENT_TIMEOUT;
-    if (!stuck || (look->now && look->now - rollout->stuck_since < patience))
+    int64_t timeout =
+        dead && !unplaced ? RESTART_TIMEOUT + pause_after(counts->dead) : PLACEMENT_TIMEOUT;
+    if (!stuck || (look->now && look->now - rollout->stuck_since < timeout))
         return false;
 
-    blame(rollout, unplaced ? tally->unplaced : tally->dead);
+    blame(rollout, unplaced ? counts->unplaced : counts->dead);
     if (unplaced) {
         conclude(rollout, ROLLOUT_FAILED, "a task cannot be placed");
     } else if (dead) {
         conclude(rollout, ROLLOUT_FAILED, "a task %s",
-                 pause_after(tally->dead)                    ? "was rejected"
-                 : task_has_crashed(tally->dead, look->spec) ? "failed, and is not restarted"
-                                                             : "was stopped, and is not restarted");
-    } else if (tally->nodes) {
+                 pause_after(counts->dead) ? "was rejected"
+                 : task_has_crashed(counts->dead, look->spec)
+                     ? "failed, and is not restarted"
+                     : "was stopped, and is not restarted");
+    } else if (counts->nodes) {
         conclude(rollout, ROLLOUT_FAILED,
                  "it has not run, as it had no node when it was written; restart it to run it now");
     } else {
-        json_auto_t *obstacles = census_node_rejections(look->census, look->service);
-        g_autofree char *reasons = obstacles_list(obstacles, "; ");
+        json_auto_t *rejections = census_node_rejections(look->census, look->service);
+        g_autofree char *reasons = node_rejections_list(rejections, "; ");
         conclude(rollout, ROLLOUT_FAILED, "it has no node to run on (%s)", reasons);
     }
     return true;
@@ -303,14 +304,14 @@ static char *describe_failures(const Look *look)
 
 static void judge_progress(Rollout *rollout, const Look *look)
 {
-    const CensusCounts *tally = &look->tally;
-    bool updating = rollout->moving || tally->outdated, unproven = is_unproven(rollout, look);
-    bool busy = rollout->ready < rollout->wanted || updating || unproven || tally->leaving ||
-                tally->starting || tally->unplaced || has_no_node(look);
+    const CensusCounts *counts = &look->counts;
+    bool updating = rollout->moving || counts->outdated, unproven = is_unproven(rollout, look);
+    bool busy = rollout->ready < rollout->wanted || updating || unproven || counts->leaving ||
+                counts->starting || counts->unplaced || has_no_node(look);
     bool once = service_is_job(look->spec) || rollout->must_complete ||
-                (tally->completed && !tally->running);
-    if (tally->unplaced || unproven)
-        blame(rollout, tally->unplaced ?: look->failures.last);
+                (counts->completed && !counts->running);
+    if (counts->unplaced || unproven)
+        blame(rollout, counts->unplaced ?: look->failures.last);
     g_autofree char *story = unproven ? describe_failures(look) : describe_leaving(look, updating);
     conclude(rollout, busy ? ROLLOUT_WAITING : ROLLOUT_SETTLED,
              "%s%" PRId64 " of %" PRId64 " task%s %s%s%s", updating ? "it is updating: " : "",
@@ -332,16 +333,16 @@ void rollout_observe(Rollout *rollout, Census *census, int64_t now)
         return;
     }
     const json_t *spec = json_at(service, "Spec");
-    g_auto(CensusCounts) tally = census_count(census, service);
+    g_auto(CensusCounts) counts = census_count(census, service);
     const Look look = {census, snapshot, service,
-                       spec,   tally,    failures_find(snapshot, spec, tally.histories),
+                       spec,   counts,   failures_find(snapshot, spec, counts.histories),
                        now};
     if (!rollout->first_look && rollout->written && !json_is_blank(rollout->older))
         rollout->since = g_strdup(json_text(service, "UpdatedAt"));
     rollout->first_look = rollout->first_look ?: now;
-    rollout->ready = tally.completed + (rollout->must_complete ? 0 : tally.running);
+    rollout->ready = counts.completed + (rollout->must_complete ? 0 : counts.running);
     /* A global job is given all of its tasks at once, a moment after it is written. */
-    rollout->wanted = tally.wanted ?: tally.nodes;
+    rollout->wanted = counts.wanted ?: counts.nodes;
     rollout->moving = g_strv_contains(WORDS("updating", "rollback_started"), update_state(service));
 
     int64_t crashes = note_events(rollout, &look);

@@ -15,18 +15,18 @@ typedef struct {
     json_t *services, *tasks;
 
     bool force; /* set by the caller: a service may lose its last node */
-} Survey;
+} Inventory;
 
 /* Writes nothing. What goes wrong is left in each machine's `error`. */
-Survey *survey_take(const ClusterFile *file, const Access *access, bool prune);
-void survey_free(Survey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
+Inventory *inventory_read(const ClusterFile *file, const MachineAccess *access, bool prune);
+void inventory_free(Inventory *inventory);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 
 /* Whether this member is one that pruning removes. */
-bool survey_is_surplus(const Survey *survey, const Machine *machine);
+bool inventory_is_surplus(const Inventory *inventory, const Machine *machine);
 
 /* Whether berth can tell the engine of this member to leave. */
-bool survey_can_dismiss(const Machine *machine);
+bool inventory_can_make_leave(const Machine *machine);
 
 /* The name of the service that a task belongs to. */
-const char *survey_service_name(const Survey *survey, const json_t *task);
+const char *inventory_service_name(const Inventory *inventory, const json_t *task);

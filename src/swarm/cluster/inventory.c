@@ -1,4 +1,4 @@
-#include "swarm/cluster/inspect.h"
+#include "swarm/cluster/inventory.h"
 
 #include "base/each.h"
 #include "base/text.h"
@@ -11,18 +11,18 @@ static void reach(void *machine, void *access)
     machine_reach(machine, access);
 }
 
-static bool is_claimed(const Survey *survey, const json_t *node)
+static bool is_claimed(const Inventory *inventory, const json_t *node)
 {
-    EACH (const Machine, machine, survey->machines)
+    EACH (const Machine, machine, inventory->machines)
         if (machine->node == node)
             return true;
     return false;
 }
 
 /* How sure it is that `node` is a machine whose engine cannot say so itself; 0 for not at all. */
-static int likeness(const Survey *survey, const Machine *machine, const json_t *node)
+static int match_strength(const Inventory *inventory, const Machine *machine, const json_t *node)
 {
-    json_auto_t *entry = roster_read(survey->swarm, object_id(node));
+    json_auto_t *entry = roster_read(inventory->swarm, object_id(node));
     if (json_text_is(entry, "host", json_text(machine->wanted, "host")))
         return 3;
 
@@ -38,12 +38,12 @@ static int likeness(const Survey *survey, const Machine *machine, const json_t *
 }
 
 /* NULL unless one node is more like the machine than any other. */
-static json_t *recognize(const Survey *survey, const Machine *machine, const json_t *nodes)
+static json_t *recognize(const Inventory *inventory, const Machine *machine, const json_t *nodes)
 {
     json_t *best = NULL;
     int most = 0;
     JSON_EACH (node, nodes) {
-        int score = is_claimed(survey, node) ? 0 : likeness(survey, machine, node);
+        int score = is_claimed(inventory, node) ? 0 : match_strength(inventory, machine, node);
         if (score >= most)
             best = score > most ? node : NULL;
         most = MAX(most, score);
@@ -52,9 +52,9 @@ static json_t *recognize(const Survey *survey, const Machine *machine, const jso
 }
 
 /* Returns whether one of the file's managers is among `nodes`, which makes the swarm the file's. */
-static bool match_nodes(Survey *survey, const json_t *nodes)
+static bool match_nodes(Inventory *inventory, const json_t *nodes)
 {
-    EACH (Machine, machine, survey->machines)
+    EACH (Machine, machine, inventory->machines)
         JSON_EACH (node, nodes)
             if (g_str_equal(
                     object_id(node),
@@ -62,54 +62,54 @@ static bool match_nodes(Survey *survey, const json_t *nodes)
                 machine->node = json_incref(node);
 
     bool ours = false;
-    EACH (Machine, machine, survey->machines) {
+    EACH (Machine, machine, inventory->machines) {
         if (machine->error && !*json_text(machine->info, "Swarm.NodeID") &&
             !json_at(machine->wanted, "id"))
-            machine->node = json_incref(recognize(survey, machine, nodes));
+            machine->node = json_incref(recognize(inventory, machine, nodes));
         ours |= machine->node && machine_wants(machine, "manager");
     }
     return ours;
 }
 
-static void add_unlisted(Survey *survey, const json_t *nodes)
+static void add_unlisted(Inventory *inventory, const json_t *nodes)
 {
     JSON_EACH (node, nodes) {
-        if (is_claimed(survey, node))
+        if (is_claimed(inventory, node))
             continue;
-        json_auto_t *entry = roster_read(survey->swarm, object_id(node));
+        json_auto_t *entry = roster_read(inventory->swarm, object_id(node));
         const char *name =
             json_text_or(entry, "name", json_text_or(node, "Description.Hostname", "node"));
         bool taken = false;
-        EACH (const Machine, other, survey->machines)
+        EACH (const Machine, other, inventory->machines)
             taken |= g_str_equal(other->name, name);
         g_autofree char *distinct = g_strdup_printf("%s (%.12s)", name, object_id(node));
         Machine *machine = machine_new(taken ? distinct : name, NULL);
         machine->node = json_incref(node);
-        g_ptr_array_add(survey->machines, machine);
+        g_ptr_array_add(inventory->machines, machine);
     }
-    EACH (Machine, machine, survey->machines)
+    EACH (Machine, machine, inventory->machines)
         if (machine->node)
-            machine->remembered = roster_read(survey->swarm, object_id(machine->node));
+            machine->remembered = roster_read(inventory->swarm, object_id(machine->node));
 }
 
-static void forget_swarm(Survey *survey)
+static void forget_swarm(Inventory *inventory)
 {
-    g_clear_pointer(&survey->swarm, json_release);
-    g_clear_pointer(&survey->services, json_release);
-    g_clear_pointer(&survey->tasks, json_release);
+    g_clear_pointer(&inventory->swarm, json_release);
+    g_clear_pointer(&inventory->services, json_release);
+    g_clear_pointer(&inventory->tasks, json_release);
 }
 
-static bool read_swarm(Survey *survey, Machine *manager)
+static bool read_swarm(Inventory *inventory, Machine *manager)
 {
     json_auto_t *nodes = NULL;
     const struct {
         const char *path;
         json_type type;
         json_t **into;
-    } reads[] = {{"/swarm", JSON_OBJECT, &survey->swarm},
+    } reads[] = {{"/swarm", JSON_OBJECT, &inventory->swarm},
                  {"/nodes", JSON_ARRAY, &nodes},
-                 {"/services", JSON_ARRAY, &survey->services},
-                 {"/tasks", JSON_ARRAY, &survey->tasks}};
+                 {"/services", JSON_ARRAY, &inventory->services},
+                 {"/tasks", JSON_ARRAY, &inventory->tasks}};
     for (size_t i = 0; i < G_N_ELEMENTS(reads) && !manager->error; i++) {
         json_t *reply = *reads[i].into =
             machine_call(manager, &(EngineRequest){.path = reads[i].path}, &manager->error);
@@ -117,74 +117,75 @@ static bool read_swarm(Survey *survey, Machine *manager)
             engine_protocol_error(manager->engine, "its account of the swarm is not one",
                                   &manager->error);
     }
-    if (!manager->error && match_nodes(survey, nodes)) {
-        add_unlisted(survey, nodes);
+    if (!manager->error && match_nodes(inventory, nodes)) {
+        add_unlisted(inventory, nodes);
         return true;
     }
-    forget_swarm(survey);
-    EACH (Machine, machine, survey->machines)
+    forget_swarm(inventory);
+    EACH (Machine, machine, inventory->machines)
         g_clear_pointer(&machine->node, json_release);
     return false;
 }
 
 /* Those that are to stay managers are asked first. */
-static Machine *find_swarm(Survey *survey)
+static Machine *find_swarm(Inventory *inventory)
 {
     for (int staying = 1; staying >= 0; staying--)
-        EACH (Machine, machine, survey->machines)
+        EACH (Machine, machine, inventory->machines)
             if (machine_wants(machine, "manager") == staying && !machine->error &&
-                json_flag(machine->info, "Swarm.ControlAvailable") && read_swarm(survey, machine))
+                json_flag(machine->info, "Swarm.ControlAvailable") &&
+                read_swarm(inventory, machine))
                 return machine;
     return NULL;
 }
 
-Survey *survey_take(const ClusterFile *file, const Access *access, bool prune)
+Inventory *inventory_read(const ClusterFile *file, const MachineAccess *access, bool prune)
 {
-    Survey *survey = g_new(Survey, 1);
-    *survey = (Survey){file, prune, g_ptr_array_new_with_free_func(machine_free)};
+    Inventory *inventory = g_new(Inventory, 1);
+    *inventory = (Inventory){file, prune, g_ptr_array_new_with_free_func(machine_free)};
     JSON_EACH_MEMBER (name, wanted, json_at(file->model, "nodes"))
-        g_ptr_array_add(survey->machines, machine_new(name, wanted));
-    threads_finish(batch_start(survey->machines, reach, access));
-    survey->manager = find_swarm(survey);
+        g_ptr_array_add(inventory->machines, machine_new(name, wanted));
+    threads_finish(batch_start(inventory->machines, reach, access));
+    inventory->manager = find_swarm(inventory);
 
     g_autoptr(GPtrArray) leaving = g_ptr_array_new();
-    EACH (Machine, machine, survey->machines)
+    EACH (Machine, machine, inventory->machines)
         if (prune && !machine->wanted && machine->remembered &&
-            survey_is_surplus(survey, machine) && !machine_is_down(machine))
+            inventory_is_surplus(inventory, machine) && !machine_is_down(machine))
             g_ptr_array_add(leaving, machine);
     threads_finish(batch_start(leaving, reach, access));
-    return survey;
+    return inventory;
 }
 
-void survey_free(Survey *survey)
+void inventory_free(Inventory *inventory)
 {
-    if (!survey)
+    if (!inventory)
         return;
-    forget_swarm(survey);
-    g_ptr_array_unref(survey->machines);
-    g_free(survey);
+    forget_swarm(inventory);
+    g_ptr_array_unref(inventory->machines);
+    g_free(inventory);
 }
 
-bool survey_is_surplus(const Survey *survey, const Machine *machine)
+bool inventory_is_surplus(const Inventory *inventory, const Machine *machine)
 {
     if (machine->wanted)
         return machine->node && machine_wants(machine, "absent");
-    if (json_flag(survey->file->model, "partial"))
+    if (json_flag(inventory->file->model, "partial"))
         return false;
     /* One that the roster knows was listed once, and did not join by itself. */
-    const char *policy = json_text_or(survey->file->model, "swarm.unlisted", "prune");
+    const char *policy = json_text_or(inventory->file->model, "swarm.unlisted", "prune");
     return machine->remembered || g_str_equal(policy, "prune") ||
            (g_str_equal(policy, "prune-down") && machine_is_down(machine));
 }
 
-bool survey_can_dismiss(const Machine *machine)
+bool inventory_can_make_leave(const Machine *machine)
 {
     return !machine->error && json_text_is(machine->info, "Swarm.NodeID", object_id(machine->node));
 }
 
-const char *survey_service_name(const Survey *survey, const json_t *task)
+const char *inventory_service_name(const Inventory *inventory, const json_t *task)
 {
-    JSON_EACH (service, survey->services)
+    JSON_EACH (service, inventory->services)
         if (json_text_is(task, "ServiceID", object_id(service)))
             return object_name(service);
     return json_text(task, "ServiceID");

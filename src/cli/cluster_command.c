@@ -1,10 +1,10 @@
-#include "cli/cluster.h"
+#include "cli/cluster_command.h"
 
 #include "report/json.h"
 
 #include <unistd.h>
 
-bool cluster_begin(ClusterCommand *command, const Invocation *invocation)
+bool cluster_command_begin(ClusterCommand *command, const Invocation *invocation)
 {
     const Options *options = invocation->options;
     *command = (ClusterCommand){invocation, diagnostics_new()};
@@ -16,16 +16,16 @@ bool cluster_begin(ClusterCommand *command, const Invocation *invocation)
     else
         command->settings = docker_settings_load(environ, &error);
     if (error)
-        return cluster_fail(command, error);
+        return cluster_command_fail(command, error);
 
     int64_t timeout = options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT;
-    command->access = (Access){command->settings, timeout, invocation->cancel};
+    command->access = (MachineAccess){command->settings, timeout, invocation->cancel};
     g_autoptr(Diagnostics) found = diagnostics_new();
     command->file = cluster_file_load(options->cluster_file ?: "cluster.yml", environ, found);
-    return cluster_report(command, found);
+    return cluster_command_report(command, found);
 }
 
-void cluster_end(ClusterCommand *command)
+void cluster_command_end(ClusterCommand *command)
 {
     cluster_plan_free(command->plan);
     cluster_file_free(command->file);
@@ -33,21 +33,21 @@ void cluster_end(ClusterCommand *command)
     diagnostics_free(command->problems);
 }
 
-bool cluster_report(ClusterCommand *command, const Diagnostics *found)
+bool cluster_command_report(ClusterCommand *command, const Diagnostics *found)
 {
     console_print_diagnostics(&command->invocation->err, found, 0);
     diagnostics_add_all(command->problems, found);
     return !command->problems->errors;
 }
 
-bool cluster_fail(ClusterCommand *command, const GError *error)
+bool cluster_command_fail(ClusterCommand *command, const GError *error)
 {
     g_autoptr(Diagnostics) found = diagnostics_new();
     diagnose_failure(found, NOWHERE, error);
-    return cluster_report(command, found);
+    return cluster_command_report(command, found);
 }
 
-void cluster_print_json(const ClusterCommand *command, json_t *members)
+void cluster_command_print_json(const ClusterCommand *command, json_t *members)
 {
     json_auto_t *object = json_pack("{siso}", "format", REPORT_FORMAT, "problems",
                                     diagnostics_to_json(command->problems, cli_remedies));

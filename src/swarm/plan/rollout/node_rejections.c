@@ -1,4 +1,4 @@
-#include "swarm/plan/rollout/obstacles.h"
+#include "swarm/plan/rollout/node_rejections.h"
 
 enum { NAMES_SHOWN = 4, REASONS_SHOWN = 8 };
 
@@ -19,10 +19,10 @@ char *names_list(const json_t *names)
     return more ? g_strdup_printf("%s and %zu more", shown, more) : g_steal_pointer(&shown);
 }
 
-char *obstacles_list(const json_t *obstacles, const char *separator)
+char *node_rejections_list(const json_t *rejections, const char *separator)
 {
     json_auto_t *lines = json_array();
-    JSON_EACH_MEMBER (reason, nodes, obstacles) {
+    JSON_EACH_MEMBER (reason, nodes, rejections) {
         g_autofree char *names = names_list(nodes);
         json_array_append_new(lines, json_sprintf("%s: %s", names, reason));
     }
