@@ -194,5 +194,6 @@ def test_the_rerun_of_a_killed_apply_finishes_it_and_other_stacks_need_an_import
 def test_a_message_in_the_users_file_is_passed_on_unchanged(offline_tofu, tmp_path):
     path = tmp_path / "stack.yml"
     path.write_text("services:\n  web:\n    image: box:${TAG:?to redeploy by hand use --force}\n")
-    offline_tofu.configure({"resource": {"docker_stack": {"s": {"name": "s", "files": [str(path)]}}}})
+    stack = {"name": "s", "files": [str(path)]}
+    offline_tofu.configure({"resource": {"docker_stack": {"s": stack}}})
     assert "to redeploy by hand use --force" in said(offline_tofu.plan(status=1))
