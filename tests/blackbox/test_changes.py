@@ -99,6 +99,7 @@ def test_running_services_trade_ports(running):
 
 
 def test_a_mode_and_a_network_are_replaced(running):
+    del running.services["worker"]["deploy"]["replicas"]
     running.services["worker"]["deploy"]["mode"] = "global"
     assert running.changes() == {"service worker": ("replace", "yes")}
     assert "downtime: stops 1 task" in running.command("plan").stdout
