@@ -17,6 +17,7 @@ folders = [
   'swarm/apply',
   'swarm/stack',
   'swarm/cluster',
+  'project',
   'pipeline',
 ]
 foreach optional : ['serve', 'provider']

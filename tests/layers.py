@@ -26,6 +26,7 @@ USES = {
     "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
                    " swarm/apply",
     "swarm/cluster": "base document http docker report swarm/spec swarm/manager swarm/plan",
+    "project": "base document compose swarm/spec swarm/convert",
     "serve": "base image docker swarm/spec swarm/manager",
     "pipeline": "base document image kube",
     "provider/framework": "base image swarm/spec swarm/apply",
@@ -34,7 +35,7 @@ USES = {
                           " swarm/manager swarm/plan swarm/apply swarm/stack swarm/cluster"
                           " provider/framework",
     "cli": "base document image template directory compose docker report swarm/spec swarm/convert"
-           " swarm/plan swarm/apply swarm/stack swarm/cluster serve pipeline"
+           " swarm/plan swarm/apply swarm/stack swarm/cluster project serve pipeline"
            " provider/plugin provider/resources",
 }
 

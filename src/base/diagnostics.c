@@ -32,7 +32,9 @@ void diagnostics_free(Diagnostics *diagnostics)
 void diagnostics_add(Diagnostics *diagnostics, const Diagnostic *diagnostic)
 {
     g_autofree char *place = position_format(diagnostic->position);
-    char *key = g_strdup_printf("%s\n%s\n%s\n%s\n%d %s", diagnostic->message, place ?: "",
+    /* A fault in a file that several stacks read is one fault. */
+    const char *where = place ?: diagnostic->stack;
+    char *key = g_strdup_printf("%s\n%s\n%s\n%s\n%d %s", diagnostic->message, where ?: "",
                                 diagnostic->position.attribute ?: "", diagnostic->subject ?: "",
                                 diagnostic->remedy, diagnostic->argument ?: "");
     if (!g_hash_table_add(diagnostics->seen, key))
@@ -84,6 +86,16 @@ void diagnostics_add_all(Diagnostics *diagnostics, const Diagnostics *others)
         diagnostics_add(diagnostics, other);
 }
 
+void diagnostics_add_for_stack(Diagnostics *diagnostics, const Diagnostics *others,
+                               const char *stack)
+{
+    EACH (const Diagnostic, other, others->items) {
+        Diagnostic tagged = *other;
+        tagged.stack = g_intern_string(stack);
+        diagnostics_add(diagnostics, &tagged);
+    }
+}
+
 void diagnostics_clear(Diagnostics *diagnostics)
 {
     g_ptr_array_set_size(diagnostics->items, 0);
@@ -126,10 +138,11 @@ json_t *diagnostics_to_json(const Diagnostics *diagnostics, RemedyTexts remedies
         g_autofree char *text = diagnostic_text(problem, remedies);
         g_autofree char *message = g_utf8_make_valid(text, -1);
         g_autofree char *position = position_format(problem->position);
-        json_array_append_new(
-            list, json_pack("{ss ss ss ss ss*}", "severity", severity_name(problem->severity),
-                            "code", problem_code_name(problem->code), "name",
-                            problem->subject ?: "", "message", message, "position", position));
+        json_array_append_new(list, json_pack("{ss ss ss ss ss* ss*}", "severity",
+                                              severity_name(problem->severity), "code",
+                                              problem_code_name(problem->code), "name",
+                                              problem->subject ?: "", "message", message,
+                                              "position", position, "stack", problem->stack));
     }
     return list;
 }

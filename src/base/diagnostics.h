@@ -30,7 +30,8 @@ typedef struct {
     char *message;
     ProblemCode code;
     Remedy remedy;
-    char *argument; /* of the remedy, or NULL */
+    char *argument;    /* of the remedy, or NULL */
+    const char *stack; /* that it was found in, or NULL. Interned. */
 } Diagnostic;
 
 typedef struct {
@@ -64,6 +65,10 @@ void diagnose_failure(Diagnostics *diagnostics, Position position, const GError 
 /* Adds a copy. */
 void diagnostics_add(Diagnostics *diagnostics, const Diagnostic *diagnostic);
 void diagnostics_add_all(Diagnostics *diagnostics, const Diagnostics *others);
+
+/* The same, for problems that were found in one stack. */
+void diagnostics_add_for_stack(Diagnostics *diagnostics, const Diagnostics *others,
+                               const char *stack);
 
 void diagnostics_clear(Diagnostics *diagnostics);
 

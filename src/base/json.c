@@ -67,6 +67,12 @@ static json_t *ensure(json_t *object, const char *key, json_type type)
     return json_object_get(object, key);
 }
 
+void json_replace(json_t **variable, json_t *value)
+{
+    json_decref(*variable);
+    *variable = value;
+}
+
 json_t *json_ensure_array(json_t *object, const char *key)
 {
     return ensure(object, key, JSON_ARRAY);

@@ -39,6 +39,9 @@ bool json_text_is(const json_t *root, const char *path, const char *text);
 /* Takes over `value` and makes the objects on the way. NULL removes the member. */
 void json_put(json_t *root, const char *path, json_t *value);
 
+/* Takes over `value`, and releases what `*variable` held. */
+void json_replace(json_t **variable, json_t *value);
+
 /* The array, or object, under one key of `object`; made if it is missing. */
 json_t *json_ensure_array(json_t *object, const char *key);
 json_t *json_ensure_object(json_t *object, const char *key);

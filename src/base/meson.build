@@ -1,6 +1,7 @@
 library_sources += files(
   'atomic.c',
   'bytes.c',
+  'coroutine.c',
   'diagnostics.c',
   'error.c',
   'file.c',
@@ -8,6 +9,7 @@ library_sources += files(
   'ip.c',
   'json.c',
   'json_parse.c',
+  'order.c',
   'private_socket.c',
   'problem.c',
   'process.c',

@@ -29,10 +29,12 @@ static const char *const code_names[PROBLEM_CODES] = {
     [PROBLEM_SIDE_EFFECT] = "side-effect",
     [PROBLEM_HISTORY] = "history",
     [PROBLEM_NODE] = "node",
+    [PROBLEM_OTHER_PROJECT] = "other-project",
     [PROBLEM_NOT_READY] = "not-ready",
     [PROBLEM_ROLLOUT_PAUSED] = "rollout-paused",
     [PROBLEM_ROLLOUT_FAILED] = "rollout-failed",
     [PROBLEM_INCOMPLETE] = "incomplete",
+    [PROBLEM_HELD_BACK] = "held-back",
 };
 
 const char *problem_code_name(ProblemCode code)

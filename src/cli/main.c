@@ -17,8 +17,8 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     char **operands = *arguments + 1;
     operands += g_strcmp0(*operands, "--") == 0;
     const Invocation invocation = {
-        options, *operands, console_open(stdout, colour), console_open(stderr, colour),
-        cancel,  operands};
+        options,  *operands, console_open(stdout, colour), console_open(stderr, colour), cancel,
+        operands, verb};
     if (options->help) {
         help_print_verb(&invocation.out, verb);
         return EXIT_DONE;
@@ -34,7 +34,8 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     g_auto(GStrv) expected = g_strsplit(verb->operand, " ", -1);
     guint count = g_strv_length(expected);
     if (g_strv_contains((const char *const *)operands, "") ||
-        (g_strv_length(operands) != count && (*operands || *verb->operand != '['))) {
+        (g_strv_length(operands) != count && !verb_takes_several(verb) &&
+         (*operands || *verb->operand != '['))) {
         static const char *const counted[] = {"no operand", "one operand", "two directories"};
         fail(error, ERROR_INVALID, "%s takes %s: berth %s [OPTION]... %s", verb->name,
              strstr(verb->operand, "STACK") ? "one stack's name" : counted[count], verb->name,

@@ -13,6 +13,7 @@ cli_sources = files(
   'signals.c',
   'stack_apply.c',
   'stack_command.c',
+  'stack_source.c',
   'table.c',
   'verbs.c',
   'verbs/apply.c',

@@ -7,6 +7,9 @@
 
 /* clang-format off */
 const Option option_table[] = {
+    {OPTIONS_PROJECT, 0, "project", TEXT, AT(project), "FILE", "the project file (berth.yml, if it is here)"},
+    {OPTIONS_PROJECT, 0, "env", TEXT, AT(environment), "NAME", "one of the project's environments"},
+
     {OPTIONS_FILES, 'c', "compose-file", LIST, AT(files), "FILE", "a stack file, or - for stdin; later ones are merged in"},
     {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},
     {OPTIONS_FILES, 0, "profile", LIST, AT(profiles), "NAME", "switch on the services of a profile"},
@@ -18,6 +21,7 @@ const Option option_table[] = {
     {OPTIONS_CERTS, 0, "install", FLAG, AT(install), NULL, "put each node's files in place over SSH"},
 
     {OPTIONS_PLANNING, 0, "prune", FLAG, AT(prune), NULL, "remove what the file no longer has, but never volumes"},
+    {OPTIONS_PLANNING, 0, "move", FLAG, AT(move), NULL, "take stacks over from another project or environment"},
     {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
@@ -96,6 +100,7 @@ static const char *const conflicts[][2] = {
     {"atomic", "detach"}, {"only", "prune"}, {"out", "snapshot"}, {"plan", "force"},
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
+    {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
     {"tag", "ref"},
 };
 /* clang-format on */

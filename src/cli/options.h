@@ -17,6 +17,7 @@ typedef enum {
     OPTIONS_WRITING = 1 << 7,  /* asking, locking and waiting */
     OPTIONS_DETACH = 1 << 8,
     OPTIONS_CLUSTER = 1 << 9,
+    OPTIONS_PROJECT = 1 << 23, /* which project, and which environment */
 
     /* One verb's own. */
     OPTIONS_PLAN = 1 << 10,
@@ -32,6 +33,9 @@ typedef enum {
     OPTIONS_CLUSTER_APPLY = 1 << 20,
     OPTIONS_TOKEN = 1 << 21,
     OPTIONS_CERTS = 1 << 22,
+    OPTIONS_STATUS = 1 << 24,
+    OPTIONS_HISTORY = 1 << 25,
+    OPTIONS_INIT = 1 << 26,
 } OptionGroups;
 
 typedef struct {
@@ -39,6 +43,8 @@ typedef struct {
     char *color;
 
     char **files, **env_files, **profiles;
+    char *project, *environment;
+    gboolean move;
 
     gboolean prune, resume, with_registry_auth, show_env;
     char *resolve_image;

@@ -5,10 +5,23 @@
 
 #include <sys/ioctl.h>
 
+typedef struct {
+    RolloutState state;
+    char *text;
+} Line;
+
+/* What was last seen of a stack that is rolling out. */
+typedef struct {
+    char *stack;
+    GPtrArray *lines;
+    int64_t watch_left;
+} Seen;
+
 struct Progress {
     const Console *console;
-    GHashTable *said; /* the last summary printed, by service */
-    bool said_watching;
+    bool names_stacks;
+    GPtrArray *stacks; /* of Seen */
+    GHashTable *said;  /* the last line printed, by service */
     int lines_drawn;
 };
 
@@ -16,10 +29,25 @@ static const Style state_styles[] = {[ROLLOUT_WAITING] = STYLE_YELLOW,
                                      [ROLLOUT_SETTLED] = STYLE_GREEN,
                                      [ROLLOUT_FAILED] = STYLE_RED};
 
+static void line_free(void *data)
+{
+    g_free(((Line *)data)->text);
+    g_free(data);
+}
+
+static void seen_free(void *data)
+{
+    Seen *seen = data;
+    g_free(seen->stack);
+    g_ptr_array_unref(seen->lines);
+    g_free(seen);
+}
+
 Progress *progress_new(const Console *console)
 {
     Progress *progress = g_new(Progress, 1);
-    *progress = (Progress){console, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    *progress = (Progress){console, .stacks = g_ptr_array_new_with_free_func(seen_free),
+                           .said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
     return progress;
 }
 
@@ -27,6 +55,7 @@ void progress_free(Progress *progress)
 {
     if (!progress)
         return;
+    g_ptr_array_unref(progress->stacks);
     g_hash_table_unref(progress->said);
     g_free(progress);
 }
@@ -44,22 +73,82 @@ static void print_line(const Progress *progress, Style style, const char *word, 
     console_end_line(progress->console);
 }
 
+void progress_name_stacks(Progress *progress)
+{
+    progress->names_stacks = true;
+}
+
+static void erase(Progress *progress)
+{
+    if (progress->lines_drawn)
+        fprintf(progress->console->file, "\033[%dA\033[J", progress->lines_drawn);
+    progress->lines_drawn = 0;
+}
+
+/* Returns how many lines it took. They must not wrap or scroll, or they could not be erased. */
+static int draw(const Progress *progress, Seen *const *stacks, guint count)
+{
+    struct winsize size = {0};
+    (void)ioctl(fileno(progress->console->file), TIOCGWINSZ, &size);
+    guint room = (guint)MAX((size.ws_row ?: 24) - 3, 1), total = 0, shown = 0;
+    int width = MAX((size.ws_col ?: 80) - 9, 1);
+    int64_t watch_left = 0;
+    for (guint i = 0; i < count; i++) {
+        total += stacks[i]->lines->len;
+        watch_left = MAX(watch_left, stacks[i]->watch_left);
+    }
+    for (guint i = 0; i < count; i++)
+        EACH (const Line, line, stacks[i]->lines) {
+            if (shown == room || (total > room && line->state == ROLLOUT_SETTLED))
+                continue;
+            print_line(progress, state_styles[line->state], rollout_state_name(line->state), "%.*s",
+                       width, line->text);
+            shown++;
+        }
+    if (shown < total)
+        print_line(progress, STYLE_DIM, "and", "%u more service%s", total - shown,
+                   plural(total - shown));
+    if (watch_left)
+        print_line(progress, STYLE_YELLOW, "waiting", "%ds for the new tasks to stay up",
+                   (int)(watch_left / SECOND) + 1);
+    return (int)shown + (shown < total) + (watch_left > 0);
+}
+
+static void redraw(Progress *progress)
+{
+    erase(progress);
+    if (progress->console->terminal)
+        progress->lines_drawn =
+            draw(progress, (Seen **)progress->stacks->pdata, progress->stacks->len);
+}
+
 static void on_step_done(const Step *step, void *progress)
 {
     static const char *const words[] = {
         [STEP_CREATE] = "created", [STEP_UPDATE] = "updated", [STEP_REMOVE] = "removed"};
-    ((Progress *)progress)->lines_drawn = 0; /* what was drawn stays, above this line */
+    erase(progress);
     print_line(progress, STYLE_DIM, words[step->type], "%s %s", kind_name(step->kind),
                step_name(step));
+    redraw(progress);
 }
 
 static void on_waiting_for(const char *what, void *progress)
 {
-    ((Progress *)progress)->lines_drawn = 0;
+    erase(progress);
     print_line(progress, STYLE_YELLOW, "waiting", "for %s", what);
+    redraw(progress);
 }
 
-static void print_changes(Progress *progress, const GPtrArray *rollouts, int64_t watch_left)
+static Seen *find_stack(const Progress *progress, const char *stack)
+{
+    EACH (Seen, seen, progress->stacks)
+        if (g_str_equal(seen->stack, stack))
+            return seen;
+    return NULL;
+}
+
+static void print_changes(const Progress *progress, const Seen *before, const GPtrArray *rollouts,
+                          int64_t watch_left)
 {
     EACH (const Rollout, rollout, rollouts) {
         char *line = g_strconcat(rollout_state_name(rollout->state), rollout->summary, NULL);
@@ -68,44 +157,42 @@ static void print_changes(Progress *progress, const GPtrArray *rollouts, int64_t
                        "%s: %s", rollout->name, rollout->summary);
         g_hash_table_insert(progress->said, g_strdup(rollout->name), line);
     }
-    if (watch_left && !progress->said_watching)
-        on_waiting_for("the new tasks to stay up", progress);
-    progress->said_watching = watch_left > 0;
+    if (watch_left && !before->watch_left)
+        print_line(progress, STYLE_YELLOW, "waiting", "for the new tasks%s%s to stay up",
+                   progress->names_stacks ? " of " : "",
+                   progress->names_stacks ? before->stack : "");
 }
 
-/* Lines must not wrap or scroll, or the cursor could not go back over them. */
-static void redraw(Progress *progress, const GPtrArray *rollouts, int64_t watch_left)
-{
-    FILE *file = progress->console->file;
-    struct winsize size = {0};
-    (void)ioctl(fileno(file), TIOCGWINSZ, &size);
-    guint room = (guint)MAX((size.ws_row ?: 24) - 3, 1);
-    int width = MAX((size.ws_col ?: 80) - 9, 1);
-    if (progress->lines_drawn)
-        fprintf(file, "\033[%dA\033[J", progress->lines_drawn);
-
-    guint shown = 0;
-    EACH (const Rollout, rollout, rollouts) {
-        if (shown == room || (rollouts->len > room && rollout->state == ROLLOUT_SETTLED))
-            continue;
-        g_autofree char *line = g_strdup_printf("%s: %s", rollout->name, rollout->summary);
-        print_line(progress, state_styles[rollout->state], rollout_state_name(rollout->state),
-                   "%.*s", width, line);
-        shown++;
-    }
-    progress->lines_drawn = (int)shown + (shown < rollouts->len) + (watch_left > 0);
-    if (shown < rollouts->len)
-        print_line(progress, STYLE_DIM, "and", "%u more service%s", rollouts->len - shown,
-                   plural(rollouts->len - shown));
-    if (watch_left)
-        print_line(progress, STYLE_YELLOW, "waiting", "%ds for the new tasks to stay up",
-                   (int)(watch_left / SECOND) + 1);
-}
-
-static void on_observed(const GPtrArray *rollouts, int64_t watch_left, void *data)
+static void on_observed(const char *stack, const GPtrArray *rollouts, int64_t watch_left,
+                        void *data)
 {
     Progress *progress = data;
-    (progress->console->terminal ? redraw : print_changes)(progress, rollouts, watch_left);
+    Seen *seen = find_stack(progress, stack);
+    if (!seen) {
+        seen = g_new(Seen, 1);
+        *seen = (Seen){g_strdup(stack), g_ptr_array_new_with_free_func(line_free)};
+        g_ptr_array_add(progress->stacks, seen);
+    }
+    if (!progress->console->terminal)
+        print_changes(progress, seen, rollouts, watch_left);
+
+    seen->watch_left = watch_left;
+    g_ptr_array_set_size(seen->lines, 0);
+    EACH (const Rollout, rollout, rollouts) {
+        const Line line = {rollout->state,
+                           g_strdup_printf("%s: %s", rollout->name, rollout->summary)};
+        g_ptr_array_add(seen->lines, g_memdup2(&line, sizeof line));
+    }
+    redraw(progress);
+}
+
+void progress_end(Progress *progress, const char *stack)
+{
+    Seen *seen = find_stack(progress, stack);
+    erase(progress);
+    if (seen && progress->console->terminal)
+        draw(progress, &seen, 1);
+    g_ptr_array_remove(progress->stacks, seen);
 }
 
 Observer progress_observer(Progress *progress)

@@ -1,67 +1,87 @@
-/* The command line's side of a deploy: it shows each plan, asks, and says how it ended. */
+/* The command line's side of a deploy: it shows the plans, asks, and says how each ended. */
 #include "cli/stack_command.h"
 
-#include "base/text.h"
 #include "swarm/stack/deploy.h"
 
 #define DEFAULT_TIMEOUT (5 * MINUTE)
 
 typedef struct {
     StackCommand *command;
-    const char *question;
-} Prompt;
+    const Wording *wording;
+} Dialogue;
 
-static void say(const StackCommand *command, const char *text)
+/* Among several stacks, it starts with the name of the one that `plan` is for. */
+static void say(const StackCommand *command, const Plan *plan, const char *text)
 {
+    const Console *console = &command->invocation->err;
     if (!text)
         return;
     fflush(stdout);
-    console_print(&command->invocation->err, STYLE_YELLOW, "%s", text);
-    console_end_line(&command->invocation->err);
+    if (plan && command->project)
+        console_print(console, STYLE_BOLD, "%s: ", plan->desired->stack);
+    console_print(console, STYLE_YELLOW, "%s", text);
+    console_end_line(console);
 }
 
-static bool approve(const Plan *plan, Approval approval, void *data)
+static bool approve(const GPtrArray *plans, Approval approval, void *data)
 {
-    static const char *const headings[] = {
-        [APPROVAL_CHANGED] = "The stack has changed meanwhile. The plan is now:",
-        [APPROVAL_UNDO] = "Taking the apply back, as --atomic asks:"};
-    const Prompt *prompt = data;
-    StackCommand *command = prompt->command;
-    if (approval == APPROVAL_UNDO)
+    const Dialogue *dialogue = data;
+    StackCommand *command = dialogue->command;
+    if (approval == APPROVAL_UNDO) {
+        const Plan *plan = plans->pdata[0];
+        progress_end(command->progress, plan->desired->stack);
         stack_command_report(command, NULL);
-    say(command, headings[approval]);
-    if (!stack_command_show(command, plan))
+        say(command, plan, "Taking the apply back, as --atomic asks:");
+    } else if (approval == APPROVAL_CHANGED) {
+        say(command, NULL,
+            command->project ? "The swarm has changed meanwhile. The plan is now:"
+                             : "The stack has changed meanwhile. The plan is now:");
+    }
+    if (!stack_command_show(command, plans))
         return false;
 
     fflush(stdout);
     g_autoptr(GError) error = NULL;
-    return approval == APPROVAL_UNDO || !stack_command_will_ask(command, plan) ||
-           console_confirm(&command->invocation->err, prompt->question, &error) ||
+    return approval == APPROVAL_UNDO || !stack_command_will_ask(command, plans) ||
+           console_confirm(&command->invocation->err, dialogue->wording->question, &error) ||
            stack_command_report(command, error);
 }
 
-static void print_success(const StackCommand *command, const Wording *wording)
+static void print_success(const Invocation *invocation, const Plan *plan, const char *success)
 {
-    const Invocation *invocation = command->invocation;
-    const Plan *plan = command->plan;
     bool waited = !invocation->options->detach && plan_watches_services(plan);
     if (invocation->options->json || !(plan->changes->len || waited))
         return;
     console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,
-                  invocation->options->detach ? "is written; its tasks were not waited for"
-                                              : wording->success);
+                  plan->options.destroy         ? "is removed"
+                  : invocation->options->detach ? "is written; its tasks were not waited for"
+                                                : success);
     console_end_line(&invocation->out);
+    fflush(stdout);
 }
 
-static DeployResult deploy(StackCommand *command, const Wording *wording)
+static void on_ended(const Plan *plan, DeployResult result, void *data)
 {
     static const char *const endings[] = {
         [DEPLOY_ROLLED_BACK] = "The apply failed, and was taken back, but for any job that it ran.",
         [DEPLOY_UNDO_FAILED] = "The apply could not be taken back."};
+    const Dialogue *dialogue = data;
+    StackCommand *command = dialogue->command;
+    g_hash_table_insert(command->results, plan->desired->stack, (char *)deploy_result_name(result));
+    progress_end(command->progress, plan->desired->stack);
+    stack_command_report(command, NULL);
+    say(command, plan, endings[result]);
+    if (deploy_succeeded(result))
+        print_success(command->invocation, plan, dialogue->wording->success);
+}
+
+static DeployResult deploy(StackCommand *command, const Wording *wording)
+{
     const Options *options = command->invocation->options;
     const DeployOptions how = {
         approve,
-        &(Prompt){command, wording->question},
+        on_ended,
+        &(Dialogue){command, wording},
         .saved = command->saved,
         .lock_timeout = options_duration(options->lock_timeout, DEFAULT_TIMEOUT),
         .timeout = options_duration(options->timeout, DEFAULT_TIMEOUT),
@@ -69,19 +89,17 @@ static DeployResult deploy(StackCommand *command, const Wording *wording)
         .atomic = options->atomic,
         .cancel = command->invocation->cancel,
     };
-    DeployResult result = stack_deploy(command->stack, &how, &command->plan, command->found);
+    stack_command_group(command);
+    DeployResult result = group_deploy(command->group, &how, &command->plans, command->found);
     stack_command_report(command, NULL);
-    say(command, endings[result]);
-    if (deploy_succeeded(result))
-        print_success(command, wording);
     return result;
 }
 
-ExitStatus stack_command_deploy(StackCommand *command, bool loaded, const Wording *wording)
+ExitStatus stack_command_deploy(StackCommand *command, bool found, const Wording *wording)
 {
     command->options.to_apply = true;
     DeployResult result =
-        loaded && stack_command_connect(command) ? deploy(command, wording) : DEPLOY_REFUSED;
+        found && stack_command_connect(command) ? deploy(command, wording) : DEPLOY_REFUSED;
     stack_command_print_json(command, deploy_result_name(result));
     return command->problems->errors ? EXIT_FAILED : EXIT_DONE;
 }

@@ -1,17 +1,12 @@
 #include "cli/stack_command.h"
 
-#include "base/units.h"
+#include "base/each.h"
 #include "cli/plan_output.h"
-#include "swarm/apply/read_cluster.h"
-
-#include <unistd.h>
-
-/* Smaller stack files load too fast for reading ahead to help. */
-#define READ_AHEAD_SIZE (16 * KIB)
+#include "swarm/stack/inspect.h"
 
 /* Never read. It keeps these reachable, so that a leak checker reports only real leaks. */
 static volatile struct {
-    const void *plan, *model;
+    const void *plans, *group, *project, *loaded;
 } kept_until_exit;
 
 StackCommand stack_command_new(const Invocation *invocation)
@@ -26,6 +21,7 @@ StackCommand stack_command_new(const Invocation *invocation)
                          .resume = options->resume,
                          .with_registry_auth = options->with_registry_auth,
                          .skip_jobs = options->skip_jobs,
+                         .move = options->move,
                          .author = author},
         .options.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
         .options.only = options->only,
@@ -34,37 +30,39 @@ StackCommand stack_command_new(const Invocation *invocation)
         .found = diagnostics_new(),
         .progress = progress,
         .author = author,
+        .results = g_hash_table_new(g_str_hash, g_str_equal),
     };
 }
 
 void stack_command_clear(StackCommand *command)
 {
-    stack_free(command->stack);
     engine_free(command->engine);
     g_clear_error(&command->engine_error);
-    /* The program ends here, and freeing a large plan takes a fifth of its time. */
-    kept_until_exit.plan = command->plan;
-    kept_until_exit.model = command->loaded;
+    /* The program ends here, and freeing large plans takes a fifth of its time. */
+    kept_until_exit.plans = command->plans;
+    kept_until_exit.group = command->group;
+    kept_until_exit.project = command->project;
+    kept_until_exit.loaded = command->loaded;
+    g_hash_table_unref(command->results);
     docker_settings_free(command->settings);
-    desired_free(command->named);
+    g_clear_pointer(&command->named, g_ptr_array_unref);
     saved_plan_free(command->saved);
     g_free(command->author);
+    g_free(command->run);
     progress_free(command->progress);
     diagnostics_free(command->found);
     diagnostics_free(command->problems);
-}
-
-ComposeInput stack_command_input(const Invocation *invocation)
-{
-    const Options *options = invocation->options;
-    return (ComposeInput){invocation->stack, options->files, options->env_files,
-                          options->profiles, options->only,  environ};
 }
 
 bool stack_command_report(StackCommand *command, const GError *error)
 {
     if (error)
         diagnose_failure(command->found, NOWHERE, error);
+    /* Among several stacks, a problem must say whose it is. */
+    EACH (Diagnostic, problem, command->project ? command->found->items : NULL)
+        if (!problem->subject && !problem->position.file)
+            problem->subject = g_strdup(problem->stack);
+
     /* A second plan repeats the warnings of the first, and the list drops repeats. */
     guint printed = command->problems->items->len;
     diagnostics_add_all(command->problems, command->found);
@@ -73,15 +71,23 @@ bool stack_command_report(StackCommand *command, const GError *error)
     return !command->problems->errors;
 }
 
-/* Tries once, however often it is called. */
-static bool open_engine(StackCommand *command)
+bool stack_command_open_engine(StackCommand *command)
 {
     if (command->engine || command->engine_error)
         return command->engine != NULL;
     const Invocation *invocation = command->invocation;
     const Options *options = invocation->options;
-    const EngineChoice choice = {options->host,       options->context, options->tls,
-                                 options->tls_verify, options->ca_file, options->cert_file,
+    const Project *project = command->project;
+    const EngineChoice choice = {options->host
+                                     ?: project ? project->host
+                                                : NULL,
+                                 options->context
+                                     ?: project ? project->context
+                                                : NULL,
+                                 options->tls,
+                                 options->tls_verify,
+                                 options->ca_file,
+                                 options->cert_file,
                                  options->key_file};
     command->settings = docker_settings_load(environ, &command->engine_error);
     if (command->settings)
@@ -92,76 +98,94 @@ static bool open_engine(StackCommand *command)
     return command->engine != NULL;
 }
 
-/* An engine takes about as long to list a stack's services as berth takes to load them. */
-static void read_ahead(StackCommand *command, const ComposeInput *input)
-{
-    if (!command->invocation->options->snapshot && compose_input_size(input) >= READ_AHEAD_SIZE &&
-        open_engine(command))
-        engine_read_ahead(command->engine);
-}
-
-bool stack_command_load(StackCommand *command)
-{
-    const ComposeInput input =
-        command->saved ? command->saved->input : stack_command_input(command->invocation);
-    read_ahead(command, &input);
-    command->loaded = swarm_load(&input, command->found);
-    return stack_command_report(command, NULL);
-}
-
 bool stack_command_connect(StackCommand *command)
 {
-    if (!open_engine(command))
-        return stack_command_report(command, command->engine_error);
+    return stack_command_open_engine(command) ||
+           stack_command_report(command, command->engine_error);
+}
 
-    if (!command->loaded) {
-        g_autofree char *name = g_utf8_make_valid(command->invocation->stack ?: "", -1);
-        command->named = desired_new(name, NULL);
-    }
-    command->stack = stack_new(command->engine, command->settings,
-                               command->loaded ? command->loaded->desired : command->named,
-                               &command->options, command->found);
+void stack_command_group(StackCommand *command)
+{
+    command->group =
+        group_new(command->engine, command->settings, &command->options, command->found);
+    if (command->loaded)
+        group_add(command->group, command->loaded->desired);
+    EACH (const ProjectStack, stack, command->project ? command->project->stacks : NULL)
+        if (stack->loaded)
+            group_add(command->group, stack->loaded->desired);
+    EACH (const Desired, name, command->named)
+        group_add(command->group, name);
     if (command->saved)
-        saved_plan_assume(command->saved, command->stack);
-    return true;
+        saved_plan_assume(command->saved, command->group);
 }
 
-bool stack_command_will_ask(const StackCommand *command, const Plan *plan)
+bool plans_have_changes(const GPtrArray *plans)
 {
-    return command->options.to_apply && plan->changes->len && !command->invocation->options->yes &&
-           !command->saved;
+    EACH (const Plan, plan, plans)
+        if (plan->changes->len)
+            return true;
+    return false;
 }
 
-bool stack_command_show(StackCommand *command, const Plan *plan)
+bool stack_command_will_ask(const StackCommand *command, const GPtrArray *plans)
 {
-    const Invocation *invocation = command->invocation;
-    const Console *console = plan_console(invocation, stack_command_will_ask(command, plan));
-    g_autoptr(Report) report = console ? plan_report(plan, invocation->options->show_env) : NULL;
+    return command->options.to_apply && plans_have_changes(plans) &&
+           !command->invocation->options->yes && !command->saved;
+}
+
+static Report *report_of(const StackCommand *command, const GPtrArray *plans)
+{
+    bool reveal = command->invocation->options->show_env;
+    const Project *project = command->project;
+    if (!project)
+        return plans ? plan_report(plans->pdata[0], reveal) : report_new_for_stack(NULL);
+
+    Report *report = report_new_for_project(project->owner.project, project->owner.environment);
+    report->destroy = command->options.plan.destroy;
+    EACH (const Plan, plan, plans) {
+        Report *stack = plan_report(plan, reveal);
+        stack->result = g_hash_table_lookup(command->results, plan->desired->stack);
+        g_ptr_array_add(report->stacks, stack);
+    }
+    return report;
+}
+
+bool stack_command_show(StackCommand *command, const GPtrArray *plans)
+{
+    const Console *console =
+        plan_console(command->invocation, stack_command_will_ask(command, plans));
+    g_autoptr(Report) report = console ? report_of(command, plans) : NULL;
     plan_print_changes(console, report);
-    diagnostics_add_all(command->found, plan->problems);
+    unsigned warnings = 0;
+    EACH (const Plan, plan, plans) {
+        diagnostics_add_for_stack(command->found, plan->problems, plan->desired->stack);
+        warnings += plan->problems->items->len - plan->problems->errors;
+    }
     unsigned errors = command->found->errors;
     stack_command_report(command, NULL);
-    plan_print_summary(console, report, errors,
-                       plan->problems->items->len - plan->problems->errors);
+    plan_print_summary(console, report, errors, warnings);
     return !errors;
 }
 
-bool stack_command_plan(StackCommand *command)
+const char *stack_command_one(StackCommand *command)
 {
-    if (!stack_command_connect(command))
-        return false;
-    g_autoptr(GError) error = NULL;
-    command->plan = stack_plan(command->stack, &error);
-    return command->plan ? stack_command_show(command, command->plan)
-                         : stack_command_report(command, error);
+    return stack_command_need_names(command) && stack_command_connect(command)
+               ? ((const Desired *)command->named->pdata[0])->stack
+               : NULL;
 }
 
-Snapshot *stack_command_read(StackCommand *command)
+Snapshot *stack_command_read(StackCommand *command, const char **stack)
 {
     g_autoptr(GError) error = NULL;
-    Snapshot *snapshot = stack_command_connect(command) ? stack_read(command->stack, &error) : NULL;
+    *stack = stack_command_one(command);
+    Snapshot *snapshot = *stack ? stack_read(command->engine, *stack, &error) : NULL;
     stack_command_report(command, error);
     return snapshot;
+}
+
+ImageFinder *stack_command_image_finder(const StackCommand *command)
+{
+    return image_finder_new(command->engine, command->settings, SEVERITY_WARNING, command->found);
 }
 
 void stack_command_print_json(const StackCommand *command, const char *result)
@@ -169,8 +193,6 @@ void stack_command_print_json(const StackCommand *command, const char *result)
     const Invocation *invocation = command->invocation;
     if (!invocation->options->json)
         return;
-    g_autoptr(Report) report = command->plan
-                                   ? plan_report(command->plan, invocation->options->show_env)
-                                   : report_new_for_stack(NULL);
+    g_autoptr(Report) report = report_of(command, command->plans);
     plan_print_json(&invocation->out, report, command->problems, result);
 }

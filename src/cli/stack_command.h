@@ -1,8 +1,10 @@
-/* What the verbs on one stack share: load, connect, plan, show, ask, lock, apply. */
+/* What the verbs on stacks share: find them, load, connect, plan, show, ask, lock, apply. */
 #pragma once
 
 #include "cli/progress.h"
 #include "cli/verbs.h"
+#include "project/project.h"
+#include "swarm/apply/image_finder.h"
 #include "swarm/stack/saved_plan.h"
 
 typedef struct {
@@ -11,37 +13,61 @@ typedef struct {
     Diagnostics *problems; /* all that have been printed */
     Diagnostics *found;    /* since then */
     Progress *progress;
-    char *author;
+    char *author, *run;
 
     SavedPlan *saved;
-    LoadedStack *loaded;
-    Desired *named; /* only the name, for a verb that takes no files */
+    PlanSource source;
+    Project *project;    /* NULL if the command is about one stack on its own */
+    LoadedStack *loaded; /* that stack, for a verb that takes files */
+    GPtrArray *named;    /* for any other verb, a Desired with only the name for each stack */
+
     DockerSettings *settings;
     Engine *engine;
     GError *engine_error; /* why there is none; errors in the files are reported first */
-    Stack *stack;
-    Plan *plan;
+    StackGroup *group;
+    GPtrArray *plans;
+    GHashTable *results; /* by stack, how its apply ended */
 } StackCommand;
 
 StackCommand stack_command_new(const Invocation *invocation);
 void stack_command_clear(StackCommand *command);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StackCommand, stack_command_clear)
 
-ComposeInput stack_command_input(const Invocation *invocation);
-
 /* Prints what has been found, and `error` if there is one. Returns whether all is still well. */
 bool stack_command_report(StackCommand *command, const GError *error);
 
-/* These report what they find, and return false if it stops the command. */
+/* All that follow report what they find, and return false or NULL if it stops the command. */
+
+/* stack_source.c: loads the files of the stack, or of the project's chosen stacks. */
 bool stack_command_load(StackCommand *command);
+
+/* stack_source.c: fills in `named`, which is empty if there is no project and no operand. */
+bool stack_command_name(StackCommand *command);
+
+/* stack_source.c: the same, but there must be a stack, or a project. */
+bool stack_command_need_names(StackCommand *command);
+
+/* Tries once, however often it is called, and reports nothing. */
+bool stack_command_open_engine(StackCommand *command);
 bool stack_command_connect(StackCommand *command);
-bool stack_command_plan(StackCommand *command);
-bool stack_command_show(StackCommand *command, const Plan *plan);
 
-/* Connects and reads the stack, for a verb that only looks. NULL after a failure is reported. */
-Snapshot *stack_command_read(StackCommand *command);
+/* Makes `group`, of the stacks that were loaded or named. Without an engine, it is for offline
+ * plans. */
+void stack_command_group(StackCommand *command);
 
-bool stack_command_will_ask(const StackCommand *command, const Plan *plan);
+bool stack_command_show(StackCommand *command, const GPtrArray *plans);
+
+/* For a verb that looks at one stack: names it and connects. */
+const char *stack_command_one(StackCommand *command);
+
+/* The same, and reads it. */
+Snapshot *stack_command_read(StackCommand *command, const char **stack);
+
+/* After stack_command_connect(). */
+ImageFinder *stack_command_image_finder(const StackCommand *command);
+
+bool plans_have_changes(const GPtrArray *plans);
+bool stack_command_will_ask(const StackCommand *command, const GPtrArray *plans);
 
 /* Does nothing without --json. `result` may be NULL. */
 void stack_command_print_json(const StackCommand *command, const char *result);
@@ -52,5 +78,5 @@ typedef struct {
     const char *success;  /* after the stack's name: "is up to date" */
 } Wording;
 
-/* stack_apply.c: plans if `loaded`, asks, locks, applies, and prints how it ended. */
-ExitStatus stack_command_deploy(StackCommand *command, bool loaded, const Wording *wording);
+/* stack_apply.c: if the stacks were `found`, plans, asks, locks, applies, and says how it ended. */
+ExitStatus stack_command_deploy(StackCommand *command, bool found, const Wording *wording);

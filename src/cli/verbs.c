@@ -2,25 +2,26 @@
 
 #include "base/text.h"
 
-#define ON_STACK (OPTIONS_ENGINE | OPTIONS_JSON)
+#define ON_SWARM (OPTIONS_ENGINE | OPTIONS_PROJECT)
+#define ON_STACK (ON_SWARM | OPTIONS_JSON)
 #define PLANNING (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_REVIEW | OPTIONS_ONLY)
 #define WRITING (ON_STACK | OPTIONS_WRITING | OPTIONS_DETACH)
 
 /* clang-format off */
 const Verb verbs[] = {
-    {"config", verb_config, OPTIONS_FILES | OPTIONS_JSON, "[STACK]",
+    {"config", verb_config, OPTIONS_PROJECT | OPTIONS_FILES | OPTIONS_JSON, "[STACK]...",
      "Print the stack's files merged, with variables put in", "-c stack.yml -c production.yml"},
-    {"plan", verb_plan, PLANNING | OPTIONS_PLAN, "[STACK]",
+    {"plan", verb_plan, PLANNING | OPTIONS_PLAN, "[STACK]...",
      "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
-    {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH | OPTIONS_APPLY, "[STACK]",
+    {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH | OPTIONS_APPLY, "[STACK]...",
      "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
     {"status", verb_status, ON_STACK, "STACK",
      "Show a stack's services, their tasks, and the nodes", "shop"},
-    {"logs", verb_logs, OPTIONS_ENGINE | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
+    {"logs", verb_logs, ON_SWARM | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
      "Print what a stack's tasks have logged", "-f --only web shop"},
     {"history", verb_history, ON_STACK, "STACK",
      "List a stack's revisions", "shop"},
-    {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "STACK",
+    {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",
      "Take a whole stack back to how it was", "--to 3 shop"},
     {"restart", verb_restart, WRITING | OPTIONS_REVIEW | OPTIONS_ONLY, "STACK",
      "Replace a stack's running tasks, by each service's update policy", "--only web shop"},
@@ -28,11 +29,11 @@ const Verb verbs[] = {
      "Store your present registry credentials with a stack's services", "--yes shop"},
     {"export", verb_export, ON_STACK, "STACK",
      "Print a running stack as a stack file", "shop > stack.yml"},
-    {"snapshot", verb_snapshot, OPTIONS_ENGINE | OPTIONS_SNAPSHOT, "",
+    {"snapshot", verb_snapshot, ON_SWARM | OPTIONS_SNAPSHOT, "",
      "Print the cluster as JSON, for plans without access to it", "> cluster.json"},
-    {"unlock", verb_unlock, OPTIONS_ENGINE, "STACK",
+    {"unlock", verb_unlock, ON_SWARM, "STACK",
      "Free a stack's lock, and so stop whoever holds it", "shop"},
-    {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "STACK",
+    {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "[STACK]...",
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
     {"render", verb_render, OPTIONS_RENDER | OPTIONS_JSON, "SOURCE DESTINATION",
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
@@ -76,6 +77,11 @@ const Verb *verb_find(const char *name, GError **error)
     g_autofree char *hint = guess_hint(&guess);
     fail(error, ERROR_INVALID, "unknown verb \"%s\"%s", name, *hint ? hint : "; see berth --help");
     return NULL;
+}
+
+bool verb_takes_several(const Verb *verb)
+{
+    return g_str_has_suffix(verb->operand, "...");
 }
 
 bool verb_is_group(const char *word)

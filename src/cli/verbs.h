@@ -6,25 +6,31 @@
 
 typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_CHANGES } ExitStatus;
 
+typedef struct Verb Verb;
+
 typedef struct {
     const Options *options;
-    const char *stack; /* the operand; may be NULL */
+    const char *stack; /* the first operand; may be NULL */
     Console out, err;
     Cancel *cancel;
     char *const *operands; /* all of them; ends with NULL */
+    const Verb *verb;
 } Invocation;
 
-typedef struct {
+struct Verb {
     const char *name;
     ExitStatus (*run)(const Invocation *invocation); /* NULL if the build left it out */
     OptionGroups groups;
     const char *operand, *summary, *example;
-} Verb;
+};
 
 /* Ends with a row that has no name. The help, the manual page and completion all come from it. */
 extern const Verb verbs[];
 
 const Verb *verb_find(const char *name, GError **error);
+
+/* Whether it takes any number of operands: the stacks of a project. */
+bool verb_takes_several(const Verb *verb);
 
 /* Whether `word` is the first of a verb's two, as "cluster" is. */
 bool verb_is_group(const char *word);

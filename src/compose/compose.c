@@ -5,9 +5,6 @@
 #include "document/merge_tags.h"
 #include "document/yaml_tree.h"
 
-/* With "_" and one letter, the name of a service still fits in a DNS label. */
-enum { STACK_NAME_LIMIT = 61 };
-
 static void tree_free(void *tree)
 {
     yaml_tree_free(tree);
@@ -98,12 +95,6 @@ static char *name_from_directory(const char *directory)
     return g_string_free(name->len ? name : g_string_assign(name, "stack"), FALSE);
 }
 
-static bool is_stack_name(const char *name)
-{
-    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
-    return g_ascii_isalnum(*name) && !name[length] && length <= STACK_NAME_LIMIT;
-}
-
 /* Always gives a name, so that the rest of the file is checked too. */
 static char *stack_name(Loader *loader, const FileSet *set)
 {
@@ -116,13 +107,12 @@ static char *stack_name(Loader *loader, const FileSet *set)
         position = origins_of(loader->origins, written);
     }
 
-    bool valid = name && is_stack_name(name);
+    bool valid = name && stack_name_is_valid(name);
     if (name && !valid)
         diagnose_as(
             loader->diagnostics, SEVERITY_ERROR,
             DIAGNOSIS(PROBLEM_INVALID_INPUT, strchr(name, '.') ? REMEDY_GIVE_AS_FILE : REMEDY_NONE),
-            position, NULL,
-            "\"%s\" cannot name a stack: use up to 61 letters, digits, \"-\" and \"_\"", name);
+            position, NULL, "\"%s\" " STACK_NAME_RULE, name);
     /* A directory's name would make a second stack of the same files checked out elsewhere. */
     if (!name && !loader->input->name_by_directory && !loader->result->incomplete)
         diagnose_as(loader->diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE,

@@ -23,6 +23,7 @@ typedef struct {
     char *const *only;        /* the keys of the services that are wanted; none is all */
     char *const *environment; /* the variables for the files, as in environ */
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
+    bool no_decrypt;          /* encrypted files stay as they are */
 
     const char *directory;            /* where relative paths start; NULL is the current one */
     char *const *decrypt_environment; /* for sops and age; NULL is that of this process */

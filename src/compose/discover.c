@@ -63,7 +63,9 @@ GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *en
         *encrypted = true;
         g_autoptr(GBytes) cipher = content;
         g_autofree char *absolute = path_absolute(loader, path);
-        content = decrypt_file(absolute, cipher, loader->input->decrypt_environment, &error);
+        content = loader->input->no_decrypt
+                      ? g_bytes_new_static("", 0)
+                      : decrypt_file(absolute, cipher, loader->input->decrypt_environment, &error);
     }
     if (!content) {
         path_shorten_in_error(loader, error);

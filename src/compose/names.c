@@ -60,3 +60,11 @@ bool name_is_fixed(const Origins *origins, const json_t *definition)
 {
     return origins_of(origins, json_at(definition, "name")).file != NULL;
 }
+
+bool stack_name_is_valid(const char *name)
+{
+    /* With "_" and one letter, the name of a service still fits in a DNS label. */
+    enum { LIMIT = 61 };
+    size_t length = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+    return g_ascii_isalnum(*name) && !name[length] && length <= LIMIT;
+}

@@ -12,3 +12,8 @@ const char *names_hint(json_t *hints, const char *section, const json_t *definit
 
 /* Whether the user gave a definition a `name` other than its default name. */
 bool name_is_fixed(const Origins *origins, const json_t *definition);
+
+bool stack_name_is_valid(const char *name);
+
+/* What a message says after a name that is not. */
+#define STACK_NAME_RULE "cannot name a stack: use up to 61 letters, digits, \"-\" and \"_\""

@@ -119,6 +119,11 @@ void engine_run(Engine *engine)
     http_run(engine->http);
 }
 
+void engine_spawn(Engine *engine, void (*work)(void *data), void *data)
+{
+    http_spawn(engine->http, work, data);
+}
+
 typedef struct {
     json_t *json;
     GError **error;

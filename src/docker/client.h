@@ -58,10 +58,11 @@ typedef struct {
 
 typedef void EngineDone(const EngineReply *reply, void *data);
 
-/* As http_set_tick(), http_send() and http_run(). */
+/* As http_set_tick(), http_send(), http_run() and http_spawn(). */
 void engine_set_tick(Engine *engine, HttpTick *tick, void *data);
 void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data);
 void engine_run(Engine *engine);
+void engine_spawn(Engine *engine, void (*work)(void *data), void *data);
 
 /*
  * Sends a GET and returns, so that the engine works while the caller does. If the same GET is sent

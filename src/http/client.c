@@ -1,6 +1,7 @@
 #include "http/client.h"
 
 #include "base/units.h"
+#include "http/callers_internal.h"
 #include "http/target_internal.h"
 
 #define REPLY_LIMIT (512 * MIB)
@@ -28,12 +29,12 @@ struct HttpClient {
     guint streams; /* of those running; they never end, so they do not count against the limit */
     bool has_streamed; /* since the last tick */
     const Cancel *cancel;
-    HttpTick *tick;
-    void *tick_data;
+    Callers callers;
 };
 
 typedef struct {
     HttpClient *client;
+    Caller *caller;
     CURL *handle; /* only while it runs */
     char *method, *url, *body;
     size_t body_size;
@@ -131,6 +132,7 @@ HttpClient *http_client_new(const HttpTarget *target, int64_t timeout, const Can
     CURL *prototype = curl_easy_init(); /* first, since it also sets up the library */
     *client = (HttpClient){curl_multi_init(), prototype,          .proxy = proxy,
                            .ssh = ssh,        .timeout = timeout, .cancel = cancel};
+    client->callers.current = &client->callers.owner;
     if (!client->multi || !client->prototype)
         g_error("libcurl cannot start");
     curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)PARALLEL_REQUESTS);
@@ -161,8 +163,13 @@ void http_set_identity(HttpClient *client, const char *certificate, const char *
 
 void http_set_tick(HttpClient *client, HttpTick *tick, void *data)
 {
-    client->tick = tick;
-    client->tick_data = data;
+    client->callers.current->tick = tick;
+    client->callers.current->tick_data = data;
+}
+
+void http_spawn(HttpClient *client, void (*work)(void *data), void *data)
+{
+    callers_spawn(&client->callers, work, data);
 }
 
 static void enqueue(HttpClient *client, Transfer *transfer, int64_t delay)
@@ -179,6 +186,7 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){
         .client = client,
+        .caller = client->callers.current,
         .method = g_strdup(request->method),
         .url = g_strconcat(client->origin, request->path, NULL),
         .body = request->body_size ? g_memdup2(request->body, request->body_size)
@@ -201,6 +209,7 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         transfer->headers = curl_slist_append(transfer->headers, *header);
     for (const char *const *header = request->headers; header && *header; header++)
         transfer->headers = curl_slist_append(transfer->headers, *header);
+    transfer->caller->pending++;
     enqueue(client, transfer, request->delay);
 }
 
@@ -240,7 +249,13 @@ static void stop(HttpClient *client, Transfer *transfer)
 
 static void deliver(Transfer *transfer)
 {
+    Callers *callers = &transfer->client->callers;
+    Caller *before = callers->current;
+    callers->current = transfer->caller;
     transfer->done(&transfer->reply, transfer->data);
+    callers->current = before;
+    transfer->caller->pending--;
+
     g_clear_error(&transfer->reply.error);
     g_string_free(transfer->reply.body, TRUE);
     g_hash_table_unref(transfer->reply.headers);
@@ -310,44 +325,61 @@ static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
         deliver(transfer);
 }
 
-static void drop_cancelled(HttpClient *client, const char *reason)
+static bool is_stopped(const Transfer *transfer)
+{
+    return transfer->caller->state == TICK_STOP && !transfer->urgent;
+}
+
+static Transfer *take_last_stopped(HttpClient *client)
+{
+    for (GList *link = client->waiting.tail; link; link = link->prev) {
+        Transfer *transfer = link->data;
+        if (is_stopped(transfer)) {
+            g_queue_delete_link(&client->waiting, link);
+            return transfer;
+        }
+    }
+    return NULL;
+}
+
+static bool drop_stopped(HttpClient *client)
 {
     for (GList *link = client->running.head, *next; link; link = next) {
         next = link->next;
         Transfer *transfer = link->data;
-        if ((!transfer->method || transfer->abandonable) && !transfer->urgent) {
+        if ((!transfer->method || transfer->abandonable) && is_stopped(transfer)) {
             stop(client, transfer);
             g_queue_push_tail(&client->waiting, transfer);
         }
     }
-    while (client->waiting.tail && !((Transfer *)client->waiting.tail->data)->urgent) {
-        Transfer *transfer = g_queue_pop_tail(&client->waiting);
+    bool any = false;
+    for (Transfer *transfer; (transfer = take_last_stopped(client)); any = true) {
         transfer->reply.status = 0;
-        fail(&transfer->reply.error, ERROR_CANCELLED, "%s", reason);
+        fail(&transfer->reply.error, ERROR_CANCELLED, "%s", transfer->caller->reason);
         deliver(transfer);
     }
+    return any;
 }
 
 /* Starts what is due, and returns how many milliseconds may pass before the next is. */
 static int start_due(HttpClient *client)
 {
-    const char *reason = "interrupted";
-    TickResult tick = client->tick ? client->tick(client->tick_data, &reason) : TICK_GO;
-    if (tick == TICK_STOP || cancel_requested(client->cancel))
-        drop_cancelled(client, reason);
+    bool dropped =
+        callers_tick(&client->callers, cancel_requested(client->cancel)) && drop_stopped(client);
+    int longest_ms = dropped ? 0 : LONGEST_SLEEP_MS; /* a coroutine may be able to go on */
 
     guint limit = client->ssh ? PARALLEL_OVER_SSH : PARALLEL_REQUESTS;
     for (const Transfer *next; (next = g_queue_peek_head(&client->waiting));) {
-        bool held =
-            client->running.length - client->streams >= limit || (next->method && tick != TICK_GO);
+        bool held = client->running.length - client->streams >= limit ||
+                    (next->method && next->caller->state != TICK_GO);
         if (held && !next->urgent)
             break;
         int64_t wait = next->start - clock_now();
         if (wait > 0)
-            return (int)MIN(wait / MILLISECOND + 1, LONGEST_SLEEP_MS);
+            return (int)MIN(wait / MILLISECOND + 1, longest_ms);
         start(client, g_queue_pop_head(&client->waiting));
     }
-    return LONGEST_SLEEP_MS;
+    return longest_ms;
 }
 
 static Transfer *find_silent_stream(const HttpClient *client)
@@ -408,22 +440,36 @@ void http_flush(HttpClient *client)
     curl_multi_perform(client->multi, &active);
 }
 
+static bool is_idle(const HttpClient *client)
+{
+    return !client->waiting.length && !client->running.length;
+}
+
+static void run_once(HttpClient *client)
+{
+    int sleep_ms = start_due(client), active = 0;
+    guint waiting = client->waiting.length; /* a stream's callback may add to them */
+    client->has_streamed = false;
+    curl_multi_perform(client->multi, &active);
+    if (finish_ended(client) || client->waiting.length != waiting || is_idle(client))
+        return;
+
+    struct curl_waitfd listener = {client->ssh ? ssh_bridge_listener(client->ssh) : -1,
+                                   CURL_WAIT_POLLIN};
+    curl_multi_poll(client->multi, &listener, client->ssh ? 1 : 0,
+                    client->has_streamed ? 0 : sleep_ms, NULL);
+    if (listener.revents)
+        ssh_bridge_accept(client->ssh);
+}
+
 void http_run(HttpClient *client)
 {
-    while (client->waiting.length || client->running.length) {
-        int sleep_ms = start_due(client), active = 0;
-        guint waiting = client->waiting.length; /* a stream's callback may add to them */
-        client->has_streamed = false;
-        curl_multi_perform(client->multi, &active);
-        if (finish_ended(client) || client->waiting.length != waiting ||
-            !(client->waiting.length || client->running.length))
-            continue;
-
-        struct curl_waitfd listener = {client->ssh ? ssh_bridge_listener(client->ssh) : -1,
-                                       CURL_WAIT_POLLIN};
-        curl_multi_poll(client->multi, &listener, client->ssh ? 1 : 0,
-                        client->has_streamed ? 0 : sleep_ms, NULL);
-        if (listener.revents)
-            ssh_bridge_accept(client->ssh);
+    const Caller *caller = client->callers.current;
+    if (caller->coroutine) {
+        if (caller->pending)
+            coroutine_yield(caller->coroutine);
+        return;
     }
+    for (callers_resume(&client->callers); !is_idle(client); callers_resume(&client->callers))
+        run_once(client);
 }

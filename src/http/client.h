@@ -96,3 +96,10 @@ void http_flush(HttpClient *client);
 
 /* Returns when every request, including those that callbacks add, has ended. */
 void http_run(HttpClient *client);
+
+/*
+ * Has the next http_run() also run `work` to its end, as a coroutine. It can use the client as if
+ * it were alone: it has a tick of its own, and its http_run() waits only for its own requests.
+ * Meanwhile the others go on. So all share the connections, and over SSH one login.
+ */
+void http_spawn(HttpClient *client, void (*work)(void *data), void *data);

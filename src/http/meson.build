@@ -1,4 +1,5 @@
 library_sources += files(
+  'callers.c',
   'client.c',
   'proxy.c',
   'ssh.c',

@@ -61,12 +61,28 @@ static json_t *nodes_to_json(const GPtrArray *nodes)
     return array;
 }
 
+static void append_changes(json_t *changes, const Report *report)
+{
+    EACH (const ReportChange, change, report->changes) {
+        json_t *object = change_to_json(change);
+        json_put(object, "stack", json_string(report->stack));
+        json_array_append_new(changes, object);
+    }
+}
+
 json_t *report_to_json(const Report *report, json_t *problems)
 {
-    json_t *object = json_pack("{siss*s[]so}", "format", REPORT_FORMAT, "stack", report->stack,
-                               "changes", "problems", problems);
-    EACH (const ReportChange, change, report->changes)
-        json_array_append_new(json_at(object, "changes"), change_to_json(change));
+    json_t *object = json_pack("{siss*ss*ss*s[]so}", "format", REPORT_FORMAT, "stack",
+                               report->stack, "project", report->project, "environment",
+                               report->environment, "changes", "problems", problems);
+    append_changes(json_at(object, "changes"), report);
+    json_put(object, "stacks", report->stacks ? json_array() : NULL);
+    EACH (const Report, stack, report->stacks) {
+        append_changes(json_at(object, "changes"), stack);
+        json_array_append_new(json_at(object, "stacks"),
+                              json_pack("{sssoss*}", "name", stack->stack, "after",
+                                        json_from_strv(stack->after), "result", stack->result));
+    }
     if (report->nodes)
         json_put(object, "nodes", nodes_to_json(report->nodes));
     return object;

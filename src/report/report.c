@@ -41,6 +41,15 @@ Report *report_new_for_stack(const char *stack)
     return report;
 }
 
+Report *report_new_for_project(const char *project, const char *environment)
+{
+    Report *report = report_new_for_stack(NULL);
+    report->project = g_strdup(project);
+    report->environment = g_strdup(environment);
+    report->stacks = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
+    return report;
+}
+
 Report *report_new_for_cluster(void)
 {
     Report *report = report_new_for_stack(NULL);
@@ -55,6 +64,10 @@ void report_free(Report *report)
     g_ptr_array_unref(report->changes);
     g_free(report->stack);
     g_free(report->cause);
+    g_strfreev(report->after);
+    g_free(report->project);
+    g_free(report->environment);
+    g_clear_pointer(&report->stacks, g_ptr_array_unref);
     g_clear_pointer(&report->nodes, g_ptr_array_unref);
     g_free(report);
 }
@@ -114,6 +127,24 @@ TaskCounts *report_service_tasks(ReportChange *change, const char *service)
         g_ptr_array_add(change->services, last);
     }
     return &last->tasks;
+}
+
+unsigned report_count(const Report *report, Action action)
+{
+    unsigned count = 0;
+    EACH (const ReportChange, change, report->changes)
+        count += change->action == action;
+    EACH (const Report, stack, report->stacks)
+        count += report_count(stack, action);
+    return count;
+}
+
+bool report_has_changes(const Report *report)
+{
+    EACH (const Report, stack, report->stacks)
+        if (stack->changes->len)
+            return true;
+    return report->changes->len > 0;
 }
 
 ReportChange *report_find_change(const Report *report, const char *kind, const char *name)

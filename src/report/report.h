@@ -1,5 +1,5 @@
 /*
- * A plan as plain data, for a stack or a cluster. The printers read nothing else.
+ * A plan as plain data, for a stack, a project or a cluster. The printers read nothing else.
  *
  * Whoever builds a report masks its values first, so a printer cannot show a secret.
  */
@@ -69,10 +69,18 @@ typedef struct {
     char *cause; /* "rollback to 3"; NULL for an ordinary apply */
     bool destroy;
 
+    char **after;       /* in a project, the stacks that go first */
+    const char *result; /* static; how its apply ended, or NULL */
+
+    /* For a project, which has no changes of its own. */
+    char *project, *environment;
+    GPtrArray *stacks; /* a Report for each, in order; NULL for any other report */
+
     GPtrArray *nodes; /* of ReportNode, changed or not; NULL for a stack */
 } Report;
 
 Report *report_new_for_stack(const char *stack);
+Report *report_new_for_project(const char *project, const char *environment);
 Report *report_new_for_cluster(void);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
@@ -92,6 +100,10 @@ void report_list_services(ReportChange *change);
 
 /* Adds the service unless it is the last one listed, so count one service at a time. */
 TaskCounts *report_service_tasks(ReportChange *change, const char *service);
+
+/* Those of a project's stacks too. */
+unsigned report_count(const Report *report, Action action);
+bool report_has_changes(const Report *report);
 
 /* NULL if there is none. */
 ReportChange *report_find_change(const Report *report, const char *kind, const char *name);

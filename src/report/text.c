@@ -113,6 +113,26 @@ static void write_stack(const StyledText *out, const Report *report)
     styled_end_line(out);
 }
 
+static void write_project(const StyledText *out, const Report *report)
+{
+    enum { NAMES_LISTED = 4 };
+    EACH (const Report, stack, report->stacks) {
+        if (!stack->changes->len)
+            continue;
+        styled_print(out, STYLE_BOLD, "%s", stack->stack);
+        if (report->environment)
+            styled_print(out, STYLE_PLAIN, " (%s)", report->environment);
+        guint count = g_strv_length(stack->after);
+        g_autofree char *after = count > NAMES_LISTED ? g_strdup_printf("%u other stacks", count)
+                                                      : g_strjoinv(", ", stack->after);
+        styled_print(out, STYLE_PLAIN,
+                     "%s%s%s:", stack->destroy && !report->destroy ? ", no longer listed" : "",
+                     count ? ", after " : "", after);
+        styled_end_line(out);
+        write_stack(out, stack);
+    }
+}
+
 static void write_node_state(const StyledText *out, const ReportNode *node)
 {
     styled_print(out, STYLE_DIM, "%s, %s%s%s", node->role ?: "", node->state ?: "",
@@ -156,6 +176,8 @@ void report_write_changes(const StyledText *out, const Report *report)
 {
     if (report->nodes)
         write_cluster(out, report);
+    else if (report->stacks)
+        write_project(out, report);
     else if (report->changes->len)
         write_stack(out, report);
 }
@@ -164,23 +186,22 @@ static void write_counts(const StyledText *out, const Report *report)
 {
     static const Action order[ACTIONS] = {ACTION_CREATE, ACTION_UPDATE, ACTION_REPLACE, ACTION_SKIP,
                                           ACTION_REMOVE};
-    unsigned counts[ACTIONS] = {0};
-    EACH (const ReportChange, change, report->changes)
-        counts[change->action]++;
-    for (size_t i = 0; i < ACTIONS; i++)
-        if (counts[order[i]] || actions[order[i]].always_counted)
-            styled_print(out, STYLE_BOLD, "%u to %s%s", counts[order[i]], action_name(order[i]),
+    for (size_t i = 0; i < ACTIONS; i++) {
+        unsigned count = report_count(report, order[i]);
+        if (count || actions[order[i]].always_counted)
+            styled_print(out, STYLE_BOLD, "%u to %s%s", count, action_name(order[i]),
                          i + 1 < ACTIONS ? ", " : ".");
+    }
 }
 
 void report_write_summary(const StyledText *out, const Report *report, unsigned errors,
                           unsigned warnings)
 {
-    if (report->changes->len || errors)
+    if (report_has_changes(report) || errors)
         write_counts(out, report);
     else if (report->destroy)
         styled_print(out, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
-                     report->stack, warnings ? " that can go" : "");
+                     report->stack ?: report->project, warnings ? " that can go" : "");
     else
         styled_print(out, STYLE_GREEN, "No changes.");
     if (errors)

@@ -4,7 +4,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "swarm/spec/snapshot_file.h"
-#include "swarm/stack/rehearse.h"
+#include "swarm/stack/group.h"
 
 Snapshot *sample_snapshot(void)
 {
@@ -23,7 +23,10 @@ LoadedStack *load_stack(const char *path, Diagnostics *diagnostics)
 
 Plan *plan_and_describe(const Desired *desired, Snapshot *snapshot)
 {
-    Plan *plan = stack_plan_offline(desired, snapshot, &(StackOptions){.plan.prune = true});
+    g_autoptr(StackGroup) group = group_new(NULL, NULL, &(StackOptions){.plan.prune = true}, NULL);
+    group_add(group, desired);
+    g_autoptr(GPtrArray) plans = group_plan_offline(group, snapshot, NULL);
+    Plan *plan = g_ptr_array_steal_index(plans, 0);
     g_autoptr(Report) report = plan_report(plan, true);
     json_auto_t *described = report_to_json(report, json_array());
     g_assert_cmpuint(json_array_size(json_at(described, "changes")), ==, plan->changes->len);

@@ -14,7 +14,9 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
         saved_plan_read(fuzz_file(input), (char *const *)WORDS("PASSWORD=word"), &error);
     if (saved)
         saved_plan_configure(saved, &(StackOptions){0});
-    bool accepted = saved && saved_plan_check(saved, plan, &error);
+    g_autoptr(GPtrArray) plans = g_ptr_array_new();
+    g_ptr_array_add(plans, plan);
+    bool accepted = saved && saved_plan_check(saved, plans, &error);
     g_assert_true(accepted == !error);
     saved_plan_free(saved);
 }

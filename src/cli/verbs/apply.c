@@ -10,9 +10,17 @@ static bool read_saved_plan(StackCommand *command)
     if (!command->saved)
         return stack_command_report(command, error);
 
-    const char *stack = command->saved->input.stack;
-    if (invocation->stack && !g_str_equal(invocation->stack, stack))
-        fail(&error, ERROR_INVALID, "the plan was saved for the stack %s", stack);
+    const PlanSource *source = &command->saved->source;
+    const char *environment = invocation->options->environment;
+    if (environment && g_strcmp0(environment, source->environment) != 0)
+        fail(&error, ERROR_INVALID, "the plan was saved for %s%s",
+             source->environment ? "the environment " : "no environment",
+             source->environment ?: "");
+    else if (invocation->stack && source->project)
+        fail(&error, ERROR_INVALID,
+             "the plan says which of the project's stacks it is for; name none");
+    else if (invocation->stack && !g_str_equal(invocation->stack, source->compose.stack))
+        fail(&error, ERROR_INVALID, "the plan was saved for the stack %s", source->compose.stack);
     saved_plan_configure(command->saved, &command->options);
     return stack_command_report(command, error);
 }

@@ -25,10 +25,11 @@ static char *summarize(const json_t *revision, const char *stack)
 ExitStatus verb_history(const Invocation *invocation)
 {
     g_auto(StackCommand) command = stack_command_new(invocation);
-    g_autoptr(Snapshot) snapshot = stack_command_read(&command);
+    const char *stack = NULL;
+    g_autoptr(Snapshot) snapshot = stack_command_read(&command, &stack);
     if (!snapshot)
         return EXIT_FAILED;
-    json_auto_t *history = stack_history(snapshot, command.named->stack, command.found);
+    json_auto_t *history = stack_history(snapshot, stack, command.found);
     stack_command_report(&command, NULL);
     if (invocation->options->json) {
         console_print_json(&invocation->out, history);
@@ -40,7 +41,7 @@ ExitStatus verb_history(const Invocation *invocation)
         const char *time = json_text(revision, "time");
         g_autofree char *number = g_strdup_printf("%" PRId64, json_int(revision, "revision"));
         g_autofree char *seconds = g_strdelimit(g_strndup(time, strcspn(time, ".Z")), "T", ' ');
-        g_autofree char *what = summarize(revision, command.named->stack);
+        g_autofree char *what = summarize(revision, stack);
         table_add(rows, number, seconds, json_text(revision, "author"),
                   json_text(revision, "outcome"), what);
     }

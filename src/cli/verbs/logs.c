@@ -35,7 +35,7 @@ static void on_line(const json_t *service, const LogLine *line, void *data)
 {
     Printer *printer = data;
     const char *known = json_string_value(json_object_get(printer->titles, line->task));
-    const char *key = service_key(object_name(service), printer->command->named->stack);
+    const char *key = service_key(object_name(service), object_label(service, LABEL_STACK));
     g_autofree char *title =
         known ? g_strdup(known) : g_strdup_printf("%s.%.*s", key, SHORT_ID, line->task);
     g_autofree char *text = text_without_colours(line->text);
@@ -68,10 +68,11 @@ ExitStatus verb_logs(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     g_auto(StackCommand) command = stack_command_new(invocation);
-    g_autoptr(Snapshot) snapshot = stack_command_read(&command);
+    const char *stack = NULL;
+    g_autoptr(Snapshot) snapshot = stack_command_read(&command, &stack);
     if (!snapshot)
         return EXIT_FAILED;
-    g_autoptr(Desired) services = restore_as_is(snapshot, command.named->stack, true);
+    g_autoptr(Desired) services = restore_as_is(snapshot, stack, true);
     g_autoptr(GError) error = NULL;
     if (!desired_restrict(services, options->only, &error))
         return stack_command_report(&command, error) ? EXIT_DONE : EXIT_FAILED;

@@ -1,34 +1,47 @@
 #include "cli/stack_command.h"
 #include "swarm/spec/snapshot_file.h"
-#include "swarm/stack/rehearse.h"
 
 static bool save(StackCommand *command)
 {
-    const ComposeInput input = stack_command_input(command->invocation);
+    PlanSource source = command->source;
+    const ComposeModel *model = command->loaded ? command->loaded->model : NULL;
+    /* The files that were found, so that the apply does not look again. */
+    g_auto(GStrv) files = json_to_strv(model ? model->files : NULL);
+    g_auto(GStrv) env_files = json_to_strv(model ? model->env_files : NULL);
+    source.compose.files = files;
+    source.compose.env_files = env_files;
+
     g_autoptr(GError) error = NULL;
-    saved_plan_write(command->invocation->options->out, &input, command->loaded, &command->options,
-                     command->plan, &error);
+    saved_plan_write(command->invocation->options->out, &source,
+                     model ? model->variables : command->project->variables, &command->options,
+                     command->plans, &error);
     return stack_command_report(command, error);
 }
 
-static bool plan_offline(StackCommand *command)
+static bool make_plans(StackCommand *command)
 {
-    Snapshot *snapshot = snapshot_read(command->invocation->options->snapshot, command->found);
-    if (!snapshot)
+    const char *path = command->invocation->options->snapshot;
+    Snapshot *snapshot = path ? snapshot_read(path, command->found) : NULL;
+    if (path ? !snapshot : !stack_command_connect(command))
         return stack_command_report(command, NULL);
-    command->plan = stack_plan_offline(command->loaded->desired, snapshot, &command->options);
-    return stack_command_show(command, command->plan);
+
+    stack_command_group(command);
+    g_autoptr(GError) error = NULL;
+    command->plans = snapshot ? group_plan_offline(command->group, snapshot, &error)
+                              : group_plan(command->group, &error);
+    return command->plans ? stack_command_show(command, command->plans)
+                          : stack_command_report(command, error);
 }
 
 ExitStatus verb_plan(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     g_auto(StackCommand) command = stack_command_new(invocation);
-    bool planned = stack_command_load(&command) &&
-                   (options->snapshot ? plan_offline(&command) : stack_command_plan(&command)) &&
-                   (!options->out || save(&command));
+    bool planned =
+        stack_command_load(&command) && make_plans(&command) && (!options->out || save(&command));
     stack_command_print_json(&command, NULL);
     if (!planned)
         return EXIT_FAILED;
-    return options->detailed_exitcode && command.plan->changes->len ? EXIT_CHANGES : EXIT_DONE;
+    return options->detailed_exitcode && plans_have_changes(command.plans) ? EXIT_CHANGES
+                                                                           : EXIT_DONE;
 }

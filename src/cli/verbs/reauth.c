@@ -7,5 +7,6 @@ ExitStatus verb_reauth(const Invocation *invocation)
     command.options.plan.touch = TOUCH_CREDENTIALS;
     command.options.plan.with_registry_auth = true;
     return stack_command_deploy(
-        &command, true, &(Wording){"Store your credentials with these?", "has your credentials"});
+        &command, stack_command_need_names(&command),
+        &(Wording){"Store your credentials with these?", "has your credentials"});
 }

@@ -5,5 +5,6 @@ ExitStatus verb_restart(const Invocation *invocation)
     g_auto(StackCommand) command = stack_command_new(invocation);
     command.options.goal = GOAL_AS_IS;
     command.options.plan.touch = TOUCH_RESTART;
-    return stack_command_deploy(&command, true, &(Wording){"Restart these?", "is restarted"});
+    return stack_command_deploy(&command, stack_command_need_names(&command),
+                                &(Wording){"Restart these?", "is restarted"});
 }

@@ -8,6 +8,6 @@ ExitStatus verb_rollback(const Invocation *invocation)
     command.options.restore =
         (Restore){to ? RESTORE_REVISION : RESTORE_LAST_GOOD, to ? g_ascii_strtoll(to, NULL, 10) : 0,
                   .trusting = invocation->options->force};
-    return stack_command_deploy(&command, true,
+    return stack_command_deploy(&command, stack_command_need_names(&command),
                                 &(Wording){"Roll back like this?", "is rolled back"});
 }

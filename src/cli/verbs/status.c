@@ -49,12 +49,13 @@ static void print_nodes(const Console *console, const json_t *status)
 ExitStatus verb_status(const Invocation *invocation)
 {
     g_auto(StackCommand) command = stack_command_new(invocation);
-    g_autoptr(Snapshot) snapshot = stack_command_read(&command);
+    const char *stack = NULL;
+    g_autoptr(Snapshot) snapshot = stack_command_read(&command, &stack);
     if (!snapshot)
         return EXIT_FAILED;
 
     const Console *console = &invocation->out;
-    json_auto_t *status = stack_status(snapshot, command.named->stack);
+    json_auto_t *status = stack_status(snapshot, stack);
     if (invocation->options->json) {
         console_print_json(console, status);
         return EXIT_DONE;

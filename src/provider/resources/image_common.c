@@ -2,6 +2,7 @@
 
 #include "image/credentials.h"
 #include "image/reference.h"
+#include "swarm/apply/image_finder.h"
 
 static json_t *write_name(const json_t *value, GError **error)
 {
@@ -47,10 +48,10 @@ json_t *image_look_up(Call *call, const char *reference, const char *auth)
     g_autoptr(Image) image = image_parse(reference, NULL);
     if (!image)
         return NULL;
-    g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(call->engine));
-    json_auto_t *auths = json_pack("{ss*}", image->registry, auth);
-    engine_ask_image(call->engine, reference, auth, snapshot);
-    engine_run(call->engine);
-    platforms_complete(call->engine, call_settings(call, NULL), auths, snapshot);
-    return json_incref(json_object_get(snapshot->images, reference));
+    g_autoptr(ImageFinder) finder =
+        image_finder_new(call->engine, call_settings(call, NULL), SEVERITY_WARNING, NULL);
+    image_finder_set_auth(finder, reference, auth);
+    json_t *facts = image_finder_ask(finder, reference);
+    image_finder_finish(finder, NULL);
+    return json_incref(facts);
 }

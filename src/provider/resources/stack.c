@@ -53,8 +53,8 @@ typedef struct {
     Diagnostics *warnings;
     LoadedStack *project;
     Desired *nothing; /* in place of a project, to remove the stack */
-    Stack *stack;
-    Plan *plan;
+    StackGroup *group;
+    GPtrArray *plans; /* of one */
 } Work;
 
 static Work work_new(void)
@@ -64,8 +64,8 @@ static Work work_new(void)
 
 static void work_clear(Work *work)
 {
-    plan_free(work->plan);
-    stack_free(work->stack);
+    g_clear_pointer(&work->plans, g_ptr_array_unref);
+    group_free(work->group);
     desired_free(work->nothing);
     loaded_stack_free(work->project);
     diagnostics_free(work->warnings);
@@ -130,9 +130,8 @@ static bool open_stack(Call *call, Work *work, bool to_apply, GError **error)
     };
     if (!call_engine(call, error))
         return false;
-    work->stack =
-        stack_new(call->engine, call_settings(call, NULL),
-                  work->project ? work->project->desired : work->nothing, &options, work->warnings);
+    work->group = group_new(call->engine, call_settings(call, NULL), &options, work->warnings);
+    group_add(work->group, work->project ? work->project->desired : work->nothing);
     return true;
 }
 
@@ -207,9 +206,8 @@ static void show_changes(Call *call, const Plan *plan)
 }
 
 /* Only what a manager would refuse fails it: nodes, ports and external objects may yet come. */
-static void review(Call *call, const Work *work)
+static void review(Call *call, const Plan *plan)
 {
-    const Plan *plan = work->plan;
     if (plan->changes->len)
         show_changes(call, plan);
     EACH (const Diagnostic, problem, plan->problems->items) {
@@ -239,14 +237,14 @@ static bool is_settled(Call *call)
     if (!call_inputs_are_known(call) || !load(call, &work))
         return false;
     if (call_is_configured(call) && open_stack(call, &work, false, &error))
-        work.plan = stack_plan(work.stack, &error);
-    if (work.plan)
-        review(call, &work);
+        work.plans = group_plan(work.group, &error);
+    const Plan *plan = each_item(work.plans, 0);
+    if (plan)
+        review(call, plan);
     else if (error && (call->prior || !engine_is_in_no_swarm(call)))
         call_warn_unchecked(call, error);
     call_report(call, "files", work.warnings);
-    return work.plan && !work.plan->changes->len && !work.plan->problems->errors &&
-           !is_unfinished(work.plan);
+    return plan && !plan->changes->len && !plan->problems->errors && !is_unfinished(plan);
 }
 
 static bool plan(Call *call, G_GNUC_UNUSED GError **error)
@@ -275,8 +273,9 @@ typedef struct {
 } Approver;
 
 /* Terraform has asked the user already, so only errors stop a plan here. */
-static bool approve(const Plan *plan, Approval approval, void *data)
+static bool approve(const GPtrArray *plans, Approval approval, void *data)
 {
+    const Plan *plan = plans->pdata[0];
     const Approver *approver = data;
     Call *call = approver->call;
     if (plan->options.destroy)
@@ -298,7 +297,7 @@ static DeployResult run_deploy(Call *call, Work *work, GError **error)
         return DEPLOY_REFUSED;
     const DeployOptions options = {
         approve,
-        &(Approver){call, work},
+        .data = &(Approver){call, work},
         .lock_timeout = call_duration(call, "timeout"),
         .timeout = call_duration(call, "timeout"),
         .detach = json_flag(call->state, "detach"),
@@ -306,7 +305,7 @@ static DeployResult run_deploy(Call *call, Work *work, GError **error)
         .cancel = call_cancel(call),
     };
     g_autoptr(Diagnostics) problems = diagnostics_new();
-    DeployResult result = stack_deploy(work->stack, &options, &work->plan, problems);
+    DeployResult result = group_deploy(work->group, &options, &work->plans, problems);
     call_report(call, NULL, problems);
     if (result == DEPLOY_ROLLED_BACK)
         call_warn(call, NULL, "the apply failed, and was taken back, but for any job that it ran");
@@ -330,7 +329,8 @@ static bool deploy(Call *call, GError **error)
         return false;
 
     /* A tainted stack is removed whole, which must not happen to one that was running before. */
-    bool was_there = exists(work.plan->snapshot, name), applied = deploy_succeeded(result);
+    const Plan *made = work.plans->pdata[0];
+    bool was_there = exists(made->snapshot, name), applied = deploy_succeeded(result);
     if (applied || (result != DEPLOY_ROLLED_BACK && !was_there))
         json_put(call->state, "id", json_string(name));
     if (applied && was_there && !call->prior)

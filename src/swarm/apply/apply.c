@@ -164,7 +164,10 @@ bool apply_plan(Engine *engine, const Plan *plan, const ApplyOptions *options,
         run.ids[kind] = json_object();
         JSON_EACH_MEMBER (name, object, plan->snapshot->objects[kind])
             if (!json_text_is(object, "Spec.Scope", "local"))
-                json_object_set(run.ids[kind], name, json_at(object, "ID"));
+                json_object_set(
+                    run.ids[kind], name,
+                    json_at(object, "ID")
+                        ?: json_object_get(json_at(options->created, kind_name(kind)), name));
     }
     run_add_jobs(&run, plan->steps);
 

@@ -12,9 +12,8 @@ typedef struct {
     /* Once, when a step turns out to need a wait, such as for "the old tasks to stop". */
     void (*waiting_for)(const char *what, void *data);
 
-    /* After each poll. `watch_left` is what remains of the stability watch, or 0.
-     */
-    void (*observed)(const GPtrArray *rollouts, int64_t watch_left, void *data);
+    /* After each poll. `watch_left` is what remains of the stability watch, or 0. */
+    void (*observed)(const char *stack, const GPtrArray *rollouts, int64_t watch_left, void *data);
 
     void *data;
 } Observer;
@@ -25,6 +24,9 @@ typedef struct {
 
     /* X-Registry-Auth values to store with the services that are written, by registry. */
     const json_t *registry_auth;
+
+    /* The IDs of what was created, by kind and name. Shared by plans that were made jointly. */
+    json_t *created;
 
     Observer observer;
 } ApplyOptions;

@@ -1,13 +1,6 @@
 #include "swarm/apply/read_cluster.h"
 
 #include "docker/config_filter.h"
-#include "docker/image_lookup.h"
-#include "image/reference.h"
-#include "swarm/plan/image_facts.h"
-#include "swarm/spec/platform_list.h"
-
-#define LOOKUP_RETRY_DELAY (200 * MILLISECOND)
-#define LOOKUP_RETRY_WITHIN (10 * SECOND) /* a registry that is slow to fail is not asked twice */
 
 typedef struct {
     Engine *engine;
@@ -156,99 +149,4 @@ bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GEr
 void engine_read_ahead(Engine *engine)
 {
     engine_send_ahead(engine, "/services");
-}
-
-typedef struct {
-    Engine *engine;
-    char *path, *registry_auth;
-    json_t *facts;
-    int64_t retry_until; /* 0 once it has been tried again */
-} Lookup;
-
-static void take_facts(const EngineReply *reply, json_t *facts)
-{
-    const char *digest = json_text(reply->json, "Descriptor.digest");
-    if (reply->error || !image_digest_is_valid(digest)) {
-        g_autofree char *cause =
-            g_utf8_make_valid(reply->error ? reply->error->message : "the reply has no digest", -1);
-        json_put(facts, "Error", json_string(g_strstrip(g_strdelimit(cause, "\n", ' '))));
-        json_put(facts, "Missing", json_boolean(reply->status == 404 && reply->json));
-        return;
-    }
-    json_t *platforms = json_ensure_array(facts, "Platforms");
-    JSON_EACH (entry, json_at(reply->json, "Platforms")) {
-        g_autofree char *platform = platform_of_image(entry);
-        if (platform && !json_has_text(platforms, platform))
-            json_array_append_new(platforms, json_string(platform));
-    }
-    json_put(facts, "Digest", json_string(digest));
-}
-
-static void send_lookup(Lookup *lookup, int64_t delay);
-
-/* Without facts, an image is not pinned and may run on any CPU. So try a brief failure again. */
-static void on_image(const EngineReply *reply, void *data)
-{
-    Lookup *lookup = data;
-    bool passing = reply->status >= 500 || (reply->error && reply->error->code == ERROR_PROTOCOL);
-    if (passing && clock_now() < lookup->retry_until) {
-        lookup->retry_until = 0;
-        send_lookup(lookup, LOOKUP_RETRY_DELAY);
-        return;
-    }
-    take_facts(reply, lookup->facts);
-    json_decref(lookup->facts);
-    g_free(lookup->path);
-    g_free(lookup->registry_auth);
-    g_free(lookup);
-}
-
-static void send_lookup(Lookup *lookup, int64_t delay)
-{
-    const EngineRequest request = {
-        .path = lookup->path, .registry_auth = lookup->registry_auth, .delay = delay};
-    engine_send(lookup->engine, &request, on_image, lookup);
-}
-
-void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
-                      Snapshot *snapshot)
-{
-    Lookup *lookup = g_new(Lookup, 1);
-    *lookup =
-        (Lookup){engine, engine_path("distribution", reference, "/json"), g_strdup(registry_auth),
-                 json_incref(json_ensure_object(snapshot->images, reference)),
-                 clock_now() + LOOKUP_RETRY_WITHIN};
-    send_lookup(lookup, 0);
-}
-
-static void on_image_without_login(const EngineReply *reply, void *facts)
-{
-    /* Engines pass on a registry's refusal under 401, 403, 404 or 500. */
-    if (reply->json)
-        json_put(facts, "Private", json_boolean(reply->error));
-    json_decref(facts);
-}
-
-void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snapshot)
-{
-    g_autofree char *path = engine_path("distribution", reference, "/json");
-    engine_send(engine, &(EngineRequest){.path = path}, on_image_without_login,
-                json_incref(json_ensure_object(snapshot->images, reference)));
-}
-
-void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
-                        Snapshot *snapshot)
-{
-    json_auto_t *registry_config = json_object();
-    const PlatformLookup lookup = {engine, settings, auths, registry_config};
-    JSON_EACH_MEMBER (reference, stored, snapshot->images) {
-        ImageFacts facts = image_facts_of(snapshot, reference);
-        if (!facts.digest || !json_is_blank(facts.platforms) || facts.platforms_error)
-            continue;
-        g_autoptr(GError) error = NULL;
-        json_t *platforms = image_find_platforms(&lookup, reference, facts.digest, &error);
-        g_autofree char *cause = platforms ? NULL : g_utf8_make_valid(error->message, -1);
-        json_put(stored, platforms ? "Platforms" : "PlatformsError",
-                 platforms ?: json_string(cause));
-    }
 }

@@ -1,4 +1,4 @@
-/* Reading a cluster: a fixed number of lists, sent together, and one request for each image. */
+/* Reading a cluster: a fixed number of lists, sent together. */
 #pragma once
 
 #include "docker/client.h"
@@ -39,14 +39,3 @@ void engine_read_ahead(Engine *engine);
 
 /* The path that lists a stack's services or tasks. */
 char *engine_stack_path(const char *collection, const char *stack);
-
-/* Queues a request for the facts about an image. They go into `snapshot`, as does a failure. */
-void engine_ask_image(Engine *engine, const char *reference, const char *registry_auth,
-                      Snapshot *snapshot);
-
-/* Queues the same request without credentials, for an image that was found with them. */
-void engine_ask_if_private(Engine *engine, const char *reference, Snapshot *snapshot);
-
-/* Finds the platforms of each image that has a digest and none. A failure goes into its facts. */
-void platforms_complete(Engine *engine, const DockerSettings *settings, const json_t *auths,
-                        Snapshot *snapshot);

@@ -70,12 +70,13 @@ static json_t *body_of(const StepJob *job)
 static void note_success(StepJob *job, const json_t *reply)
 {
     const Step *step = job->step;
+    json_t *id = json_at(reply, "ID") ?: json_at(reply, "Id"), *shared = job->run->options->created;
     if (step->type == STEP_CREATE)
-        json_object_set(job->run->ids[step->kind], step_name(step),
-                        json_at(reply, "ID") ?: json_at(reply, "Id"));
+        json_object_set(job->run->ids[step->kind], step_name(step), id);
+    if (step->type == STEP_CREATE && shared)
+        json_object_set(json_ensure_object(shared, kind_name(step->kind)), step_name(step), id);
     if (step->type == STEP_CREATE && step->kind == KIND_NETWORK)
-        job->created = json_pack("{sOsO}", "ID", json_at(reply, "Id") ?: json_at(reply, "ID"),
-                                 "Spec", step->spec);
+        job->created = json_pack("{sOsO}", "ID", id, "Spec", step->spec);
     if (step->type == STEP_REMOVE)
         json_object_set(job->run->removed, object_id(step->live), json_true());
     else if (step->kind == KIND_SERVICE)

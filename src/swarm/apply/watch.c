@@ -110,7 +110,8 @@ static bool judge(const Watch *watch, GHashTable *awaited, bool is_last, int64_t
                              : 0;
     const Observer *observer = &watch->run->options->observer;
     if (observer->observed)
-        observer->observed(watch->rollouts, watch_left, observer->data);
+        observer->observed(watch->run->plan->desired->stack, watch->rollouts, watch_left,
+                           observer->data);
 
     /* At once, since Swarm soon removes an old task, and its log with it. */
     EACH (const Rollout, rollout, watch->rollouts)

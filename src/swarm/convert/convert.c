@@ -72,7 +72,10 @@ Desired *swarm_convert(const ComposeModel *model, Diagnostics *diagnostics)
 static void add_dockers_reading(const ComposeInput *input, const LoadedStack *loaded)
 {
     g_autoptr(Diagnostics) ignored = diagnostics_new();
-    g_autoptr(ComposeModel) model = compose_load_as_docker(input, loaded->model);
+    const ComposeTarget target = swarm_target();
+    ComposeInput for_swarm = *input;
+    for_swarm.target = &target;
+    g_autoptr(ComposeModel) model = compose_load_as_docker(&for_swarm, loaded->model);
     g_autoptr(Desired) dockers = swarm_convert(model, ignored);
     EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
         Wanted *own = desired_find(loaded->desired, KIND_SERVICE, wanted_name(service));
@@ -82,25 +85,33 @@ static void add_dockers_reading(const ComposeInput *input, const LoadedStack *lo
     json_array_extend(loaded->desired->confidential, model->confidential);
 }
 
-LoadedStack *swarm_load(const ComposeInput *input, Diagnostics *diagnostics)
+ComposeModel *swarm_load_model(const ComposeInput *input, Diagnostics *diagnostics)
 {
     const ComposeTarget target = swarm_target();
     ComposeInput for_swarm = *input;
     for_swarm.target = &target;
-    ComposeModel *model = compose_load(&for_swarm, diagnostics);
-    if (!model)
-        return NULL;
+    return compose_load(&for_swarm, diagnostics);
+}
 
+LoadedStack *swarm_load_finish(const ComposeInput *input, ComposeModel *model,
+                               Diagnostics *diagnostics)
+{
     g_autoptr(LoadedStack) loaded = g_new(LoadedStack, 1);
     *loaded = (LoadedStack){model, swarm_convert(model, diagnostics)};
     if (!diagnostics->errors && model->has_lone_dollars)
-        add_dockers_reading(&for_swarm, loaded);
+        add_dockers_reading(input, loaded);
     g_autoptr(GError) error = NULL;
     if (!diagnostics->errors && !desired_restrict(loaded->desired, input->only, &error))
         diagnose_failure(diagnostics, NOWHERE, error);
     desired_conceal_all(loaded->desired, diagnostics);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&loaded);
+}
+
+LoadedStack *swarm_load(const ComposeInput *input, Diagnostics *diagnostics)
+{
+    ComposeModel *model = swarm_load_model(input, diagnostics);
+    return model ? swarm_load_finish(input, model, diagnostics) : NULL;
 }
 
 void loaded_stack_free(LoadedStack *loaded)

@@ -24,6 +24,11 @@ typedef struct {
  */
 LoadedStack *swarm_load(const ComposeInput *input, Diagnostics *diagnostics);
 
+/* The same in two steps, for a caller that edits the model. The second takes it over. */
+ComposeModel *swarm_load_model(const ComposeInput *input, Diagnostics *diagnostics);
+LoadedStack *swarm_load_finish(const ComposeInput *input, ComposeModel *model,
+                               Diagnostics *diagnostics);
+
 void loaded_stack_free(LoadedStack *loaded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoadedStack, loaded_stack_free)
 

@@ -73,7 +73,7 @@ static const json_t *choose_version(const Files *files, const Wanted *wanted,
 static bool name_is_free(const Files *files, const char *name)
 {
     const Planner *planner = files->planner;
-    JSON_EACH_MEMBER (logical, chosen, planner->chosen[files->kind])
+    JSON_EACH_MEMBER (logical, chosen, planner->plan->chosen[files->kind])
         if (json_text_is(chosen, "", name))
             return false;
     return !snapshot_find(planner->snapshot, files->kind, name) &&
@@ -159,7 +159,7 @@ static void create_version(Files *files, const Wanted *wanted, const json_t *ver
     g_autofree char *name = wanted->fixed_name
                                 ? g_strdup(logical)
                                 : name_new_version(files, logical, identity, versions);
-    json_object_set_new(files->planner->chosen[files->kind], logical, json_string(name));
+    json_object_set_new(files->planner->plan->chosen[files->kind], logical, json_string(name));
     Change *change = planner_add(files->planner, files->kind, ACTION_CREATE, wanted, NULL,
                                  labelled_spec(files, wanted, name));
     if (!g_str_equal(name, logical))
@@ -178,7 +178,7 @@ static void keep_version(const Files *files, const Wanted *wanted, const json_t 
 {
     Planner *planner = files->planner;
     const char *name = object_name(live);
-    json_object_set_new(planner->chosen[files->kind], wanted_name(wanted), json_string(name));
+    json_object_set_new(planner->plan->chosen[files->kind], wanted_name(wanted), json_string(name));
 
     bool unverified = compare_content(files, wanted, live) == UNKNOWN;
     if (unverified) {
@@ -208,7 +208,10 @@ static void plan_file(Files *files, const Wanted *wanted)
     const char *name = wanted_name(wanted), *kind = kind_name(files->kind);
     json_t *same_name = snapshot_find(planner->snapshot, files->kind, name);
     if (wanted->external) {
-        if (!same_name)
+        json_t *version = json_object_get(planner->snapshot->in_force[files->kind], name);
+        if (version)
+            json_object_set(planner->plan->chosen[files->kind], name, version);
+        else if (!same_name)
             planner_problem(
                 planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
                 "this external %s does not exist; make it with: docker %s create %s FILE", kind,

@@ -12,6 +12,9 @@ void plan_free(Plan *plan)
     diagnostics_free(plan->problems);
     g_ptr_array_unref(plan->waits);
     json_decref(plan->skipped);
+    json_decref(plan->after);
+    for (Kind kind = 0; kind < KINDS; kind++)
+        json_decref(plan->chosen[kind]);
     snapshot_free(plan->snapshot);
     g_free(plan);
 }
@@ -28,7 +31,7 @@ bool plan_has_work(const Plan *plan)
         JSON_EACH_MEMBER (name, config, plan->snapshot->objects[KIND_CONFIG])
             if (object_is_bookkeeping(config) && object_in_stack(config, plan->desired->stack))
                 return true;
-    return plan->changes->len > 0;
+    return plan->changes->len || plan->claims;
 }
 
 const char *step_name(const Step *step)

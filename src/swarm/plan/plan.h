@@ -8,7 +8,7 @@
 #include "report/report.h"
 #include "swarm/spec/desired.h"
 #include "swarm/spec/diff.h"
-#include "swarm/spec/snapshot.h"
+#include "swarm/spec/owner.h"
 
 typedef struct {
     Kind kind;
@@ -70,8 +70,12 @@ typedef struct {
     Touch touch;
     char *const *skip_jobs; /* the keys of services; may be NULL */
 
+    Owner owner; /* of a project's stack */
+    bool move;   /* take the stack from another owner */
+
     /* For the record: who applies the plan, and "apply" or "rollback to 3". May be NULL. */
     const char *author, *cause;
+    const char *run; /* the same for all stacks of one command on a project; else NULL */
 } PlanOptions;
 
 typedef struct {
@@ -83,6 +87,12 @@ typedef struct {
     Diagnostics *problems;
     int64_t revision; /* the number of the record that it stores, or 0 */
     json_t *skipped;  /* by service name, the skips that it records */
+    bool claims;      /* it records a new owner */
+
+    /* By logical name, the name of the version of each config and secret that services will use. */
+    json_t *chosen[KINDS];
+
+    json_t *after; /* as keys, the stacks whose plans must be applied first: see joint/joint.h */
 
     /*
      * A StageWait for each stage except the clean-up. Between stages it has the services that the

@@ -96,10 +96,8 @@ Plan *planner_finish(Planner *planner)
 {
     diagnostics_sort(planner->plan->problems);
     history_free(planner->history);
-    for (Kind kind = 0; kind < KINDS; kind++) {
+    for (Kind kind = 0; kind < KINDS; kind++)
         g_hash_table_unref(planner->changes[kind]);
-        json_decref(planner->chosen[kind]);
-    }
     json_decref(planner->unverified);
     json_decref(planner->to_label);
     json_decref(planner->platform_lists);
@@ -119,6 +117,7 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
         .problems = diagnostics_new(),
         .waits = g_ptr_array_new_with_free_func(stage_wait_free),
         .skipped = json_object(),
+        .after = json_object(),
     };
     Planner planner = {
         .plan = plan,
@@ -132,7 +131,7 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
     };
     for (Kind kind = 0; kind < KINDS; kind++) {
         planner.changes[kind] = g_hash_table_new(g_str_hash, g_str_equal);
-        planner.chosen[kind] = json_object();
+        plan->chosen[kind] = json_object();
     }
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
         json_object_set(planner.outcome, name, json_at(service, "Spec"));

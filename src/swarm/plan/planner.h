@@ -13,8 +13,6 @@ typedef struct {
     History *history;
     GHashTable *changes[KINDS]; /* by name */
 
-    /* By logical name, the name of the version of each config and secret that services will use. */
-    json_t *chosen[KINDS];
     json_t *unverified; /* as keys, the secrets that are only assumed to hold what is wanted */
     json_t *to_label;   /* secrets found to hold it, which get a fingerprint: specs by name */
 
@@ -56,6 +54,7 @@ void plan_configs_or_secrets(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
 void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
+void plan_check_owner(Planner *planner);
 void plan_check_ports(Planner *planner);
 void plan_stages(Planner *planner);
 void plan_check_health(Planner *planner);

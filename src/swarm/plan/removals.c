@@ -86,14 +86,14 @@ static json_t *removable_files(Planner *planner, Kind kind, bool with_old_versio
     json_auto_t *versions = snapshot_versions(planner->snapshot, kind, planner->desired->stack);
     json_auto_t *users = future_users(planner, kind);
     json_auto_t *chosen = json_object();
-    JSON_EACH_MEMBER (logical, name, planner->chosen[kind])
+    JSON_EACH_MEMBER (logical, name, planner->plan->chosen[kind])
         json_object_set(chosen, json_string_value(name), name);
 
     json_t *removable = json_object();
     JSON_EACH_MEMBER (logical, list, versions)
         JSON_EACH (live, list) {
             const char *name = object_name(live);
-            bool old = json_object_get(planner->chosen[kind], logical);
+            bool old = json_object_get(planner->plan->chosen[kind], logical);
             if (json_object_get(chosen, name))
                 continue;
             if (old ? !with_old_versions

@@ -41,6 +41,8 @@ Report *plan_report(const Plan *plan, bool reveal)
     Report *report = report_new_for_stack(plan->desired->stack);
     report->cause = g_strdup(plan->options.cause);
     report->destroy = plan->options.destroy;
+    json_auto_t *after = json_sorted_keys(plan->after);
+    report->after = json_to_strv(after);
     EACH (const Change, change, plan->changes)
         g_ptr_array_add(report->changes, report_change(plan, change, reveal));
     return report;

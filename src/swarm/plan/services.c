@@ -10,10 +10,10 @@ static void use_chosen_versions(const Planner *planner, json_t *spec)
         JSON_EACH (use, json_at(spec, reference->list))
             json_object_set(
                 use, reference->name,
-                json_object_get(planner->chosen[kind], json_text(use, reference->name)));
+                json_object_get(planner->plan->chosen[kind], json_text(use, reference->name)));
     }
-    json_t *config =
-        json_object_get(planner->chosen[KIND_CONFIG], json_text(spec, PATH_CREDENTIAL_CONFIG));
+    json_t *config = json_object_get(planner->plan->chosen[KIND_CONFIG],
+                                     json_text(spec, PATH_CREDENTIAL_CONFIG));
     if (config)
         json_put(spec, PATH_CREDENTIAL_CONFIG, json_incref(config));
 }

@@ -98,6 +98,18 @@ static void add_record_removals(const Order *order, json_t *configs, Step *after
     json_decref(configs);
 }
 
+static void add_claim(const Order *order)
+{
+    const Plan *plan = order->planner->plan;
+    const json_t *live = owner_config(plan->snapshot, plan->desired->stack);
+    Step *step = add_step(order, live ? STEP_UPDATE : STEP_CREATE, NULL);
+    step->kind = KIND_CONFIG;
+    step->live = live;
+    step->spec = owner_spec(plan->desired->stack, &plan->options.owner);
+    step->data = live ? NULL : g_bytes_new_static("\n", 1); /* a config cannot be empty */
+    step->quiet = true;
+}
+
 static void add_labels(const Order *order)
 {
     JSON_EACH_MEMBER (name, spec, order->planner->to_label) {
@@ -308,6 +320,11 @@ static void add_clean_up(const Order *order)
 
     add_record_removals(order, history_expired(planner->history, planner->plan->options.destroy),
                         ready);
+
+    /* Last, so that the project's next --prune takes up a removal that was stopped. */
+    json_t *owner = owner_config(planner->snapshot, planner->desired->stack);
+    if (owner && planner->plan->options.destroy)
+        add_record_removals(order, json_pack("[O]", owner), add_join(order, STEP_JOIN, 0));
 }
 
 void plan_steps(Planner *planner)
@@ -323,6 +340,8 @@ void plan_steps(Planner *planner)
         service_index_ports(change->name, json_at(change->live, "Endpoint.Ports"), holders);
     }
 
+    if (planner->plan->claims)
+        add_claim(&order);
     if (planner->plan->changes->len || planner->plan->options.destroy) {
         add_preparations(&order);
         find_in_the_way(&order);

@@ -27,6 +27,7 @@ Desired *desired_new(const char *stack, Origins *origins)
     desired->stack = g_strdup(stack);
     desired->origins = origins;
     desired->confidential = json_array();
+    desired->public_variables = json_array();
     for (Kind kind = 0; kind < KINDS; kind++) {
         desired->objects[kind] = g_ptr_array_new_with_free_func(wanted_free);
         desired->by_name[kind] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -45,6 +46,7 @@ void desired_free(Desired *desired)
         json_decref(desired->unmanaged[kind]);
     }
     json_decref(desired->confidential);
+    json_decref(desired->public_variables);
     origins_free(desired->origins);
     g_free(desired->stack);
     g_free(desired);

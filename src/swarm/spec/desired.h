@@ -25,8 +25,9 @@ typedef struct {
     json_t *divergences;
 
     /* Configs and secrets. */
-    GBytes *data;    /* NULL where a driver supplies it */
-    bool fixed_name; /* the user named it, so it can have no other version */
+    GBytes *data;      /* NULL where a driver supplies it */
+    bool fixed_name;   /* the user named it, so it can have no other version */
+    const char *maker; /* of an external one, the stack of the project that makes it. Interned. */
 
     /* Services. */
     json_t *platform;        /* the declared one, or NULL */
@@ -42,6 +43,7 @@ typedef struct {
     GHashTable *by_name[KINDS];
     json_t *unmanaged[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
     json_t *confidential;     /* texts that came out of encrypted files */
+    json_t *public_variables; /* the names of the containers' variables whose values a plan shows */
     Origins *origins;         /* of the values in the specs */
 } Desired;
 

@@ -10,6 +10,7 @@ library_sources += files(
   'go_template_functions.c',
   'network.c',
   'object.c',
+  'owner.c',
   'platform_list.c',
   'service.c',
   'snapshot.c',

@@ -102,5 +102,7 @@ json_t *bookkeeping_spec(const char *stack, const char *suffix)
 
 bool object_is_bookkeeping(const json_t *object)
 {
-    return *object_label(object, LABEL_REVISION) || *object_label(object, LABEL_LOCK);
+    return *object_label(object, LABEL_REVISION) || *object_label(object, LABEL_LOCK) ||
+           (*object_label(object, LABEL_PROJECT) &&
+            g_str_has_suffix(object_name(object), "." OWNER_SUFFIX));
 }

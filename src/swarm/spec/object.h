@@ -19,6 +19,8 @@ typedef enum { KIND_NETWORK, KIND_SECRET, KIND_CONFIG, KIND_SERVICE, KINDS } Kin
 #define LABEL_OUTCOME "berth.outcome"
 #define LABEL_LOCK "berth.lock"
 #define LABEL_HOLDER "berth.holder"
+#define LABEL_PROJECT "berth.project"
+#define LABEL_ENVIRONMENT "berth.environment"
 #define LABELS_FORMAT "1"
 
 /* "service" */
@@ -49,6 +51,9 @@ bool object_in_stack(const json_t *object, const char *stack);
 
 /* The name of a config in which berth keeps something of a stack's: "berth.STACK.SUFFIX". */
 char *bookkeeping_name(const char *stack, const char *suffix);
+
+/* That of the config which names a stack's project: see owner.h. */
+#define OWNER_SUFFIX "project"
 
 /* The spec of such a config, with the labels that they all have. */
 json_t *bookkeeping_spec(const char *stack, const char *suffix);

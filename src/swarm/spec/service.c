@@ -147,6 +147,14 @@ char *port_format(const json_t *port)
     return g_string_free(text, FALSE);
 }
 
+bool service_takes_room(const json_t *spec)
+{
+    JSON_EACH (port, json_at(spec, PATH_PORTS))
+        if (json_text_is(port, "PublishMode", "host"))
+            return true;
+    return !json_is_blank(json_at(spec, "TaskTemplate.Resources.Reservations"));
+}
+
 char *port_key(const json_t *port)
 {
     return g_strdup_printf("%" PRId64 "/%s", json_int(port, "PublishedPort"), port_protocol(port));

@@ -71,6 +71,9 @@ bool ports_conflict(const json_t *a, const json_t *b);
 /* "8080:80/tcp", followed by the mode unless that is ingress. */
 char *port_format(const json_t *port);
 
+/* Whether its tasks keep others off a node: it reserves something, or publishes a host port. */
+bool service_takes_room(const json_t *spec);
+
 /* "8080/tcp": what two ports that overlap have in common. */
 char *port_key(const json_t *port);
 

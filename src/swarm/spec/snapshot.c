@@ -13,8 +13,10 @@ Snapshot *snapshot_new(int api)
                            .images = json_object(),
                            .fingerprints = json_object(),
                            .secret_matches = json_object()};
-    for (Kind kind = 0; kind < KINDS; kind++)
+    for (Kind kind = 0; kind < KINDS; kind++) {
         snapshot->objects[kind] = json_object();
+        snapshot->in_force[kind] = json_object();
+    }
     return snapshot;
 }
 
@@ -22,8 +24,10 @@ void snapshot_free(Snapshot *snapshot)
 {
     if (!snapshot)
         return;
-    for (Kind kind = 0; kind < KINDS; kind++)
+    for (Kind kind = 0; kind < KINDS; kind++) {
         json_decref(snapshot->objects[kind]);
+        json_decref(snapshot->in_force[kind]);
+    }
     json_decref(snapshot->nodes);
     json_decref(snapshot->tasks);
     json_decref(snapshot->attached);
@@ -34,21 +38,65 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot);
 }
 
-Snapshot *snapshot_copy(const Snapshot *snapshot)
+/* `take` is json_copy() or json_incref(). */
+static Snapshot *without_objects(const Snapshot *snapshot, json_t *(*take)(json_t *))
 {
     Snapshot *copy = g_new(Snapshot, 1);
     *copy = (Snapshot){.api = snapshot->api,
                        .time = snapshot->time,
-                       .nodes = json_copy(snapshot->nodes),
-                       .tasks = json_copy(snapshot->tasks),
-                       .attached = json_copy(snapshot->attached),
-                       .removing = json_copy(snapshot->removing),
-                       .images = json_copy(snapshot->images),
-                       .fingerprints = json_copy(snapshot->fingerprints),
-                       .secret_matches = json_copy(snapshot->secret_matches)};
-    for (Kind kind = 0; kind < KINDS; kind++)
-        copy->objects[kind] = json_copy(snapshot->objects[kind]);
+                       .nodes = take(snapshot->nodes),
+                       .tasks = take(snapshot->tasks),
+                       .attached = take(snapshot->attached),
+                       .removing = take(snapshot->removing),
+                       .images = take(snapshot->images),
+                       .fingerprints = take(snapshot->fingerprints),
+                       .secret_matches = take(snapshot->secret_matches)};
+    for (Kind kind = 0; kind < KINDS; kind++) {
+        copy->objects[kind] = json_object();
+        copy->in_force[kind] = take(snapshot->in_force[kind]);
+    }
     return copy;
+}
+
+Snapshot *snapshot_copy(const Snapshot *snapshot)
+{
+    Snapshot *copy = without_objects(snapshot, json_copy);
+    for (Kind kind = 0; kind < KINDS; kind++)
+        json_object_update(copy->objects[kind], snapshot->objects[kind]);
+    return copy;
+}
+
+Snapshot *snapshot_copy_facts(const Snapshot *snapshot)
+{
+    return without_objects(snapshot, json_incref);
+}
+
+Snapshot *snapshot_view(const Snapshot *cluster)
+{
+    Snapshot *view = snapshot_new(cluster->api);
+    view->time = cluster->time;
+    json_replace(&view->nodes, json_incref(cluster->nodes));
+    json_replace(&view->attached, json_incref(cluster->attached));
+    json_replace(&view->removing, json_incref(cluster->removing));
+    for (Kind kind = 0; kind < KINDS; kind++)
+        json_replace(&view->objects[kind], json_incref(cluster->objects[kind]));
+    return view;
+}
+
+json_t *snapshot_tasks_by_stack(const Snapshot *cluster)
+{
+    g_autoptr(GHashTable) services = g_hash_table_new(g_str_hash, g_str_equal);
+    JSON_EACH_MEMBER (name, service, cluster->objects[KIND_SERVICE])
+        g_hash_table_insert(services, (char *)object_id(service), service);
+
+    json_t *by_stack = json_object();
+    JSON_EACH_MEMBER (id, tasks, cluster->tasks) {
+        /* A removed service's tasks last a while, and their containers have the label too. */
+        const json_t *labelled = json_at(g_hash_table_lookup(services, id), "Spec")
+                                     ?: json_at(json_array_get(tasks, 0), "Spec.ContainerSpec");
+        json_object_set(json_ensure_object(by_stack, spec_label(labelled, LABEL_STACK)), id, tasks);
+    }
+    return by_stack;
 }
 
 static void add_network(Snapshot *snapshot, json_t *network)

@@ -28,6 +28,9 @@ typedef struct {
 
     json_t *fingerprints;   /* of the wanted secrets, by name, salted like their live versions */
     json_t *secret_matches; /* by ID, for secrets without one: whether they hold what is wanted */
+
+    /* By logical name, the present version of each config and secret that has a Wanted.maker. */
+    json_t *in_force[KINDS];
 } Snapshot;
 
 Snapshot *snapshot_new(int api);
@@ -36,6 +39,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
 /* Another one with the same objects in it, to which others can be added. */
 Snapshot *snapshot_copy(const Snapshot *snapshot);
+
+/* The same with no objects, and sharing all else. */
+Snapshot *snapshot_copy_facts(const Snapshot *snapshot);
+
+/* For one stack: it shares the objects and nodes of `cluster`, and has no tasks or facts yet. */
+Snapshot *snapshot_view(const Snapshot *cluster);
+
+/* The tasks of each stack, by its name, as Snapshot.tasks has them. */
+json_t *snapshot_tasks_by_stack(const Snapshot *cluster);
 
 /* These take a list as the engine gave it. */
 void snapshot_add(Snapshot *snapshot, Kind kind, const json_t *list);

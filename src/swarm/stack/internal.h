@@ -1,46 +1,65 @@
-/* What the files behind stack.h share. */
+/* What the files behind group.h and deploy.h share. */
 #pragma once
 
 #include "base/each.h"
+#include "swarm/apply/image_finder.h"
 #include "swarm/apply/read_cluster.h"
 #include "swarm/spec/service.h"
+#include "swarm/stack/group.h"
 #include "swarm/stack/lock.h"
-#include "swarm/stack/secrets.h"
-#include "swarm/stack/stack.h"
 
-struct Stack {
-    Engine *engine;
-    const DockerSettings *settings;
+typedef struct {
     const Desired *desired;
+    bool unlisted;                 /* the project owns it, and no longer lists it */
+    json_t *images, *fingerprints; /* what its plans have learnt, as a Snapshot has them */
+    json_t *secret_matches;        /* of the last read */
+    Lock *lock;
+} Stack;
+
+struct StackGroup {
+    Engine *engine;
     StackOptions options;
     Diagnostics *warnings;
-    json_t *registry_auth;          /* by scope; null where the user has no credentials */
-    json_t *images, *fingerprints;  /* what earlier plans have learnt */
-    Fingerprinting *fingerprinting; /* while the cluster is read */
-    GPtrArray *derived;             /* each Desired that came from the cluster, for its plan */
+    ImageFinder *images;
+    GPtrArray *stacks;
+    GHashTable *by_name;
+    Snapshot *cluster;  /* as it was last read */
+    json_t *tasks;      /* the cluster's, by stack */
+    GPtrArray *derived; /* each Desired that came from the cluster */
     GStringChunk *causes;
-    Lock *lock;
-    bool destroyed;
 };
 
-/* images.c: the X-Registry-Auth for an image's registry, or NULL. Each is looked for once. */
-const char *stack_registry_auth(Stack *stack, const char *reference);
+/* group.c */
+Stack *group_find(const StackGroup *group, const char *name);
 
-/* images.c: queues one request for each distinct image that `policy` asks about. */
-void stack_ask_images(Stack *stack, const Desired *desired, Snapshot *snapshot,
-                      ResolveImage policy);
+/* group.c: the cluster as the stack's plan sees it. */
+Snapshot *stack_view(const StackGroup *group, const Stack *stack);
+
+/* images.c: starts a look-up for each of the stack's images that `policy` asks about. */
+void stack_ask_images(StackGroup *group, Stack *stack, const Desired *desired, ResolveImage policy);
 
 /* images.c: finds out whether the images that are new to their services need the user's login. */
-void stack_ask_if_private(const Stack *stack, Snapshot *snapshot);
+void group_check_privacy(const StackGroup *group);
 
-/* read.c: all that a plan goes by. See StackOptions.to_apply. */
-Snapshot *stack_read_to_plan(Stack *stack, GError **error);
+/* images.c: gives the stack those facts of a saved snapshot that an engine would be asked for. */
+void stack_take_images(const StackGroup *group, Stack *stack);
 
-/* read.c: whether the cluster is still as `plan` found it, but for the lock. False if in doubt. */
-bool stack_plan_holds(Stack *stack, const Plan *plan);
+/* read.c: reads all that the plans go by. See StackOptions.to_apply. */
+bool group_read(StackGroup *group, GError **error);
 
-/* read.c: says that the swarm has no such stack. Returns false. */
-bool stack_fail_unknown(const Stack *stack, GError **error);
+/* read.c: takes over `cluster`, as what was read. */
+void group_set_cluster(StackGroup *group, Snapshot *cluster);
 
-/* desired_source.c: the result belongs to `stack`. A rollback also sets some of `options`. */
-const Desired *stack_desire(Stack *stack, Snapshot *snapshot, PlanOptions *options, GError **error);
+/* read.c: whether the cluster is still as `plans` found it, but for locks. False if in doubt. */
+bool group_plans_hold(StackGroup *group, const GPtrArray *plans);
+
+/* selection.c: the Stacks to plan, by what was read. See StackOptions.whole. */
+GPtrArray *group_select(StackGroup *group, GError **error);
+
+/* desired_source.c: the result belongs to the group. It also sets some of `options`. */
+const Desired *stack_desire(StackGroup *group, Stack *stack, PlanOptions *options, GError **error);
+
+/* locks.c: locks the stack of each plan that has work. `more` says whether any was not locked. */
+bool group_lock(StackGroup *group, const GPtrArray *plans, int64_t timeout, bool *more,
+                GError **error);
+void group_unlock(StackGroup *group);

@@ -17,7 +17,7 @@ struct Lock {
     int64_t attempted;             /* when the last renewal started */
     int64_t sent_at, sent_against; /* the last renewal's write: its start, and the version */
     int64_t failing_since;
-    bool renewing;
+    bool renewing, released;
     char *lost; /* why */
 };
 
@@ -112,6 +112,8 @@ static void on_read_to_renew(const EngineReply *reply, void *data)
 {
     Lock *lock = data;
     const json_t *config = reply->error ? NULL : reply->json;
+    if (lock->released)
+        return;
     if (config && is_ours(lock, config)) {
         /* The last renewal may have worked, and only its reply been lost. */
         if (lock->sent_at && object_version(config) > lock->sent_against)
@@ -130,12 +132,11 @@ static void on_read_to_renew(const EngineReply *reply, void *data)
                                      is_held(config) ? object_label(config, LABEL_HOLDER) : "");
 }
 
-static TickResult keep(void *data, const char **reason)
+void lock_renew(Lock *lock)
 {
-    Lock *lock = data;
     int64_t now = lease_clock();
     bool due = now - lock->confirmed >= LOCK_RENEWAL && now - lock->attempted >= POLL;
-    if (due && !lock->renewing && !lock->lost) {
+    if (due && !lock->renewing && !lock->lost && !lock->released) {
         lock->failing_since = lock->failing_since ?: now;
         if (now - lock->failing_since > OUTAGE_TIMEOUT) {
             lock->lost = g_strdup("the engine does not renew the stack's lock, so nothing more is "
@@ -148,11 +149,21 @@ static TickResult keep(void *data, const char **reason)
                         on_read_to_renew, lock);
         }
     }
-    *reason = lock->lost ?: *reason;
-    return lock->lost ? TICK_STOP : now - lock->confirmed < LOCK_TRUST ? TICK_GO : TICK_HOLD_WRITES;
 }
 
-static void lock_free(Lock *lock)
+static bool is_trusted(const Lock *lock)
+{
+    return lease_clock() - lock->confirmed < LOCK_TRUST;
+}
+
+TickResult lock_tick(void *data, const char **reason)
+{
+    const Lock *lock = data;
+    *reason = lock->lost ?: *reason;
+    return lock->lost ? TICK_STOP : is_trusted(lock) ? TICK_GO : TICK_HOLD_WRITES;
+}
+
+void lock_free(Lock *lock)
 {
     g_free(lock->stack);
     g_free(lock->token);
@@ -170,8 +181,9 @@ typedef struct {
 
 /* Returns whether the lock is held by someone who is not known to be gone. */
 static bool is_busy(const Lock *lock, const json_t *config, LastSeen *seen,
-                    const Observer *observer)
+                    const LockRequest *request)
 {
+    const Observer *observer = request->observer;
     if (!is_held(config) || is_ours(lock, config))
         return false;
     if (object_version(config) != seen->version)
@@ -180,7 +192,10 @@ static bool is_busy(const Lock *lock, const json_t *config, LastSeen *seen,
     if (g_strcmp0(holder, seen->holder) != 0) {
         g_free(seen->holder);
         seen->holder = g_strdup(holder);
-        g_autofree char *what = g_strconcat("the stack's lock, held by ", holder, NULL);
+        g_autofree char *what =
+            request->one_of_several
+                ? g_strconcat("the lock of ", lock->stack, ", held by ", holder, NULL)
+                : g_strconcat("the stack's lock, held by ", holder, NULL);
         if (observer->waiting_for)
             observer->waiting_for(what, observer->data);
     }
@@ -197,39 +212,38 @@ static bool try_to_take(Lock *lock, const json_t *config, GError **error)
     return reply != NULL;
 }
 
-static bool wait_and_take(Lock *lock, int64_t timeout, const Observer *observer, LastSeen *seen,
-                          GError **error)
+static bool wait_and_take(Lock *lock, const LockRequest *request, LastSeen *seen, GError **error)
 {
+    g_autofree char *stack =
+        g_strjoin(" ", "the stack", request->one_of_several ? lock->stack : NULL, NULL);
     for (int64_t started = lease_clock(), delay = 0;; delay = POLL) {
         g_autoptr(GError) cause = NULL;
         json_auto_t *config = NULL;
         bool read =
             read_lock(lock->engine, lock->stack, &(EngineRequest){.delay = delay}, &config, &cause);
-        if (read && is_busy(lock, config, seen, observer)) {
-            if (lease_clock() - started >= timeout)
+        if (read && is_busy(lock, config, seen, request)) {
+            if (lease_clock() - started >= request->timeout)
                 return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED, REMEDY_UNLOCK),
-                               "the stack is locked by %s; try again later", seen->holder);
+                               "%s is locked by %s; try again later", stack, seen->holder);
         } else if (read && (is_ours(lock, config) || try_to_take(lock, config, &cause))) {
             return true;
         } else if (cause->code == ERROR_CANCELLED || ++seen->failures > FAILURES_TOLERATED) {
-            return fail_from(error, cause, "cannot lock the stack: %s", cause->message);
+            return fail_from(error, cause, "cannot lock %s: %s", stack, cause->message);
         }
     }
 }
 
-Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t timeout,
-                const Observer *observer, GError **error)
+Lock *lock_take(Engine *engine, const char *stack, const LockRequest *request, GError **error)
 {
     Lock *lock = g_new(Lock, 1);
-    *lock = (Lock){engine, g_strdup(stack), g_uuid_string_random(), g_strdup(holder)};
+    *lock = (Lock){engine, g_strdup(stack), g_uuid_string_random(), g_strdup(request->holder)};
     LastSeen seen = {0};
-    bool taken = wait_and_take(lock, timeout, observer, &seen, error);
+    bool taken = wait_and_take(lock, request, &seen, error);
     g_free(seen.holder);
     if (!taken) {
         lock_free(lock);
         return NULL;
     }
-    engine_set_tick(engine, keep, lock);
     return lock;
 }
 
@@ -244,10 +258,10 @@ static bool set_free(Engine *engine, const char *stack, const json_t *config, GE
 /* If this fails, the lease runs out by itself. */
 void lock_release(Lock *lock, bool remove)
 {
-    if (!lock)
+    if (!lock || lock->released)
         return;
-    engine_set_tick(lock->engine, NULL, NULL);
-    bool trusted = lease_clock() - lock->confirmed < LOCK_TRUST;
+    lock->released = true;
+    bool trusted = is_trusted(lock);
     for (int attempt = 0; attempt < 2 && !lock->lost; attempt++) {
         json_auto_t *config = NULL;
         if (!read_lock(lock->engine, lock->stack, &(EngineRequest){.urgent = true}, &config, NULL))
@@ -262,7 +276,6 @@ void lock_release(Lock *lock, bool remove)
         if (removed || set_free(lock->engine, lock->stack, config, NULL))
             break;
     }
-    lock_free(lock);
 }
 
 bool lock_break(Engine *engine, const char *stack, char **holder, GError **error)

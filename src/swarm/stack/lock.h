@@ -18,15 +18,26 @@
 
 typedef struct Lock Lock;
 
-/*
- * Waits for at most `timeout`. From then on the lock renews itself whenever the engine runs, and
- * if it is lost, every request on the engine ends as cancelled.
- */
-Lock *lock_take(Engine *engine, const char *stack, const char *holder, int64_t timeout,
-                const Observer *observer, GError **error);
+typedef struct {
+    const char *holder;
+    int64_t timeout; /* for the wait */
+    const Observer *observer;
+    bool one_of_several; /* so its messages name the stack */
+} LockRequest;
 
-/* Frees `lock`, which may be NULL. With `remove`, its config goes too. */
+Lock *lock_take(Engine *engine, const char *stack, const LockRequest *request, GError **error);
+
+/* For the engine's tick to call. It sends a renewal if one is due. */
+void lock_renew(Lock *lock);
+
+/* An HttpTick. It holds back writes while the lease is in doubt, and stops all once it is lost. */
+TickResult lock_tick(void *lock, const char **reason);
+
+/* `lock` may be NULL, or released already. With `remove`, its config goes too. */
 void lock_release(Lock *lock, bool remove);
+
+/* No renewal may be on its way. */
+void lock_free(Lock *lock);
 
 /* Frees the lock whoever holds it, and sets `holder` to who that was, or to NULL. */
 bool lock_break(Engine *engine, const char *stack, char **holder, GError **error);

@@ -1,61 +1,109 @@
-/* Reading the cluster for a stack. */
+/* Reading the cluster, once for all stacks of a group. */
 #include "swarm/stack/internal.h"
 
 #include "swarm/plan/rehearsal/rehearsal.h"
+#include "swarm/stack/secrets.h"
 
 #define TEARDOWN_TIMEOUT (60 * SECOND)
 #define TEARDOWN_POLL (250 * MILLISECOND)
 
-static void on_secrets(const Snapshot *snapshot, void *data)
+typedef struct {
+    StackGroup *group;
+    json_t *configs; /* as keys, the names of those that the files have */
+    Fingerprinting *fingerprinting;
+} GroupRead;
+
+static void on_secrets(const Snapshot *cluster, void *data)
 {
-    Stack *stack = data;
-    stack->fingerprinting = fingerprinting_start(stack->desired, snapshot, stack->fingerprints);
+    GroupRead *read = data;
+    read->fingerprinting = fingerprinting_new();
+    EACH (const Stack, stack, read->group->stacks)
+        fingerprinting_add(read->fingerprinting, cluster, stack->desired, stack->fingerprints);
 }
 
 /*
  * A config that the files name may be external, or shared with another stack. Which of those a
- * rollback needs is only known once its record has been read.
+ * rollback needs is only known once its record has been read, and which stacks a project no longer
+ * lists, once all configs have.
  */
 static bool needs_content(const json_t *config, const void *data)
 {
-    const Stack *stack = data;
-    return object_in_stack(config, stack->desired->stack) ||
-           desired_find(stack->desired, KIND_CONFIG, object_name(config)) ||
-           (stack->options.goal == GOAL_HISTORY && !object_is_bookkeeping(config));
+    const GroupRead *read = data;
+    const StackOptions *options = &read->group->options;
+    const char *stack = object_label(config, LABEL_STACK);
+    const Stack *member = group_find(read->group, stack);
+    if (member && !member->unlisted)
+        return true;
+    if (object_is_bookkeeping(config))
+        return options->whole && (options->plan.prune || options->plan.destroy);
+    return options->goal == GOAL_HISTORY || json_object_get(read->configs, object_name(config)) ||
+           json_object_get(read->configs, object_label(config, LABEL_VERSION_OF));
 }
 
-static Snapshot *read_cluster(Stack *stack, GError **error)
+/* With `fingerprinting`, those of the wanted secrets are started too. */
+static Snapshot *read_lists(StackGroup *group, Fingerprinting **fingerprinting, GError **error)
 {
-    g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(stack->engine));
-    json_object_update(snapshot->images, stack->images);
-    ResolveImage policy = stack->options.resolve_image;
-    if (policy != RESOLVE_CHANGED)
-        stack_ask_images(stack, stack->desired, snapshot, policy);
+    json_auto_t *configs = json_object();
+    EACH (const Stack, stack, group->stacks)
+        EACH (const Wanted, config, stack->desired->objects[KIND_CONFIG])
+            json_object_set(configs, wanted_name(config), json_true());
 
-    const Reading reading = {READ_ALL, stack->desired->stack, .on_secrets = on_secrets,
-                             .data = stack, .needs_content = needs_content};
-    bool read = engine_read(stack->engine, &reading, snapshot, error);
-    if (read && policy == RESOLVE_CHANGED) {
-        stack_ask_images(stack, stack->desired, snapshot, policy);
-        engine_run(stack->engine);
+    GroupRead read = {group, configs};
+    const Stack *alone = group->options.order ? NULL : group->stacks->pdata[0];
+    const Reading reading = {READ_ALL, alone ? alone->desired->stack : NULL,
+                             .on_secrets = fingerprinting ? on_secrets : NULL, .data = &read,
+                             .needs_content = needs_content};
+    g_autoptr(Snapshot) cluster = snapshot_new(engine_api(group->engine));
+    bool complete = engine_read(group->engine, &reading, cluster, error);
+    if (fingerprinting)
+        *fingerprinting = read.fingerprinting;
+    return complete ? g_steal_pointer(&cluster) : NULL;
+}
+
+void group_set_cluster(StackGroup *group, Snapshot *cluster)
+{
+    snapshot_free(group->cluster);
+    group->cluster = cluster;
+    const Stack *first = each_item(group->stacks, 0);
+    json_replace(&group->tasks, group->options.order
+                                    ? snapshot_tasks_by_stack(cluster)
+                                    : json_pack("{sO}", first->desired->stack, cluster->tasks));
+    EACH (Stack, stack, group->stacks)
+        json_replace(&stack->secret_matches, json_object());
+}
+
+static void ask_images(StackGroup *group)
+{
+    EACH (Stack, stack, group->stacks)
+        stack_ask_images(group, stack, stack->desired, group->options.resolve_image);
+}
+
+static bool read_cluster(StackGroup *group, GError **error)
+{
+    bool asks_first = group->options.resolve_image != RESOLVE_CHANGED;
+    if (asks_first)
+        ask_images(group);
+    Fingerprinting *fingerprinting = NULL;
+    Snapshot *cluster = read_lists(group, &fingerprinting, error);
+    if (cluster) {
+        group_set_cluster(group, cluster);
+        if (!asks_first)
+            ask_images(group);
+        image_finder_finish(group->images, cluster);
+        group_check_privacy(group);
     }
-    if (read) {
-        stack_ask_if_private(stack, snapshot);
-        platforms_complete(stack->engine, stack->settings, stack->registry_auth, snapshot);
-    }
-    read &= fingerprinting_finish(g_steal_pointer(&stack->fingerprinting), snapshot,
-                                  read ? error : NULL);
-    return read && engine_check_cancel(stack->engine, error) ? g_steal_pointer(&snapshot) : NULL;
+    return fingerprinting_finish(fingerprinting, cluster ? error : NULL) && cluster &&
+           engine_check_cancel(group->engine, error);
 }
 
 /* `docker stack rm` returns at once. Until the nodes are done, the old networks are in the way. */
-static bool is_being_torn_down(const Stack *stack, const Snapshot *snapshot)
+static bool is_being_torn_down(const Desired *desired, const Snapshot *snapshot)
 {
     JSON_EACH (name, snapshot->removing)
-        if (desired_find(stack->desired, KIND_NETWORK, json_string_value(name)))
+        if (desired_find(desired, KIND_NETWORK, json_string_value(name)))
             return true;
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
-        if (object_in_stack(service, stack->desired->stack))
+        if (object_in_stack(service, desired->stack))
             return false;
     JSON_EACH_MEMBER (service, tasks, snapshot->tasks)
         JSON_EACH (task, tasks)
@@ -64,70 +112,76 @@ static bool is_being_torn_down(const Stack *stack, const Snapshot *snapshot)
     return false;
 }
 
-static bool await_teardown(const Stack *stack, GError **error)
+static bool await_teardown(const StackGroup *group, const Desired *desired, GError **error)
 {
-    const Observer *observer = &stack->options.observer;
+    const Observer *observer = &group->options.observer;
     if (observer->waiting_for)
         observer->waiting_for("the stack's removed services and networks to go", observer->data);
     const Reading reading = {READ_NETWORKS | READ_SERVICES | READ_TASKS | READ_NODES,
-                             stack->desired->stack, .own_services = true, .delay = TEARDOWN_POLL};
+                             desired->stack, .own_services = true, .delay = TEARDOWN_POLL};
     for (int64_t give_up = clock_now() + TEARDOWN_TIMEOUT; clock_now() < give_up;) {
-        g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(stack->engine));
-        if (!engine_read(stack->engine, &reading, snapshot, error))
+        g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(group->engine));
+        if (!engine_read(group->engine, &reading, snapshot, error))
             return false;
-        if (!is_being_torn_down(stack, snapshot))
+        if (!is_being_torn_down(desired, snapshot))
             break;
     }
     return true;
 }
 
-Snapshot *stack_read_to_plan(Stack *stack, GError **error)
+static bool await_teardowns(StackGroup *group, GError **error)
 {
-    bool deploys = stack->options.to_apply && !stack->options.plan.destroy;
-    g_autoptr(Snapshot) snapshot = read_cluster(stack, error);
-    if (snapshot && deploys && is_being_torn_down(stack, snapshot)) {
-        snapshot_free(snapshot);
-        snapshot = await_teardown(stack, error) ? read_cluster(stack, error) : NULL;
-    }
-    if (!snapshot || (deploys && !secrets_probe(stack->engine, stack->desired, snapshot, error)))
-        return NULL;
-    return g_steal_pointer(&snapshot);
-}
-
-bool stack_plan_holds(Stack *stack, const Plan *plan)
-{
-    const Snapshot *then = plan->snapshot;
-    g_autoptr(Snapshot) now = snapshot_new(then->api);
-    const char *name = stack->desired->stack;
-    const Reading reading = {READ_ALL, name, .data = stack, .needs_content = needs_content};
-    if (plan_needs_all_tasks(plan) || !engine_read(stack->engine, &reading, now, NULL))
-        return false;
-
-    g_autofree char *lock = bookkeeping_name(name, "lock");
-    json_object_del(now->objects[KIND_CONFIG], lock);
-    json_object_set(now->objects[KIND_CONFIG], lock, snapshot_find(then, KIND_CONFIG, lock));
-    for (Kind kind = 0; kind < KINDS; kind++)
-        if (!json_same(now->objects[kind], then->objects[kind]))
+    bool waited = false;
+    EACH (const Stack, stack, group->stacks) {
+        g_autoptr(Snapshot) view = stack_view(group, stack);
+        if (stack->unlisted || !is_being_torn_down(stack->desired, view))
+            continue;
+        if (!await_teardown(group, stack->desired, error))
             return false;
-    return json_same(now->nodes, then->nodes) && json_same(now->tasks, then->tasks) &&
-           json_same(now->attached, then->attached) && json_same(now->removing, then->removing);
+        waited = true;
+    }
+    return !waited || read_cluster(group, error);
 }
 
-bool stack_fail_unknown(const Stack *stack, GError **error)
+static bool probe_secrets(const StackGroup *group, GError **error)
 {
-    return fail(error, ERROR_NOT_FOUND, "the swarm has no stack named %s; see docker stack ls",
-                stack->desired->stack);
+    SecretProbes *probes = secret_probes_new(group->engine, group->cluster);
+    EACH (const Stack, stack, group->stacks)
+        secret_probes_add(probes, stack->desired, stack->fingerprints, stack->secret_matches);
+    return secret_probes_finish(probes, error);
 }
 
-Snapshot *stack_read(Stack *stack, GError **error)
+bool group_read(StackGroup *group, GError **error)
 {
-    g_autoptr(Snapshot) snapshot = read_cluster(stack, error);
-    if (!snapshot)
-        return NULL;
+    bool deploys = group->options.to_apply && !group->options.plan.destroy;
+    return read_cluster(group, error) &&
+           (!deploys || (await_teardowns(group, error) && probe_secrets(group, error)));
+}
+
+static json_t *without_locks(const json_t *configs)
+{
+    json_t *others = json_object();
+    JSON_EACH_MEMBER (name, config, configs)
+        if (!*object_label(config, LABEL_LOCK))
+            json_object_set(others, name, config);
+    return others;
+}
+
+bool group_plans_hold(StackGroup *group, const GPtrArray *plans)
+{
+    /* The tasks of other stacks were read apart, and are not kept. */
+    if (!group->options.order && plan_needs_all_tasks(plans->pdata[0]))
+        return false;
+    g_autoptr(Snapshot) now = read_lists(group, NULL, NULL);
+    const Snapshot *then = group->cluster;
+    if (!now)
+        return false;
+    json_auto_t *configs_now = without_locks(now->objects[KIND_CONFIG]);
+    json_auto_t *configs_then = without_locks(then->objects[KIND_CONFIG]);
     for (Kind kind = 0; kind < KINDS; kind++)
-        JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
-            if (object_in_stack(object, stack->desired->stack))
-                return g_steal_pointer(&snapshot);
-    stack_fail_unknown(stack, error);
-    return NULL;
+        if (kind != KIND_CONFIG && !json_same(now->objects[kind], then->objects[kind]))
+            return false;
+    return json_same(configs_now, configs_then) && json_same(now->nodes, then->nodes) &&
+           json_same(now->tasks, then->tasks) && json_same(now->attached, then->attached) &&
+           json_same(now->removing, then->removing);
 }

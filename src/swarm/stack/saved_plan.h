@@ -7,18 +7,28 @@
  */
 #pragma once
 
-#include "swarm/convert/convert.h"
-#include "swarm/stack/stack.h"
+#include "compose/compose.h"
+#include "swarm/stack/group.h"
 
-#define SAVED_PLAN_FORMAT 1
+/* A plan of one stack has the first, which every release can apply. */
+enum { SAVED_PLAN_OF_STACK = 1, SAVED_PLAN_OF_PROJECT = 2 };
 
-/* Replaces the file atomically, with mode 0600. */
-bool saved_plan_write(const char *path, const ComposeInput *input, const LoadedStack *project,
-                      const StackOptions *options, const Plan *plan, GError **error);
+/* How to load the same again. */
+typedef struct {
+    ComposeInput compose;
+    const char *project; /* the path of its file, or NULL */
+    const char *environment;
+    char *const *stacks; /* those of the project that were chosen */
+} PlanSource;
+
+/* `variables` is as in ComposeModel. Replaces the file atomically, with mode 0600. */
+bool saved_plan_write(const char *path, const PlanSource *source, const json_t *variables,
+                      const StackOptions *options, const GPtrArray *plans, GError **error);
 
 typedef struct {
     json_t *json;
-    ComposeInput input; /* to load its files with */
+    json_t *stacks; /* the part of `json` about each stack, by name */
+    PlanSource source;
     char *const *skip_jobs;
     GPtrArray *lists; /* what those point to */
 } SavedPlan;
@@ -29,7 +39,7 @@ void saved_plan_free(SavedPlan *saved);
 
 /* Sets the options that the plan was made with. */
 void saved_plan_configure(const SavedPlan *saved, StackOptions *options);
-void saved_plan_assume(const SavedPlan *saved, Stack *stack);
+void saved_plan_assume(const SavedPlan *saved, StackGroup *group);
 
-/* Fails unless `plan` does exactly what was saved, on the same swarm. */
-bool saved_plan_check(const SavedPlan *saved, const Plan *plan, GError **error);
+/* Fails unless `plans` do exactly what was saved, on the same swarm. */
+bool saved_plan_check(const SavedPlan *saved, const GPtrArray *plans, GError **error);

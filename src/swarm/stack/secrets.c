@@ -10,11 +10,13 @@
 typedef struct {
     const Wanted *secret;
     char *like, *result;
+    json_t *targets; /* the objects that get the result */
 } Task;
 
 struct Fingerprinting {
     Threads *pool;
     GPtrArray *tasks;
+    GHashTable *shared; /* the Tasks of secrets with a fixed name, by that name */
 };
 
 static void task_free(void *data)
@@ -22,6 +24,7 @@ static void task_free(void *data)
     Task *task = data;
     g_free(task->like);
     g_free(task->result);
+    json_decref(task->targets);
     g_free(task);
 }
 
@@ -51,37 +54,55 @@ static const char *newest_fingerprint(const json_t *versions)
     return object_label(newest, LABEL_FINGERPRINT);
 }
 
-Fingerprinting *fingerprinting_start(const Desired *desired, const Snapshot *snapshot,
-                                     const json_t *earlier)
+Fingerprinting *fingerprinting_new(void)
 {
     Fingerprinting *work = g_new(Fingerprinting, 1);
-    work->tasks = g_ptr_array_new_with_free_func(task_free);
-    work->pool = threads_start(compute, NULL, (int)g_get_num_processors());
-    json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
-    EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
-        if (!secret->data)
-            continue;
-        json_auto_t *versions = candidates(snapshot, all, secret);
-        Task *task = g_new(Task, 1);
-        const char *like = newest_fingerprint(versions);
-        *task = (Task){
-            secret,
-            g_strdup(*like ? like : json_text(json_object_get(earlier, wanted_name(secret)), ""))};
-        g_ptr_array_add(work->tasks, task);
-        threads_add(work->pool, task);
-    }
+    *work = (Fingerprinting){threads_start(compute, NULL, (int)g_get_num_processors()),
+                             g_ptr_array_new_with_free_func(task_free),
+                             g_hash_table_new(g_str_hash, g_str_equal)};
     return work;
 }
 
-bool fingerprinting_finish(Fingerprinting *work, Snapshot *snapshot, GError **error)
+/* Stacks that share a new secret must give it the same salt, or each would find it changed. */
+static Task *task_for(Fingerprinting *work, const Wanted *secret, const char *like)
+{
+    Task *task = secret->fixed_name ? g_hash_table_lookup(work->shared, wanted_name(secret)) : NULL;
+    if (task && g_bytes_equal(task->secret->data, secret->data))
+        return task;
+    task = g_new(Task, 1);
+    *task = (Task){secret, g_strdup(like), .targets = json_array()};
+    if (secret->fixed_name)
+        g_hash_table_insert(work->shared, (char *)wanted_name(secret), task);
+    g_ptr_array_add(work->tasks, task);
+    threads_add(work->pool, task);
+    return task;
+}
+
+void fingerprinting_add(Fingerprinting *work, const Snapshot *cluster, const Desired *desired,
+                        json_t *fingerprints)
+{
+    json_auto_t *all = snapshot_versions(cluster, KIND_SECRET, desired->stack);
+    EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
+        if (!secret->data)
+            continue;
+        json_auto_t *versions = candidates(cluster, all, secret);
+        const char *like = newest_fingerprint(versions);
+        like = *like ? like : json_text(json_object_get(fingerprints, wanted_name(secret)), "");
+        json_array_append(task_for(work, secret, like)->targets, fingerprints);
+    }
+}
+
+bool fingerprinting_finish(Fingerprinting *work, GError **error)
 {
     if (!work)
         return true;
     threads_finish(work->pool);
     bool complete = true;
     EACH (const Task, task, work->tasks)
-        complete &= json_object_set_new(snapshot->fingerprints, wanted_name(task->secret),
-                                        json_string(task->result)) == 0;
+        JSON_EACH (fingerprints, task->targets)
+            complete &= json_object_set_new(fingerprints, wanted_name(task->secret),
+                                            json_string(task->result)) == 0;
+    g_hash_table_unref(work->shared);
     g_ptr_array_unref(work->tasks);
     g_free(work);
     return complete ||
@@ -142,28 +163,49 @@ static const json_t *find_fingerprint(const json_t *versions, const json_t *fing
     return NULL;
 }
 
-bool secrets_probe(Engine *engine, const Desired *desired, Snapshot *snapshot, GError **error)
+struct SecretProbes {
+    Engine *engine;
+    const Snapshot *cluster;
+    json_t *in_use; /* as keys, the names that services refer to */
+    GError *error;  /* the first */
+};
+
+SecretProbes *secret_probes_new(Engine *engine, const Snapshot *cluster)
 {
-    json_auto_t *in_use = json_object();
-    JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
-        service_note_uses(json_at(service, "Spec"), KIND_SECRET, in_use);
-    GError *first = NULL;
-    json_auto_t *all = snapshot_versions(snapshot, KIND_SECRET, desired->stack);
+    SecretProbes *probes = g_new(SecretProbes, 1);
+    *probes = (SecretProbes){engine, cluster, json_object()};
+    JSON_EACH_MEMBER (name, service, cluster->objects[KIND_SERVICE])
+        service_note_uses(json_at(service, "Spec"), KIND_SECRET, probes->in_use);
+    return probes;
+}
+
+void secret_probes_add(SecretProbes *probes, const Desired *desired, const json_t *fingerprints,
+                       json_t *matches)
+{
+    json_auto_t *all = snapshot_versions(probes->cluster, KIND_SECRET, desired->stack);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
-        json_auto_t *versions = candidates(snapshot, all, secret);
+        json_auto_t *versions = candidates(probes->cluster, all, secret);
         if (!secret->data)
             continue;
-        const json_t *matching = find_fingerprint(
-            versions, json_object_get(snapshot->fingerprints, wanted_name(secret)));
+        const json_t *matching =
+            find_fingerprint(versions, json_object_get(fingerprints, wanted_name(secret)));
         /* docker stack deploy takes the labels off the first version, and goes back to it. */
         JSON_EACH (live, versions)
             if (!*object_label(live, LABEL_FINGERPRINT) &&
                 object_version(live) >= object_version(matching) &&
-                (json_array_size(versions) == 1 || json_object_get(in_use, object_name(live))))
-                send_probe(engine, &(Probe){live, snapshot->secret_matches, &first}, secret->data);
+                (json_array_size(versions) == 1 ||
+                 json_object_get(probes->in_use, object_name(live))))
+                send_probe(probes->engine, &(Probe){live, matches, &probes->error}, secret->data);
     }
-    engine_run(engine);
-    if (first)
-        g_propagate_error(error, first);
-    return !first;
+}
+
+bool secret_probes_finish(SecretProbes *probes, GError **error)
+{
+    engine_run(probes->engine);
+    bool answered = !probes->error;
+    if (!answered)
+        g_propagate_error(error, probes->error);
+    json_decref(probes->in_use);
+    g_free(probes);
+    return answered;
 }

@@ -54,6 +54,7 @@ json_t *record_new(const Plan *plan, const History *history, const json_t *outco
                                "stack", desired->stack, "author", plan->options.author ?: "",
                                "cause", plan->options.cause ?: "apply", "changes", "found",
                                "services", "networks", "wanted", "services", "networks", "ignored");
+    json_put(record, "run", json_string(plan->options.run));
     JSON_EACH_MEMBER (name, spec, outcome)
         if (g_str_equal(spec_label(spec, LABEL_STACK), desired->stack))
             json_object_set(json_at(record, "wanted.services"), name, spec);

@@ -9,21 +9,20 @@
 #include <inttypes.h>
 
 typedef struct {
-    Plan *plan;
+    const Snapshot *cluster;
     Manager *manager;
     int64_t last_id;
-    json_t *written; /* the IDs of the services that steps wrote, by name */
+    json_t *rivals; /* the IDs of the services that earlier plans wrote, and that take room */
+
+    Plan *plan;
+    json_t *written; /* the IDs of the services that its steps wrote, by name */
 } Rehearsal;
 
 bool plan_needs_all_tasks(const Plan *plan)
 {
-    EACH (const Step, step, plan->steps) {
-        if (!json_is_blank(json_at(step->spec, "TaskTemplate.Resources.Reservations")))
+    EACH (const Step, step, plan->steps)
+        if (service_takes_room(step->spec))
             return true;
-        JSON_EACH (port, json_at(step->spec, PATH_PORTS))
-            if (json_text_is(port, "PublishMode", "host"))
-                return true;
-    }
     return false;
 }
 
@@ -37,7 +36,7 @@ static char *new_id(void *data)
 static int64_t now(void *data)
 {
     const Rehearsal *rehearsal = data;
-    return CLAMP(rehearsal->plan->snapshot->time, 0, G_MAXUINT32) * G_USEC_PER_SEC;
+    return CLAMP(rehearsal->cluster->time, 0, G_MAXUINT32) * G_USEC_PER_SEC;
 }
 
 static json_t *id_of(const Rehearsal *rehearsal, Kind kind, const char *name)
@@ -142,12 +141,16 @@ static json_t *settle(const Rehearsal *rehearsal)
 static bool judge_placement(const Rehearsal *rehearsal)
 {
     json_auto_t *ids = settle(rehearsal);
+    /* The engine may place the tasks of independent stacks in any order. */
+    if (plan_needs_all_tasks(rehearsal->plan))
+        json_array_extend(ids, rehearsal->rivals);
     g_autoptr(GPtrArray) feasibilities = manager_feasibilities(rehearsal->manager, ids);
     placement_report(rehearsal->plan, rehearsal->manager, feasibilities);
 
     bool placed = true;
     EACH (const Feasibility, feasibility, feasibilities)
-        placed &= feasibility->placeable == feasibility->wanted;
+        placed &= feasibility->placeable == feasibility->wanted ||
+                  !json_object_get(rehearsal->written, object_name(feasibility->service));
     return placed;
 }
 
@@ -190,31 +193,72 @@ static void count_tasks(const Rehearsal *rehearsal, Change *change)
     restarts_describe(change, old, new);
 }
 
-void plan_rehearse(Plan *plan, const json_t *all_tasks)
+/* Later plans take this one as applied, so that they do not repeat its errors. */
+static void leave_for_next(const Rehearsal *rehearsal)
 {
-    if (!plan->changes->len)
-        return;
-    json_auto_t *written = json_object();
-    Rehearsal rehearsal = {plan, .written = written};
-    const ManagerHooks host = {plan->snapshot->api, .instant_agents = true, .new_id = new_id,
-                               .now = now, .data = &rehearsal};
-    g_autoptr(Manager) manager = rehearsal.manager = manager_new(&host);
+    EACH (const Change, change, rehearsal->plan->changes) {
+        if (change->kind == KIND_SERVICE) {
+            if (service_takes_room(change->spec))
+                json_array_append(rehearsal->rivals,
+                                  json_object_get(rehearsal->written, change->name));
+        } else if (change->action == ACTION_REMOVE) {
+            manager_remove(rehearsal->manager, change->kind, object_id(change->live), NULL);
+        } else if (change->action == ACTION_CREATE) {
+            json_auto_t *body =
+                body_of(rehearsal, &(Step){.spec = change->spec, .data = change->wanted->data});
+            manager_create(rehearsal->manager, change->kind, body, NULL);
+        }
+    }
+}
 
-    json_auto_t *tasks = json_copy(plan->snapshot->tasks);
-    json_object_update_missing(tasks, (json_t *)all_tasks);
-    Snapshot cluster = *plan->snapshot;
-    cluster.tasks = tasks;
-    manager_load(manager, &cluster);
-    manager_mark_tasks(manager);
-
+static void rehearse(const Rehearsal *rehearsal)
+{
+    Plan *plan = rehearsal->plan;
+    manager_mark_tasks(rehearsal->manager);
     if (plan->steps->len && !plan->options.destroy)
-        try_plan(&rehearsal);
-    assume_untried(&rehearsal);
+        try_plan(rehearsal);
+    assume_untried(rehearsal);
     EACH (Change, change, plan->changes)
         if (change->kind == KIND_SERVICE && change->action != ACTION_SKIP)
-            count_tasks(&rehearsal, change);
+            count_tasks(rehearsal, change);
 
     diagnostics_sort(plan->problems);
     if (plan->problems->errors)
         g_ptr_array_set_size(plan->steps, 0);
+}
+
+static Manager *load_manager(Rehearsal *rehearsal, const json_t *all_tasks)
+{
+    Snapshot cluster = *rehearsal->cluster;
+    const ManagerHooks hooks = {cluster.api, .instant_agents = true, .new_id = new_id, .now = now,
+                                .data = rehearsal};
+    Manager *manager = manager_new(&hooks);
+    json_auto_t *tasks = cluster.tasks = json_copy(cluster.tasks);
+    json_object_update_missing(tasks, (json_t *)all_tasks);
+    manager_load(manager, &cluster);
+    return manager;
+}
+
+void plans_rehearse(const GPtrArray *plans, const Snapshot *cluster, const json_t *all_tasks)
+{
+    json_auto_t *rivals = json_array();
+    Rehearsal rehearsal = {cluster, .rivals = rivals};
+    EACH (Plan, plan, plans) {
+        if (!plan->changes->len)
+            continue;
+        json_auto_t *written = rehearsal.written = json_object();
+        rehearsal.plan = plan;
+        rehearsal.manager = rehearsal.manager ?: load_manager(&rehearsal, all_tasks);
+        rehearse(&rehearsal);
+        if (plan_index + 1 < plans->len)
+            leave_for_next(&rehearsal);
+    }
+    manager_free(rehearsal.manager);
+}
+
+void plan_rehearse(Plan *plan, const json_t *all_tasks)
+{
+    g_autoptr(GPtrArray) plans = g_ptr_array_new();
+    g_ptr_array_add(plans, plan);
+    plans_rehearse(plans, plan->snapshot, all_tasks);
 }

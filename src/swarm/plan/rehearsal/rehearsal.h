@@ -17,3 +17,6 @@ bool plan_needs_all_tasks(const Plan *plan);
  * not needed.
  */
 void plan_rehearse(Plan *plan, const json_t *all_tasks);
+
+/* The same for the plans of plan_jointly(), each on what those before it have left of `cluster`. */
+void plans_rehearse(const GPtrArray *plans, const Snapshot *cluster, const json_t *all_tasks);

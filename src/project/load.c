@@ -1,0 +1,127 @@
+/* Loads a project's stacks, on all processors. */
+#include "project/internal.h"
+
+#include "base/file.h"
+#include "base/threads.h"
+
+static char **variables_of(const Project *project)
+{
+    char **variables = g_strdupv((char **)project->input.compose.environment);
+    variables = g_environ_setenv(variables, "BERTH_PROJECT", project->owner.project, TRUE);
+    variables = g_environ_setenv(variables, "BERTH_ENV", project->owner.environment ?: "", TRUE);
+    return g_environ_setenv(variables, "BERTH_SUFFIX", project->suffix, TRUE);
+}
+
+static StackLoad *load_new(const Project *project, ProjectStack *stack, char *const *variables)
+{
+    const ComposeInput *common = &project->input.compose;
+    json_auto_t *profiles = json_from_strv(common->profiles);
+    json_array_extend(profiles, stack->profiles);
+
+    StackLoad *load = g_new(StackLoad, 1);
+    *load = (StackLoad){stack, *common, .diagnostics = diagnostics_new(), .makers = json_object()};
+    load->input.stack = stack->name;
+    load->input.files = json_to_strv(stack->files);
+    load->input.env_files = json_to_strv(stack->env_files);
+    load->input.profiles = json_to_strv(profiles);
+    load->input.only = stack->chosen ? common->only : NULL;
+    load->input.environment = variables;
+    load->input.no_decrypt |= !stack->chosen;
+    return load;
+}
+
+static void load_free(void *data)
+{
+    StackLoad *load = data;
+    g_strfreev((char **)load->input.files);
+    g_strfreev((char **)load->input.env_files);
+    g_strfreev((char **)load->input.profiles);
+    compose_model_free(load->model);
+    diagnostics_free(load->diagnostics);
+    json_decref(load->makers);
+    g_free(load);
+}
+
+/* So that the error has the place in the project file. */
+static bool check_exists(const Project *project, const json_t *path, Diagnostics *diagnostics)
+{
+    if (g_file_test(json_string_value(path), G_FILE_TEST_EXISTS))
+        return true;
+    g_autofree char *name = file_display_name(json_string_value(path));
+    diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND),
+                origins_of(project->origins, path), NULL, "there is no file %s", name);
+    return false;
+}
+
+static void read_model(void *item, void *data)
+{
+    StackLoad *load = item;
+    const Project *project = data;
+    bool complete = !json_is_blank(load->stack->files);
+    JSON_EACH (path, load->stack->files)
+        complete &= check_exists(project, path, load->diagnostics);
+    JSON_EACH (path, load->stack->env_files)
+        complete &= check_exists(project, path, load->diagnostics);
+    if (complete)
+        load->model = swarm_load_model(&load->input, load->diagnostics);
+}
+
+static void convert(void *item, G_GNUC_UNUSED void *data)
+{
+    StackLoad *load = item;
+    if (load->model && load->stack->chosen)
+        load->stack->loaded =
+            swarm_load_finish(&load->input, g_steal_pointer(&load->model), load->diagnostics);
+}
+
+static void run_on_each(GFunc work, const Project *project, const GPtrArray *loads)
+{
+    Threads *threads = threads_start(work, project, (int)g_get_num_processors());
+    EACH (StackLoad, load, loads)
+        threads_add(threads, load);
+    threads_finish(threads);
+}
+
+/* A stack that is not chosen has no Desired to tell whether a value is a secret, so each may be. */
+static void note_variables(const Project *project, const StackLoad *load)
+{
+    JSON_EACH_MEMBER (name, is_secret, load->model ? load->model->variables : NULL)
+        if (!json_is_true(json_object_get(project->variables, name)))
+            json_object_set(project->variables, name,
+                            load->stack->chosen ? is_secret : json_true());
+}
+
+static void complete_desired(const Project *project, const StackLoad *load, Desired *desired)
+{
+    json_array_extend(desired->public_variables, json_at(project->model, "public_variables"));
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        JSON_EACH_MEMBER (name, maker, json_at(load->makers, kind_plural(kind))) {
+            Wanted *wanted = desired_find(desired, kind, name);
+            if (wanted)
+                wanted->maker = g_intern_string(json_string_value(maker));
+        }
+}
+
+void project_load(Project *project, Diagnostics *diagnostics)
+{
+    const json_t *cluster = json_at(project->model, "cluster");
+    if (cluster)
+        check_exists(project, cluster, diagnostics);
+
+    g_auto(GStrv) variables = variables_of(project);
+    g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func(load_free);
+    EACH (ProjectStack, stack, project->stacks)
+        g_ptr_array_add(loads, load_new(project, stack, variables));
+    run_on_each(read_model, project, loads);
+    EACH (const StackLoad, load, loads)
+        note_variables(project, load);
+    project_link(project, loads);
+    run_on_each(convert, project, loads);
+
+    EACH (const StackLoad, load, loads) {
+        if (load->stack->loaded)
+            complete_desired(project, load, load->stack->loaded->desired);
+        if (load->stack->chosen)
+            diagnostics_add_for_stack(diagnostics, load->diagnostics, load->stack->name);
+    }
+}

@@ -1,0 +1,6 @@
+library_sources += files(
+  'load.c',
+  'project.c',
+  'schema.c',
+  'sharing.c',
+)

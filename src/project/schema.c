@@ -1,0 +1,134 @@
+/* The keys of berth.yml. */
+#include "project/internal.h"
+
+#include "base/file.h"
+#include "document/merge_tags.h"
+#include "document/scalars.h"
+#include "document/yaml_scalar.h"
+
+static json_t *parse_matching(const Reader *reader, const char *text, Position position,
+                              const Schema *schema)
+{
+    return g_regex_match_simple(schema->choices[0], text, 0, 0)
+               ? json_string(text)
+               : reader_refuse(reader, text, position, schema);
+}
+
+/* One item may stand for a list of one. */
+static json_t *parse_list_of_one(const Reader *reader, const char *text, Position position,
+                                 const Schema *schema)
+{
+    json_t *item = schema->item->parse(reader, text, position, schema->item);
+    return item ? json_pack("[o]", origins_note(reader->origins, item, position)) : NULL;
+}
+
+static json_t *parse_file(const Reader *reader, const char *text, Position position,
+                          const Schema *schema)
+{
+    return *text && !g_str_equal(text, "-") ? parse_path(reader, text, position, schema)
+                                            : reader_refuse(reader, text, position, schema);
+}
+
+#define MATCHING(pattern)                                                                          \
+    .parse = parse_matching, .choices = (const char *const[])                                      \
+    {                                                                                              \
+        pattern, NULL                                                                              \
+    }
+
+static const Schema text = {"a text", parse_text};
+static const Schema boolean = {"true or false", parse_boolean};
+static const Schema path = {"a file's path", parse_file};
+static const Schema paths = {"a file's path, or a list of them", parse_list_of_one, .item = &path};
+static const Schema texts = {"a name, or a list of them", parse_list_of_one, .item = &text};
+
+static json_t *parse_short_stack(const Reader *reader, const char *file, Position position,
+                                 G_GNUC_UNUSED const Schema *schema)
+{
+    json_t *files = parse_list_of_one(reader, file, position, &paths);
+    return files ? json_pack("{so}", "files", files) : NULL;
+}
+
+/* A list is the stack's files, as a single path is. */
+static json_t *read_stack(const Reader *reader, const YamlNode *node, const Schema *schema)
+{
+    if (node->kind != YAML_SEQUENCE)
+        return schema_read_plainly(reader, node, schema);
+    return json_pack("{so*}", "files", schema_read(reader, node, &paths));
+}
+
+static const Schema stack = {
+    "a stack file's path, or a mapping with files",
+    parse_short_stack,
+    KEYS({"files", &paths}, {"env_files", &paths}, {"profiles", &texts}, {"after", &texts},
+         {"enabled", &boolean}),
+    .read = read_stack,
+};
+static const Schema stacks = {"a mapping of stacks by name", .entry = &stack};
+
+/* The variables of an environment that is not chosen need not be set. */
+static json_t *read_environment(const Reader *reader, const YamlNode *node, const Schema *schema)
+{
+    const Project *project = reader->context;
+    if (g_strcmp0(reader->key, project->input.environment) == 0)
+        return schema_read_plainly(reader, node, schema);
+    g_autoptr(Diagnostics) found = diagnostics_new();
+    Reader other = *reader;
+    other.diagnostics = found;
+    json_t *environment = schema_read_plainly(&other, node, schema);
+
+    g_autoptr(GHashTable) unset = g_hash_table_new(NULL, NULL); /* by line */
+    EACH (const Diagnostic, problem, found->items) {
+        if (problem->code == PROBLEM_VARIABLE)
+            g_hash_table_add(unset, GUINT_TO_POINTER(problem->position.line));
+        else if (!g_hash_table_contains(unset, GUINT_TO_POINTER(problem->position.line)))
+            diagnostics_add(reader->diagnostics, problem);
+    }
+    return environment;
+}
+
+static const Schema environment = {
+    "a mapping",
+    KEYS({"host", &(const Schema){"an address such as ssh://HOST", MATCHING("^\\S+\\z")}},
+         {"context", &(const Schema){"a Docker context's name", MATCHING("^\\S+\\z")}},
+         {"suffix",
+          &(const Schema){"letters, digits, \"-\" and \"_\"", MATCHING("^[A-Za-z0-9_-]*\\z")}},
+         {"env_files", &paths}, {"stacks", &stacks}),
+    .read = read_environment,
+};
+
+static const Schema project_file = {
+    "a mapping with name and stacks",
+    KEYS({"name", &(const Schema){"up to 63 letters, digits, \".\", \"-\" and \"_\"",
+                                  MATCHING("^[A-Za-z0-9][A-Za-z0-9._-]{0,62}\\z")}},
+         {"cluster", &path}, {"build", &boolean}, {"env_files", &paths},
+         {"public_variables", &texts}, {"stacks", &stacks},
+         {"environments",
+          &(const Schema){"a mapping of environments by name", .entry = &environment}}),
+    .required = "name",
+};
+
+bool project_read_file(Project *project, Diagnostics *diagnostics)
+{
+    const char *file = project->input.path;
+    g_autoptr(YamlTree) tree = yaml_tree_read(file, NOWHERE, diagnostics);
+    if (!tree)
+        return false;
+    const YamlNode *root = each_item(tree->documents, 0), *second = each_item(tree->documents, 1);
+    if (second && !yaml_is_null(second))
+        diagnose_error(diagnostics, second->position, "a project file holds one YAML document");
+    if (!root || yaml_is_null(root)) {
+        g_autofree char *name = file_display_name(file);
+        diagnose_error(diagnostics, position_in_text(name, "", 0),
+                       "the file is empty; a project has a name and stacks");
+        return false;
+    }
+
+    g_autoptr(Variables) variables = variables_new(project->input.compose.environment);
+    variables->asked = project->variables;
+    g_autofree char *absolute = g_canonicalize_filename(file, NULL);
+    g_autofree char *directory = g_path_get_dirname(absolute);
+    const Reader reader = {variables,        directory,   "the file",
+                           project->origins, diagnostics, .context = project};
+    project->model = tags_strip(schema_read(&reader, root, &project_file), NULL);
+    return json_is_object(project->model);
+}

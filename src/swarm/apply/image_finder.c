@@ -1,0 +1,175 @@
+#include "swarm/apply/image_finder.h"
+
+#include "docker/image_lookup.h"
+#include "image/credentials.h"
+#include "image/reference.h"
+#include "swarm/spec/platform_list.h"
+
+#define LOOKUP_RETRY_DELAY (200 * MILLISECOND)
+#define LOOKUP_RETRY_WITHIN (10 * SECOND) /* a registry that is slow to fail is not asked twice */
+
+struct ImageFinder {
+    Engine *engine;
+    const DockerSettings *settings;
+    Severity severity;
+    Diagnostics *problems;
+    json_t *auths;
+    json_t *facts; /* by reference */
+};
+
+ImageFinder *image_finder_new(Engine *engine, const DockerSettings *settings, Severity severity,
+                              Diagnostics *problems)
+{
+    ImageFinder *finder = g_rc_box_new(ImageFinder);
+    *finder = (ImageFinder){engine, settings, severity, problems, json_object(), json_object()};
+    return finder;
+}
+
+ImageFinder *image_finder_ref(ImageFinder *finder)
+{
+    return g_rc_box_acquire(finder);
+}
+
+static void finder_clear(void *data)
+{
+    ImageFinder *finder = data;
+    json_decref(finder->auths);
+    json_decref(finder->facts);
+}
+
+void image_finder_free(ImageFinder *finder)
+{
+    if (finder)
+        g_rc_box_release_full(finder, finder_clear);
+}
+
+const char *image_finder_auth(ImageFinder *finder, const char *reference)
+{
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    if (!image)
+        return NULL;
+    g_autofree char *scope = credentials_scope(finder->settings, image);
+    if (!json_object_get(finder->auths, scope)) {
+        g_autofree char *auth = NULL;
+        g_autoptr(GError) error = NULL;
+        /* A public image can be looked up without them. */
+        if (!credentials_find(finder->settings, scope, &auth, &error))
+            diagnose_as(finder->problems, finder->severity, DIAGNOSIS(PROBLEM_NO_CREDENTIALS),
+                        NOWHERE, NULL, "no credentials for %s: %s", scope, error->message);
+        json_object_set_new(finder->auths, scope, auth ? json_string(auth) : json_null());
+    }
+    return json_string_value(json_object_get(finder->auths, scope));
+}
+
+void image_finder_set_auth(ImageFinder *finder, const char *reference, const char *auth)
+{
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    g_autofree char *scope = credentials_scope(finder->settings, image);
+    json_object_set_new(finder->auths, scope, auth ? json_string(auth) : json_null());
+}
+
+const json_t *image_finder_auths(const ImageFinder *finder)
+{
+    return finder->auths;
+}
+
+typedef struct {
+    Engine *engine;
+    char *path, *registry_auth;
+    json_t *facts;
+    int64_t retry_until; /* 0 once it has been tried again */
+} Lookup;
+
+static void take_facts(const EngineReply *reply, json_t *facts)
+{
+    const char *digest = json_text(reply->json, "Descriptor.digest");
+    if (reply->error || !image_digest_is_valid(digest)) {
+        g_autofree char *cause =
+            g_utf8_make_valid(reply->error ? reply->error->message : "the reply has no digest", -1);
+        json_put(facts, "Error", json_string(g_strstrip(g_strdelimit(cause, "\n", ' '))));
+        json_put(facts, "Missing", json_boolean(reply->status == 404 && reply->json));
+        return;
+    }
+    json_t *platforms = json_ensure_array(facts, "Platforms");
+    JSON_EACH (entry, json_at(reply->json, "Platforms")) {
+        g_autofree char *platform = platform_of_image(entry);
+        if (platform && !json_has_text(platforms, platform))
+            json_array_append_new(platforms, json_string(platform));
+    }
+    json_put(facts, "Digest", json_string(digest));
+}
+
+static void send_lookup(Lookup *lookup, int64_t delay);
+
+/* Without facts, an image is not pinned and may run on any CPU. So try a brief failure again. */
+static void on_image(const EngineReply *reply, void *data)
+{
+    Lookup *lookup = data;
+    bool passing = reply->status >= 500 || (reply->error && reply->error->code == ERROR_PROTOCOL);
+    if (passing && clock_now() < lookup->retry_until) {
+        lookup->retry_until = 0;
+        send_lookup(lookup, LOOKUP_RETRY_DELAY);
+        return;
+    }
+    take_facts(reply, lookup->facts);
+    json_decref(lookup->facts);
+    g_free(lookup->path);
+    g_free(lookup->registry_auth);
+    g_free(lookup);
+}
+
+static void send_lookup(Lookup *lookup, int64_t delay)
+{
+    const EngineRequest request = {
+        .path = lookup->path, .registry_auth = lookup->registry_auth, .delay = delay};
+    engine_send(lookup->engine, &request, on_image, lookup);
+}
+
+json_t *image_finder_ask(ImageFinder *finder, const char *reference)
+{
+    if (json_object_get(finder->facts, reference))
+        return json_object_get(finder->facts, reference);
+    const char *auth = image_finder_auth(finder, reference);
+    json_t *facts = json_ensure_object(finder->facts, reference);
+    json_put(facts, "Credentials", json_boolean(auth));
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){finder->engine, engine_path("distribution", reference, "/json"),
+                       g_strdup(auth), json_incref(facts), clock_now() + LOOKUP_RETRY_WITHIN};
+    send_lookup(lookup, 0);
+    return facts;
+}
+
+void image_finder_finish(ImageFinder *finder, G_GNUC_UNUSED const Snapshot *cluster)
+{
+    engine_run(finder->engine);
+    json_auto_t *registry_config = json_object();
+    const PlatformLookup lookup = {finder->engine, finder->settings, finder->auths,
+                                   registry_config};
+    JSON_EACH_MEMBER (reference, facts, finder->facts) {
+        if (!json_at(facts, "Digest") || !json_is_blank(json_at(facts, "Platforms")) ||
+            json_at(facts, "PlatformsError"))
+            continue;
+        g_autoptr(GError) error = NULL;
+        json_t *platforms =
+            image_find_platforms(&lookup, reference, json_text(facts, "Digest"), &error);
+        g_autofree char *cause = platforms ? NULL : g_utf8_make_valid(error->message, -1);
+        json_put(facts, platforms ? "Platforms" : "PlatformsError",
+                 platforms ?: json_string(cause));
+    }
+}
+
+static void on_image_without_login(const EngineReply *reply, void *facts)
+{
+    /* Engines pass on a registry's refusal under 401, 403, 404 or 500. */
+    if (reply->json)
+        json_put(facts, "Private", json_boolean(reply->error));
+}
+
+void image_finder_check_privacy(ImageFinder *finder, const json_t *facts_by_reference)
+{
+    JSON_EACH_MEMBER (reference, facts, facts_by_reference) {
+        g_autofree char *path = engine_path("distribution", reference, "/json");
+        engine_send(finder->engine, &(EngineRequest){.path = path}, on_image_without_login, facts);
+    }
+    engine_run(finder->engine);
+}

@@ -1,0 +1,22 @@
+/* Looking at a stack or a whole cluster, with no plan. */
+#pragma once
+
+#include "swarm/apply/image_finder.h"
+
+/* The cluster, with one stack's tasks. Fails with ERROR_NOT_FOUND if it has nothing of the stack.
+ */
+Snapshot *stack_read(Engine *engine, const char *stack, GError **error);
+
+/* Says that the swarm has no such stack. Returns false. */
+bool stack_fail_unknown(const char *stack, GError **error);
+
+/* The stack as a file that plans empty. */
+json_t *stack_export(Engine *engine, ImageFinder *finder, const char *stack, Diagnostics *warnings,
+                     GError **error);
+
+/*
+ * The whole cluster, with facts about its services' images and about `images`, which may be NULL.
+ * `warnings` takes what could not be looked up.
+ */
+Snapshot *cluster_take_snapshot(Engine *engine, ImageFinder *finder, char *const *images,
+                                Diagnostics *warnings, GError **error);
