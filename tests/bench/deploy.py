@@ -161,7 +161,8 @@ def scene():
     """Each case has a new engine, so that none pays for what the one before has left."""
     with tempfile.TemporaryDirectory() as directory, Lab() as lab:
         stack = Stack(directory, lab)
-        stack.environment.pop("G_SLICE")
+        for only_for_tests in ("G_SLICE", "BERTH_STABILITY_WATCH"):
+            stack.environment.pop(only_for_tests)
         yield stack
 
 
