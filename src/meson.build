@@ -15,6 +15,7 @@ folders = [
   'swarm/manager',
   'swarm/plan',
   'swarm/apply',
+  'swarm/images',
   'swarm/stack',
   'swarm/cluster',
   'project',

@@ -30,6 +30,7 @@ static const char *const code_names[PROBLEM_CODES] = {
     [PROBLEM_HISTORY] = "history",
     [PROBLEM_NODE] = "node",
     [PROBLEM_OTHER_PROJECT] = "other-project",
+    [PROBLEM_NO_BUILDER] = "no-builder",
     [PROBLEM_NOT_READY] = "not-ready",
     [PROBLEM_ROLLOUT_PAUSED] = "rollout-paused",
     [PROBLEM_ROLLOUT_FAILED] = "rollout-failed",

@@ -17,6 +17,7 @@ cli_sources = files(
   'table.c',
   'verbs.c',
   'verbs/apply.c',
+  'verbs/build.c',
   'verbs/cluster_certs.c',
   'verbs/cluster_plan.c',
   'verbs/cluster_token.c',

@@ -22,7 +22,10 @@ const Option option_table[] = {
 
     {OPTIONS_PLANNING, 0, "prune", FLAG, AT(prune), NULL, "remove what the file no longer has, but never volumes"},
     {OPTIONS_PLANNING, 0, "move", FLAG, AT(move), NULL, "take stacks over from another project or environment"},
-    {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
+    {OPTIONS_PLANNING, 0, "build", FLAG, AT(build), NULL, "build the images of services that have build, where missing"},
+    {OPTIONS_BUILDING, 0, "rebuild", LIST, AT(rebuild), "SERVICE", "build its image afresh, although its inputs are the same"},
+    {OPTIONS_BUILDING, 0, "emulate", FLAG, AT(emulate), NULL, "build on another CPU where no node of the right one can"},
+    {OPTIONS_BUILDING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
@@ -100,7 +103,7 @@ static const char *const conflicts[][2] = {
     {"atomic", "detach"}, {"only", "prune"}, {"out", "snapshot"}, {"plan", "force"},
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
-    {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
+    {"plan", "build"}, {"plan", "rebuild"}, {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
     {"tag", "ref"},
 };
 /* clang-format on */

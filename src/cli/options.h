@@ -17,7 +17,8 @@ typedef enum {
     OPTIONS_WRITING = 1 << 7,  /* asking, locking and waiting */
     OPTIONS_DETACH = 1 << 8,
     OPTIONS_CLUSTER = 1 << 9,
-    OPTIONS_PROJECT = 1 << 23, /* which project, and which environment */
+    OPTIONS_BUILDING = 1 << 28, /* how images are found and built */
+    OPTIONS_PROJECT = 1 << 23,  /* which project, and which environment */
 
     /* One verb's own. */
     OPTIONS_PLAN = 1 << 10,
@@ -45,6 +46,9 @@ typedef struct {
     char **files, **env_files, **profiles;
     char *project, *environment;
     gboolean move;
+
+    gboolean build, emulate;
+    char **rebuild;
 
     gboolean prune, resume, with_registry_auth, show_env;
     char *resolve_image;

@@ -7,10 +7,11 @@
 
 typedef struct {
     RolloutState state;
+    const char *word; /* static */
     char *text;
 } Line;
 
-/* What was last seen of a stack that is rolling out. */
+/* What was last seen of a stack that is rolling out, or of a build. */
 typedef struct {
     char *stack;
     GPtrArray *lines;
@@ -101,8 +102,7 @@ static int draw(const Progress *progress, Seen *const *stacks, guint count)
         EACH (const Line, line, stacks[i]->lines) {
             if (shown == room || (total > room && line->state == ROLLOUT_SETTLED))
                 continue;
-            print_line(progress, state_styles[line->state], rollout_state_name(line->state), "%.*s",
-                       width, line->text);
+            print_line(progress, state_styles[line->state], line->word, "%.*s", width, line->text);
             shown++;
         }
     if (shown < total)
@@ -147,6 +147,17 @@ static Seen *find_stack(const Progress *progress, const char *stack)
     return NULL;
 }
 
+static Seen *ensure_stack(const Progress *progress, const char *stack)
+{
+    Seen *seen = find_stack(progress, stack);
+    if (!seen) {
+        seen = g_new(Seen, 1);
+        *seen = (Seen){g_strdup(stack), g_ptr_array_new_with_free_func(line_free)};
+        g_ptr_array_add(progress->stacks, seen);
+    }
+    return seen;
+}
+
 static void print_changes(const Progress *progress, const Seen *before, const GPtrArray *rollouts,
                           int64_t watch_left)
 {
@@ -167,19 +178,14 @@ static void on_observed(const char *stack, const GPtrArray *rollouts, int64_t wa
                         void *data)
 {
     Progress *progress = data;
-    Seen *seen = find_stack(progress, stack);
-    if (!seen) {
-        seen = g_new(Seen, 1);
-        *seen = (Seen){g_strdup(stack), g_ptr_array_new_with_free_func(line_free)};
-        g_ptr_array_add(progress->stacks, seen);
-    }
+    Seen *seen = ensure_stack(progress, stack);
     if (!progress->console->terminal)
         print_changes(progress, seen, rollouts, watch_left);
 
     seen->watch_left = watch_left;
     g_ptr_array_set_size(seen->lines, 0);
     EACH (const Rollout, rollout, rollouts) {
-        const Line line = {rollout->state,
+        const Line line = {rollout->state, rollout_state_name(rollout->state),
                            g_strdup_printf("%s: %s", rollout->name, rollout->summary)};
         g_ptr_array_add(seen->lines, g_memdup2(&line, sizeof line));
     }
@@ -198,4 +204,45 @@ void progress_end(Progress *progress, const char *stack)
 Observer progress_observer(Progress *progress)
 {
     return (Observer){on_step_done, on_waiting_for, on_observed, progress};
+}
+
+static void on_build_line(const Build *build, const char *text, void *data)
+{
+    Progress *progress = data;
+    if (!progress->console->terminal) {
+        console_print(progress->console, STYLE_DIM, "%s | ", build->title);
+        console_print(progress->console, STYLE_PLAIN, "%s", text);
+        console_end_line(progress->console);
+        return;
+    }
+    const Seen *seen = ensure_stack(progress, build->title);
+    const Line line = {ROLLOUT_WAITING, "build", g_strdup_printf("%s: %s", build->title, text)};
+    g_ptr_array_set_size(seen->lines, 0);
+    g_ptr_array_add(seen->lines, g_memdup2(&line, sizeof line));
+    redraw(progress);
+}
+
+static void on_build_started(const Build *build, void *progress)
+{
+    on_build_line(build, "started", progress);
+}
+
+static void on_build_ended(const Build *build, void *data)
+{
+    Progress *progress = data;
+    g_ptr_array_remove(progress->stacks, find_stack(progress, build->title));
+    erase(progress);
+    print_line(progress, build->done ? STYLE_GREEN : STYLE_RED, build->done ? "built" : "failed",
+               "%s", build->title);
+    redraw(progress);
+}
+
+BuildObserver progress_build_observer(Progress *progress)
+{
+    return (BuildObserver){on_build_started, on_build_line, on_build_ended, progress};
+}
+
+void progress_did(const char *verb, const char *what, void *progress)
+{
+    print_line(progress, STYLE_DIM, verb, "%s", what);
 }

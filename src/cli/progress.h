@@ -1,6 +1,7 @@
 /* How an apply is going: lines that are redrawn on a terminal, and one line per event elsewhere. */
 #pragma once
 
+#include "build/builder.h"
 #include "cli/console.h"
 #include "swarm/apply/apply.h"
 
@@ -16,3 +17,7 @@ void progress_name_stacks(Progress *progress);
 void progress_end(Progress *progress, const char *stack);
 
 Observer progress_observer(Progress *progress);
+BuildObserver progress_build_observer(Progress *progress);
+
+/* For BuildOptions.did. */
+void progress_did(const char *verb, const char *what, void *progress);

@@ -50,7 +50,7 @@ static bool approve(const GPtrArray *plans, Approval approval, void *data)
 static void print_success(const Invocation *invocation, const Plan *plan, const char *success)
 {
     bool waited = !invocation->options->detach && plan_watches_services(plan);
-    if (invocation->options->json || !(plan->changes->len || waited))
+    if (invocation->options->json || !(plan_has_changes(plan) || waited))
         return;
     console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,
                   plan->options.destroy         ? "is removed"

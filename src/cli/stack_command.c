@@ -24,6 +24,8 @@ StackCommand stack_command_new(const Invocation *invocation)
                          .move = options->move,
                          .author = author},
         .options.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
+        .options.build = {options->rebuild, options->emulate,
+                          .observer = progress_build_observer(progress), .did = progress_did},
         .options.only = options->only,
         .options.observer = progress_observer(progress),
         .problems = diagnostics_new(),
@@ -122,15 +124,15 @@ void stack_command_group(StackCommand *command)
 bool plans_have_changes(const GPtrArray *plans)
 {
     EACH (const Plan, plan, plans)
-        if (plan->changes->len)
+        if (plan_has_changes(plan))
             return true;
     return false;
 }
 
 bool stack_command_will_ask(const StackCommand *command, const GPtrArray *plans)
 {
-    return command->options.to_apply && plans_have_changes(plans) &&
-           !command->invocation->options->yes && !command->saved;
+    return command->options.to_apply && command->options.goal != GOAL_IMAGES &&
+           plans_have_changes(plans) && !command->invocation->options->yes && !command->saved;
 }
 
 static Report *report_of(const StackCommand *command, const GPtrArray *plans)

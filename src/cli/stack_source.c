@@ -93,6 +93,8 @@ static bool find_source(StackCommand *command)
 {
     const Invocation *invocation = command->invocation;
     command->source = command->saved ? command->saved->source : source_of(invocation);
+    command->source.compose.build |= invocation->options->build || invocation->options->rebuild ||
+                                     command->options.goal == GOAL_IMAGES;
     if (command->source.project)
         open_project(command);
     else if (invocation->stack && invocation->operands[1])

@@ -4,7 +4,8 @@
 
 #define ON_SWARM (OPTIONS_ENGINE | OPTIONS_PROJECT)
 #define ON_STACK (ON_SWARM | OPTIONS_JSON)
-#define PLANNING (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_REVIEW | OPTIONS_ONLY)
+#define PLANNING                                                                                   \
+    (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_BUILDING | OPTIONS_REVIEW | OPTIONS_ONLY)
 #define WRITING (ON_STACK | OPTIONS_WRITING | OPTIONS_DETACH)
 
 /* clang-format off */
@@ -15,6 +16,8 @@ const Verb verbs[] = {
      "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
     {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH | OPTIONS_APPLY, "[STACK]...",
      "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
+    {"build", verb_build, ON_STACK | OPTIONS_FILES | OPTIONS_BUILDING | OPTIONS_ONLY, "[STACK]...",
+     "Build the images that apply --build would, and touch no service", "-c stack.yml shop"},
     {"status", verb_status, ON_STACK, "STACK",
      "Show a stack's services, their tasks, and the nodes", "shop"},
     {"logs", verb_logs, ON_SWARM | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",

@@ -38,6 +38,7 @@ bool verb_is_group(const char *word);
 ExitStatus verb_config(const Invocation *invocation);
 ExitStatus verb_plan(const Invocation *invocation);
 ExitStatus verb_apply(const Invocation *invocation);
+ExitStatus verb_build(const Invocation *invocation);
 ExitStatus verb_snapshot(const Invocation *invocation);
 ExitStatus verb_destroy(const Invocation *invocation);
 ExitStatus verb_status(const Invocation *invocation);

@@ -26,6 +26,7 @@ static StackLoad *load_new(const Project *project, ProjectStack *stack, char *co
     load->input.profiles = json_to_strv(profiles);
     load->input.only = stack->chosen ? common->only : NULL;
     load->input.environment = variables;
+    load->input.build |= json_flag(project->model, "build");
     load->input.no_decrypt |= !stack->chosen;
     return load;
 }

@@ -98,10 +98,6 @@ static void check_file(const Project *project, Diagnostics *diagnostics)
             diagnose_error(diagnostics, place(project, environment, "context"),
                            "host and context both name an engine; keep one");
     }
-    if (json_flag(model, "build"))
-        diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNSUPPORTED),
-                    place(project, model, "build"), NULL,
-                    "berth builds no images; build and push them first, and remove \"build\"");
 }
 
 /* The arrays under `key` of each mapping, as one. */

@@ -45,6 +45,8 @@ static json_t *change_to_json(const ReportChange *change)
         json_put(object, "tasks", tasks_to_json(change->tasks));
     if (change->services)
         json_put(object, "services", services_to_json(change->services));
+    if (change->platforms)
+        json_put(object, "platforms", json_from_strv(change->platforms));
     if (change->lacking_cpu)
         json_put(object, "lacking_cpu", json_from_strv(change->lacking_cpu));
     return object;

@@ -91,6 +91,7 @@ void report_change_free(ReportChange *change)
     g_ptr_array_unref(change->fields);
     g_free(change->tasks);
     g_clear_pointer(&change->services, g_ptr_array_unref);
+    g_strfreev(change->platforms);
     g_strfreev(change->lacking_cpu);
     g_free(change);
 }

@@ -51,6 +51,7 @@ typedef struct {
     /* Each is NULL where it does not apply. */
     TaskCounts *tasks;   /* of a service */
     GPtrArray *services; /* of ReportService: those whose tasks a change of a node affects */
+    char **platforms;    /* for which an image is built */
     char **lacking_cpu;  /* the services that cannot run on a new node */
 } ReportChange;
 

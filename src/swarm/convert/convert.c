@@ -1,6 +1,7 @@
 #include "swarm/convert/internal.h"
 
 #include "base/each.h"
+#include "build/recipe.h"
 #include "compose/print.h"
 
 static void note_unmanaged(Desired *desired, const json_t *excluded)
@@ -85,6 +86,19 @@ static void add_dockers_reading(const ComposeInput *input, const LoadedStack *lo
     json_array_extend(loaded->desired->confidential, model->confidential);
 }
 
+static void add_recipes(const LoadedStack *loaded, Diagnostics *diagnostics)
+{
+    Desired *desired = loaded->desired;
+    g_autoptr(GPtrArray) recipes = recipes_load(loaded->model, diagnostics);
+    EACH (const Recipe, recipe, recipes) {
+        g_autofree char *name = g_strconcat(desired->stack, "_", recipe->service, NULL);
+        Wanted *wanted = desired_find(desired, KIND_SERVICE, name);
+        if (wanted)
+            wanted->recipe = recipe;
+    }
+    desired->recipes = each_item(recipes, 0) ? g_steal_pointer(&recipes) : NULL;
+}
+
 ComposeModel *swarm_load_model(const ComposeInput *input, Diagnostics *diagnostics)
 {
     const ComposeTarget target = swarm_target();
@@ -103,6 +117,8 @@ LoadedStack *swarm_load_finish(const ComposeInput *input, ComposeModel *model,
     g_autoptr(GError) error = NULL;
     if (!diagnostics->errors && !desired_restrict(loaded->desired, input->only, &error))
         diagnose_failure(diagnostics, NOWHERE, error);
+    if (input->build && !model->incomplete)
+        add_recipes(loaded, diagnostics);
     desired_conceal_all(loaded->desired, diagnostics);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&loaded);

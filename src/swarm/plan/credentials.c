@@ -10,18 +10,12 @@
 #include "base/text.h"
 #include "docker/errors.h"
 #include "image/reference.h"
-#include "swarm/plan/image_facts.h"
 #include "swarm/plan/rollout/rollout.h"
 
 /* How the last attempt ended in each slot of a service, among the tasks of its present spec. */
 typedef struct {
     int64_t wanted, running, complete, failed, unpulled;
 } Attempts;
-
-static ImageFacts facts_about(const Planner *planner, const Wanted *wanted)
-{
-    return image_facts_of(planner->snapshot, json_text(wanted->spec, PATH_IMAGE));
-}
 
 static bool failed_to_pull(const json_t *task)
 {
@@ -98,7 +92,7 @@ Change *plan_credentials_update(Planner *planner, const Wanted *wanted, const js
                                 const GPtrArray *differences)
 {
     const json_t *found = json_at(live, "Spec");
-    if (differences->len || wanted->exact || !facts_about(planner, wanted).has_credentials)
+    if (differences->len || wanted->exact || !planner_image_facts(planner, wanted).has_credentials)
         return NULL;
     Attempts attempts = count_attempts(planner->snapshot, live);
     if (!planner->plan->options.with_registry_auth) {
@@ -127,7 +121,7 @@ Change *plan_credentials_update(Planner *planner, const Wanted *wanted, const js
 
 bool plan_credentials_may_restart(const Planner *planner, const Change *change)
 {
-    if (!facts_about(planner, change->wanted).has_credentials)
+    if (!planner_image_facts(planner, change->wanted).has_credentials)
         return false;
     if (differences_effect(change->differences) == EFFECT_PLACEMENT)
         return true;
@@ -154,7 +148,7 @@ static json_t *state_after(const Planner *planner, const Change *change)
 {
     if (!change->spec)
         return NULL;
-    const ImageFacts facts = facts_about(planner, change->wanted);
+    const ImageFacts facts = planner_image_facts(planner, change->wanted);
     g_autofree char *registry = registry_of(change->spec);
     if (planner->plan->options.with_registry_auth && facts.has_credentials)
         return json_string(registry);
@@ -172,7 +166,7 @@ static json_t *state_after(const Planner *planner, const Change *change)
 void plan_check_credentials(Planner *planner, const Change *change)
 {
     const Wanted *wanted = change->wanted;
-    const ImageFacts facts = facts_about(planner, wanted);
+    const ImageFacts facts = planner_image_facts(planner, wanted);
     if (planner->plan->options.with_registry_auth || !facts.has_credentials)
         return;
     json_auto_t *state = state_after(planner, change);
@@ -182,6 +176,12 @@ void plan_check_credentials(Planner *planner, const Change *change)
                         PATH_IMAGE,
                         "the registry gives %s only with a login, and the nodes do not get yours",
                         json_text(wanted->spec, PATH_IMAGE));
+    else if (wanted->recipe && !state && change->action == ACTION_CREATE &&
+             facts.privacy == PRIVACY_UNKNOWN)
+        planner_problem(planner, SEVERITY_WARNING,
+                        DIAGNOSIS(PROBLEM_NO_CREDENTIALS, REMEDY_SEND_CREDENTIALS_IF_PRIVATE),
+                        wanted, PATH_IMAGE,
+                        "its image is pushed with your login, which the nodes do not get");
     else if (change->action == ACTION_REPLACE && facts.privacy == PRIVACY_UNKNOWN)
         planner_problem(planner, SEVERITY_WARNING,
                         DIAGNOSIS(PROBLEM_NO_CREDENTIALS, REMEDY_SEND_CREDENTIALS_IF_PRIVATE),

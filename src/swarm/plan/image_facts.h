@@ -3,6 +3,8 @@
 
 #include "swarm/spec/snapshot.h"
 
+typedef enum { RESOLVE_ALWAYS, RESOLVE_CHANGED, RESOLVE_NEVER } ResolveImage;
+
 typedef enum { PRIVACY_UNKNOWN, PRIVACY_PUBLIC, PRIVACY_PRIVATE } ImagePrivacy;
 
 /* The pointers are into the snapshot, and NULL for what is not known. */

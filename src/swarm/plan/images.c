@@ -2,35 +2,25 @@
 #include "swarm/plan/rehearsal/placement.h"
 
 #include "image/reference.h"
-#include "swarm/plan/image_facts.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 
-static const char *written_image(const Wanted *wanted)
+static char *pinned_image(const Planner *planner, const Wanted *wanted, const json_t *live)
 {
-    return json_text(wanted->spec, PATH_IMAGE);
-}
-
-static ImageFacts facts_about(const Planner *planner, const Wanted *wanted)
-{
-    return image_facts_of(planner->snapshot, written_image(wanted));
-}
-
-static char *pinned_image(ImageFacts facts, const Wanted *wanted, const json_t *live)
-{
-    const char *running = json_text(live, "Spec." PATH_IMAGE);
-    if (facts.digest)
-        return image_pin(written_image(wanted), facts.digest);
-    return live && image_came_from(running, written_image(wanted))
-               ? g_strdup(running)
-               : image_normalize(written_image(wanted));
+    const char *running = json_text(live, "Spec." PATH_IMAGE),
+               *written = planner_image(planner, wanted);
+    const char *digest = planner_image_facts(planner, wanted).digest;
+    if (digest)
+        return image_pin(written, digest);
+    return live && image_came_from(running, written) ? g_strdup(running) : image_normalize(written);
 }
 
 /* {"wanted": the list for Swarm, "kept": the last live list that was found to mean the same} */
 static json_t *platform_lists(const Planner *planner, const Wanted *wanted)
 {
-    json_auto_t *named = wanted->platform ? json_pack("[O]", wanted->platform)
-                                          : json_incref(facts_about(planner, wanted).platforms);
+    json_auto_t *named = wanted->platform
+                             ? json_pack("[O]", wanted->platform)
+                             : json_incref(planner_image_facts(planner, wanted).platforms);
     g_autofree char *key = json_join(named, " ");
     json_t *lists = json_ensure_object(planner->platform_lists, key);
     if (!json_at(lists, "wanted"))
@@ -105,53 +95,12 @@ void plan_exclude_other_cpus(const Planner *planner, const json_t *live, json_t 
     }
 }
 
-/*
- * Swarm compares an architecture as text, and no node says "arm64" or "amd64". These are the
- * constraints that replace one with such a name, or NULL if it can stay as it is.
- */
-static json_t *respell(const Planner *planner, const json_t *text)
-{
-    const json_t *nodes = planner->snapshot->nodes;
-    g_autoptr(Constraint) constraint = constraint_parse(json_text(text, ""), NULL);
-    json_auto_t *machines = constraint && g_str_equal(constraint->key, CONSTRAINT_ARCH)
-                                ? platform_machines(constraint->value, nodes)
-                                : NULL;
-    if (!machines)
-        return NULL;
-    json_auto_t *meant = json_array();
-    if (!constraint->equal || json_array_size(machines) == 1) {
-        JSON_EACH (machine, machines)
-            json_array_append_new(
-                meant, json_sprintf(CONSTRAINT_ARCH "%s%s",
-                                    constraint->equal ? "==" : "!=", json_text(machine, "")));
-    } else {
-        /* Constraints have no "or", so to allow several spellings, exclude all the others. */
-        JSON_EACH (node, nodes) {
-            const char *machine = json_text(node, "Description.Platform.Architecture");
-            if (*machine && !json_has_text(machines, machine))
-                json_array_append_new(meant, json_sprintf(CONSTRAINT_ARCH "!=%s", machine));
-        }
-    }
-    return json_sorted_set(meant);
-}
-
-static void respell_constraints(const Planner *planner, json_t *spec)
-{
-    json_auto_t *list = json_array();
-    JSON_EACH (text, json_at(spec, PATH_CONSTRAINTS)) {
-        json_auto_t *meant = respell(planner, text) ?: json_pack("[O]", text);
-        json_array_extend(list, meant);
-    }
-    if (json_at(spec, PATH_CONSTRAINTS))
-        json_put(spec, PATH_CONSTRAINTS, json_incref(list));
-}
-
 static void note_respellings(const Planner *planner, Change *change)
 {
     if (change->live && !differences_touch(change->differences, PATH_CONSTRAINTS))
         return;
     JSON_EACH (text, json_at(change->wanted->spec, PATH_CONSTRAINTS)) {
-        json_auto_t *meant = respell(planner, text);
+        json_auto_t *meant = constraint_respell(json_text(text, ""), planner->snapshot->nodes);
         g_autofree char *listed = json_join(meant, " and ");
         if (meant)
             change_note(change, "in the nodes' words, %s is %s", json_text(text, ""),
@@ -161,10 +110,14 @@ static void note_respellings(const Planner *planner, Change *change)
 
 void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec)
 {
-    g_autofree char *image = pinned_image(facts_about(planner, wanted), wanted, live);
+    g_autofree char *image = pinned_image(planner, wanted, live);
     json_put(spec, PATH_IMAGE, json_string(image));
+    if (wanted->recipe)
+        spec_set_label(spec, LABEL_IMAGE, image);
     json_put(spec, PATH_PLATFORMS, choose_platforms(planner, wanted, live, spec));
-    respell_constraints(planner, spec);
+    if (json_at(spec, PATH_CONSTRAINTS))
+        json_put(spec, PATH_CONSTRAINTS,
+                 constraints_for_nodes(json_at(spec, PATH_CONSTRAINTS), planner->snapshot->nodes));
     plan_exclude_other_cpus(planner, live, spec);
 }
 
@@ -187,7 +140,7 @@ static json_t *node_platforms(const Planner *planner, const json_t *constraints)
 static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const json_t *live,
                                 const json_t *spec)
 {
-    const ImageFacts facts = facts_about(planner, wanted);
+    const ImageFacts facts = planner_image_facts(planner, wanted);
     if (json_is_blank(json_at(live, "Spec." PATH_PLATFORMS)) || keeps_image(live, spec) ||
         !json_is_blank(json_at(spec, PATH_PLATFORMS)) || facts.not_asked)
         return false;
@@ -205,15 +158,15 @@ static bool report_unknown_cpus(Planner *planner, const Wanted *wanted, const js
                               refused ? REMEDY_PLATFORM_OR_FORCE : REMEDY_PLATFORM_OR_ANY_NODE),
                     wanted, PATH_IMAGE,
                     "cannot tell which CPUs the new image %s is for (%s), and the nodes are %s",
-                    written_image(wanted), failure ?: "the registry is not asked", nodes);
+                    planner_image(planner, wanted), failure ?: "the registry is not asked", nodes);
     return true;
 }
 
 static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *spec)
 {
-    const ImageFacts facts = facts_about(planner, wanted);
+    const ImageFacts facts = planner_image_facts(planner, wanted);
     const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, wanted_name(wanted));
-    const char *image = written_image(wanted);
+    const char *image = planner_image(planner, wanted);
     bool unchanged = json_same(json_at(live, "Spec." PATH_IMAGE), json_at(spec, PATH_IMAGE));
 
     const char *effect =
@@ -255,7 +208,7 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
     if (change)
         note_respellings(planner, change);
     Severity severity = change ? placement_severity(planner->plan) : SEVERITY_WARNING;
-    const json_t *offered = facts_about(planner, wanted).platforms;
+    const json_t *offered = planner_image_facts(planner, wanted).platforms;
     g_autofree char *listed = json_join(offered, ", ");
     if (!offers_declared(offered, wanted)) {
         planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNPLACEABLE), wanted, PATH_IMAGE,
@@ -281,16 +234,37 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
                         nodes);
 }
 
-int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec)
+static json_t *tasks_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec)
 {
-    int64_t count = 0;
+    json_t *tasks = json_array();
     JSON_EACH (task, snapshot_tasks(planner->snapshot, live)) {
         const json_t *node = snapshot_node(planner->snapshot, json_text(task, "NodeID"));
         /* A global service's pending task waits for ever by the platforms that it was made with. */
         const json_t *platforms = task_is_placed(task) ? json_at(spec, PATH_PLATFORMS)
                                                        : json_at(task, "Spec.Placement.Platforms");
-        count += node && task_is_wanted(task) && !platforms_admit_node(platforms, node) &&
-                 !task_is_outdated(task, spec, node);
+        if (node && task_is_wanted(task) && !platforms_admit_node(platforms, node) &&
+            !task_is_outdated(task, spec, node))
+            json_array_append(tasks, task);
     }
-    return count;
+    return tasks;
+}
+
+int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec)
+{
+    json_auto_t *tasks = tasks_on_wrong_cpu(planner, live, spec);
+    return (int64_t)json_array_size(tasks);
+}
+
+json_t *plan_spec_without_pending(const Planner *planner, const json_t *live, const json_t *spec)
+{
+    json_auto_t *tasks = tasks_on_wrong_cpu(planner, live, spec);
+    json_auto_t *interim = json_deep_copy(spec);
+    JSON_EACH (task, tasks) {
+        if (task_is_placed(task))
+            return NULL;
+        json_array_append_new(
+            json_ensure_array(json_at(interim, "TaskTemplate.Placement"), "Constraints"),
+            json_sprintf("node.id!=%s", json_text(task, "NodeID")));
+    }
+    return json_incref(interim);
 }

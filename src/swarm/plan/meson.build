@@ -1,8 +1,10 @@
 library_sources += files(
+  'built_images.c',
   'checks.c',
   'configs_secrets.c',
   'credentials.c',
   'digest.c',
+  'image_change.c',
   'image_facts.c',
   'images.c',
   'jobs.c',

@@ -10,11 +10,19 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_services(&planner);
     plan_explain_takeover(&planner);
     plan_removals(&planner);
+    plan_keep_images(&planner);
     plan_check_owner(&planner);
     plan_check_ports(&planner);
     plan_stages(&planner);
     plan_check_health(&planner);
     if (!planner.plan->problems->errors)
         plan_steps(&planner);
+    return planner_finish(&planner);
+}
+
+Plan *plan_new_empty(const Desired *desired, Snapshot *snapshot, const PlanOptions *options)
+{
+    Planner planner = planner_start(desired, snapshot, options);
+    planner_wait_after(&planner, 0);
     return planner_finish(&planner);
 }

@@ -13,6 +13,8 @@ void plan_free(Plan *plan)
     g_ptr_array_unref(plan->waits);
     json_decref(plan->skipped);
     json_decref(plan->after);
+    g_ptr_array_unref(plan->images);
+    json_decref(plan->kept_images);
     for (Kind kind = 0; kind < KINDS; kind++)
         json_decref(plan->chosen[kind]);
     snapshot_free(plan->snapshot);
@@ -23,6 +25,11 @@ bool plan_watches_services(const Plan *plan)
 {
     const StageWait *last = each_item(plan->waits, plan->waits->len - 1);
     return last && last->services->len;
+}
+
+bool plan_has_changes(const Plan *plan)
+{
+    return plan->changes->len || plan->images->len;
 }
 
 bool plan_has_work(const Plan *plan)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "report/report.h"
+#include "swarm/plan/image_change.h"
 #include "swarm/spec/desired.h"
 #include "swarm/spec/diff.h"
 #include "swarm/spec/owner.h"
@@ -17,6 +17,7 @@ typedef struct {
     const Wanted *wanted; /* NULL for a removal */
     const json_t *live;   /* NULL for a creation */
     json_t *spec;         /* what is written, with references by name; NULL for a removal or skip */
+    json_t *interim;      /* of a service, a spec that is written just before that; mostly NULL */
     GPtrArray *differences;
     unsigned stage;   /* services wait for those of earlier stages that they depend on */
     GPtrArray *notes; /* phrases: what happens to tasks, and why */
@@ -92,6 +93,9 @@ typedef struct {
     /* By logical name, the name of the version of each config and secret that services will use. */
     json_t *chosen[KINDS];
 
+    GPtrArray *images;   /* of ImageChange; whoever builds them adds them */
+    json_t *kept_images; /* as keys, the local images that must stay on the nodes; NULL for all */
+
     json_t *after; /* as keys, the stacks whose plans must be applied first: see joint/joint.h */
 
     /*
@@ -105,11 +109,18 @@ typedef struct {
 
 /* Takes over `snapshot`. `desired` must outlive the plan. */
 Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *options);
+
+/* The same, but it leaves the stack as it is. */
+Plan *plan_new_empty(const Desired *desired, Snapshot *snapshot, const PlanOptions *options);
+
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 /* Whether apply waits for any service at the end. */
 bool plan_watches_services(const Plan *plan);
+
+/* To the swarm's objects, or to images. */
+bool plan_has_changes(const Plan *plan);
 
 /* Whether the plan writes anything that needs the stack's lock. */
 bool plan_has_work(const Plan *plan);

@@ -6,6 +6,7 @@ static void change_free(void *data)
     Change *change = data;
     g_free(change->name);
     json_decref(change->spec);
+    json_decref(change->interim);
     if (change->differences)
         g_ptr_array_unref(change->differences);
     g_ptr_array_unref(change->notes);
@@ -118,6 +119,7 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
         .waits = g_ptr_array_new_with_free_func(stage_wait_free),
         .skipped = json_object(),
         .after = json_object(),
+        .images = g_ptr_array_new_with_free_func((GDestroyNotify)image_change_free),
     };
     Planner planner = {
         .plan = plan,
@@ -136,6 +138,22 @@ Planner planner_start(const Desired *desired, Snapshot *snapshot, const PlanOpti
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
         json_object_set(planner.outcome, name, json_at(service, "Spec"));
     return planner;
+}
+
+const char *planner_image(const Planner *planner, const Wanted *wanted)
+{
+    return json_text_or(json_object_get(planner->snapshot->built, wanted_name(wanted)), "image",
+                        json_text(wanted->spec, PATH_IMAGE));
+}
+
+ImageFacts planner_image_facts(const Planner *planner, const Wanted *wanted)
+{
+    const ImageFacts facts = image_facts_of(planner->snapshot, json_text(wanted->spec, PATH_IMAGE));
+    const json_t *built = json_object_get(planner->snapshot->built, wanted_name(wanted));
+    return built ? (ImageFacts){.platforms = json_at(built, "platforms"),
+                                .has_credentials = facts.has_credentials,
+                                .privacy = facts.privacy}
+                 : facts;
 }
 
 const char *plan_replaced_network(const Planner *planner, const json_t *live)

@@ -3,6 +3,7 @@
 
 #include "base/each.h"
 #include "swarm/plan/history/history.h"
+#include "swarm/plan/image_facts.h"
 #include "swarm/plan/plan.h"
 #include "swarm/spec/service.h"
 
@@ -54,11 +55,19 @@ void plan_configs_or_secrets(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
 void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
+void plan_keep_images(Planner *planner);
 void plan_check_owner(Planner *planner);
 void plan_check_ports(Planner *planner);
 void plan_stages(Planner *planner);
 void plan_check_health(Planner *planner);
 void plan_steps(Planner *planner);
+
+/* built_images.c: notes in a new record what was built, and from which inputs. */
+void plan_record_builds(const Planner *planner, json_t *record);
+
+/* planner.c: a service's image as the user wrote it, or as it is named once it is built. */
+const char *planner_image(const Planner *planner, const Wanted *wanted);
+ImageFacts planner_image_facts(const Planner *planner, const Wanted *wanted);
 
 /* images.c: pins the image of `spec`, and limits the service to CPUs that can run it. */
 void plan_image(Planner *planner, const Wanted *wanted, const json_t *live, json_t *spec);
@@ -72,6 +81,9 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
 
 /* images.c: how many of a service's tasks Swarm would leave on a CPU that they are not for. */
 int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, const json_t *spec);
+
+/* images.c: if all of those are pending, a spec to write first, which ends just them; else NULL. */
+json_t *plan_spec_without_pending(const Planner *planner, const json_t *live, const json_t *spec);
 
 /* takeover.c: where Docker read the file differently and `live` has its value, keeps that. */
 void plan_keep_docker_values(Planner *planner, const Wanted *wanted, const json_t *live,

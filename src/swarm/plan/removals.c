@@ -53,7 +53,7 @@ static bool note_past_uses(const Planner *planner, Kind kind, json_t *uses)
         if (!planner_find(planner, KIND_SERVICE, name))
             service_note_uses(json_at(service, "PreviousSpec"), kind, uses);
     }
-    return history_note_uses(planner->history, kind, uses);
+    return history_note_listed(planner->history, kind_plural(kind), uses);
 }
 
 static void warn_in_use(Planner *planner, Kind kind, const char *name, const char *user)

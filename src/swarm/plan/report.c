@@ -43,7 +43,13 @@ Report *plan_report(const Plan *plan, bool reveal)
     report->destroy = plan->options.destroy;
     json_auto_t *after = json_sorted_keys(plan->after);
     report->after = json_to_strv(after);
+    EACH (const ImageChange, image, plan->images)
+        if (image->action != ACTION_REMOVE)
+            g_ptr_array_add(report->changes, image_change_report(image));
     EACH (const Change, change, plan->changes)
         g_ptr_array_add(report->changes, report_change(plan, change, reveal));
+    EACH (const ImageChange, image, plan->images)
+        if (image->action == ACTION_REMOVE)
+            g_ptr_array_add(report->changes, image_change_report(image));
     return report;
 }

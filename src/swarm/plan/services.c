@@ -106,7 +106,13 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
 
     json_t *spec = spec_patch(KIND_SERVICE, found, target, differences);
     if (!json_has_text(wanted->ignored, "image"))
-        spec_set_label(spec, LABEL_IMAGE, spec_label(wanted->spec, LABEL_IMAGE));
+        spec_set_label(spec, LABEL_IMAGE,
+                       wanted->recipe ? planner_image(planner, wanted)
+                                      : spec_label(wanted->spec, LABEL_IMAGE));
+    json_t *interim = stranded && effect == EFFECT_PLACEMENT
+                          ? plan_spec_without_pending(planner, live, spec)
+                          : NULL;
+    stranded = interim ? 0 : stranded;
     if (effect == EFFECT_TASK)
         prefer_running_spelling(planner, live, spec);
     /* Swarm misses a new endpoint on a task whose placement differs too, and keeps the old ports.
@@ -115,6 +121,9 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
         plan_force_update(spec);
 
     Change *change = planner_add(planner, KIND_SERVICE, ACTION_UPDATE, wanted, live, spec);
+    change->interim = interim;
+    if (interim)
+        change_note(change, "written twice, as a task waits for a CPU that it was not for");
     if (stranded)
         change_note(change, "forced, as %d task%s on a CPU that it is not for", (int)stranded,
                     stranded == 1 ? " is" : "s are");

@@ -75,6 +75,7 @@ static void add_record(const Order *order)
     json_auto_t *record = record_new(planner->plan, planner->history, planner->outcome);
     plan_record_credentials(planner, record);
     plan_record_engines(planner, record);
+    plan_record_builds(planner, record);
     planner->plan->revision = history_next_number(planner->history);
     g_autoptr(GPtrArray) parts = record_pack(record, planner->plan->revision);
     EACH (const RecordPart, part, parts) {
@@ -276,6 +277,11 @@ static void add_service(const Order *order, Change *change, GHashTable *visited)
         Step *removal = add_write(order, STEP_REMOVE, change, ready);
         removal->stage = change->stage;
         ready = add_step(order, STEP_AWAIT_TASKS, removal);
+    }
+    if (change->interim) {
+        ready = add_write(order, STEP_UPDATE, change, ready);
+        json_replace(&ready->spec, json_incref(change->interim));
+        ready->stage = change->stage;
     }
     Step *step = add_write(order, change->action == ACTION_UPDATE ? STEP_UPDATE : STEP_CREATE,
                            change, ready);

@@ -2,6 +2,7 @@
 
 #include "base/ip.h"
 #include "base/text.h"
+#include "swarm/spec/platform_list.h"
 
 typedef struct {
     const char *key; /* one that ends in a dot is followed by a label's name */
@@ -140,4 +141,40 @@ bool constraints_admit(const json_t *constraints, const json_t *node)
             return false;
     }
     return true;
+}
+
+json_t *constraint_respell(const char *text, const json_t *nodes)
+{
+    g_autoptr(Constraint) constraint = constraint_parse(text, NULL);
+    json_auto_t *machines = constraint && g_str_equal(constraint->key, CONSTRAINT_ARCH)
+                                ? platform_machines(constraint->value, nodes)
+                                : NULL;
+    if (!machines)
+        return NULL;
+    json_auto_t *meant = json_array();
+    if (!constraint->equal || json_array_size(machines) == 1) {
+        JSON_EACH (machine, machines)
+            json_array_append_new(
+                meant, json_sprintf(CONSTRAINT_ARCH "%s%s",
+                                    constraint->equal ? "==" : "!=", json_text(machine, "")));
+    } else {
+        /* Constraints have no "or", so to allow several spellings, exclude all the others. */
+        JSON_EACH (node, nodes) {
+            const char *machine = json_text(node, "Description.Platform.Architecture");
+            if (*machine && !json_has_text(machines, machine))
+                json_array_append_new(meant, json_sprintf(CONSTRAINT_ARCH "!=%s", machine));
+        }
+    }
+    return json_sorted_set(meant);
+}
+
+json_t *constraints_for_nodes(const json_t *constraints, const json_t *nodes)
+{
+    json_t *list = json_array();
+    JSON_EACH (text, constraints) {
+        json_auto_t *meant =
+            constraint_respell(json_text(text, ""), nodes) ?: json_pack("[O]", text);
+        json_array_extend(list, meant);
+    }
+    return list;
 }

@@ -36,3 +36,12 @@ bool constraint_admits(const Constraint *constraint, const json_t *node);
 
 /* Whether a node meets every constraint in an array of texts. */
 bool constraints_admit(const json_t *constraints, const json_t *node);
+
+/*
+ * Swarm compares an architecture as text, and no node says "arm64" or "amd64". These are the
+ * constraints that replace one with such a name, or NULL if it can stay as it is.
+ */
+json_t *constraint_respell(const char *text, const json_t *nodes);
+
+/* An array of constraints, with each replaced in that way. */
+json_t *constraints_for_nodes(const json_t *constraints, const json_t *nodes);

@@ -30,11 +30,12 @@ typedef struct {
     const char *maker; /* of an external one, the stack of the project that makes it. Interned. */
 
     /* Services. */
-    json_t *platform;        /* the declared one, or NULL */
-    json_t *ignored;         /* stack-file keys whose fields are left to others */
-    json_t *needs;           /* by the name of each service that it depends on, a Need */
-    bool exact;              /* the spec is one that ran: its image and platforms are final */
-    json_t *docker_cli_spec; /* the spec that Docker would misread the file as; mostly NULL */
+    json_t *platform;            /* the declared one, or NULL */
+    json_t *ignored;             /* stack-file keys whose fields are left to others */
+    json_t *needs;               /* by the name of each service that it depends on, a Need */
+    bool exact;                  /* the spec is one that ran: its image and platforms are final */
+    const struct Recipe *recipe; /* if its image is built from source: see build/recipe.h */
+    json_t *docker_cli_spec;     /* the spec that Docker would misread the file as; mostly NULL */
 } Wanted;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     json_t *unmanaged[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
     json_t *confidential;     /* texts that came out of encrypted files */
     json_t *public_variables; /* the names of the containers' variables whose values a plan shows */
+    GPtrArray *recipes;       /* what those of the services point to; NULL if there are none */
     Origins *origins;         /* of the values in the specs */
 } Desired;
 

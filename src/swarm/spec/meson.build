@@ -1,4 +1,5 @@
 library_sources += files(
+  'built_image.c',
   'canonical.c',
   'constraint.c',
   'describe.c',

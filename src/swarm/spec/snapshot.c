@@ -12,7 +12,8 @@ Snapshot *snapshot_new(int api)
                            .removing = json_array(),
                            .images = json_object(),
                            .fingerprints = json_object(),
-                           .secret_matches = json_object()};
+                           .secret_matches = json_object(),
+                           .built = json_object()};
     for (Kind kind = 0; kind < KINDS; kind++) {
         snapshot->objects[kind] = json_object();
         snapshot->in_force[kind] = json_object();
@@ -35,6 +36,7 @@ void snapshot_free(Snapshot *snapshot)
     json_decref(snapshot->images);
     json_decref(snapshot->fingerprints);
     json_decref(snapshot->secret_matches);
+    json_decref(snapshot->built);
     g_free(snapshot);
 }
 
@@ -50,7 +52,8 @@ static Snapshot *without_objects(const Snapshot *snapshot, json_t *(*take)(json_
                        .removing = take(snapshot->removing),
                        .images = take(snapshot->images),
                        .fingerprints = take(snapshot->fingerprints),
-                       .secret_matches = take(snapshot->secret_matches)};
+                       .secret_matches = take(snapshot->secret_matches),
+                       .built = take(snapshot->built)};
     for (Kind kind = 0; kind < KINDS; kind++) {
         copy->objects[kind] = json_object();
         copy->in_force[kind] = take(snapshot->in_force[kind]);

@@ -31,6 +31,9 @@ typedef struct {
 
     /* By logical name, the present version of each config and secret that has a Wanted.maker. */
     json_t *in_force[KINDS];
+
+    /* By service, for those that are built from source: {"image", "platforms", "inputs"}. */
+    json_t *built;
 } Snapshot;
 
 Snapshot *snapshot_new(int api);

@@ -1,4 +1,4 @@
-/* Up to the first write: plan, approve, lock, and see that the plans still hold. */
+/* Up to the first write: plan, approve, build, lock, and see that the plans still hold. */
 #include "swarm/stack/deploy_internal.h"
 
 /* Replaces `*plans`, unless the cluster cannot be read. */
@@ -36,18 +36,30 @@ static bool check_under_locks(const Deploy *deploy, GPtrArray **plans, GError **
     return json_same(before, after) || deploy_approve(deploy->options, *plans, APPROVAL_CHANGED);
 }
 
+/* Builds take long and need no lock, since an image is named by its content. */
+static bool build(const Deploy *deploy)
+{
+    if (!builds_are_pending(deploy->group->builds))
+        return true;
+    group_unlock(deploy->group);
+    return builds_carry_out(deploy->group->builds, deploy->options->cancel, deploy->problems);
+}
+
 /* Plans that are refused set no error. */
-static bool prepare(const Deploy *deploy, GPtrArray **plans, GError **error)
+static DeployResult run(const Deploy *deploy, GPtrArray **plans, GError **error)
 {
     if (!make_plans(deploy, plans, error) ||
         !deploy_approve(deploy->options, *plans, APPROVAL_FIRST))
-        return false;
-    /* New plans may have work for a stack that is not locked yet. */
-    for (bool more = true; more;)
+        return DEPLOY_REFUSED;
+    /* New plans may lack an image, or have work for a stack that is not locked yet. */
+    for (bool more = true; more;) {
+        if (!build(deploy))
+            return DEPLOY_FAILED;
         if (!group_lock(deploy->group, *plans, deploy->options->lock_timeout, &more, error) ||
             (more && !check_under_locks(deploy, plans, error)))
-            return false;
-    return true;
+            return DEPLOY_REFUSED;
+    }
+    return deploy_in_order(deploy, *plans);
 }
 
 DeployResult group_deploy(StackGroup *group, const DeployOptions *options, GPtrArray **plans,
@@ -57,8 +69,7 @@ DeployResult group_deploy(StackGroup *group, const DeployOptions *options, GPtrA
     json_auto_t *created = json_object();
     const Deploy deploy = {group, options, problems, created};
     g_autoptr(GError) error = NULL;
-    DeployResult result =
-        prepare(&deploy, plans, &error) ? deploy_in_order(&deploy, *plans) : DEPLOY_REFUSED;
+    DeployResult result = run(&deploy, plans, &error);
     if (error)
         diagnose_failure(problems, NOWHERE, error);
     group_unlock(group);

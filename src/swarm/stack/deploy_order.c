@@ -85,7 +85,7 @@ static void start_ready(Schedule *schedule)
             schedule->active++;
             engine_spawn(deploy->group->engine, take_turn, turn);
         } else {
-            end_turn(turn, DEPLOY_UNCHANGED);
+            end_turn(turn, plan_has_changes(plan) ? DEPLOY_APPLIED : DEPLOY_UNCHANGED);
         }
     }
 }
@@ -121,5 +121,8 @@ DeployResult deploy_in_order(const Deploy *deploy, const GPtrArray *plans)
     }
     start_ready(&schedule);
     engine_run(deploy->group->engine);
+    EACH (const Turn, turn, turns)
+        if (turn->result == DEPLOY_APPLIED && !deploy->options->detach)
+            builds_clean_up(deploy->group->builds, turn->plan, deploy->problems);
     return result_of_all(turns);
 }

@@ -69,6 +69,7 @@ static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
 
     const Stack *stack = group_find(group, failed->desired->stack);
     StackGroup *undoing = group_new(NULL, NULL, &options, group->warnings);
+    g_clear_pointer(&undoing->builds, builds_free);
     undoing->engine = group->engine;
     undoing->images = image_finder_ref(group->images);
     group_add(undoing, stack->desired);
@@ -99,7 +100,7 @@ static bool undo(const Deploy *deploy, const Plan *failed)
 static DeployResult apply_or_undo(const Deploy *deploy, const Plan *plan)
 {
     if (apply(deploy, plan))
-        return plan->changes->len ? DEPLOY_APPLIED : DEPLOY_UNCHANGED;
+        return plan_has_changes(plan) ? DEPLOY_APPLIED : DEPLOY_UNCHANGED;
     if (!deploy->options->atomic || !plan->revision || cancel_requested(deploy->options->cancel))
         return DEPLOY_FAILED;
     return undo(deploy, plan) ? DEPLOY_ROLLED_BACK : DEPLOY_UNDO_FAILED;

@@ -37,6 +37,10 @@ StackGroup *group_new(Engine *engine, const DockerSettings *settings, const Stac
         .derived = g_ptr_array_new_with_free_func((GDestroyNotify)desired_free),
         .causes = g_string_chunk_new(64),
     };
+    group->options.build.to_apply = options->to_apply;
+    group->options.build.moves_tags = options->goal == GOAL_IMAGES;
+    group->builds =
+        builds_new(engine, settings, group->images, &group->options.build, options->resolve_image);
     return group;
 }
 
@@ -45,6 +49,7 @@ void group_free(StackGroup *group)
     if (!group)
         return;
     group_unlock(group);
+    builds_free(group->builds);
     image_finder_free(group->images);
     g_ptr_array_unref(group->stacks);
     g_hash_table_unref(group->by_name);

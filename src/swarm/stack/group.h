@@ -2,19 +2,25 @@
 #pragma once
 
 #include "swarm/apply/apply.h"
+#include "swarm/images/builds.h"
 #include "swarm/plan/history/restore.h"
-
-typedef enum { RESOLVE_ALWAYS, RESOLVE_CHANGED, RESOLVE_NEVER } ResolveImage;
 
 /* Anything but "changed" and "never" is "always". */
 ResolveImage resolve_image_parse(const char *name);
 
-/* Where what is wanted comes from. But for the first, a Desired gives only the stack's name. */
-typedef enum { GOAL_DESIRED, GOAL_HISTORY, GOAL_AS_IS } Goal;
+typedef enum {
+    GOAL_DESIRED,
+    GOAL_IMAGES, /* only the images that are built from source */
+
+    /* What is wanted comes from the cluster, and a Desired gives only the stack's name. */
+    GOAL_HISTORY,
+    GOAL_AS_IS,
+} Goal;
 
 typedef struct {
     PlanOptions plan;
     ResolveImage resolve_image;
+    BuildOptions build;
 
     Goal goal;
     Restore restore;   /* for GOAL_HISTORY */

@@ -3,6 +3,7 @@
 
 #include "image/reference.h"
 #include "swarm/plan/skips.h"
+#include "swarm/spec/built_image.h"
 
 /* As keys, the references that `policy` asks about. */
 static json_t *references_to_ask(const StackGroup *group, const Desired *desired,
@@ -14,8 +15,9 @@ static json_t *references_to_ask(const StackGroup *group, const Desired *desired
     EACH (const Wanted, service, desired->objects[KIND_SERVICE]) {
         const char *reference = json_text(service->spec, PATH_IMAGE);
         const char *pin = json_text(json_object_get(pins, wanted_name(service)), "");
-        if (policy == RESOLVE_ALWAYS ||
-            (policy == RESOLVE_CHANGED && !image_came_from(pin, reference)))
+        bool asks = policy == RESOLVE_ALWAYS ||
+                    (policy == RESOLVE_CHANGED && !image_came_from(pin, reference));
+        if (asks && !service->recipe && !built_image_is_local(reference))
             json_object_set(references, reference, json_true());
     }
     return references;
@@ -29,10 +31,10 @@ void stack_ask_images(StackGroup *group, Stack *stack, const Desired *desired, R
         if (!json_at(facts, "Digest") && !json_at(facts, "Error"))
             json_object_set(stack->images, reference, image_finder_ask(group->images, reference));
     }
-    if (!group->options.plan.with_registry_auth)
-        return;
     EACH (const Wanted, service, desired->objects[KIND_SERVICE]) {
         const char *reference = json_text(service->spec, PATH_IMAGE);
+        if (!*reference || !(group->options.plan.with_registry_auth || service->recipe))
+            continue;
         json_put(json_ensure_object(stack->images, reference), "Credentials",
                  json_boolean(image_finder_auth(group->images, reference)));
     }

@@ -21,6 +21,7 @@ struct StackGroup {
     StackOptions options;
     Diagnostics *warnings;
     ImageFinder *images;
+    Builds *builds; /* NULL for an undo, which makes do with the images that are there */
     GPtrArray *stacks;
     GHashTable *by_name;
     Snapshot *cluster;  /* as it was last read */

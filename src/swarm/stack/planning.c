@@ -39,13 +39,30 @@ static GPtrArray *plan_inputs(StackGroup *group, GError **error)
     return g_steal_pointer(&inputs);
 }
 
-static GPtrArray *plan_unrehearsed(StackGroup *group, GError **error)
+static GPtrArray *plan_objects(const StackGroup *group, const GPtrArray *inputs)
 {
     const StackOptions *options = &group->options;
-    g_autoptr(GPtrArray) inputs = plan_inputs(group, error);
     const StackOrder order = {options->order,
                               options->plan.destroy || options->goal == GOAL_HISTORY};
-    return inputs ? plan_jointly(group->cluster, inputs, &order) : NULL;
+    if (options->goal != GOAL_IMAGES)
+        return plan_jointly(group->cluster, inputs, &order);
+    GPtrArray *plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free);
+    EACH (const PlanInput, input, inputs)
+        g_ptr_array_add(plans, plan_new_empty(input->desired, input->snapshot, &input->options));
+    return plans;
+}
+
+static GPtrArray *plan_unrehearsed(StackGroup *group, GError **error)
+{
+    g_autoptr(GPtrArray) inputs = plan_inputs(group, error);
+    if (!inputs)
+        return NULL;
+    if (group->builds)
+        builds_survey(group->builds, group->cluster, inputs);
+    GPtrArray *plans = plan_objects(group, inputs);
+    EACH (Plan, plan, group->builds ? plans : NULL)
+        builds_describe(group->builds, plan);
+    return plans;
 }
 
 static void rehearse(const StackGroup *group, const GPtrArray *plans, const json_t *other_tasks)

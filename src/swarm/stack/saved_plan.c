@@ -42,6 +42,7 @@ static json_t *input_to_json(const PlanSource *source, const json_t *variables,
         "only", json_from_strv(input->only), source->project ? "stacks" : "files",
         json_from_strv(source->project ? source->stacks : input->files), "variables", "withheld");
     json_put(json, "env_files", source->project ? NULL : json_from_strv(input->env_files));
+    json_put(json, "build", input->build ? json_true() : NULL);
     json_put(json, "project", json_string(source->project));
     json_put(json, "environment", json_string(source->environment));
     JSON_EACH_MEMBER (name, is_secret, variables) {
@@ -107,6 +108,9 @@ bool saved_plan_write(const char *path, const PlanSource *source, const json_t *
         json_object_set_new(
             json_at(saved, "options"), flags[i].name,
             json_boolean(*(const bool *)((const char *)&options->plan + flags[i].offset)));
+    json_put(saved, "options.rebuild",
+             options->build.rebuild ? json_from_strv(options->build.rebuild) : NULL);
+    json_put(saved, "options.emulate", options->build.emulate ? json_true() : NULL);
     json_put(saved, "options.skip_jobs", json_from_strv(options->plan.skip_jobs));
     JSON_EACH (node, first->snapshot->nodes)
         json_array_append(json_at(saved, "nodes"), json_at(node, "ID"));
@@ -195,7 +199,9 @@ SavedPlan *saved_plan_read(const char *path, char *const *environment, GError **
         .profiles = list_of(saved, "input.profiles", NULL),
         .only = list_of(saved, "input.only", NULL),
         .environment = environment_of(saved, environment),
+        .build = json_flag(json, "input.build"),
     };
+    saved->rebuild = list_of(saved, "options.rebuild", NULL);
     saved->skip_jobs = list_of(saved, "options.skip_jobs", NULL);
     if (json_int(json, "format") != SAVED_PLAN_OF_PROJECT) {
         saved->stacks = json_pack("{sO}", json_text(json, "stack"), json);
@@ -225,6 +231,8 @@ void saved_plan_configure(const SavedPlan *saved, StackOptions *options)
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         *(bool *)((char *)&options->plan + flags[i].offset) |= json_flag(stored, flags[i].name);
     options->plan.skip_jobs = saved->skip_jobs;
+    options->build.rebuild = saved->rebuild;
+    options->build.emulate |= json_flag(stored, "emulate");
     options->resolve_image = resolve_image_parse(json_text(stored, "resolve_image"));
 }
 

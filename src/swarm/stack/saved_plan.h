@@ -29,7 +29,7 @@ typedef struct {
     json_t *json;
     json_t *stacks; /* the part of `json` about each stack, by name */
     PlanSource source;
-    char *const *skip_jobs;
+    char *const *skip_jobs, *const *rebuild;
     GPtrArray *lists; /* what those point to */
 } SavedPlan;
 

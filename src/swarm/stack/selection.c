@@ -109,7 +109,7 @@ GPtrArray *group_select(StackGroup *group, GError **error)
     EACH (Stack, stack, group->stacks)
         if (!stack->unlisted)
             g_ptr_array_add(selected, stack);
-    if (group->options.whole)
+    if (group->options.whole && group->options.goal == GOAL_DESIRED)
         add_unlisted(group, selected);
     return selected;
 }

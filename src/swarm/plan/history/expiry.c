@@ -48,7 +48,7 @@ void history_expect_record(History *history, const char *cause)
     history->next_is_good = !verdict_cancels_from(history, cause);
 }
 
-bool history_note_uses(const History *history, Kind kind, json_t *uses)
+bool history_note_listed(const History *history, const char *key, json_t *uses)
 {
     g_autoptr(GHashTable) kept = choose_kept(history, history->next_is_good);
     EACH (Revision, revision, history->revisions) {
@@ -57,7 +57,7 @@ bool history_note_uses(const History *history, Kind kind, json_t *uses)
         const json_t *summary = history_summary(history, revision);
         if (!summary)
             return false;
-        JSON_EACH (name, json_at(summary, kind_plural(kind)))
+        JSON_EACH (name, json_at(summary, key))
             json_object_set(uses, json_text(name, ""), name);
     }
     return true;

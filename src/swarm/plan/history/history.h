@@ -57,8 +57,8 @@ void history_mark_drift(const History *history, const json_t *service,
 /* expiry.c: makes the functions below count one more record. Its `cause` may be NULL. */
 void history_expect_record(History *history, const char *cause);
 
-/* As service_note_uses(), over the records that stay. False if one of them cannot be read. */
-bool history_note_uses(const History *history, Kind kind, json_t *uses);
+/* Adds, as keys, the names that the records that stay list under `key`. False if one is damaged. */
+bool history_note_listed(const History *history, const char *key, json_t *uses);
 
 /* The configs of the records to remove at once, so that failed applies do not leave too many. */
 json_t *history_displaced(const History *history);

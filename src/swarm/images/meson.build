@@ -1,0 +1,9 @@
+library_sources += files(
+  'builds.c',
+  'carry_out.c',
+  'changes.c',
+  'naming.c',
+  'nodes.c',
+  'survey.c',
+  'work.c',
+)
