@@ -15,8 +15,9 @@ folders = [
   'swarm/manager',
   'swarm/plan',
   'swarm/apply',
-  'swarm/stack',
   'swarm/cluster',
+  'swarm/nodes',
+  'swarm/stack',
   'project',
   'pipeline',
 ]

@@ -23,9 +23,10 @@ USES = {
     "swarm/manager": "base image swarm/spec",
     "swarm/plan": "base document image docker report swarm/spec swarm/manager",
     "swarm/apply": "base image docker swarm/spec swarm/plan",
-    "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
-                   " swarm/apply",
     "swarm/cluster": "base document http docker report swarm/spec swarm/manager swarm/plan",
+    "swarm/nodes": "base docker swarm/spec swarm/cluster",
+    "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
+                   " swarm/apply swarm/nodes",
     "project": "base document compose swarm/spec swarm/convert",
     "serve": "base image docker swarm/spec swarm/manager",
     "pipeline": "base document image kube",
@@ -35,7 +36,7 @@ USES = {
                           " swarm/manager swarm/plan swarm/apply swarm/stack swarm/cluster"
                           " provider/framework",
     "cli": "base document image template directory compose docker report swarm/spec swarm/convert"
-           " swarm/plan swarm/apply swarm/stack swarm/cluster project serve pipeline"
+           " swarm/plan swarm/apply swarm/cluster swarm/nodes swarm/stack project serve pipeline"
            " provider/plugin provider/resources",
 }
 

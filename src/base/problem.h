@@ -119,6 +119,7 @@ typedef enum {
     REMEDY_REJOIN,
     REMEDY_SET_ADVERTISE,
     REMEDY_KEEP_UNLOCK_KEY,
+    REMEDY_GIVE_CLUSTER_FILE,
 
     REMEDY_TRUST_FILE, /* what needs the trust */
     REMEDY_TRUST_PLUGIN,

@@ -10,6 +10,8 @@ const Option option_table[] = {
     {OPTIONS_PROJECT, 0, "project", TEXT, AT(project), "FILE", "the project file (berth.yml, if it is here)"},
     {OPTIONS_PROJECT, 0, "env", TEXT, AT(environment), "NAME", "one of the project's environments"},
 
+    {OPTIONS_NODES, 0, "cluster", TEXT, AT(cluster), "FILE", "a cluster file, which says how to reach each node"},
+
     {OPTIONS_FILES, 'c', "compose-file", LIST, AT(files), "FILE", "a stack file, or - for stdin; later ones are merged in"},
     {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},
     {OPTIONS_FILES, 0, "profile", LIST, AT(profiles), "NAME", "switch on the services of a profile"},

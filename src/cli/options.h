@@ -18,6 +18,7 @@ typedef enum {
     OPTIONS_DETACH = 1 << 8,
     OPTIONS_CLUSTER = 1 << 9,
     OPTIONS_PROJECT = 1 << 23, /* which project, and which environment */
+    OPTIONS_NODES = 1 << 27,   /* how to reach each node */
 
     /* One verb's own. */
     OPTIONS_PLAN = 1 << 10,
@@ -43,7 +44,7 @@ typedef struct {
     char *color;
 
     char **files, **env_files, **profiles;
-    char *project, *environment;
+    char *project, *environment, *cluster;
     gboolean move;
 
     gboolean prune, resume, with_registry_auth, show_env;

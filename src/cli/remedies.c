@@ -73,6 +73,8 @@ RemedyTexts cli_remedies = {
     [REMEDY_FORCE_LOSS] = "%m; to go on all the same, use --force",
     [REMEDY_REJOIN] = "%m; apply role: absent with --prune, then let it join again",
     [REMEDY_SET_ADVERTISE] = "%m; that is advertise in the file",
+    [REMEDY_GIVE_CLUSTER_FILE] =
+        "%m\ngive its address in a cluster file, with --cluster FILE or with cluster: in berth.yml",
     [REMEDY_KEEP_UNLOCK_KEY] =
         "%m; after the apply, save what \"berth cluster token unlock\" prints",
     [REMEDY_TRUST_FILE] = "%a needs --trusted",

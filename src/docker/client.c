@@ -25,6 +25,7 @@ typedef struct {
 
 struct Engine {
     HttpClient *http;
+    HttpTarget target;
     char *name;
     int api;
     int64_t timeout;
@@ -216,6 +217,9 @@ Engine *engine_connect(const EngineChoice *choice, const DockerSettings *setting
     if (!engine->http ||
         !negotiate(engine, docker_settings_getenv(settings, "DOCKER_API_VERSION"), error))
         return NULL;
+    engine->target = target;
+    engine->target.ssh = NULL; /* it was only borrowed */
+    target = (HttpTarget){0};
     return g_steal_pointer(&engine);
 }
 
@@ -226,6 +230,7 @@ void engine_free(Engine *engine)
     if (engine->ahead.call)
         engine_run(engine);
     http_client_free(engine->http);
+    http_target_clear(&engine->target);
     g_free(engine->name);
     g_free(engine);
 }
@@ -238,6 +243,11 @@ int engine_api(const Engine *engine)
 const char *engine_name(const Engine *engine)
 {
     return engine->name;
+}
+
+const HttpTarget *engine_target(const Engine *engine)
+{
+    return &engine->target;
 }
 
 int64_t engine_timeout(const Engine *engine)

@@ -24,6 +24,9 @@ int engine_api(const Engine *engine);
 
 const char *engine_name(const Engine *engine);
 
+/* Its address and TLS settings, without the options for SSH. */
+const HttpTarget *engine_target(const Engine *engine);
+
 /* The values given to engine_connect(), for requests to a registry that need the same. */
 int64_t engine_timeout(const Engine *engine);
 const Cancel *engine_cancel(const Engine *engine);

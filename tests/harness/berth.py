@@ -88,6 +88,12 @@ class Stack(Berth):
     def save(self):
         return self.write("stack.yml", {"version": "3.9", **self.file})
 
+    def cluster_file(self):
+        """Writes cluster.yml with each engine of the lab, for --cluster or a project's cluster:."""
+        return self.write("cluster.yml", {"nodes": {
+            f"node{i}": {"host": self.lab.host(i), "role": "worker" if i > 1 else "manager"}
+            for i in range(1, self.lab.size + 1)}})
+
     def command(self, verb, *arguments, **options):
         self.save()
         return self.run(verb, "-c", "stack.yml", *arguments, self.name, **options)

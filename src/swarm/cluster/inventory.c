@@ -19,10 +19,9 @@ static bool is_claimed(const Inventory *inventory, const json_t *node)
     return false;
 }
 
-/* How sure it is that `node` is a machine whose engine cannot say so itself; 0 for not at all. */
-static int match_strength(const Inventory *inventory, const Machine *machine, const json_t *node)
+int inventory_likeness(const json_t *swarm, const Machine *machine, const json_t *node)
 {
-    json_auto_t *entry = roster_read(inventory->swarm, object_id(node));
+    json_auto_t *entry = roster_read(swarm, object_id(node));
     if (json_text_is(entry, "host", json_text(machine->wanted, "host")))
         return 3;
 
@@ -43,7 +42,8 @@ static json_t *recognize(const Inventory *inventory, const Machine *machine, con
     json_t *best = NULL;
     int most = 0;
     JSON_EACH (node, nodes) {
-        int score = is_claimed(inventory, node) ? 0 : match_strength(inventory, machine, node);
+        int score =
+            is_claimed(inventory, node) ? 0 : inventory_likeness(inventory->swarm, machine, node);
         if (score >= most)
             best = score > most ? node : NULL;
         most = MAX(most, score);

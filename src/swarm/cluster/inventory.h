@@ -22,6 +22,9 @@ Inventory *inventory_read(const ClusterFile *file, const MachineAccess *access, 
 void inventory_free(Inventory *inventory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 
+/* How sure it is that `node` is a machine whose engine cannot say so itself; 0 for not at all. */
+int inventory_likeness(const json_t *swarm, const Machine *machine, const json_t *node);
+
 /* Whether this member is one that pruning removes. */
 bool inventory_is_surplus(const Inventory *inventory, const Machine *machine);
 

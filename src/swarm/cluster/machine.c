@@ -45,7 +45,7 @@ SshOptions machine_ssh_options(const json_t *entry)
     return (SshOptions){json_at(entry, "ssh.options"), json_text_or(entry, "ssh.host_key", NULL)};
 }
 
-static Engine *connect_by_entry(const json_t *entry, const MachineAccess *access, GError **error)
+Engine *machine_connect_entry(const json_t *entry, const MachineAccess *access, GError **error)
 {
     const SshOptions ssh = machine_ssh_options(entry);
     const char *tls = json_text_or(entry, "tls", NULL);
@@ -61,7 +61,7 @@ static bool connect_engine(Machine *machine, const MachineAccess *access)
 {
     const json_t *entry = machine->wanted ?: machine->remembered;
     machine->engine = access->connect ? access->connect(entry, access->data, &machine->error)
-                                      : connect_by_entry(entry, access, &machine->error);
+                                      : machine_connect_entry(entry, access, &machine->error);
 
     /* -H is the way out for a stack, but here the file names every engine. */
     if (machine->error && error_diagnosis(machine->error).remedy == REMEDY_CHOOSE_ENGINE)

@@ -29,6 +29,9 @@ typedef struct {
 Machine *machine_new(const char *name, const json_t *wanted);
 void machine_free(void *data);
 
+/* Connects to the engine of an entry in the file or the roster. Ignores `access->connect`. */
+Engine *machine_connect_entry(const json_t *entry, const MachineAccess *access, GError **error);
+
 /* Connects and reads `info`, or sets `error`. */
 void machine_reach(Machine *machine, const MachineAccess *access);
 

@@ -1,0 +1,4 @@
+library_sources += files(
+  'reach.c',
+  'routes.c',
+)
