@@ -15,9 +15,10 @@ folders = [
   'swarm/manager',
   'swarm/plan',
   'swarm/apply',
+  'swarm/cluster',
+  'swarm/nodes',
   'swarm/images',
   'swarm/stack',
-  'swarm/cluster',
   'project',
   'pipeline',
 ]
