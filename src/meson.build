@@ -8,6 +8,7 @@ folders = [
   'directory',
   'compose',
   'docker',
+  'build',
   'kube',
   'report',
   'swarm/spec',

@@ -16,6 +16,7 @@ USES = {
     "directory": "base template",
     "compose": "base document image template directory",
     "docker": "base http image",
+    "build": "base document http image compose docker",
     "kube": "base document http",
     "report": "base",
     "swarm/spec": "base document image",

@@ -35,6 +35,7 @@ static const char *const code_names[PROBLEM_CODES] = {
     [PROBLEM_ROLLOUT_FAILED] = "rollout-failed",
     [PROBLEM_INCOMPLETE] = "incomplete",
     [PROBLEM_HELD_BACK] = "held-back",
+    [PROBLEM_BUILD_FAILED] = "build-failed",
 };
 
 const char *problem_code_name(ProblemCode code)

@@ -43,6 +43,7 @@ static ComposeModel *model_new(Origins *origins, json_t *variables)
         .features = json_object(),
         .variables = variables,
         .confidential = json_array(),
+        .ciphertexts = json_object(),
     };
     return model;
 }
@@ -148,6 +149,7 @@ static void fold_into_deploy(Loader *loader, json_t *service)
 static void resolve(Loader *loader, const FileSet *set)
 {
     ComposeModel *model = loader->result;
+    model->builds = loader->input->build ? json_object() : NULL;
     names_resolve(loader, model->merged, model->name);
     environment_capture(loader, model->merged, set->variables);
     model->excluded = selection_exclude(loader, model->merged, model->name);
@@ -164,6 +166,7 @@ static void resolve(Loader *loader, const FileSet *set)
     model->expanded = directories_expand(loader, model->merged);
     JSON_EACH_MEMBER (key, service, json_at(model->expanded, "services"))
         fold_into_deploy(loader, service);
+    builds_resolve(loader);
 }
 
 static json_t *paths_from(char *const *arguments)
@@ -253,6 +256,7 @@ ComposeModel *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     } else {
         resolve(&loader, &set);
         contents_read(&loader, model->expanded);
+        builds_withhold_secrets(model);
     }
     if (!diagnostics->errors)
         model->divergences = divergences_find(&loader, &set, model->merged);
@@ -270,6 +274,7 @@ ComposeModel *compose_load_as_docker(const ComposeInput *input, const ComposeMod
     model->name = g_strdup(first->name);
     model->merged = documents_load(&loader, &set);
     resolve(&loader, &set);
+    builds_withhold_secrets(model);
     return model;
 }
 
@@ -291,6 +296,9 @@ void compose_model_free(ComposeModel *model)
     json_decref(model->env_files);
     json_decref(model->variables);
     json_decref(model->confidential);
+    json_decref(model->ciphertexts);
+    json_decref(model->builds);
+    json_decref(model->build_secrets);
     sources_free(model->sources);
     g_free(model);
 }

@@ -24,6 +24,7 @@ typedef struct {
     char *const *environment; /* the variables for the files, as in environ */
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
     bool no_decrypt;          /* encrypted files stay as they are */
+    bool build;               /* a service's `build` counts, and is not an unsupported feature */
 
     const char *directory;            /* where relative paths start; NULL is the current one */
     char *const *decrypt_environment; /* for sops and age; NULL is that of this process */
@@ -48,10 +49,15 @@ typedef struct {
     json_t *divergences;   /* by section and key, where `docker stack deploy` reads differently */
     bool has_lone_dollars; /* see LoneDollars, and compose_load_as_docker() */
 
+    /* These two are NULL without ComposeInput.build. */
+    json_t *builds;        /* by key, the services with `build`, and excluded ones that they need */
+    json_t *build_secrets; /* by key, the definitions of the secrets that those use */
+
     json_t *files;        /* the stack files that were read */
     json_t *env_files;    /* those that gave the variables */
     json_t *variables;    /* as keys, the names that were looked up: true if one holds a secret */
     json_t *confidential; /* texts that came out of encrypted files */
+    json_t *ciphertexts;  /* by each of those texts, the SHA-256 of its file as it is on the disk */
     Position start;       /* of the first file */
     ComposeSources *sources;
 } ComposeModel;

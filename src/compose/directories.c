@@ -107,7 +107,7 @@ static void decrypt_in_place(Loader *loader, const json_t *definition, Directory
     if (!definition_is_decrypted(definition) || !decrypt_is_needed(file->data))
         return;
     g_autofree char *path = g_build_filename(json_text(definition, "file"), file->path, NULL);
-    bool encrypted = false;
+    g_autoptr(GBytes) encrypted = NULL;
     GBytes *plain =
         files_read(loader, path, origins_find(loader->origins, definition, "file"), &encrypted);
     if (plain) {

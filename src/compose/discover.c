@@ -54,14 +54,13 @@ json_t *files_discover(Loader *loader, const Variables *variables)
     return paths;
 }
 
-GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted)
+GBytes *files_read(Loader *loader, const char *path, Position asked_at, GBytes **ciphertext)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *whole = path_to_open(loader, path);
     GBytes *content = file_read(whole, TEXT_FILE_LIMIT, &error);
-    if (encrypted && content && decrypt_is_needed(content)) {
-        *encrypted = true;
-        g_autoptr(GBytes) cipher = content;
+    if (ciphertext && content && decrypt_is_needed(content)) {
+        GBytes *cipher = *ciphertext = content;
         g_autofree char *absolute = path_absolute(loader, path);
         content = loader->input->no_decrypt
                       ? g_bytes_new_static("", 0)
@@ -81,25 +80,28 @@ bool definition_is_decrypted(const json_t *definition)
 
 GBytes *files_read_content(Loader *loader, const json_t *definition)
 {
-    bool encrypted = false;
+    g_autoptr(GBytes) encrypted = NULL;
     return files_read(loader, json_text(definition, "file"),
                       origins_find(loader->origins, definition, "file"),
                       definition_is_decrypted(definition) ? &encrypted : NULL);
 }
 
 /* Notes each word of the value too, because a command is split into words. */
-static void note_confidential(Loader *loader, json_t *value)
+static void note_confidential(Loader *loader, json_t *value, const char *file_digest)
 {
     g_auto(GStrv) words = g_strsplit_set(json_string_value(value), " \t\n\"'\\", -1);
-    json_array_append(loader->result->confidential, value);
-    for (char **word = words; *word && words[1]; word++)
-        json_array_append_new(loader->result->confidential, json_string(*word));
+    json_auto_t *texts = words[0] && words[1] ? json_from_strv(words) : json_array();
+    json_array_insert(texts, 0, value);
+    json_array_extend(loader->result->confidential, texts);
+    JSON_EACH (text, texts)
+        json_object_set_new(loader->result->ciphertexts, json_string_value(text),
+                            json_string(file_digest));
 }
 
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
                     const Variables *outer, Variables *into)
 {
-    bool encrypted = false;
+    g_autoptr(GBytes) encrypted = NULL;
     g_autoptr(GBytes) content = files_read(loader, path, asked_at, &encrypted);
     g_autofree char *name = path_to_show(loader, path);
     g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
@@ -108,9 +110,11 @@ void files_read_env(Loader *loader, const char *path, Position asked_at, EnvForm
     json_auto_t *before = encrypted ? variables_to_json(into) : NULL;
     envfile_parse(text, name, format, outer, into, loader->diagnostics);
     json_auto_t *after = encrypted ? variables_to_json(into) : NULL;
+    g_autofree char *digest =
+        encrypted ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, encrypted) : NULL;
     JSON_EACH_MEMBER (variable, value, after)
         if (!json_same(value, json_object_get(before, variable)))
-            note_confidential(loader, value);
+            note_confidential(loader, value, digest);
 }
 
 json_t *files_named_env(Loader *loader)

@@ -7,6 +7,11 @@
 #include "compose/schema.h"
 #include "document/merge_tags.h"
 
+static const Schema *file_schema(const Loader *loader)
+{
+    return schema_of_file(loader->input->build);
+}
+
 static YamlTree *read_tree(Loader *loader, const char *path, Position asked_at)
 {
     g_autoptr(GBytes) content = files_read(loader, path, asked_at, NULL);
@@ -59,8 +64,9 @@ json_t *documents_name(Loader *loader, const FileSet *set)
         EACH (const YamlNode, root, documents_of(loader, path))
             last = yaml_get(root, "name") ?: last;
     Reader reader = documents_reader(loader, set, "name");
-    return last ? tags_strip(schema_read(&reader, last, schema_of_member(schema_of_file(), "name")),
-                             NULL)
+    return last ? tags_strip(
+                      schema_read(&reader, last, schema_of_member(file_schema(loader), "name")),
+                      NULL)
                 : NULL;
 }
 
@@ -102,7 +108,7 @@ static json_t *load_includes(Loader *loader, const FileSet *set, const json_t *e
             JSON_EACH_MEMBER (name, definition, json_at(included, *section)) {
                 json_t *definitions = json_ensure_object(all, *section);
                 json_t *earlier = json_object_get(definitions, name);
-                const Schema *schema = schema_of_member(schema_of_file(), *section)->entry;
+                const Schema *schema = schema_of_member(file_schema(loader), *section)->entry;
                 if (!json_same(earlier, definition))
                     json_object_set_new(definitions, name,
                                         merge_values(documents_copy(loader, definition, entry),
@@ -117,7 +123,7 @@ static json_t *add_document(Loader *loader, const FileSet *set, json_t *model, c
 {
     Reader reader = documents_reader(loader, set, "the file");
     reader.deferred = loader->deferred;
-    json_auto_t *own = schema_read(&reader, root, schema_of_file());
+    json_auto_t *own = schema_read(&reader, root, file_schema(loader));
     if (!json_is_object(own) || tag_of(own)) {
         loader->result->incomplete |= own != NULL;
         return model;
@@ -128,10 +134,10 @@ static json_t *add_document(Loader *loader, const FileSet *set, json_t *model, c
     json_t *included = load_includes(loader, set, json_at(own, "include"));
     json_object_del(own, "include");
     tags_apply(tags, included);
-    own = merge_values(included, own, schema_of_file());
+    own = merge_values(included, own, file_schema(loader));
     extends_resolve(loader, set, json_at(own, "services"), json_at(tags, "services"));
     tags_apply(tags, model);
-    return merge_values(model, g_steal_pointer(&own), schema_of_file());
+    return merge_values(model, g_steal_pointer(&own), file_schema(loader));
 }
 
 json_t *documents_load(Loader *loader, const FileSet *set)
@@ -144,6 +150,7 @@ json_t *documents_load(Loader *loader, const FileSet *set)
     JSON_EACH (path, set->paths)
         EACH (const YamlNode, root, documents_of(loader, path))
             model = add_document(loader, set, model, root);
+    builds_default_contexts(loader, set, model);
     json_array_remove(loader->including, json_array_size(loader->including) - 1);
     return model;
 }

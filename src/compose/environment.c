@@ -68,6 +68,19 @@ static void resolve_service(Loader *loader, json_t *service, const Variables *va
     }
 }
 
+/* An argument with no value takes the variable of its name. With none, it is not given at all. */
+static void resolve_arguments(Loader *loader, json_t *arguments, const Variables *variables)
+{
+    json_auto_t *written = json_copy(arguments);
+    JSON_EACH_MEMBER (name, value, written) {
+        const char *found = json_is_null(value) ? variables_get(variables, name) : NULL;
+        if (json_is_null(value) && !found)
+            json_object_del(arguments, name);
+        else if (found && json_object_set_new(arguments, name, json_string(found)) != 0)
+            report_error(loader, arguments, "", "the value of %s is not UTF-8 text", name);
+    }
+}
+
 void environment_note_scope(Loader *loader, const json_t *model, Variables *variables)
 {
     for (const char *const *section = SECTIONS; *section; section++)
@@ -89,6 +102,9 @@ void environment_resolve(Loader *loader, json_t *model, const Variables *variabl
 {
     JSON_EACH_MEMBER (key, service, json_at(model, "services"))
         resolve_service(loader, service, scope_of(loader, "services", key, variables));
+    JSON_EACH_MEMBER (key, service, loader->result->builds)
+        resolve_arguments(loader, json_at(service, "build.args"),
+                          scope_of(loader, "services", key, variables));
 }
 
 void environment_capture(const Loader *loader, json_t *model, const Variables *variables)

@@ -59,7 +59,8 @@ static void read_service(const Resolver *resolver, Source *source, const char *n
 {
     Reader reader = documents_reader(resolver->loader, resolver->set, name);
     reader.directory = source->directory;
-    json_t *service = schema_read(&reader, yaml_get(source->nodes, name), schema_of_service());
+    json_t *service = schema_read(&reader, yaml_get(source->nodes, name),
+                                  schema_of_service(resolver->loader->input->build));
     json_object_set_new(source->tags, name, tags_collect(service));
     json_object_set_new(source->services, name, tags_strip(service, NULL) ?: json_object());
 }
@@ -119,7 +120,8 @@ static int64_t resolve(const Resolver *resolver, Source *source, const char *nam
     tags_apply(json_object_get(source->tags, name), parent);
     Origins *origins = resolver->loader->origins;
     Position position = origins_of(origins, service);
-    json_t *whole = merge_values(parent, json_incref(service), schema_of_service());
+    json_t *whole = merge_values(parent, json_incref(service),
+                                 schema_of_service(resolver->loader->input->build));
     json_object_set_new(source->services, name, origins_note(origins, whole, position));
     return depth;
 }

@@ -76,8 +76,8 @@ void files_add_default_env(Loader *loader, json_t *env_files, const char *direct
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
 
-/* discover.c: NULL after an error. If `encrypted` is given, it may decrypt, and then sets it. */
-GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted);
+/* discover.c: NULL after an error. Given `ciphertext`, it may decrypt, and then sets that. */
+GBytes *files_read(Loader *loader, const char *path, Position asked_at, GBytes **ciphertext);
 
 /* discover.c: the `file` of a config or a secret, decrypted unless the definition says not to. */
 GBytes *files_read_content(Loader *loader, const json_t *definition);
@@ -124,6 +124,19 @@ json_t *selection_uses(const json_t *service);
 
 /* selection.c: by section, the definitions that Docker would neither make nor look for. */
 json_t *selection_unused(const json_t *model);
+
+/* builds.c: a `build` with no context has the directory of its set of files. */
+void builds_default_contexts(const Loader *loader, const FileSet *set, const json_t *model);
+
+/* builds.c: if the service has `build`, adds it to ComposeModel.builds, with those that it needs.
+ */
+void builds_select(Loader *loader, const json_t *services, const char *key);
+
+/* builds.c: completes and checks the sections, and fills in ComposeModel.build_secrets. */
+void builds_resolve(Loader *loader);
+
+/* builds.c: takes the secrets that only builds use out of ComposeModel.expanded. */
+void builds_withhold_secrets(ComposeModel *model);
 
 /* divergence.c: as ComposeModel.divergences. */
 json_t *divergences_find(Loader *loader, const FileSet *set, const json_t *model);

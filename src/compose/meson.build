@@ -1,4 +1,6 @@
 library_sources += files(
+  'build.c',
+  'builds.c',
   'compose.c',
   'contents.c',
   'directories.c',

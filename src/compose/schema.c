@@ -1,6 +1,7 @@
 #include "compose/schema.h"
 
 #include "base/text.h"
+#include "compose/build.h"
 #include "compose/directories_internal.h"
 #include "compose/merge.h"
 #include "compose/short_syntax.h"
@@ -176,12 +177,52 @@ static const Schema deploy = {KEYS(
     )}
 )};
 
-static const Schema service = {KEYS(
-    {"image", &(const Schema){"an image reference such as nginx:1.27", parse_image}},
-    {"platform", &(const Schema){"a platform such as linux/arm64", parse_platform}},
+static const Schema image = {"an image reference such as nginx:1.27", parse_image};
+static const Schema platform = {"a platform such as linux/arm64", parse_platform};
+static const Schema hosts = {.read = read_hosts, .identify = identify_host};
+static const Schema variables = {.read = read_environment};
+
+static const Schema build = {
+    "a directory, a git URL or a mapping", parse_build,
+    KEYS(
+        {"context", &(const Schema){"a directory or a git URL", parse_build_context}},
+        {"dockerfile", &text},
+        {"dockerfile_inline", &text},
+        {"args", &variables},
+        {"target", &text},
+        {"platforms", LIST_OF(&platform)},
+        {"additional_contexts", &(const Schema){.read = read_named_paths}},
+        {"secrets", LIST_OF(&file_reference, .identify = identify_build_secret)},
+        {"ssh", &(const Schema){.read = read_named_paths}},
+        {"labels", &assignments},
+        {"tags", LIST_OF(&image)},
+        {"cache_from", &texts},
+        {"cache_to", &texts},
+        {"network", &text},
+        {"pull", &boolean},
+        {"no_cache", &boolean},
+        {"no_cache_filter", &texts},
+        {"extra_hosts", &hosts},
+        {"shm_size", &size},
+        {"ulimits", MAP_OF(&ulimit)},
+        {"entitlements", &texts},
+        {"privileged", &boolean},
+        {"isolation", &text},
+        {"provenance", &text},
+        {"sbom", &text}
+    ),
+    .before_merge = drop_other_dockerfile,
+};
+
+/* Of two rows for a key, the first counts. The first row is only for stacks that are built. */
+static const Key service_keys[] = {
+    {"build", &build},
+
+    {"image", &image},
+    {"platform", &platform},
     {"command", &command},
     {"entrypoint", &command},
-    {"environment", &(const Schema){.read = read_environment}},
+    {"environment", &variables},
     {"env_file", LIST_OF(&env_file)},
     {"labels", &assignments},
     {"label_file", &paths},
@@ -205,7 +246,7 @@ static const Schema service = {KEYS(
     {"dns", &texts},
     {"dns_opt", &texts},
     {"dns_search", &texts},
-    {"extra_hosts", &(const Schema){.read = read_hosts, .identify = identify_host}},
+    {"extra_hosts", &hosts},
     {"group_add", &texts},
     {"hostname", &text},
     {"init", &boolean},
@@ -278,8 +319,12 @@ static const Schema service = {KEYS(
     FEATURE("userns_mode", NULL),
     FEATURE("uts", NULL),
     FEATURE("volume_driver", NULL),
-    FEATURE("volumes_from", NULL)
-)};
+    FEATURE("volumes_from", NULL),
+    {0}
+};
+
+static const Schema built_service = {.keys = service_keys};
+static const Schema service = {.keys = service_keys + 1};
 
 /* The top level */
 
@@ -335,7 +380,10 @@ static const Schema include = {
     .required = "path",
 };
 
-static const Schema file = {KEYS(
+/* As in service_keys. */
+static const Key file_keys[] = {
+    {"services", MAP_OF(&built_service)},
+
     {"name", &text},
     {"version", &text},
     {"include", LIST_OF(&include)},
@@ -345,16 +393,20 @@ static const Schema file = {KEYS(
     {"configs", MAP_OF(&config)},
     {"secrets", MAP_OF(&secret)},
     FEATURE("models", NULL),
-    {"x-berth", &berth_options}
-)};
+    {"x-berth", &berth_options},
+    {0}
+};
+
+static const Schema built_file = {.keys = file_keys};
+static const Schema file = {.keys = file_keys + 1};
 /* clang-format on */
 
-const Schema *schema_of_file(void)
+const Schema *schema_of_file(bool with_build)
 {
-    return &file;
+    return with_build ? &built_file : &file;
 }
 
-const Schema *schema_of_service(void)
+const Schema *schema_of_service(bool with_build)
 {
-    return &service;
+    return with_build ? &built_service : &service;
 }

@@ -3,5 +3,6 @@
 
 #include "document/schema.h"
 
-const Schema *schema_of_file(void);
-const Schema *schema_of_service(void);
+/* Without `with_build`, a service's `build` is an unsupported feature that takes any value. */
+const Schema *schema_of_file(bool with_build);
+const Schema *schema_of_service(bool with_build);

@@ -67,11 +67,17 @@ json_t *selection_exclude(Loader *loader, json_t *model, const char *stack)
         bool active = is_active(loader, service);
         bool wanted = chosen ? json_object_get(chosen, key) != NULL : active;
         note_uses(wanted ? needed : excludable, service);
+        if (loader->input->build)
+            note_uses(excludable, json_at(service, "build"));
         if (active && !wanted)
             json_object_set(loader->result->not_chosen, key, service);
         if (!wanted)
             move(model, excluded, "services", key);
+        else if (loader->input->build)
+            builds_select(loader, services, key);
     }
+    JSON_EACH_MEMBER (key, service, loader->result->builds)
+        note_uses(needed, json_at(service, "build"));
     for (const char *const *section = WORDS(DEFINITIONS); chosen && *section; section++)
         json_object_update(json_ensure_object(excludable, *section), json_at(model, *section));
     JSON_EACH_MEMBER (section, keys, excludable)

@@ -67,23 +67,28 @@ static Call *queue(Engine *engine, const EngineRequest *request, const Cancel *c
     g_autofree char *body = request->body ? json_format(request->body, JSON_COMPACT) : NULL;
     g_autofree char *auth = request->registry_auth
                                 ? g_strconcat("X-Registry-Auth: ", request->registry_auth, NULL)
+                            : request->registry_config
+                                ? g_strconcat("X-Registry-Config: ", request->registry_config, NULL)
                                 : NULL;
     const GByteArray *tar = request->archive;
-    const char *const headers[] = {
-        tar ? "Content-Type: application/x-tar" : "Content-Type: application/json", auth, NULL};
+    const char *const headers[] = {tar || request->upload ? "Content-Type: application/x-tar"
+                                                          : "Content-Type: application/json",
+                                   auth, NULL};
     Call *call = g_new(Call, 1);
     *call = (Call){engine, request->raw, request->on_data, done, data};
     const HttpRequest http = {request->method,
                               path,
                               tar ? (const char *)tar->data : body,
-                              headers + (!body && !tar),
+                              headers + (!body && !tar && !request->upload),
                               request->delay,
                               request->urgent,
                               request->on_data ? on_data : NULL,
                               cancel,
                               .body_size = tar ? tar->len : 0,
                               .abandonable = request->abandonable,
-                              .filter = request->filter};
+                              .filter = request->filter,
+                              .upload = request->upload,
+                              .slow = request->slow};
     http_send(engine->http, &http, on_reply, call);
     return call;
 }
@@ -109,7 +114,7 @@ void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done,
         clock_now() < ahead->stale_at)
         *g_steal_pointer(&ahead->call) = (Call){engine, .done = done, .data = data};
     else
-        queue(engine, request, NULL, done, data);
+        queue(engine, request, request->cancel, done, data);
 }
 
 void engine_run(Engine *engine)
@@ -248,6 +253,11 @@ int64_t engine_timeout(const Engine *engine)
 const Cancel *engine_cancel(const Engine *engine)
 {
     return engine->cancel;
+}
+
+const HttpClient *engine_http(const Engine *engine)
+{
+    return engine->http;
 }
 
 bool engine_check_cancel(const Engine *engine, GError **error)

@@ -28,6 +28,9 @@ const char *engine_name(const Engine *engine);
 int64_t engine_timeout(const Engine *engine);
 const Cancel *engine_cancel(const Engine *engine);
 
+/* For http/tunnel.h. */
+const HttpClient *engine_http(const Engine *engine);
+
 /* Fails if the Cancel that the engine was given has been requested. */
 bool engine_check_cancel(const Engine *engine, GError **error);
 
@@ -46,6 +49,10 @@ typedef struct {
 
     const GByteArray *archive; /* a body in tar, in place of JSON */
     HttpFilter filter;
+    const HttpUpload *upload;    /* the same, as a stream */
+    bool slow;                   /* as in HttpRequest */
+    const Cancel *cancel;        /* the same */
+    const char *registry_config; /* the logins for a build, in place of `registry_auth` */
 } EngineRequest;
 
 typedef struct {

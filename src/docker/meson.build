@@ -4,8 +4,12 @@ library_sources += files(
   'context.c',
   'errors.c',
   'headers.c',
+  'image_copy.c',
   'image_lookup.c',
+  'image_names.c',
   'log_sorter.c',
   'logs.c',
+  'operation.c',
+  'publish.c',
   'pull.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "http/callers_internal.h"
+#include "http/raw_internal.h"
 #include "http/target_internal.h"
 
 #define REPLY_LIMIT (512 * MIB)
@@ -45,6 +46,9 @@ typedef struct {
     const Cancel *cancel;
     void (*on_data)(const char *chunk, size_t size, void *data);
     HttpFilter filter;
+    const HttpUpload *upload;
+    void *stream_data;
+    bool slow;
     char detail[CURL_ERROR_SIZE];
     HttpReply reply;
     HttpDone *done;
@@ -57,7 +61,7 @@ static size_t take_body(char *chunk, size_t size, size_t count, void *data)
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
     if (transfer->on_data && transfer->reply.status == 200) {
         transfer->client->has_streamed = true;
-        transfer->on_data(chunk, size * count, transfer->data);
+        transfer->on_data(chunk, size * count, transfer->stream_data);
     } else if (transfer->reply.body->len > REPLY_LIMIT) {
         return 0;
     } else if (transfer->filter.append && transfer->reply.status == 200) {
@@ -155,6 +159,11 @@ void http_client_free(HttpClient *client)
     g_free(client);
 }
 
+HttpRoute http_route(const HttpClient *client)
+{
+    return (HttpRoute){client->prototype, client->origin, client->ssh};
+}
+
 void http_set_identity(HttpClient *client, const char *certificate, const char *key)
 {
     target_set_pem(client->prototype, CURLOPT_SSLCERT_BLOB, certificate);
@@ -197,6 +206,9 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .reply.headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .reply.proxy = client->proxy.name,
         .filter = request->filter,
+        .upload = request->upload,
+        .stream_data = request->stream_data ?: data,
+        .slow = request->slow,
         .urgent = request->urgent,
         .cancel = request->cancel,
         .abandonable = request->abandonable,
@@ -221,10 +233,13 @@ static void start(HttpClient *client, Transfer *transfer)
     g_hash_table_remove_all(transfer->reply.headers);
     curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
+    curl_easy_setopt(handle, CURLOPT_NOBODY, (long)(g_strcmp0(transfer->method, "HEAD") == 0));
     if (transfer->body)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body);
     if (transfer->body_size)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body_size);
+    if (transfer->upload)
+        upload_attach(transfer->upload, handle);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer->reply.headers);
@@ -294,7 +309,7 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
 /* How long to wait before the request is sent again, or 0 if it is not. */
 static int64_t retry_delay(const HttpClient *client, const Transfer *transfer, CURLcode code)
 {
-    if (transfer->attempts >= MAX_ATTEMPTS || transfer->urgent)
+    if (transfer->attempts >= MAX_ATTEMPTS || transfer->urgent || transfer->upload)
         return 0;
     /* The server has not acted on such a request, so a write too can be repeated. */
     if (transfer->reply.status == 429 && !transfer->keeps_429) {
@@ -386,7 +401,7 @@ static Transfer *find_silent_stream(const HttpClient *client)
 {
     for (const GList *link = client->running.head; link; link = link->next) {
         Transfer *transfer = link->data;
-        if (transfer->on_data && !g_hash_table_size(transfer->reply.headers) &&
+        if (transfer->on_data && !transfer->slow && !g_hash_table_size(transfer->reply.headers) &&
             clock_now() - transfer->start > client->timeout)
             return transfer;
     }

@@ -35,6 +35,12 @@ typedef struct {
     void *data;
 } HttpFilter;
 
+/* A body that is read from a descriptor. Its request has no deadline, and is not sent again. */
+typedef struct {
+    int fd;
+    int64_t size; /* -1 if it is not known */
+} HttpUpload;
+
 typedef struct {
     const char *method; /* NULL is GET, which is tried again if the connection breaks */
     const char *path;
@@ -52,6 +58,10 @@ typedef struct {
     bool abandonable;  /* a write that a cancellation interrupts, as it does a read */
     bool keeps_429;    /* its sender has its own rules for throttling, so it is not sent again */
     HttpFilter filter; /* may be empty */
+
+    const HttpUpload *upload; /* in place of `body`; must outlive the request */
+    void *stream_data;        /* for `on_data`, if that is not to get the callback's */
+    bool slow;                /* a request with `on_data` has no deadline even for its start */
 } HttpRequest;
 
 typedef struct {

@@ -4,4 +4,6 @@ library_sources += files(
   'proxy.c',
   'ssh.c',
   'target.c',
+  'tunnel.c',
+  'upload.c',
 )

@@ -4,6 +4,7 @@ library_sources += files(
   'credentials.c',
   'docker_settings.c',
   'platform.c',
+  'index.c',
   'reference.c',
   'registry.c',
   'registry_cache.c',

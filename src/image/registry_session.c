@@ -103,9 +103,10 @@ static bool may_want_other_certificate(const Answer *answer)
            answer->status == 400 || answer->status == 403;
 }
 
-/* A GET, or with a `form` a POST. libcurl offers one certificate, so each is tried in turn. */
+/* A GET, unless it is `like` another request. libcurl offers one certificate, so each is tried in
+ * turn. */
 static Answer exchange(const RegistrySession *session, const char *url, const char *authorization,
-                       const char *form)
+                       const HttpRequest *like)
 {
     Answer answer = {0};
     if (!may_visit(session, url)) {
@@ -117,8 +118,11 @@ static Answer exchange(const RegistrySession *session, const char *url, const ch
     if (!find_certificates(session, origin, &certificates, &answer.error))
         return answer;
 
-    const char *const headers[] = {ACCEPT, authorization, NULL};
-    const HttpRequest request = {form ? "POST" : NULL, url + strlen(origin), form, headers};
+    HttpRequest request = like ? *like : (HttpRequest){0};
+    const char *const headers[] = {request.headers ? *request.headers : ACCEPT, authorization,
+                                   NULL};
+    request.path = url + strlen(origin);
+    request.headers = headers;
     for (guint i = 0;; i++) {
         const char *client = each_item(certificates.clients, i);
         g_autofree char *cert_file = client ? g_strconcat(client, ".cert", NULL) : NULL;
@@ -189,7 +193,7 @@ static Answer ask_token(const RegistrySession *session, const json_t *challenge,
         add_parameter(query, "grant_type", "refresh_token");
         add_parameter(query, "client_id", "berth");
         add_parameter(query, "refresh_token", json_text(credentials, "identitytoken"));
-        return exchange(session, realm, NULL, query->str);
+        return exchange(session, realm, NULL, &(HttpRequest){"POST", .body = query->str});
     }
     g_autofree char *url = g_strconcat(realm, strchr(realm, '?') ? "&" : "?", query->str, NULL);
     g_autofree char *basic = basic_header(credentials);
@@ -214,7 +218,7 @@ static bool check_answer(const RegistrySession *session, const Answer *answer, c
         return fail(error, ERROR_REFUSED, "%s limits your requests; wait, or log in", who);
     if (answer->status == 404)
         return fail(error, ERROR_NOT_FOUND, "%s does not have it (HTTP status 404)", who);
-    return answer->status == 200 ||
+    return answer->status / 100 == 2 ||
            fail(error, ERROR_PROTOCOL, "%s answers with HTTP status %ld", who, answer->status);
 }
 
@@ -244,10 +248,11 @@ static bool log_in(RegistrySession *session, const json_t *challenge, GError **e
 static Answer follow(const RegistrySession *session, const char *path)
 {
     g_autofree char *home = g_strconcat(session->scheme, "://", host_of(session), "/", NULL);
-    g_autofree char *url = g_strconcat(home, path, NULL);
+    g_autofree char *url = g_strconcat(g_str_has_prefix(path, "http") ? "" : home, path, NULL);
     for (int redirects = 0;; redirects++) {
         bool on_registry = g_str_has_prefix(url, home);
-        Answer answer = exchange(session, url, on_registry ? session->authorization : NULL, NULL);
+        Answer answer =
+            exchange(session, url, on_registry ? session->authorization : NULL, session->request);
         if (!on_registry)
             g_clear_pointer(&answer.challenge, g_free);
         char *next = answer.status / 100 == 3 && answer.location && redirects < MAX_REDIRECTS
@@ -308,4 +313,21 @@ GBytes *registry_session_get(RegistrySession *session, const char *collection, c
         !answer_challenges(session, path, &answer, error))
         return NULL;
     return check_answer(session, &answer, "the registry", error) ? g_bytes_ref(answer.body) : NULL;
+}
+
+long registry_session_send(RegistrySession *session, const HttpRequest *request, char **location,
+                           GError **error)
+{
+    const char *path = request->path + (*request->path == '/');
+    session->request = request;
+    g_auto(Answer) answer = follow(session, path);
+    /* A token for reading does not do for writing. */
+    bool logged_in = answer.status != 401 || !answer.challenge ||
+                     answer_challenges(session, path, &answer, error);
+    session->request = NULL;
+    if (!logged_in || !check_answer(session, &answer, "the registry", error))
+        return 0;
+    if (location)
+        *location = g_steal_pointer(&answer.location);
+    return answer.status;
 }

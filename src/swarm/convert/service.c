@@ -223,7 +223,7 @@ void service_convert(StackConverter *converter, const char *key, Desired *desire
     json_t *service = json_object_get(json_at(model, "services"), key);
     if (!json_is_object(service))
         return;
-    if (!json_object_get(service, "image"))
+    if (!json_object_get(service, "image") && !json_object_get(converter->model->builds, key))
         report_error(converter, service, "", "the service %s needs an image%s", key,
                      json_at(service, "build") ? ": Swarm does not build" : "");
 

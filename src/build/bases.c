@@ -1,0 +1,300 @@
+/* Which images a Dockerfile's stages stand on, and the Dockerfile with those pinned. */
+#include "build/dockerfile.h"
+
+#include "base/each.h"
+#include "base/text.h"
+#include "compose/build.h"
+#include "image/reference.h"
+
+/* Those that are tried for a name such as "base-$TARGETARCH", if a build lists no platforms. */
+#define ANY_PLATFORM                                                                               \
+    WORDS("linux/amd64", "linux/arm64", "linux/386", "linux/arm/v7", "linux/arm/v6",               \
+          "linux/arm/v5", "linux/ppc64le", "linux/ppc64", "linux/s390x", "linux/riscv64",          \
+          "linux/loong64", "linux/mips64le")
+
+/* A Dockerfile as it reads for one platform. */
+typedef struct {
+    const Dockerfile *dockerfile;
+    const DockerfileUse *use;
+    const char *platform;
+    json_t *variables;
+} View;
+
+static void view_clear(View *view)
+{
+    json_decref(view->variables);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(View, view_clear)
+
+static void set_variable(View *view, const char *name, const char *value)
+{
+    const char *given = json_string_value(json_object_get(view->use->arguments, name)) ?: value;
+    if (given)
+        json_object_set_new(view->variables, name, json_string(given));
+}
+
+/* A build is native, so the builder's platform is the target's. */
+static View view_for(const Dockerfile *dockerfile, const DockerfileUse *use, const char *platform)
+{
+    View view = {dockerfile, use, platform, json_object()};
+    g_auto(GStrv) parts = g_strsplit(platform, "/", 3);
+    const char *const facts[][2] = {
+        {"PLATFORM", platform}, {"OS", parts[0]}, {"ARCH", parts[1]}, {"VARIANT", parts[2] ?: ""}};
+    for (const char *const *side = WORDS("BUILD", "TARGET"); *side; side++)
+        for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+            g_autofree char *name = g_strconcat(*side, facts[i][0], NULL);
+            set_variable(&view, name, facts[i][1]);
+        }
+    const DockerfileStage *target =
+        each_item(dockerfile->stages, (guint)dockerfile_find_target(dockerfile, use->target));
+    set_variable(&view, "TARGETSTAGE", target && target->name ? target->name : "default");
+
+    EACH (const char, word, dockerfile->arguments) {
+        const char *equals = strchr(word, '=');
+        g_autofree char *name = g_strndup(word, strcspn(word, "="));
+        g_autofree char *value =
+            equals ? dockerfile_expand(equals + 1, dockerfile->escape, view.variables) : NULL;
+        set_variable(&view, name, value);
+    }
+    return view;
+}
+
+static int find_stage(const Dockerfile *dockerfile, const char *name, guint before)
+{
+    for (int i = (int)before - 1; i >= 0; i--) {
+        const DockerfileStage *stage = dockerfile->stages->pdata[i];
+        if (stage->name && g_ascii_strcasecmp(stage->name, name) == 0)
+            return i;
+    }
+    return -1;
+}
+
+int dockerfile_find_target(const Dockerfile *dockerfile, const char *name)
+{
+    guint count = dockerfile->stages->len;
+    return name && *name ? find_stage(dockerfile, name, count) : (int)count - 1;
+}
+
+/* "alpine" also stands for "docker.io/library/alpine:latest". */
+static const char *find_context(const View *view, const char *name)
+{
+    g_autofree char *wanted = image_normalize(name);
+    JSON_EACH_MEMBER (key, context, view->use->contexts) {
+        g_autofree char *offered = image_normalize(key);
+        if (g_str_equal(offered, wanted))
+            return json_text(context, "");
+    }
+    return NULL;
+}
+
+/* What a Mention stands for. At most one of `stage`, `context` and `is_image` is set. */
+typedef struct {
+    char *name;
+    int stage;
+    const char *context;
+    bool is_image;
+} Source;
+
+static void source_clear(Source *source)
+{
+    g_free(source->name);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+
+/* FROM sees only earlier stages. The other instructions see all, and by number too. */
+static Source resolve(const View *view, guint stage_index, guint instruction_index,
+                      guint mention_index)
+{
+    const Dockerfile *dockerfile = view->dockerfile;
+    const DockerfileStage *stage = dockerfile->stages->pdata[stage_index];
+    const Instruction *instruction = stage->instructions->pdata[instruction_index];
+    const Mention *mention = &g_array_index(instruction->mentions, Mention, mention_index);
+    g_autofree char *written = g_strndup(instruction->text + mention->offset, mention->length);
+    Source source = {dockerfile_expand(written, dockerfile->escape, view->variables)};
+
+    bool is_from = instruction_index == 0;
+    guint64 number = 0;
+    if (!is_from &&
+        g_ascii_string_to_unsigned(source.name, 10, 0, dockerfile->stages->len - 1, &number, NULL))
+        source.stage = (int)number;
+    else
+        source.stage =
+            find_stage(dockerfile, source.name, is_from ? stage_index : dockerfile->stages->len);
+    source.context = source.stage < 0 ? find_context(view, source.name) : NULL;
+    source.is_image = source.stage < 0 && !source.context && !g_str_equal(source.name, "scratch");
+    return source;
+}
+
+static const char *image_of_context(const char *context)
+{
+    return context && g_str_has_prefix(context, CONTEXT_IMAGE) ? context + strlen(CONTEXT_IMAGE)
+                                                               : NULL;
+}
+
+/* What one platform needs. */
+typedef struct {
+    View view;
+    GArray *pending; /* the indexes of stages, each once */
+    bool *reached;
+    json_t *images; /* by name, whether it must exist for the platform */
+} Search;
+
+static void reach(Search *search, int stage)
+{
+    if (stage >= 0 && !search->reached[stage]) {
+        search->reached[stage] = true;
+        g_array_append_val(search->pending, stage);
+    }
+}
+
+static void note_image(const Search *search, const char *name, bool runs)
+{
+    g_autofree char *normal = image_normalize(name);
+    runs |= json_is_true(json_object_get(search->images, normal));
+    json_object_set_new(search->images, normal, json_boolean(runs));
+}
+
+/* `names` gets what each mention stands for, by "LINE MENTION": an image's name, or true. */
+static void search_stage(Search *search, guint index, json_t *names)
+{
+    const View *view = &search->view;
+    const DockerfileStage *stage = view->dockerfile->stages->pdata[index];
+    const char *replaced = stage->name ? find_context(view, stage->name) : NULL;
+    g_autofree char *platform =
+        dockerfile_expand(stage->platform ?: "", view->dockerfile->escape, view->variables);
+    bool is_native = !*platform || g_str_equal(platform, view->platform);
+    EACH (const Instruction, instruction, replaced ? NULL : stage->instructions)
+        for (guint i = 0; i < instruction->mentions->len; i++) {
+            g_auto(Source) source = resolve(view, index, instruction_index, i);
+            const char *image = source.is_image ? source.name : image_of_context(source.context);
+            reach(search, source.stage);
+            if (image)
+                note_image(search, image, instruction_index == 0 && is_native);
+            g_autofree char *key = g_strdup_printf("%u %u", instruction->first_line, i);
+            json_array_append_new(json_ensure_array(names, key),
+                                  image ? json_string(image) : json_true());
+        }
+}
+
+static json_t *images_for(const Dockerfile *dockerfile, const DockerfileUse *use,
+                          const char *platform, json_t *names)
+{
+    g_auto(View) view = view_for(dockerfile, use, platform);
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autofree bool *reached = g_new0(bool, dockerfile->stages->len);
+    Search search = {view, pending, reached, json_object()};
+    reach(&search, dockerfile_find_target(dockerfile, use->target));
+    for (guint i = 0; i < pending->len; i++)
+        search_stage(&search, (guint)g_array_index(pending, int, i), names);
+    return search.images;
+}
+
+/* `meanings` has what one mention stands for on each platform that reaches it. */
+static void add_images(const json_t *meanings, bool platforms_are_known, Position position,
+                       json_t *bases, Diagnostics *diagnostics)
+{
+    json_auto_t *images = json_sorted_set(meanings);
+    bool varies = false, only_images = true;
+    JSON_EACH (meaning, meanings) {
+        varies |= !json_equal(meaning, json_array_get(meanings, 0));
+        only_images &= json_is_string(meaning);
+    }
+    if (varies && !platforms_are_known) {
+        if (only_images)
+            diagnose_warning(diagnostics, position,
+                             "this image's name depends on the platform, so a change of it goes "
+                             "unnoticed; list the platforms under build.platforms");
+        return;
+    }
+    JSON_EACH (name, images) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Image) image = image_parse(json_string_value(name), &error);
+        g_autofree char *normal = image ? image_format(image) : NULL;
+        if (image)
+            json_object_set(bases, normal, json_true());
+        else if (!json_string_length(name))
+            diagnose_error(diagnostics, position,
+                           "this image's name is empty; is an argument missing?");
+        else
+            diagnose_error(diagnostics, position, "%s", error->message);
+    }
+}
+
+void dockerfile_find_bases(const Dockerfile *dockerfile, const DockerfileUse *use, const char *file,
+                           json_t *bases, Diagnostics *diagnostics)
+{
+    bool known = !json_is_blank(use->platforms);
+    json_auto_t *platforms =
+        known ? json_incref((json_t *)use->platforms) : json_from_strv((char *const *)ANY_PLATFORM);
+    json_auto_t *names = json_object();
+    json_auto_t *each = json_array();
+    JSON_EACH (platform, platforms)
+        json_array_append_new(each,
+                              images_for(dockerfile, use, json_string_value(platform), names));
+    JSON_EACH_MEMBER (key, meanings, names) {
+        const Position position = {g_intern_string(file), (unsigned)g_ascii_strtoull(key, NULL, 10),
+                                   1};
+        add_images(meanings, known, position, bases, diagnostics);
+    }
+    JSON_EACH_MEMBER (base, runs, bases)
+        JSON_EACH (images, each)
+            if (!json_is_true(json_object_get(images, base)))
+                json_object_set(bases, base, json_false());
+}
+
+char *base_pinned(const char *reference, const json_t *digests)
+{
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    g_autofree char *normal = image ? image_format(image) : NULL;
+    const char *digest = normal ? json_text(json_object_get(digests, normal), "") : "";
+    return image_digest_is_valid(digest)
+               ? g_strconcat(image->registry, "/", image->path, "@", digest, NULL)
+               : NULL;
+}
+
+/* NULL if nothing in it is pinned. */
+static char *pin_instruction(const View *view, guint stage, guint index, const json_t *digests)
+{
+    const Instruction *instruction =
+        ((const DockerfileStage *)view->dockerfile->stages->pdata[stage])
+            ->instructions->pdata[index];
+    GString *text = g_string_new(instruction->text);
+    bool changed = false;
+    for (guint i = instruction->mentions->len; i-- > 0;) {
+        const Mention *mention = &g_array_index(instruction->mentions, Mention, i);
+        g_auto(Source) source = resolve(view, stage, index, i);
+        g_autofree char *pinned = source.is_image ? base_pinned(source.name, digests) : NULL;
+        if (!pinned)
+            continue;
+        g_string_erase(text, (gssize)mention->offset, (gssize)mention->length);
+        g_string_insert(text, (gssize)mention->offset, pinned);
+        changed = true;
+    }
+    /* As many lines as before, with the rest on the last, since a heredoc may follow. */
+    const char continuation[] = {' ', view->dockerfile->escape, '\n', '\0'};
+    for (unsigned line = instruction->first_line; line < instruction->last_line; line++)
+        g_string_insert(text, (gssize)strcspn(text->str, " \t"), continuation);
+    return g_string_free(text, !changed);
+}
+
+char *dockerfile_pin(const Dockerfile *dockerfile, const DockerfileUse *use, const char *platform,
+                     const json_t *digests)
+{
+    g_auto(View) view = view_for(dockerfile, use, platform);
+    g_auto(GStrv) lines = g_strsplit(dockerfile->text, "\n", -1);
+    GString *text = g_string_new(NULL);
+    unsigned copied = 0;
+    EACH (const DockerfileStage, stage, dockerfile->stages)
+        EACH (const Instruction, instruction, stage->instructions) {
+            g_autofree char *pinned =
+                pin_instruction(&view, stage_index, instruction_index, digests);
+            if (!pinned)
+                continue;
+            while (copied + 1 < instruction->first_line)
+                g_string_append_printf(text, "%s\n", lines[copied++]);
+            g_string_append_printf(text, "%s\n", pinned);
+            copied = instruction->last_line;
+        }
+    g_autofree char *rest = g_strjoinv("\n", lines + copied);
+    return g_string_free(g_string_append(text, rest), FALSE);
+}

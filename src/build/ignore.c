@@ -1,0 +1,216 @@
+#include "build/ignore.h"
+
+#include "base/each.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define WILDCARDS "*?[]\\"
+
+typedef enum { MATCH_WHOLE, MATCH_START, MATCH_END, MATCH_REGEX } MatchKind;
+
+typedef struct {
+    char *text;
+    bool restores;
+    MatchKind kind;
+    GRegex *regex;
+} Pattern;
+
+struct IgnoreRules {
+    GPtrArray *patterns;
+};
+
+static void pattern_free(void *data)
+{
+    Pattern *pattern = data;
+    if (pattern->regex)
+        g_regex_unref(pattern->regex);
+    g_free(pattern->text);
+    g_free(pattern);
+}
+
+/* Unicode's spaces count too. `text` must be valid UTF-8. */
+static char *trim(char *text)
+{
+    while (g_unichar_isspace(g_utf8_get_char(text)) || *text == '\v')
+        text = g_utf8_next_char(text);
+    for (char *last; (last = g_utf8_find_prev_char(text, text + strlen(text))); *last = '\0')
+        if (!g_unichar_isspace(g_utf8_get_char(last)) && *last != '\v')
+            break;
+    return text;
+}
+
+/* Without ".", ".." and extra slashes. One that leads out of the context can match nothing. */
+static char *clean(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "/", -1);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (char **part = parts; *part; part++) {
+        const char *last = each_item(kept, kept->len - 1);
+        bool up = g_str_equal(*part, "..");
+        if (up && last && !g_str_equal(last, ".."))
+            g_ptr_array_set_size(kept, (int)kept->len - 1);
+        else if (**part && !g_str_equal(*part, ".") && !(up && *text == '/'))
+            g_ptr_array_add(kept, *part);
+    }
+    g_ptr_array_add(kept, NULL);
+    return g_strjoinv("/", (char **)kept->pdata);
+}
+
+/* Takes one end of a range in brackets. */
+static bool take_class_character(const char **cursor)
+{
+    const char *c = *cursor + (**cursor == '\\');
+    if (!*c || strchr("-]", **cursor))
+        return false;
+    *cursor = g_utf8_next_char(c);
+    return true;
+}
+
+/* Go's syntax for a glob, which a pattern must have although it is not matched as one. */
+static bool is_glob(const char *c)
+{
+    for (; *c; c++) {
+        bool escaped = *c == '\\';
+        if (escaped && !*++c)
+            return false;
+        if (escaped || *c != '[')
+            continue;
+        c += 1 + (c[1] == '^');
+        do {
+            if (!take_class_character(&c))
+                return false;
+            if (*c == '-' && (c++, !take_class_character(&c)))
+                return false;
+        } while (*c != ']');
+    }
+    return true;
+}
+
+/*
+ * Docker has no matcher of its own: it compares text where "**" is only at one end, and otherwise
+ * writes a regular expression. So "[!a]" is no negation, "\d" is a digit, and so on.
+ */
+static MatchKind translate(const char *text, GString *regex)
+{
+    MatchKind kind = MATCH_WHOLE;
+    for (const char *c = text; *c; c++) {
+        if (g_str_has_prefix(c, "**")) {
+            bool first = c == text;
+            c += c[2] == '/' ? 2 : 1;
+            g_string_append(regex, c[1] ? "(.*/)?" : ".*");
+            kind = first ? MATCH_END : !c[1] && kind == MATCH_WHOLE ? MATCH_START : MATCH_REGEX;
+            continue;
+        }
+        kind = strchr(WILDCARDS, *c) ? MATCH_REGEX : kind;
+        if (*c == '*' || *c == '?')
+            g_string_append(regex, *c == '*' ? "[^/]*" : "[^/]");
+        else if (*c == '\\')
+            g_string_append_printf(regex, "\\%c", *++c);
+        else
+            g_string_append_printf(regex, "%s%c", strchr(".+()|{}$", *c) ? "\\" : "", *c);
+    }
+    return kind;
+}
+
+static bool compile(Pattern *pattern)
+{
+    if (!is_glob(pattern->text))
+        return false;
+    g_autoptr(GString) regex = g_string_new("^");
+    pattern->kind = translate(pattern->text, regex);
+    if (pattern->kind != MATCH_REGEX)
+        return true;
+    pattern->regex = g_regex_new(g_string_append(regex, "\\z")->str,
+                                 G_REGEX_OPTIMIZE | G_REGEX_NEWLINE_LF, 0, NULL);
+    return pattern->regex != NULL;
+}
+
+static void add_line(IgnoreRules *rules, char *line, Position position, Diagnostics *diagnostics)
+{
+    char *text = *line == '#' ? NULL : trim(line);
+    if (!text || !*text)
+        return;
+    Pattern *pattern = g_new0(Pattern, 1);
+    g_ptr_array_add(rules->patterns, pattern);
+    pattern->restores = *text == '!';
+    const char *written = trim(text + pattern->restores);
+    pattern->text = clean(written);
+    if (!*written || !compile(pattern))
+        diagnose_error(diagnostics, position, "\"%s\" is not a pattern that Docker takes", text);
+}
+
+IgnoreRules *ignore_parse(const char *text, const char *file, Diagnostics *diagnostics)
+{
+    g_autoptr(IgnoreRules) rules = g_new(IgnoreRules, 1);
+    rules->patterns = g_ptr_array_new_with_free_func(pattern_free);
+    text += g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_auto(GStrv) lines = g_strsplit(valid, "\n", -1);
+    g_autoptr(Diagnostics) found = diagnostics_new();
+    for (unsigned i = 0; lines[i]; i++)
+        add_line(rules, lines[i], (Position){g_intern_string(file), i + 1, 1}, found);
+    diagnostics_add_all(diagnostics, found);
+    return found->errors ? NULL : g_steal_pointer(&rules);
+}
+
+void ignore_free(IgnoreRules *rules)
+{
+    if (!rules)
+        return;
+    g_ptr_array_unref(rules->patterns);
+    g_free(rules);
+}
+
+size_t ignore_count(const IgnoreRules *rules)
+{
+    return rules->patterns->len;
+}
+
+static bool matches(const Pattern *pattern, const char *path)
+{
+    const char *text = pattern->text;
+    if (pattern->kind == MATCH_WHOLE)
+        return g_str_equal(path, text);
+    if (pattern->kind == MATCH_START)
+        return strncmp(path, text, strlen(text) - 2) == 0;
+    if (pattern->kind == MATCH_END)
+        return g_str_has_suffix(path, text + 2) || (text[2] == '/' && g_str_equal(path, text + 3));
+    g_autofree char *valid = g_utf8_validate(path, -1, NULL) ? NULL : g_utf8_make_valid(path, -1);
+    return g_regex_match(pattern->regex, valid ?: path, 0, NULL);
+}
+
+/* As in BuildKit, a pattern that could not change the answer is not tried, and so is not flagged.
+ */
+bool ignore_excludes(const IgnoreRules *rules, const char *path, bool *matched)
+{
+    bool excluded = false;
+    EACH (const Pattern, pattern, rules->patterns) {
+        bool *flag = &matched[pattern_index];
+        *flag = *flag || (pattern->restores == excluded && matches(pattern, path));
+        if (*flag)
+            excluded = !pattern->restores;
+    }
+    return excluded;
+}
+
+bool ignore_may_restore(const IgnoreRules *rules, const char *directory)
+{
+    g_autofree char *inside = g_strconcat(directory, "/", NULL);
+    EACH (const Pattern, pattern, rules->patterns) {
+        size_t fixed = strcspn(pattern->text, pattern->regex ? WILDCARDS "^" : WILDCARDS);
+        size_t compared =
+            pattern->kind == MATCH_WHOLE ? strlen(inside) : MIN(fixed, strlen(inside));
+        if (pattern->restores && strncmp(pattern->text, inside, compared) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool ignore_restores_name(const IgnoreRules *rules, const char *name)
+{
+    EACH (const Pattern, pattern, rules->patterns) {
+        g_auto(GStrv) parts = g_strsplit(pattern->text, "/", -1);
+        if (pattern->restores && g_strv_contains((const char *const *)parts, name))
+            return true;
+    }
+    return false;
+}

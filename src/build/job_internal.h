@@ -1,0 +1,58 @@
+/* One Build while it runs, on a thread of its own. */
+#pragma once
+
+#include "build/builder.h"
+#include "build/recipe_internal.h"
+
+typedef enum { BUILDER_BUILDKIT, BUILDER_PODMAN } BuilderKind;
+
+typedef struct Job Job;
+struct Job {
+    Build *build;
+    const DockerSettings *settings;
+    const Cancel *cancel;
+    BuilderKind kind;
+    const char *host;   /* of the tunnel to its engine */
+    GHashTable *copies; /* for BuildKit: by BuildContext, the path of its copy */
+
+    /* Called on the job's thread. Takes over `text`. */
+    void (*report)(Job *job, char *text);
+    void *owner;
+
+    /* While it runs. */
+    Engine *engine;   /* its own connection, through the tunnel */
+    char *unfinished; /* the image's name until it is known to be good */
+    GString *partial; /* output with no line end yet */
+
+    /* If it fails. */
+    GError *error;
+    unsigned line;       /* of the Dockerfile, or 0 */
+    json_t *last_output; /* lines, with secrets masked */
+};
+
+/* Sets `error` if it fails. Whoever made the Job releases that, and `last_output`. */
+void job_run(Job *job);
+
+/* Passes on a builder's output. `on_line` sees each line first, and says whether an error shows it.
+ */
+typedef bool JobLine(Job *job, const char *line, void *data);
+void job_output(Job *job, const char *chunk, size_t size, JobLine *on_line, void *data);
+
+/* The Dockerfile to give the builder. */
+char *job_dockerfile(const Job *job);
+
+/* The image behind an additional context, or NULL if it is a directory. */
+char *job_context_image(const Job *job, const json_t *context);
+
+/* "NAME=SOFT:HARD" for each of build.ulimits. */
+json_t *job_ulimits(const Job *job);
+
+/* buildx.c: the program's path. */
+char *buildx_find(const DockerSettings *settings, GError **error);
+
+/* podman.c: whether it can do all that the recipe asks. */
+bool podman_check(const Recipe *recipe, GError **error);
+
+/* buildx.c and podman.c: these build the image, under the name `unfinished`. */
+bool buildx_build(Job *job, GError **error);
+bool podman_build(Job *job, GError **error);

@@ -1,0 +1,17 @@
+library_sources += files(
+  'archive.c',
+  'bases.c',
+  'builder.c',
+  'buildx.c',
+  'context.c',
+  'dockerfile.c',
+  'expand.c',
+  'git.c',
+  'ignore.c',
+  'inputs.c',
+  'job.c',
+  'podman.c',
+  'recipe.c',
+  'scratch.c',
+  'secrets.c',
+)
