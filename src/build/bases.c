@@ -193,7 +193,6 @@ static json_t *images_for(const Dockerfile *dockerfile, const DockerfileUse *use
 static void add_images(const json_t *meanings, bool platforms_are_known, Position position,
                        json_t *bases, Diagnostics *diagnostics)
 {
-    json_auto_t *images = json_sorted_set(meanings);
     bool varies = false, only_images = true;
     JSON_EACH (meaning, meanings) {
         varies |= !json_equal(meaning, json_array_get(meanings, 0));
@@ -206,7 +205,9 @@ static void add_images(const json_t *meanings, bool platforms_are_known, Positio
                              "unnoticed; list the platforms under build.platforms");
         return;
     }
-    JSON_EACH (name, images) {
+    JSON_EACH (name, meanings) {
+        if (!json_is_string(name))
+            continue;
         g_autoptr(GError) error = NULL;
         g_autoptr(Image) image = image_parse(json_string_value(name), &error);
         g_autofree char *normal = image ? image_format(image) : NULL;
