@@ -100,8 +100,20 @@ bool stack_command_open_engine(StackCommand *command)
 
 bool stack_command_connect(StackCommand *command)
 {
-    return stack_command_open_engine(command) ||
-           stack_command_report(command, command->engine_error);
+    if (stack_command_open_engine(command))
+        return true;
+    const Project *project = command->project;
+    if (!project || !(project->host || project->context))
+        return stack_command_report(command, command->engine_error);
+
+    /* The environment fixes the engine, so advice to choose another with -H would not help. */
+    Diagnosis diagnosis = error_diagnosis(command->engine_error);
+    if (diagnosis.remedy == REMEDY_CHOOSE_ENGINE || diagnosis.remedy == REMEDY_CHOOSE_MANAGER ||
+        diagnosis.remedy == REMEDY_START_SERVE)
+        diagnosis.remedy = REMEDY_NONE;
+    diagnose_as(command->found, SEVERITY_ERROR, diagnosis, project->engine_position, NULL, "%s",
+                command->engine_error->message);
+    return stack_command_report(command, NULL);
 }
 
 void stack_command_group(StackCommand *command)

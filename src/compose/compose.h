@@ -1,6 +1,7 @@
 /* Loads Compose files into one merged model. Turning it into a target's objects is another step. */
 #pragma once
 
+#include "document/decrypt.h"
 #include "document/schema.h"
 
 /*
@@ -28,6 +29,7 @@ typedef struct {
     const char *directory;            /* where relative paths start; NULL is the current one */
     char *const *decrypt_environment; /* for sops and age; NULL is that of this process */
     const ComposeTarget *target;      /* may be NULL */
+    DecryptCache *decrypted;          /* for stacks that share files; may be NULL */
 } ComposeInput;
 
 typedef struct ComposeSources ComposeSources;

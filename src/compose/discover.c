@@ -65,7 +65,8 @@ GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *en
         g_autofree char *absolute = path_absolute(loader, path);
         content = loader->input->no_decrypt
                       ? g_bytes_new_static("", 0)
-                      : decrypt_file(absolute, cipher, loader->input->decrypt_environment, &error);
+                      : decrypt_cached(loader->input->decrypted, absolute, cipher,
+                                       loader->input->decrypt_environment, &error);
     }
     if (!content) {
         path_shorten_in_error(loader, error);

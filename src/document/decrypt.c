@@ -93,3 +93,65 @@ GBytes *decrypt_file(const char *path, GBytes *content, char *const *environment
     return run(path, WORDS("age", "--decrypt", "--identity", identity, path), key, variables,
                error);
 }
+
+typedef struct {
+    GMutex mutex; /* held while the file is decrypted */
+    GBytes *plain;
+    GError *error;
+} Decrypted;
+
+struct DecryptCache {
+    GMutex mutex;
+    GHashTable *files; /* Decrypted, by path */
+};
+
+static void decrypted_free(void *data)
+{
+    Decrypted *file = data;
+    g_mutex_clear(&file->mutex);
+    g_bytes_unref(file->plain);
+    g_clear_error(&file->error);
+    g_free(file);
+}
+
+DecryptCache *decrypt_cache_new(void)
+{
+    DecryptCache *cache = g_new(DecryptCache, 1);
+    g_mutex_init(&cache->mutex);
+    cache->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, decrypted_free);
+    return cache;
+}
+
+void decrypt_cache_free(DecryptCache *cache)
+{
+    g_hash_table_unref(cache->files);
+    g_mutex_clear(&cache->mutex);
+    g_free(cache);
+}
+
+static Decrypted *entry_for(DecryptCache *cache, const char *path)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->mutex);
+    Decrypted *file = g_hash_table_lookup(cache->files, path);
+    if (!file) {
+        file = g_new0(Decrypted, 1);
+        g_mutex_init(&file->mutex);
+        g_hash_table_insert(cache->files, g_strdup(path), file);
+    }
+    return file;
+}
+
+GBytes *decrypt_cached(DecryptCache *cache, const char *path, GBytes *content,
+                       char *const *environment, GError **error)
+{
+    if (!cache)
+        return decrypt_file(path, content, environment, error);
+    Decrypted *file = entry_for(cache, path);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->mutex);
+    if (!file->plain && !file->error)
+        file->plain = decrypt_file(path, content, environment, &file->error);
+    if (file->plain)
+        return g_bytes_ref(file->plain);
+    fail_from(error, file->error, "%s", file->error->message);
+    return NULL;
+}

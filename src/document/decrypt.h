@@ -14,3 +14,14 @@ bool decrypt_is_needed(GBytes *content);
  * keys are, and sops or age runs with it. NULL is the environment of this process.
  */
 GBytes *decrypt_file(const char *path, GBytes *content, char *const *environment, GError **error);
+
+/* Decrypts each file once, since that is slow and may need a touch of a key. For any thread. */
+typedef struct DecryptCache DecryptCache;
+
+DecryptCache *decrypt_cache_new(void);
+void decrypt_cache_free(DecryptCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DecryptCache, decrypt_cache_free)
+
+/* As decrypt_file(). A failure is kept too. `cache` may be NULL. */
+GBytes *decrypt_cached(DecryptCache *cache, const char *path, GBytes *content,
+                       char *const *environment, GError **error);

@@ -7,14 +7,15 @@
 static char **variables_of(const Project *project)
 {
     char **variables = g_strdupv((char **)project->input.compose.environment);
+    /* Like --env-file, it could bring one environment's values into another. */
+    variables = g_environ_unsetenv(variables, "COMPOSE_ENV_FILES");
     variables = g_environ_setenv(variables, "BERTH_PROJECT", project->owner.project, TRUE);
     variables = g_environ_setenv(variables, "BERTH_ENV", project->owner.environment ?: "", TRUE);
     return g_environ_setenv(variables, "BERTH_SUFFIX", project->suffix, TRUE);
 }
 
-static StackLoad *load_new(const Project *project, ProjectStack *stack, char *const *variables)
+static StackLoad *load_new(const ComposeInput *common, ProjectStack *stack)
 {
-    const ComposeInput *common = &project->input.compose;
     json_auto_t *profiles = json_from_strv(common->profiles);
     json_array_extend(profiles, stack->profiles);
 
@@ -25,7 +26,6 @@ static StackLoad *load_new(const Project *project, ProjectStack *stack, char *co
     load->input.env_files = json_to_strv(stack->env_files);
     load->input.profiles = json_to_strv(profiles);
     load->input.only = stack->chosen ? common->only : NULL;
-    load->input.environment = variables;
     load->input.no_decrypt |= !stack->chosen;
     return load;
 }
@@ -45,12 +45,31 @@ static void load_free(void *data)
 /* So that the error has the place in the project file. */
 static bool check_exists(const Project *project, const json_t *path, Diagnostics *diagnostics)
 {
-    if (g_file_test(json_string_value(path), G_FILE_TEST_EXISTS))
+    bool is_directory = g_file_test(json_string_value(path), G_FILE_TEST_IS_DIR);
+    if (!is_directory && g_file_test(json_string_value(path), G_FILE_TEST_EXISTS))
         return true;
     g_autofree char *name = file_display_name(json_string_value(path));
     diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND),
-                origins_of(project->origins, path), NULL, "there is no file %s", name);
+                origins_of(project->origins, path), NULL,
+                is_directory ? "%s is a directory; name a file in it" : "there is no file %s",
+                name);
     return false;
+}
+
+/* Likewise, and so that it is one error, however many stacks share the file. */
+static bool check_decrypts(const Project *project, const StackLoad *load, const json_t *path)
+{
+    const char *file = json_string_value(path);
+    if (load->input.no_decrypt || !g_file_test(file, G_FILE_TEST_IS_REGULAR))
+        return true;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) content = file_read(file, TEXT_FILE_LIMIT, &error);
+    if (content && decrypt_is_needed(content))
+        g_bytes_unref(decrypt_cached(load->input.decrypted, file, content,
+                                     load->input.decrypt_environment, &error));
+    if (error)
+        diagnose_failure(load->diagnostics, origins_of(project->origins, path), error);
+    return !error;
 }
 
 static void read_model(void *item, void *data)
@@ -61,7 +80,8 @@ static void read_model(void *item, void *data)
     JSON_EACH (path, load->stack->files)
         complete &= check_exists(project, path, load->diagnostics);
     JSON_EACH (path, load->stack->env_files)
-        complete &= check_exists(project, path, load->diagnostics);
+        complete &=
+            check_exists(project, path, load->diagnostics) && check_decrypts(project, load, path);
     if (complete)
         load->model = swarm_load_model(&load->input, load->diagnostics);
 }
@@ -82,19 +102,24 @@ static void run_on_each(GFunc work, const Project *project, const GPtrArray *loa
     threads_finish(threads);
 }
 
-/* A stack that is not chosen has no Desired to tell whether a value is a secret, so each may be. */
-static void note_variables(const Project *project, const StackLoad *load)
+/* A variable that only stacks which are not chosen use may hold a secret: no Desired can tell. */
+static void note_variables(const Project *project, const GPtrArray *loads)
 {
-    JSON_EACH_MEMBER (name, is_secret, load->model ? load->model->variables : NULL)
-        if (!json_is_true(json_object_get(project->variables, name)))
-            json_object_set(project->variables, name,
-                            load->stack->chosen ? is_secret : json_true());
+    json_auto_t *of_others = json_object();
+    EACH (const StackLoad, load, loads)
+        JSON_EACH_MEMBER (name, is_secret, load->model ? load->model->variables : NULL) {
+            if (!load->stack->chosen && !json_is_true(is_secret))
+                json_object_set(of_others, name, json_true());
+            else if (!json_is_true(json_object_get(project->variables, name)))
+                json_object_set(project->variables, name, is_secret);
+        }
+    json_object_update_missing(project->variables, of_others);
 }
 
 static void complete_desired(const Project *project, const StackLoad *load, Desired *desired)
 {
     json_array_extend(desired->public_variables, json_at(project->model, "public_variables"));
-    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++)
         JSON_EACH_MEMBER (name, maker, json_at(load->makers, kind_plural(kind))) {
             Wanted *wanted = desired_find(desired, kind, name);
             if (wanted)
@@ -109,12 +134,15 @@ void project_load(Project *project, Diagnostics *diagnostics)
         check_exists(project, cluster, diagnostics);
 
     g_auto(GStrv) variables = variables_of(project);
+    g_autoptr(DecryptCache) decrypted = decrypt_cache_new();
+    ComposeInput common = project->input.compose;
+    common.environment = variables;
+    common.decrypted = decrypted;
     g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func(load_free);
     EACH (ProjectStack, stack, project->stacks)
-        g_ptr_array_add(loads, load_new(project, stack, variables));
+        g_ptr_array_add(loads, load_new(&common, stack));
     run_on_each(read_model, project, loads);
-    EACH (const StackLoad, load, loads)
-        note_variables(project, load);
+    note_variables(project, loads);
     project_link(project, loads);
     run_on_each(convert, project, loads);
 

@@ -97,6 +97,10 @@ static void check_file(const Project *project, Diagnostics *diagnostics)
         if (json_at(environment, "host") && json_at(environment, "context"))
             diagnose_error(diagnostics, place(project, environment, "context"),
                            "host and context both name an engine; keep one");
+        if (json_text_is(environment, "context", "default"))
+            diagnose_error(diagnostics, place(project, environment, "context"),
+                           "the context \"default\" follows DOCKER_HOST, so it fixes no engine; "
+                           "give the engine's address as host");
     }
     if (json_flag(model, "build"))
         diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNSUPPORTED),
@@ -143,7 +147,8 @@ static void add_stack(Project *project, const char *key, const json_t *usual,
     if (!stack_name_is_valid(stack->name)) {
         diagnose_error(diagnostics, stack->position, "\"%s\" " STACK_NAME_RULE, stack->name);
         json_array_clear(stack->files);
-    } else if (json_is_blank(stack->files) && !diagnostics->errors) {
+    } else if (json_is_blank(stack->files) && !json_flag(usual, "has_errors") &&
+               !json_flag(here, "has_errors")) {
         diagnose_error(diagnostics, stack->position, "the stack %s has no files", key);
     }
 }
@@ -205,6 +210,7 @@ Project *project_open(const ProjectInput *input, Diagnostics *diagnostics)
     project->owner = (Owner){json_text(project->model, "name"), input->environment};
     project->host = json_string_value(json_at(environment, "host"));
     project->context = json_string_value(json_at(environment, "context"));
+    project->engine_position = place(project, environment, project->host ? "host" : "context");
     project->suffix = json_text(environment, "suffix");
     JSON_EACH_MEMBER (key, stack, json_at(project->model, "stacks"))
         add_stack(project, key, stack, environment, diagnostics);

@@ -33,6 +33,7 @@ typedef struct {
 
     Owner owner;
     const char *host, *context; /* the environment's engine; each may be NULL */
+    Position engine_position;
     const char *suffix;
     GPtrArray *stacks; /* of ProjectStack, in the file's order */
     json_t *order;     /* of their names, as in base/order.h */

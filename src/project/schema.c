@@ -2,6 +2,7 @@
 #include "project/internal.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "document/merge_tags.h"
 #include "document/scalars.h"
 #include "document/yaml_scalar.h"
@@ -51,9 +52,13 @@ static json_t *parse_short_stack(const Reader *reader, const char *file, Positio
 /* A list is the stack's files, as a single path is. */
 static json_t *read_stack(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
-    if (node->kind != YAML_SEQUENCE)
-        return schema_read_plainly(reader, node, schema);
-    return json_pack("{so*}", "files", schema_read(reader, node, &paths));
+    unsigned errors = reader->diagnostics->errors;
+    json_t *stack = node->kind == YAML_SEQUENCE
+                        ? json_pack("{so*}", "files", schema_read(reader, node, &paths))
+                        : schema_read_plainly(reader, node, schema) ?: json_object();
+    if (reader->diagnostics->errors > errors)
+        json_put(stack, "has_errors", json_true());
+    return stack;
 }
 
 static const Schema stack = {
@@ -65,10 +70,22 @@ static const Schema stack = {
 };
 static const Schema stacks = {"a mapping of stacks by name", .entry = &stack};
 
+/* A key with no value counts as absent, and DOCKER_HOST would then choose the engine. */
+static void check_engine_keys(const Reader *reader, const YamlNode *environment)
+{
+    for (const char *const *key = WORDS("host", "context"); *key; key++) {
+        const YamlNode *value = yaml_get(environment, *key);
+        if (value && (yaml_is_null(value) || value->tag == YAML_RESET))
+            diagnose_error(reader->diagnostics, value->position,
+                           "%s is empty; name the engine, or remove the key", *key);
+    }
+}
+
 /* The variables of an environment that is not chosen need not be set. */
 static json_t *read_environment(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     const Project *project = reader->context;
+    check_engine_keys(reader, node);
     if (g_strcmp0(reader->key, project->input.environment) == 0)
         return schema_read_plainly(reader, node, schema);
     g_autoptr(Diagnostics) found = diagnostics_new();
@@ -104,7 +121,6 @@ static const Schema project_file = {
          {"public_variables", &texts}, {"stacks", &stacks},
          {"environments",
           &(const Schema){"a mapping of environments by name", .entry = &environment}}),
-    .required = "name",
 };
 
 bool project_read_file(Project *project, Diagnostics *diagnostics)
@@ -124,11 +140,15 @@ bool project_read_file(Project *project, Diagnostics *diagnostics)
     }
 
     g_autoptr(Variables) variables = variables_new(project->input.compose.environment);
+    variables_set(variables, "BERTH_ENV", project->input.environment ?: "");
     variables->asked = project->variables;
     g_autofree char *absolute = g_canonicalize_filename(file, NULL);
     g_autofree char *directory = g_path_get_dirname(absolute);
     const Reader reader = {variables,        directory,   "the file",
                            project->origins, diagnostics, .context = project};
     project->model = tags_strip(schema_read(&reader, root, &project_file), NULL);
+    const YamlNode *name = yaml_get(root, "name");
+    if (root->kind == YAML_MAPPING && (!name || yaml_is_null(name) || name->tag == YAML_RESET))
+        diagnose_error(diagnostics, root->position, "the project needs a \"name\"");
     return json_is_object(project->model);
 }

@@ -65,7 +65,7 @@ static void on_list(const EngineReply *reply, void *data)
     }
 }
 
-static char *filtered_path(const char *collection, const char *filter, const char *value)
+char *engine_filtered_path(const char *collection, const char *filter, const char *value)
 {
     json_auto_t *filters = json_pack("{s[s]}", filter, value);
     g_autofree char *text = json_format(filters, JSON_COMPACT);
@@ -76,7 +76,7 @@ static char *filtered_path(const char *collection, const char *filter, const cha
 char *engine_stack_path(const char *collection, const char *stack)
 {
     g_autofree char *label = g_strconcat(LABEL_STACK "=", stack, NULL);
-    return filtered_path(collection, "label", label);
+    return engine_filtered_path(collection, "label", label);
 }
 
 static char *path_of(const List *list)
@@ -84,12 +84,13 @@ static char *path_of(const List *list)
     const Reading *reading = list->reader->reading;
     bool own = list->part == READ_TASKS || (list->part == READ_SERVICES && reading->own_services);
     if (own && reading->service)
-        return filtered_path(list->name, list->part == READ_TASKS ? "service" : "name",
-                             reading->service);
+        return engine_filtered_path(list->name, list->part == READ_TASKS ? "service" : "name",
+                                    reading->service);
     if (own && reading->stack)
         return engine_stack_path(list->name, reading->stack);
-    return list->part == READ_ATTACHMENTS ? filtered_path(list->name, "runtime", "attachment")
-                                          : g_strconcat("/", list->name, NULL);
+    return list->part == READ_ATTACHMENTS
+               ? engine_filtered_path(list->name, "runtime", "attachment")
+               : g_strconcat("/", list->name, NULL);
 }
 
 static void ask_list(List *list)

@@ -39,3 +39,4 @@ void engine_read_ahead(Engine *engine);
 
 /* The path that lists a stack's services or tasks. */
 char *engine_stack_path(const char *collection, const char *stack);
+char *engine_filtered_path(const char *collection, const char *filter, const char *value);

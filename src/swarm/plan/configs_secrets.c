@@ -174,6 +174,21 @@ static void create_version(Files *files, const Wanted *wanted, const json_t *ver
         change_note(change, "used by %s", names);
 }
 
+/*
+ * A stack of a project that is applied alone follows the version that was written last, if the
+ * maker's own services use none. So an older one that is wanted again must be written again.
+ */
+static bool is_passed_over(const Files *files, const Wanted *wanted, const json_t *live)
+{
+    if (!files->planner->plan->options.owner.project ||
+        json_object_get(files->users, wanted_name(wanted)))
+        return false;
+    JSON_EACH (version, json_object_get(files->versions, wanted_name(wanted)))
+        if (object_version(version) > object_version(live))
+            return true;
+    return false;
+}
+
 static void keep_version(const Files *files, const Wanted *wanted, const json_t *live)
 {
     Planner *planner = files->planner;
@@ -198,8 +213,9 @@ static void keep_version(const Files *files, const Wanted *wanted, const json_t 
     if (differences->len)
         planner_add(planner, files->kind, ACTION_UPDATE, wanted, live, json_incref(spec))
             ->differences = g_steal_pointer(&differences);
-    else if (*spec_label(spec, LABEL_FINGERPRINT) && !*object_label(live, LABEL_FINGERPRINT))
-        json_object_set(planner->to_label, name, spec);
+    else if ((*spec_label(spec, LABEL_FINGERPRINT) && !*object_label(live, LABEL_FINGERPRINT)) ||
+             is_passed_over(files, wanted, live))
+        json_object_set(json_ensure_object(planner->to_label, kind_name(files->kind)), name, spec);
 }
 
 static void plan_file(Files *files, const Wanted *wanted)
@@ -211,6 +227,8 @@ static void plan_file(Files *files, const Wanted *wanted)
         json_t *version = json_object_get(planner->snapshot->in_force[files->kind], name);
         if (version)
             json_object_set(planner->plan->chosen[files->kind], name, version);
+        else if (!same_name && wanted->maker)
+            planner_refuse_unmade(planner, files->kind, wanted);
         else if (!same_name)
             planner_problem(
                 planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",

@@ -111,10 +111,13 @@ static void check_external(Planner *planner, const Wanted *wanted, const json_t 
     const char *name = wanted_name(wanted);
     if (network_is_predefined(name) || json_text_is(live, "Spec.Scope", "swarm"))
         return;
-    planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
-                    "this external network %s; make it with: docker network create -d overlay %s",
-                    live ? "is local to one node, so services cannot join it" : "does not exist",
-                    name);
+    if (!live && wanted->maker)
+        planner_refuse_unmade(planner, KIND_NETWORK, wanted);
+    else
+        planner_problem(
+            planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
+            "this external network %s; make it with: docker network create -d overlay %s",
+            live ? "is local to one node, so services cannot join it" : "does not exist", name);
 }
 
 /* By the name of each network, the services on it that the file does not have. */

@@ -11,6 +11,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_explain_takeover(&planner);
     plan_removals(&planner);
     plan_check_owner(&planner);
+    plan_check_externals(&planner);
     plan_check_ports(&planner);
     plan_stages(&planner);
     plan_check_health(&planner);

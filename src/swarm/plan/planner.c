@@ -152,3 +152,10 @@ void plan_force_update(json_t *spec)
 {
     json_put(spec, PATH_FORCE_UPDATE, json_integer(json_int(spec, PATH_FORCE_UPDATE) + 1));
 }
+
+void planner_refuse_unmade(Planner *planner, Kind kind, const Wanted *wanted)
+{
+    planner_problem(planner, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_NOT_FOUND), wanted, "",
+                    "this %s does not exist yet; apply the stack %s too, which makes it",
+                    kind_name(kind), wanted->maker);
+}

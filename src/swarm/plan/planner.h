@@ -14,7 +14,7 @@ typedef struct {
     GHashTable *changes[KINDS]; /* by name */
 
     json_t *unverified; /* as keys, the secrets that are only assumed to hold what is wanted */
-    json_t *to_label;   /* secrets found to hold it, which get a fingerprint: specs by name */
+    json_t *to_label; /* specs by kind and name, to write with no Change: for a fingerprint, say */
 
     /* What images.c has worked out, as most images share a few sets of platforms. */
     json_t *platform_lists;
@@ -48,6 +48,9 @@ G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
 void planner_refuse_taken(Planner *planner, const Wanted *wanted, const json_t *live,
                           const char *advice);
 
+/* Refuses an external object that does not exist, and that its Wanted.maker is yet to make. */
+void planner_refuse_unmade(Planner *planner, Kind kind, const Wanted *wanted);
+
 /* The passes, in order. */
 void plan_networks(Planner *planner);
 void plan_configs_or_secrets(Planner *planner, Kind kind);
@@ -55,6 +58,7 @@ void plan_services(Planner *planner);
 void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
 void plan_check_owner(Planner *planner);
+void plan_check_externals(Planner *planner);
 void plan_check_ports(Planner *planner);
 void plan_stages(Planner *planner);
 void plan_check_health(Planner *planner);

@@ -112,13 +112,14 @@ static void add_claim(const Order *order)
 
 static void add_labels(const Order *order)
 {
-    JSON_EACH_MEMBER (name, spec, order->planner->to_label) {
-        Step *step = add_step(order, STEP_UPDATE, NULL);
-        step->kind = KIND_SECRET;
-        step->live = snapshot_find(order->planner->snapshot, KIND_SECRET, name);
-        step->spec = json_incref(spec);
-        step->quiet = true;
-    }
+    for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
+        JSON_EACH_MEMBER (name, spec, json_at(order->planner->to_label, kind_name(kind))) {
+            Step *step = add_step(order, STEP_UPDATE, NULL);
+            step->kind = kind;
+            step->live = snapshot_find(order->planner->snapshot, kind, name);
+            step->spec = json_incref(spec);
+            step->quiet = true;
+        }
 }
 
 /*

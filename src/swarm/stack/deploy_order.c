@@ -79,9 +79,10 @@ static void start_ready(Schedule *schedule)
         const Plan *plan = turn->plan;
         bool held = !json_is_blank(turn->failed) ||
                     (deploy->group->options.order && cancel_requested(deploy->options->cancel));
-        if (held && plan->changes->len) {
+        bool watches = plan_watches_services(plan);
+        if (held && (plan->changes->len || watches)) {
             hold_back(turn);
-        } else if (!held && (plan->steps->len || plan_watches_services(plan))) {
+        } else if (!held && (plan->steps->len || watches)) {
             schedule->active++;
             engine_spawn(deploy->group->engine, take_turn, turn);
         } else {

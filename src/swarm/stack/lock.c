@@ -1,5 +1,7 @@
 #include "swarm/stack/lock.h"
 
+#include "swarm/apply/read_cluster.h"
+
 #include <time.h>
 
 #define FREE "free"
@@ -174,20 +176,40 @@ void lock_free(Lock *lock)
 
 /* What a process that waits has seen of the holder. */
 typedef struct {
-    int64_t version, since;
+    int64_t version;
     char *holder;
     unsigned failures;
 } LastSeen;
+
+/* Returns for how long the lock has been seen with this version. */
+static int64_t note_version(const LockRequest *request, const json_t *config)
+{
+    json_t *noted = json_ensure_object(request->versions, object_name(config));
+    if (json_int(noted, "version") != object_version(config)) {
+        json_put(noted, "version", json_integer(object_version(config)));
+        json_put(noted, "since", json_integer(lease_clock()));
+    }
+    return lease_clock() - json_int(noted, "since");
+}
+
+/* A process that was killed leaves all of its locks, and their leases should run out together. */
+static void note_all_versions(Engine *engine, const LockRequest *request)
+{
+    g_autofree char *path = engine_filtered_path("configs", "label", LABEL_LOCK);
+    json_auto_t *configs = engine_call(engine, &(EngineRequest){.path = path}, NULL);
+    JSON_EACH (config, configs)
+        note_version(request, config);
+}
 
 /* Returns whether the lock is held by someone who is not known to be gone. */
 static bool is_busy(const Lock *lock, const json_t *config, LastSeen *seen,
                     const LockRequest *request)
 {
     const Observer *observer = request->observer;
-    if (!is_held(config) || is_ours(lock, config))
+    if (!is_held(config) || is_ours(lock, config) || note_version(request, config) >= LOCK_LEASE)
         return false;
     if (object_version(config) != seen->version)
-        *seen = (LastSeen){object_version(config), lease_clock(), seen->holder};
+        *seen = (LastSeen){object_version(config), seen->holder};
     const char *holder = object_label(config, LABEL_HOLDER);
     if (g_strcmp0(holder, seen->holder) != 0) {
         g_free(seen->holder);
@@ -199,7 +221,7 @@ static bool is_busy(const Lock *lock, const json_t *config, LastSeen *seen,
         if (observer->waiting_for)
             observer->waiting_for(what, observer->data);
     }
-    return lease_clock() - seen->since < LOCK_LEASE;
+    return true;
 }
 
 /* A failure is someone else being quicker, or only a lost reply, which the next look shows. */
@@ -216,15 +238,17 @@ static bool wait_and_take(Lock *lock, const LockRequest *request, LastSeen *seen
 {
     g_autofree char *stack =
         g_strjoin(" ", "the stack", request->one_of_several ? lock->stack : NULL, NULL);
-    for (int64_t started = lease_clock(), delay = 0;; delay = POLL) {
+    for (int64_t delay = 0;; delay = POLL) {
         g_autoptr(GError) cause = NULL;
         json_auto_t *config = NULL;
         bool read =
             read_lock(lock->engine, lock->stack, &(EngineRequest){.delay = delay}, &config, &cause);
         if (read && is_busy(lock, config, seen, request)) {
-            if (lease_clock() - started >= request->timeout)
+            if (clock_now() - request->started >= request->timeout)
                 return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED, REMEDY_UNLOCK),
                                "%s is locked by %s; try again later", stack, seen->holder);
+            if (request->one_of_several)
+                note_all_versions(lock->engine, request);
         } else if (read && (is_ours(lock, config) || try_to_take(lock, config, &cause))) {
             return true;
         } else if (cause->code == ERROR_CANCELLED || ++seen->failures > FAILURES_TOLERATED) {

@@ -20,9 +20,10 @@ typedef struct Lock Lock;
 
 typedef struct {
     const char *holder;
-    int64_t timeout; /* for the wait */
+    int64_t started, timeout; /* of the wait, by clock_now() */
     const Observer *observer;
-    bool one_of_several; /* so its messages name the stack */
+    bool one_of_several; /* so its messages name the stack, and a wait watches all locks */
+    json_t *versions;    /* by name, each lock's last version and when that was first seen */
 } LockRequest;
 
 Lock *lock_take(Engine *engine, const char *stack, const LockRequest *request, GError **error);

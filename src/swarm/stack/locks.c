@@ -53,7 +53,9 @@ bool group_lock(StackGroup *group, const GPtrArray *plans, int64_t timeout, bool
 
     group_unlock(group); /* one that is held may come after one that is not */
     g_autofree char *holder = describe_holder(group->options.plan.author);
-    const LockRequest request = {holder, timeout, &group->options.observer, group->options.order};
+    json_auto_t *versions = json_object();
+    const LockRequest request = {
+        holder, clock_now(), timeout, &group->options.observer, group->options.order, versions};
     json_auto_t *names = json_sorted_keys(needed);
     JSON_EACH (name, names) {
         Stack *stack = group_find(group, json_string_value(name));

@@ -4,13 +4,25 @@
 #include "swarm/plan/joint/joint.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
 
-/* A rollback of a whole run passes over the stacks that the run made. */
+static bool has_services(const StackGroup *group, const Stack *stack)
+{
+    JSON_EACH_MEMBER (name, service, group->cluster->objects[KIND_SERVICE])
+        if (object_in_stack(service, stack->desired->stack))
+            return true;
+    return false;
+}
+
+/*
+ * A rollback of a whole run passes over the stacks that the run made, and those that only hold
+ * networks, configs or secrets for others.
+ */
 static bool is_excused(const StackGroup *group, const Stack *stack, const GError *cause)
 {
     if (!group->options.whole || error_diagnosis(cause).remedy != REMEDY_DESTROY_INSTEAD)
         return false;
-    diagnose_as(group->warnings, SEVERITY_WARNING, error_diagnosis(cause), NOWHERE,
-                stack->desired->stack, "it stays: %s", cause->message);
+    if (has_services(group, stack))
+        diagnose_as(group->warnings, SEVERITY_WARNING, error_diagnosis(cause), NOWHERE,
+                    stack->desired->stack, "it stays: %s", cause->message);
     return true;
 }
 

@@ -80,15 +80,18 @@ static bool may_be_removed(const Ordering *ordering, Kind kind, const json_t *ob
            !json_object_get(owner->desired->unmanaged[kind], name);
 }
 
-/* An object is removed only once the services of other stacks have left it. */
-static void order_users(const Ordering *ordering, Kind kind)
+/*
+ * An object is removed only once the services of other stacks have left it. To undo a deploy no
+ * stack file is read, so there every use stands for the order that the files gave.
+ */
+static void order_users(const Ordering *ordering, Kind kind, bool undoing)
 {
     JSON_EACH_MEMBER (name, service, ordering->cluster->objects[KIND_SERVICE]) {
         json_auto_t *uses = json_object();
         service_note_uses(json_at(service, "Spec"), kind, uses);
         JSON_EACH_MEMBER (used, user, uses) {
             const json_t *object = snapshot_find(ordering->cluster, kind, used);
-            if (may_be_removed(ordering, kind, object))
+            if (undoing || may_be_removed(ordering, kind, object))
                 prefer(ordering, object_label(object, LABEL_STACK),
                        object_label(service, LABEL_STACK));
         }
@@ -145,7 +148,7 @@ json_t *joint_order(const Snapshot *cluster, const GPtrArray *inputs, const Stac
         order_makers(&ordering, kind);
     order_holders(&ordering);
     for (Kind kind = 0; kind < KIND_SERVICE; kind++)
-        order_users(&ordering, kind);
+        order_users(&ordering, kind, order->reversed);
     order_subnets(&ordering);
     order_pruned_stacks(&ordering);
     JSON_EACH_MEMBER (name, before, order->reversed ? declared : NULL)
