@@ -12,6 +12,7 @@ from harness.berth import Berth, Stack  # noqa: E402
 from harness.kube import KubeLab, Pipelines, why_no_kube_lab  # noqa: E402
 from harness.lab import Lab, MixedLab  # noqa: E402
 from harness.needs import THOROUGH, need, need_lab  # noqa: E402
+from harness.project import Project  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
 from harness.served import ServedLab  # noqa: E402
 from harness.tofu import Tofu  # noqa: E402
@@ -152,6 +153,13 @@ def stack(tmp_path, swarm):
     stack = Stack(tmp_path, swarm)
     yield stack
     swarm.clear(stack.name)
+
+
+@pytest.fixture
+def project(tmp_path, swarm):
+    """What the test leaves on the swarm is removed."""
+    with swarm.tidied():
+        yield Project(tmp_path, swarm)
 
 
 @pytest.fixture
