@@ -40,7 +40,7 @@ typedef struct {
     struct curl_slist *headers;
     int64_t start;
     int attempts;
-    bool urgent, abandonable, keeps_429;
+    bool urgent, abandonable, sent_once;
     const Cancel *cancel;
     void (*on_data)(const char *chunk, size_t size, void *data);
     HttpFilter filter;
@@ -192,7 +192,7 @@ void http_send(HttpClient *client, const HttpRequest *request, HttpDone *done, v
         .urgent = request->urgent,
         .cancel = request->cancel,
         .abandonable = request->abandonable,
-        .keeps_429 = request->keeps_429,
+        .sent_once = request->sent_once,
         .on_data = request->on_data,
         .done = done,
         .data = data,
@@ -277,20 +277,19 @@ static void explain(const HttpClient *client, Transfer *transfer, CURLcode code)
 }
 
 /* How long to wait before the request is sent again, or 0 if it is not. */
-static int64_t retry_delay(const HttpClient *client, const Transfer *transfer, CURLcode code)
+static int64_t retry_delay(const HttpClient *client, const Transfer *transfer)
 {
-    if (transfer->attempts >= MAX_ATTEMPTS || transfer->urgent)
+    if (transfer->attempts >= MAX_ATTEMPTS || transfer->urgent || transfer->sent_once)
         return 0;
     /* The server has not acted on such a request, so a write too can be repeated. */
-    if (transfer->reply.status == 429 && !transfer->keeps_429) {
+    if (transfer->reply.status == 429) {
         curl_off_t seconds = 0;
         curl_easy_getinfo(transfer->handle, CURLINFO_RETRY_AFTER, &seconds);
         return seconds > 0 && seconds <= client->timeout / SECOND ? seconds * SECOND : 0;
     }
-    bool broke = code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
-                 code == CURLE_SEND_ERROR || code == CURLE_PARTIAL_FILE;
     /* Over SSH, another try would be another login, and perhaps another password prompt. */
-    return broke && !transfer->method && !transfer->on_data && !client->ssh ? RETRY_DELAY : 0;
+    bool is_repeatable = !transfer->method && !transfer->on_data && !client->ssh;
+    return transfer->reply.broke && is_repeatable ? RETRY_DELAY : 0;
 }
 
 static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
@@ -298,7 +297,9 @@ static void finish(HttpClient *client, Transfer *transfer, CURLcode code)
     transfer->reply.status = 0;
     if (code == CURLE_OK)
         curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &transfer->reply.status);
-    int64_t again = retry_delay(client, transfer, code);
+    transfer->reply.broke = code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR ||
+                            code == CURLE_SEND_ERROR || code == CURLE_PARTIAL_FILE;
+    int64_t again = retry_delay(client, transfer);
     if (code != CURLE_OK && !again)
         explain(client, transfer, code);
     const char *date = g_hash_table_lookup(transfer->reply.headers, "date");

@@ -50,7 +50,7 @@ typedef struct {
 
     size_t body_size;  /* 0 if the body is text */
     bool abandonable;  /* a write that a cancellation interrupts, as it does a read */
-    bool keeps_429;    /* its sender has its own rules for throttling, so it is not sent again */
+    bool sent_once;    /* its sender has its own rules for trying again */
     HttpFilter filter; /* may be empty */
 } HttpRequest;
 
@@ -61,6 +61,7 @@ typedef struct {
     GHashTable *headers; /* by name in lower case; each WWW-Authenticate is a line of one value */
     int64_t time;        /* Unix seconds by the server's clock, or 0 */
     const char *proxy; /* what to call the proxy that it went through, or NULL. `error` names it */
+    bool broke;        /* `error` is that a connection was made, and then lost */
 } HttpReply;
 
 typedef void HttpDone(const HttpReply *reply, void *data);

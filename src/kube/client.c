@@ -12,7 +12,7 @@ enum { MAX_FAILURES = 5, MAX_THROTTLES = 10, MAX_RETRY_AFTER = 60 };
 struct Kube {
     const KubeConfig *config;
     HttpClient *http;
-    bool has_answered; /* before any reply, a failure probably means a wrong address */
+    bool has_answered; /* before any reply, a failure to connect probably means a wrong address */
 
     KubeIdentity *identity;
     unsigned generation; /* of the identity */
@@ -135,7 +135,7 @@ static void send_call(Call *call, int64_t delay)
               &(HttpRequest){request->method, call->path, call->body,
                              (const char *const *)headers->pdata, delay,
                              .on_data = request->on_data ? on_data : NULL,
-                             .cancel = request->cancel, .keeps_429 = true},
+                             .cancel = request->cancel, .sent_once = true},
               on_reply, call);
 }
 
@@ -168,11 +168,12 @@ static int64_t retry_delay(Call *call, const HttpReply *reply)
         return ++call->throttles > MAX_THROTTLES ? -1
                                                  : (int64_t)MIN(seconds, MAX_RETRY_AFTER) * SECOND;
     }
-    bool lost = reply->error && reply->error->code != ERROR_CANCELLED && kube->has_answered &&
-                !call->request.on_data;
+    bool lost = reply->error && reply->error->code != ERROR_CANCELLED &&
+                (kube->has_answered || reply->broke);
     bool unavailable = reply->status >= 502 && reply->status <= 504;
-    return (lost || unavailable) && ++call->failures < MAX_FAILURES ? kube_backoff(call->failures)
-                                                                    : -1;
+    if (call->request.on_data || !(lost || unavailable))
+        return -1;
+    return ++call->failures < MAX_FAILURES ? kube_backoff(call->failures) : -1;
 }
 
 static void set_error(const Call *call, const HttpReply *reply, const json_t *json, GError **error)

@@ -30,7 +30,7 @@ typedef struct {
     int64_t delay;        /* nanoseconds before it starts */
     const Cancel *cancel; /* may be NULL */
 
-    /* Takes the reply's body as it comes. A stream that breaks is not sent again. */
+    /* Takes the reply's body as it comes. A stream that fails is its sender's to resume. */
     void (*on_data)(const char *chunk, size_t size, void *data);
 } KubeRequest;
 

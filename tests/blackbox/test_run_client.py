@@ -182,6 +182,12 @@ def test_a_server_that_keeps_throttling_is_asked_ten_times_more(ci):
         "/api/v1/nodes": 11, f"{ci.core}/pods": 11}
 
 
+def test_a_read_that_keeps_breaking_is_sent_five_times(ci):
+    with proxying(ci, lambda exchange: None) as requests:
+        assert "cannot reach Kubernetes" in probe(ci)
+    assert [request.resource for request in requests] == ["/api/v1/nodes"] * 5
+
+
 def test_a_plugin_is_asked_again_only_when_its_token_expires_or_is_refused(ci):
     script = "echo >>calls; cat $(wc -l <calls).json"
     ci.write("1.json", credential(token="revoked"))
