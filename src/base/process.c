@@ -91,7 +91,8 @@ bool process_run(const Command *command, ProcessResult *outcome, GError **error)
     bool started = g_spawn_async_with_pipes_and_fds(
         NULL, command->argv, (const char *const *)command->environment,
         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, input[1], -1, -1, NULL, NULL,
-        0, &pid, NULL, &streams[STREAM_OUT].fd, &streams[STREAM_ERR].fd, &cause);
+        0, &pid, NULL, &streams[STREAM_OUT].fd,
+        command->shares_stderr ? NULL : &streams[STREAM_ERR].fd, &cause);
     close(input[1]);
     bool ended = started && communicate(pid, streams, command, &result);
     for (int i = 0; i < STREAMS; i++)

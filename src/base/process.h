@@ -10,6 +10,7 @@ typedef struct {
     const char *input;        /* for its stdin; may be NULL */
     int64_t timeout;          /* nanoseconds; past it, the program is killed */
     char *const *environment; /* NULL passes on this program's */
+    bool shares_stderr;       /* it writes to this program's stderr, and `err` stays empty */
 } Command;
 
 typedef struct {

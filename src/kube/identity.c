@@ -85,7 +85,10 @@ static char **plugin_environment(const KubeConfig *config, const json_t *exec)
     return g_environ_setenv(environment, "KUBERNETES_EXEC_INFO", text, TRUE);
 }
 
-/* Its stdout holds credentials, so no message quotes it. */
+/*
+ * Its stdout holds credentials, so no message quotes it. On its stderr it may print a login code,
+ * and then wait until the user has entered that.
+ */
 static json_t *run_plugin(const KubeConfig *config, const json_t *exec, GError **error)
 {
     const char *name = json_text(exec, "command"), *hint = json_text(exec, "installHint");
@@ -96,7 +99,8 @@ static json_t *run_plugin(const KubeConfig *config, const json_t *exec, GError *
     g_ptr_array_add(argv, NULL);
 
     g_auto(GStrv) environment = plugin_environment(config, exec);
-    const Command command = {(const char *const *)argv->pdata, NULL, PLUGIN_TIMEOUT, environment};
+    const Command command = {(const char *const *)argv->pdata, NULL, PLUGIN_TIMEOUT, environment,
+                             .shares_stderr = true};
     g_auto(ProcessResult) outcome = {0};
     g_autoptr(GError) cause = NULL;
     if (!*name)
@@ -108,8 +112,7 @@ static json_t *run_plugin(const KubeConfig *config, const json_t *exec, GError *
         fail(error, ERROR_INVALID, "cannot run the kubeconfig's exec plugin: %s%s%s",
              cause->message, *hint ? "\n" : "", hint);
     else if (!outcome.succeeded)
-        fail(error, ERROR_REFUSED, "the exec plugin %s failed: %s", name,
-             g_strstrip(outcome.err->str));
+        fail(error, ERROR_REFUSED, "the exec plugin %s failed", name);
     else
         return json_loadb(outcome.out->str, outcome.out->len, 0, NULL) ?: json_null();
     return NULL;

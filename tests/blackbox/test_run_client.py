@@ -4,6 +4,7 @@ import base64
 import collections
 import itertools
 import json
+import os
 import re
 import subprocess
 import time
@@ -205,8 +206,19 @@ def test_a_plugin_is_asked_again_only_when_its_token_expires_or_is_refused(ci):
     assert (ci.directory / "calls").read_text() == "\n" * 3
 
 
+def test_what_a_plugin_says_is_shown_while_it_waits(ci):
+    ci.write("token.json", credential(token=TOKEN))
+    os.mkfifo(ci.directory / "entered")
+    ci.configure(exec_plugin(ci, "printf 'Code: AB12' >&2; read _ <entered; cat token.json"))
+    ci.save(pipeline("probe", step("test", "true", pull="never"), platform={"arch": "s390x"}))
+    with ci.start("run", "--request-timeout=4m") as process:
+        assert process.stderr.read(10) == "Code: AB12"
+        (ci.directory / "entered").write_text("\n")
+        assert NODES in process.stderr.read()
+
+
 @pytest.mark.parametrize("script, keys, expected", [
-    ("echo expired session >&2; exit 1", {}, "bin/login failed: expired session"),
+    ("echo expired >&2; exit 1", {}, "expired\nberth: error: the exec plugin "),
     ("echo w0rd", {}, "gave no ExecCredential"),
     (f"printf %s '{credential(token='w0rd' + chr(10) + 'X: y')}'", {}, "control character"),
     ("", {"command": "no-such-plugin", "installHint": "Get it."}, "not in PATH\n    Get it."),
