@@ -65,6 +65,7 @@ const Option option_table[] = {
     {OPTIONS_RUN, 0, "clone-image", TEXT, AT(clone_image), "IMAGE", "an image with git and /bin/sh (drone/git)"},
     {OPTIONS_RUN, 0, "timeout", DURATION, AT(time_limit), "DURATION", "the time limit of each pipeline (1h)"},
     {OPTIONS_RUN, 0, "start-timeout", DURATION, AT(start_timeout), "DURATION", "how long a pod or a step may be stuck (1m)"},
+    {OPTIONS_RUN, 0, "wait-for-node", DURATION, AT(node_timeout), "DURATION", "how long a pod may wait for a node to be added"},
     {OPTIONS_RUN, 0, "kubeconfig", TEXT, AT(kubeconfig), "FILE", "in place of KUBECONFIG or ~/.kube/config"},
     {OPTIONS_RUN, 0, "context", TEXT, AT(kube_context), "NAME", "a context of the kubeconfig"},
     {OPTIONS_RUN, 'n', "namespace", TEXT, AT(namespace), "NAME", "where the Jobs go (the context's)"},

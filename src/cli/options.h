@@ -62,6 +62,7 @@ typedef struct {
     char **pipelines, **secrets, **secret_files, **build_vars;
     char *event, *branch, *tag, *ref, *commit, *remote, *repo, *build_number, *deploy_to;
     char *clone_image, *kubeconfig, *kube_context, *namespace, *time_limit, *start_timeout;
+    char *node_timeout;
 
     char *data, *listen, *runtime;
     char *directory;

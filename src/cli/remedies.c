@@ -77,6 +77,7 @@ RemedyTexts cli_remedies = {
     [REMEDY_GIVE_SECRET] = "%m; see --secret",
     [REMEDY_CHOOSE_KUBE_CONTEXT] = "%m; choose one with --context",
     [REMEDY_GIVE_KUBECONFIG] = "%m; see --kubeconfig",
+    [REMEDY_WAIT_FOR_NODE] = "%m\nif the cluster adds nodes on demand, use --wait-for-node 10m",
     [REMEDY_NAME_RUNTIME] = "%m, or name a running Docker or Podman with --runtime",
     [REMEDY_CHECK_RUNTIME] =
         "%m; give --runtime the socket of a running Docker or Podman, or leave it out",

@@ -47,6 +47,16 @@ def test_every_pod_selects_its_platform_in_any_spelling(berth):
         for expected in ["linux/amd64", *(expected for _, expected in cases)]]
 
 
+def test_a_pod_tolerates_the_taints_of_its_own_platform_only(berth):
+    found = pods(dry_run(berth, pipeline("arm", platform={"arch": "aarch64"}),
+                         pipeline("windows", platform={"os": "windows"})))
+    assert [["{key} {operator} {value} {effect}".format(**each) for each in pod["tolerations"]]
+            for pod in found.values()] == [
+        ["kubernetes.io/arch Equal arm64 NoSchedule"],
+        ["kubernetes.io/arch Equal amd64 NoSchedule",
+         "node.kubernetes.io/os Equal windows NoSchedule"]]
+
+
 def test_the_machine_that_berth_runs_on_has_no_say(berth):
     usual = dry_run(berth, pipeline("a")).stdout
     assert dry_run(berth, pipeline("a"), prefix=["setarch", "linux32"]).stdout == usual
@@ -177,7 +187,7 @@ def test_the_keys_of_a_step_reach_its_container(berth):
     assert two.items() >= {
         "imagePullPolicy": "Always", "securityContext": {"privileged": True},
         "resources": {"requests": {"cpu": "1500m", "memory": str(2**31)}}}.items()
-    assert pod["tolerations"] == [{"key": "k", "effect": "NoExecute", "tolerationSeconds": 5}]
+    assert pod["tolerations"][0] == {"key": "k", "effect": "NoExecute", "tolerationSeconds": 5}
     assert pod["automountServiceAccountToken"] is False
 
 

@@ -297,11 +297,54 @@ def test_what_could_not_run_is_refused_before_anything_is_made(ci):
     assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
 
 
+@contextmanager
+def tainted(lab, node, key, value):
+    def set_taints(*taints):
+        lab.api("PATCH", f"/api/v1/nodes/{node}", {"spec": {"taints": taints}})
+    set_taints({"key": key, "value": value, "effect": "NoSchedule"})
+    try:
+        yield
+    finally:
+        set_taints()
+
+
+def test_a_pipeline_can_wait_for_a_node_that_has_the_taint_of_its_cpu(ci):
+    def label(value):
+        ci.lab.api("PATCH", "/api/v1/nodes/node2", {"metadata": {"labels": {"pool": value}}})
+
+    with tainted(ci.lab, "node2", "kubernetes.io/arch", "arm64"):
+        refused = ci.pipelines(pipeline("present", platform=ARM),
+                               pipeline("late", platform=ARM, node={"pool": "late"}), status=1)
+        assert re.findall(r"error: (\w+): no ready node", refused.stderr) == ["late"]
+        assert "use --wait-for-node" in refused.stderr
+        with ci.start("run", "--pipeline=late", "--wait-for-node=4m", "--start-timeout=4m",
+                      "--request-timeout=4m") as process:
+            try:
+                assert any("late: warning: waiting: Unschedulable" in line
+                           for line in process.stderr)
+                label("late")
+                assert end_of(process, 0).summary["late"] == ("node2", "linux/arm64", "success")
+            finally:
+                label(None)
+                process.kill()
+
+
+def test_the_wait_for_a_node_has_a_limit_of_its_own(ci):
+    report = ci.pipelines(
+        pipeline("never", step("test", "true", pull="never"), platform={"arch": "s390x"}),
+        flags=["--wait-for-node", "1h", "--start-timeout", "1s", "--timeout", "3s"], status=1)
+    assert "warning: never: no ready node can run this linux/s390x pipeline yet" in report.stderr
+    # A busy cluster may take longer than the start timeout to make the pod.
+    assert report.result("never") == "timeout" or "has made no pod" in report.stderr
+
+
 def test_a_kubelet_that_would_start_a_plugin_out_of_turn_is_refused(ci):
     beta = {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm"}
     steps = step("test", "true", pull="never"), plugin("publish", "true", pull="never")
     with idle_node(ci.lab, "ancient", beta, version="v1.13.5"):
-        report = ci.pipelines(pipeline("old", *steps, platform={"arch": "arm"}), status=1)
+        report = ci.pipelines(pipeline("old", *steps, platform={"arch": "arm"}),
+                              flags=["--wait-for-node", "1m"], status=1)
+    assert not report.summary
     assert "ancient: linux/arm, but its kubelet v1.13.5 cannot make a plugin wait" in report.stderr
 
 
@@ -410,10 +453,10 @@ def sleeping(ci, *flags):
             process.kill()
 
 
-def end_of(process):
+def end_of(process, status=1):
     out, err = process.communicate(timeout=120)
-    assert process.returncode == 1, err
-    return Report(subprocess.CompletedProcess((), 1, out, err))
+    assert process.returncode == status, err
+    return Report(subprocess.CompletedProcess((), status, out, err))
 
 
 def test_an_interrupt_removes_what_was_made(ci):

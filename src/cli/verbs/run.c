@@ -137,6 +137,7 @@ ExitStatus verb_run(const Invocation *invocation)
         .settings = {"dryrun", options->namespace, secrets,
                      options_duration(options->time_limit, 60 * MINUTE)},
         .start_timeout = options_duration(options->start_timeout, MINUTE),
+        .node_timeout = options_duration(options->node_timeout, 0),
         .registry_timeout = options_duration(options->request_timeout, 0) ?: USUAL_REGISTRY_TIMEOUT,
         .cancel = invocation->cancel,
         .on_note = run_print_note,

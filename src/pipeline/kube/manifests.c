@@ -99,12 +99,6 @@ static json_t *pod_spec(const Pod *pod)
                                           {"service_account_name", "serviceAccountName"},
                                           {"dns_config", "dnsConfig"},
                                           {0}};
-    static const Renaming of_toleration[] = {{"key", "key"},
-                                             {"operator", "operator"},
-                                             {"value", "value"},
-                                             {"effect", "effect"},
-                                             {"toleration_seconds", "tolerationSeconds"},
-                                             {0}};
 
     const Pipeline *pipeline = pod->pipeline;
     json_t *spec = json_pack("{so ss si sb sb}", "nodeSelector", placement_selector(pipeline),
@@ -112,9 +106,7 @@ static json_t *pod_spec(const Pod *pod)
                              "enableServiceLinks", false, "automountServiceAccountToken",
                              json_at(pipeline->spec, "service_account_name") != NULL);
     json_object_update_new(spec, renamed(pipeline->spec, as_written));
-    JSON_EACH (toleration, json_at(pipeline->spec, "tolerations"))
-        json_array_append_new(json_ensure_array(spec, "tolerations"),
-                              renamed(toleration, of_toleration));
+    json_put(spec, "tolerations", placement_tolerations(pipeline));
     add_host_aliases(spec, pipeline);
 
     json_auto_t *logins = secrets_registry_logins(pod->settings->secrets, pipeline);

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "pipeline/node_labels.h"
 
+#define KUBELET_VERSION "status.nodeInfo.kubeletVersion"
+#define WINDOWS_TAINT "node.kubernetes.io/os"
+
 enum { MAX_LISTED_NODES = 3 };
 
 json_t *placement_selector(const Pipeline *pipeline)
@@ -11,6 +14,30 @@ json_t *placement_selector(const Pipeline *pipeline)
     json_t *selector = node_labels_for_platform(pipeline->platform, pipeline->beta_labels);
     json_object_update(selector, pipeline->selector);
     return selector;
+}
+
+static void tolerate(json_t *tolerations, const char *key, const char *value)
+{
+    json_array_append_new(tolerations, json_pack("{ssssssss}", "key", key, "operator", "Equal",
+                                                 "value", value, "effect", "NoSchedule"));
+}
+
+json_t *placement_tolerations(const Pipeline *pipeline)
+{
+    json_t *tolerations = json_array();
+    JSON_EACH (written, json_at(pipeline->spec, "tolerations")) {
+        json_t *toleration = json_copy(written);
+        json_put(toleration, "tolerationSeconds",
+                 json_incref(json_at(written, "toleration_seconds")));
+        json_put(toleration, "toleration_seconds", NULL);
+        json_array_append_new(tolerations, toleration);
+    }
+    /* GKE taints its Arm and Windows nodes, to keep off pods that do not choose a platform. */
+    json_auto_t *labels = node_labels_for_platform(pipeline->platform, false);
+    tolerate(tolerations, ARCH_LABEL, json_string_value(json_object_get(labels, ARCH_LABEL)));
+    if (pipeline_is_for_windows(pipeline))
+        tolerate(tolerations, WINDOWS_TAINT, "windows");
+    return tolerations;
 }
 
 static const char *label_of(const json_t *node, const char *key)
@@ -47,11 +74,12 @@ static bool is_ready(const json_t *node)
 }
 
 /* Before 1.15 a kubelet ignores subPathExpr, and would start a GATE_HELD step too early. */
-static bool kubelet_is_too_old(const Pipeline *pipeline, const char *version)
+static bool kubelet_is_too_old(const Pipeline *pipeline, const json_t *node)
 {
     EACH (const PipelineStep, step, pipeline->steps)
         if (step->gate == GATE_HELD)
-            return g_regex_match_simple("^v1\\.(\\d|1[0-4])\\.", version, 0, 0);
+            return g_regex_match_simple("^v1\\.(\\d|1[0-4])\\.", json_text(node, KUBELET_VERSION),
+                                        0, 0);
     return false;
 }
 
@@ -66,15 +94,16 @@ static char *why_unsuitable(const Pipeline *pipeline, const json_t *selector, co
     const char *name = json_text_or(pipeline->spec, "node_name", NULL);
     if (name && !json_text_is(node, "metadata.name", name))
         return g_strdup_printf(", but node_name is %s", name);
-    const char *version = json_text(node, "status.nodeInfo.kubeletVersion");
-    if (kubelet_is_too_old(pipeline, version))
-        return g_strdup_printf(", but its kubelet %s cannot make a plugin wait", version);
+    if (kubelet_is_too_old(pipeline, node))
+        return g_strdup_printf(", but its kubelet %s cannot make a plugin wait",
+                               json_text(node, KUBELET_VERSION));
     if (!is_ready(node))
         return g_strdup(", but not ready");
     if (json_flag(node, "spec.unschedulable"))
         return g_strdup(", but cordoned");
+    json_auto_t *tolerations = placement_tolerations(pipeline);
     JSON_EACH (taint, json_at(node, "spec.taints"))
-        if (!is_tolerated(taint, json_at(pipeline->spec, "tolerations")))
+        if (!is_tolerated(taint, tolerations))
             return g_strdup_printf(", but with the taint %s:%s", json_text(taint, "key"),
                                    json_text(taint, "effect"));
     return NULL;
@@ -105,17 +134,18 @@ static Position position_of_choice(const Pipeline *pipeline, const Origins *orig
     return origins_find(origins, pipeline->spec, "platform");
 }
 
-void placement_check(Pipeline *pipeline, const json_t *nodes, const Origins *origins,
+void placement_check(Pipeline *pipeline, const json_t *nodes, bool may_wait, const Origins *origins,
                      Diagnostics *diagnostics)
 {
     json_auto_t *names_by_reason = json_object();
-    bool found = false, found_by_stable = false;
+    bool found = false, found_by_stable = false, has_old_kubelet = false;
     JSON_EACH (node, nodes) {
         pipeline->beta_labels = !label_of(node, ARCH_LABEL);
         json_auto_t *selector = placement_selector(pipeline);
         g_autofree char *problem = why_unsuitable(pipeline, selector, node);
         found |= !problem;
         found_by_stable |= !problem && !pipeline->beta_labels;
+        has_old_kubelet |= kubelet_is_too_old(pipeline, node);
 
         g_autofree char *platform = placement_platform_of(node);
         g_autofree char *reason = g_strconcat(platform, problem, NULL);
@@ -123,8 +153,14 @@ void placement_check(Pipeline *pipeline, const json_t *nodes, const Origins *ori
                               json_string(json_text(node, "metadata.name")));
     }
     pipeline->beta_labels = found && !found_by_stable;
-    g_autofree char *description = found ? NULL : describe_nodes(names_by_reason);
-    if (description)
-        diagnose(diagnostics, SEVERITY_ERROR, position_of_choice(pipeline, origins), pipeline->name,
-                 "no ready node can run this %s pipeline%s", pipeline->platform, description);
+    if (found)
+        return;
+    /* A pod that waited could be placed on a node that is too old for it. */
+    bool waits = may_wait && !has_old_kubelet;
+    Remedy remedy = waits || has_old_kubelet ? REMEDY_NONE : REMEDY_WAIT_FOR_NODE;
+    g_autofree char *description = describe_nodes(names_by_reason);
+    diagnose_as(diagnostics, waits ? SEVERITY_WARNING : SEVERITY_ERROR,
+                DIAGNOSIS(PROBLEM_UNPLACEABLE, remedy), position_of_choice(pipeline, origins),
+                pipeline->name, "no ready node can run this %s pipeline%s%s", pipeline->platform,
+                waits ? " yet" : "", description);
 }

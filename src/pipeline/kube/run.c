@@ -33,7 +33,8 @@ bool pipeline_run_check(PipelineRun *run, char *const *environment, Diagnostics 
     kube_run(run->kube, NULL, NULL);
     EACH (Pipeline, pipeline, run->file->pipelines)
         if (run->nodes && !pipeline->left_out)
-            placement_check(pipeline, run->nodes, run->file->origins, diagnostics);
+            placement_check(pipeline, run->nodes, run->node_timeout > 0, run->file->origins,
+                            diagnostics);
     image_check_finish(images, diagnostics);
     return !diagnostics->errors;
 }

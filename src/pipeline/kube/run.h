@@ -38,6 +38,7 @@ typedef struct {
     PipelineFile *file;
     RunSettings settings;
     int64_t start_timeout; /* for a pod or a step that cannot start, in nanoseconds */
+    int64_t node_timeout;  /* for a pod to get a node that may not exist yet; 0 if it must exist */
     int64_t registry_timeout;
     const Cancel *cancel;
     void (*on_note)(const RunNote *note, void *data);

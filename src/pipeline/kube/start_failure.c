@@ -14,6 +14,13 @@
 #define PERMANENT_ERRORS                                                                           \
     "not found|manifest unknown|no match for platform|denied|unauthorized|authorization failed"
 
+static int64_t pod_timeout(const PipelineJob *job)
+{
+    const PipelineRun *run = job->runner->run;
+    return job->progress == POD_CREATED ? MAX(run->node_timeout, run->start_timeout)
+                                        : run->start_timeout;
+}
+
 /* `reason` is NULL while nothing is wrong. A `quiet` reason is normal at first: no warning. */
 static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
                           StartFailure *start_failure, const char *reason, bool quiet)
@@ -23,7 +30,8 @@ static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
         return false;
     }
     start_failure->since = start_failure->since ?: clock_now();
-    if (clock_now() - start_failure->since >= job->runner->run->start_timeout) {
+    if (clock_now() - start_failure->since >=
+        (step ? job->runner->run->start_timeout : pod_timeout(job))) {
         pipeline_job_note(job, step, NOTE_FAILURE, "cannot start: %s", reason);
         return true;
     }
