@@ -8,7 +8,8 @@ import yaml
 
 from harness.kube import KubeLab, Pipelines, why_no_kube_lab
 
-FACTS = ["--trusted", "--remote", "https://git.example.com/shop/web.git", "--commit", "0" * 40]
+FACTS = ["--trusted", "--remote", "https://git.example.com/shop/web.git", "--commit", "0" * 40,
+         "--var", "DRONE_REPO_BRANCH=master"]
 BUILDS = (["--branch", "master"], ["--branch", "main", "--ref", "refs/pull/1/head"],
           ["--tag", "v1.2.3"])
 PINS = {"kubernetes.io/os", "kubernetes.io/arch"}

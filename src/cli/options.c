@@ -59,7 +59,7 @@ const Option option_table[] = {
     {OPTIONS_RUN, 0, "commit", TEXT, AT(commit), "COMMIT", "the commit (the checkout's)"},
     {OPTIONS_RUN, 0, "remote", TEXT, AT(remote), "URL", "what the pods clone (the checkout's origin)"},
     {OPTIONS_RUN, 0, "repo", TEXT, AT(repo), "OWNER/NAME", "the repository's name (from the remote)"},
-    {OPTIONS_RUN, 0, "build-number", COUNT, AT(build_number), "NUMBER", "DRONE_BUILD_NUMBER (1)"},
+    {OPTIONS_RUN, 0, "build-number", COUNT, AT(build_number), "NUMBER", "DRONE_BUILD_NUMBER (the Unix time)"},
     {OPTIONS_RUN, 0, "target", TEXT, AT(deploy_to), "NAME", "the environment to promote to"},
     {OPTIONS_RUN, 0, "var", LIST, AT(build_vars), "NAME=VALUE", "any other variable of the build"},
     {OPTIONS_RUN, 0, "clone-image", TEXT, AT(clone_image), "IMAGE", "an image with git and /bin/sh (drone/git)"},

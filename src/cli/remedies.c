@@ -75,6 +75,7 @@ RemedyTexts cli_remedies = {
     [REMEDY_TRUST_PLUGIN] = "%m; it gets them with --trusted",
     [REMEDY_GIVE_REMOTE] = "%m; give --remote, or write clone: {disable: true}",
     [REMEDY_GIVE_SECRET] = "%m; see --secret",
+    [REMEDY_GIVE_BUILD_VARIABLE] = "%m; give it with --var %a=VALUE",
     [REMEDY_CHOOSE_KUBE_CONTEXT] = "%m; choose one with --context",
     [REMEDY_GIVE_KUBECONFIG] = "%m; see --kubeconfig",
     [REMEDY_WAIT_FOR_NODE] = "%m\nif the cluster adds nodes on demand, use --wait-for-node 10m",

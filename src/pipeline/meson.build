@@ -6,6 +6,7 @@ library_sources += files(
   'node_labels.c',
   'secrets.c',
   'drone/build_variables.c',
+  'drone/checkout.c',
   'drone/file.c',
   'drone/node_selector.c',
   'drone/schema.c',

@@ -6,32 +6,8 @@ import re
 import pytest
 import yaml
 
+from harness.dry_run import HEAD, STEP, dry_run, only_pod, pods, variables
 from harness.kube import git, pipeline, step
-
-HEAD = "kind: pipeline\nclone: {disable: true}\n"
-STEP = HEAD + "steps:\n- name: a\n  image: alpine\n"
-
-
-def dry_run(berth, *documents, flags=(), **options):
-    """Each document is text, or what YAML makes text of."""
-    berth.write(".drone.yml", "---\n".join(
-        document if isinstance(document, str) else yaml.safe_dump(document, sort_keys=False)
-        for document in documents))
-    return berth.run("run", "--dry-run", *flags, **options)
-
-
-def pods(result):
-    return {job["metadata"]["annotations"]["berth/pipeline-name"]: job["spec"]["template"]["spec"]
-            for job in yaml.safe_load_all(result.stdout) if job["kind"] == "Job"}
-
-
-def only_pod(berth, document, *flags):
-    (pod,) = pods(dry_run(berth, document, flags=flags)).values()
-    return pod
-
-
-def variables(container):
-    return {entry["name"]: entry.get("value", entry.get("valueFrom")) for entry in container["env"]}
 
 
 def test_every_pod_selects_its_platform_in_any_spelling(berth):
@@ -156,18 +132,20 @@ def test_the_build_is_described_by_the_checkout(berth, origin, url):
     git(berth.directory, "tag", "-m", "Release", "v1.2.3-rc.1+b5")
     first = git(berth.directory, "rev-parse", "HEAD")
     git(berth.directory, "commit", "--allow-empty", "-m", "Second")
+    second = git(berth.directory, "rev-parse", "HEAD")
 
     result = dry_run(berth, STEP)
     assert "w0rd" not in result.stdout + result.stderr
     assert variables(pods(result)["default"]["containers"][0]).items() >= {
         "DRONE_REMOTE_URL": url, "DRONE_REPO": "shop/web", "DRONE_REPO_NAME": "web",
         "DRONE_BRANCH": "trunk", "DRONE_COMMIT_REF": "refs/heads/trunk",
-        "DRONE_COMMIT": git(berth.directory, "rev-parse", "HEAD"), "DRONE_BUILD_EVENT": "push",
-        "DRONE_COMMIT_AUTHOR_EMAIL": "user@example.com"}.items()
+        "DRONE_COMMIT": second, "DRONE_BUILD_EVENT": "push",
+        "DRONE_COMMIT_BEFORE": first, "DRONE_COMMIT_AUTHOR_EMAIL": "user@example.com",
+        "DRONE_COMMIT_LINK": "https://git.example.com/shop/web/commit/" + second}.items()
     assert variables(only_pod(berth, STEP, "--tag", "v1.2.3-rc.1+b5")["containers"][0]).items() >= {
         "DRONE_COMMIT_SHA": first, "DRONE_COMMIT_MESSAGE": "First\n\nof all", "DRONE_BRANCH": "",
         "DRONE_BUILD_EVENT": "tag", "DRONE_SEMVER": "1.2.3-rc.1+b5", "DRONE_SEMVER_SHORT": "1.2.3",
-        "DRONE_SEMVER_PRERELEASE": "rc.1", "DRONE_CALVER_MAJOR_MINOR": "1.2"}.items()
+        "DRONE_SEMVER_PRERELEASE": "rc.1"}.items()
 
 
 def test_the_keys_of_a_step_reach_its_container(berth):

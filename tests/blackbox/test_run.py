@@ -8,6 +8,7 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -232,6 +233,16 @@ def test_the_checkouts_commit_is_cloned(ci, checkout):
     assert report.output("shallow/look")[:3] == ["2", "main", "1"]
     assert report.output("served/ask") == ["2"]
     assert report.stdout.index("whole/look") < report.stdout.index("then/test")
+
+
+def test_a_build_has_a_new_number_and_the_default_branch_of_the_remote(ci, checkout):
+    git(checkout, "symbolic-ref", "HEAD", "refs/heads/main")
+    start = int(time.time())
+    report = ci.pipelines(pipeline("a", step("show", "env | grep ^DRONE_")))
+    found = dict(line.split("=", 1) for line in report.output("a/show"))
+    assert found["DRONE_REPO_BRANCH"] == "main"
+    assert (start <= int(found["DRONE_BUILD_NUMBER"]) <= int(found["DRONE_STAGE_STARTED"])
+            <= time.time())
 
 
 def test_a_commit_that_was_not_pushed_fails_the_clone(ci, checkout):

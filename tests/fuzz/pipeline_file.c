@@ -44,7 +44,7 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
         if (pipeline->left_out)
             continue;
         g_auto(Manifests) manifests =
-            manifests_of(pipeline, &(RunSettings){"id", NULL, secrets, MINUTE}, "");
+            manifests_of(pipeline, &(RunSettings){"id", NULL, secrets, MINUTE}, "", 0);
         check_job(manifests.job);
     }
 }

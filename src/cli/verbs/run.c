@@ -1,6 +1,7 @@
 #include "cli/run_text.h"
 
 #include "base/each.h"
+#include "base/file.h"
 #include "base/units.h"
 #include "docker/client.h"
 #include "image/reference.h"
@@ -11,13 +12,22 @@
 
 #define USUAL_FILE ".drone.yml"
 
-/* The nodes may reach a registry that this machine does not, which must not delay a run long. */
-#define USUAL_REGISTRY_TIMEOUT (5 * SECOND)
+/* The nodes may reach a registry or a remote that this machine does not: that must not take long.
+ */
+static int64_t look_up_timeout(const Options *options)
+{
+    return options_duration(options->request_timeout, 0) ?: 5 * SECOND;
+}
 
 static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics)
 {
     const Options *options = invocation->options;
     const char *path = invocation->stack ?: USUAL_FILE;
+    g_autofree char *text = file_read_text(path, NOWHERE, diagnostics);
+    if (!text)
+        return NULL;
+    /* In a real run, the repository's own scripts may read any variable. */
+    bool asks_remote = !options->dry_run || build_variables_need_remote(text);
     g_autofree char *directory = g_path_get_dirname(path);
     const BuildInfo facts = {
         .checkout = directory,
@@ -33,6 +43,7 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
         .assignments = options->build_vars,
         /* A dry run prints the same each time. */
         .started = options->dry_run ? 0 : g_get_real_time() / G_USEC_PER_SEC,
+        .remote_timeout = asks_remote ? look_up_timeout(options) : 0,
     };
     g_autoptr(GError) error = NULL;
     json_auto_t *variables = build_variables(&facts, &error);
@@ -42,7 +53,8 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
     }
     const PipelineOptions reading = {variables, options->pipelines, options->clone_image,
                                      options->trusted};
-    return pipeline_file_load(path, &reading, diagnostics);
+    g_autofree char *name = file_display_name(path);
+    return pipeline_file_parse(text, name, &reading, diagnostics);
 }
 
 /* Prints what has been found, and returns whether to go on. */
@@ -65,7 +77,7 @@ static void print_manifests(const Invocation *invocation, const PipelineRun *run
         JSON_EACH (skipped, pipeline->skipped_steps)
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(skipped, "")},
                          run->data);
-        g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "");
+        g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "", 0);
         manifests_mask(&manifests);
         const json_t *const objects[] = {manifests.job, manifests.secret, NULL};
         for (const json_t *const *object = objects; *object; object++) {
@@ -138,7 +150,7 @@ ExitStatus verb_run(const Invocation *invocation)
                      options_duration(options->time_limit, 60 * MINUTE)},
         .start_timeout = options_duration(options->start_timeout, MINUTE),
         .node_timeout = options_duration(options->node_timeout, 0),
-        .registry_timeout = options_duration(options->request_timeout, 0) ?: USUAL_REGISTRY_TIMEOUT,
+        .registry_timeout = look_up_timeout(options),
         .cancel = invocation->cancel,
         .on_note = run_print_note,
         .data = &printer,

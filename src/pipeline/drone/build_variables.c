@@ -1,29 +1,13 @@
 #include "pipeline/drone/build_variables.h"
 
-#include "base/process.h"
 #include "base/text.h"
-#include "base/units.h"
+#include "pipeline/drone/checkout_internal.h"
 
-#define GIT_TIMEOUT (30 * SECOND)
 #define TAGS "refs/tags/"
 #define HEADS "refs/heads/"
 
-/* git's output. NULL if there is no git or no checkout, or if the command fails. */
-static char *run_git(const char *checkout, const char *const *arguments)
-{
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    for (const char *const *word = WORDS("git", "-C", checkout); *word; word++)
-        g_ptr_array_add(argv, (char *)*word);
-    do
-        g_ptr_array_add(argv, (char *)*arguments);
-    while (*arguments++);
-
-    g_auto(ProcessResult) outcome = {0};
-    const Command command = {(const char *const *)argv->pdata, NULL, GIT_TIMEOUT};
-    if (!checkout || !process_run(&command, &outcome, NULL) || !outcome.succeeded)
-        return NULL;
-    return g_strdup(g_strchomp(outcome.out->str));
-}
+/* Drone takes a tag for a date if it starts with a year from 2019, in two digits or four. */
+#define YEAR "(?:19|[2-9]\\d|2019|20[2-9]\\d|2[1-9]\\d\\d)"
 
 /* Gives `value` to each of the names, which have spaces between them. */
 static void set(json_t *variables, const char *names, const char *value)
@@ -50,16 +34,24 @@ static bool set_groups(json_t *variables, const char *pattern, const char *const
     return true;
 }
 
+static char *replace(const char *text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL) ?: g_strdup("");
+}
+
 static void describe_tag(json_t *variables, const char *tag)
 {
     set(variables, "DRONE_TAG", tag);
-    if (!set_groups(variables, "^v?(((\\d+)\\.(\\d+)\\.(\\d+))(?:-([^+]+))?(?:\\+(.+))?)\\z",
+    g_autofree char *unpadded =
+        replace(tag, "^(?-i)v?0*(\\d+)\\.0*(\\d+)\\.0*(\\d+)", "\\1.\\2.\\3");
+    if (!set_groups(variables, "^(((\\d+)\\.(\\d+)\\.(\\d+))(?:-([^+]+))?(?:\\+(.+))?)\\z",
                     WORDS("DRONE_SEMVER", "DRONE_SEMVER_SHORT", "DRONE_SEMVER_MAJOR",
                           "DRONE_SEMVER_MINOR", "DRONE_SEMVER_PATCH", "DRONE_SEMVER_PRERELEASE",
                           "DRONE_SEMVER_BUILD"),
-                    tag))
+                    unpadded))
         set(variables, "DRONE_SEMVER_ERROR", "the tag is not a semantic version");
-    set_groups(variables, "^v?((((\\d+)\\.(\\d+))(?:\\.([^-]+))?)(?:-(.+))?)\\z",
+    set_groups(variables, "^v?((((" YEAR ")\\.(\\d+))(?:\\.([^-]+))?)(?(6)(?:-(.+))?))\\z",
                WORDS("DRONE_CALVER", "DRONE_CALVER_SHORT", "DRONE_CALVER_MAJOR_MINOR",
                      "DRONE_CALVER_MAJOR", "DRONE_CALVER_MINOR", "DRONE_CALVER_MICRO",
                      "DRONE_CALVER_MODIFIER"),
@@ -72,7 +64,7 @@ static char *choose_ref(const BuildInfo *build)
         return g_strdup(build->ref);
     if (build->tag || build->branch)
         return g_strconcat(build->tag ? TAGS : HEADS, build->tag ?: build->branch, NULL);
-    return run_git(build->checkout, WORDS("symbolic-ref", "HEAD")) ?: g_strdup("");
+    return checkout_head(build->checkout) ?: g_strdup("");
 }
 
 static void describe_ref(json_t *variables, const BuildInfo *build)
@@ -84,10 +76,10 @@ static void describe_ref(json_t *variables, const BuildInfo *build)
     if (is_tag)
         describe_tag(variables, ref + strlen(TAGS));
     set(variables, "DRONE_COMMIT_REF", ref);
-    set(variables, "DRONE_BRANCH DRONE_COMMIT_BRANCH DRONE_SOURCE_BRANCH DRONE_TARGET_BRANCH",
-        build->branch
-            ?: g_str_has_prefix(ref, HEADS) ? ref + strlen(HEADS)
-                                            : "");
+    const char *own_branch = g_str_has_prefix(ref, HEADS) ? ref + strlen(HEADS) : NULL;
+    const char *target = build->branch ?: own_branch;
+    set(variables, "DRONE_BRANCH DRONE_COMMIT_BRANCH DRONE_TARGET_BRANCH", target);
+    set(variables, "DRONE_SOURCE_BRANCH", is_pull ? NULL : own_branch ?: target);
     const char *implied = build->target ? "promote"
                           : is_tag      ? "tag"
                           : is_pull     ? "pull_request"
@@ -95,46 +87,55 @@ static void describe_ref(json_t *variables, const BuildInfo *build)
     set(variables, "DRONE_BUILD_EVENT", build->event ?: implied);
 }
 
-static char *read_commit(const char *checkout, const char *revision)
+#define COMMIT_FORMAT "%H%n%P%n%ct%n%an%n%ae%n%B"
+enum { HASH, PARENTS, COMMITTED, AUTHOR, EMAIL, MESSAGE, COMMIT_FIELDS };
+
+/*
+ * With no server to count builds, the time is what grows and differs between two builds of one
+ * commit. A count of commits does neither, and is 1 in a shallow clone.
+ */
+static void number_build(json_t *variables, const BuildInfo *build, const char *committed)
 {
-    return run_git(checkout, WORDS("log", "-1", "--no-show-signature", "--format=%H%n%an%n%ae%n%B",
-                                   "--end-of-options", revision, "--"));
+    const char *time = build->started ? json_text(variables, "DRONE_BUILD_STARTED") : committed;
+    set(variables, "DRONE_BUILD_NUMBER", build->number ?: *time ? time : "1");
 }
 
 static bool describe_commit(json_t *variables, const BuildInfo *build, GError **error)
 {
     const char *revision = build->commit ?: json_text_or(variables, "DRONE_COMMIT_REF", "HEAD");
-    g_autofree char *text = read_commit(build->checkout, revision);
+    g_autofree char *text = checkout_commit(build->checkout, revision, COMMIT_FORMAT);
     if (!text && !build->commit)
-        text = read_commit(build->checkout, "HEAD");
+        text = checkout_commit(build->checkout, "HEAD", COMMIT_FORMAT);
     if (!text && build->commit &&
         !g_regex_match_simple("^[0-9a-fA-F]{4,64}\\z", build->commit, G_REGEX_RAW, 0))
         return fail(error, ERROR_INVALID, "\"%s\" is neither a commit of the checkout nor a hash",
                     build->commit);
 
-    g_autofree char *padded = g_strconcat(text ?: build->commit ?: "", "\n\n\n", NULL);
-    g_auto(GStrv) lines = g_strsplit(padded, "\n", 4);
-    set(variables, "DRONE_COMMIT DRONE_COMMIT_SHA DRONE_COMMIT_AFTER", lines[0]);
-    set(variables, "DRONE_COMMIT_AUTHOR DRONE_COMMIT_AUTHOR_NAME", lines[1]);
-    set(variables, "DRONE_COMMIT_AUTHOR_EMAIL", lines[2]);
-    set(variables, "DRONE_COMMIT_MESSAGE", g_strchomp(lines[3]));
-    set(variables, "GIT_AUTHOR_NAME GIT_COMMITTER_NAME", *lines[1] ? lines[1] : "drone");
-    set(variables, "GIT_AUTHOR_EMAIL GIT_COMMITTER_EMAIL", *lines[2] ? lines[2] : "noreply@drone");
+    g_autofree char *padded = g_strconcat(text ?: build->commit ?: "", "\n\n\n\n\n", NULL);
+    g_auto(GStrv) fields = g_strsplit(padded, "\n", COMMIT_FIELDS);
+    g_autofree char *parent = g_strndup(fields[PARENTS], strcspn(fields[PARENTS], " "));
+    g_autofree char *link =
+        g_strconcat(json_text(variables, "DRONE_REPO_LINK"), "/commit/", fields[HASH], NULL);
+    set(variables, "DRONE_COMMIT DRONE_COMMIT_SHA DRONE_COMMIT_AFTER", fields[HASH]);
+    set(variables, "DRONE_COMMIT_BEFORE", parent);
+    set(variables, "DRONE_COMMIT_LINK",
+        *fields[HASH] && g_str_has_prefix(link, "http") ? link : "");
+    set(variables, "DRONE_COMMIT_AUTHOR DRONE_COMMIT_AUTHOR_NAME", fields[AUTHOR]);
+    set(variables, "DRONE_COMMIT_AUTHOR_EMAIL", fields[EMAIL]);
+    set(variables, "DRONE_COMMIT_MESSAGE", g_strchomp(fields[MESSAGE]));
+    set(variables, "GIT_AUTHOR_NAME GIT_COMMITTER_NAME",
+        *fields[AUTHOR] ? fields[AUTHOR] : "drone");
+    set(variables, "GIT_AUTHOR_EMAIL GIT_COMMITTER_EMAIL",
+        *fields[EMAIL] ? fields[EMAIL] : "noreply@drone");
+    number_build(variables, build, fields[COMMITTED]);
     return true;
-}
-
-static char *replace(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL) ?: g_strdup("");
 }
 
 /* A pod has no SSH key, and a password in a URL would show in every manifest. */
 static void describe_remote(json_t *variables, const BuildInfo *build)
 {
     g_autofree char *origin =
-        build->remote ? g_strdup(build->remote)
-                      : run_git(build->checkout, WORDS("config", "--get", "remote.origin.url"));
+        build->remote ? g_strdup(build->remote) : checkout_origin(build->checkout);
     g_autofree char *bare = replace(origin ?: "", "^(https?://)[^/]*@", "\\1");
     g_autofree char *url =
         replace(bare, "^(?|ssh://(?:[^/]*@)?([^/:]+)(?::\\d+)?/|(?:[^/:]*@)?([^/:]+):(?!//)/?)",
@@ -152,15 +153,34 @@ static void describe_remote(json_t *variables, const BuildInfo *build)
     set(variables, "DRONE_REPO_NAME", slash ? slash + 1 : repo);
 }
 
+/* If it is unknown, it stays unset, so that a use of it is warned of. */
+static void describe_default_branch(json_t *variables, const BuildInfo *build)
+{
+    if (json_at(variables, "DRONE_REPO_BRANCH"))
+        return;
+    g_autofree char *branch = checkout_default_branch(build->checkout);
+    if (!branch && build->remote_timeout && *json_text(variables, "DRONE_REMOTE_URL"))
+        branch = checkout_ask_default_branch(build->checkout, build->remote ?: "origin",
+                                             build->remote_timeout);
+    if (branch)
+        set(variables, "DRONE_REPO_BRANCH", branch);
+}
+
+bool build_variables_need_remote(const char *text)
+{
+    return g_regex_match_simple("DRONE_REPO_BRANCH|auto_tag|default_tags", text,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 json_t *build_variables(const BuildInfo *build, GError **error)
 {
     json_auto_t *variables = json_object();
     set(variables, "CI DRONE", "true");
     set(variables, "GIT_TERMINAL_PROMPT", "0");
     set(variables, "DRONE_REPO_SCM", "git");
-    set(variables, "DRONE_BUILD_NUMBER", build->number ?: "1");
+    set(variables, "DRONE_BUILD_PARENT", "0");
     g_autofree char *started = g_strdup_printf("%" G_GINT64_FORMAT, build->started);
-    set(variables, "DRONE_BUILD_CREATED DRONE_BUILD_STARTED", started);
+    set(variables, "DRONE_BUILD_CREATED DRONE_BUILD_STARTED DRONE_BUILD_FINISHED", started);
     set(variables, "DRONE_DEPLOY_TO", build->target);
     describe_remote(variables, build);
     describe_ref(variables, build);
@@ -176,5 +196,6 @@ json_t *build_variables(const BuildInfo *build, GError **error)
         g_auto(GStrv) parts = g_strsplit(*assignment, "=", 2);
         set(variables, parts[0], parts[1]);
     }
+    describe_default_branch(variables, build);
     return g_steal_pointer(&variables);
 }

@@ -1,7 +1,6 @@
 #include "pipeline/drone/file.h"
 
 #include "base/each.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "document/merge_tags.h"
 #include "document/yaml_scalar.h"
@@ -207,6 +206,8 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     pipeline->variables = stage_variables(loader, pipeline, header);
     pipeline->spec = read_document(loader, root, pipeline->variables, NULL);
     name_pipeline(pipeline);
+    g_autofree char *dependencies = json_join(json_at(pipeline->spec, "depends_on"), ",");
+    json_put(pipeline->variables, "DRONE_STAGE_DEPENDS_ON", json_string(dependencies));
     pipeline->left_out = why_left_out(loader, pipeline);
     pipeline->selector = node_selector_merge(pipeline, loader->file->origins, loader->diagnostics);
     resolve_workspace(loader, pipeline);
@@ -282,12 +283,4 @@ PipelineFile *pipeline_file_parse(const char *text, const char *name,
     link_dependencies(&loader);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&file);
-}
-
-PipelineFile *pipeline_file_load(const char *path, const PipelineOptions *options,
-                                 Diagnostics *diagnostics)
-{
-    g_autofree char *text = file_read_text(path, NOWHERE, diagnostics);
-    g_autofree char *name = file_display_name(path);
-    return text ? pipeline_file_parse(text, name, options, diagnostics) : NULL;
 }

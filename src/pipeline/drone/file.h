@@ -13,8 +13,6 @@ typedef struct {
     bool trusted;
 } PipelineOptions;
 
-PipelineFile *pipeline_file_load(const char *path, const PipelineOptions *options,
-                                 Diagnostics *diagnostics);
 PipelineFile *pipeline_file_parse(const char *text, const char *name,
                                   const PipelineOptions *options, Diagnostics *diagnostics);
 void pipeline_file_free(PipelineFile *file);

@@ -58,6 +58,38 @@ static void check_step(const Arranger *arranger, const json_t *spec)
     check_mounts(arranger, spec);
 }
 
+static const json_t *auto_tag_of(const json_t *spec)
+{
+    for (const char *const *path =
+             WORDS("settings.auto_tag", "settings.default_tags", "environment.PLUGIN_AUTO_TAG");
+         *path; path++)
+        if (json_text_is(spec, *path, "true"))
+            return json_at(spec, *path);
+    return NULL;
+}
+
+/* Drone's docker and manifest plugins succeed without doing anything in the cases below. */
+static void check_default_branch(const Arranger *arranger, const json_t *spec)
+{
+    const json_t *variables = arranger->pipeline->variables, *auto_tag = auto_tag_of(spec);
+    const char *name = json_text(spec, "name"), *ref = json_text(variables, "DRONE_COMMIT_REF");
+    const char *branch = json_text(variables, "DRONE_REPO_BRANCH");
+    g_autofree char *default_ref = g_strconcat("refs/heads/", branch, NULL);
+    g_autofree char *commands =
+        json_format(json_at(spec, "commands") ?: json_null(), JSON_ENCODE_ANY);
+    bool skips = auto_tag && !g_str_has_prefix(ref, "refs/tags/") && !g_str_equal(ref, default_ref);
+    Position position = origins_of(arranger->origins, skips ? auto_tag : spec);
+    if (!*branch && (skips || strstr(commands, "DRONE_REPO_BRANCH")))
+        diagnose_as(arranger->diagnostics, SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_VARIABLE, REMEDY_GIVE_BUILD_VARIABLE, "DRONE_REPO_BRANCH"),
+                    position, name, "the default branch is not known, so %s",
+                    skips ? "auto_tag may publish nothing" : "DRONE_REPO_BRANCH is empty");
+    else if (skips)
+        diagnose(arranger->diagnostics, SEVERITY_WARNING, position, name,
+                 "auto_tag publishes only tags and the branch %s, so nothing for %s", branch,
+                 *ref ? ref : "a detached HEAD");
+}
+
 /* Drone runs its own image builders as privileged by default, so files do not ask for that. */
 static bool is_image_builder(const json_t *spec)
 {
@@ -118,6 +150,7 @@ static PipelineStep *add_step(const Arranger *arranger, json_t *spec, size_t ind
         .privileged = grant_privileges(arranger, spec),
     };
     step->host_name = step->detached ? host_name_of(arranger, step) : NULL;
+    check_default_branch(arranger, spec);
     g_ptr_array_add(steps, step);
     return step;
 }

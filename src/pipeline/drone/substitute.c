@@ -8,7 +8,12 @@
 #define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 /* Files expect these to be empty for other events. */
-#define OPTIONAL_VARIABLES "^DRONE_(TAG|SEMVER|CALVER|PULL_REQUEST|CRON)"
+#define OPTIONAL_VARIABLES "^DRONE_(TAG|SEMVER|CALVER|PULL_REQUEST|CRON|BUILD_ACTION)"
+
+/* A Drone server would set these. */
+#define SERVER_VARIABLES                                                                           \
+    "^DRONE_(REPO_(BRANCH|PRIVATE|VISIBILITY)|BUILD_(LINK|TRIGGER)|COMMIT_AUTHOR_AVATAR|SYSTEM_.*" \
+    ")$"
 
 /* Linux's limit on the size of one argument or variable. */
 #define VALUE_LIMIT (128 * KIB)
@@ -155,13 +160,23 @@ static bool looks_like_code(const char *text)
     return strpbrk(text, "\n\"#$&'()*;<>?[\\`|{~") != NULL;
 }
 
+static void warn_of_unset(const Scope *scope, const char *name)
+{
+    if (g_regex_match_simple(SERVER_VARIABLES, name, 0, 0))
+        diagnose_as(scope->diagnostics, SEVERITY_WARNING,
+                    DIAGNOSIS(PROBLEM_VARIABLE, REMEDY_GIVE_BUILD_VARIABLE, name), scope->position,
+                    NULL, "${%s} is not known, so it is empty", name);
+    else if (!g_regex_match_simple(OPTIONAL_VARIABLES, name, 0, 0))
+        diagnose_warning(scope->diagnostics, scope->position,
+                         "${%s} is not set, so it is empty; for the shell's own, write $${%s}",
+                         name, name);
+}
+
 static const char *look_up(Expander *expander, const char *name)
 {
     const char *value = variables_get(expander->scope->variables, name);
-    if (!value && *expander->cursor == '}' && !g_regex_match_simple(OPTIONAL_VARIABLES, name, 0, 0))
-        diagnose_warning(expander->scope->diagnostics, expander->scope->position,
-                         "${%s} is not set, so it is empty; for the shell's own, write $${%s}",
-                         name, name);
+    if (!value && *expander->cursor == '}')
+        warn_of_unset(expander->scope, name);
     expander->has_shell_syntax |= value && looks_like_code(value);
     return value ?: "";
 }

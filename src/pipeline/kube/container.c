@@ -74,6 +74,9 @@ static json_t *gather_variables(const Pod *pod, const PipelineStep *step)
 {
     const Pipeline *pipeline = pod->pipeline;
     json_t *variables = json_copy(pipeline->variables);
+    for (const char *const *name = WORDS("DRONE_STAGE_STARTED", "DRONE_STAGE_FINISHED"); *name;
+         name++)
+        json_put(variables, *name, json_sprintf("%" PRId64, pod->now));
     set_text(variables, "DRONE_WORKSPACE", pipeline->workspace);
     set_field(variables, "DRONE_STAGE_MACHINE", json_pack("{ss}", "fieldPath", "spec.nodeName"));
     if (json_flag(pipeline->spec, "clone.skip_verify"))

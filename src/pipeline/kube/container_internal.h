@@ -16,6 +16,7 @@ typedef struct {
     const RunSettings *settings;
     const char *name;   /* of the Job and of its Secret */
     const char *failed; /* as manifests_of() takes it */
+    int64_t now;        /* likewise */
     json_t *secrets;    /* gets the values that the containers use */
 } Pod;
 

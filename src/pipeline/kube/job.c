@@ -130,7 +130,8 @@ static void create(PipelineJob *job)
     JSON_EACH (skipped, job->pipeline->skipped_steps)
         pipeline_job_note(job, NULL, NOTE_PROGRESS, "%s", json_text(skipped, ""));
     g_autofree char *failed = json_join(job->runner->failed, ",");
-    job->manifests = manifests_of(job->pipeline, &run->settings, failed);
+    job->manifests =
+        manifests_of(job->pipeline, &run->settings, failed, g_get_real_time() / G_USEC_PER_SEC);
     enter(job, JOB_CREATING);
     job->started = job->phase_started;
     g_autofree char *path = kube_path(run->kube, KUBE_BATCH, "jobs");

@@ -162,12 +162,13 @@ static json_t *secret_of(const Pod *pod)
     return secret;
 }
 
-Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed)
+Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed,
+                       int64_t now)
 {
     g_autofree char *slug = pipeline_slug(pipeline->name, JOB_SLUG_LIMIT);
     g_autofree char *name = g_strdup_printf("berth-%s-%u-%s", slug, pipeline->number, settings->id);
     json_auto_t *secrets = json_object();
-    const Pod pod = {pipeline, settings, name, failed, secrets};
+    const Pod pod = {pipeline, settings, name, failed, now, secrets};
     json_t *job = job_of(&pod);
     return (Manifests){job, json_is_blank(secrets) ? NULL : secret_of(&pod)};
 }

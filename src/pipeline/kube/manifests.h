@@ -20,8 +20,12 @@ typedef struct {
     json_t *secret; /* NULL if it needs none; it has no owner yet */
 } Manifests;
 
-/* `failed` has the names of the pipelines that have failed so far, with commas between. */
-Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed);
+/*
+ * `failed` has the names of the pipelines that have failed so far, with commas between. `now` is in
+ * Unix seconds.
+ */
+Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed,
+                       int64_t now);
 void manifests_clear(Manifests *manifests);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Manifests, manifests_clear)
 
