@@ -20,6 +20,8 @@ def check(ci, path):
     accepted = 0
     for build in BUILDS:
         result = ci.run("run", "--dry-run", *FACTS, *build, path, status=None)
+        if "error: no step would run" in result.stderr:
+            continue
         if result.returncode:
             return accepted, next(line for line in result.stderr.splitlines() if "error: " in line)
         jobs = [item for item in yaml.safe_load_all(result.stdout) if item["kind"] == "Job"]

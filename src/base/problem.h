@@ -116,6 +116,8 @@ typedef enum {
     REMEDY_TRUST_FILE, /* what needs the trust */
     REMEDY_TRUST_PLUGIN,
     REMEDY_GIVE_REMOTE,
+    REMEDY_SKIP_PIPELINE, /* its name */
+    REMEDY_ALLOW_EMPTY,
     REMEDY_GIVE_SECRET,
     REMEDY_GIVE_BUILD_VARIABLE, /* its name */
     REMEDY_CHOOSE_KUBE_CONTEXT,

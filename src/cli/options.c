@@ -49,6 +49,8 @@ const Option option_table[] = {
 
     {OPTIONS_RUN, 0, "dry-run", FLAG, AT(dry_run), NULL, "print the manifests, and ask no cluster"},
     {OPTIONS_RUN, 0, "pipeline", LIST, AT(pipelines), "NAME", "leave all other pipelines out"},
+    {OPTIONS_RUN, 0, "skip", LIST, AT(skipped_pipelines), "NAME", "leave a pipeline out, and run those that depend on it"},
+    {OPTIONS_RUN, 0, "allow-empty", FLAG, AT(allow_empty), NULL, "succeed although the file's conditions leave no step"},
     {OPTIONS_RUN, 0, "trusted", FLAG, AT(trusted), NULL, "allow privileged steps, host volumes and the like"},
     {OPTIONS_RUN, 0, "secret", LIST, AT(secrets), "NAME", "a secret, from the environment variable of that name"},
     {OPTIONS_RUN, 0, "secret-file", LIST, AT(secret_files), "FILE", "secrets as NAME=VALUE lines, or - for stdin"},

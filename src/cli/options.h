@@ -58,8 +58,8 @@ typedef struct {
     char **vars, **var_files, **copied;
     gboolean check;
 
-    gboolean dry_run, trusted;
-    char **pipelines, **secrets, **secret_files, **build_vars;
+    gboolean dry_run, trusted, allow_empty;
+    char **pipelines, **skipped_pipelines, **secrets, **secret_files, **build_vars;
     char *event, *branch, *tag, *ref, *commit, *remote, *repo, *build_number, *deploy_to;
     char *clone_image, *kubeconfig, *kube_context, *namespace, *time_limit, *start_timeout;
     char *node_timeout;

@@ -74,6 +74,9 @@ RemedyTexts cli_remedies = {
     [REMEDY_TRUST_FILE] = "%a needs --trusted",
     [REMEDY_TRUST_PLUGIN] = "%m; it gets them with --trusted",
     [REMEDY_GIVE_REMOTE] = "%m; give --remote, or write clone: {disable: true}",
+    [REMEDY_SKIP_PIPELINE] = "%m; to go on without that, use --skip \"%a\"",
+    [REMEDY_ALLOW_EMPTY] =
+        "%m\nchoose a build with --branch, --tag or --event, or accept this with --allow-empty",
     [REMEDY_GIVE_SECRET] = "%m; see --secret",
     [REMEDY_GIVE_BUILD_VARIABLE] = "%m; give it with --var %a=VALUE",
     [REMEDY_CHOOSE_KUBE_CONTEXT] = "%m; choose one with --context",

@@ -54,7 +54,7 @@ void run_print_summary(const Console *console, const GPtrArray *outcomes)
     static const char *const results[] = {
         [RESULT_SKIPPED] = "skipped",     [RESULT_SUCCESS] = "success",
         [RESULT_FAILURE] = "failure",     [RESULT_TIMED_OUT] = "timeout",
-        [RESULT_CANCELLED] = "cancelled",
+        [RESULT_CANCELLED] = "cancelled", [RESULT_BLOCKED] = "blocked",
     };
     json_auto_t *table = table_new("PIPELINE", "NODE", "CPU", "RESULT", "TIME");
     EACH (const PipelineOutcome, outcome, outcomes) {

@@ -5,6 +5,7 @@ library_sources += files(
   'model.c',
   'node_labels.c',
   'secrets.c',
+  'skipping.c',
   'drone/build_variables.c',
   'drone/checkout.c',
   'drone/file.c',

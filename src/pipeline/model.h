@@ -29,14 +29,18 @@ typedef struct {
     GPtrArray *dependencies; /* of PipelineStep */
     RunsOn runs;
     FailurePolicy failure;
-    bool is_clone, detached, privileged;
+    bool is_clone, is_service, detached, privileged;
 } PipelineStep;
 
-typedef struct {
+typedef struct Pipeline Pipeline;
+
+struct Pipeline {
     json_t *spec;
     const char *name;
     unsigned number; /* from 1 */
     char *left_out; /* why it does not run in this build; then the members after `runs` are unset */
+    bool unsupported;        /* it is left out only because berth cannot run its type */
+    const Pipeline *blocker; /* such a one that it depends on; then it runs only after a failure */
     GPtrArray *dependencies; /* of Pipeline */
     RunsOn runs;
 
@@ -48,7 +52,7 @@ typedef struct {
     json_t *variables;     /* those of the build and of this pipeline */
     GPtrArray *steps;      /* of PipelineStep */
     json_t *skipped_steps; /* a sentence for each step that `when` leaves out of this build */
-} Pipeline;
+};
 
 typedef struct {
     GPtrArray *pipelines; /* of Pipeline */

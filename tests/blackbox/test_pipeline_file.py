@@ -169,12 +169,50 @@ def test_the_keys_of_a_step_reach_its_container(berth):
     assert pod["automountServiceAccountToken"] is False
 
 
+MAC = "kind: pipeline\ntype: exec\nname: mac\nsteps: [{odd: 1}]\n"
+FOR_TAGS, FOR_FAILURES = {"event": "tag"}, {"status": "failure"}
+
+
 def test_other_types_are_skipped_by_name(berth):
-    result = dry_run(berth, "kind: pipeline\ntype: exec\nname: mac\nsteps: [{odd: 1}]\n",
-                     pipeline("after", type="kubernetes", depends_on=["mac"]),
+    result = dry_run(berth, MAC, pipeline("linux", type="kubernetes"),
                      "kind: signature\nhmac: 00\n", "")
-    assert list(pods(result)) == ["after"]
+    assert list(pods(result)) == ["linux"]
     assert result.stderr.startswith(".drone.yml:2:7: warning: mac: skipped: berth runs the types")
+
+
+@pytest.mark.parametrize("mac, flags, expected", [
+    (MAC, [], "linux alarm"),
+    (MAC, ["--skip", "tags"], "linux alarm"),
+    (MAC, ["--skip", "mac"], "linux release announce alarm"),
+    (MAC, ["--pipeline", "release"], "release"),
+    (MAC + "trigger: {event: tag}\n", [], "linux release announce alarm"),
+])
+def test_what_depends_on_a_pipeline_that_cannot_run_is_blocked(berth, mac, flags, expected):
+    result = dry_run(berth, mac, pipeline("linux"),
+                     pipeline("tags", trigger=FOR_TAGS, depends_on=["mac"]),
+                     pipeline("release", depends_on=["linux", "tags"]),
+                     pipeline("announce", depends_on=["release"]),
+                     pipeline("alarm", trigger=FOR_FAILURES, depends_on=["release"]), flags=flags)
+    assert list(pods(result)) == expected.split()
+    blocked = re.findall(r'warning: (\w+): blocked: it depends on mac.*--skip "mac"', result.stderr)
+    assert blocked == ([] if "release" in expected else ["release", "announce"])
+
+
+@pytest.mark.parametrize("documents, reasons, is_meant", [
+    ([MAC], "mac: its type is exec", False),
+    ([MAC, pipeline("a", depends_on=["mac"])], "mac: its type is exec\n    a: blocked", False),
+    ([pipeline("a", trigger=FOR_TAGS)], "a: trigger.event does not match", True),
+    ([pipeline("a", trigger=FOR_FAILURES)], "a: it is only for failures", True),
+    ([pipeline("a", step("a", when=FOR_FAILURES))], "a: it is only for failures", True),
+    ([pipeline("a", step("a", when=FOR_TAGS), clone={}, services=[step("db")])],
+     "a: no step's conditions match", True),
+])
+def test_a_run_with_nothing_to_do_fails(berth, documents, reasons, is_meant):
+    dry_run(berth, *documents, flags=["--allow-empty"], status=0 if is_meant else 1)
+    said = berth.run("run", status=1).stderr
+    assert f"berth: error: no step would run:\n    {reasons}\n" in said
+    assert ("--allow-empty" in said) == is_meant
+    berth.run("run", "--allow-empty", status=0 if is_meant else 1)
 
 
 def test_secrets_are_not_printed(berth):
@@ -260,11 +298,12 @@ def test_a_fault_is_named_with_its_place(berth, text, expected):
     ("services: [{name: my_db, image: x}]", '6:19: warning: "my_db" is no host name'),
 ])
 def test_what_may_not_work_as_meant_is_warned_of(berth, text, expected):
-    assert f".drone.yml:{expected}" in dry_run(berth, STEP + text).stderr
+    assert f".drone.yml:{expected}" in dry_run(berth, STEP + text, flags=["--allow-empty"]).stderr
 
 
 @pytest.mark.parametrize("flags, expected", [
     (["--pipeline", "defualt"], 'the file has no pipeline "defualt"; did you mean "default"?'),
+    (["--skip", "mac"], 'the file has no pipeline "mac"'),
     (["--secret", "a=w0rd"], "--secret takes the name of an environment variable"),
     (["--secret", "a"], "the secret a is not in the environment"),
     (["--secret-file", "secrets"], "secrets:1:10: error: write this line as NAME=VALUE"),

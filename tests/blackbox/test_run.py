@@ -184,6 +184,16 @@ def test_pipelines_wait_for_each_other_and_go_by_the_status(tour):
     assert status == "failure" and "plugin" in failed.split(",")
 
 
+def test_a_blocked_pipeline_fails_the_run(ci):
+    report = ci.pipelines(pipeline("linux"), pipeline("mac", type="exec"),
+                          pipeline("release", depends_on=["linux", "mac"], trigger=ALWAYS),
+                          status=1)
+    assert [outcome for _, _, outcome in report.summary.values()] == [
+        "success", "skipped", "blocked"]
+    assert "release: error: blocked: mac has not run" in report.stderr
+    assert not report.steps("release")
+
+
 class PrivateFiles(http.server.SimpleHTTPRequestHandler):
     """Git's dumb protocol, for one user."""
 

@@ -7,6 +7,7 @@
 #include "image/reference.h"
 #include "pipeline/drone/build_variables.h"
 #include "pipeline/drone/file.h"
+#include "pipeline/skipping.h"
 
 #include <unistd.h>
 
@@ -51,8 +52,8 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
         diagnose_failure(diagnostics, NOWHERE, error);
         return NULL;
     }
-    const PipelineOptions reading = {variables, options->pipelines, options->clone_image,
-                                     options->trusted};
+    const PipelineOptions reading = {variables, options->pipelines, options->skipped_pipelines,
+                                     options->clone_image, options->trusted};
     g_autofree char *name = file_display_name(path);
     return pipeline_file_parse(text, name, &reading, diagnostics);
 }
@@ -74,6 +75,8 @@ static void print_manifests(const Invocation *invocation, const PipelineRun *run
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, text}, run->data);
             continue;
         }
+        if (pipeline->blocker && !pipeline->runs.on_failure)
+            continue;
         JSON_EACH (skipped, pipeline->skipped_steps)
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(skipped, "")},
                          run->data);
@@ -138,10 +141,14 @@ ExitStatus verb_run(const Invocation *invocation)
     g_autoptr(Secrets) secrets =
         secrets_load(options->secret_files, options->secrets, environ, diagnostics);
     check_options(options, diagnostics);
-    if (!diagnostics->errors)
+    bool has_work =
+        !diagnostics->errors && skipping_check_work(file, options->allow_empty, diagnostics);
+    if (has_work)
         secrets_check(secrets, file, diagnostics);
-    if (!report(invocation, diagnostics) || !file)
+    if (!report(invocation, diagnostics))
         return EXIT_FAILED;
+    if (!has_work)
+        return EXIT_DONE;
 
     RunPrinter printer = run_printer_new(invocation, file);
     const PipelineRun run = {

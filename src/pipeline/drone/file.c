@@ -10,6 +10,7 @@
 #include "pipeline/drone/steps_internal.h"
 #include "pipeline/drone/substitute_internal.h"
 #include "pipeline/graph.h"
+#include "pipeline/skipping.h"
 
 #define DEFAULT_WORKSPACE "/drone/src"
 #define TYPES WORDS("docker", "kubernetes")
@@ -159,12 +160,18 @@ static void check_pipeline(const Loader *loader, const Pipeline *pipeline)
                     "checkout with an origin");
 }
 
+static bool is_among(char *const *names, const Pipeline *pipeline)
+{
+    return names && g_strv_contains((const char *const *)names, pipeline->name);
+}
+
 static char *why_left_out(const Loader *loader, const Pipeline *pipeline)
 {
-    char *const *only = loader->options->only;
-    if (only && !g_strv_contains((const char *const *)only, pipeline->name))
+    const PipelineOptions *options = loader->options;
+    if ((options->only && !is_among(options->only, pipeline)) ||
+        is_among(options->skipped, pipeline))
         return g_strdup("not asked for");
-    const char *unmet = conditions_unmet(json_at(pipeline->spec, "trigger"), pipeline->variables);
+    const char *unmet = conditions_unmet(json_at(pipeline->spec, "trigger"), options->variables);
     return unmet ? g_strdup_printf("trigger.%s does not match", unmet) : NULL;
 }
 
@@ -182,12 +189,24 @@ static void skip_other_type(const Loader *loader, Pipeline *pipeline, const json
     Guess guess = {.written = json_text(header, "type")};
     for (const char *const *type = TYPES; *type; type++)
         guess_consider(&guess, *type);
-    pipeline->left_out = g_strdup_printf("its type is %s", guess.written);
+    pipeline->left_out = why_left_out(loader, pipeline);
+    if (pipeline->left_out && !guess.best)
+        return;
+    pipeline->unsupported = pipeline->runs.on_success;
+    pipeline->left_out = pipeline->left_out ?: g_strdup_printf("its type is %s", guess.written);
     g_autofree char *hint = guess_hint(&guess);
     diagnose(loader->diagnostics, guess.best ? SEVERITY_ERROR : SEVERITY_WARNING,
              position_of(loader, header, "type"), pipeline->name,
              "%sberth runs the types docker and kubernetes, not \"%s\"%s",
              guess.best ? "" : "skipped: ", guess.written, hint);
+}
+
+static bool has_own_step(const Pipeline *pipeline)
+{
+    EACH (const PipelineStep, step, pipeline->steps)
+        if (!step->is_clone && !step->is_service)
+            return true;
+    return false;
 }
 
 static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *pipeline)
@@ -196,8 +215,8 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     json_auto_t *header =
         read_document(loader, root, loader->options->variables, WORDS("type", "name", "platform"));
     if (!g_strv_contains(TYPES, json_text_or(header, "type", "docker"))) {
-        pipeline->spec =
-            read_document(loader, root, loader->options->variables, WORDS("name", "depends_on"));
+        pipeline->spec = read_document(loader, root, loader->options->variables,
+                                       WORDS("name", "depends_on", "trigger"));
         name_pipeline(pipeline);
         skip_other_type(loader, pipeline, header);
         return;
@@ -213,8 +232,10 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     resolve_workspace(loader, pipeline);
     check_pipeline(loader, pipeline);
     steps_arrange(pipeline, loader->options, loader->file->origins, loader->diagnostics);
-    if (!pipeline->left_out && !pipeline->steps->len)
+    if (!pipeline->left_out && !has_own_step(pipeline)) {
         pipeline->left_out = g_strdup("no step's conditions match");
+        g_ptr_array_set_size(pipeline->steps, 0);
+    }
 }
 
 static void add_document(const Loader *loader, const YamlNode *root)
@@ -245,6 +266,16 @@ static void add_document(const Loader *loader, const YamlNode *root)
     }
 }
 
+static void check_names(const Loader *loader, const json_t *specs, char *const *names)
+{
+    for (char *const *name = names; name && *name; name++)
+        if (graph_find(specs, *name) < 0) {
+            g_autofree char *hint = graph_hint(specs, *name);
+            diagnose_error(loader->diagnostics, NOWHERE, "the file has no pipeline \"%s\"%s", *name,
+                           hint);
+        }
+}
+
 static void link_dependencies(const Loader *loader)
 {
     GPtrArray *pipelines = loader->file->pipelines;
@@ -252,18 +283,15 @@ static void link_dependencies(const Loader *loader)
     EACH (const Pipeline, pipeline, pipelines)
         json_array_append(specs, pipeline->spec);
     graph_check(specs, "pipeline", loader->file->origins, loader->diagnostics);
-    for (char *const *name = loader->options->only; name && *name; name++)
-        if (graph_find(specs, *name) < 0) {
-            g_autofree char *hint = graph_hint(specs, *name);
-            diagnose_error(loader->diagnostics, NOWHERE, "the file has no pipeline \"%s\"%s", *name,
-                           hint);
-        }
+    check_names(loader, specs, loader->options->only);
+    check_names(loader, specs, loader->options->skipped);
     if (loader->diagnostics->errors)
         return;
     EACH (const Pipeline, pipeline, pipelines)
         JSON_EACH (name, json_at(pipeline->spec, "depends_on"))
             g_ptr_array_add(pipeline->dependencies,
                             pipelines->pdata[graph_find(specs, json_text(name, ""))]);
+    skipping_find_blockers(loader->file, loader->diagnostics);
 }
 
 PipelineFile *pipeline_file_parse(const char *text, const char *name,

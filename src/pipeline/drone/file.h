@@ -9,6 +9,7 @@
 typedef struct {
     const json_t *variables; /* from build_variables() */
     char *const *only;       /* the pipelines to run; NULL for all */
+    char *const *skipped;    /* those to leave out; may be NULL */
     const char *clone_image; /* NULL for Drone's */
     bool trusted;
 } PipelineOptions;

@@ -133,6 +133,7 @@ static PipelineStep *add_step(const Arranger *arranger, json_t *spec, size_t ind
     GPtrArray *steps = arranger->pipeline->steps;
     const char *name = json_text(spec, "name"), *failure = json_text(spec, "failure");
     g_autofree char *slug = pipeline_slug(name, CONTAINER_SLUG_LIMIT);
+    bool is_service = index >= arranger->clones && index < arranger->clones + arranger->services;
     PipelineStep *step = g_new(PipelineStep, 1);
     *step = (PipelineStep){
         json_incref(spec),
@@ -145,8 +146,8 @@ static PipelineStep *add_step(const Arranger *arranger, json_t *spec, size_t ind
                    : strstr(failure, "fast")      ? FAILURE_FAIL_FAST
                                                   : FAILURE_FAIL,
         .is_clone = index < arranger->clones,
-        .detached = json_flag(spec, "detach") ||
-                    (index >= arranger->clones && index < arranger->clones + arranger->services),
+        .is_service = is_service,
+        .detached = is_service || json_flag(spec, "detach"),
         .privileged = grant_privileges(arranger, spec),
     };
     step->host_name = step->detached ? host_name_of(arranger, step) : NULL;
@@ -168,8 +169,7 @@ static bool may_read_workspace(const Arranger *arranger, const json_t *spec)
 static bool starts_with_pod(const Arranger *arranger, size_t index)
 {
     const PipelineStep *step = arranger->steps[index];
-    return index >= arranger->clones && index < arranger->clones + arranger->services &&
-           step->runs.on_success && !has(step->spec, "commands") &&
+    return step->is_service && step->runs.on_success && !has(step->spec, "commands") &&
            !has(step->spec, "depends_on") && !may_read_workspace(arranger, step->spec);
 }
 

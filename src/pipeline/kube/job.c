@@ -4,6 +4,7 @@
 #include "base/each.h"
 #include "base/units.h"
 #include "pipeline/kube/placement_internal.h"
+#include "pipeline/skipping.h"
 
 #define LOG_DRAIN_TIMEOUT (2 * SECOND)
 #define TERMINATION_TIMEOUT (15 * SECOND)
@@ -138,8 +139,14 @@ static void create(PipelineJob *job)
     kube_send(run->kube, &(KubeRequest){"POST", path, job->manifests.job}, on_job, job);
 }
 
-/* As in Drone, the status is that of the whole build, and not only of the pipeline's dependencies.
- */
+static void block(const PipelineJob *job)
+{
+    job->outcome->result = RESULT_BLOCKED;
+    pipeline_job_note(job, NULL, NOTE_FAILURE, "blocked: %s has not run",
+                      job->pipeline->blocker->name);
+}
+
+/* As in Drone, the status is that of the whole build, not only of the pipeline's dependencies. */
 static void await_dependencies(PipelineJob *job)
 {
     const Runner *runner = job->runner;
@@ -153,6 +160,8 @@ static void await_dependencies(PipelineJob *job)
         pipeline_job_note(job, NULL, NOTE_PROGRESS, "skipped: %s", pipeline->left_out);
     else if (cancel_requested(runner->run->cancel))
         job->outcome->result = RESULT_CANCELLED;
+    else if (skipping_is_blocked(pipeline) && !failure)
+        block(job);
     else if (!conditions_allow(pipeline->runs, failure))
         pipeline_job_note(job, NULL, NOTE_PROGRESS, "skipped: %s has failed",
                           failure ? "another pipeline" : "nothing");

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef enum {
     RESULT_SKIPPED,
+    RESULT_BLOCKED, /* by a dependency that berth cannot run */
     RESULT_SUCCESS,
     RESULT_FAILURE,
     RESULT_TIMED_OUT,
