@@ -10,6 +10,7 @@ library_sources += files(
   'drone/checkout.c',
   'drone/file.c',
   'drone/node_selector.c',
+  'drone/other_formats.c',
   'drone/schema.c',
   'drone/steps.c',
   'drone/substitute.c',

@@ -239,7 +239,7 @@ def test_a_file_reads_the_same_however_it_is_saved(berth, encoding, newline):
 
 @pytest.mark.parametrize("text, expected", [
     ("", "1:1: error: the file has no pipeline"),
-    ("pipeline: {build: {image: a}}", "1:1: error: a document needs \"kind: pipeline\"; this is"),
+    ("steps: [{name: a, image: b}]", '1:1: error: a document needs "kind: pipeline"'),
     ("kind: template", "1:7: error: kind takes pipeline"),
     (HEAD, '1:1: error: default: a pipeline needs "steps"'),
     (HEAD + "steps: [{name: a}]", '3:9: error: a: a step needs "image"'),
@@ -286,6 +286,21 @@ def test_a_file_reads_the_same_however_it_is_saved(berth, encoding, newline):
 def test_a_fault_is_named_with_its_place(berth, text, expected):
     result = dry_run(berth, text, status=1)
     assert f".drone.yml:{expected}" in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("name, text, expected", [
+    ("a.yml", "steps: {test: {image: a}}", "a Woodpecker file"),
+    ("a.yml", "when: [{event: push}]\nsteps: [{name: a, image: b}]", "a Woodpecker file"),
+    (".woodpecker/a.yml", "steps: [{name: a, image: b}]", "a Woodpecker file"),
+    ("a.yml", "pipeline: {build: {image: a}}", "the format of Drone 0.8"),
+    ("a.yml", "on: push\njobs: {}", "a GitHub Actions file"),
+    ("a.yml", "stages: [test]", "a GitLab CI file"),
+    (".drone.jsonnet", "local a = {b: 1};\n[a]", "Jsonnet"),
+    (".drone.star", "def main(ctx):\n  return []", "Starlark"),
+])
+def test_a_file_of_another_program_is_recognised(berth, name, text, expected):
+    berth.write(name, text)
+    assert f"{name}:1:1: error: this is {expected}" in berth.run("run", name, status=1).stderr
 
 
 @pytest.mark.parametrize("text, expected", [

@@ -6,6 +6,7 @@
 #include "document/yaml_scalar.h"
 #include "image/platform.h"
 #include "pipeline/drone/node_selector_internal.h"
+#include "pipeline/drone/other_formats_internal.h"
 #include "pipeline/drone/schema_internal.h"
 #include "pipeline/drone/steps_internal.h"
 #include "pipeline/drone/substitute_internal.h"
@@ -238,6 +239,16 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     }
 }
 
+/* `format` is what the file seems to be instead, or NULL. */
+static void refuse_format(Diagnostics *diagnostics, Position position, const char *format)
+{
+    if (format)
+        diagnose_error(diagnostics, position,
+                       "%s; berth runs only the YAML files of Drone 1 and later", format);
+    else
+        diagnose_error(diagnostics, position, "a document needs \"kind: pipeline\"");
+}
+
 static void add_document(const Loader *loader, const YamlNode *root)
 {
     const YamlNode *kind = yaml_get(root, "kind");
@@ -245,8 +256,8 @@ static void add_document(const Loader *loader, const YamlNode *root)
     if (yaml_is_null(root))
         return;
     if (yaml_is_null(kind) || !kind->text) {
-        diagnose_error(loader->diagnostics, root->position, "a document needs \"kind: pipeline\"%s",
-                       yaml_get(root, "pipeline") ? "; this is the format of Drone 0.8" : "");
+        refuse_format(loader->diagnostics, root->position,
+                      other_format_of_name(root->position.file) ?: other_format_of_document(root));
     } else if (!g_strv_contains(WORDS("pipeline", "secret", "signature"), kind->text)) {
         diagnose_error(loader->diagnostics, kind->position,
                        "kind takes pipeline, secret or signature, not \"%s\"", kind->text);
@@ -298,6 +309,8 @@ PipelineFile *pipeline_file_parse(const char *text, const char *name,
                                   const PipelineOptions *options, Diagnostics *diagnostics)
 {
     g_autoptr(YamlTree) tree = substitute_parse(text, name, diagnostics);
+    if (!tree && other_format_of_name(name))
+        refuse_format(diagnostics, position_in_text(name, "", 0), other_format_of_name(name));
     if (!tree)
         return NULL;
     g_autoptr(PipelineFile) file = g_new(PipelineFile, 1);
