@@ -15,6 +15,7 @@ library_sources += files(
   'drone/steps.c',
   'drone/substitute.c',
   'kube/container.c',
+  'kube/host_path.c',
   'kube/job.c',
   'kube/manifests.c',
   'kube/placement.c',

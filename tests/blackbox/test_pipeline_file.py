@@ -169,6 +169,15 @@ def test_the_keys_of_a_step_reach_its_container(berth):
     assert pod["automountServiceAccountToken"] is False
 
 
+def test_a_host_volume_has_the_type_that_its_name_implies(berth):
+    types = {"/var/run/docker.sock": "Socket", "/usr/bin/docker": "File", "/tmp/cache": None,
+             "/root/.docker/config.json": "File", "/etc/app.conf/": None, "/usr/bin": None}
+    pod = only_pod(berth, pipeline("a", volumes=[{"name": path, "host": {"path": path}}
+                                                 for path in types]), "--trusted")
+    assert {volume["hostPath"]["path"]: volume["hostPath"].get("type")
+            for volume in pod["volumes"] if "hostPath" in volume} == types
+
+
 MAC = "kind: pipeline\ntype: exec\nname: mac\nsteps: [{odd: 1}]\n"
 FOR_TAGS, FOR_FAILURES = {"event": "tag"}, {"status": "failure"}
 

@@ -61,6 +61,14 @@ def tour(tmp_path_factory, kube_lab):
                  step("ask", "until wget -qO- http://web/ 2>&-; do sleep 0.2; done",
                       "until wget -qO- http://late:81/ 2>&-; do sleep 0.2; done"),
                  services=[step("web")], platform=ARM),
+        pipeline("ports", step("ask", "until [ -e lost ]; do sleep 0.2; done", "wget -qO- new"),
+                 plugin("last", "true"),
+                 services=[step("old"), step("new", "until wget -q old 2>&-; do sleep 0.2; done",
+                                             "trap 'touch lost' EXIT", "httpd -f")]),
+        pipeline("socket", step("build", "true", volumes=[{"name": "v", "path": "/v"}]),
+                 volumes=[{"name": "v", "host": {"path": "/run/docker.sock"}}], platform=ARM),
+        pipeline("file", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
+                 volumes=[{"name": "v", "host": {"path": "/var/log/absent.json"}}]),
         pipeline("secret", step("show", 'echo "<$PASSWORD>"', 'echo "$KEY"',
                                 'printf %s "$PASSWORD" | base64',
                                 r'printf "hun\033[1m%s\n" "$${PASSWORD#hun}"', **password),
@@ -97,8 +105,12 @@ def tour(tmp_path_factory, kube_lab):
         pipeline("private", step("pull", "echo in", image=f"{PRIVATE_REGISTRY}/box:multi"),
                  image_pull_secrets=["login"], platform=ARM),
         pipeline("trusted", step("mount", "mount -t tmpfs x /www", "ls -d /host/pods",
-                                 privileged=True, volumes=[{"name": "logs", "path": "/host"}]),
-                 volumes=[{"name": "logs", "host": {"path": "/var/log"}}]),
+                                 "test -S /socket", privileged=True,
+                                 volumes=[{"name": "logs", "path": "/host"},
+                                          {"name": "socket", "path": "/socket"}]),
+                 volumes=[{"name": "logs", "host": {"path": "/var/log"}},
+                          {"name": "socket", "host": {"path": "/run/containerd/containerd.sock"}},
+                          {"name": "unused", "host": {"path": "/run/docker.sock"}}]),
         pipeline("deploy", depends_on=["plugin"]),
         pipeline("alarm", step("say", "echo $DRONE_BUILD_STATUS $DRONE_FAILED_STAGES"),
                  depends_on=["deploy"], trigger=ON_FAILURE),
@@ -118,6 +130,12 @@ def test_steps_share_the_workspace_and_volumes(tour):
 def test_services_answer_to_their_names_and_cannot_fail(tour):
     assert tour.output("serve/ask") == ["hello", "late"]
     assert tour.result("serve") == "success"
+
+
+def test_a_service_that_ends_is_reported(tour):
+    assert (tour.output("ports/ask"), tour.result("ports")) == (["hello"], "success")
+    assert "ports/new: warning: ended early with exit code 1; if another service" in tour.stderr
+    assert "ports/old" not in tour.stderr
 
 
 def test_a_secret_reaches_only_its_step_and_is_masked(tour):
@@ -176,6 +194,13 @@ def test_a_private_image_is_pulled_with_a_secret(tour):
 
 def test_a_trusted_file_reaches_the_node(tour):
     assert tour.output("trusted/mount") == ["/host/pods"]
+    assert tour.result("trusted") == "success"
+
+
+def test_a_socket_or_file_that_the_node_lacks_is_not_made_a_directory(tour, kube_lab):
+    assert "socket: error: cannot start: the node node2 has no Docker at /run/" in tour.stderr
+    assert "file: error: cannot start: the node node1 has no file /var/log/absent" in tour.stderr
+    assert not (kube_lab.directory / "1/log/absent.json").exists()
 
 
 def test_pipelines_wait_for_each_other_and_go_by_the_status(tour):

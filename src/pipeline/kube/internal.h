@@ -35,7 +35,8 @@ typedef struct {
     PipelineJob *job;
     const PipelineStep *step;
     StepRunState state;
-    bool wanted; /* its `when` matched the status when it became active */
+    bool wanted;        /* its `when` matched the status when it became active */
+    bool in_background; /* it is detached, and has not been seen to end */
     StartFailure start_failure;
     KubeLog *log;
 } StepRun;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "pipeline/kube/container_internal.h"
+#include "pipeline/kube/host_path_internal.h"
 #include "pipeline/kube/placement_internal.h"
 #include "pipeline/kube/script_internal.h"
 
@@ -45,6 +46,9 @@ static json_t *volume_of(const json_t *model, int index)
         {0},
     };
     json_t *volume = renamed(model, sources);
+    const char *type = host_path_type(json_text(model, "host.path"));
+    if (type)
+        json_put(volume, "hostPath.type", json_string(type));
     if (*json_text(model, "temp.medium"))
         json_put(volume, "emptyDir.medium", json_string("Memory"));
     if (json_is_blank(volume))

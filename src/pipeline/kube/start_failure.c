@@ -7,6 +7,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "pipeline/kube/host_path_internal.h"
 
 #define QUERY_INTERVAL (3 * SECOND)
 
@@ -144,6 +145,12 @@ bool start_failure_ends_pod(PipelineJob *job)
         g_clear_pointer(&job->warning, g_free);
     }
     query_events(job);
+    g_autofree char *missing =
+        job->warning ? host_path_explain(job->warning, json_text(job->pod, "spec.nodeName")) : NULL;
+    if (missing) {
+        pipeline_job_note(job, NULL, NOTE_FAILURE, "cannot start: %s", missing);
+        return true;
+    }
     g_autofree char *unscheduled = why_unscheduled(job->pod);
     if (unscheduled && may_get_resources(job))
         job->start_failure.since = 0;

@@ -146,6 +146,7 @@ static void follow(StepRun *step_run)
             kube_log_follow(job->runner->run->kube, json_text(job->pod, "metadata.name"),
                             step_run->step->container, on_line, step_run);
     if (step_run->step->detached && !never_started(end)) {
+        step_run->in_background = true;
         /* No step depends on a service that starts with the pod. */
         end_step(step_run, has_dependents(step_run) && (step_run->step->gate != GATE_SHELL || end));
         return;
@@ -154,6 +155,33 @@ static void follow(StepRun *step_run)
         kube_log_finish(step_run->log);
     if (end && (never_started(end) || kube_log_has_ended(step_run->log)))
         handle_exit(step_run, end);
+}
+
+static bool shares_network(const StepRun *step_run)
+{
+    EACH_STEP_RUN (other, step_run->job)
+        if (other != step_run && other->step->detached)
+            return true;
+    return false;
+}
+
+/* As in Drone, the end fails nothing. But another service may then answer in this one's place. */
+static void watch_background(StepRun *step_run)
+{
+    const json_t *end = json_at(status_of(step_run), "state.terminated");
+    if (!end)
+        return;
+    step_run->in_background = false;
+    kube_log_finish(step_run->log);
+    int code = (int)json_int(end, "exitCode");
+    if (json_text_is(end, "message", GATE_SKIPPED))
+        return;
+    pipeline_job_note(step_run->job, step_run->step, code ? NOTE_WARNING : NOTE_PROGRESS,
+                      "ended early with exit code %d%s", code,
+                      json_text_is(end, "reason", "OOMKilled") ? " (OOMKilled)"
+                      : code && shares_network(step_run)
+                          ? "; if another service took its port, that one now answers to both names"
+                          : "");
 }
 
 static void await_dependencies(StepRun *step_run)
@@ -222,6 +250,8 @@ bool step_sequence_advance(PipelineJob *job)
                 await_dependencies(step_run);
             else if (step_run->state == STEP_RUN_ACTIVE)
                 follow(step_run);
+            if (step_run->in_background)
+                watch_background(step_run);
             if (job->phase != JOB_RUNNING)
                 return false;
             moved |= step_run->state != before;
