@@ -56,6 +56,12 @@ def test_a_pull_request_does_not_come_from_its_target(berth):
         "7", "main", ""]
 
 
+@pytest.mark.parametrize("flags", [["--ref", "refs/heads/main", "--branch", ""],
+                                   ["--branch", "main", "--tag", ""]])
+def test_an_empty_variable_of_another_ci_is_no_branch_or_tag(berth, flags):
+    assert drone(only_pod(berth, STEP, *flags)) == drone(only_pod(berth, STEP, "--branch", "main"))
+
+
 @pytest.mark.parametrize("tag, semver, calver", [
     ("v1.2.3", "1.2.3", None), ("v18.1.0", "18.1.0", None), ("22.04", None, "22.04"),
     ("22.04-rc", None, None), ("2024.01.00-beta.1", "2024.1.0-beta.1", "2024.01.00-beta.1"),

@@ -20,6 +20,12 @@ static int64_t look_up_timeout(const Options *options)
     return options_duration(options->request_timeout, 0) ?: 5 * SECOND;
 }
 
+/* Another CI sets its variable for a branch or a tag to "" if the build has none. */
+static const char *unless_empty(const char *text)
+{
+    return text && *text ? text : NULL;
+}
+
 static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics)
 {
     const Options *options = invocation->options;
@@ -33,8 +39,8 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
     const BuildInfo facts = {
         .checkout = directory,
         .event = options->event,
-        .branch = options->branch,
-        .tag = options->tag,
+        .branch = unless_empty(options->branch),
+        .tag = unless_empty(options->tag),
         .ref = options->ref,
         .commit = options->commit,
         .remote = options->remote,
