@@ -116,6 +116,7 @@ typedef enum {
     REMEDY_TRUST_FILE, /* what needs the trust */
     REMEDY_TRUST_PLUGIN,
     REMEDY_GIVE_REMOTE,
+    REMEDY_GIVE_REF,
     REMEDY_SKIP_PIPELINE, /* its name */
     REMEDY_ALLOW_EMPTY,
     REMEDY_GIVE_SECRET,

@@ -74,6 +74,7 @@ RemedyTexts cli_remedies = {
     [REMEDY_TRUST_FILE] = "%a needs --trusted",
     [REMEDY_TRUST_PLUGIN] = "%m; it gets them with --trusted",
     [REMEDY_GIVE_REMOTE] = "%m; give --remote, or write clone: {disable: true}",
+    [REMEDY_GIVE_REF] = "%m; give --branch, --tag or --ref",
     [REMEDY_SKIP_PIPELINE] = "%m; to go on without that, use --skip \"%a\"",
     [REMEDY_ALLOW_EMPTY] =
         "%m\nchoose a build with --branch, --tag or --event, or accept this with --allow-empty",

@@ -101,14 +101,19 @@ def test_the_remote_is_asked_only_if_needed_and_may_not_prompt(berth, origin):
     assert (berth.directory / "asked").read_text() == "force\n"
 
 
+def test_auto_tag_is_refused_on_a_detached_head(berth, origin):
+    git(berth.directory, "checkout", "--detach")
+    said = dry_run(berth, STEP + "  settings: {default_tags: true}", status=1).stderr
+    assert ".drone.yml:6:28: error: a: auto_tag needs a branch or a tag" in said
+    assert not dry_run(berth, AUTO_TAG, flags=["--branch", "trunk"]).stderr
+
+
 @pytest.mark.parametrize("keys, flags, expected", [
     ({"settings": {"auto_tag": True}}, ["--branch", "main"],
      "a: the default branch is not known, so auto_tag may publish nothing; "
      "give it with --var DRONE_REPO_BRANCH=VALUE"),
     ({"settings": {"auto_tag": True}}, ["--branch", "fix", "--var", "DRONE_REPO_BRANCH=main"],
      "a: auto_tag publishes only tags and the branch main, so nothing for refs/heads/fix"),
-    ({"settings": {"default_tags": True}}, ["--var", "DRONE_REPO_BRANCH=main"],
-     "a: auto_tag publishes only tags and the branch main, so nothing for a detached HEAD"),
     ({"settings": {"auto_tag": True}}, ["--branch", "a", "--var", "DRONE_REPO_BRANCH=a"], None),
     ({"settings": {"auto_tag": True}}, ["--tag", "v1.0.0"], None),
     ({"settings": {"auto_tag": False}}, [], None),

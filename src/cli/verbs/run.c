@@ -13,8 +13,7 @@
 
 #define USUAL_FILE ".drone.yml"
 
-/* The nodes may reach a registry or a remote that this machine does not: that must not take long.
- */
+/* The nodes may reach a registry or remote that this machine does not, so the wait is short. */
 static int64_t look_up_timeout(const Options *options)
 {
     return options_duration(options->request_timeout, 0) ?: 5 * SECOND;

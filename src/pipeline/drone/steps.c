@@ -84,10 +84,13 @@ static void check_default_branch(const Arranger *arranger, const json_t *spec)
                     DIAGNOSIS(PROBLEM_VARIABLE, REMEDY_GIVE_BUILD_VARIABLE, "DRONE_REPO_BRANCH"),
                     position, name, "the default branch is not known, so %s",
                     skips ? "auto_tag may publish nothing" : "DRONE_REPO_BRANCH is empty");
+    else if (skips && !*ref)
+        diagnose_as(arranger->diagnostics, SEVERITY_ERROR,
+                    DIAGNOSIS(PROBLEM_VARIABLE, REMEDY_GIVE_REF), position, name,
+                    "auto_tag needs a branch or a tag, and the checkout is on none");
     else if (skips)
         diagnose(arranger->diagnostics, SEVERITY_WARNING, position, name,
-                 "auto_tag publishes only tags and the branch %s, so nothing for %s", branch,
-                 *ref ? ref : "a detached HEAD");
+                 "auto_tag publishes only tags and the branch %s, so nothing for %s", branch, ref);
 }
 
 /* Drone runs its own image builders as privileged by default, so files do not ask for that. */
