@@ -8,7 +8,8 @@ import yaml
 
 from harness.kube import KubeLab, Pipelines, why_no_kube_lab
 
-FACTS = ["--trusted", "--remote", "https://git.example.com/shop/web.git", "--commit", "0" * 40]
+FACTS = ["--trusted", "--remote", "https://git.example.com/shop/web.git", "--commit", "0" * 40,
+         "--var", "DRONE_REPO_BRANCH=master"]
 BUILDS = (["--branch", "master"], ["--branch", "main", "--ref", "refs/pull/1/head"],
           ["--tag", "v1.2.3"])
 PINS = {"kubernetes.io/os", "kubernetes.io/arch"}
@@ -19,6 +20,8 @@ def check(ci, path):
     accepted = 0
     for build in BUILDS:
         result = ci.run("run", "--dry-run", *FACTS, *build, path, status=None)
+        if "error: no step would run" in result.stderr:
+            continue
         if result.returncode:
             return accepted, next(line for line in result.stderr.splitlines() if "error: " in line)
         jobs = [item for item in yaml.safe_load_all(result.stdout) if item["kind"] == "Job"]

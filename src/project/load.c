@@ -26,7 +26,6 @@ static StackLoad *load_new(const ComposeInput *common, ProjectStack *stack)
     load->input.env_files = json_to_strv(stack->env_files);
     load->input.profiles = json_to_strv(profiles);
     load->input.only = stack->chosen ? common->only : NULL;
-    load->input.build |= json_flag(project->model, "build");
     load->input.no_decrypt |= !stack->chosen;
     return load;
 }
@@ -139,6 +138,7 @@ void project_load(Project *project, Diagnostics *diagnostics)
     ComposeInput common = project->input.compose;
     common.environment = variables;
     common.decrypted = decrypted;
+    common.build |= json_flag(project->model, "build");
     g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func(load_free);
     EACH (ProjectStack, stack, project->stacks)
         g_ptr_array_add(loads, load_new(&common, stack));

@@ -6,32 +6,8 @@ import re
 import pytest
 import yaml
 
+from harness.dry_run import HEAD, STEP, dry_run, only_pod, pods, variables
 from harness.kube import git, pipeline, step
-
-HEAD = "kind: pipeline\nclone: {disable: true}\n"
-STEP = HEAD + "steps:\n- name: a\n  image: alpine\n"
-
-
-def dry_run(berth, *documents, flags=(), **options):
-    """Each document is text, or what YAML makes text of."""
-    berth.write(".drone.yml", "---\n".join(
-        document if isinstance(document, str) else yaml.safe_dump(document, sort_keys=False)
-        for document in documents))
-    return berth.run("run", "--dry-run", *flags, **options)
-
-
-def pods(result):
-    return {job["metadata"]["annotations"]["berth/pipeline-name"]: job["spec"]["template"]["spec"]
-            for job in yaml.safe_load_all(result.stdout) if job["kind"] == "Job"}
-
-
-def only_pod(berth, document, *flags):
-    (pod,) = pods(dry_run(berth, document, flags=flags)).values()
-    return pod
-
-
-def variables(container):
-    return {entry["name"]: entry.get("value", entry.get("valueFrom")) for entry in container["env"]}
 
 
 def test_every_pod_selects_its_platform_in_any_spelling(berth):
@@ -45,6 +21,16 @@ def test_every_pod_selects_its_platform_in_any_spelling(berth):
     assert [pod["nodeSelector"] for pod in found.values()] == [
         dict(zip(("kubernetes.io/os", "kubernetes.io/arch"), expected.split("/")))
         for expected in ["linux/amd64", *(expected for _, expected in cases)]]
+
+
+def test_a_pod_tolerates_the_taints_of_its_own_platform_only(berth):
+    found = pods(dry_run(berth, pipeline("arm", platform={"arch": "aarch64"}),
+                         pipeline("windows", platform={"os": "windows"})))
+    assert [["{key} {operator} {value} {effect}".format(**each) for each in pod["tolerations"]]
+            for pod in found.values()] == [
+        ["kubernetes.io/arch Equal arm64 NoSchedule"],
+        ["kubernetes.io/arch Equal amd64 NoSchedule",
+         "node.kubernetes.io/os Equal windows NoSchedule"]]
 
 
 def test_the_machine_that_berth_runs_on_has_no_say(berth):
@@ -146,18 +132,20 @@ def test_the_build_is_described_by_the_checkout(berth, origin, url):
     git(berth.directory, "tag", "-m", "Release", "v1.2.3-rc.1+b5")
     first = git(berth.directory, "rev-parse", "HEAD")
     git(berth.directory, "commit", "--allow-empty", "-m", "Second")
+    second = git(berth.directory, "rev-parse", "HEAD")
 
     result = dry_run(berth, STEP)
     assert "w0rd" not in result.stdout + result.stderr
     assert variables(pods(result)["default"]["containers"][0]).items() >= {
         "DRONE_REMOTE_URL": url, "DRONE_REPO": "shop/web", "DRONE_REPO_NAME": "web",
         "DRONE_BRANCH": "trunk", "DRONE_COMMIT_REF": "refs/heads/trunk",
-        "DRONE_COMMIT": git(berth.directory, "rev-parse", "HEAD"), "DRONE_BUILD_EVENT": "push",
-        "DRONE_COMMIT_AUTHOR_EMAIL": "user@example.com"}.items()
+        "DRONE_COMMIT": second, "DRONE_BUILD_EVENT": "push",
+        "DRONE_COMMIT_BEFORE": first, "DRONE_COMMIT_AUTHOR_EMAIL": "user@example.com",
+        "DRONE_COMMIT_LINK": "https://git.example.com/shop/web/commit/" + second}.items()
     assert variables(only_pod(berth, STEP, "--tag", "v1.2.3-rc.1+b5")["containers"][0]).items() >= {
         "DRONE_COMMIT_SHA": first, "DRONE_COMMIT_MESSAGE": "First\n\nof all", "DRONE_BRANCH": "",
         "DRONE_BUILD_EVENT": "tag", "DRONE_SEMVER": "1.2.3-rc.1+b5", "DRONE_SEMVER_SHORT": "1.2.3",
-        "DRONE_SEMVER_PRERELEASE": "rc.1", "DRONE_CALVER_MAJOR_MINOR": "1.2"}.items()
+        "DRONE_SEMVER_PRERELEASE": "rc.1"}.items()
 
 
 def test_the_keys_of_a_step_reach_its_container(berth):
@@ -177,16 +165,63 @@ def test_the_keys_of_a_step_reach_its_container(berth):
     assert two.items() >= {
         "imagePullPolicy": "Always", "securityContext": {"privileged": True},
         "resources": {"requests": {"cpu": "1500m", "memory": str(2**31)}}}.items()
-    assert pod["tolerations"] == [{"key": "k", "effect": "NoExecute", "tolerationSeconds": 5}]
+    assert pod["tolerations"][0] == {"key": "k", "effect": "NoExecute", "tolerationSeconds": 5}
     assert pod["automountServiceAccountToken"] is False
 
 
+def test_a_host_volume_has_the_type_that_its_name_implies(berth):
+    types = {"/var/run/docker.sock": "Socket", "/usr/bin/docker": "File", "/tmp/cache": None,
+             "/root/.docker/config.json": "File", "/etc/app.conf/": None, "/usr/bin": None}
+    pod = only_pod(berth, pipeline("a", volumes=[{"name": path, "host": {"path": path}}
+                                                 for path in types]), "--trusted")
+    assert {volume["hostPath"]["path"]: volume["hostPath"].get("type")
+            for volume in pod["volumes"] if "hostPath" in volume} == types
+
+
+MAC = "kind: pipeline\ntype: exec\nname: mac\nsteps: [{odd: 1}]\n"
+FOR_TAGS, FOR_FAILURES = {"event": "tag"}, {"status": "failure"}
+
+
 def test_other_types_are_skipped_by_name(berth):
-    result = dry_run(berth, "kind: pipeline\ntype: exec\nname: mac\nsteps: [{odd: 1}]\n",
-                     pipeline("after", type="kubernetes", depends_on=["mac"]),
+    result = dry_run(berth, MAC, pipeline("linux", type="kubernetes"),
                      "kind: signature\nhmac: 00\n", "")
-    assert list(pods(result)) == ["after"]
+    assert list(pods(result)) == ["linux"]
     assert result.stderr.startswith(".drone.yml:2:7: warning: mac: skipped: berth runs the types")
+
+
+@pytest.mark.parametrize("mac, flags, expected", [
+    (MAC, [], "linux alarm"),
+    (MAC, ["--skip", "tags"], "linux alarm"),
+    (MAC, ["--skip", "mac"], "linux release announce alarm"),
+    (MAC, ["--pipeline", "release"], "release"),
+    (MAC + "trigger: {event: tag}\n", [], "linux release announce alarm"),
+])
+def test_what_depends_on_a_pipeline_that_cannot_run_is_blocked(berth, mac, flags, expected):
+    result = dry_run(berth, mac, pipeline("linux"),
+                     pipeline("tags", trigger=FOR_TAGS, depends_on=["mac"]),
+                     pipeline("release", depends_on=["linux", "tags"]),
+                     pipeline("announce", depends_on=["release"]),
+                     pipeline("alarm", trigger=FOR_FAILURES, depends_on=["release"]), flags=flags)
+    assert list(pods(result)) == expected.split()
+    blocked = re.findall(r'warning: (\w+): blocked: it depends on mac.*--skip "mac"', result.stderr)
+    assert blocked == ([] if "release" in expected else ["release", "announce"])
+
+
+@pytest.mark.parametrize("documents, reasons, is_meant", [
+    ([MAC], "mac: its type is exec", False),
+    ([MAC, pipeline("a", depends_on=["mac"])], "mac: its type is exec\n    a: blocked", False),
+    ([pipeline("a", trigger=FOR_TAGS)], "a: trigger.event does not match", True),
+    ([pipeline("a", trigger=FOR_FAILURES)], "a: it is only for failures", True),
+    ([pipeline("a", step("a", when=FOR_FAILURES))], "a: it is only for failures", True),
+    ([pipeline("a", step("a", when=FOR_TAGS), clone={}, services=[step("db")])],
+     "a: no step's conditions match", True),
+])
+def test_a_run_with_nothing_to_do_fails(berth, documents, reasons, is_meant):
+    dry_run(berth, *documents, flags=["--allow-empty"], status=0 if is_meant else 1)
+    said = berth.run("run", status=1).stderr
+    assert f"berth: error: no step would run:\n    {reasons}\n" in said
+    assert ("--allow-empty" in said) == is_meant
+    berth.run("run", "--allow-empty", status=0 if is_meant else 1)
 
 
 def test_secrets_are_not_printed(berth):
@@ -213,7 +248,7 @@ def test_a_file_reads_the_same_however_it_is_saved(berth, encoding, newline):
 
 @pytest.mark.parametrize("text, expected", [
     ("", "1:1: error: the file has no pipeline"),
-    ("pipeline: {build: {image: a}}", "1:1: error: a document needs \"kind: pipeline\"; this is"),
+    ("steps: [{name: a, image: b}]", '1:1: error: a document needs "kind: pipeline"'),
     ("kind: template", "1:7: error: kind takes pipeline"),
     (HEAD, '1:1: error: default: a pipeline needs "steps"'),
     (HEAD + "steps: [{name: a}]", '3:9: error: a: a step needs "image"'),
@@ -262,6 +297,21 @@ def test_a_fault_is_named_with_its_place(berth, text, expected):
     assert f".drone.yml:{expected}" in result.stderr and not result.stdout
 
 
+@pytest.mark.parametrize("name, text, expected", [
+    ("a.yml", "steps: {test: {image: a}}", "a Woodpecker file"),
+    ("a.yml", "when: [{event: push}]\nsteps: [{name: a, image: b}]", "a Woodpecker file"),
+    (".woodpecker/a.yml", "steps: [{name: a, image: b}]", "a Woodpecker file"),
+    ("a.yml", "pipeline: {build: {image: a}}", "the format of Drone 0.8"),
+    ("a.yml", "on: push\njobs: {}", "a GitHub Actions file"),
+    ("a.yml", "stages: [test]", "a GitLab CI file"),
+    (".drone.jsonnet", "local a = {b: 1};\n[a]", "Jsonnet"),
+    (".drone.star", "def main(ctx):\n  return []", "Starlark"),
+])
+def test_a_file_of_another_program_is_recognised(berth, name, text, expected):
+    berth.write(name, text)
+    assert f"{name}:1:1: error: this is {expected}" in berth.run("run", name, status=1).stderr
+
+
 @pytest.mark.parametrize("text, expected", [
     ("  commands: ['echo ${HOME}']", "6:14: warning: ${HOME} is not set, so it is empty"),
     ("  commands: ['cd ${DRONE_WORKSPACE}']", "6:14: warning: ${DRONE_WORKSPACE} is not set"),
@@ -272,11 +322,12 @@ def test_a_fault_is_named_with_its_place(berth, text, expected):
     ("services: [{name: my_db, image: x}]", '6:19: warning: "my_db" is no host name'),
 ])
 def test_what_may_not_work_as_meant_is_warned_of(berth, text, expected):
-    assert f".drone.yml:{expected}" in dry_run(berth, STEP + text).stderr
+    assert f".drone.yml:{expected}" in dry_run(berth, STEP + text, flags=["--allow-empty"]).stderr
 
 
 @pytest.mark.parametrize("flags, expected", [
     (["--pipeline", "defualt"], 'the file has no pipeline "defualt"; did you mean "default"?'),
+    (["--skip", "mac"], 'the file has no pipeline "mac"'),
     (["--secret", "a=w0rd"], "--secret takes the name of an environment variable"),
     (["--secret", "a"], "the secret a is not in the environment"),
     (["--secret-file", "secrets"], "secrets:1:10: error: write this line as NAME=VALUE"),

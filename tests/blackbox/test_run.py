@@ -8,6 +8,7 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -60,6 +61,14 @@ def tour(tmp_path_factory, kube_lab):
                  step("ask", "until wget -qO- http://web/ 2>&-; do sleep 0.2; done",
                       "until wget -qO- http://late:81/ 2>&-; do sleep 0.2; done"),
                  services=[step("web")], platform=ARM),
+        pipeline("ports", step("ask", "until [ -e lost ]; do sleep 0.2; done", "wget -qO- new"),
+                 plugin("last", "true"),
+                 services=[step("old"), step("new", "until wget -q old 2>&-; do sleep 0.2; done",
+                                             "trap 'touch lost' EXIT", "httpd -f")]),
+        pipeline("socket", step("build", "true", volumes=[{"name": "v", "path": "/v"}]),
+                 volumes=[{"name": "v", "host": {"path": "/run/docker.sock"}}], platform=ARM),
+        pipeline("file", step("read", "true", volumes=[{"name": "v", "path": "/v"}]),
+                 volumes=[{"name": "v", "host": {"path": "/var/log/absent.json"}}]),
         pipeline("secret", step("show", 'echo "<$PASSWORD>"', 'echo "$KEY"',
                                 'printf %s "$PASSWORD" | base64',
                                 r'printf "hun\033[1m%s\n" "$${PASSWORD#hun}"', **password),
@@ -96,8 +105,12 @@ def tour(tmp_path_factory, kube_lab):
         pipeline("private", step("pull", "echo in", image=f"{PRIVATE_REGISTRY}/box:multi"),
                  image_pull_secrets=["login"], platform=ARM),
         pipeline("trusted", step("mount", "mount -t tmpfs x /www", "ls -d /host/pods",
-                                 privileged=True, volumes=[{"name": "logs", "path": "/host"}]),
-                 volumes=[{"name": "logs", "host": {"path": "/var/log"}}]),
+                                 "test -S /socket", privileged=True,
+                                 volumes=[{"name": "logs", "path": "/host"},
+                                          {"name": "socket", "path": "/socket"}]),
+                 volumes=[{"name": "logs", "host": {"path": "/var/log"}},
+                          {"name": "socket", "host": {"path": "/run/containerd/containerd.sock"}},
+                          {"name": "unused", "host": {"path": "/run/docker.sock"}}]),
         pipeline("deploy", depends_on=["plugin"]),
         pipeline("alarm", step("say", "echo $DRONE_BUILD_STATUS $DRONE_FAILED_STAGES"),
                  depends_on=["deploy"], trigger=ON_FAILURE),
@@ -117,6 +130,12 @@ def test_steps_share_the_workspace_and_volumes(tour):
 def test_services_answer_to_their_names_and_cannot_fail(tour):
     assert tour.output("serve/ask") == ["hello", "late"]
     assert tour.result("serve") == "success"
+
+
+def test_a_service_that_ends_is_reported(tour):
+    assert (tour.output("ports/ask"), tour.result("ports")) == (["hello"], "success")
+    assert "ports/new: warning: ended early with exit code 1; if another service" in tour.stderr
+    assert "ports/old" not in tour.stderr
 
 
 def test_a_secret_reaches_only_its_step_and_is_masked(tour):
@@ -175,12 +194,29 @@ def test_a_private_image_is_pulled_with_a_secret(tour):
 
 def test_a_trusted_file_reaches_the_node(tour):
     assert tour.output("trusted/mount") == ["/host/pods"]
+    assert tour.result("trusted") == "success"
+
+
+def test_a_socket_or_file_that_the_node_lacks_is_not_made_a_directory(tour, kube_lab):
+    assert "socket: error: cannot start: the node node2 has no Docker at /run/" in tour.stderr
+    assert "file: error: cannot start: the node node1 has no file /var/log/absent" in tour.stderr
+    assert not (kube_lab.directory / "1/log/absent.json").exists()
 
 
 def test_pipelines_wait_for_each_other_and_go_by_the_status(tour):
     assert tour.summary["deploy"] == ("-", "-", "skipped")
     status, failed = tour.output("alarm/say")[0].split()
     assert status == "failure" and "plugin" in failed.split(",")
+
+
+def test_a_blocked_pipeline_fails_the_run(ci):
+    report = ci.pipelines(pipeline("linux"), pipeline("mac", type="exec"),
+                          pipeline("release", depends_on=["linux", "mac"], trigger=ALWAYS),
+                          status=1)
+    assert [outcome for _, _, outcome in report.summary.values()] == [
+        "success", "skipped", "blocked"]
+    assert "release: error: blocked: mac has not run" in report.stderr
+    assert not report.steps("release")
 
 
 class PrivateFiles(http.server.SimpleHTTPRequestHandler):
@@ -232,6 +268,16 @@ def test_the_checkouts_commit_is_cloned(ci, checkout):
     assert report.output("shallow/look")[:3] == ["2", "main", "1"]
     assert report.output("served/ask") == ["2"]
     assert report.stdout.index("whole/look") < report.stdout.index("then/test")
+
+
+def test_a_build_has_a_new_number_and_the_default_branch_of_the_remote(ci, checkout):
+    git(checkout, "symbolic-ref", "HEAD", "refs/heads/main")
+    start = int(time.time())
+    report = ci.pipelines(pipeline("a", step("show", "env | grep ^DRONE_")))
+    found = dict(line.split("=", 1) for line in report.output("a/show"))
+    assert found["DRONE_REPO_BRANCH"] == "main"
+    assert (start <= int(found["DRONE_BUILD_NUMBER"]) <= int(found["DRONE_STAGE_STARTED"])
+            <= time.time())
 
 
 def test_a_commit_that_was_not_pushed_fails_the_clone(ci, checkout):
@@ -297,11 +343,54 @@ def test_what_could_not_run_is_refused_before_anything_is_made(ci):
     assert not ci.objects() and not ci.lab.api("GET", f"{ci.core}/events")["items"]
 
 
+@contextmanager
+def tainted(lab, node, key, value):
+    def set_taints(*taints):
+        lab.api("PATCH", f"/api/v1/nodes/{node}", {"spec": {"taints": taints}})
+    set_taints({"key": key, "value": value, "effect": "NoSchedule"})
+    try:
+        yield
+    finally:
+        set_taints()
+
+
+def test_a_pipeline_can_wait_for_a_node_that_has_the_taint_of_its_cpu(ci):
+    def label(value):
+        ci.lab.api("PATCH", "/api/v1/nodes/node2", {"metadata": {"labels": {"pool": value}}})
+
+    with tainted(ci.lab, "node2", "kubernetes.io/arch", "arm64"):
+        refused = ci.pipelines(pipeline("present", platform=ARM),
+                               pipeline("late", platform=ARM, node={"pool": "late"}), status=1)
+        assert re.findall(r"error: (\w+): no ready node", refused.stderr) == ["late"]
+        assert "use --wait-for-node" in refused.stderr
+        with ci.start("run", "--pipeline=late", "--wait-for-node=4m", "--start-timeout=4m",
+                      "--request-timeout=4m") as process:
+            try:
+                assert any("late: warning: waiting: Unschedulable" in line
+                           for line in process.stderr)
+                label("late")
+                assert end_of(process, 0).summary["late"] == ("node2", "linux/arm64", "success")
+            finally:
+                label(None)
+                process.kill()
+
+
+def test_the_wait_for_a_node_has_a_limit_of_its_own(ci):
+    report = ci.pipelines(
+        pipeline("never", step("test", "true", pull="never"), platform={"arch": "s390x"}),
+        flags=["--wait-for-node", "1h", "--start-timeout", "1s", "--timeout", "3s"], status=1)
+    assert "warning: never: no ready node can run this linux/s390x pipeline yet" in report.stderr
+    # A busy cluster may take longer than the start timeout to make the pod.
+    assert report.result("never") == "timeout" or "has made no pod" in report.stderr
+
+
 def test_a_kubelet_that_would_start_a_plugin_out_of_turn_is_refused(ci):
     beta = {"beta.kubernetes.io/os": "linux", "beta.kubernetes.io/arch": "arm"}
     steps = step("test", "true", pull="never"), plugin("publish", "true", pull="never")
     with idle_node(ci.lab, "ancient", beta, version="v1.13.5"):
-        report = ci.pipelines(pipeline("old", *steps, platform={"arch": "arm"}), status=1)
+        report = ci.pipelines(pipeline("old", *steps, platform={"arch": "arm"}),
+                              flags=["--wait-for-node", "1m"], status=1)
+    assert not report.summary
     assert "ancient: linux/arm, but its kubelet v1.13.5 cannot make a plugin wait" in report.stderr
 
 
@@ -410,10 +499,10 @@ def sleeping(ci, *flags):
             process.kill()
 
 
-def end_of(process):
+def end_of(process, status=1):
     out, err = process.communicate(timeout=120)
-    assert process.returncode == 1, err
-    return Report(subprocess.CompletedProcess((), 1, out, err))
+    assert process.returncode == status, err
+    return Report(subprocess.CompletedProcess((), status, out, err))
 
 
 def test_an_interrupt_removes_what_was_made(ci):

@@ -1,29 +1,45 @@
 #include "cli/run_text.h"
 
 #include "base/each.h"
+#include "base/file.h"
 #include "base/units.h"
 #include "docker/client.h"
 #include "image/reference.h"
 #include "pipeline/drone/build_variables.h"
 #include "pipeline/drone/file.h"
+#include "pipeline/skipping.h"
 
 #include <unistd.h>
 
 #define USUAL_FILE ".drone.yml"
 
-/* The nodes may reach a registry that this machine does not, which must not delay a run long. */
-#define USUAL_REGISTRY_TIMEOUT (5 * SECOND)
+/* The nodes may reach a registry or remote that this machine does not, so the wait is short. */
+static int64_t look_up_timeout(const Options *options)
+{
+    return options_duration(options->request_timeout, 0) ?: 5 * SECOND;
+}
+
+/* Another CI sets its variable for a branch or a tag to "" if the build has none. */
+static const char *unless_empty(const char *text)
+{
+    return text && *text ? text : NULL;
+}
 
 static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics)
 {
     const Options *options = invocation->options;
     const char *path = invocation->stack ?: USUAL_FILE;
+    g_autofree char *text = file_read_text(path, NOWHERE, diagnostics);
+    if (!text)
+        return NULL;
+    /* In a real run, the repository's own scripts may read any variable. */
+    bool asks_remote = !options->dry_run || build_variables_need_remote(text);
     g_autofree char *directory = g_path_get_dirname(path);
     const BuildInfo facts = {
         .checkout = directory,
         .event = options->event,
-        .branch = options->branch,
-        .tag = options->tag,
+        .branch = unless_empty(options->branch),
+        .tag = unless_empty(options->tag),
         .ref = options->ref,
         .commit = options->commit,
         .remote = options->remote,
@@ -33,6 +49,7 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
         .assignments = options->build_vars,
         /* A dry run prints the same each time. */
         .started = options->dry_run ? 0 : g_get_real_time() / G_USEC_PER_SEC,
+        .remote_timeout = asks_remote ? look_up_timeout(options) : 0,
     };
     g_autoptr(GError) error = NULL;
     json_auto_t *variables = build_variables(&facts, &error);
@@ -40,9 +57,10 @@ static PipelineFile *load(const Invocation *invocation, Diagnostics *diagnostics
         diagnose_failure(diagnostics, NOWHERE, error);
         return NULL;
     }
-    const PipelineOptions reading = {variables, options->pipelines, options->clone_image,
-                                     options->trusted};
-    return pipeline_file_load(path, &reading, diagnostics);
+    const PipelineOptions reading = {variables, options->pipelines, options->skipped_pipelines,
+                                     options->clone_image, options->trusted};
+    g_autofree char *name = file_display_name(path);
+    return pipeline_file_parse(text, name, &reading, diagnostics);
 }
 
 /* Prints what has been found, and returns whether to go on. */
@@ -62,10 +80,12 @@ static void print_manifests(const Invocation *invocation, const PipelineRun *run
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, text}, run->data);
             continue;
         }
+        if (pipeline->blocker && !pipeline->runs.on_failure)
+            continue;
         JSON_EACH (skipped, pipeline->skipped_steps)
             run->on_note(&(RunNote){NOTE_PROGRESS, pipeline, NULL, json_text(skipped, "")},
                          run->data);
-        g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "");
+        g_auto(Manifests) manifests = manifests_of(pipeline, &run->settings, "", 0);
         manifests_mask(&manifests);
         const json_t *const objects[] = {manifests.job, manifests.secret, NULL};
         for (const json_t *const *object = objects; *object; object++) {
@@ -126,10 +146,14 @@ ExitStatus verb_run(const Invocation *invocation)
     g_autoptr(Secrets) secrets =
         secrets_load(options->secret_files, options->secrets, environ, diagnostics);
     check_options(options, diagnostics);
-    if (!diagnostics->errors)
+    bool has_work =
+        !diagnostics->errors && skipping_check_work(file, options->allow_empty, diagnostics);
+    if (has_work)
         secrets_check(secrets, file, diagnostics);
-    if (!report(invocation, diagnostics) || !file)
+    if (!report(invocation, diagnostics))
         return EXIT_FAILED;
+    if (!has_work)
+        return EXIT_DONE;
 
     RunPrinter printer = run_printer_new(invocation, file);
     const PipelineRun run = {
@@ -137,7 +161,8 @@ ExitStatus verb_run(const Invocation *invocation)
         .settings = {"dryrun", options->namespace, secrets,
                      options_duration(options->time_limit, 60 * MINUTE)},
         .start_timeout = options_duration(options->start_timeout, MINUTE),
-        .registry_timeout = options_duration(options->request_timeout, 0) ?: USUAL_REGISTRY_TIMEOUT,
+        .node_timeout = options_duration(options->node_timeout, 0),
+        .registry_timeout = look_up_timeout(options),
         .cancel = invocation->cancel,
         .on_note = run_print_note,
         .data = &printer,

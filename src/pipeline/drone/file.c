@@ -1,16 +1,17 @@
 #include "pipeline/drone/file.h"
 
 #include "base/each.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "document/merge_tags.h"
 #include "document/yaml_scalar.h"
 #include "image/platform.h"
 #include "pipeline/drone/node_selector_internal.h"
+#include "pipeline/drone/other_formats_internal.h"
 #include "pipeline/drone/schema_internal.h"
 #include "pipeline/drone/steps_internal.h"
 #include "pipeline/drone/substitute_internal.h"
 #include "pipeline/graph.h"
+#include "pipeline/skipping.h"
 
 #define DEFAULT_WORKSPACE "/drone/src"
 #define TYPES WORDS("docker", "kubernetes")
@@ -160,12 +161,18 @@ static void check_pipeline(const Loader *loader, const Pipeline *pipeline)
                     "checkout with an origin");
 }
 
+static bool is_among(char *const *names, const Pipeline *pipeline)
+{
+    return names && g_strv_contains((const char *const *)names, pipeline->name);
+}
+
 static char *why_left_out(const Loader *loader, const Pipeline *pipeline)
 {
-    char *const *only = loader->options->only;
-    if (only && !g_strv_contains((const char *const *)only, pipeline->name))
+    const PipelineOptions *options = loader->options;
+    if ((options->only && !is_among(options->only, pipeline)) ||
+        is_among(options->skipped, pipeline))
         return g_strdup("not asked for");
-    const char *unmet = conditions_unmet(json_at(pipeline->spec, "trigger"), pipeline->variables);
+    const char *unmet = conditions_unmet(json_at(pipeline->spec, "trigger"), options->variables);
     return unmet ? g_strdup_printf("trigger.%s does not match", unmet) : NULL;
 }
 
@@ -183,12 +190,24 @@ static void skip_other_type(const Loader *loader, Pipeline *pipeline, const json
     Guess guess = {.written = json_text(header, "type")};
     for (const char *const *type = TYPES; *type; type++)
         guess_consider(&guess, *type);
-    pipeline->left_out = g_strdup_printf("its type is %s", guess.written);
+    pipeline->left_out = why_left_out(loader, pipeline);
+    if (pipeline->left_out && !guess.best)
+        return;
+    pipeline->unsupported = pipeline->runs.on_success;
+    pipeline->left_out = pipeline->left_out ?: g_strdup_printf("its type is %s", guess.written);
     g_autofree char *hint = guess_hint(&guess);
     diagnose(loader->diagnostics, guess.best ? SEVERITY_ERROR : SEVERITY_WARNING,
              position_of(loader, header, "type"), pipeline->name,
              "%sberth runs the types docker and kubernetes, not \"%s\"%s",
              guess.best ? "" : "skipped: ", guess.written, hint);
+}
+
+static bool has_own_step(const Pipeline *pipeline)
+{
+    EACH (const PipelineStep, step, pipeline->steps)
+        if (!step->is_clone && !step->is_service)
+            return true;
+    return false;
 }
 
 static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *pipeline)
@@ -197,8 +216,8 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     json_auto_t *header =
         read_document(loader, root, loader->options->variables, WORDS("type", "name", "platform"));
     if (!g_strv_contains(TYPES, json_text_or(header, "type", "docker"))) {
-        pipeline->spec =
-            read_document(loader, root, loader->options->variables, WORDS("name", "depends_on"));
+        pipeline->spec = read_document(loader, root, loader->options->variables,
+                                       WORDS("name", "depends_on", "trigger"));
         name_pipeline(pipeline);
         skip_other_type(loader, pipeline, header);
         return;
@@ -207,13 +226,27 @@ static void read_pipeline(const Loader *loader, const YamlNode *root, Pipeline *
     pipeline->variables = stage_variables(loader, pipeline, header);
     pipeline->spec = read_document(loader, root, pipeline->variables, NULL);
     name_pipeline(pipeline);
+    g_autofree char *dependencies = json_join(json_at(pipeline->spec, "depends_on"), ",");
+    json_put(pipeline->variables, "DRONE_STAGE_DEPENDS_ON", json_string(dependencies));
     pipeline->left_out = why_left_out(loader, pipeline);
     pipeline->selector = node_selector_merge(pipeline, loader->file->origins, loader->diagnostics);
     resolve_workspace(loader, pipeline);
     check_pipeline(loader, pipeline);
     steps_arrange(pipeline, loader->options, loader->file->origins, loader->diagnostics);
-    if (!pipeline->left_out && !pipeline->steps->len)
+    if (!pipeline->left_out && !has_own_step(pipeline)) {
         pipeline->left_out = g_strdup("no step's conditions match");
+        g_ptr_array_set_size(pipeline->steps, 0);
+    }
+}
+
+/* `format` is what the file seems to be instead, or NULL. */
+static void refuse_format(Diagnostics *diagnostics, Position position, const char *format)
+{
+    if (format)
+        diagnose_error(diagnostics, position,
+                       "%s; berth runs only the YAML files of Drone 1 and later", format);
+    else
+        diagnose_error(diagnostics, position, "a document needs \"kind: pipeline\"");
 }
 
 static void add_document(const Loader *loader, const YamlNode *root)
@@ -223,8 +256,8 @@ static void add_document(const Loader *loader, const YamlNode *root)
     if (yaml_is_null(root))
         return;
     if (yaml_is_null(kind) || !kind->text) {
-        diagnose_error(loader->diagnostics, root->position, "a document needs \"kind: pipeline\"%s",
-                       yaml_get(root, "pipeline") ? "; this is the format of Drone 0.8" : "");
+        refuse_format(loader->diagnostics, root->position,
+                      other_format_of_name(root->position.file) ?: other_format_of_document(root));
     } else if (!g_strv_contains(WORDS("pipeline", "secret", "signature"), kind->text)) {
         diagnose_error(loader->diagnostics, kind->position,
                        "kind takes pipeline, secret or signature, not \"%s\"", kind->text);
@@ -244,6 +277,16 @@ static void add_document(const Loader *loader, const YamlNode *root)
     }
 }
 
+static void check_names(const Loader *loader, const json_t *specs, char *const *names)
+{
+    for (char *const *name = names; name && *name; name++)
+        if (graph_find(specs, *name) < 0) {
+            g_autofree char *hint = graph_hint(specs, *name);
+            diagnose_error(loader->diagnostics, NOWHERE, "the file has no pipeline \"%s\"%s", *name,
+                           hint);
+        }
+}
+
 static void link_dependencies(const Loader *loader)
 {
     GPtrArray *pipelines = loader->file->pipelines;
@@ -251,24 +294,23 @@ static void link_dependencies(const Loader *loader)
     EACH (const Pipeline, pipeline, pipelines)
         json_array_append(specs, pipeline->spec);
     graph_check(specs, "pipeline", loader->file->origins, loader->diagnostics);
-    for (char *const *name = loader->options->only; name && *name; name++)
-        if (graph_find(specs, *name) < 0) {
-            g_autofree char *hint = graph_hint(specs, *name);
-            diagnose_error(loader->diagnostics, NOWHERE, "the file has no pipeline \"%s\"%s", *name,
-                           hint);
-        }
+    check_names(loader, specs, loader->options->only);
+    check_names(loader, specs, loader->options->skipped);
     if (loader->diagnostics->errors)
         return;
     EACH (const Pipeline, pipeline, pipelines)
         JSON_EACH (name, json_at(pipeline->spec, "depends_on"))
             g_ptr_array_add(pipeline->dependencies,
                             pipelines->pdata[graph_find(specs, json_text(name, ""))]);
+    skipping_find_blockers(loader->file, loader->diagnostics);
 }
 
 PipelineFile *pipeline_file_parse(const char *text, const char *name,
                                   const PipelineOptions *options, Diagnostics *diagnostics)
 {
     g_autoptr(YamlTree) tree = substitute_parse(text, name, diagnostics);
+    if (!tree && other_format_of_name(name))
+        refuse_format(diagnostics, position_in_text(name, "", 0), other_format_of_name(name));
     if (!tree)
         return NULL;
     g_autoptr(PipelineFile) file = g_new(PipelineFile, 1);
@@ -282,12 +324,4 @@ PipelineFile *pipeline_file_parse(const char *text, const char *name,
     link_dependencies(&loader);
     diagnostics_sort(diagnostics);
     return diagnostics->errors ? NULL : g_steal_pointer(&file);
-}
-
-PipelineFile *pipeline_file_load(const char *path, const PipelineOptions *options,
-                                 Diagnostics *diagnostics)
-{
-    g_autofree char *text = file_read_text(path, NOWHERE, diagnostics);
-    g_autofree char *name = file_display_name(path);
-    return text ? pipeline_file_parse(text, name, options, diagnostics) : NULL;
 }

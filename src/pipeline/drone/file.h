@@ -9,12 +9,11 @@
 typedef struct {
     const json_t *variables; /* from build_variables() */
     char *const *only;       /* the pipelines to run; NULL for all */
+    char *const *skipped;    /* those to leave out; may be NULL */
     const char *clone_image; /* NULL for Drone's */
     bool trusted;
 } PipelineOptions;
 
-PipelineFile *pipeline_file_load(const char *path, const PipelineOptions *options,
-                                 Diagnostics *diagnostics);
 PipelineFile *pipeline_file_parse(const char *text, const char *name,
                                   const PipelineOptions *options, Diagnostics *diagnostics);
 void pipeline_file_free(PipelineFile *file);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "pipeline/kube/container_internal.h"
+#include "pipeline/kube/host_path_internal.h"
 #include "pipeline/kube/placement_internal.h"
 #include "pipeline/kube/script_internal.h"
 
@@ -45,6 +46,9 @@ static json_t *volume_of(const json_t *model, int index)
         {0},
     };
     json_t *volume = renamed(model, sources);
+    const char *type = host_path_type(json_text(model, "host.path"));
+    if (type)
+        json_put(volume, "hostPath.type", json_string(type));
     if (*json_text(model, "temp.medium"))
         json_put(volume, "emptyDir.medium", json_string("Memory"));
     if (json_is_blank(volume))
@@ -99,12 +103,6 @@ static json_t *pod_spec(const Pod *pod)
                                           {"service_account_name", "serviceAccountName"},
                                           {"dns_config", "dnsConfig"},
                                           {0}};
-    static const Renaming of_toleration[] = {{"key", "key"},
-                                             {"operator", "operator"},
-                                             {"value", "value"},
-                                             {"effect", "effect"},
-                                             {"toleration_seconds", "tolerationSeconds"},
-                                             {0}};
 
     const Pipeline *pipeline = pod->pipeline;
     json_t *spec = json_pack("{so ss si sb sb}", "nodeSelector", placement_selector(pipeline),
@@ -112,9 +110,7 @@ static json_t *pod_spec(const Pod *pod)
                              "enableServiceLinks", false, "automountServiceAccountToken",
                              json_at(pipeline->spec, "service_account_name") != NULL);
     json_object_update_new(spec, renamed(pipeline->spec, as_written));
-    JSON_EACH (toleration, json_at(pipeline->spec, "tolerations"))
-        json_array_append_new(json_ensure_array(spec, "tolerations"),
-                              renamed(toleration, of_toleration));
+    json_put(spec, "tolerations", placement_tolerations(pipeline));
     add_host_aliases(spec, pipeline);
 
     json_auto_t *logins = secrets_registry_logins(pod->settings->secrets, pipeline);
@@ -170,12 +166,13 @@ static json_t *secret_of(const Pod *pod)
     return secret;
 }
 
-Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed)
+Manifests manifests_of(const Pipeline *pipeline, const RunSettings *settings, const char *failed,
+                       int64_t now)
 {
     g_autofree char *slug = pipeline_slug(pipeline->name, JOB_SLUG_LIMIT);
     g_autofree char *name = g_strdup_printf("berth-%s-%u-%s", slug, pipeline->number, settings->id);
     json_auto_t *secrets = json_object();
-    const Pod pod = {pipeline, settings, name, failed, secrets};
+    const Pod pod = {pipeline, settings, name, failed, now, secrets};
     json_t *job = job_of(&pod);
     return (Manifests){job, json_is_blank(secrets) ? NULL : secret_of(&pod)};
 }

@@ -7,12 +7,20 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "pipeline/kube/host_path_internal.h"
 
 #define QUERY_INTERVAL (3 * SECOND)
 
 /* Errors of a registry or a runtime that a retry will not fix. */
 #define PERMANENT_ERRORS                                                                           \
     "not found|manifest unknown|no match for platform|denied|unauthorized|authorization failed"
+
+static int64_t pod_timeout(const PipelineJob *job)
+{
+    const PipelineRun *run = job->runner->run;
+    return job->progress == POD_CREATED ? MAX(run->node_timeout, run->start_timeout)
+                                        : run->start_timeout;
+}
 
 /* `reason` is NULL while nothing is wrong. A `quiet` reason is normal at first: no warning. */
 static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
@@ -23,7 +31,8 @@ static bool has_timed_out(const PipelineJob *job, const PipelineStep *step,
         return false;
     }
     start_failure->since = start_failure->since ?: clock_now();
-    if (clock_now() - start_failure->since >= job->runner->run->start_timeout) {
+    if (clock_now() - start_failure->since >=
+        (step ? job->runner->run->start_timeout : pod_timeout(job))) {
         pipeline_job_note(job, step, NOTE_FAILURE, "cannot start: %s", reason);
         return true;
     }
@@ -136,6 +145,12 @@ bool start_failure_ends_pod(PipelineJob *job)
         g_clear_pointer(&job->warning, g_free);
     }
     query_events(job);
+    g_autofree char *missing =
+        job->warning ? host_path_explain(job->warning, json_text(job->pod, "spec.nodeName")) : NULL;
+    if (missing) {
+        pipeline_job_note(job, NULL, NOTE_FAILURE, "cannot start: %s", missing);
+        return true;
+    }
     g_autofree char *unscheduled = why_unscheduled(job->pod);
     if (unscheduled && may_get_resources(job))
         job->start_failure.since = 0;
