@@ -6,6 +6,7 @@ library_sources += files(
   'error.c',
   'file.c',
   'fingerprint.c',
+  'git.c',
   'ip.c',
   'json.c',
   'json_parse.c',

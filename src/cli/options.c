@@ -27,7 +27,7 @@ const Option option_table[] = {
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
     {OPTIONS_REVIEW, 0, "force", FLAG, AT(force), NULL, "go on although no node can take some tasks"},
-    {OPTIONS_REVIEW, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
+    {OPTIONS_REVIEW | OPTIONS_HISTORY, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
     {OPTIONS_ONLY, 0, "only", LIST, AT(only), "SERVICE", "leave all other services alone"},
     {OPTIONS_PLAN, 0, "out", TEXT, AT(out), "FILE", "save the plan, for apply --plan"},
     {OPTIONS_PLAN, 0, "snapshot", TEXT, AT(snapshot), "FILE", "plan against a snapshot, and ask no engine"},
@@ -41,6 +41,12 @@ const Option option_table[] = {
     {OPTIONS_APPLY, 0, "atomic", FLAG, AT(atomic), NULL, "if it fails, take all of it back"},
     {OPTIONS_APPLY, 0, "plan", TEXT, AT(saved_plan), "FILE", "do what plan --out saved, without asking, or refuse"},
     {OPTIONS_ROLLBACK, 0, "to", COUNT, AT(to), "REVISION", "from berth history; without it, the last apply is undone"},
+    {OPTIONS_APPLY | OPTIONS_ROLLBACK, 'm', "message", TEXT, AT(message), "TEXT", "say why, for berth history"},
+    {OPTIONS_APPLY, 0, "commit", TEXT, AT(source_commit), "COMMIT", "the commit, for berth history (the checkout's)"},
+
+    {OPTIONS_STATUS, 0, "check", FLAG, AT(check), NULL, "exit with 2 unless all is healthy"},
+    {OPTIONS_STATUS, 'w', "watch", FLAG, AT(watch), NULL, "go on showing it as it changes"},
+    {OPTIONS_HISTORY, 0, "show", COUNT, AT(show), "REVISION", "show what one revision changed"},
 
     {OPTIONS_LOGS, 'f', "follow", FLAG, AT(follow), NULL, "go on printing new lines"},
     {OPTIONS_LOGS, 'n', "tail", COUNT, AT(tail), "LINES", "start with only so many of each task"},
@@ -101,7 +107,7 @@ static const char *const conflicts[][2] = {
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
     {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
-    {"tag", "ref"},
+    {"tag", "ref"}, {"check", "watch"},
 };
 /* clang-format on */
 

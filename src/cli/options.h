@@ -58,6 +58,9 @@ typedef struct {
     gboolean yes, detach, atomic;
     char *timeout, *lock_timeout, *saved_plan, *to;
 
+    gboolean watch;
+    char *message, *source_commit, *show;
+
     gboolean follow, timestamps;
     char *tail;
 

@@ -47,6 +47,9 @@ bool stack_command_name(StackCommand *command);
 /* stack_source.c: the same, but there must be a stack, or a project. */
 bool stack_command_need_names(StackCommand *command);
 
+/* stack_source.c: those in `named`, as a sorted array. */
+json_t *stack_command_names(const StackCommand *command);
+
 /* Tries once, however often it is called, and reports nothing. */
 bool stack_command_open_engine(StackCommand *command);
 bool stack_command_connect(StackCommand *command);

@@ -95,7 +95,8 @@ static bool find_source(StackCommand *command)
     command->source = command->saved ? command->saved->source : source_of(invocation);
     if (command->source.project)
         open_project(command);
-    else if (invocation->stack && invocation->operands[1])
+    else if (invocation->stack && invocation->operands[1] &&
+             !(invocation->verb->groups & OPTIONS_STATUS))
         refuse_input(command,
                      "%s takes one stack's name, or several of a project: berth %s [OPTION]... %s",
                      invocation->verb->name, invocation->verb->name, invocation->verb->operand);
@@ -131,14 +132,23 @@ bool stack_command_load(StackCommand *command)
 bool stack_command_name(StackCommand *command)
 {
     command->named = g_ptr_array_new_with_free_func((GDestroyNotify)desired_free);
-    if (!find_source(command) && command->invocation->stack) {
-        g_autofree char *name = g_utf8_make_valid(command->invocation->stack, -1);
+    bool of_project = find_source(command);
+    for (char *const *operand = command->invocation->operands; !of_project && *operand; operand++) {
+        g_autofree char *name = g_utf8_make_valid(*operand, -1);
         g_ptr_array_add(command->named, desired_new(name, NULL));
     }
     g_autoptr(GPtrArray) chosen = command->project ? project_chosen(command->project) : NULL;
     EACH (const ProjectStack, stack, chosen)
         g_ptr_array_add(command->named, desired_new(stack->name, NULL));
     return stack_command_report(command, NULL);
+}
+
+json_t *stack_command_names(const StackCommand *command)
+{
+    json_auto_t *names = json_array();
+    EACH (const Desired, named, command->named)
+        json_array_append_new(names, json_string(named->stack));
+    return json_sorted_set(names);
 }
 
 bool stack_command_need_names(StackCommand *command)

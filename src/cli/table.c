@@ -1,5 +1,16 @@
 #include "cli/table.h"
 
+void table_drop_empty_columns(json_t *table)
+{
+    for (size_t i = json_array_size(json_array_get(table, 0)); i-- > 0;) {
+        bool empty = json_array_size(table) > 1;
+        JSON_EACH (row, table)
+            empty &= !row_index || json_text_is(json_array_get(row, i), "", NO_CELL);
+        JSON_EACH (row, empty ? table : NULL)
+            json_array_remove(row, i);
+    }
+}
+
 void table_print(const Console *console, const json_t *table)
 {
     size_t columns = json_array_size(json_array_get(table, 0));

@@ -1,7 +1,8 @@
 #include "base/bytes.h"
 #include "planning.h"
+#include "report/text.h"
 #include "swarm/plan/history/restore.h"
-#include "swarm/stack/status.h"
+#include "swarm/stack/revisions.h"
 
 /* The sample, with the input as the stack's newest record. */
 static Snapshot *snapshot_with_record(GBytes *input)
@@ -22,6 +23,11 @@ void fuzz(GBytes *input, Diagnostics *diagnostics)
 {
     g_autoptr(Snapshot) snapshot = snapshot_with_record(input);
     json_decref(stack_history(snapshot, "shop", diagnostics));
+    g_autoptr(Report) report = NULL;
+    json_decref(stack_revision(snapshot, "shop", 9, true, &report, NULL));
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (report)
+        report_write_changes(&(StyledText){text}, report);
 
     RestorePoint point = g_bytes_get_size(input) % 2 ? RESTORE_REVISION : RESTORE_BEFORE;
     g_autofree char *cause = NULL;

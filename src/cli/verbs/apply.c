@@ -1,6 +1,44 @@
 #include "cli/stack_command.h"
 
+#include "base/each.h"
+
 #include <unistd.h>
+
+typedef struct {
+    const StackCommand *command;
+    bool known;
+    GitCommit commit;
+} Checkout;
+
+static void checkout_clear(Checkout *checkout)
+{
+    g_free(checkout->commit.id);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checkout, checkout_clear)
+
+/* The project file, if there is one, and then the stack files. */
+static char **files_of(const StackCommand *command)
+{
+    const Project *project = command->project;
+    json_auto_t *files = json_pack("[s*]", command->source.project);
+    if (command->loaded)
+        json_array_extend(files, command->loaded->model->files);
+    EACH (const ProjectStack, stack, project ? project->stacks : NULL)
+        if (stack->loaded)
+            json_array_extend(files, stack->loaded->model->files);
+    return json_to_strv(files);
+}
+
+static const GitCommit *find_commit(void *data)
+{
+    Checkout *checkout = data;
+    if (!checkout->known) {
+        g_auto(GStrv) files = files_of(checkout->command);
+        checkout->commit = git_commit_of(files);
+        checkout->known = true;
+    }
+    return &checkout->commit;
+}
 
 static bool read_saved_plan(StackCommand *command)
 {
@@ -28,6 +66,10 @@ static bool read_saved_plan(StackCommand *command)
 ExitStatus verb_apply(const Invocation *invocation)
 {
     g_auto(StackCommand) command = stack_command_new(invocation);
+    const char *commit = invocation->options->source_commit;
+    g_auto(Checkout) checkout = {&command, commit != NULL, {g_strdup(commit)}};
+    command.options.plan.commit = (CommitSource){find_commit, &checkout};
+    command.options.plan.message = invocation->options->message;
     bool loaded = (!invocation->options->saved_plan || read_saved_plan(&command)) &&
                   stack_command_load(&command);
     return stack_command_deploy(

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "docker/log_sorter.h"
 #include "swarm/spec/service.h"
-#include "swarm/stack/status.h"
+#include "swarm/stack/service_status.h"
 
 #define SORT_MEMORY (4 * MIB)
 
@@ -58,7 +58,8 @@ static void on_failure(const json_t *service, const GError *error, void *data)
 static void note_titles(Printer *printer, const Snapshot *snapshot, const json_t *service)
 {
     JSON_EACH (task, snapshot_tasks(snapshot, service)) {
-        g_autofree char *title = task_title(snapshot, service, task);
+        g_autofree char *title =
+            task_title(service, task, snapshot_node(snapshot, json_text(task, "NodeID")));
         printer->width = MAX(printer->width, (int)strlen(title));
         json_object_set_new(printer->titles, object_id(task), json_string(title));
     }

@@ -4,6 +4,7 @@ ExitStatus verb_rollback(const Invocation *invocation)
 {
     const char *to = invocation->options->to;
     g_auto(StackCommand) command = stack_command_new(invocation);
+    command.options.plan.message = invocation->options->message;
     command.options.goal = GOAL_HISTORY;
     command.options.restore =
         (Restore){to ? RESTORE_REVISION : RESTORE_LAST_GOOD, to ? g_ascii_strtoll(to, NULL, 10) : 0,

@@ -1,72 +1,122 @@
 #include "swarm/stack/status.h"
+#include "cli/frame.h"
 #include "cli/stack_command.h"
-#include "cli/table.h"
+#include "cli/status_text.h"
 
-#include <inttypes.h>
+#define WATCH_INTERVAL (2 * SECOND)
 
-static void print_services(const Console *console, const json_t *status)
+static void print_error(const Console *console, const json_t *failure)
 {
-    json_auto_t *rows = table_new("SERVICE", "MODE", "READY", "IMAGE", "STATE");
-    JSON_EACH (service, json_at(status, "services")) {
-        const char *image = json_text(service, "image"), *state = json_text(service, "state");
-        g_autofree char *tagged = g_strndup(image, strcspn(image, "@"));
-        g_autofree char *ready = g_strdup_printf("%" PRId64 "/%" PRId64, json_int(service, "ready"),
-                                                 json_int(service, "wanted"));
-        g_autofree char *why = g_strjoin(": ", state, json_text(service, "summary"), NULL);
-        table_add(rows, json_text(service, "name"), json_text(service, "mode"), ready, tagged,
-                  g_str_equal(state, "ready") ? state : why);
-    }
-    table_print(console, rows);
+    g_autoptr(Diagnostics) problems = diagnostics_new();
+    diagnose_as(problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_OTHER), NOWHERE, NULL, "%s",
+                json_text(failure, "error"));
+    console_print_diagnostics(console, problems, 0);
 }
 
-static void print_tasks(const Console *console, const json_t *status)
+static void print_text(const Console *console, const void *status)
 {
-    json_auto_t *rows = table_new("TASK", "NODE", "CPU", "STATE");
-    JSON_EACH (service, json_at(status, "services"))
-        JSON_EACH (task, json_at(service, "tasks")) {
-            g_autofree char *state = g_strjoin(": ", json_text(task, "state"),
-                                               json_string_value(json_at(task, "error")), NULL);
-            table_add(rows, json_text(task, "name"), json_text_or(task, "node", "-"),
-                      json_text_or(task, "platform", "-"), state);
-        }
-    if (json_array_size(rows) > 1) {
+    if (json_at(status, "error"))
+        print_error(console, status);
+    else if (json_at(status, "stacks"))
+        status_print_swarm(console, status);
+    else
+        status_print_stack(console, status);
+}
+
+static json_t *status_of(const Snapshot *cluster, const StackChoice *choice)
+{
+    return json_array_size(choice->names) == 1 && !choice->others
+               ? stack_status(cluster, json_text(json_array_get(choice->names, 0), ""))
+               : swarm_status(cluster, choice);
+}
+
+/* A watch outlasts an outage, and meanwhile shows the error in place of what is no longer known. */
+static json_t *look_again(Engine *engine, const StackChoice *choice)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Snapshot) cluster = stacks_read(engine, choice, WATCH_INTERVAL, &error);
+    if (cluster)
+        return status_of(cluster, choice);
+    g_autofree char *text = error_text(error, cli_remedies);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_pack("{sisbss}", "format", STATUS_FORMAT, "healthy", false, "error", valid);
+}
+
+static void print_change(const Invocation *invocation, const json_t *status, bool is_first)
+{
+    const Console *console = &invocation->out;
+    if (invocation->options->json) {
+        g_autofree char *line = json_format(status, JSON_COMPACT | JSON_ENSURE_ASCII);
+        fprintf(console->file, "%s\n", line);
+        return;
+    }
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%F %T");
+    if (!is_first)
         console_end_line(console);
-        table_print(console, rows);
+    console_print(console, STYLE_DIM, "%s UTC", time);
+    console_end_line(console);
+    print_text(console, status);
+}
+
+static void watch(const StackCommand *command, const StackChoice *choice, json_t *first)
+{
+    const Invocation *invocation = command->invocation;
+    Frame frame = {&invocation->out};
+    json_auto_t *before = NULL;
+    json_auto_t *status = json_incref(first);
+    while (!cancel_requested(invocation->cancel)) {
+        if (invocation->out.terminal && !invocation->options->json)
+            frame_draw(&frame, print_text, status);
+        else if (status_has_changed(before, status))
+            print_change(invocation, status, !before);
+        if (fflush(invocation->out.file) != 0 || ferror(invocation->out.file))
+            return;
+        json_replace(&before, status);
+        status = look_again(command->engine, choice);
     }
 }
 
-static void print_nodes(const Console *console, const json_t *status)
+/* A name that the swarm lacks is a mistake, unless it is the project's, or is being monitored. */
+static bool check_names(const StackCommand *command, const Snapshot *cluster, const json_t *names,
+                        GError **error)
 {
-    json_auto_t *rows = table_new("NODE", "CPU", "ROLE", "STATE", "AVAILABILITY");
-    JSON_EACH (node, json_at(status, "nodes"))
-        table_add(rows, json_text(node, "name"), json_text(node, "platform"),
-                  json_text(node, "role"), json_text(node, "state"),
-                  json_text(node, "availability"));
-    console_end_line(console);
-    table_print(console, rows);
+    const Options *options = command->invocation->options;
+    JSON_EACH (name, command->project || options->check || options->watch ? NULL : names)
+        if (!stack_check_exists(cluster, json_string_value(name), error))
+            return false;
+    return true;
+}
+
+static json_t *look(StackCommand *command, const StackChoice *choice)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Snapshot) cluster = stacks_read(command->engine, choice, 0, &error);
+    if (cluster && check_names(command, cluster, choice->names, &error))
+        return status_of(cluster, choice);
+    stack_command_report(command, error);
+    return NULL;
 }
 
 ExitStatus verb_status(const Invocation *invocation)
 {
+    const Options *options = invocation->options;
     g_auto(StackCommand) command = stack_command_new(invocation);
-    const char *stack = NULL;
-    g_autoptr(Snapshot) snapshot = stack_command_read(&command, &stack);
-    if (!snapshot)
+    if (!stack_command_name(&command) || !stack_command_connect(&command))
+        return EXIT_FAILED;
+    json_auto_t *names = stack_command_names(&command);
+    const StackChoice choice = {names, .others = !invocation->stack};
+    json_auto_t *status = look(&command, &choice);
+    if (!status)
         return EXIT_FAILED;
 
-    const Console *console = &invocation->out;
-    json_auto_t *status = stack_status(snapshot, stack);
-    if (invocation->options->json) {
-        console_print_json(console, status);
-        return EXIT_DONE;
-    }
-    print_services(console, status);
-    print_tasks(console, status);
-    print_nodes(console, status);
-    if (json_at(status, "locked_by")) {
-        console_end_line(console);
-        console_print(console, STYLE_YELLOW, "Locked by %s.", json_text(status, "locked_by"));
-        console_end_line(console);
-    }
-    return EXIT_DONE;
+    if (options->watch)
+        watch(&command, &choice, status);
+    else if (options->json)
+        console_print_json(&invocation->out, status);
+    else if (options->check)
+        status_print_verdict(&invocation->out, status);
+    else
+        print_text(&invocation->out, status);
+    return options->check && !json_flag(status, "healthy") ? EXIT_CHANGES : EXIT_DONE;
 }

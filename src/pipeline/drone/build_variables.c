@@ -1,29 +1,10 @@
 #include "pipeline/drone/build_variables.h"
 
-#include "base/process.h"
+#include "base/git.h"
 #include "base/text.h"
-#include "base/units.h"
 
-#define GIT_TIMEOUT (30 * SECOND)
 #define TAGS "refs/tags/"
 #define HEADS "refs/heads/"
-
-/* git's output. NULL if there is no git or no checkout, or if the command fails. */
-static char *run_git(const char *checkout, const char *const *arguments)
-{
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    for (const char *const *word = WORDS("git", "-C", checkout); *word; word++)
-        g_ptr_array_add(argv, (char *)*word);
-    do
-        g_ptr_array_add(argv, (char *)*arguments);
-    while (*arguments++);
-
-    g_auto(ProcessResult) outcome = {0};
-    const Command command = {(const char *const *)argv->pdata, NULL, GIT_TIMEOUT};
-    if (!checkout || !process_run(&command, &outcome, NULL) || !outcome.succeeded)
-        return NULL;
-    return g_strdup(g_strchomp(outcome.out->str));
-}
 
 /* Gives `value` to each of the names, which have spaces between them. */
 static void set(json_t *variables, const char *names, const char *value)
@@ -72,7 +53,7 @@ static char *choose_ref(const BuildInfo *build)
         return g_strdup(build->ref);
     if (build->tag || build->branch)
         return g_strconcat(build->tag ? TAGS : HEADS, build->tag ?: build->branch, NULL);
-    return run_git(build->checkout, WORDS("symbolic-ref", "HEAD")) ?: g_strdup("");
+    return git_output(build->checkout, WORDS("symbolic-ref", "HEAD")) ?: g_strdup("");
 }
 
 static void describe_ref(json_t *variables, const BuildInfo *build)
@@ -97,8 +78,9 @@ static void describe_ref(json_t *variables, const BuildInfo *build)
 
 static char *read_commit(const char *checkout, const char *revision)
 {
-    return run_git(checkout, WORDS("log", "-1", "--no-show-signature", "--format=%H%n%an%n%ae%n%B",
-                                   "--end-of-options", revision, "--"));
+    return git_output(checkout,
+                      WORDS("log", "-1", "--no-show-signature", "--format=%H%n%an%n%ae%n%B",
+                            "--end-of-options", revision, "--"));
 }
 
 static bool describe_commit(json_t *variables, const BuildInfo *build, GError **error)
@@ -134,7 +116,7 @@ static void describe_remote(json_t *variables, const BuildInfo *build)
 {
     g_autofree char *origin =
         build->remote ? g_strdup(build->remote)
-                      : run_git(build->checkout, WORDS("config", "--get", "remote.origin.url"));
+                      : git_output(build->checkout, WORDS("config", "--get", "remote.origin.url"));
     g_autofree char *bare = replace(origin ?: "", "^(https?://)[^/]*@", "\\1");
     g_autofree char *url =
         replace(bare, "^(?|ssh://(?:[^/]*@)?([^/:]+)(?::\\d+)?/|(?:[^/:]*@)?([^/:]+):(?!//)/?)",

@@ -21,6 +21,7 @@ library_sources += files(
   'steps.c',
   'takeover.c',
   'upgrades.c',
+  'history/changes.c',
   'history/expiry.c',
   'history/history.c',
   'history/identity.c',

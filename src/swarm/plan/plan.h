@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/git.h"
 #include "report/report.h"
 #include "swarm/spec/desired.h"
 #include "swarm/spec/diff.h"
@@ -61,6 +62,12 @@ typedef struct {
 /* A write to every wanted service, although its spec is as it should be. */
 typedef enum { TOUCH_NONE, TOUCH_RESTART, TOUCH_CREDENTIALS } Touch;
 
+/* Gives the commit that the files came from. It is asked only by a plan that makes a record. */
+typedef struct {
+    const GitCommit *(*find)(void *data); /* NULL for none */
+    void *data;
+} CommitSource;
+
 typedef struct {
     bool prune;
     bool resume;  /* write a service although its rollout is paused */
@@ -75,7 +82,9 @@ typedef struct {
 
     /* For the record: who applies the plan, and "apply" or "rollback to 3". May be NULL. */
     const char *author, *cause;
-    const char *run; /* the same for all stacks of one command on a project; else NULL */
+    const char *run;     /* the same for all stacks of one command on a project; else NULL */
+    const char *message; /* the user's own words; may be NULL */
+    CommitSource commit;
 } PlanOptions;
 
 typedef struct {

@@ -83,6 +83,21 @@ Snapshot *snapshot_view(const Snapshot *cluster)
     return view;
 }
 
+GHashTable *snapshot_split_by_stack(const Snapshot *cluster)
+{
+    GHashTable *owned =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)snapshot_free);
+    for (Kind kind = 0; kind < KINDS; kind++)
+        JSON_EACH_MEMBER (name, object, cluster->objects[kind]) {
+            const char *stack = object_label(object, LABEL_STACK);
+            if (!g_hash_table_contains(owned, stack))
+                g_hash_table_insert(owned, (char *)stack, snapshot_new(cluster->api));
+            json_object_set(((Snapshot *)g_hash_table_lookup(owned, stack))->objects[kind], name,
+                            object);
+        }
+    return owned;
+}
+
 json_t *snapshot_tasks_by_stack(const Snapshot *cluster)
 {
     g_autoptr(GHashTable) services = g_hash_table_new(g_str_hash, g_str_equal);

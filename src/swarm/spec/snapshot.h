@@ -46,6 +46,9 @@ Snapshot *snapshot_copy_facts(const Snapshot *snapshot);
 /* For one stack: it shares the objects and nodes of `cluster`, and has no tasks or facts yet. */
 Snapshot *snapshot_view(const Snapshot *cluster);
 
+/* By stack, a Snapshot of its objects alone. Those of no stack are under "". */
+GHashTable *snapshot_split_by_stack(const Snapshot *cluster);
+
 /* The tasks of each stack, by its name, as Snapshot.tasks has them. */
 json_t *snapshot_tasks_by_stack(const Snapshot *cluster);
 

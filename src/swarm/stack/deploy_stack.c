@@ -65,6 +65,8 @@ static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
     options.whole = false;
     options.plan.skip_jobs = NULL;
     options.plan.resume = false;
+    options.plan.message = NULL;
+    options.plan.commit = (CommitSource){0};
     options.plan.force = true; /* what was there goes back, whether or not it had room */
 
     const Stack *stack = group_find(group, failed->desired->stack);

@@ -10,8 +10,16 @@
 
 bool stack_fail_unknown(const char *stack, GError **error)
 {
-    return fail(error, ERROR_NOT_FOUND, "the swarm has no stack named %s; see docker stack ls",
-                stack);
+    return fail(error, ERROR_NOT_FOUND, "the swarm has no stack named %s; see berth status", stack);
+}
+
+bool stack_check_exists(const Snapshot *snapshot, const char *stack, GError **error)
+{
+    for (Kind kind = 0; kind < KINDS; kind++)
+        JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
+            if (object_in_stack(object, stack))
+                return true;
+    return stack_fail_unknown(stack, error);
 }
 
 static bool is_in_stack(const json_t *config, const void *stack)
@@ -23,14 +31,30 @@ Snapshot *stack_read(Engine *engine, const char *stack, GError **error)
 {
     g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(engine));
     const Reading reading = {READ_ALL, stack, .data = (char *)stack, .needs_content = is_in_stack};
-    if (!engine_read(engine, &reading, snapshot, error))
-        return NULL;
-    for (Kind kind = 0; kind < KINDS; kind++)
-        JSON_EACH_MEMBER (name, object, snapshot->objects[kind])
-            if (object_in_stack(object, stack))
-                return g_steal_pointer(&snapshot);
-    stack_fail_unknown(stack, error);
-    return NULL;
+    return engine_read(engine, &reading, snapshot, error) &&
+                   stack_check_exists(snapshot, stack, error)
+               ? g_steal_pointer(&snapshot)
+               : NULL;
+}
+
+/* `stacks` has their names as keys. NULL is all. */
+static bool is_record_of(const json_t *config, const void *stacks)
+{
+    return *object_label(config, LABEL_REVISION) &&
+           (!stacks || json_object_get(stacks, object_label(config, LABEL_STACK)));
+}
+
+Snapshot *stacks_read(Engine *engine, const StackChoice *choice, int64_t delay, GError **error)
+{
+    json_auto_t *chosen = choice->others ? NULL : json_object();
+    JSON_EACH (name, choice->names)
+        json_object_set(chosen, json_string_value(name), json_true());
+    const char *alone =
+        json_object_size(chosen) == 1 ? json_text(json_array_get(choice->names, 0), "") : NULL;
+    const Reading reading = {READ_ALL & ~READ_ATTACHMENTS, alone, .delay = delay, .data = chosen,
+                             .needs_content = is_record_of};
+    g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(engine));
+    return engine_read(engine, &reading, snapshot, error) ? g_steal_pointer(&snapshot) : NULL;
 }
 
 json_t *stack_export(Engine *engine, ImageFinder *finder, const char *stack, Diagnostics *warnings,

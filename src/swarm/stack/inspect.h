@@ -7,6 +7,20 @@
  */
 Snapshot *stack_read(Engine *engine, const char *stack, GError **error);
 
+typedef struct {
+    const json_t *names; /* an array */
+    bool others;         /* also every other stack, and the services of none */
+} StackChoice;
+
+/*
+ * What status and history go by, in a fixed number of requests that start after `delay`. Of the
+ * configs' content, it has only the records of the chosen stacks.
+ */
+Snapshot *stacks_read(Engine *engine, const StackChoice *choice, int64_t delay, GError **error);
+
+/* Fails with ERROR_NOT_FOUND if the snapshot has nothing of the stack. */
+bool stack_check_exists(const Snapshot *snapshot, const char *stack, GError **error);
+
 /* Says that the swarm has no such stack. Returns false. */
 bool stack_fail_unknown(const char *stack, GError **error);
 

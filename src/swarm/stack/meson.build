@@ -10,8 +10,10 @@ library_sources += files(
   'locks.c',
   'planning.c',
   'read.c',
+  'revisions.c',
   'saved_plan.c',
   'secrets.c',
   'selection.c',
+  'service_status.c',
   'status.c',
 )

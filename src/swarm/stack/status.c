@@ -1,156 +1,220 @@
 #include "swarm/stack/status.h"
 
 #include "base/each.h"
-#include "swarm/plan/history/history.h"
+#include "base/text.h"
 #include "swarm/plan/rollout/rollout.h"
-#include "swarm/plan/skips.h"
+#include "swarm/spec/owner.h"
 #include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
 #include "swarm/stack/lock.h"
+#include "swarm/stack/revisions.h"
+#include "swarm/stack/service_status.h"
 
-#include <inttypes.h>
+/* The cluster, split once, so that no stack has to search all of it. */
+typedef struct {
+    const Snapshot *cluster;
+    GHashTable *objects; /* by stack */
+    json_t *tasks;       /* by stack */
+    json_t *nodes;       /* by ID */
+} Split;
 
-#define STATUS_FORMAT 1
-
-static const char *hostname_of(const json_t *node)
+static Snapshot *snapshot_of(const Split *split, const char *stack)
 {
-    return json_text_or(node, "Description.Hostname", object_id(node));
+    const Snapshot *objects = g_hash_table_lookup(split->objects, stack);
+    Snapshot *own = objects ? snapshot_view(objects) : snapshot_new(split->cluster->api);
+    own->time = split->cluster->time;
+    json_replace(&own->nodes, json_incref(split->cluster->nodes));
+    json_object_update(own->tasks, json_object_get(split->tasks, stack));
+    return own;
 }
 
-char *task_title(const Snapshot *snapshot, const json_t *service, const json_t *task)
+/* The worst of them. */
+static RolloutState state_of(const json_t *services)
 {
-    const char *key = service_key(object_name(service), object_label(service, LABEL_STACK));
-    if (service_is_global(json_at(service, "Spec")))
-        return g_strjoin(".", key, hostname_of(snapshot_node(snapshot, json_text(task, "NodeID"))),
-                         NULL);
-    return g_strdup_printf("%s.%" PRId64, key, json_int(task, "Slot"));
-}
-
-static json_t *task_status(const Snapshot *snapshot, const json_t *service, const json_t *task)
-{
-    const json_t *node = snapshot_node(snapshot, json_text(task, "NodeID"));
-    g_autofree char *title = task_title(snapshot, service, task);
-    g_autofree char *platform = node ? platform_of_node(node) : NULL;
-    return json_pack("{ssssssssss?ss?sO?}", "id", object_id(task), "name", title, "state",
-                     json_text(task, "Status.State"), "since", json_text(task, "UpdatedAt"), "node",
-                     node ? hostname_of(node) : NULL, "platform", platform, "error",
-                     json_at(task, "Status.Err"));
-}
-
-/* For each replica, the task that is wanted, and the last one that ended if that needs telling. */
-static json_t *tasks_status(const Snapshot *snapshot, const json_t *service, bool settled)
-{
-    json_auto_t *chosen = json_object();
-    JSON_EACH (task, snapshot_tasks(snapshot, service)) {
-        bool telling =
-            task_has_failed(task) ? !settled : json_text_is(task, "Status.State", "complete");
-        g_autofree char *title = task_title(snapshot, service, task);
-        g_autofree char *key = g_strdup_printf("%08" PRId64 "%s %s", json_int(task, "Slot"), title,
-                                               task_is_wanted(task) ? object_id(task) : "~");
-        if ((task_is_wanted(task) || telling) &&
-            strcmp(json_text(task, "CreatedAt"),
-                   json_text(json_object_get(chosen, key), "CreatedAt")) >= 0)
-            json_object_set(chosen, key, task);
-    }
-    json_auto_t *keys = json_sorted_keys(chosen);
-    json_t *tasks = json_array();
-    JSON_EACH (key, keys)
-        json_array_append_new(
-            tasks, task_status(snapshot, service, json_object_get(chosen, json_string_value(key))));
-    return tasks;
-}
-
-/* null if no task has failed, or if each has been outlived. */
-static json_t *failures_status(Census *census, const json_t *service)
-{
-    g_auto(CensusCounts) counts = census_count(census, service);
-    const Failures failures =
-        failures_find(census_snapshot(census), json_at(service, "Spec"), counts.histories);
-    if (!failures.count)
-        return json_null();
-    return json_pack("{sIsbsIsI}", "count", (json_int_t)failures.count, "crash_loop",
-                     failures.count >= CRASH_LOOP_FAILURES, "first_seconds_ago",
-                     (json_int_t)(failures.first_age / SECOND), "last_seconds_ago",
-                     (json_int_t)(failures.last_age / SECOND));
-}
-
-static json_t *service_status(Census *census, const json_t *service)
-{
-    const Snapshot *snapshot = census_snapshot(census);
-    g_autoptr(Rollout) rollout = rollout_new(snapshot, object_name(service), false);
-    rollout_observe(rollout, census, 0);
-    return json_pack("{sssssssssssIsIsoso}", "name", object_name(service), "mode",
-                     mode_name(service_mode(json_at(service, "Spec"))), "image",
-                     json_text(service, "Spec." PATH_IMAGE), "state",
-                     rollout_state_name(rollout->state), "summary", rollout->summary, "ready",
-                     (json_int_t)rollout->ready, "wanted", (json_int_t)rollout->wanted, "failures",
-                     failures_status(census, service), "tasks",
-                     tasks_status(snapshot, service, rollout->state == ROLLOUT_SETTLED));
-}
-
-/* Nothing waits for a job that was skipped, however its last run ended. */
-static void mark_skipped(json_t *services, const Snapshot *snapshot, const char *stack)
-{
-    g_autoptr(Diagnostics) for_history_to_say = diagnostics_new();
-    g_autoptr(History) history = history_new(snapshot, stack, for_history_to_say);
-    json_auto_t *skips = skips_in_force(history);
+    RolloutState state = ROLLOUT_SETTLED;
     JSON_EACH (service, services) {
-        const char *name = json_text(service, "name");
-        if (!json_object_get(skips, name) ||
-            job_is_active(snapshot, snapshot_find(snapshot, KIND_SERVICE, name)))
-            continue;
-        json_put(service, "state", json_string(rollout_state_name(ROLLOUT_SETTLED)));
-        json_put(service, "summary",
-                 json_sprintf("skipped; its last run: %s", json_text(service, "summary")));
-        json_put(service, "skipped", json_true());
+        if (json_text_is(service, "state", rollout_state_name(ROLLOUT_FAILED)))
+            return ROLLOUT_FAILED;
+        if (json_text_is(service, "state", rollout_state_name(ROLLOUT_WAITING)))
+            state = ROLLOUT_WAITING;
     }
+    return state;
 }
 
-json_t *stack_status(const Snapshot *snapshot, const char *stack)
+/* A first apply that was taken back leaves a stack with nothing but its records. */
+static bool is_deployed(const Snapshot *own)
 {
-    json_t *status = json_pack("{sissss?s[]s[]}", "format", STATUS_FORMAT, "stack", stack,
-                               "locked_by", lock_holder(snapshot, stack), "services", "nodes");
-    g_autoptr(Census) census = census_new(snapshot);
-    json_auto_t *names = json_sorted_keys(snapshot->objects[KIND_SERVICE]);
-    JSON_EACH (name, names) {
-        const json_t *service = snapshot_find(snapshot, KIND_SERVICE, json_string_value(name));
-        if (object_in_stack(service, stack))
-            json_array_append_new(json_at(status, "services"), service_status(census, service));
-    }
-    mark_skipped(json_at(status, "services"), snapshot, stack);
+    for (Kind kind = 0; kind < KINDS; kind++)
+        JSON_EACH_MEMBER (name, object, own->objects[kind])
+            if (!object_is_bookkeeping(object))
+                return true;
+    return false;
+}
 
-    json_auto_t *nodes = json_object();
-    JSON_EACH (node, snapshot->nodes) {
-        g_autofree char *platform = platform_of_node(node);
-        g_autofree char *key = g_strjoin(" ", hostname_of(node), object_id(node), NULL);
-        json_object_set_new(nodes, key,
-                            json_pack("{ssssssssss}", "name", hostname_of(node), "platform",
-                                      platform, "role", json_text(node, "Spec.Role"), "state",
-                                      json_text(node, "Status.State"), "availability",
-                                      json_text(node, "Spec.Availability")));
+/* The service with the earliest time under `key`, or with a `sign` of -1 the latest. */
+static const json_t *first_by(const json_t *services, const char *key, int sign)
+{
+    const json_t *first = NULL;
+    JSON_EACH (service, services)
+        if (!first || sign * strcmp(json_text(service, key), json_text(first, key)) < 0)
+            first = service;
+    return first;
+}
+
+static void put_totals(json_t *status, const Snapshot *own, const json_t *services)
+{
+    for (const char *const *key = WORDS("ready", "wanted", "restarts"); *key; key++) {
+        /* Unsigned, as each service may ask for any number of replicas. */
+        uint64_t total = 0;
+        JSON_EACH (service, services)
+            total += (uint64_t)json_int(service, *key);
+        json_put(status, *key, json_integer((json_int_t)total));
     }
-    json_auto_t *keys = json_sorted_keys(nodes);
-    JSON_EACH (key, keys)
-        json_array_append(json_at(status, "nodes"), json_object_get(nodes, json_string_value(key)));
+    status_put_time(status, "last_restart", own, first_by(services, "last_restart", -1),
+                    "last_restart");
+    status_put_time(status, "created", own, first_by(services, "created", +1), "created");
+    status_put_time(status, "updated", own, first_by(services, "updated", -1), "updated");
+}
+
+static json_t *last_revision(const History *history)
+{
+    Revision *revision = each_item(history->revisions, 0);
+    if (!revision)
+        return json_null();
+    json_t *summary = revision_summary(history, revision);
+    status_put_time(summary, "time", history->snapshot, revision->head, "CreatedAt");
+    return summary;
+}
+
+static json_t *status_of(const Split *split, const char *stack, bool expected)
+{
+    g_autoptr(Snapshot) own = snapshot_of(split, stack);
+    g_autoptr(Diagnostics) for_history_to_say = diagnostics_new();
+    g_autoptr(History) history = history_new(own, stack, for_history_to_say);
+    json_t *services = services_status(history, split->nodes);
+    RolloutState state = state_of(services);
+    bool deployed = is_deployed(own);
+    const Owner owner = owner_in(owner_config(own, stack));
+
+    json_t *status =
+        json_pack("{sssssbss?ss?ss?so}", "stack", stack, "state",
+                  deployed   ? rollout_state_name(state)
+                  : expected ? "missing"
+                             : "empty",
+                  "healthy", deployed ? state == ROLLOUT_SETTLED : !expected, "project",
+                  owner.project, "environment", owner.environment, "locked_by",
+                  lock_holder(own, stack), "revision", last_revision(history));
+    put_totals(status, own, services);
+    json_put(status, "services", services);
     return status;
 }
 
-json_t *stack_history(const Snapshot *snapshot, const char *stack, Diagnostics *warnings)
+/* A drained node may be switched off on purpose, but a manager still counts for the quorum. */
+static bool node_is_healthy(const json_t *node)
 {
-    g_autoptr(History) history = history_new(snapshot, stack, warnings);
-    json_t *revisions = json_array();
-    EACH (Revision, revision, history->revisions) {
-        const json_t *record = history_summary(history, revision);
-        const char *outcome = object_label(revision->head, LABEL_OUTCOME);
-        json_array_insert_new(revisions, 0,
-                              json_pack("{sIssssssssso}", "revision", (json_int_t)revision->number,
-                                        "time", json_text(revision->head, "CreatedAt"), "outcome",
-                                        !record    ? "damaged"
-                                        : *outcome ? outcome
-                                                   : "unfinished",
-                                        "author", json_text(record, "author"), "cause",
-                                        json_text(record, "cause"), "changes",
-                                        json_incref(json_at(record, "changes")) ?: json_array()));
+    return !json_text_is(node, "ManagerStatus.Reachability", "unreachable") &&
+           (json_text_is(node, "Status.State", "ready") ||
+            json_text_is(node, "Spec.Availability", "drain"));
+}
+
+static json_t *nodes_status(const Snapshot *cluster)
+{
+    json_auto_t *by_title = json_object();
+    JSON_EACH (node, cluster->nodes) {
+        g_autofree char *platform = platform_of_node(node);
+        g_autofree char *key = g_strjoin(" ", node_title(node), object_id(node), NULL);
+        json_object_set_new(by_title, key,
+                            json_pack("{ssssssssssss?sb}", "name", node_title(node), "platform",
+                                      platform, "role", json_text(node, "Spec.Role"), "state",
+                                      json_text(node, "Status.State"), "availability",
+                                      json_text(node, "Spec.Availability"), "reachability",
+                                      json_text_or(node, "ManagerStatus.Reachability", NULL),
+                                      "healthy", node_is_healthy(node)));
     }
-    return json_pack("{sissso}", "format", STATUS_FORMAT, "stack", stack, "revisions", revisions);
+    json_auto_t *keys = json_sorted_keys(by_title);
+    json_t *nodes = json_array();
+    JSON_EACH (key, keys)
+        json_array_append(nodes, json_object_get(by_title, json_string_value(key)));
+    return nodes;
+}
+
+static json_t *stacks_status(const Split *split, const StackChoice *choice)
+{
+    json_auto_t *expected = json_object();
+    g_autofree const char **found =
+        (const char **)g_hash_table_get_keys_as_array(split->objects, NULL);
+    for (const char **name = found; choice->others && *name; name++)
+        if (**name)
+            json_object_set(expected, *name, json_false());
+    JSON_EACH (name, choice->names)
+        json_object_set(expected, json_string_value(name), json_true());
+
+    json_auto_t *names = json_sorted_keys(expected);
+    json_t *stacks = json_array();
+    JSON_EACH (item, names) {
+        const char *name = json_string_value(item);
+        json_array_append_new(
+            stacks, status_of(split, name, json_is_true(json_object_get(expected, name))));
+    }
+    return stacks;
+}
+
+static bool all_are_healthy(const json_t *list)
+{
+    JSON_EACH (item, list)
+        if (!json_flag(item, "healthy"))
+            return false;
+    return true;
+}
+
+json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
+{
+    g_autoptr(GHashTable) objects = snapshot_split_by_stack(cluster);
+    json_auto_t *tasks = snapshot_tasks_by_stack(cluster);
+    json_auto_t *by_id = json_object();
+    JSON_EACH (node, cluster->nodes)
+        json_object_set(by_id, object_id(node), node);
+    const Split split = {cluster, objects, tasks, by_id};
+
+    json_t *stacks = stacks_status(&split, choice), *nodes = nodes_status(cluster);
+    json_auto_t *no_stack = choice->others ? status_of(&split, "", false) : NULL;
+    bool healthy = all_are_healthy(stacks) &&
+                   (!choice->others || (json_flag(no_stack, "healthy") && all_are_healthy(nodes)));
+    return json_pack("{sisbsososo}", "format", STATUS_FORMAT, "healthy", healthy, "stacks", stacks,
+                     "services", json_incref(json_at(no_stack, "services")) ?: json_array(),
+                     "nodes", nodes);
+}
+
+json_t *stack_status(const Snapshot *cluster, const char *stack)
+{
+    json_auto_t *names = json_pack("[s]", stack);
+    json_auto_t *all = swarm_status(cluster, &(StackChoice){names});
+    json_t *status = json_pack("{si}", "format", STATUS_FORMAT);
+    json_object_update(status, json_array_get(json_at(all, "stacks"), 0));
+    json_object_set(status, "nodes", json_at(all, "nodes"));
+    return status;
+}
+
+/* The summary of a service with failures tells their ages. */
+static bool is_an_age(const json_t *object, const char *key)
+{
+    return g_str_has_suffix(key, AGE_SUFFIX) ||
+           (g_str_equal(key, "summary") && json_at(object, "failures"));
+}
+
+bool status_has_changed(const json_t *before, const json_t *after)
+{
+    if (!json_is_object(after) && !json_is_array(after))
+        return !json_same(before, after);
+    if (!before || json_typeof(before) != json_typeof(after) ||
+        json_array_size(before) != json_array_size(after) ||
+        json_object_size(before) != json_object_size(after))
+        return true;
+    JSON_EACH (item, after)
+        if (status_has_changed(json_array_get(before, item_index), item))
+            return true;
+    JSON_EACH_MEMBER (key, value, after)
+        if (!is_an_age(after, key) && status_has_changed(json_object_get(before, key), value))
+            return true;
+    return false;
 }

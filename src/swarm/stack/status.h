@@ -1,11 +1,18 @@
-/* How a stack is doing and what has been done to it, as the objects that --json prints. */
+/* How stacks and nodes are doing, as the objects that `status --json` prints. It does no I/O. */
 #pragma once
 
-#include "base/diagnostics.h"
-#include "swarm/spec/snapshot.h"
+#include "swarm/stack/inspect.h"
 
-json_t *stack_status(const Snapshot *snapshot, const char *stack);
-json_t *stack_history(const Snapshot *snapshot, const char *stack, Diagnostics *warnings);
+#define STATUS_FORMAT 1
 
-/* "web.2", or "web.node1" for a global service. */
-char *task_title(const Snapshot *snapshot, const json_t *service, const json_t *task);
+/*
+ * The chosen stacks and the nodes. One that is named, and of which the swarm has nothing, is
+ * "missing". `healthy` is about all that was chosen: with `others`, about the nodes too.
+ */
+json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice);
+
+/* The same for one stack, whose members are at the top. */
+json_t *stack_status(const Snapshot *cluster, const char *stack);
+
+/* Whether two results of one of these differ in more than their ages. */
+bool status_has_changed(const json_t *before, const json_t *after);

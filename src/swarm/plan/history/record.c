@@ -2,6 +2,7 @@
 #include "swarm/plan/history/record.h"
 
 #include "base/each.h"
+#include "swarm/plan/history/changes.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"
 #include "swarm/spec/service.h"
@@ -47,6 +48,23 @@ static void note_past(json_t *record, const Plan *plan, const History *history)
     json_put(record, "wanted.skipped", json_incref(plan->skipped));
 }
 
+static void put_text(json_t *record, const char *key, const char *text)
+{
+    g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
+    json_put(record, key, json_string(valid));
+}
+
+/* What only `history` reads. */
+static void note_origin(json_t *record, const Plan *plan)
+{
+    const CommitSource *source = &plan->options.commit;
+    const GitCommit *commit = source->find ? source->find(source->data) : &(GitCommit){0};
+    put_text(record, "message", plan->options.message);
+    put_text(record, "commit", commit->id);
+    json_put(record, "dirty", commit->dirty ? json_true() : NULL);
+    json_put(record, "masked", plan_masked_keys(plan));
+}
+
 json_t *record_new(const Plan *plan, const History *history, const json_t *outcome)
 {
     const Desired *desired = plan->desired;
@@ -78,5 +96,6 @@ json_t *record_new(const Plan *plan, const History *history, const json_t *outco
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         note_files(record, plan, kind);
     note_past(record, plan, history);
+    note_origin(record, plan);
     return record;
 }

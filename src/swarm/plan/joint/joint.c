@@ -8,21 +8,6 @@ typedef struct {
     GHashTable *plans; /* by stack, so far */
 } Joint;
 
-static GHashTable *split_by_stack(const Snapshot *cluster)
-{
-    GHashTable *owned =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)snapshot_free);
-    for (Kind kind = 0; kind < KINDS; kind++)
-        JSON_EACH_MEMBER (name, object, cluster->objects[kind]) {
-            const char *stack = object_label(object, LABEL_STACK);
-            if (!g_hash_table_contains(owned, stack))
-                g_hash_table_insert(owned, (char *)stack, snapshot_new(cluster->api));
-            json_object_set(((Snapshot *)g_hash_table_lookup(owned, stack))->objects[kind], name,
-                            object);
-        }
-    return owned;
-}
-
 /* For a stack that is not planned: the version that its services use, or else the newest. */
 static const char *version_in_force(const Snapshot *own, const Wanted *external)
 {
@@ -117,7 +102,7 @@ GPtrArray *plan_jointly(const Snapshot *cluster, const GPtrArray *inputs, const 
     g_autoptr(GHashTable) waiting = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (PlanInput, input, inputs)
         g_hash_table_insert(waiting, input->desired->stack, input);
-    g_autoptr(GHashTable) owned = split_by_stack(cluster);
+    g_autoptr(GHashTable) owned = snapshot_split_by_stack(cluster);
     g_autoptr(GHashTable) planned = g_hash_table_new(g_str_hash, g_str_equal);
     Joint joint = {snapshot_view(cluster), owned, planned};
 
