@@ -50,6 +50,9 @@ bool stack_command_need_names(StackCommand *command);
 /* stack_source.c: after those, the path of --cluster, else the project's cluster file, or NULL. */
 const char *stack_command_cluster_file(const StackCommand *command);
 
+/* stack_source.c: those in `named`, as a sorted array. */
+json_t *stack_command_names(const StackCommand *command);
+
 /* Tries once, however often it is called, and reports nothing. */
 bool stack_command_open_engine(StackCommand *command);
 bool stack_command_connect(StackCommand *command);
