@@ -15,6 +15,7 @@ library_sources += files(
   'process.c',
   'styled_text.c',
   'text.c',
+  'text_set.c',
   'threads.c',
   'units.c',
 )

@@ -25,6 +25,7 @@ static const char *const code_names[PROBLEM_CODES] = {
     [PROBLEM_IMAGE_MISSING] = "image-missing",
     [PROBLEM_IMAGE_UNCHECKED] = "image-unchecked",
     [PROBLEM_NO_CREDENTIALS] = "no-credentials",
+    [PROBLEM_NOT_COMPARED] = "not-compared",
     [PROBLEM_NOT_PRUNED] = "not-pruned",
     [PROBLEM_SIDE_EFFECT] = "side-effect",
     [PROBLEM_HISTORY] = "history",

@@ -10,6 +10,15 @@ const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
+size_t text_fit(const char *text, size_t length, size_t limit)
+{
+    if (length <= limit)
+        return length;
+    while (limit && (text[limit] & 0xc0) == 0x80)
+        limit--;
+    return limit;
+}
+
 char *text_either(const char *const *words)
 {
     GString *text = g_string_new(words[0]);

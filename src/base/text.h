@@ -13,6 +13,9 @@ const char *plural(int64_t count);
 /* "a, b or c", from a list that ends with NULL. */
 char *text_either(const char *const *words);
 
+/* How many of the `length` bytes of UTF-8 `text` fit in `limit`, with no character cut. */
+size_t text_fit(const char *text, size_t length, size_t limit);
+
 /* Programs colour their logs. Other control sequences are left for the console to escape. */
 char *text_without_colours(const char *text);
 

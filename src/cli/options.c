@@ -24,6 +24,7 @@ const Option option_table[] = {
     {OPTIONS_PLANNING, 0, "move", FLAG, AT(move), NULL, "take stacks over from another project or environment"},
     {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
+    {OPTIONS_PLANNING, 0, "diff", FLAG, AT(diff), NULL, "show the changed lines of configs; never a secret's"},
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
     {OPTIONS_REVIEW, 0, "force", FLAG, AT(force), NULL, "go on although no node can take some tasks"},
@@ -31,6 +32,8 @@ const Option option_table[] = {
     {OPTIONS_ONLY, 0, "only", LIST, AT(only), "SERVICE", "leave all other services alone"},
     {OPTIONS_PLAN, 0, "out", TEXT, AT(out), "FILE", "save the plan, for apply --plan"},
     {OPTIONS_PLAN, 0, "snapshot", TEXT, AT(snapshot), "FILE", "plan against a snapshot, and ask no engine"},
+    {OPTIONS_PLAN, 0, "no-decrypt", FLAG, AT(no_decrypt), NULL, "use no keys, and say what could not be compared"},
+    {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "format", CHOICE, AT(format), "text|json|markdown", "markdown is for a pull request's comment (text)"},
     {OPTIONS_SNAPSHOT, 0, "image", LIST, AT(images), "IMAGE", "also record an image that no stack runs yet"},
     {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
@@ -101,7 +104,7 @@ static const char *const conflicts[][2] = {
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
     {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
-    {"tag", "ref"},
+    {"tag", "ref"}, {"out", "no-decrypt"}, {"format", "json"},
 };
 /* clang-format on */
 
@@ -202,6 +205,7 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
         if (is_given(options, conflicts[i][0]) && is_given(options, conflicts[i][1]))
             return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
                         conflicts[i][1]);
+    options->json |= g_strcmp0(options->format, "json") == 0;
     return true;
 }
 

@@ -49,8 +49,8 @@ typedef struct {
     gboolean prune, resume, with_registry_auth, show_env;
     char *resolve_image;
     char **only, **skip_jobs;
-    gboolean detailed_exitcode;
-    char *out;
+    gboolean detailed_exitcode, diff, no_decrypt;
+    char *out, *format;
 
     gboolean force;
     char *snapshot, **images;

@@ -135,15 +135,16 @@ bool stack_command_will_ask(const StackCommand *command, const GPtrArray *plans)
 
 static Report *report_of(const StackCommand *command, const GPtrArray *plans)
 {
-    bool reveal = command->invocation->options->show_env;
+    const Options *options = command->invocation->options;
+    Detail detail = (options->show_env ? DETAIL_VALUES : 0) | (options->diff ? DETAIL_DIFFS : 0);
     const Project *project = command->project;
     if (!project)
-        return plans ? plan_report(plans->pdata[0], reveal) : report_new_for_stack(NULL);
+        return plans ? plan_report(plans->pdata[0], detail) : report_new_for_stack(NULL);
 
     Report *report = report_new_for_project(project->owner.project, project->owner.environment);
     report->destroy = command->options.plan.destroy;
     EACH (const Plan, plan, plans) {
-        Report *stack = plan_report(plan, reveal);
+        Report *stack = plan_report(plan, detail);
         stack->result = g_hash_table_lookup(command->results, plan->desired->stack);
         g_ptr_array_add(report->stacks, stack);
     }
@@ -191,8 +192,8 @@ ImageFinder *stack_command_image_finder(const StackCommand *command)
 void stack_command_print_json(const StackCommand *command, const char *result)
 {
     const Invocation *invocation = command->invocation;
-    if (!invocation->options->json)
+    if (!plan_prints_document(invocation))
         return;
     g_autoptr(Report) report = report_of(command, command->plans);
-    plan_print_json(&invocation->out, report, command->problems, result);
+    plan_print_document(invocation, report, command->problems, result);
 }

@@ -69,7 +69,7 @@ ImageFinder *stack_command_image_finder(const StackCommand *command);
 bool plans_have_changes(const GPtrArray *plans);
 bool stack_command_will_ask(const StackCommand *command, const GPtrArray *plans);
 
-/* Does nothing without --json. `result` may be NULL. */
+/* Does nothing without --json, or `plan --format markdown`. `result` may be NULL. */
 void stack_command_print_json(const StackCommand *command, const char *result);
 
 /* What a verb that writes says. */

@@ -36,7 +36,8 @@ static PlanSource source_of(const Invocation *invocation)
     const Options *options = invocation->options;
     const char *project = project_path(invocation);
     return (PlanSource){{project ? NULL : invocation->stack, options->files, options->env_files,
-                         options->profiles, options->only, environ},
+                         options->profiles, options->only, environ,
+                         .no_decrypt = options->no_decrypt},
                         project,
                         options->environment,
                         invocation->operands};

@@ -43,6 +43,7 @@ static ComposeModel *model_new(Origins *origins, json_t *variables)
         .features = json_object(),
         .variables = variables,
         .confidential = json_array(),
+        .decrypted = g_hash_table_new_full(NULL, NULL, content_unref, NULL),
     };
     return model;
 }
@@ -161,6 +162,8 @@ static void resolve(Loader *loader, const FileSet *set)
     json_put(model->merged, "name", json_string(model->name));
     json_put(model->merged, "version", NULL);
 
+    if (model->unread)
+        unread_remove(loader, model->merged);
     model->expanded = directories_expand(loader, model->merged);
     JSON_EACH_MEMBER (key, service, json_at(model->expanded, "services"))
         fold_into_deploy(loader, service);
@@ -268,6 +271,7 @@ ComposeModel *compose_load_as_docker(const ComposeInput *input, const ComposeMod
 
     const FileSet set = {first->files, first->sources->directory, first->sources->variables};
     model->name = g_strdup(first->name);
+    model->unread = first->unread ? json_object() : NULL;
     model->merged = documents_load(&loader, &set);
     resolve(&loader, &set);
     return model;
@@ -291,6 +295,8 @@ void compose_model_free(ComposeModel *model)
     json_decref(model->env_files);
     json_decref(model->variables);
     json_decref(model->confidential);
+    g_hash_table_unref(model->decrypted);
+    json_decref(model->unread);
     sources_free(model->sources);
     g_free(model);
 }

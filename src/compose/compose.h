@@ -23,7 +23,7 @@ typedef struct {
     char *const *only;        /* the keys of the services that are wanted; none is all */
     char *const *environment; /* the variables for the files, as in environ */
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
-    bool no_decrypt;          /* encrypted files stay as they are */
+    bool no_decrypt;          /* no encrypted file is read: see ComposeModel.unread */
 
     const char *directory;            /* where relative paths start; NULL is the current one */
     char *const *decrypt_environment; /* for sops and age; NULL is that of this process */
@@ -48,11 +48,19 @@ typedef struct {
     json_t *divergences;   /* by section and key, where `docker stack deploy` reads differently */
     bool has_lone_dollars; /* see LoneDollars, and compose_load_as_docker() */
 
-    json_t *files;        /* the stack files that were read */
-    json_t *env_files;    /* those that gave the variables */
-    json_t *variables;    /* as keys, the names that were looked up: true if one holds a secret */
-    json_t *confidential; /* texts that came out of encrypted files */
-    Position start;       /* of the first file */
+    json_t *files;         /* the stack files that were read */
+    json_t *env_files;     /* those that gave the variables */
+    json_t *variables;     /* as keys, the names that were looked up: true if one holds a secret */
+    json_t *confidential;  /* texts that came out of encrypted files */
+    GHashTable *decrypted; /* a set: the `contents` that came out of encrypted files */
+    Position start;        /* of the first file */
+
+    /*
+     * NULL unless an encrypted file was not read. By section and key, the members that were taken
+     * out of services and networks for that. In `contents`, in an image and in maps such as the
+     * environment, UNREAD stays in place.
+     */
+    json_t *unread;
     ComposeSources *sources;
 } ComposeModel;
 

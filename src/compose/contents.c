@@ -1,6 +1,8 @@
 /* The content of configs and secrets. It is kept outside the JSON, so it is never printed. */
 #include "compose/internal.h"
 
+#include "document/unread.h"
+
 void contents_set(const Loader *loader, json_t *definition, GBytes *data)
 {
     g_hash_table_insert(loader->result->contents, json_incref(definition), data);
@@ -9,6 +11,8 @@ void contents_set(const Loader *loader, json_t *definition, GBytes *data)
 static GBytes *read_content(Loader *loader, const char *noun, const json_t *definition,
                             GBytes *captured)
 {
+    if (loader->result->unread && value_is_unread(definition))
+        return unread_content();
     if (json_at(definition, "content"))
         return g_bytes_new(json_text(definition, "content"),
                            strlen(json_text(definition, "content")));

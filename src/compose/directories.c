@@ -2,7 +2,7 @@
 
 #include "base/each.h"
 #include "directory/read.h"
-#include "document/decrypt.h"
+#include "document/unread.h"
 #include "document/yaml_scalar.h"
 #include "template/vars.h"
 
@@ -102,14 +102,18 @@ static bool has_valid_size(const Expansion *expansion, const json_t *definition,
     return size > 0 && size <= limit;
 }
 
+/* A template can make anything of a variable, so it is not rendered with one that is unread. */
+static bool is_unread(const Loader *loader, const json_t *definition)
+{
+    return loader->result->unread && value_is_unread(definition);
+}
+
 static void decrypt_in_place(Loader *loader, const json_t *definition, DirectoryFile *file)
 {
-    if (!definition_is_decrypted(definition) || !decrypt_is_needed(file->data))
-        return;
     g_autofree char *path = g_build_filename(json_text(definition, "file"), file->path, NULL);
-    bool encrypted = false;
-    GBytes *plain =
-        files_read(loader, path, origins_find(loader->origins, definition, "file"), &encrypted);
+    GBytes *plain = is_unread(loader, definition) && g_bytes_get_size(file->data)
+                        ? unread_content()
+                        : files_decrypt(loader, definition, path, file->data);
     if (plain) {
         g_bytes_unref(file->data);
         file->data = plain;
@@ -154,8 +158,11 @@ static void expand_template(const Expansion *expansion, const char *key, json_t 
     g_autoptr(GBytes) template = files_read_content(loader, definition);
     g_autoptr(GBytes) data =
         template ? renderer_render(renderer, template, path, loader->diagnostics) : NULL;
-    if (data)
-        json_object_set_new(expansion->definitions, key, with_content(loader, definition, data));
+    if (!data)
+        return;
+    if (g_hash_table_contains(loader->result->decrypted, template))
+        g_hash_table_add(loader->result->decrypted, g_bytes_ref(data));
+    json_object_set_new(expansion->definitions, key, with_content(loader, definition, data));
 }
 
 static void expand_definition(const Expansion *expansion, const char *key, json_t *definition)
@@ -174,9 +181,15 @@ static void expand_definition(const Expansion *expansion, const char *key, json_
     /* As for any invalid value, null keeps the key defined, and is not converted. */
     json_object_set(expansion->definitions, key, json_null());
     const TemplateOptions options = {vars, .secret = expansion->secret};
-    g_autoptr(Renderer) renderer = vars ? renderer_new(&options, loader->diagnostics) : NULL;
+    bool unread = is_unread(loader, definition);
+    g_autoptr(Renderer) renderer =
+        vars && !unread ? renderer_new(&options, loader->diagnostics) : NULL;
+    g_autoptr(GBytes) stand_in = unread_content();
     if (is_directory)
         expand_directory(expansion, key, definition, renderer);
+    else if (unread)
+        json_object_set_new(expansion->definitions, key,
+                            with_content(loader, definition, stand_in));
     else if (renderer)
         expand_template(expansion, key, definition, renderer);
 }

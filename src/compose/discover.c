@@ -1,9 +1,7 @@
-/* Finding the files that the user did not name, and reading those that may be encrypted. */
+/* Finding the files that the user did not name. */
 #include "compose/internal.h"
 
-#include "base/file.h"
 #include "base/text.h"
-#include "document/decrypt.h"
 
 /* A stack file comes first: where both exist, the Compose file is the one for development. */
 static const char *const default_names[] = {
@@ -52,65 +50,6 @@ json_t *files_discover(Loader *loader, const Variables *variables)
                     "no stack file here");
     }
     return paths;
-}
-
-GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *whole = path_to_open(loader, path);
-    GBytes *content = file_read(whole, TEXT_FILE_LIMIT, &error);
-    if (encrypted && content && decrypt_is_needed(content)) {
-        *encrypted = true;
-        g_autoptr(GBytes) cipher = content;
-        g_autofree char *absolute = path_absolute(loader, path);
-        content = loader->input->no_decrypt
-                      ? g_bytes_new_static("", 0)
-                      : decrypt_file(absolute, cipher, loader->input->decrypt_environment, &error);
-    }
-    if (!content) {
-        path_shorten_in_error(loader, error);
-        diagnose_failure(loader->diagnostics, asked_at, error);
-    }
-    return content;
-}
-
-bool definition_is_decrypted(const json_t *definition)
-{
-    return !json_at(definition, "x-berth.decrypt") || json_flag(definition, "x-berth.decrypt");
-}
-
-GBytes *files_read_content(Loader *loader, const json_t *definition)
-{
-    bool encrypted = false;
-    return files_read(loader, json_text(definition, "file"),
-                      origins_find(loader->origins, definition, "file"),
-                      definition_is_decrypted(definition) ? &encrypted : NULL);
-}
-
-/* Notes each word of the value too, because a command is split into words. */
-static void note_confidential(Loader *loader, json_t *value)
-{
-    g_auto(GStrv) words = g_strsplit_set(json_string_value(value), " \t\n\"'\\", -1);
-    json_array_append(loader->result->confidential, value);
-    for (char **word = words; *word && words[1]; word++)
-        json_array_append_new(loader->result->confidential, json_string(*word));
-}
-
-void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
-                    const Variables *outer, Variables *into)
-{
-    bool encrypted = false;
-    g_autoptr(GBytes) content = files_read(loader, path, asked_at, &encrypted);
-    g_autofree char *name = path_to_show(loader, path);
-    g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
-    if (!text)
-        return;
-    json_auto_t *before = encrypted ? variables_to_json(into) : NULL;
-    envfile_parse(text, name, format, outer, into, loader->diagnostics);
-    json_auto_t *after = encrypted ? variables_to_json(into) : NULL;
-    JSON_EACH_MEMBER (variable, value, after)
-        if (!json_same(value, json_object_get(before, variable)))
-            note_confidential(loader, value);
 }
 
 json_t *files_named_env(Loader *loader)

@@ -9,7 +9,7 @@
 
 static YamlTree *read_tree(Loader *loader, const char *path, Position asked_at)
 {
-    g_autoptr(GBytes) content = files_read(loader, path, asked_at, NULL);
+    g_autoptr(GBytes) content = files_read(loader, path, asked_at);
     g_autofree char *name = path_to_show(loader, path);
     g_autofree char *text = content ? file_decode_text(content, name, loader->diagnostics) : NULL;
     return text ? yaml_tree_parse(text, name, loader->diagnostics) : NULL;

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "document/unread.h"
 
 /* No user's key starts with a control character. */
 #define CAPTURED_KEY "\001captured"
@@ -21,6 +22,10 @@ static void read_env_file(Loader *loader, const json_t *file, const Variables *v
                           Variables *into)
 {
     const char *path = json_text(file, json_is_string(file) ? "" : "path");
+    if (loader->result->unread && value_is_unread(file)) {
+        variables_set_all_unread(into);
+        return;
+    }
     bool optional = json_at(file, "required") && !json_flag(file, "required");
     if (!*path || (optional && !g_file_test(path, G_FILE_TEST_EXISTS)))
         return;
@@ -39,6 +44,8 @@ static void add_from_files(Loader *loader, json_t *service, const char *list_key
     g_autoptr(Variables) assignments = variables_new(NULL);
     JSON_EACH (file, files)
         read_env_file(loader, file, variables, assignments);
+    if (assignments->all_unread)
+        variables_set(assignments, UNREAD, UNREAD);
     add_missing(loader, json_ensure_object(service, map_key), assignments,
                 origins_of(loader->origins, files));
     json_object_del(service, list_key);
@@ -53,8 +60,8 @@ static void resolve_service(Loader *loader, json_t *service, const Variables *va
     JSON_EACH_MEMBER (name, value, environment) {
         if (!json_is_blank(value))
             continue;
-        const char *found =
-            variables_get(json_is_null(value) ? variables : loader->sources->environment, name);
+        const char *found = variables_get_or_unread(
+            json_is_null(value) ? variables : loader->sources->environment, name);
         if (!found || (!*found && !json_is_null(value)))
             continue;
         if (!json_is_null(value))
@@ -95,9 +102,9 @@ void environment_capture(const Loader *loader, json_t *model, const Variables *v
 {
     for (const char *const *section = WORDS("configs", "secrets"); *section; section++)
         JSON_EACH_MEMBER (key, definition, json_at(model, *section)) {
-            const char *value = variables_get(scope_of(loader, *section, key, variables),
-                                              json_text(definition, "environment"));
-            if (!value || json_flag(definition, "external"))
+            const char *value = variables_get_or_unread(scope_of(loader, *section, key, variables),
+                                                        json_text(definition, "environment"));
+            if (!value || !json_at(definition, "environment") || json_flag(definition, "external"))
                 continue;
             if (g_str_equal(*section, "secrets"))
                 json_object_set(variables->asked, json_text(definition, "environment"),

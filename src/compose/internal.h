@@ -76,14 +76,19 @@ void files_add_default_env(Loader *loader, json_t *env_files, const char *direct
 Variables *files_variables(Loader *loader, const Variables *outer, const json_t *env_files,
                            const char *directory);
 
-/* discover.c: NULL after an error. If `encrypted` is given, it may decrypt, and then sets it. */
-GBytes *files_read(Loader *loader, const char *path, Position asked_at, bool *encrypted);
+/* files.c: a file as it is; NULL after an error. */
+GBytes *files_read(Loader *loader, const char *path, Position asked_at);
 
-/* discover.c: the `file` of a config or a secret, decrypted unless the definition says not to. */
+/*
+ * files.c: `content`, which is that of a config's or secret's file at `path`, decrypted unless the
+ * definition says not to. NULL after an error.
+ */
+GBytes *files_decrypt(Loader *loader, const json_t *definition, const char *path, GBytes *content);
+
+/* files.c: both of those, for the `file` of a definition. */
 GBytes *files_read_content(Loader *loader, const json_t *definition);
-bool definition_is_decrypted(const json_t *definition);
 
-/* discover.c: adds the assignments of an env file to `into`, as envfile_parse() does. */
+/* files.c: adds the assignments of an env file to `into`, as envfile_parse() does. */
 void files_read_env(Loader *loader, const char *path, Position asked_at, EnvFormat format,
                     const Variables *outer, Variables *into);
 
@@ -133,6 +138,9 @@ void contents_set(const Loader *loader, json_t *definition, GBytes *data);
 
 /* contents.c: reads the content of each config and secret that has none yet. */
 void contents_read(Loader *loader, const json_t *expanded);
+
+/* unread.c: fills in ComposeModel.unread. */
+void unread_remove(const Loader *loader, json_t *model);
 
 /* names.c: gives each network, volume, config and secret its deployed name. */
 void names_resolve(Loader *loader, json_t *model, const char *stack);

@@ -7,6 +7,7 @@ library_sources += files(
   'documents.c',
   'environment.c',
   'extends.c',
+  'files.c',
   'merge.c',
   'mounts.c',
   'names.c',
@@ -16,4 +17,5 @@ library_sources += files(
   'schema.c',
   'selection.c',
   'short_syntax.c',
+  'unread.c',
 )

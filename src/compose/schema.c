@@ -47,7 +47,8 @@ static const Schema assignments = {.read = read_assignments};
 static const Schema command = {"a command, as text or a list", parse_command, .item = &text, .replaced_whole = true};
 
 static const Schema berth_options = {KEYS(
-    {"ignore", LIST_OF(&((const Schema){"a key such as deploy.replicas", parse_ignored_key}))}
+    {"ignore", LIST_OF(&((const Schema){"a key such as deploy.replicas", parse_ignored_key}))},
+    {"public_variables", &texts}
 )};
 
 /* Parts of a service */

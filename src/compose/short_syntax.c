@@ -2,6 +2,7 @@
 
 #include "document/merge_tags.h"
 #include "document/scalars.h"
+#include "document/unread.h"
 
 #define SPACES " \t\r\n"
 
@@ -111,6 +112,8 @@ json_t *read_hosts(const Reader *reader, const YamlNode *node, G_GNUC_UNUSED con
                      origins_of(reader->origins, address));
     JSON_EACH (entry, written) {
         const char *text = json_string_value(entry);
+        if (reader->variables->has_unread && text_is_unread(text))
+            text = UNREAD "=" UNREAD;
         size_t length = strcspn(text, strchr(text, '=') ? "=" : ":");
         add_host(reader, hosts, text, (int)length, text + length + (text[length] != '\0'),
                  origins_of(reader->origins, entry));

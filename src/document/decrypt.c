@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "document/unread.h"
 
 /* Long enough for the user to touch a hardware key. */
 #define DECRYPT_TIMEOUT (2 * MINUTE)
@@ -52,6 +53,24 @@ static const char *sops_format(GBytes *content)
 bool decrypt_is_needed(GBytes *content)
 {
     return is_age(content) || sops_format(content);
+}
+
+GBytes *decrypt_names_only(GBytes *content)
+{
+    if (is_age(content) || g_strcmp0(sops_format(content), "dotenv") != 0)
+        return NULL;
+    g_autofree char *text = g_strndup(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+    GString *result = g_string_new(NULL);
+    for (char **line = lines; *line; line++) {
+        int length = (int)strcspn(*line, "=");
+        if (g_str_has_prefix(*line + length, "=ENC[") && !g_str_has_prefix(*line, "sops_"))
+            g_string_append_printf(result, "%.*s=" UNREAD, length, *line);
+        else if (!g_str_has_prefix(*line, "sops_"))
+            g_string_append(result, *line);
+        g_string_append_c(result, '\n');
+    }
+    return g_string_free_to_bytes(result);
 }
 
 static GBytes *run(const char *path, const char *const *argv, const char *input,

@@ -14,3 +14,9 @@ bool decrypt_is_needed(GBytes *content);
  * keys are, and sops or age runs with it. NULL is the environment of this process.
  */
 GBytes *decrypt_file(const char *path, GBytes *content, char *const *environment, GError **error);
+
+/*
+ * What can be read with no key, of a dotenv file that sops has encrypted: its lines, with UNREAD
+ * for each encrypted value. NULL for any other file.
+ */
+GBytes *decrypt_names_only(GBytes *content);

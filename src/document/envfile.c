@@ -116,7 +116,7 @@ static void scan_statement(Scanner *scanner)
     g_autofree char *name = g_strndup(start, length);
     g_autofree char *value = NULL;
     if (!*sign || *sign == '\n') {
-        value = g_strdup(variables_get(scanner->scope.variables, name));
+        value = g_strdup(variables_get_or_unread(scanner->scope.variables, name));
     } else {
         move_to(scanner, sign + 1);
         value = raw ? scan_raw_value(scanner, name) : scan_dotenv_value(scanner);

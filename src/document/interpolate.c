@@ -1,6 +1,7 @@
 #include "document/interpolate.h"
 
 #include "base/file.h"
+#include "document/unread.h"
 
 Variables *variables_new(char *const *assignments)
 {
@@ -34,6 +35,20 @@ const char *variables_get(const Variables *variables, const char *name)
     return variables ? g_hash_table_lookup(variables->values, name) : NULL;
 }
 
+void variables_set_all_unread(Variables *variables)
+{
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, variables->values);
+    while (g_hash_table_iter_next(&iter, NULL, NULL))
+        g_hash_table_iter_replace(&iter, g_strdup(UNREAD));
+    variables->has_unread = variables->all_unread = true;
+}
+
+const char *variables_get_or_unread(const Variables *variables, const char *name)
+{
+    return variables_get(variables, name) ?: variables && variables->all_unread ? UNREAD : NULL;
+}
+
 json_t *variables_to_json(const Variables *variables)
 {
     json_t *object = json_object();
@@ -52,7 +67,9 @@ void variables_add_missing(Variables *variables, const Variables *others)
     g_hash_table_iter_init(&iter, others->values);
     while (g_hash_table_iter_next(&iter, &name, &value))
         if (!g_hash_table_contains(variables->values, name))
-            variables_set(variables, name, value);
+            variables_set(variables, name, variables->all_unread ? UNREAD : value);
+    variables->has_unread |= others->has_unread;
+    variables->all_unread |= others->all_unread;
 }
 
 typedef struct {
@@ -93,7 +110,8 @@ static const char *name_end(const char *text, const char *end)
 static const char *look_up(const Expansion *expansion, const char *name)
 {
     const Scope *scope = expansion->scope;
-    return variables_get(scope->variables, name) ?: variables_get(scope->fallback, name);
+    return variables_get_or_unread(scope->variables, name)
+               ?: variables_get_or_unread(scope->fallback, name);
 }
 
 static void insert(Expansion *expansion, const char *name)
@@ -158,7 +176,8 @@ static void expand_braced(Expansion *expansion, const char *text, const char *en
 
     const char *value = look_up(expansion, name);
     bool is_set = value && (*value || !empty_is_unset);
-    if (modifier == end || (is_set && *sign != '+'))
+    /* An unread variable may be empty, or not be set at all. */
+    if (modifier == end || (is_set && (*sign != '+' || text_is_unread(value))))
         insert(expansion, name);
     else if (*sign == '?')
         require(expansion, name, sign + 1, end);

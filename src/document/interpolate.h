@@ -9,6 +9,9 @@
 typedef struct {
     GHashTable *values;
     json_t *asked; /* if it is set, each name that is looked up becomes a key of it */
+
+    bool has_unread; /* a value may hold UNREAD */
+    bool all_unread; /* so may any name that has no value here */
 } Variables;
 
 /* From "NAME=VALUE" strings, as in environ. NULL gives none. */
@@ -18,6 +21,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Variables, variables_free)
 
 void variables_set(Variables *variables, const char *name, const char *value);
 const char *variables_get(const Variables *variables, const char *name);
+
+/* For a file that may set any name, and so also replace the values that are here. */
+void variables_set_all_unread(Variables *variables);
+
+/* As variables_get(), but UNREAD for a name that such a file may set. */
+const char *variables_get_or_unread(const Variables *variables, const char *name);
 
 /* A new object with the values by name. Those that are not UTF-8 are left out. */
 json_t *variables_to_json(const Variables *variables);

@@ -8,6 +8,7 @@ library_sources += files(
   'origins.c',
   'scalars.c',
   'schema.c',
+  'unread.c',
   'yaml_emit.c',
   'yaml_scalar.c',
   'yaml_tree.c',

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "document/deferred.h"
 #include "document/merge_tags.h"
+#include "document/unread.h"
 #include "document/yaml_scalar.h"
 
 /* A scalar's text with variables put in, or NULL after an error. */
@@ -150,9 +151,22 @@ static json_t *read_list(const Reader *reader, const YamlNode *node, const Schem
     return list;
 }
 
+/* It cannot be wrong. It is parsed only if the result still shows that it is unread. */
+static json_t *read_unread(const Reader *reader, const char *text, Position position,
+                           const Schema *schema)
+{
+    g_autoptr(Diagnostics) ignored = diagnostics_new();
+    Reader quiet = *reader;
+    quiet.diagnostics = ignored;
+    json_auto_t *value = schema->parse(&quiet, text, position, schema);
+    return value_is_unread(value) ? json_incref(value) : json_string(text);
+}
+
 static json_t *read_scalar(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     g_autofree char *text = scalar_text(reader, node);
+    if (reader->variables && reader->variables->has_unread && text_is_unread(text))
+        return read_unread(reader, text, node->position, schema);
     return text ? schema->parse(reader, text, node->position, schema) : NULL;
 }
 

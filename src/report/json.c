@@ -8,7 +8,17 @@ static json_t *field_to_json(const ReportField *field)
                                "before", field->before, "after", field->after);
     if (field->drift != DRIFT_UNKNOWN)
         json_put(object, "changed_outside", json_boolean(field->drift == DRIFT_YES));
+    json_put(object, "reason", json_string(field->reason));
     return object;
+}
+
+static json_t *diff_to_json(const ReportDiff *diff)
+{
+    json_t *lines = json_array();
+    EACH (const char, line, diff->lines)
+        json_array_append_new(lines, json_string(line));
+    return json_pack("{sosIss*}", "lines", lines, "omitted", (json_int_t)diff->omitted, "note",
+                     diff->note);
 }
 
 static json_t *tasks_to_json(const TaskCounts *tasks)
@@ -45,6 +55,8 @@ static json_t *change_to_json(const ReportChange *change)
         json_put(object, "tasks", tasks_to_json(change->tasks));
     if (change->services)
         json_put(object, "services", services_to_json(change->services));
+    if (change->diff)
+        json_put(object, "diff", diff_to_json(change->diff));
     if (change->lacking_cpu)
         json_put(object, "lacking_cpu", json_from_strv(change->lacking_cpu));
     return object;
@@ -83,6 +95,7 @@ json_t *report_to_json(const Report *report, json_t *problems)
                               json_pack("{sssoss*}", "name", stack->stack, "after",
                                         json_from_strv(stack->after), "result", stack->result));
     }
+    json_put(object, "partial", report_is_partial(report) ? json_true() : NULL);
     if (report->nodes)
         json_put(object, "nodes", nodes_to_json(report->nodes));
     return object;

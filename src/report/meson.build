@@ -1,5 +1,7 @@
 library_sources += files(
+  'diff.c',
   'json.c',
+  'markdown.c',
   'report.c',
   'text.c',
 )

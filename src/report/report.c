@@ -11,6 +11,7 @@ static void field_free(void *data)
     g_free(field->entry);
     g_free(field->before);
     g_free(field->after);
+    g_free(field->reason);
     g_free(field);
 }
 
@@ -91,6 +92,7 @@ void report_change_free(ReportChange *change)
     g_ptr_array_unref(change->fields);
     g_free(change->tasks);
     g_clear_pointer(&change->services, g_ptr_array_unref);
+    report_diff_free(change->diff);
     g_strfreev(change->lacking_cpu);
     g_free(change);
 }
@@ -145,6 +147,14 @@ bool report_has_changes(const Report *report)
         if (stack->changes->len)
             return true;
     return report->changes->len > 0;
+}
+
+bool report_is_partial(const Report *report)
+{
+    EACH (const Report, stack, report->stacks)
+        if (stack->partial)
+            return true;
+    return report->partial;
 }
 
 ReportChange *report_find_change(const Report *report, const char *kind, const char *name)

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "report/diff.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -32,6 +34,7 @@ typedef struct {
     char *entry;             /* in a map or a list; NULL for the whole field */
     char *before, *after;    /* NULL if not set */
     Drift drift;
+    char *reason; /* a phrase, for an entry that is not in the file; else NULL */
 } ReportField;
 
 typedef struct {
@@ -51,6 +54,7 @@ typedef struct {
     /* Each is NULL where it does not apply. */
     TaskCounts *tasks;   /* of a service */
     GPtrArray *services; /* of ReportService: those whose tasks a change of a node affects */
+    ReportDiff *diff;    /* of a new config, if that was asked for */
     char **lacking_cpu;  /* the services that cannot run on a new node */
 } ReportChange;
 
@@ -68,6 +72,7 @@ typedef struct {
     char *stack;
     char *cause; /* "rollback to 3"; NULL for an ordinary apply */
     bool destroy;
+    bool partial; /* something was not decrypted, and so not compared */
 
     char **after;       /* in a project, the stacks that go first */
     const char *result; /* static; how its apply ended, or NULL */
@@ -104,6 +109,7 @@ TaskCounts *report_service_tasks(ReportChange *change, const char *service);
 /* Those of a project's stacks too. */
 unsigned report_count(const Report *report, Action action);
 bool report_has_changes(const Report *report);
+bool report_is_partial(const Report *report);
 
 /* NULL if there is none. */
 ReportChange *report_find_change(const Report *report, const char *kind, const char *name);

@@ -57,6 +57,9 @@ static void write_field(const StyledText *out, int column, const ReportField *fi
     if (field->drift == DRIFT_YES) {
         styled_pad(out, column, NOTE_COLUMN);
         styled_print(out, STYLE_YELLOW, "changed outside berth");
+    } else if (field->reason) {
+        styled_pad(out, column, NOTE_COLUMN);
+        styled_print(out, STYLE_DIM, "%s", field->reason);
     }
     styled_end_line(out);
 }
@@ -99,6 +102,36 @@ static int write_kind(const StyledText *out, const ReportChange *change, int wid
                         width, change->kind);
 }
 
+void report_write_change(const StyledText *out, const ReportChange *change)
+{
+    int column = write_kind(out, change, MAX((int)sizeof "service", (int)strlen(change->kind) + 1));
+    column += styled_print(out, STYLE_BOLD, "%s", change->name);
+    write_details(out, column, change, STACK_TITLES);
+}
+
+void report_write_diff_notes(const StyledText *out, const ReportDiff *diff)
+{
+    if (diff->omitted) {
+        styled_print(out, STYLE_DIM, "%*s(%u more line%s)", INDENT, "", diff->omitted,
+                     plural(diff->omitted));
+        styled_end_line(out);
+    }
+    if (diff->note) {
+        styled_print(out, STYLE_DIM, "%*s(%s)", INDENT, "", diff->note);
+        styled_end_line(out);
+    }
+}
+
+static void write_diff(const StyledText *out, const ReportDiff *diff)
+{
+    EACH (const char, line, diff->lines) {
+        Style style = *line == '+' ? STYLE_GREEN : *line == '-' ? STYLE_RED : STYLE_DIM;
+        styled_print(out, style, "%*s%s", INDENT, "", line);
+        styled_end_line(out);
+    }
+    report_write_diff_notes(out, diff);
+}
+
 static void write_stack(const StyledText *out, const Report *report)
 {
     if (report->cause) {
@@ -106,16 +139,15 @@ static void write_stack(const StyledText *out, const Report *report)
         styled_end_line(out);
     }
     EACH (const ReportChange, change, report->changes) {
-        int column = write_kind(out, change, sizeof "service");
-        column += styled_print(out, STYLE_BOLD, "%s", change->name);
-        write_details(out, column, change, STACK_TITLES);
+        report_write_change(out, change);
+        if (change->diff)
+            write_diff(out, change->diff);
     }
     styled_end_line(out);
 }
 
 static void write_project(const StyledText *out, const Report *report)
 {
-    enum { NAMES_LISTED = 4 };
     EACH (const Report, stack, report->stacks) {
         if (!stack->changes->len)
             continue;
@@ -123,7 +155,7 @@ static void write_project(const StyledText *out, const Report *report)
         if (report->environment)
             styled_print(out, STYLE_PLAIN, " (%s)", report->environment);
         guint count = g_strv_length(stack->after);
-        g_autofree char *after = count > NAMES_LISTED ? g_strdup_printf("%u other stacks", count)
+        g_autofree char *after = count > STACKS_NAMED ? g_strdup_printf("%u other stacks", count)
                                                       : g_strjoinv(", ", stack->after);
         styled_print(out, STYLE_PLAIN,
                      "%s%s%s:", stack->destroy && !report->destroy ? ", no longer listed" : "",
@@ -202,8 +234,12 @@ void report_write_summary(const StyledText *out, const Report *report, unsigned 
     else if (report->destroy)
         styled_print(out, STYLE_BOLD, "Nothing to remove: the swarm has nothing of %s%s.",
                      report->stack ?: report->project, warnings ? " that can go" : "");
+    else if (report_is_partial(report))
+        styled_print(out, STYLE_BOLD, "No changes in what was compared.");
     else
         styled_print(out, STYLE_GREEN, "No changes.");
+    if (report_is_partial(report))
+        styled_print(out, STYLE_YELLOW, " What is encrypted may change more.");
     if (errors)
         styled_print(out, STYLE_RED, " %u problem%s: nothing will be applied.", errors,
                      plural(errors));

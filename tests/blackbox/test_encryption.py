@@ -1,35 +1,17 @@
 """Files encrypted with the real age and sops."""
 
 import base64
-import subprocess
 
 import pytest
 
 import shop
+from harness.encryption import new_recipient, with_age, with_armoured_age, with_sops
 from harness.lab import REGISTRY
-from harness.needs import need_tool
 
 
 @pytest.fixture
 def recipient(stack):
-    need_tool("age")
-    key = stack.write(".config/sops/age/keys.txt",
-                      subprocess.check_output(["age-keygen"], stderr=subprocess.DEVNULL))
-    return subprocess.check_output(["age-keygen", "-y", key], text=True).strip()
-
-
-def with_age(text, recipient, _, *flags):
-    return subprocess.check_output(["age", "-r", recipient, *flags], input=text.encode())
-
-
-def with_armoured_age(text, recipient, kind):
-    return with_age(text, recipient, kind, "--armor")
-
-
-def with_sops(text, recipient, kind):
-    need_tool("sops")
-    return subprocess.check_output(["sops", "--encrypt", "--age", recipient, "--input-type", kind,
-                                    "--output-type", kind, "/dev/stdin"], input=text.encode())
+    return new_recipient(stack)
 
 
 @pytest.mark.parametrize("encrypt", [with_age, with_armoured_age, with_sops])

@@ -27,7 +27,7 @@ Plan *plan_and_describe(const Desired *desired, Snapshot *snapshot)
     group_add(group, desired);
     g_autoptr(GPtrArray) plans = group_plan_offline(group, snapshot, NULL);
     Plan *plan = g_ptr_array_steal_index(plans, 0);
-    g_autoptr(Report) report = plan_report(plan, true);
+    g_autoptr(Report) report = plan_report(plan, DETAIL_VALUES | DETAIL_DIFFS);
     json_auto_t *described = report_to_json(report, json_array());
     g_assert_cmpuint(json_array_size(json_at(described, "changes")), ==, plan->changes->len);
     g_autoptr(GString) text = g_string_new(NULL);

@@ -28,20 +28,20 @@ static bool show_plan(ClusterCommand *command, bool may_ask)
     return clean;
 }
 
-static void print_json(const ClusterCommand *command, const char *result)
+static void print_document(const ClusterCommand *command, const char *result)
 {
-    if (!command->invocation->options->json)
+    if (!plan_prints_document(command->invocation))
         return;
     g_autoptr(Report) empty = report_new_for_cluster();
-    plan_print_json(&command->invocation->out, command->plan ? command->plan->report : empty,
-                    command->problems, result);
+    plan_print_document(command->invocation, command->plan ? command->plan->report : empty,
+                        command->problems, result);
 }
 
 ExitStatus verb_cluster_plan(const Invocation *invocation)
 {
     g_auto(ClusterCommand) command = {0};
     bool planned = cluster_command_begin(&command, invocation) && show_plan(&command, false);
-    print_json(&command, NULL);
+    print_document(&command, NULL);
     if (!planned)
         return EXIT_FAILED;
     return invocation->options->detailed_exitcode && has_changes(&command) ? EXIT_CHANGES
@@ -88,6 +88,6 @@ ExitStatus verb_cluster_apply(const Invocation *invocation)
                    show_plan(&command, !invocation->options->yes);
     const char *result = planned ? apply(&command, found) : "refused";
     bool succeeded = cluster_command_report(&command, found);
-    print_json(&command, result);
+    print_document(&command, result);
     return succeeded ? EXIT_DONE : EXIT_FAILED;
 }

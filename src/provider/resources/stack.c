@@ -197,7 +197,7 @@ static bool refresh(Call *call, GError **error)
 static void show_changes(Call *call, const Plan *plan)
 {
     g_autoptr(GString) summary = g_string_new(NULL), changes = g_string_new("\n");
-    g_autoptr(Report) report = plan_report(plan, false);
+    g_autoptr(Report) report = plan_report(plan, DETAIL_USUAL);
     report_write_summary(&(StyledText){summary}, report, 0, 0);
     report_write_changes(&(StyledText){changes}, report);
     g_string_replace(changes, "\n", "\n  ", 0); /* so that no line is wrapped */

@@ -48,6 +48,9 @@ Desired *swarm_convert(const ComposeModel *model, Diagnostics *diagnostics)
 {
     Desired *desired = desired_new(model->name, origins_ref(model->origins));
     json_array_extend(desired->confidential, model->confidential);
+    json_array_extend(desired->public_variables,
+                      json_at(model->merged, "x-berth.public_variables"));
+    desired->partial = model->unread != NULL;
     if (model->incomplete)
         return desired;
 

@@ -30,6 +30,9 @@ Wanted *object_add(StackConverter *converter, Desired *desired, Kind kind, json_
 /* service.c: adds one of the model's services. */
 void service_convert(StackConverter *converter, const char *key, Desired *desired);
 
+/* unread.c: fills in Wanted.unread, and has the service ignore those that are whole fields. */
+void unread_convert(const ComposeModel *model, const char *key, Wanted *service);
+
 /* The conversion of one service. */
 typedef struct {
     StackConverter *converter;

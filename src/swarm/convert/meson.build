@@ -6,5 +6,6 @@ library_sources += files(
   'references.c',
   'service.c',
   'target.c',
+  'unread.c',
   'unsupported.c',
 )

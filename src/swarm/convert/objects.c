@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "document/unread.h"
 #include "swarm/spec/field.h"
 
 static json_t *convert_value(FieldType type, json_t *value)
@@ -71,7 +72,8 @@ static json_t *spec_named(const json_t *definition)
     return json_pack("{ss}", "Name", json_text(definition, "name"));
 }
 
-static void convert_network(StackConverter *converter, const json_t *network, Desired *desired)
+static void convert_network(StackConverter *converter, const char *key, const json_t *network,
+                            Desired *desired)
 {
     json_t *spec = spec_named(network);
     if (!json_flag(network, "external")) {
@@ -94,7 +96,10 @@ static void convert_network(StackConverter *converter, const json_t *network, De
         origins_note(converter->origins, json_at(spec, "IPAM.Config"),
                      origins_find(converter->origins, network, "ipam.config"));
     }
-    object_add(converter, desired, KIND_NETWORK, spec, network);
+    Wanted *wanted = object_add(converter, desired, KIND_NETWORK, spec, network);
+    if (wanted)
+        wanted->unread =
+            json_incref(json_object_get(json_at(converter->model->unread, "networks"), key));
 }
 
 static GBytes *checked_content(StackConverter *converter, Kind kind, const json_t *definition)
@@ -107,6 +112,21 @@ static GBytes *checked_content(StackConverter *converter, Kind kind, const json_
         report_error(converter, definition, "", "this %s holds %zu bytes, and Swarm takes 1 to %zu",
                      kind_name(kind), size, kind_data_limit(kind));
     return g_bytes_ref(data);
+}
+
+static void note_sources(const ComposeModel *model, const json_t *definition, Wanted *wanted)
+{
+    if (!wanted->data)
+        return;
+    wanted->decrypted = g_hash_table_contains(model->decrypted, wanted->data);
+    if (model->unread && content_is_unread(wanted->data))
+        wanted->unread = json_pack("[s]", "content");
+    if (wanted->kind != KIND_CONFIG)
+        return;
+    size_t size = 0;
+    const char *content = g_bytes_get_data(wanted->data, &size);
+    wanted->inputs = json_at(definition, "file") ? json_incref(json_at(definition, "x-berth.vars"))
+                                                 : json_stringn_nocheck(content, size);
 }
 
 static void convert_file(StackConverter *converter, Kind kind, const json_t *definition,
@@ -133,6 +153,7 @@ static void convert_file(StackConverter *converter, Kind kind, const json_t *def
     Wanted *wanted = object_add(converter, desired, kind, spec, definition);
     if (wanted) {
         wanted->data = g_steal_pointer(&data);
+        note_sources(converter->model, definition, wanted);
         wanted->fixed_name = name_is_fixed(converter->origins, definition);
     }
 }
@@ -142,7 +163,7 @@ void objects_convert(StackConverter *converter, Desired *desired)
     const json_t *model = converter->model->expanded, *unused = converter->model->unused;
     JSON_EACH_MEMBER (key, network, json_at(model, "networks"))
         if (json_is_object(network) && !json_object_get(json_at(unused, "networks"), key))
-            convert_network(converter, network, desired);
+            convert_network(converter, key, network, desired);
 
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         JSON_EACH_MEMBER (key, definition, json_at(model, kind_plural(kind)))

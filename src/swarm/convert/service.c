@@ -248,6 +248,8 @@ void service_convert(StackConverter *converter, const char *key, Desired *desire
     wanted->ignored = json_array();
     json_array_extend(wanted->ignored, json_at(model, "x-berth.ignore"));
     json_array_extend(wanted->ignored, json_at(service, "x-berth.ignore"));
+    wanted->public_variables = json_incref(json_at(service, "x-berth.public_variables"));
+    unread_convert(converter->model, key, wanted);
     /* Docker does send this for a job, and an update that removes it would run the job again. */
     if (service_is_job(spec) && json_at(service, "deploy.rollback_config"))
         json_array_append_new(wanted->ignored, json_string("deploy.rollback_config"));

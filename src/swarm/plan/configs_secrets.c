@@ -2,6 +2,7 @@
 #include "swarm/plan/planner.h"
 
 #include "base/bytes.h"
+#include "document/unread.h"
 #include "swarm/spec/canonical.h"
 
 #include <inttypes.h>
@@ -33,6 +34,8 @@ static const char *fingerprint_of(const Files *files, const Wanted *wanted)
 
 static Match compare_content(const Files *files, const Wanted *wanted, const json_t *live)
 {
+    if (wanted->unread)
+        return MATCHES;
     if (!same_drivers(wanted->spec, json_at(live, "Spec")))
         return DIFFERS;
     if (!wanted->data)
@@ -56,6 +59,8 @@ static Match compare_content(const Files *files, const Wanted *wanted, const jso
 static const json_t *choose_version(const Files *files, const Wanted *wanted,
                                     const json_t *versions)
 {
+    if (wanted->unread && !wanted->fixed_name)
+        return snapshot_version_in_use(files->planner->snapshot, files->kind, versions);
     const json_t *matching = NULL, *unknown = NULL;
     JSON_EACH (version, versions) {
         if (wanted->fixed_name && !g_str_equal(object_name(version), wanted_name(wanted)))
@@ -188,7 +193,8 @@ static void keep_version(const Files *files, const Wanted *wanted, const json_t 
             "another tool made this secret, and a plan cannot see what it holds; "
             "apply has the engine compare it first, and plans a new version if it differs");
     }
-    if (!object_in_stack(live, planner->desired->stack))
+    if (!object_in_stack(live, planner->desired->stack) ||
+        (wanted->unread && value_is_unread(wanted->spec)))
         return;
 
     json_auto_t *spec = labelled_spec(files, wanted, name);

@@ -161,6 +161,8 @@ static void plan_network(Planner *planner, const Wanted *wanted)
         planner_refuse_taken(planner, wanted, live, "mark it external: true, or rename this one");
         return;
     }
+    if (live && wanted->unread)
+        return;
 
     json_auto_t *found = live ? as_asked_for(planner, live, wanted->spec) : NULL;
     g_autoptr(GPtrArray) differences = spec_diff(KIND_NETWORK, found, wanted->spec);

@@ -14,6 +14,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_check_ports(&planner);
     plan_stages(&planner);
     plan_check_health(&planner);
+    plan_warn_of_unread(&planner);
     if (!planner.plan->problems->errors)
         plan_steps(&planner);
     return planner_finish(&planner);

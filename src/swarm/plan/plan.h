@@ -125,5 +125,11 @@ char *plan_digests_difference(const json_t *before, const json_t *after);
 
 const char *step_name(const Step *step);
 
-/* `reveal` shows sensitive values, such as the environment's; never a secret. */
-Report *plan_report(const Plan *plan, bool reveal);
+/* What a report has besides the usual; never a secret. */
+typedef enum {
+    DETAIL_USUAL = 0,
+    DETAIL_VALUES = 1 << 0, /* sensitive ones, such as the environment's */
+    DETAIL_DIFFS = 1 << 1,  /* the changed lines of configs */
+} Detail;
+
+Report *plan_report(const Plan *plan, Detail detail);

@@ -58,6 +58,7 @@ void plan_check_owner(Planner *planner);
 void plan_check_ports(Planner *planner);
 void plan_stages(Planner *planner);
 void plan_check_health(Planner *planner);
+void plan_warn_of_unread(Planner *planner);
 void plan_steps(Planner *planner);
 
 /* images.c: pins the image of `spec`, and limits the service to CPUs that can run it. */
@@ -76,6 +77,12 @@ int64_t plan_count_on_wrong_cpu(const Planner *planner, const json_t *live, cons
 /* takeover.c: where Docker read the file differently and `live` has its value, keeps that. */
 void plan_keep_docker_values(Planner *planner, const Wanted *wanted, const json_t *live,
                              json_t *spec);
+
+/* unread.c: gives the entries of `spec` that could not be read the values that `live` has. */
+void plan_keep_unread(const json_t *live, json_t *spec);
+
+/* unread.c: whether a part of the service, or of what it uses, could not be read. */
+bool plan_depends_on_unread(const Planner *planner, const Wanted *service);
 
 /* upgrades.c: whether any write restarts the tasks, as the engine is newer than at the last one. */
 bool plan_upgrade_may_restart(const Planner *planner, const Change *change);

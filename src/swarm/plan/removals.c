@@ -2,11 +2,14 @@
  * needs. */
 #include "swarm/plan/planner.h"
 
+#include "document/unread.h"
+
 static bool is_left_over(const Planner *planner, Kind kind, const char *name, const json_t *live)
 {
     return object_in_stack(live, planner->desired->stack) &&
            !desired_find(planner->desired, kind, name) &&
-           !json_object_get(planner->desired->unmanaged[kind], name);
+           !json_object_get(planner->desired->unmanaged[kind], name) &&
+           !json_object_get(planner->desired->unmanaged[kind], UNREAD);
 }
 
 static bool prunes(const Planner *planner)

@@ -16,6 +16,8 @@ static const char *doubt_about(const Planner *planner, const Change *change)
         if (json_object_get(planner->unverified, json_text(use, reference->name)))
             return "its secret has other content";
 
+    if (planner->desired->partial && plan_depends_on_unread(planner, change->wanted))
+        return "what is encrypted has changed";
     if (plan_credentials_may_restart(planner, change))
         return "its stored registry credentials have changed";
     if (plan_upgrade_may_restart(planner, change))

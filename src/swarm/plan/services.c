@@ -74,6 +74,8 @@ static json_t *target_spec(Planner *planner, const Wanted *wanted, const json_t 
         plan_keep_docker_values(planner, wanted, json_at(live, "Spec"), spec);
     if (live)
         keep_ignored(wanted, json_at(live, "Spec"), spec);
+    if (wanted->unread)
+        plan_keep_unread(json_at(live, "Spec"), spec);
     return spec;
 }
 

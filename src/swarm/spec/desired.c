@@ -5,14 +5,14 @@
 #include "swarm/spec/diff.h"
 #include "swarm/spec/service.h"
 
-/* Shorter lines appear by chance, and redacting them would make the text unreadable. */
-enum { SHORTEST_REDACTED = 4 };
-
 static void wanted_free(void *data)
 {
     Wanted *wanted = data;
     json_decref(wanted->spec);
     g_bytes_unref(wanted->data);
+    json_decref(wanted->unread);
+    json_decref(wanted->inputs);
+    json_decref(wanted->public_variables);
     json_decref(wanted->platform);
     json_decref(wanted->ignored);
     json_decref(wanted->needs);

@@ -10,6 +10,12 @@
 #include "document/origins.h"
 #include "swarm/spec/object.h"
 
+/* Shorter lines appear by chance, and redacting them would make the text unreadable. */
+enum { SHORTEST_REDACTED = 4 };
+
+/* Stands for an image whose name could not be read. It is never looked up. */
+#define UNREAD_IMAGE "not-decrypted.invalid/image"
+
 typedef enum { NEED_STARTED, NEED_HEALTHY, NEED_COMPLETED } Need;
 
 typedef struct {
@@ -24,17 +30,23 @@ typedef struct {
      */
     json_t *divergences;
 
+    /* The keys that depend on a file which was not decrypted, as "environment.TOKEN"; or NULL. */
+    json_t *unread;
+
     /* Configs and secrets. */
+    bool decrypted;    /* its file is an encrypted one */
+    json_t *inputs;    /* of a config, the values that variables went into; or NULL */
     GBytes *data;      /* NULL where a driver supplies it */
     bool fixed_name;   /* the user named it, so it can have no other version */
     const char *maker; /* of an external one, the stack of the project that makes it. Interned. */
 
     /* Services. */
-    json_t *platform;        /* the declared one, or NULL */
-    json_t *ignored;         /* stack-file keys whose fields are left to others */
-    json_t *needs;           /* by the name of each service that it depends on, a Need */
-    bool exact;              /* the spec is one that ran: its image and platforms are final */
-    json_t *docker_cli_spec; /* the spec that Docker would misread the file as; mostly NULL */
+    json_t *platform;         /* the declared one, or NULL */
+    json_t *ignored;          /* stack-file keys whose fields are left to others */
+    json_t *needs;            /* by the name of each service that it depends on, a Need */
+    json_t *public_variables; /* besides those of the stack */
+    bool exact;               /* the spec is one that ran: its image and platforms are final */
+    json_t *docker_cli_spec;  /* the spec that Docker would misread the file as; mostly NULL */
 } Wanted;
 
 typedef struct {
@@ -43,7 +55,8 @@ typedef struct {
     GHashTable *by_name[KINDS];
     json_t *unmanaged[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
     json_t *confidential;     /* texts that came out of encrypted files */
-    json_t *public_variables; /* the names of the containers' variables whose values a plan shows */
+    json_t *public_variables; /* patterns for the containers' variables that a plan shows */
+    bool partial;             /* a file was not decrypted, so it can be planned but never applied */
     Origins *origins;         /* of the values in the specs */
 } Desired;
 

@@ -200,6 +200,24 @@ json_t *snapshot_versions(const Snapshot *snapshot, Kind kind, const char *stack
     return versions;
 }
 
+json_t *snapshot_version_in_use(const Snapshot *snapshot, Kind kind, const json_t *versions)
+{
+    json_auto_t *uses = json_object();
+    if (json_array_size(versions) > 1)
+        JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
+            service_note_uses(json_at(service, "Spec"), kind, uses);
+
+    json_t *newest = NULL, *newest_used = NULL;
+    JSON_EACH (version, versions) {
+        if (object_version(version) >= object_version(newest))
+            newest = version;
+        if (object_version(version) >= object_version(newest_used) &&
+            json_object_get(uses, object_name(version)))
+            newest_used = version;
+    }
+    return newest_used ?: newest;
+}
+
 json_t *snapshot_tasks(const Snapshot *snapshot, const json_t *service)
 {
     return json_object_get(snapshot->tasks, object_id(service));

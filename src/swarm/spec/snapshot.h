@@ -63,6 +63,9 @@ json_t *snapshot_node(const Snapshot *snapshot, const char *id);
 /* A stack's configs or secrets, in arrays by the logical name that they are versions of. */
 json_t *snapshot_versions(const Snapshot *snapshot, Kind kind, const char *stack);
 
+/* Of such an array, the newest that a service uses, or else the newest. NULL if it is empty. */
+json_t *snapshot_version_in_use(const Snapshot *snapshot, Kind kind, const json_t *versions);
+
 /* NULL if the service has no tasks. */
 json_t *snapshot_tasks(const Snapshot *snapshot, const json_t *service);
 

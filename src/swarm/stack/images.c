@@ -14,6 +14,8 @@ static json_t *references_to_ask(const StackGroup *group, const Desired *desired
     EACH (const Wanted, service, desired->objects[KIND_SERVICE]) {
         const char *reference = json_text(service->spec, PATH_IMAGE);
         const char *pin = json_text(json_object_get(pins, wanted_name(service)), "");
+        if (json_has_text(service->unread, "image"))
+            continue;
         if (policy == RESOLVE_ALWAYS ||
             (policy == RESOLVE_CHANGED && !image_came_from(pin, reference)))
             json_object_set(references, reference, json_true());

@@ -74,7 +74,7 @@ static void warn_of_secrets(const Plan *plan)
 {
     json_auto_t *versions = snapshot_versions(plan->snapshot, KIND_SECRET, plan->desired->stack);
     EACH (const Wanted, secret, plan->desired->objects[KIND_SECRET])
-        if (secret->data &&
+        if (secret->data && !secret->unread &&
             (json_object_get(versions, wanted_name(secret)) ||
              json_at(snapshot_find(plan->snapshot, KIND_SECRET, wanted_name(secret)), "ID")))
             diagnose_as(

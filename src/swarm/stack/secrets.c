@@ -83,7 +83,7 @@ void fingerprinting_add(Fingerprinting *work, const Snapshot *cluster, const Des
 {
     json_auto_t *all = snapshot_versions(cluster, KIND_SECRET, desired->stack);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
-        if (!secret->data)
+        if (!secret->data || secret->unread)
             continue;
         json_auto_t *versions = candidates(cluster, all, secret);
         const char *like = newest_fingerprint(versions);
@@ -185,7 +185,7 @@ void secret_probes_add(SecretProbes *probes, const Desired *desired, const json_
     json_auto_t *all = snapshot_versions(probes->cluster, KIND_SECRET, desired->stack);
     EACH (const Wanted, secret, desired->objects[KIND_SECRET]) {
         json_auto_t *versions = candidates(probes->cluster, all, secret);
-        if (!secret->data)
+        if (!secret->data || secret->unread)
             continue;
         const json_t *matching =
             find_fingerprint(versions, json_object_get(fingerprints, wanted_name(secret)));

@@ -2,6 +2,7 @@
 #include "swarm/plan/history/record.h"
 
 #include "base/each.h"
+#include "swarm/plan/disclosure.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"
 #include "swarm/spec/service.h"
@@ -78,5 +79,7 @@ json_t *record_new(const Plan *plan, const History *history, const json_t *outco
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         note_files(record, plan, kind);
     note_past(record, plan, history);
+    g_autoptr(Disclosure) disclosure = disclosure_new(plan);
+    disclosure_record(disclosure, record);
     return record;
 }

@@ -27,19 +27,8 @@ static GHashTable *split_by_stack(const Snapshot *cluster)
 static const char *version_in_force(const Snapshot *own, const Wanted *external)
 {
     json_auto_t *versions = snapshot_versions(own, external->kind, external->maker);
-    json_auto_t *uses = json_object();
-    JSON_EACH_MEMBER (name, service, own->objects[KIND_SERVICE])
-        service_note_uses(json_at(service, "Spec"), external->kind, uses);
-
-    const json_t *newest = NULL, *newest_used = NULL;
-    JSON_EACH (version, json_object_get(versions, wanted_name(external))) {
-        if (object_version(version) >= object_version(newest))
-            newest = version;
-        if (object_version(version) >= object_version(newest_used) &&
-            json_object_get(uses, object_name(version)))
-            newest_used = version;
-    }
-    return object_name(newest_used ?: newest);
+    return object_name(snapshot_version_in_use(own, external->kind,
+                                               json_object_get(versions, wanted_name(external))));
 }
 
 /* An external config or secret stands for the version that the stack which makes it has. */
