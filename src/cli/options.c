@@ -29,6 +29,7 @@ const Option option_table[] = {
     {OPTIONS_BUILDING, 0, "emulate", FLAG, AT(emulate), NULL, "build on another CPU where no node of the right one can"},
     {OPTIONS_BUILDING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
+    {OPTIONS_PLANNING, 0, "diff", FLAG, AT(diff), NULL, "show the changed lines of configs; never a secret's"},
     {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
     {OPTIONS_REVIEW, 0, "force", FLAG, AT(force), NULL, "go on although no node can take some tasks"},
@@ -36,6 +37,8 @@ const Option option_table[] = {
     {OPTIONS_ONLY, 0, "only", LIST, AT(only), "SERVICE", "leave all other services alone"},
     {OPTIONS_PLAN, 0, "out", TEXT, AT(out), "FILE", "save the plan, for apply --plan"},
     {OPTIONS_PLAN, 0, "snapshot", TEXT, AT(snapshot), "FILE", "plan against a snapshot, and ask no engine"},
+    {OPTIONS_PLAN, 0, "no-decrypt", FLAG, AT(no_decrypt), NULL, "use no keys, and say what could not be compared"},
+    {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "format", CHOICE, AT(format), "text|json|markdown", "markdown is for a pull request's comment (text)"},
     {OPTIONS_SNAPSHOT, 0, "image", LIST, AT(images), "IMAGE", "also record an image that no stack runs yet"},
     {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
@@ -116,7 +119,7 @@ static const char *const conflicts[][2] = {
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
     {"plan", "build"}, {"plan", "rebuild"}, {"plan", "project"}, {"plan", "move"},
     {"project", "compose-file"}, {"env", "compose-file"},
-    {"tag", "ref"}, {"check", "watch"},
+    {"tag", "ref"}, {"check", "watch"}, {"out", "no-decrypt"}, {"format", "json"},
 };
 /* clang-format on */
 
@@ -217,6 +220,7 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
         if (is_given(options, conflicts[i][0]) && is_given(options, conflicts[i][1]))
             return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
                         conflicts[i][1]);
+    options->json |= g_strcmp0(options->format, "json") == 0;
     return true;
 }
 

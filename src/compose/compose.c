@@ -44,6 +44,7 @@ static ComposeModel *model_new(Origins *origins, json_t *variables)
         .variables = variables,
         .confidential = json_array(),
         .ciphertexts = json_object(),
+        .decrypted = g_hash_table_new_full(NULL, NULL, content_unref, NULL),
     };
     return model;
 }
@@ -163,6 +164,8 @@ static void resolve(Loader *loader, const FileSet *set)
     json_put(model->merged, "name", json_string(model->name));
     json_put(model->merged, "version", NULL);
 
+    if (model->unread)
+        unread_remove(loader, model->merged);
     model->expanded = directories_expand(loader, model->merged);
     JSON_EACH_MEMBER (key, service, json_at(model->expanded, "services"))
         fold_into_deploy(loader, service);
@@ -272,6 +275,7 @@ ComposeModel *compose_load_as_docker(const ComposeInput *input, const ComposeMod
 
     const FileSet set = {first->files, first->sources->directory, first->sources->variables};
     model->name = g_strdup(first->name);
+    model->unread = first->unread ? json_object() : NULL;
     model->merged = documents_load(&loader, &set);
     resolve(&loader, &set);
     builds_withhold_secrets(model);
@@ -299,6 +303,8 @@ void compose_model_free(ComposeModel *model)
     json_decref(model->ciphertexts);
     json_decref(model->builds);
     json_decref(model->build_secrets);
+    g_hash_table_unref(model->decrypted);
+    json_decref(model->unread);
     sources_free(model->sources);
     g_free(model);
 }

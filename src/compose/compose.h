@@ -24,7 +24,7 @@ typedef struct {
     char *const *only;        /* the keys of the services that are wanted; none is all */
     char *const *environment; /* the variables for the files, as in environ */
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
-    bool no_decrypt;          /* encrypted files stay as they are */
+    bool no_decrypt;          /* no encrypted file is read: see ComposeModel.unread */
     bool build;               /* a service's `build` counts, and is not an unsupported feature */
 
     const char *directory;            /* where relative paths start; NULL is the current one */
@@ -55,12 +55,20 @@ typedef struct {
     json_t *builds;        /* by key, the services with `build`, and excluded ones that they need */
     json_t *build_secrets; /* by key, the definitions of the secrets that those use */
 
-    json_t *files;        /* the stack files that were read */
-    json_t *env_files;    /* those that gave the variables */
-    json_t *variables;    /* as keys, the names that were looked up: true if one holds a secret */
-    json_t *confidential; /* texts that came out of encrypted files */
+    json_t *files;         /* the stack files that were read */
+    json_t *env_files;     /* those that gave the variables */
+    json_t *variables;     /* as keys, the names that were looked up: true if one holds a secret */
+    json_t *confidential;  /* texts that came out of encrypted files */
     json_t *ciphertexts;  /* by each of those texts, the SHA-256 of its file as it is on the disk */
-    Position start;       /* of the first file */
+    GHashTable *decrypted; /* a set: the `contents` that came out of encrypted files */
+    Position start;        /* of the first file */
+
+    /*
+     * NULL unless an encrypted file was not read. By section and key, the members that were taken
+     * out of services and networks for that. In `contents`, in an image and in maps such as the
+     * environment, UNREAD stays in place.
+     */
+    json_t *unread;
     ComposeSources *sources;
 } ComposeModel;
 

@@ -9,6 +9,7 @@ library_sources += files(
   'documents.c',
   'environment.c',
   'extends.c',
+  'files.c',
   'merge.c',
   'mounts.c',
   'names.c',
@@ -18,4 +19,5 @@ library_sources += files(
   'schema.c',
   'selection.c',
   'short_syntax.c',
+  'unread.c',
 )

@@ -25,3 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DecryptCache, decrypt_cache_free)
 /* As decrypt_file(). A failure is kept too. `cache` may be NULL. */
 GBytes *decrypt_cached(DecryptCache *cache, const char *path, GBytes *content,
                        char *const *environment, GError **error);
+
+/*
+ * What can be read with no key, of a dotenv file that sops has encrypted: its lines, with UNREAD
+ * for each encrypted value. NULL for any other file.
+ */
+GBytes *decrypt_names_only(GBytes *content);

@@ -3,6 +3,7 @@
 
 #include "base/each.h"
 #include "swarm/plan/history/changes.h"
+#include "swarm/plan/disclosure.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"
 #include "swarm/spec/service.h"
@@ -97,5 +98,7 @@ json_t *record_new(const Plan *plan, const History *history, const json_t *outco
         note_files(record, plan, kind);
     note_past(record, plan, history);
     note_origin(record, plan);
+    g_autoptr(Disclosure) disclosure = disclosure_new(plan);
+    disclosure_record(disclosure, record);
     return record;
 }
