@@ -9,6 +9,7 @@ static const struct {
     {NULL, "DOCKER_CONFIG", "The folder of Docker's contexts and registry credentials."},
     {NULL, "COMPOSE_FILE, COMPOSE_PROFILES, COMPOSE_PROJECT_NAME",
      "The stack's files, profiles and name, unless the command line gives them."},
+    {NULL, "BERTH_IMAGE_LOOKUP", "Who asks registries about images: auto, direct or engine."},
     {NULL, "KUBECONFIG", "The Kubernetes cluster for berth run."},
     {NULL, "NO_COLOR", "Turns colour off, unless --color says otherwise."},
     {"EXIT STATUS", "0", "Done."},

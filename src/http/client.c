@@ -110,6 +110,8 @@ static void configure(HttpClient *client, const HttpTarget *target)
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "berth/" BERTH_VERSION);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(client->timeout / MILLISECOND, 1));
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS,
+                     (long)(target->connect_timeout / MILLISECOND));
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
@@ -221,6 +223,8 @@ static void start(HttpClient *client, Transfer *transfer)
     g_hash_table_remove_all(transfer->reply.headers);
     curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
+    if (g_strcmp0(transfer->method, "HEAD") == 0)
+        curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
     if (transfer->body)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body);
     if (transfer->body_size)

@@ -24,6 +24,8 @@ typedef struct {
     char *proxy;           /* NULL uses the environment, as proxy.h says */
     char *more_ca_text;    /* PEM, beside the system's authorities */
     char **headers;        /* "Name: value", for every request; may be NULL */
+    int64_t
+        connect_timeout; /* for the name, the connection and TLS; 0 for the request's deadline */
 } HttpTarget;
 
 void http_target_clear(HttpTarget *target);

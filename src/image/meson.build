@@ -7,6 +7,10 @@ library_sources += files(
   'reference.c',
   'registry.c',
   'registry_cache.c',
+  'registry_host.c',
+  'registry_login.c',
   'registry_session.c',
+  'registry_transport.c',
   'scalars.c',
+  'tag_check.c',
 )

@@ -81,3 +81,11 @@ bool platform_satisfies(const char *platform, const char *declared)
            (strstr(declared, "/arm/v") && strncmp(platform, declared, variant) == 0 &&
             platform[variant] < declared[variant]);
 }
+
+bool platforms_are_valid(const json_t *platforms)
+{
+    JSON_EACH (platform, platforms)
+        if (!strchr(json_text(platform, ""), '/'))
+            return false;
+    return json_array_size(platforms) > 0;
+}

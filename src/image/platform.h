@@ -22,3 +22,6 @@ char *platform_of_image(const json_t *entry);
 
 /* Whether an image for `platform` can be used where the `declared` platform is asked for. */
 bool platform_satisfies(const char *platform, const char *declared);
+
+/* Whether something that was stored is an array of one or more platforms. */
+bool platforms_are_valid(const json_t *platforms);

@@ -166,3 +166,11 @@ bool image_came_from(const char *live, const char *written)
     g_autofree char *found = image_normalize(live);
     return g_str_equal(deployed, found);
 }
+
+char *image_repository_digest(const char *reference, const char *digest)
+{
+    g_autoptr(Image) image = image_parse(reference, NULL);
+    digest = image && image->digest ? image->digest : digest;
+    return image && digest ? g_strconcat(image->registry, "/", image->path, "@", digest, NULL)
+                           : NULL;
+}

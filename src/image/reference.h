@@ -29,3 +29,6 @@ char *image_pin(const char *reference, const char *digest);
 bool image_came_from(const char *live, const char *written);
 
 bool image_digest_is_valid(const char *digest);
+
+/* "REGISTRY/PATH@DIGEST", with the reference's own digest, or else `digest`. NULL with neither. */
+char *image_repository_digest(const char *reference, const char *digest);

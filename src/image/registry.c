@@ -1,10 +1,8 @@
 #include "image/registry.h"
 
-#include "base/ip.h"
 #include "image/platform.h"
+#include "image/registry_cache.h"
 #include "image/registry_session_internal.h"
-
-#include <netdb.h>
 
 /* An index may list other indexes. */
 enum { MAX_INDEX_DEPTH = 3, MAX_FETCHES = 64 };
@@ -94,17 +92,23 @@ static bool read_manifest(Lookup *lookup, const char *digest, unsigned depth, GE
     return true;
 }
 
-json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_t **descriptor,
-                         GError **error)
+static json_t *read_platforms(RegistrySession *session, const char *digest, json_t **descriptor,
+                              GError **error)
 {
-    g_auto(RegistrySession) session = {image, access};
     json_auto_t *platforms = json_array();
-    Lookup lookup = {&session, platforms};
-    bool read = read_manifest(&lookup, image->digest, 0, error) &&
+    Lookup lookup = {session, platforms};
+    bool read = read_manifest(&lookup, digest, 0, error) &&
                 (!json_is_blank(platforms) ||
                  fail(error, ERROR_PROTOCOL, "the image itself names no platform"));
     *descriptor = lookup.descriptor;
     return read ? g_steal_pointer(&platforms) : NULL;
+}
+
+json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_t **descriptor,
+                         GError **error)
+{
+    g_auto(RegistrySession) session = {image, access};
+    return read_platforms(&session, image->digest, descriptor, error);
 }
 
 json_t *registry_platforms(const Image *image, const RegistryAccess *access, GError **error)
@@ -113,36 +117,38 @@ json_t *registry_platforms(const Image *image, const RegistryAccess *access, GEr
     return registry_resolve(image, access, &descriptor, error);
 }
 
-static bool is_in_ranges(const struct addrinfo *address, const json_t *ranges)
+/* Leaves `digest` NULL if the registry does not answer HEAD as it should, so that GET is tried. */
+static bool ask_digest(RegistrySession *session, char **digest, GError **error)
 {
-    char text[NI_MAXHOST] = "";
-    getnameinfo(address->ai_addr, address->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST);
-    Prefix ip, subnet;
-    if (!ip_parse(text, &ip))
-        return false;
-    JSON_EACH (range, ranges) {
-        const char *written = json_text(range, "");
-        if ((prefix_parse(written, &subnet) || ip_parse(written, &subnet)) &&
-            prefix_contains(&subnet, &ip))
-            return true;
+    const Image *image = session->image;
+    g_autoptr(RegistryCall) call =
+        registry_session_call(session, "HEAD", image, "manifests", image->digest ?: image->tag);
+    g_autoptr(GError) cause = NULL;
+    if (registry_session_run(session, call, &cause)) {
+        const char *named = image->digest ?: registry_call_header(call, "docker-content-digest");
+        *digest = named && image_digest_is_valid(named) ? g_strdup(named) : NULL;
+        return true;
     }
-    return false;
+    long status = call->reply.status;
+    return (status && status != 401 && status != 404 && status != 429) ||
+           fail_from(error, cause, "%s", cause->message);
 }
 
-bool registry_is_insecure(const json_t *config, const char *registry)
+json_t *registry_look_up(const Image *image, const RegistryAccess *access, const char *cache,
+                         char **digest, GError **error)
 {
-    const json_t *listed = json_object_get(json_at(config, "IndexConfigs"), registry);
-    if (listed)
-        return json_is_false(json_at(listed, "Secure"));
+    g_auto(RegistrySession) session = {image, access};
+    *digest = NULL;
+    if (!ask_digest(&session, digest, error))
+        return NULL;
+    json_t *platforms = *digest ? registry_cache_find(cache, *digest) : NULL;
+    if (platforms)
+        return platforms;
 
-    g_autofree char *host = *registry == '[' ? g_strndup(registry + 1, strcspn(registry + 1, "]"))
-                                             : g_strndup(registry, strcspn(registry, ":"));
-    struct addrinfo *addresses = NULL;
-    if (getaddrinfo(host, NULL, NULL, &addresses) != 0)
-        return false;
-    bool insecure = false;
-    for (const struct addrinfo *address = addresses; address; address = address->ai_next)
-        insecure |= is_in_ranges(address, json_at(config, "InsecureRegistryCIDRs"));
-    freeaddrinfo(addresses);
-    return insecure;
+    json_auto_t *descriptor = NULL;
+    platforms = read_platforms(&session, *digest ?: image->digest, &descriptor, error);
+    *digest = *digest ?: g_strdup(json_text_or(descriptor, "digest", NULL));
+    if (platforms)
+        registry_cache_store(cache, *digest, platforms);
+    return platforms;
 }

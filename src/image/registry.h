@@ -1,5 +1,5 @@
 /*
- * Asking a registry which platforms an image has, where the engine cannot tell.
+ * Asking a registry which platforms an image has.
  *
  * Given a digest, it checks what it is sent against that. So such an answer holds for ever, and
  * no registry, mirror or proxy can make it wrong.
@@ -18,6 +18,10 @@ typedef struct {
     const char *certificates; /* a directory like /etc/docker/certs.d; may be NULL */
     int64_t timeout;          /* of each request, in nanoseconds */
     const Cancel *cancel;
+    int64_t connect_timeout; /* 0 leaves it to `timeout` */
+
+    /* An object that keeps this registry's scheme and tokens for later calls; may be NULL. */
+    json_t *notes;
 } RegistryAccess;
 
 /* ["linux/amd64", ...], without "unknown" entries. Without a digest, the tag is used. */
@@ -30,9 +34,9 @@ json_t *registry_platforms(const Image *image, const RegistryAccess *access, GEr
 json_t *registry_resolve(const Image *image, const RegistryAccess *access, json_t **descriptor,
                          GError **error);
 
-/* Whether an engine whose /info has this RegistryConfig would call the registry insecure. */
-bool registry_is_insecure(const json_t *config, const char *registry);
-
-/* A cache of platforms by digest. NULL for a miss; what cannot be written is not kept. */
-json_t *registry_cache_find(const char *directory, const char *digest);
-void registry_cache_store(const char *directory, const char *digest, const json_t *platforms);
+/*
+ * The same at no cost in pulls, if `cache` has the image's digest: a HEAD request finds that out.
+ * It sets `digest` once that is known, even if the platforms then cannot be read.
+ */
+json_t *registry_look_up(const Image *image, const RegistryAccess *access, const char *cache,
+                         char **digest, GError **error);

@@ -1,5 +1,16 @@
-/* One small file for each digest. Nothing in it can go stale, and it may be removed at any time. */
-#include "image/registry.h"
+#include "image/registry_cache.h"
+
+#include "image/platform.h"
+#include "image/reference.h"
+
+char *registry_cache_directory(const DockerSettings *settings)
+{
+    const char *cache = settings ? docker_settings_getenv(settings, "XDG_CACHE_HOME") : NULL;
+    const char *home = settings ? docker_settings_getenv(settings, "HOME") : NULL;
+    if (!cache && !home)
+        return NULL;
+    return g_build_filename(cache ?: home, cache ? "" : ".cache", "berth", "platforms", NULL);
+}
 
 static char *path_of(const char *directory, const char *digest)
 {
@@ -13,10 +24,7 @@ json_t *registry_cache_find(const char *directory, const char *digest)
 {
     g_autofree char *path = path_of(directory, digest);
     json_auto_t *platforms = path ? json_load_file(path, 0, NULL) : NULL;
-    JSON_EACH (platform, platforms)
-        if (!strchr(json_text(platform, ""), '/'))
-            return NULL;
-    return json_array_size(platforms) ? g_steal_pointer(&platforms) : NULL;
+    return platforms_are_valid(platforms) ? g_steal_pointer(&platforms) : NULL;
 }
 
 void registry_cache_store(const char *directory, const char *digest, const json_t *platforms)

@@ -5,6 +5,7 @@
 #include "image/credentials.h"
 #include "image/platform.h"
 #include "image/registry.h"
+#include "image/registry_cache.h"
 
 enum { PARALLEL_LOOKUPS = 16 };
 
@@ -34,6 +35,14 @@ static void lookup_free(Lookup *lookup)
     g_free(lookup);
 }
 
+static json_t *ask(const ImageCheck *check, const Image *image, const RegistryAccess *access,
+                   GError **error)
+{
+    g_autofree char *cache = registry_cache_directory(check->settings);
+    g_autofree char *digest = NULL;
+    return registry_look_up(image, access, cache, &digest, error);
+}
+
 /*
  * Only the nodes know which registries they use without TLS. So a registry that TLS cannot reach is
  * asked over plain HTTP, without credentials. A false answer could block a run, but cannot change
@@ -47,14 +56,14 @@ static void look_up(void *item, void *data)
         credentials_for_image(check->settings, lookup->image, &lookup->auth, NULL);
     RegistryAccess access = {lookup->auth, false, REGISTRY_CERTIFICATES, check->timeout,
                              check->cancel};
-    lookup->platforms = registry_platforms(lookup->image, &access, &lookup->error);
+    lookup->platforms = ask(check, lookup->image, &access, &lookup->error);
     if (!g_error_matches(lookup->error, BERTH_ERROR, ERROR_UNREACHABLE))
         return;
 
     access.auth = NULL;
     access.insecure = true;
     g_autoptr(GError) error = NULL;
-    lookup->platforms = registry_platforms(lookup->image, &access, &error);
+    lookup->platforms = ask(check, lookup->image, &access, &error);
     if (g_error_matches(error, BERTH_ERROR, ERROR_NOT_FOUND)) {
         g_error_free(lookup->error);
         lookup->error = g_steal_pointer(&error);

@@ -208,12 +208,13 @@ def test_the_registry_is_asked_with_the_users_credentials_and_only_once(stack, l
         change = stack.plan(prefix=lab.inside)["changes"][-1]
         return [field["after"] for field in change["fields"] if field["field"] == "platform"]
 
-    assert platform() == ["linux/arm64"]
-    eventually(lambda: "/blobs/" in log.read_text(), "the registry's log")
     with Proxy(lab.socket()) as proxy:
         stack.environment["DOCKER_HOST"] = proxy.host
         assert platform() == ["linux/arm64"]
-        assert "/info" not in [request.path for request in proxy.requests]
+        eventually(lambda: "/blobs/" in log.read_text(), "the registry's log")
+        proxy.requests.clear()
+        assert platform() == ["linux/arm64"]
+        assert not [request for request in proxy.requests if "/distribution/" in request.path]
 
 
 def test_can_be_placed_agrees_with_the_scheduler_for_generated_stacks(tmp_path, neighbour, lab):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from harness.lab import eventually
+from harness.lab import eventually, is_inside
 
 PROGRAM = os.environ.get("BERTH", str(Path(__file__).parents[2] / "build" / "berth"))
 
@@ -50,8 +50,10 @@ class Berth:
 
     def start(self, *arguments, env=None, prefix=(), **options):
         """A value of None in `env` unsets a variable."""
-        environment = {name: value for name, value in {**self.environment, **(env or {})}.items()
-                       if value is not None}
+        # Outside a lab's network, the name of a registry would be that of someone else's host.
+        route = {} if is_inside(prefix) else {"BERTH_IMAGE_LOOKUP": "engine"}
+        wanted = {**route, **self.environment, **(env or {})}
+        environment = {name: value for name, value in wanted.items() if value is not None}
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": self.directory, "encoding": "utf-8", **streams, **options}
         return subprocess.Popen([*prefix, self.program, *map(str, arguments)], env=environment,

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import ctypes
 import http.client
 import itertools
 import json
@@ -9,6 +10,7 @@ import os
 import shutil
 import socket
 import subprocess
+import threading
 import time
 import urllib.parse
 from pathlib import Path
@@ -21,6 +23,7 @@ STACK_LABEL = "com.docker.stack.namespace"
 SLICES = [f"slice{number}" for number in range(10)]
 
 _numbers = itertools.count()
+_thread = threading.local()
 
 
 def why_no_lab():
@@ -40,6 +43,17 @@ def eventually(check, what, seconds=90):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.2)
     return result
+
+
+def is_inside(prefix):
+    """Whether a command that starts with `prefix` runs on a lab's network."""
+    return getattr(_thread, "is_inside", False) or any(
+        str(word).startswith("--net=/run/netns/lab-") for word in prefix)
+
+
+def _set_network(namespace):
+    if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), 0) != 0:
+        raise OSError(ctypes.get_errno(), "setns")
 
 
 class UnixConnection(http.client.HTTPConnection):
@@ -109,6 +123,19 @@ class Lab:
     def inside(self):
         """A command prefix that runs a command on the lab's network."""
         return [shutil.which("nsenter"), f"--net=/run/netns/lab-{self.name}"]
+
+    @contextlib.contextmanager
+    def entered(self):
+        """Puts this thread, and the threads and commands that it starts, on the lab's network."""
+        with open("/proc/thread-self/ns/net") as outside, \
+                open(f"/run/netns/lab-{self.name}") as inside:
+            _set_network(inside)
+            _thread.is_inside = True
+            try:
+                yield
+            finally:
+                _thread.is_inside = False
+                _set_network(outside)
 
     def api(self, method, path, body=None, node=1):
         connection = UnixConnection(self.socket(node))

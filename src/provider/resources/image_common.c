@@ -51,7 +51,10 @@ json_t *image_look_up(Call *call, const char *reference, const char *auth)
     g_autoptr(ImageFinder) finder =
         image_finder_new(call->engine, call_settings(call, NULL), SEVERITY_WARNING, NULL);
     image_finder_set_auth(finder, reference, auth);
+    json_auto_t *notes = call_cache_get(call, "registries", image->registry);
+    json_object_update_new(image_finder_notes(finder), json_deep_copy(notes));
     json_t *facts = image_finder_ask(finder, reference);
     image_finder_finish(finder, NULL);
+    call_cache_put(call, "registries", image->registry, image_finder_notes(finder));
     return json_incref(facts);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "image/credentials.h"
 #include "image/registry.h"
+#include "image/registry_cache.h"
 #include "provider/resources/image_common.h"
 
 /* clang-format off */
@@ -42,12 +43,19 @@ static bool query(Call *call, GError **error)
     if (!image || !image_credentials(call, name, &auth, error))
         return false;
 
-    const RegistryAccess access = {auth, is_insecure(call, image), REGISTRY_CERTIFICATES,
-                                   DEFAULT_REQUEST_TIMEOUT, call_cancel(call)};
-    json_auto_t *descriptor = NULL;
+    json_auto_t *earlier = call_cache_get(call, "logins", image->registry);
+    json_auto_t *notes = json_deep_copy(earlier) ?: json_object();
+    const RegistryAccess access = {auth,
+                                   is_insecure(call, image),
+                                   REGISTRY_CERTIFICATES,
+                                   DEFAULT_REQUEST_TIMEOUT,
+                                   call_cancel(call),
+                                   .notes = notes};
+    g_autofree char *cache = registry_cache_directory(call_settings(call, NULL));
+    g_autofree char *digest = NULL;
     g_autoptr(GError) cause = NULL;
-    json_auto_t *platforms = registry_resolve(image, &access, &descriptor, &cause);
-    const char *digest = json_text_or(descriptor, "digest", NULL);
+    json_auto_t *platforms = registry_look_up(image, &access, cache, &digest, &cause);
+    call_cache_put(call, "logins", image->registry, notes);
     if (!digest) {
         call_error(call, "name", "cannot look up %s: %s", name,
                    cause->code == ERROR_NOT_FOUND ? "the registry has no such image"

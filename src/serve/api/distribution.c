@@ -2,6 +2,7 @@
 #include "serve/api/internal.h"
 
 #include "image/registry.h"
+#include "image/registry_host.h"
 
 #define PODMAN_CERTIFICATES "/etc/containers/certs.d"
 

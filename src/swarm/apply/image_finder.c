@@ -1,12 +1,20 @@
 #include "swarm/apply/image_finder.h"
 
+#include "base/each.h"
 #include "docker/image_lookup.h"
 #include "image/credentials.h"
 #include "image/reference.h"
+#include "swarm/plan/history/known_images.h"
 #include "swarm/spec/platform_list.h"
 
 #define LOOKUP_RETRY_DELAY (200 * MILLISECOND)
 #define LOOKUP_RETRY_WITHIN (10 * SECOND) /* a registry that is slow to fail is not asked twice */
+
+typedef struct {
+    char *reference;
+    json_t *facts;
+    const TagCheck *check; /* NULL once the engine has been asked */
+} Question;
 
 struct ImageFinder {
     Engine *engine;
@@ -15,13 +23,29 @@ struct ImageFinder {
     Diagnostics *problems;
     json_t *auths;
     json_t *facts; /* by reference */
+    ImageLookup *lookup;
+    GPtrArray *open; /* the Questions since the last image_finder_finish() */
 };
+
+static void question_free(void *data)
+{
+    Question *question = data;
+    g_free(question->reference);
+    g_free(question);
+}
 
 ImageFinder *image_finder_new(Engine *engine, const DockerSettings *settings, Severity severity,
                               Diagnostics *problems)
 {
     ImageFinder *finder = g_rc_box_new(ImageFinder);
-    *finder = (ImageFinder){engine, settings, severity, problems, json_object(), json_object()};
+    *finder = (ImageFinder){engine,
+                            settings,
+                            severity,
+                            problems,
+                            json_object(),
+                            json_object(),
+                            image_lookup_new(engine, settings, problems),
+                            g_ptr_array_new_with_free_func(question_free)};
     return finder;
 }
 
@@ -33,6 +57,8 @@ ImageFinder *image_finder_ref(ImageFinder *finder)
 static void finder_clear(void *data)
 {
     ImageFinder *finder = data;
+    g_ptr_array_unref(finder->open);
+    image_lookup_free(finder->lookup);
     json_decref(finder->auths);
     json_decref(finder->facts);
 }
@@ -71,6 +97,11 @@ void image_finder_set_auth(ImageFinder *finder, const char *reference, const cha
 const json_t *image_finder_auths(const ImageFinder *finder)
 {
     return finder->auths;
+}
+
+json_t *image_finder_notes(const ImageFinder *finder)
+{
+    return image_lookup_notes(finder->lookup);
 }
 
 typedef struct {
@@ -125,6 +156,16 @@ static void send_lookup(Lookup *lookup, int64_t delay)
     engine_send(lookup->engine, &request, on_image, lookup);
 }
 
+static void ask_engine(ImageFinder *finder, Question *question)
+{
+    question->check = NULL;
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){finder->engine, engine_path("distribution", question->reference, "/json"),
+                       g_strdup(image_finder_auth(finder, question->reference)),
+                       json_incref(question->facts), clock_now() + LOOKUP_RETRY_WITHIN};
+    send_lookup(lookup, 0);
+}
+
 json_t *image_finder_ask(ImageFinder *finder, const char *reference)
 {
     if (json_object_get(finder->facts, reference))
@@ -132,30 +173,81 @@ json_t *image_finder_ask(ImageFinder *finder, const char *reference)
     const char *auth = image_finder_auth(finder, reference);
     json_t *facts = json_ensure_object(finder->facts, reference);
     json_put(facts, "Credentials", json_boolean(auth));
-    Lookup *lookup = g_new(Lookup, 1);
-    *lookup = (Lookup){finder->engine, engine_path("distribution", reference, "/json"),
-                       g_strdup(auth), json_incref(facts), clock_now() + LOOKUP_RETRY_WITHIN};
-    send_lookup(lookup, 0);
+    Question *question = g_new(Question, 1);
+    *question =
+        (Question){g_strdup(reference), facts, image_lookup_check(finder->lookup, reference, auth)};
+    g_ptr_array_add(finder->open, question);
+    if (!question->check)
+        ask_engine(finder, question);
     return facts;
 }
 
-void image_finder_finish(ImageFinder *finder, G_GNUC_UNUSED const Snapshot *cluster)
+/* `in_swarm` is read from `cluster` when it is first needed. */
+static json_t *recall_platforms(const ImageFinder *finder, const Question *question,
+                                const Snapshot *cluster, json_t **in_swarm)
 {
-    engine_run(finder->engine);
-    json_auto_t *registry_config = json_object();
-    const PlatformLookup lookup = {finder->engine, finder->settings, finder->auths,
-                                   registry_config};
-    JSON_EACH_MEMBER (reference, facts, finder->facts) {
-        if (!json_at(facts, "Digest") || !json_is_blank(json_at(facts, "Platforms")) ||
-            json_at(facts, "PlatformsError"))
-            continue;
+    const char *digest = question->check->digest;
+    json_t *cached = image_lookup_recall(finder->lookup, question->reference, digest);
+    if (cached || !cluster)
+        return cached;
+    *in_swarm = *in_swarm ?: known_images_in(cluster);
+    g_autofree char *image = image_repository_digest(question->reference, digest);
+    return json_copy(json_object_get(*in_swarm, image));
+}
+
+/*
+ * A digest counts only if the manager has found it in that repository before. Otherwise it might be
+ * one that the nodes cannot pull, and asking the manager costs no more than fetching it here.
+ */
+static bool take_check(const ImageFinder *finder, const Question *question, const Snapshot *cluster,
+                       json_t **in_swarm)
+{
+    const TagCheck *check = question->check;
+    if (check->state == TAG_MISSING) {
+        json_put(question->facts, "Error", json_string("the registry has no such image"));
+        json_put(question->facts, "Missing", json_true());
+        return true;
+    }
+    json_t *platforms =
+        check->state == TAG_FOUND ? recall_platforms(finder, question, cluster, in_swarm) : NULL;
+    if (!platforms)
+        return false;
+    json_put(question->facts, "Platforms", platforms);
+    json_put(question->facts, "Digest", json_string(check->image->digest ?: check->digest));
+    return true;
+}
+
+static void complete_engine_answer(ImageFinder *finder, const Question *question)
+{
+    json_t *facts = question->facts;
+    const char *reference = question->reference, *digest = json_text(facts, "Digest");
+    if (!*digest)
+        return;
+    if (json_is_blank(json_at(facts, "Platforms"))) {
         g_autoptr(GError) error = NULL;
-        json_t *platforms =
-            image_find_platforms(&lookup, reference, json_text(facts, "Digest"), &error);
+        json_t *platforms = image_lookup_platforms(finder->lookup, reference, digest,
+                                                   image_finder_auth(finder, reference), &error);
         g_autofree char *cause = platforms ? NULL : g_utf8_make_valid(error->message, -1);
         json_put(facts, platforms ? "Platforms" : "PlatformsError",
                  platforms ?: json_string(cause));
     }
+    if (!json_at(facts, "PlatformsError"))
+        image_lookup_remember(finder->lookup, reference, digest, json_at(facts, "Platforms"));
+}
+
+void image_finder_finish(ImageFinder *finder, const Snapshot *cluster)
+{
+    g_autoptr(GPtrArray) questions = finder->open;
+    finder->open = g_ptr_array_new_with_free_func(question_free);
+    image_lookup_wait(finder->lookup);
+    json_auto_t *in_swarm = NULL;
+    EACH (Question, question, questions)
+        if (question->check && !take_check(finder, question, cluster, &in_swarm))
+            ask_engine(finder, question);
+    engine_run(finder->engine);
+    EACH (const Question, question, questions)
+        if (!question->check)
+            complete_engine_answer(finder, question);
 }
 
 static void on_image_without_login(const EngineReply *reply, void *facts)
@@ -167,9 +259,20 @@ static void on_image_without_login(const EngineReply *reply, void *facts)
 
 void image_finder_check_privacy(ImageFinder *finder, const json_t *facts_by_reference)
 {
+    g_autoptr(GPtrArray) questions = g_ptr_array_new_with_free_func(question_free);
     JSON_EACH_MEMBER (reference, facts, facts_by_reference) {
-        g_autofree char *path = engine_path("distribution", reference, "/json");
-        engine_send(finder->engine, &(EngineRequest){.path = path}, on_image_without_login, facts);
+        const Question question = {g_strdup(reference), facts,
+                                   image_lookup_check(finder->lookup, reference, NULL)};
+        g_ptr_array_add(questions, g_memdup2(&question, sizeof question));
+    }
+    image_lookup_wait(finder->lookup);
+    EACH (const Question, question, questions) {
+        g_autofree char *path = engine_path("distribution", question->reference, "/json");
+        if (question->check && question->check->state != TAG_UNKNOWN)
+            json_put(question->facts, "Private", json_boolean(question->check->state != TAG_FOUND));
+        else
+            engine_send(finder->engine, &(EngineRequest){.path = path}, on_image_without_login,
+                        question->facts);
     }
     engine_run(finder->engine);
 }

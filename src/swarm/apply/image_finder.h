@@ -1,4 +1,9 @@
-/* Facts about images, and the user's credentials for their registries. Each is looked for once. */
+/*
+ * Facts about images, and the user's credentials for their registries. Each is looked for once.
+ *
+ * A HEAD request from this machine settles an image if the manager has reported its digest before,
+ * or if the registry lacks it. Otherwise the manager is asked, which costs a pull.
+ */
 #pragma once
 
 #include "base/diagnostics.h"
@@ -26,12 +31,19 @@ void image_finder_set_auth(ImageFinder *finder, const char *reference, const cha
 const json_t *image_finder_auths(const ImageFinder *finder);
 
 /*
+ * What it has learnt of the engine and of registries, such as tokens, and who is out of reach. To
+ * have a new finder go on from there, fill its notes with a deep copy before it is asked.
+ */
+json_t *image_finder_notes(const ImageFinder *finder);
+
+/*
  * Starts a look-up, which may go on whenever the engine runs. The result is the finder's own, and
  * image_finder_finish() fills it in as an entry of Snapshot.images.
  */
 json_t *image_finder_ask(ImageFinder *finder, const char *reference);
 
-/* `cluster` is what has been read of the swarm meanwhile, and may be NULL. */
+/* `cluster` is what has been read of the swarm meanwhile, and may be NULL. Its records save pulls.
+ */
 void image_finder_finish(ImageFinder *finder, const Snapshot *cluster);
 
 /* For each of these images, which were found with credentials: is it refused without them? */

@@ -24,6 +24,7 @@ library_sources += files(
   'history/expiry.c',
   'history/history.c',
   'history/identity.c',
+  'history/known_images.c',
   'history/outcome.c',
   'history/record.c',
   'history/record_format.c',

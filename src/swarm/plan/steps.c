@@ -9,6 +9,7 @@
  */
 #include "swarm/plan/planner.h"
 
+#include "swarm/plan/history/known_images.h"
 #include "swarm/plan/history/record.h"
 #include "swarm/spec/network.h"
 
@@ -106,7 +107,7 @@ static void add_claim(const Order *order)
     step->kind = KIND_CONFIG;
     step->live = live;
     step->spec = owner_spec(plan->desired->stack, &plan->options.owner);
-    step->data = live ? NULL : g_bytes_new_static("\n", 1); /* a config cannot be empty */
+    step->data = live ? NULL : known_images_for_owner(plan->snapshot);
     step->quiet = true;
 }
 

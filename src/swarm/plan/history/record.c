@@ -2,6 +2,7 @@
 #include "swarm/plan/history/record.h"
 
 #include "base/each.h"
+#include "swarm/plan/history/known_images.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"
 #include "swarm/spec/service.h"
@@ -43,6 +44,9 @@ static void note_past(json_t *record, const Plan *plan, const History *history)
     json_put(record, "cancels_from",
              json_integer(verdict_cancels_from(history, plan->options.cause)));
     json_put(record, "late_failures", verdict_late_failures(history));
+    json_put(record, "images",
+             known_images_for_record(plan->snapshot, plan->desired->stack, history,
+                                     json_at(record, "wanted.services")));
     json_put(record, "skipped", json_sorted_keys(plan->skipped));
     json_put(record, "wanted.skipped", json_incref(plan->skipped));
 }
