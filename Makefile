@@ -156,7 +156,8 @@ corpus-run: deps all kube-lab pytest
 	@$(ON_PROGRAM) $(PYTHON) -B tests/corpus_run.py "$(DIR)"
 
 bench: deps all lab pytest
-	@$(ON_PROGRAM) $(BENCH).deploy $(ONLY)
+	@$(ON_PROGRAM) $(BENCH).project $(ONLY); project=$$?; \
+		$(ON_PROGRAM) $(BENCH).deploy $(ONLY) && exit $$project
 
 bench-cluster: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).cluster

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 from bench import seconds
 from harness.berth import Stack
+from harness.images import push_copy
 from harness.lab import IMAGE, REGISTRY, Lab, eventually, why_no_lab
 from harness.proxy import Proxy
 
@@ -151,15 +152,15 @@ CASES = [
 ]
 
 
-def own_image(lab, number):
-    lab.retag("multi", f"copy{number}")
+def own_image(number):
+    push_copy(f"copy{number}")
     return f"{REGISTRY}/box:copy{number}"
 
 
 @contextmanager
 def scene():
     """Each case has a new engine, so that none pays for what the one before has left."""
-    with tempfile.TemporaryDirectory() as directory, Lab() as lab:
+    with tempfile.TemporaryDirectory() as directory, Lab() as lab, lab.entered():
         stack = Stack(directory, lab)
         for only_for_tests in ("G_SLICE", "BERTH_STABILITY_WATCH"):
             stack.environment.pop(only_for_tests)
@@ -171,7 +172,7 @@ def run_case(case):
     with scene() as stack, Proxy(stack.lab.socket()) as proxy:
         proxy.handle = lambda request: time.sleep(case.delay) or proxy.forward(request)
         fill(stack, case.services, case.replicas,
-             lambda number: own_image(stack.lab, number) if case.distinct_images else IMAGE)
+             lambda number: own_image(number) if case.distinct_images else IMAGE)
         contest = case.contest(stack, proxy.host if case.delay else stack.lab.host(), case.flags)
         rounds = [contest.round() for _ in range(case.rounds)]
         memory = peak_memory(stack, *contest.apply)
