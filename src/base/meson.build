@@ -14,6 +14,7 @@ library_sources += files(
   'private_socket.c',
   'problem.c',
   'process.c',
+  'scrypt.c',
   'styled_text.c',
   'text.c',
   'text_set.c',

@@ -120,6 +120,7 @@ bool stack_command_connect(StackCommand *command)
 
 void stack_command_group(StackCommand *command)
 {
+    command->options.build.cluster_file = stack_command_cluster_file(command);
     command->group =
         group_new(command->engine, command->settings, &command->options, command->found);
     if (command->loaded)

@@ -4,8 +4,9 @@
 
 #define ON_SWARM (OPTIONS_ENGINE | OPTIONS_PROJECT)
 #define ON_STACK (ON_SWARM | OPTIONS_JSON)
+#define BUILDING (OPTIONS_BUILDING | OPTIONS_NODES)
 #define PLANNING                                                                                   \
-    (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | OPTIONS_BUILDING | OPTIONS_REVIEW | OPTIONS_ONLY)
+    (ON_STACK | OPTIONS_FILES | OPTIONS_PLANNING | BUILDING | OPTIONS_REVIEW | OPTIONS_ONLY)
 #define WRITING (ON_STACK | OPTIONS_WRITING | OPTIONS_DETACH)
 
 /* clang-format off */
@@ -16,7 +17,7 @@ const Verb verbs[] = {
      "Show what apply would change, and which tasks would restart", "-c stack.yml shop"},
     {"apply", verb_apply, PLANNING | OPTIONS_WRITING | OPTIONS_DETACH | OPTIONS_APPLY, "[STACK]...",
      "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
-    {"build", verb_build, ON_STACK | OPTIONS_FILES | OPTIONS_BUILDING | OPTIONS_ONLY, "[STACK]...",
+    {"build", verb_build, ON_STACK | OPTIONS_FILES | BUILDING | OPTIONS_ONLY, "[STACK]...",
      "Build the images that apply --build would, and touch no service", "-c stack.yml shop"},
     {"status", verb_status, ON_STACK | OPTIONS_STATUS, "[STACK]...",
      "Show how every stack and node is doing, or one stack's tasks", "--check shop"},
@@ -24,7 +25,7 @@ const Verb verbs[] = {
      "Print what a stack's tasks have logged", "-f --only web shop"},
     {"history", verb_history, ON_STACK | OPTIONS_HISTORY, "[STACK]...",
      "List the revisions of a stack or a project, or show one", "--show 3 shop"},
-    {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",
+    {"rollback", verb_rollback, WRITING | OPTIONS_NODES | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",
      "Take a whole stack back to how it was", "--to 3 shop"},
     {"restart", verb_restart, WRITING | OPTIONS_REVIEW | OPTIONS_ONLY, "STACK",
      "Replace a stack's running tasks, by each service's update policy", "--only web shop"},
@@ -36,7 +37,7 @@ const Verb verbs[] = {
      "Print the cluster as JSON, for plans without access to it", "> cluster.json"},
     {"unlock", verb_unlock, ON_SWARM, "STACK",
      "Free a stack's lock, and so stop whoever holds it", "shop"},
-    {"destroy", verb_destroy, ON_STACK | OPTIONS_WRITING, "[STACK]...",
+    {"destroy", verb_destroy, ON_STACK | OPTIONS_NODES | OPTIONS_WRITING, "[STACK]...",
      "Remove a stack's services, networks, configs and secrets; volumes stay", "--yes shop"},
     {"render", verb_render, OPTIONS_RENDER | OPTIONS_JSON, "SOURCE DESTINATION",
      "Render a directory of templates, and write only what differs", "--var port=8080 src out"},
