@@ -20,14 +20,15 @@ USES = {
     "kube": "base document http",
     "report": "base",
     "swarm/spec": "base document image",
-    "swarm/convert": "base document image compose swarm/spec",
+    "swarm/convert": "base document image compose build swarm/spec",
     "swarm/manager": "base image swarm/spec",
     "swarm/plan": "base document image docker report swarm/spec swarm/manager",
     "swarm/apply": "base image docker swarm/spec swarm/plan",
     "swarm/cluster": "base document http docker report swarm/spec swarm/manager swarm/plan",
     "swarm/nodes": "base docker swarm/spec swarm/cluster",
+    "swarm/images": "base image docker build swarm/spec swarm/plan swarm/apply swarm/nodes",
     "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
-                   " swarm/apply swarm/nodes",
+                   " swarm/apply swarm/nodes swarm/images",
     "project": "base document compose swarm/spec swarm/convert",
     "serve": "base image docker swarm/spec swarm/manager",
     "pipeline": "base document image kube",
@@ -36,9 +37,9 @@ USES = {
     "provider/resources": "base image directory compose docker report swarm/spec swarm/convert"
                           " swarm/manager swarm/plan swarm/apply swarm/stack swarm/cluster"
                           " provider/framework",
-    "cli": "base document image template directory compose docker report swarm/spec swarm/convert"
-           " swarm/plan swarm/apply swarm/cluster swarm/nodes swarm/stack project serve pipeline"
-           " provider/plugin provider/resources",
+    "cli": "base document image template directory compose docker build report swarm/spec"
+           " swarm/convert swarm/plan swarm/apply swarm/cluster swarm/nodes swarm/stack project"
+           " serve pipeline provider/plugin provider/resources",
 }
 
 

@@ -18,8 +18,8 @@ typedef enum {
     OPTIONS_DETACH = 1 << 8,
     OPTIONS_CLUSTER = 1 << 9,
     OPTIONS_BUILDING = 1 << 28, /* how images are found and built */
-    OPTIONS_PROJECT = 1 << 23, /* which project, and which environment */
-    OPTIONS_NODES = 1 << 27,   /* how to reach each node */
+    OPTIONS_PROJECT = 1 << 23,  /* which project, and which environment */
+    OPTIONS_NODES = 1 << 27,    /* how to reach each node */
 
     /* One verb's own. */
     OPTIONS_PLAN = 1 << 10,

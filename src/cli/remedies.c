@@ -70,6 +70,7 @@ RemedyTexts cli_remedies = {
     [REMEDY_MOVE_STACK] = "%m; check the engine and --env or, to move the stack, use --move",
     [REMEDY_USE_PROJECT] = "%m; run berth without -c where its berth.yml is",
     [REMEDY_DESTROY_PROJECT] = "%m; to remove every stack, use berth destroy",
+    [REMEDY_BUILD] = "%m; use --build, or build and push the image first, and name it under image",
     [REMEDY_EMULATE] = "%m\nto build on a node of another CPU that has QEMU, use --emulate",
     [REMEDY_FORCE_LOSS] = "%m; to go on all the same, use --force",
     [REMEDY_REJOIN] = "%m; apply role: absent with --prune, then let it join again",

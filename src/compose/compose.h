@@ -55,10 +55,10 @@ typedef struct {
     json_t *builds;        /* by key, the services with `build`, and excluded ones that they need */
     json_t *build_secrets; /* by key, the definitions of the secrets that those use */
 
-    json_t *files;         /* the stack files that were read */
-    json_t *env_files;     /* those that gave the variables */
-    json_t *variables;     /* as keys, the names that were looked up: true if one holds a secret */
-    json_t *confidential;  /* texts that came out of encrypted files */
+    json_t *files;        /* the stack files that were read */
+    json_t *env_files;    /* those that gave the variables */
+    json_t *variables;    /* as keys, the names that were looked up: true if one holds a secret */
+    json_t *confidential; /* texts that came out of encrypted files */
     json_t *ciphertexts;  /* by each of those texts, the SHA-256 of its file as it is on the disk */
     GHashTable *decrypted; /* a set: the `contents` that came out of encrypted files */
     Position start;        /* of the first file */

@@ -30,7 +30,8 @@ static GBytes *decrypt(Loader *loader, const char *path, Position asked_at, GByt
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *absolute = path_absolute(loader, path);
-    GBytes *content = decrypt_cached(loader->input->decrypted, absolute, cipher, loader->input->decrypt_environment, &error);
+    GBytes *content = decrypt_cached(loader->input->decrypted, absolute, cipher,
+                                     loader->input->decrypt_environment, &error);
     if (!content)
         report_failure(loader, asked_at, error);
     return content;

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "image/credentials.h"
 #include "image/index.h"
+#include "image/registry_host.h"
 
 /* A name in a registry, and the way to it. */
 typedef struct {

@@ -110,13 +110,14 @@ void image_index_free(ImageIndex *index)
     g_free(index);
 }
 
-static RegistryCall *call_to(const RegistrySession *session, const char *method, const char *collection,
-                             const char *name)
+static RegistryCall *call_to(const RegistrySession *session, const char *method,
+                             const char *collection, const char *name)
 {
     return registry_session_call(session, method, session->image, collection, name);
 }
 
-/* `opened` is the call that began the upload. The registry checks the content against the digest. */
+/* `opened` is the call that began the upload. The registry checks the content against the digest.
+ */
 static bool transfer_blob(RegistrySession *from, RegistrySession *to, const char *digest,
                           const RegistryCall *opened, GError **error)
 {
@@ -136,8 +137,10 @@ static bool transfer_blob(RegistrySession *from, RegistrySession *to, const char
          fail(error, ERROR_INVALID, "cannot write a temporary file: %s", g_strerror(errno)));
 
     /* The login is only for the registry's own host. */
-    g_autofree char *home = g_strndup(opened->url, (size_t)(strstr(opened->url, "/v2/") + 1 - opened->url));
-    g_autofree char *url = g_strconcat(place, strchr(place, '?') ? "&" : "?", "digest=", digest, NULL);
+    g_autofree char *home =
+        g_strndup(opened->url, (size_t)(strstr(opened->url, "/v2/") + 1 - opened->url));
+    g_autofree char *url =
+        g_strconcat(place, strchr(place, '?') ? "&" : "?", "digest=", digest, NULL);
     g_autoptr(RegistryCall) put =
         registry_call_new("PUT", url, g_str_has_prefix(url, home) ? opened->authorization : NULL);
     const HttpUpload upload = {fileno(file), ftello(file)};

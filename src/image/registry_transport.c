@@ -77,10 +77,15 @@ static void queue(HttpClient *client, RegistryCall *call, Cancel *timed_out)
     g_autofree char *type =
         call->content_type ? g_strconcat("Content-Type: ", call->content_type, NULL) : NULL;
     const char *const headers[] = {type, ACCEPT, call->authorization, NULL};
-    const HttpRequest request = {call->method,        call->url + origin_length(call->url),
-                                 call->body,          headers + !type,
-                                 .cancel = timed_out, .abandonable = true, .upload = call->upload,
- .on_data = call->download ? append_to_file : NULL, .stream_data = call->download};
+    const HttpRequest request = {call->method,
+                                 call->url + origin_length(call->url),
+                                 call->body,
+                                 headers + !type,
+                                 .cancel = timed_out,
+                                 .abandonable = true,
+                                 .upload = call->upload,
+                                 .on_data = call->download ? append_to_file : NULL,
+                                 .stream_data = call->download};
     reply_clear(&call->reply);
     Sent *sent = g_new(Sent, 1);
     *sent = (Sent){&call->reply, timed_out};

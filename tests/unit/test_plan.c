@@ -72,7 +72,7 @@ static bool reads_back(const Snapshot *snapshot, Diagnostics *problems)
 {
     History *history = history_new(snapshot, "s", problems);
     json_auto_t *uses = json_object();
-    bool readable = history_note_uses(history, KIND_SECRET, uses);
+    bool readable = history_note_listed(history, "secrets", uses);
     history_free(history);
     return readable && json_object_get(uses, "needed");
 }

@@ -113,6 +113,8 @@ static void verdicts(void)
          ROLLOUT_SETTLED, ROLLOUT_SETTLED, "1 of 1 task running"},
         {REPLICAS(1), "", "1 shutdown shutdown", ROLLOUT_WAITING, ROLLOUT_FAILED,
          "a task was stopped, and is not restarted"},
+        {GLOBAL, "completed", "0 running running, 0 running running", ROLLOUT_SETTLED,
+         ROLLOUT_SETTLED, "1 of 1 task running"},
         {GLOBAL, "", "0 shutdown pending old, 0 running running", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
          "1 of 1 task running"},
         {GLOBAL ", 'TaskTemplate': {'Placement': {'Constraints': ['node.id!=n']}}", "", "",

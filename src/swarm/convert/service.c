@@ -224,8 +224,11 @@ void service_convert(StackConverter *converter, const char *key, Desired *desire
     if (!json_is_object(service))
         return;
     if (!json_object_get(service, "image") && !json_object_get(converter->model->builds, key))
-        report_error(converter, service, "", "the service %s needs an image%s", key,
-                     json_at(service, "build") ? ": Swarm does not build" : "");
+        diagnose_as(
+            converter->diagnostics, SEVERITY_ERROR,
+            DIAGNOSIS(PROBLEM_INVALID_FILE, json_at(service, "build") ? REMEDY_BUILD : REMEDY_NONE),
+            origins_of(converter->origins, service), NULL, "the service %s needs an image%s", key,
+            json_at(service, "build") ? ": Swarm does not build" : "");
 
     /* The empty parts are those that Docker sends, so that going back to it restarts nothing. */
     json_t *spec =

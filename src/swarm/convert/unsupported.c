@@ -21,7 +21,7 @@ static const struct Alternative {
     {"annotations", "use labels"},
     {"attach", FOR_DEVELOPMENT},
     {"aux_addresses", "use ip_range to keep addresses free"},
-    {"build", "build and push the image first, and name it under image"},
+    {"build", NULL, REMEDY_BUILD},
     {"container_name", "use the service's name, or aliases under networks, to reach it"},
     {"cpu_count", USE_CPUS},
     {"cpu_percent", USE_CPUS},

@@ -106,8 +106,6 @@ char *node_image_platform(const json_t *node);
  */
 const char *node_best_platform(const json_t *node, const json_t *platforms);
 
-const char *node_title(const json_t *node);
-
 /* nodes.c: fills in `held`, for each node that is up and can be reached. */
 void builds_list_copies(Builds *builds);
 bool node_holds(const Builds *builds, const json_t *node, const char *reference);

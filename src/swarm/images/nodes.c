@@ -28,11 +28,6 @@ const char *node_best_platform(const json_t *node, const json_t *platforms)
     return best;
 }
 
-const char *node_title(const json_t *node)
-{
-    return json_text_or(node, "Description.Hostname", object_id(node));
-}
-
 typedef struct {
     json_t *held;
     const json_t *node;

@@ -99,7 +99,8 @@ static bool count_slot(const Manager *manager, CensusCounts *counts, const json_
         current = current && !task_is_dirty(manager, task, service);
         if (current)
             json_array_append(history, task->found);
-        if (task != newest || !current || !task_is_live(task))
+        /* An update that meets a restart can leave two new tasks, and Swarm then stops neither. */
+        if (!current || !task_is_live(task))
             counts->leaving += may_run(manager, task);
     }
     json_array_append_new(counts->histories, history);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "swarm/plan/image_change.h"
 #include "base/git.h"
+#include "swarm/plan/image_change.h"
 #include "swarm/spec/desired.h"
 #include "swarm/spec/diff.h"
 #include "swarm/spec/owner.h"

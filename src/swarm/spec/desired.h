@@ -41,13 +41,13 @@ typedef struct {
     const char *maker; /* of an external one, the stack of the project that makes it. Interned. */
 
     /* Services. */
-    json_t *platform;         /* the declared one, or NULL */
-    json_t *ignored;          /* stack-file keys whose fields are left to others */
-    json_t *needs;            /* by the name of each service that it depends on, a Need */
-    json_t *public_variables; /* besides those of the stack */
-    bool exact;               /* the spec is one that ran: its image and platforms are final */
+    json_t *platform;            /* the declared one, or NULL */
+    json_t *ignored;             /* stack-file keys whose fields are left to others */
+    json_t *needs;               /* by the name of each service that it depends on, a Need */
+    json_t *public_variables;    /* besides those of the stack */
+    bool exact;                  /* the spec is one that ran: its image and platforms are final */
     const struct Recipe *recipe; /* if its image is built from source: see build/recipe.h */
-    json_t *docker_cli_spec;  /* the spec that Docker would misread the file as; mostly NULL */
+    json_t *docker_cli_spec;     /* the spec that Docker would misread the file as; mostly NULL */
 } Wanted;
 
 typedef struct {

@@ -195,6 +195,11 @@ bool task_has_failed(const json_t *task)
            json_text_is(task, "Status.State", "rejected");
 }
 
+const char *node_title(const json_t *node)
+{
+    return json_text_or(node, "Description.Hostname", object_id(node));
+}
+
 bool node_is_up(const json_t *node)
 {
     return json_text_is(node, "Status.State", "ready");

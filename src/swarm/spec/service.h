@@ -91,6 +91,9 @@ bool task_is_wanted(const json_t *task);
 
 bool task_has_failed(const json_t *task);
 
+/* Its host name, or else its ID. */
+const char *node_title(const json_t *node);
+
 bool node_is_up(const json_t *node);
 
 /* Down, or drained: Swarm gives up its tasks. */

@@ -17,7 +17,8 @@ static json_t *references_to_ask(const StackGroup *group, const Desired *desired
         const char *pin = json_text(json_object_get(pins, wanted_name(service)), "");
         bool asks = policy == RESOLVE_ALWAYS ||
                     (policy == RESOLVE_CHANGED && !image_came_from(pin, reference));
-        if (asks && !service->recipe && !json_has_text(service->unread, "image") && !built_image_is_local(reference))
+        if (asks && !service->recipe && !json_has_text(service->unread, "image") &&
+            !built_image_is_local(reference))
             json_object_set(references, reference, json_true());
     }
     return references;

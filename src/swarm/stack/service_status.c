@@ -15,11 +15,6 @@ typedef struct {
     json_t *restarts; /* by the ID of each slot's newest task */
 } Subject;
 
-const char *node_title(const json_t *node)
-{
-    return json_text_or(node, "Description.Hostname", object_id(node));
-}
-
 char *task_title(const json_t *service, const json_t *task, const json_t *node)
 {
     const char *key = service_key(object_name(service), object_label(service, LABEL_STACK));

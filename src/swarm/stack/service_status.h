@@ -14,7 +14,5 @@ void status_put_time(json_t *status, const char *key, const Snapshot *snapshot,
                      const json_t *object, const char *path);
 
 /* Its host name, or else its ID. */
-const char *node_title(const json_t *node);
-
 /* "web.2", or "web.node1" for a global service. `node` is the task's, or NULL. */
 char *task_title(const json_t *service, const json_t *task, const json_t *node);

@@ -2,8 +2,8 @@
 #include "swarm/plan/history/record.h"
 
 #include "base/each.h"
-#include "swarm/plan/history/changes.h"
 #include "swarm/plan/disclosure.h"
+#include "swarm/plan/history/changes.h"
 #include "swarm/plan/history/known_images.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"

@@ -1,0 +1,318 @@
+"""Builds as part of the plan, on a real swarm of mixed CPUs with real BuildKit."""
+
+import base64
+import json
+import os
+import shutil
+import signal
+
+import pytest
+
+from harness.berth import Stack
+from harness.lab import IMAGE, PRIVATE_REGISTRY, REGISTRY, Lab, eventually
+from harness.needs import need_lab, need_tool
+
+pytestmark = pytest.mark.xdist_group("builds")
+
+# The address tells which node built it.
+DOCKERFILE = f"""\
+FROM {IMAGE}
+ARG TARGETPLATFORM
+RUN echo $TARGETPLATFORM $(ip -o -4 addr show eth0 | grep -o '192.0.2.1.') >/origin
+COPY page /www/index.html
+"""
+ORIGINS = {1: "linux/amd64 192.0.2.11", 2: "linux/arm64 192.0.2.12", 3: "linux/386 192.0.2.13"}
+BOTH = ["linux/amd64", "linux/arm64"]
+
+
+class BuildLab(Lab):
+    """node1 is x86_64 and node2 aarch64. node3 is i686 and node4 aarch64, and they join later."""
+
+    def __init__(self):
+        super().__init__(arches=("x86_64", "aarch64", "i686", "aarch64"), form=False)
+
+    def __enter__(self):
+        super().__enter__()
+        self.docker("swarm", "init", "--advertise-addr", "192.0.2.11")
+        self.join(2)
+        return self
+
+    def state_of(self, node):
+        return [listed["Status"]["State"] for listed in self.api("GET", "/nodes")
+                if listed["Description"].get("Hostname") == f"node{node}"]
+
+    def join(self, node):
+        token = self.api("GET", "/swarm")["JoinTokens"]["Worker"]
+        self.docker("swarm", "join", "--token", token, "192.0.2.11", node=node)
+        eventually(lambda: self.state_of(node) == ["ready"], "the node to be ready")
+
+    def leave(self, node):
+        if self.state_of(node):
+            self.docker("swarm", "leave", node=node)
+            self.docker("node", "rm", "--force", f"node{node}")
+
+
+class Source(Stack):
+    """`web` runs on every node, and `worker` on one. Each has a folder of source."""
+
+    def __init__(self, directory, lab):
+        super().__init__(directory, lab)
+        self.flags = ["--cluster", self.cluster_file()]
+        login = {"auth": base64.b64encode(b"lab:lab-password").decode()}
+        self.write(".docker/config.json", json.dumps({"auths": {PRIVATE_REGISTRY: login}}))
+        self.add("web", mode="global")
+        self.add("worker", placement={"constraints": ["node.platform.arch == amd64"]})
+
+    def add(self, key, **deploy):
+        self.write(f"{key}/Dockerfile", DOCKERFILE)
+        self.write(f"{key}/page", f"{key} of {self.name}, one")
+        self.services[key] = {"build": {"context": key, "network": "host"}, "deploy": deploy,
+                              "networks": ["host"], "command": ["sleep", "1000"]}
+        self.file["networks"] = {"host": {"external": True}}
+
+    def use_registry(self):
+        for key, service in self.services.items():
+            service["image"] = f"{PRIVATE_REGISTRY}/{self.name}/{key}:latest"
+        self.flags.append("--with-registry-auth")
+
+    def start(self, *arguments, **options):
+        return super().start(*arguments, prefix=self.lab.inside, **options)
+
+    def command(self, verb, *arguments, **options):
+        flags = self.flags[:2] if verb == "build" else ["--build", *self.flags]
+        return super().command(verb, *flags, *arguments, **options)
+
+    def images(self, *arguments):
+        """The plan's changes to images, as (action, platforms)."""
+        return sorted((change["action"], change["platforms"])
+                      for change in self.plan(*arguments)["changes"] if change["kind"] == "image")
+
+    def is_settled(self):
+        return self.command("plan", "--detailed-exitcode").stdout == "No changes.\n"
+
+    def on_nodes(self, key, path):
+        """By node, a file in the service's running container."""
+        found = {}
+        for task in self.lab.running(self.full(key)).values():
+            name = self.lab.api("GET", f"/nodes/{task['NodeID']}")["Description"]["Hostname"]
+            container, node = task["Status"]["ContainerStatus"]["ContainerID"], int(name[-1])
+            found[node] = self.lab.docker("exec", container, "cat", path, node=node).stdout.strip()
+        return found
+
+    def pages(self, key="web"):
+        return {page.split()[-1] for page in self.on_nodes(key, "/www/index.html").values()}
+
+    def copies(self, node=1):
+        return {name for image in self.lab.api("GET", "/images/json", node=node)
+                for name in image["RepoTags"] or [] if f"invalid/{self.name}:" in name}
+
+
+@pytest.fixture(scope="module")
+def build_lab():
+    need_lab()
+    need_tool("docker-buildx")
+    with BuildLab() as lab:
+        if lab.api_version < (1, 43):
+            pytest.skip("this engine's BuildKit cannot use a registry without TLS")
+        yield lab
+
+
+@pytest.fixture
+def source(tmp_path, build_lab):
+    source = Source(tmp_path / "checkout", build_lab)
+    yield source
+    build_lab.clear(source.name)
+    for node in (3, 4):
+        build_lab.leave(node)
+
+
+@pytest.mark.parametrize("registry", [True, False], ids=["registry", "none"])
+def test_from_a_checkout_to_every_cpu_and_back(source, registry, tmp_path):
+    if registry:
+        source.use_registry()
+    assert source.images() == [("create", ["linux/amd64"]), ("create", BOTH)]
+    assert "linux/arm64: on node2" in source.command("plan").stdout
+    source.apply()
+    assert source.on_nodes("web", "/origin") == {node: ORIGINS[node] for node in (1, 2)}
+    tasks = source.task_ids()
+
+    clone = shutil.copytree(source.directory, tmp_path / "clone", copy_function=shutil.copy,
+                            ignore=shutil.ignore_patterns(".cache"))
+    planned = source.command("plan", "--detailed-exitcode", cwd=clone, env={"HOME": str(clone)})
+    assert (planned.stdout, planned.stderr) == ("No changes.\n", "")
+
+    source.write("web/page", "two")
+    plan = source.plan()["changes"]
+    assert [(change["kind"], change["restarts"]) for change in plan] == [
+        ("image", "no"), ("service", "yes")]
+    assert plan[0]["notes"] == [f"for {source.full('web')}", "its context changed"]
+    source.apply()
+    assert source.pages() == {"two"}
+    assert source.task_ids()["worker"] == tasks["worker"]
+
+    tasks = source.lab.running(source.full("web"))
+    source.lab.join(3)
+    assert source.images() == [("create", ["linux/386"])]
+    assert source.plan()["changes"][1]["tasks"] == {"start": 1, "stop": 0, "restart": 0}
+    source.apply()
+    assert source.on_nodes("web", "/origin") == ORIGINS
+    assert tasks.keys() < source.lab.running(source.full("web")).keys()
+    assert source.is_settled()
+    source.lab.leave(3)
+    assert source.is_settled()
+
+    source.verb("rollback", "--yes", "--to", "1", *source.flags)
+    assert source.pages() == {"one"}
+
+
+def test_a_node_that_joins_gets_a_copy_of_each_image_that_it_may_run(source):
+    del source.services["worker"]
+    source.apply()
+    source.write("web/page", "two")
+    source.apply()
+    source.lab.join(4)
+    assert source.images() == [("update", [])]
+    assert "node4: from node2" in source.command("plan").stdout
+    source.apply()
+    source.await_running("web", 3)
+    assert source.on_nodes("web", "/origin")[4] == ORIGINS[2]
+    assert source.is_settled()
+
+    assert "node4: from node2" in source.verb("rollback", "--yes", *source.flags).stdout
+    assert source.pages() == {"one"}
+    assert len(source.copies(4)) == 2
+    source.verb("destroy", "--yes", *source.flags)
+    assert [source.copies(node) for node in (1, 2, 4)] == [set()] * 3
+
+
+def test_a_copy_goes_with_the_last_revision_that_needs_it(source):
+    del source.services["web"]
+    source.services["worker"]["deploy"]["replicas"] = 0
+    source.apply()
+    [first] = source.copies()
+    source.write("worker/page", "two")
+    for release in range(10):
+        source.services["worker"]["deploy"]["labels"] = {"release": str(release)}
+        source.apply()
+    assert first in source.copies()
+    source.services["worker"]["deploy"]["labels"] = {}
+    assert source.images() == [("remove", [])]
+    source.apply()
+    assert source.copies() == {source.container_spec("worker")["Image"]}
+    assert source.is_settled()
+
+
+def test_a_failed_build_changes_nothing_and_a_rerun_builds_only_what_is_missing(source):
+    source.use_registry()
+    source.write("web/Dockerfile", DOCKERFILE + "RUN echo the reason; grep amd64 /origin\n")
+    failed = source.apply("--json", status=1)
+    assert json.loads(failed.stdout)["result"] == "failed"
+    assert "web/Dockerfile:5" in failed.stderr and "the reason" in failed.stderr
+    assert source.versions() == {}
+    latest = source.lab.docker("pull", f"{REGISTRY}/{source.name}/worker:latest", check=False)
+    assert "not found" in latest.stderr
+    assert source.images() == [("create", ["linux/arm64"]), ("update", [])]
+
+
+def test_a_signal_stops_the_builds_before_any_write(source):
+    source.write("web/Dockerfile", DOCKERFILE + "RUN echo asleep; sleep 1234\n")
+    source.save()
+    with source.start("apply", "--yes", "--build", *source.flags, source.name) as process:
+        next(line for line in process.stderr if line.rstrip().endswith(" asleep"))
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert process.returncode == 1
+    assert source.versions() == {}
+
+
+def test_build_does_only_the_building_and_a_saved_plan_pins_the_hash(source):
+    source.use_registry()
+    source.services["web"]["build"]["platforms"] = ["linux/arm64"]
+    source.services["twin"] = {**source.services["web"], "image": f"{REGISTRY}/{source.name}/twin"}
+    del source.services["worker"]
+    source.command("plan", "--out", "plan.json")
+    source.write("web/page", "two")
+    stale = source.run("apply", "--plan", "plan.json", *source.flags[:2], status=1)
+    assert "the saved plan is stale" in stale.stderr
+
+    source.command("plan", "--out", "plan.json")
+    assert source.command("build").stderr.count("built   ") == 1
+    assert source.versions() == {}
+    assert source.images() == []
+    source.run("apply", "--plan", "plan.json", *source.flags[:2])
+    assert source.on_nodes("twin", "/origin") == {2: ORIGINS[2]}
+
+    source.services["twin"]["image"] += ":v2"
+    assert [change["kind"] for change in source.plan()["changes"]] == ["image"]
+    source.apply()
+    source.lab.docker("pull", source.services["twin"]["image"], "--platform", "linux/arm64", node=2)
+    assert source.is_settled()
+
+
+@pytest.mark.parametrize("registry", [True, False], ids=["registry", "none"])
+def test_a_moved_base_and_a_forced_build_reach_what_is_built_on_them(source, registry):
+    base = f"{REGISTRY}/box:{source.name}"
+    source.lab.retag("multi", source.name)
+    source.write("web/Dockerfile", DOCKERFILE.replace(IMAGE, base))
+    source.services["web"]["deploy"] = {"replicas": 0}
+    source.write("worker/Dockerfile", "FROM web\nRUN cp /www/index.html /inherited\n")
+    source.services["worker"]["build"]["additional_contexts"] = {"web": "service:web"}
+    if registry:
+        source.use_registry()
+    source.apply()
+    assert source.on_nodes("worker", "/inherited") == {1: f"web of {source.name}, one"}
+
+    before = source.container_spec("worker")["Image"]
+    source.apply("--rebuild", "web")
+    assert source.container_spec("web")["Image"].endswith("-2")
+    assert source.container_spec("worker")["Image"] != before
+    assert source.is_settled()
+
+    source.lab.retag("1", source.name)
+    assert source.images("--resolve-image", "changed") == []
+    refused = source.command("plan", status=1)
+    assert f"its base image {base} changed" in refused.stdout
+    assert f"cannot be built for linux/arm64, as its base image {base} is only" in refused.stderr
+
+
+def test_labels_choose_builders_and_emulation_must_be_asked_for(source):
+    del source.services["worker"]
+    source.use_registry()
+    source.lab.join(4)
+    source.lab.docker("node", "update", "--label-add", "berth.builder=true", "node4")
+    assert "linux/arm64: on node4" in source.command("plan").stdout
+
+    source.flags[:2] = []
+    [problem] = source.plan(status=1)["problems"]
+    assert problem["code"] == "no-builder" and "--emulate" in problem["message"]
+    assert "linux/arm64: on node1, by emulation" in source.command("plan", "--emulate").stdout
+
+    del source.services["web"]["image"]
+    assert "cannot be copied to node2" in source.command("plan", status=1).stderr
+    assert 'did you mean "web"' in source.command("plan", "--rebuild", "wbe", status=1).stderr
+
+
+def test_a_missing_buildx_stops_an_apply_and_not_a_plan(source):
+    path = [folder for folder in os.environ["PATH"].split(":")
+            if not shutil.which("docker-buildx", path=folder)]
+    without = {"PATH": ":".join(path)}
+    assert "buildx" in source.command("plan", env=without).stderr
+    assert "buildx" in source.apply(env=without, status=1).stderr
+    assert source.versions() == {}
+
+
+def test_a_project_builds_what_two_stacks_share_once(source):
+    source.use_registry()
+    source.services["worker"]["deploy"]["replicas"] = 0
+    del source.services["web"]
+    source.save()
+    source.write("berth.yml", {"name": source.name, "build": True, "cluster": "cluster.yml",
+                               "stacks": {source.name: "stack.yml", "other": "stack.yml"}})
+    try:
+        applied = source.run("apply", "--yes", "--json")
+        kinds = [change["kind"] for change in json.loads(applied.stdout)["changes"]]
+        assert kinds == ["image", "service", "service"]
+        assert "the nodes do not get" in applied.stderr
+        assert source.run("plan").stdout == "No changes.\n"
+    finally:
+        source.lab.clear("other")
