@@ -89,6 +89,8 @@ def test_check_tells_a_missing_stack_from_an_engine_that_does_not_answer(stack):
 def test_a_node_counts_only_when_no_stack_is_named(stack, proxy, state, availability,
                                                    reachability, trouble):
     def with_a_node(request):
+        if request.path == "/services":
+            return Reply(200, b"[]")
         if request.path != "/nodes":
             return proxy.forward(request)
         return Reply(200, json.dumps([*stack.lab.api("GET", "/nodes"), {
@@ -143,7 +145,7 @@ def test_a_project_fixes_the_engine_and_shows_what_is_missing(stack, other):
     assert status(stack, "--check", *live, stack.name)["stack"] == f"{stack.name}-l"
 
     stack.run("apply", "--yes", *live)
-    stack.run("status", "--check", *live)
+    stack.run("status", "--check", *live, stack.name, other)
     stack.services["app"]["command"] = "sleep 1"
     stack.save()
     stack.run("apply", "--yes", *live, stack.name)
@@ -162,6 +164,10 @@ def test_watch_prints_only_changes_and_outlasts_an_outage(stack, proxy):
 
     shop.add_service(stack, deploy=IDLE)
     stack.docker_deploy()
+    # The manager may yet write to the new service.
+    services = Reply(200, json.dumps(stack.lab.list("services", stack.name)).encode())
+    proxy.handle = lambda request: (
+        services if request.path == "/services" else proxy.forward(request))
     with stack.start("status", "--watch", "--json", "-H", proxy.host, stack.name) as watcher:
         try:
             assert json.loads(watcher.stdout.readline())["state"] == "ready"
@@ -171,11 +177,21 @@ def test_watch_prints_only_changes_and_outlasts_an_outage(stack, proxy):
             assert "no leader" in json.loads(watcher.stdout.readline())["error"]
             stack.lab.clear(stack.name)
             proxy.handle = proxy.forward
-            line = next(line for line in map(json.loads, watcher.stdout) if "error" not in line)
-            assert line["state"] == "missing"
+            assert json.loads(watcher.stdout.readline())["state"] == "missing"
         finally:
             watcher.send_signal(signal.SIGINT)
         assert (watcher.stdout.read(), watcher.wait()) == ("", 0)
+
+
+def test_watch_ends_when_nobody_reads(stack):
+    with stack.start("status", "--watch", stack.name) as watcher:
+        try:
+            assert watcher.stdout.readline().endswith(" UTC\n")
+            assert "(missing)" in watcher.stdout.readline()
+            watcher.stdout.close()
+            assert watcher.wait(60) == 0
+        finally:
+            watcher.kill()
 
 
 def test_watch_redraws_within_the_terminal(stack):

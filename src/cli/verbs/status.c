@@ -3,6 +3,8 @@
 #include "cli/stack_command.h"
 #include "cli/status_text.h"
 
+#include <poll.h>
+
 #define WATCH_INTERVAL (2 * SECOND)
 
 static void print_error(const Console *console, const json_t *failure)
@@ -59,6 +61,19 @@ static void print_change(const Invocation *invocation, const json_t *status, boo
     print_text(console, status);
 }
 
+/* An outage is told once, although another of the requests may be the first to fail each time. */
+static bool is_news(const json_t *before, const json_t *status)
+{
+    return json_at(status, "error") ? !json_at(before, "error")
+                                    : status_has_changed(before, status);
+}
+
+/* A pipe whose reader has gone, as after `grep -m 1`, shows that even with nothing to write. */
+static bool flush_to_reader(FILE *file)
+{
+    return fflush(file) == 0 && !ferror(file) && poll(&(struct pollfd){fileno(file)}, 1, 0) <= 0;
+}
+
 static void watch(const StackCommand *command, const StackChoice *choice, json_t *first)
 {
     const Invocation *invocation = command->invocation;
@@ -68,9 +83,9 @@ static void watch(const StackCommand *command, const StackChoice *choice, json_t
     while (!cancel_requested(invocation->cancel)) {
         if (invocation->out.terminal && !invocation->options->json)
             frame_draw(&frame, print_text, status);
-        else if (status_has_changed(before, status))
+        else if (is_news(before, status))
             print_change(invocation, status, !before);
-        if (fflush(invocation->out.file) != 0 || ferror(invocation->out.file))
+        if (!flush_to_reader(invocation->out.file))
             return;
         json_replace(&before, status);
         status = look_again(command->engine, choice);

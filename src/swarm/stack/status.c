@@ -51,14 +51,19 @@ static bool is_deployed(const Snapshot *own)
     return false;
 }
 
-/* The service with the earliest time under `key`, or with a `sign` of -1 the latest. */
-static const json_t *first_by(const json_t *services, const char *key, int sign)
+typedef enum { EARLIEST, LATEST } Extreme;
+
+/* Takes the time under `key` from one of the services. */
+static void put_extreme(json_t *status, const char *key, Extreme extreme, const Snapshot *own,
+                        const json_t *services)
 {
-    const json_t *first = NULL;
-    JSON_EACH (service, services)
-        if (!first || sign * strcmp(json_text(service, key), json_text(first, key)) < 0)
-            first = service;
-    return first;
+    const json_t *chosen = json_array_get(services, 0);
+    JSON_EACH (service, services) {
+        int order = strcmp(json_text(service, key), json_text(chosen, key));
+        if (extreme == LATEST ? order > 0 : order < 0)
+            chosen = service;
+    }
+    status_put_time(status, key, own, chosen, key);
 }
 
 static void put_totals(json_t *status, const Snapshot *own, const json_t *services)
@@ -70,10 +75,9 @@ static void put_totals(json_t *status, const Snapshot *own, const json_t *servic
             total += (uint64_t)json_int(service, *key);
         json_put(status, *key, json_integer((json_int_t)total));
     }
-    status_put_time(status, "last_restart", own, first_by(services, "last_restart", -1),
-                    "last_restart");
-    status_put_time(status, "created", own, first_by(services, "created", +1), "created");
-    status_put_time(status, "updated", own, first_by(services, "updated", -1), "updated");
+    put_extreme(status, "last_restart", LATEST, own, services);
+    put_extreme(status, "created", EARLIEST, own, services);
+    put_extreme(status, "updated", LATEST, own, services);
 }
 
 static json_t *last_revision(const History *history)
