@@ -43,6 +43,7 @@ static ComposeModel *model_new(Origins *origins, json_t *variables)
         .features = json_object(),
         .variables = variables,
         .confidential = json_array(),
+        .secret_values = json_array(),
         .decrypted = g_hash_table_new_full(NULL, NULL, content_unref, NULL),
     };
     return model;
@@ -295,6 +296,7 @@ void compose_model_free(ComposeModel *model)
     json_decref(model->env_files);
     json_decref(model->variables);
     json_decref(model->confidential);
+    json_decref(model->secret_values);
     g_hash_table_unref(model->decrypted);
     json_decref(model->unread);
     sources_free(model->sources);

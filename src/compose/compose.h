@@ -52,6 +52,7 @@ typedef struct {
     json_t *env_files;     /* those that gave the variables */
     json_t *variables;     /* as keys, the names that were looked up: true if one holds a secret */
     json_t *confidential;  /* texts that came out of encrypted files */
+    json_t *secret_values; /* of the variables that secrets are made from, also unwanted ones */
     GHashTable *decrypted; /* a set: the `contents` that came out of encrypted files */
     Position start;        /* of the first file */
 

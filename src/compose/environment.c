@@ -106,9 +106,11 @@ void environment_capture(const Loader *loader, json_t *model, const Variables *v
                                                         json_text(definition, "environment"));
             if (!value || !json_at(definition, "environment") || json_flag(definition, "external"))
                 continue;
-            if (g_str_equal(*section, "secrets"))
+            if (g_str_equal(*section, "secrets")) {
                 json_object_set(variables->asked, json_text(definition, "environment"),
                                 json_true());
+                json_array_append_new(loader->result->secret_values, json_string_nocheck(value));
+            }
             g_autofree char *encoded = g_base64_encode((const guchar *)value, strlen(value));
             json_object_set_new(definition, CAPTURED_KEY, json_string(encoded));
         }

@@ -91,6 +91,17 @@ static void note_variables(const Project *project, const StackLoad *load)
                             load->stack->chosen ? is_secret : json_true());
 }
 
+/* The stacks share their variables, so one's secret is a secret in all. */
+static void share_secret_values(const GPtrArray *loads)
+{
+    json_auto_t *all = json_array();
+    EACH (const StackLoad, load, loads)
+        if (load->model) {
+            json_array_extend(all, load->model->secret_values);
+            json_replace(&load->model->secret_values, json_incref(all));
+        }
+}
+
 static void complete_desired(const Project *project, const StackLoad *load, Desired *desired)
 {
     json_array_extend(desired->public_variables, json_at(project->model, "public_variables"));
@@ -115,6 +126,7 @@ void project_load(Project *project, Diagnostics *diagnostics)
     run_on_each(read_model, project, loads);
     EACH (const StackLoad, load, loads)
         note_variables(project, load);
+    share_secret_values(loads);
     project_link(project, loads);
     run_on_each(convert, project, loads);
 

@@ -118,6 +118,8 @@ def test_a_new_stack_is_planned_without_what_was_not_read(tmp_path, encrypt):
     created = {change["name"] for change in plan["changes"]}
     assert created >= {"s_typed", "s_texts", "s_users", "s_password", "s_whole", "s_ranged"}
     assert {key for name, key, _ in fields(plan) if name == "typed"} == {"networks"}
+    assert [change["notes"] for change in plan["changes"] if change["name"] == "s_typed"] == [
+        ["how many tasks it starts is encrypted"]]
     assert not any(change["diff"]["lines"] for change in plan["changes"] if "diff" in change)
 
 

@@ -4,6 +4,8 @@ import base64
 import json
 import random
 import subprocess
+import zlib
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ import shop
 from harness.encryption import new_recipient, with_age
 from harness.offline import Offline, idle
 
+FROZEN = Path(__file__).parents[1] / "frozen"
 PRIVATE = "lines not shown: it holds a secret, or what was decrypted"
 WAS_PRIVATE = "lines not shown: its live version holds a secret, or what was decrypted"
 
@@ -69,6 +72,17 @@ def test_lines_of_a_version_that_no_record_describes_are_hidden(tmp_path):
     stack.write("site.conf", "kept\nnew\x1b")
     assert ("    @@ -1,2 +1,2 @@\n     kept\n    -(hidden)\n    +new\\x1b\n    \\ no line end\n"
             "    (removed lines are hidden: ") in stack.command("--diff").stdout
+
+
+def test_a_stored_record_says_which_version_is_plain(tmp_path):
+    """The sample must never be edited."""
+    stack = Offline(tmp_path, "changes-shop")
+    record, = (config["Spec"] for config in stack.snapshot["configs"]
+               if config["Spec"]["Name"] == "berth.s.r1")
+    sample = zlib.compress((FROZEN / "record-1-private.jsonl").read_bytes())
+    record["Data"] = base64.b64encode(sample).decode()
+    stack.write("site.conf", "greeting=goodbye")
+    assert "-greeting=hello" in diffs(stack.plan("--diff"))["site"]["lines"]
 
 
 def test_binary_content_is_only_measured(tmp_path):
@@ -157,6 +171,19 @@ def test_a_public_variable_that_is_or_was_private_stays_hidden(stack):
     assert variables(stack.plan(env={"TOKEN": "another"})) == {
         "LEVEL": ("one", "two"), "WORD": ("(secret)", "(secret)"), "PIN": ("(hidden)", "(hidden)"),
         "TOKEN": ("(hidden)", None)}
+
+
+def test_the_secret_of_a_stack_that_is_not_planned_stays_hidden(tmp_path):
+    project = Offline(tmp_path)
+    project.file = None
+    project.write("berth.yml", {"name": "acme", "public_variables": ["*"],
+                                "stacks": {"shop": "shop.yml", "db": "db.yml"}})
+    project.write("db.yml", {"services": {"db": idle(secrets=["key"])},
+                             "secrets": {"key": {"environment": "KEY"}}})
+    project.write("shop.yml", {"services": {"web": idle(environment=["KEY"])},
+                               "configs": {"site": {"content": "key = $KEY"}}})
+    plan = project.plan("--diff", "shop", env={"KEY": "marked"})
+    assert variables(plan) == {"KEY": (None, "(hidden)")} and diffs(plan)["site"]["note"] == PRIVATE
 
 
 def test_a_constraint_that_berth_adds_says_why(tmp_path):

@@ -50,6 +50,7 @@ Desired *swarm_convert(const ComposeModel *model, Diagnostics *diagnostics)
     json_array_extend(desired->confidential, model->confidential);
     json_array_extend(desired->public_variables,
                       json_at(model->merged, "x-berth.public_variables"));
+    desired->secret_values = json_incref(model->secret_values);
     desired->partial = model->unread != NULL;
     if (model->incomplete)
         return desired;

@@ -57,6 +57,9 @@ void unread_convert(const ComposeModel *model, const char *key, Wanted *service)
         json_put(service->spec, PATH_IMAGE, json_string(UNREAD_IMAGE));
         spec_set_label(service->spec, LABEL_IMAGE, UNREAD_IMAGE);
     }
+    /* So that the rehearsal refuses no task that may not be wanted. */
+    if (json_has_text(keys, "deploy.replicas") && json_at(service->spec, "Mode.Replicated"))
+        json_put(service->spec, "Mode.Replicated.Replicas", json_integer(0));
     for (const Field *field = fields_of(KIND_SERVICE); field->path; field++)
         if (field_has_entries(field))
             add_entries(keys, field, service->spec);

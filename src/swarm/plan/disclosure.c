@@ -51,6 +51,8 @@ static void prepare(Disclosure *disclosure)
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     JSON_EACH (value, plan->desired->confidential)
         add_lines(texts, json_string_value(value), json_string_length(value));
+    JSON_EACH (value, plan->desired->secret_values)
+        add_lines(texts, json_string_value(value), json_string_length(value));
     EACH (const Wanted, secret, plan->desired->objects[KIND_SECRET])
         if (secret->data)
             add_lines(texts, g_bytes_get_data(secret->data, NULL), g_bytes_get_size(secret->data));

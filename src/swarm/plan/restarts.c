@@ -135,6 +135,13 @@ void restarts_describe(Change *change, const GArray *old, const GArray *new)
     TaskCounts *tasks = &change->tasks;
     count(tasks, old);
     bool again = count(tasks, new);
+    if (change->action != ACTION_UPDATE && change->spec &&
+        json_has_text(change->wanted->unread, "deploy.replicas")) {
+        change->restarts = tasks->stop ? RESTARTS_YES : RESTARTS_NO;
+        note_count(change, "downtime: stops", tasks->stop);
+        note(change, "how many tasks it starts is encrypted");
+        return;
+    }
     switch (change->action) {
     case ACTION_CREATE:
         if (tasks->start || !tasks->pending)

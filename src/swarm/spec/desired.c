@@ -46,6 +46,7 @@ void desired_free(Desired *desired)
         json_decref(desired->unmanaged[kind]);
     }
     json_decref(desired->confidential);
+    json_decref(desired->secret_values);
     json_decref(desired->public_variables);
     origins_free(desired->origins);
     g_free(desired->stack);

@@ -55,6 +55,7 @@ typedef struct {
     GHashTable *by_name[KINDS];
     json_t *unmanaged[KINDS]; /* as keys, the names of what is neither wanted nor to be pruned */
     json_t *confidential;     /* texts that came out of encrypted files */
+    json_t *secret_values;    /* as in a ComposeModel, or NULL */
     json_t *public_variables; /* patterns for the containers' variables that a plan shows */
     bool partial;             /* a file was not decrypted, so it can be planned but never applied */
     Origins *origins;         /* of the values in the specs */
