@@ -24,7 +24,8 @@ class Offline(Berth):
     def command(self, *arguments, **options):
         """With `self.file` set to None, the directory must have a project."""
         self.write("cluster.json", json.dumps(self.snapshot))
-        source = ["-c", self.write("stack.yml", self.file).name, "s"] if self.file else []
+        self.write("stack.yml", json.dumps(self.file, indent=1))  # faster to write than YAML
+        source = ["-c", "stack.yml", "s"] if self.file else []
         return self.run("plan", "--snapshot", "cluster.json", *arguments, *source, **options)
 
     def plan(self, *arguments, **options):
