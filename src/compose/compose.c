@@ -44,6 +44,7 @@ static ComposeModel *model_new(Origins *origins, json_t *variables)
         .variables = variables,
         .confidential = json_array(),
         .ciphertexts = json_object(),
+        .secret_values = json_array(),
         .decrypted = g_hash_table_new_full(NULL, NULL, content_unref, NULL),
     };
     return model;
@@ -303,6 +304,7 @@ void compose_model_free(ComposeModel *model)
     json_decref(model->ciphertexts);
     json_decref(model->builds);
     json_decref(model->build_secrets);
+    json_decref(model->secret_values);
     g_hash_table_unref(model->decrypted);
     json_decref(model->unread);
     sources_free(model->sources);

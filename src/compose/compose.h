@@ -60,6 +60,7 @@ typedef struct {
     json_t *variables;    /* as keys, the names that were looked up: true if one holds a secret */
     json_t *confidential; /* texts that came out of encrypted files */
     json_t *ciphertexts;  /* by each of those texts, the SHA-256 of its file as it is on the disk */
+    json_t *secret_values; /* of the variables that secrets are made from, also unwanted ones */
     GHashTable *decrypted; /* a set: the `contents` that came out of encrypted files */
     Position start;        /* of the first file */
 

@@ -116,6 +116,17 @@ static void note_variables(const Project *project, const GPtrArray *loads)
     json_object_update_missing(project->variables, of_others);
 }
 
+/* The stacks share their variables, so one's secret is a secret in all. */
+static void share_secret_values(const GPtrArray *loads)
+{
+    json_auto_t *all = json_array();
+    EACH (const StackLoad, load, loads)
+        if (load->model) {
+            json_array_extend(all, load->model->secret_values);
+            json_replace(&load->model->secret_values, json_incref(all));
+        }
+}
+
 static void complete_desired(const Project *project, const StackLoad *load, Desired *desired)
 {
     json_array_extend(desired->public_variables, json_at(project->model, "public_variables"));
@@ -144,6 +155,7 @@ void project_load(Project *project, Diagnostics *diagnostics)
         g_ptr_array_add(loads, load_new(&common, stack));
     run_on_each(read_model, project, loads);
     note_variables(project, loads);
+    share_secret_values(loads);
     project_link(project, loads);
     run_on_each(convert, project, loads);
 

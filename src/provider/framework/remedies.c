@@ -13,6 +13,7 @@ RemedyTexts provider_remedies = {
     [REMEDY_CHOOSE_FILE] = "%m; choose with files",
     [REMEDY_NAME_FILE] = "%m: name one in files, or create %a",
     [REMEDY_DESTROY_STACK] = "%m; to remove a stack, remove its resource",
+    [REMEDY_BUILD] = "%m; build and push the image first, and name it under image",
     [REMEDY_RESOLVE_IMAGE] = "%m; use resolve_image",
     [REMEDY_FORCE_PLACEMENT] = "%m; if nodes are on their way, set force = true",
     [REMEDY_BUILD_OR_FORCE] =
