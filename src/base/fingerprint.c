@@ -1,12 +1,12 @@
 #include "base/fingerprint.h"
 
-#include <openssl/evp.h>
-#include <stdbool.h>
+#include "base/scrypt.h"
+
 #include <sys/random.h>
 
 #define SCHEME "scrypt1"
 
-enum { SALT_SIZE = 15, HASH_SIZE = 30, COST = 4096, BLOCK_SIZE = 8, LANES = 1 };
+enum { SALT_SIZE = 15, HASH_SIZE = 30, COST = 4096 };
 
 static bool salt_of(const char *fingerprint, guint8 salt[SALT_SIZE])
 {
@@ -27,10 +27,8 @@ char *fingerprint_new(GBytes *data, const char *like)
     if (!salt_of(like, salt) && getentropy(salt, sizeof salt) != 0)
         return NULL;
 
-    gsize size = 0;
-    const char *content = g_bytes_get_data(data, &size);
-    if (!EVP_PBE_scrypt(content, size, salt, sizeof salt, COST, BLOCK_SIZE, LANES, 0, hash,
-                        sizeof hash))
+    g_autoptr(GBytes) salt_bytes = g_bytes_new_static(salt, sizeof salt);
+    if (!scrypt(data, salt_bytes, COST, hash, sizeof hash))
         return NULL;
 
     g_autofree char *salt_text = g_base64_encode(salt, sizeof salt);

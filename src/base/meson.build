@@ -13,6 +13,7 @@ library_sources += files(
   'private_socket.c',
   'problem.c',
   'process.c',
+  'scrypt.c',
   'styled_text.c',
   'text.c',
   'threads.c',

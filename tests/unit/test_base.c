@@ -4,7 +4,10 @@
 #include "base/file.h"
 #include "base/fingerprint.h"
 #include "base/process.h"
+#include "base/scrypt.h"
 #include "base/text.h"
+
+#include <openssl/evp.h>
 
 static void durations_are_read_as_go_reads_them(void)
 {
@@ -110,6 +113,22 @@ static void paths_reach_into_json(void)
     assert_json(value, "{'a': {'b': null, 'd': {'e': 1}}}");
 }
 
+static void scrypt_gives_what_openssl_gives(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    guint8 text[200], own[64], theirs[sizeof own];
+    for (size_t size = 0; size < sizeof text; size++) {
+        text[size] = (guint8)g_rand_int(random);
+        guint32 cost = 2U << size % 8;
+        g_autoptr(GBytes) password = g_bytes_new(text, size);
+        g_autoptr(GBytes) salt = g_bytes_new(text + size / 2, size / 2 + 1);
+        g_assert_true(scrypt(password, salt, cost, own, sizeof own));
+        g_assert_true(EVP_PBE_scrypt((char *)text, size, text + size / 2, size / 2 + 1, cost, 8, 1,
+                                     0, theirs, sizeof theirs));
+        g_assert_true(memcmp(own, theirs, sizeof own) == 0);
+    }
+}
+
 /* Fingerprints are stored data. This one was computed with Python's hashlib.scrypt. */
 static void fingerprints_are_salted_and_stable(void)
 {
@@ -164,6 +183,7 @@ int main(int argc, char **argv)
     ADD_TEST(an_endless_file_stops_at_the_limit);
     ADD_TEST(guesses_are_close_or_absent);
     ADD_TEST(paths_reach_into_json);
+    ADD_TEST(scrypt_gives_what_openssl_gives);
     ADD_TEST(fingerprints_are_salted_and_stable);
     ADD_TEST(expansion_has_a_limit);
     ADD_TEST(a_helper_is_fed_and_heard);

@@ -6,6 +6,7 @@
 #include "docker/log_sorter.h"
 #include "http/proxy.h"
 #include "image/challenge.h"
+#include "image/registry_host.h"
 
 static char *proxy_for(const char *url, const char *variables)
 {
@@ -165,9 +166,37 @@ static void logs_are_sorted_stably_in_any_memory(void)
     }
 }
 
+static void a_registrys_name_tells_where_it_holds(void)
+{
+    static const struct {
+        const char *registry;
+        HostScope scope;
+    } rows[] = {
+        {"localhost", HOST_LOOPBACK},       {"LOCALHOST:5000", HOST_LOOPBACK},
+        {"hub.localhost", HOST_LOOPBACK},   {"127.1.2.3:5000", HOST_LOOPBACK},
+        {"[::1]:5000", HOST_LOOPBACK},      {"0.0.0.0:5000", HOST_LOOPBACK},
+        {"registry:5000", HOST_PRIVATE},    {"images.internal", HOST_PRIVATE},
+        {"172.31.0.1:5000", HOST_PRIVATE},  {"[fd00::1]:5000", HOST_PRIVATE},
+        {"172.32.0.1:5000", HOST_PUBLIC},   {"[2001:db8::1]", HOST_PUBLIC},
+        {"local.example.com", HOST_PUBLIC}, {"example.milan", HOST_PUBLIC},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        g_assert_cmpint(registry_host_scope(rows[i].registry), ==, rows[i].scope);
+}
+
+static void an_engines_mirrors_are_those_of_docker_hub(void)
+{
+    json_auto_t *config = json_pack("{s[s]}", "Mirrors", "https://mirror.example.com/");
+    g_assert_true(registry_may_have_mirror(config, "docker.io"));
+    g_assert_false(registry_may_have_mirror(config, "example.com"));
+    g_assert_true(registry_may_have_mirror(NULL, "example.com"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    ADD_TEST(a_registrys_name_tells_where_it_holds);
+    ADD_TEST(an_engines_mirrors_are_those_of_docker_hub);
     ADD_TEST(the_variables_choose_a_proxy_as_in_go);
     ADD_TEST(no_proxy_takes_domains_ports_and_ranges);
     ADD_TEST(every_challenge_is_read);
