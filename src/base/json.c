@@ -183,21 +183,6 @@ char *json_join(const json_t *array, const char *separator)
     return g_string_free(joined, FALSE);
 }
 
-static int append_chunk(const char *chunk, size_t size, void *text)
-{
-    g_string_append_len(text, chunk, (gssize)size);
-    return 0;
-}
-
-char *json_format(const json_t *value, size_t flags)
-{
-    GString *text = g_string_new(NULL);
-    /* At 17 digits, jansson's default, 0.1 is written as 0.10000000000000001. */
-    json_dump_callback(value ?: json_null(), append_chunk, text,
-                       flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    return g_string_free(text, FALSE);
-}
-
 void json_release(void *value)
 {
     json_decref(value);

@@ -8,6 +8,7 @@ library_sources += files(
   'fingerprint.c',
   'ip.c',
   'json.c',
+  'json_format.c',
   'json_parse.c',
   'order.c',
   'private_socket.c',

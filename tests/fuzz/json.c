@@ -9,4 +9,8 @@ void fuzz(GBytes *input, G_GNUC_UNUSED Diagnostics *diagnostics)
     json_auto_t *ours = json_parse(text, size);
     json_auto_t *theirs = json_loadb(text, size, 0, NULL);
     g_assert_true(json_same(ours, theirs));
+
+    g_autofree char *written = json_format(theirs, JSON_COMPACT);
+    g_autofree char *by_jansson = json_format(theirs, JSON_COMPACT | JSON_ENCODE_ANY);
+    g_assert_cmpstr(written, ==, by_jansson);
 }
