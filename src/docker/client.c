@@ -7,6 +7,8 @@
 
 #define FRESH_FOR (5 * SECOND)
 
+enum { MAX_AHEAD = 2 };
+
 typedef struct {
     const Engine *engine;
     bool raw;
@@ -29,7 +31,8 @@ struct Engine {
     int api;
     int64_t timeout;
     const Cancel *cancel;
-    Ahead ahead;
+    Ahead ahead[MAX_AHEAD];
+    size_t sent_ahead;
 };
 
 static void on_reply(const HttpReply *http, void *data)
@@ -95,7 +98,9 @@ static void on_unwanted(G_GNUC_UNUSED const EngineReply *reply, void *ahead)
 
 void engine_send_ahead(Engine *engine, const char *path)
 {
-    Ahead *ahead = &engine->ahead;
+    if (engine->sent_ahead == MAX_AHEAD)
+        return;
+    Ahead *ahead = &engine->ahead[engine->sent_ahead++];
     *ahead = (Ahead){.path = path, .stale_at = clock_now() + MIN(FRESH_FOR, engine->timeout / 2)};
     ahead->call =
         queue(engine, &(EngineRequest){.path = path}, &ahead->unwanted, on_unwanted, ahead);
@@ -104,18 +109,20 @@ void engine_send_ahead(Engine *engine, const char *path)
 
 void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done, void *data)
 {
-    Ahead *ahead = &engine->ahead;
-    if (ahead->call && !request->method && g_str_equal(request->path, ahead->path) &&
-        clock_now() < ahead->stale_at)
-        *g_steal_pointer(&ahead->call) = (Call){engine, .done = done, .data = data};
-    else
-        queue(engine, request, NULL, done, data);
+    for (Ahead *ahead = engine->ahead; ahead < engine->ahead + engine->sent_ahead; ahead++)
+        if (ahead->call && !request->method && g_str_equal(request->path, ahead->path) &&
+            clock_now() < ahead->stale_at) {
+            *g_steal_pointer(&ahead->call) = (Call){engine, .done = done, .data = data};
+            return;
+        }
+    queue(engine, request, NULL, done, data);
 }
 
 void engine_run(Engine *engine)
 {
-    if (engine->ahead.call)
-        cancel_request(&engine->ahead.unwanted);
+    for (size_t i = 0; i < engine->sent_ahead; i++)
+        if (engine->ahead[i].call)
+            cancel_request(&engine->ahead[i].unwanted);
     http_run(engine->http);
 }
 
@@ -223,7 +230,7 @@ void engine_free(Engine *engine)
 {
     if (!engine)
         return;
-    if (engine->ahead.call)
+    if (engine->sent_ahead)
         engine_run(engine);
     http_client_free(engine->http);
     g_free(engine->name);

@@ -67,6 +67,7 @@ void engine_spawn(Engine *engine, void (*work)(void *data), void *data);
 /*
  * Sends a GET and returns, so that the engine works while the caller does. If the same GET is sent
  * soon, and before the next engine_run(), it gets this one's reply. `path` must outlive the engine.
+ * An engine sends only its first two.
  */
 void engine_send_ahead(Engine *engine, const char *path);
 

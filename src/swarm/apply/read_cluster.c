@@ -149,4 +149,5 @@ bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GEr
 void engine_read_ahead(Engine *engine)
 {
     engine_send_ahead(engine, "/services");
+    engine_send_ahead(engine, "/info"); /* checks of images wait for it */
 }

@@ -34,7 +34,7 @@ typedef struct {
 /* Fills `snapshot`, and carries out whatever else is queued on the engine meanwhile. */
 bool engine_read(Engine *engine, const Reading *reading, Snapshot *snapshot, GError **error);
 
-/* Asks early for the longest list of the next engine_read(), so that it is ready sooner. */
+/* Asks early for the slowest replies that the next plan needs, so that they are ready sooner. */
 void engine_read_ahead(Engine *engine);
 
 /* The path that lists a stack's services or tasks. */
