@@ -6,17 +6,23 @@ import json
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 import urllib.parse
+import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
+from harness.certificates import make_certificates
 from harness.images import ask_registry, push_copy
-from harness.lab import PRIVATE_REGISTRY, REGISTRY, eventually
+from harness.lab import PRIVATE_REGISTRY, REGISTRY, STACK_LABEL, eventually
 from harness.server import serving
+from harness.tofu import block, service
 
-LAB_ADDRESS = "192.0.2.1"
+FROZEN = Path(__file__).parents[1] / "frozen"
+LAB_ADDRESS, PRIVATE_ADDRESS = "192.0.2.1", "10.99.0.1"
 OF_A_REGISTRY = {"Docker-Distribution-Api-Version": "registry/2.0"}
 LOGIN = base64.b64encode(b"lab:lab-password").decode()
 
@@ -73,6 +79,27 @@ def gateway(lab):
     gateway = Gateway()
     with lab.entered(), serving(gateway.answer, address=LAB_ADDRESS) as gateway.host:
         yield gateway
+
+
+@pytest.fixture
+def inside(lab):
+    """Puts the test on the lab's network, where it also has PRIVATE_ADDRESS."""
+    address = [PRIVATE_ADDRESS + "/32", "dev", "lo"]
+    with lab.entered():
+        subprocess.run(["ip", "address", "add", *address], check=True)
+        yield
+        subprocess.run(["ip", "address", "delete", *address], check=True)
+
+
+@contextlib.contextmanager
+def one_silent_connection():
+    """Gives the variables for a proxy that never answers. berth must connect to it just once."""
+    with socket.create_server((LAB_ADDRESS, 0)) as silent:
+        yield dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), "http://%s:%d" % silent.getsockname())
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
 
 
 def add_services(stack, host, count, repository="box"):
@@ -155,6 +182,23 @@ def test_a_stack_that_a_project_takes_in_needs_no_pull_afterwards(stack, gateway
     assert (gateway.count("HEAD", "/manifests/"), gateway.pulls) == (2, 0)
 
 
+@pytest.mark.parametrize("sample", ["record-1-images.jsonl", "project-config-1.json"])
+def test_frozen_facts_about_images_are_still_read(stack, gateway, sample):
+    text = (FROZEN / sample).read_text().replace(REGISTRY, gateway.host)
+    [image] = json.loads(text.splitlines()[0])["images"]
+    if sample.startswith("record"):
+        stack.store_record(1, zlib.compress(text.encode()))
+    else:
+        stack.lab.api("POST", "/configs/create", {
+            "Name": f"berth.{stack.name}.project", "Data": base64.b64encode(text.encode()).decode(),
+            "Labels": {STACK_LABEL: stack.name, "berth.format": "1", "berth.project": "frozen"}})
+    gateway.fault = lambda *_: (200, {"Docker-Content-Digest": image.split("@")[1]}, b"")
+    tag = f"{gateway.host}/box:frozen"
+    facts = json.loads(stack.run("snapshot", "--image", tag).stdout)["images"][tag]
+    assert facts["Platforms"] == ["linux/amd64", "linux/arm64", "linux/386", "linux/arm/v7"]
+    assert gateway.pulls == 0
+
+
 def test_the_platforms_of_a_service_are_not_taken_for_those_of_its_image(stack, gateway):
     add_services(stack, gateway.host, 1)
     stack.docker_deploy()
@@ -212,13 +256,8 @@ def test_a_registry_that_fails_drops_no_digest(stack, gateway, fault):
 
 def test_a_silent_registry_is_waited_for_once(stack, gateway):
     add_services(stack, gateway.host, 3)
-    with socket.create_server((LAB_ADDRESS, 0)) as silent:
-        through = "http://%s:%d" % silent.getsockname()  # only berth has this proxy
-        stack.apply("--detach", env={"HTTP_PROXY": through, "HTTPS_PROXY": through})
-        silent.setblocking(False)
-        silent.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            silent.accept()
+    with one_silent_connection() as variables:
+        stack.apply("--detach", env=variables)
     assert all("@sha256:" in stack.container_spec(key)["Image"] for key in stack.services)
 
 
@@ -260,16 +299,14 @@ def test_localhost_is_asked_only_on_the_managers_machine(stack, gateway, proxy):
         assert stack.changes("-H", proxy.host, prefix=on_manager) == {} and asked_engine(proxy) == 0
 
 
-@pytest.mark.parametrize("address", ["127.0.0.1", "10.99.0.1"])
-def test_a_name_that_may_be_another_host_here_gets_no_plain_request(stack, proxy, address):
+@pytest.mark.parametrize("address", ["127.0.0.1", PRIVATE_ADDRESS])
+def test_a_name_that_may_be_another_host_here_gets_no_plain_request(stack, inside, proxy, address):
     def plan(route):
         return stack.command("plan", "-H", proxy.host, env={"BERTH_IMAGE_LOOKUP": route}).stderr
 
     seen = []
-    subprocess.run([*stack.lab.inside, "ip", "address", "replace", "10.99.0.1", "dev", "lo"],
-                   check=True)
-    with stack.lab.entered(), serving(
-            lambda request: seen.append(request.command) or (503, {}, b""), None, address) as host:
+    with serving(lambda request: seen.append(request.command) or (503, {}, b""),
+                 address=address) as host:
         list_as_insecure(proxy, host)
         stack.services["app"] = {"image": f"{host}/box:1", "deploy": {"replicas": 0}}
         assert "it is not pinned" in plan(None)
@@ -277,3 +314,40 @@ def test_a_name_that_may_be_another_host_here_gets_no_plain_request(stack, proxy
         assert seen == []
         plan("direct")
         assert seen == ["HEAD"]
+
+
+def test_a_private_name_is_checked_over_verified_tls(stack, inside, proxy):
+    keys = stack.directory / "keys"
+    make_certificates(keys, PRIVATE_ADDRESS)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(keys / "server.pem", keys / "server-key.pem")
+    gateway = Gateway()
+    with serving(gateway.answer, tls, PRIVATE_ADDRESS) as host:
+        stack.services["app"] = {"image": f"{host}/box:none", "deploy": {"replicas": 0}}
+        for trusted, heads in [(None, 0), (keys / "ca.pem", 1)]:
+            stack.plan("-H", proxy.host, env={"SSL_CERT_FILE": trusted})
+            assert gateway.count("HEAD", "/manifests/") == heads and asked_engine(proxy)
+
+
+def test_the_provider_pulls_a_digest_once_and_shares_what_it_learns(tofu, lab, gateway):
+    tags = [f"provided{number}" for number in range(3)]
+    digests = [push_copy(tag) for tag in tags]
+    services = "".join(service(tag, image=f"{gateway.host}/box:{tag}") for tag in tags)
+    gateway.ask_for_tokens(1)
+    tofu.configure(services + "".join(
+        block(f'data "docker_registry_image" "{tag}"', name=f"{gateway.host}/box:{tag}",
+              insecure_skip_verify=True) for tag in tags)).run("plan")
+    gateway.seen.clear()
+    tofu.run("plan", "-parallelism=1")
+    assert (gateway.count("GET", "/token"), gateway.pulls) == (2, 0)  # one for each kind of block
+
+    tofu.apply()
+    state = tofu.state()
+    assert [state[f"data.docker_registry_image.{tag}"]["sha256_digest"] for tag in tags] == digests
+    assert [lab.spec(tag)["TaskTemplate"]["ContainerSpec"]["Image"].split("@")[1]
+            for tag in tags] == digests
+    assert gateway.pulls == 0
+
+    with one_silent_connection() as variables:
+        tofu.configure(services.replace('"provided', '"new'))
+        tofu.run("plan", "-parallelism=1", env=variables)

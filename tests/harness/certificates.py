@@ -3,7 +3,7 @@
 import subprocess
 
 
-def make_certificates(directory):
+def make_certificates(directory, server="192.0.2.11"):
     def openssl(name, *arguments):
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                         "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}", *arguments],
@@ -14,7 +14,7 @@ def make_certificates(directory):
     openssl("ca", "-keyout", "ca-key.pem", "-out", "ca.pem")
     openssl("client", *signed, "-keyout", "key.pem", "-out", "cert.pem")
     openssl("server", *signed, "-keyout", "server-key.pem", "-out", "server.pem",
-            "-addext", "subjectAltName=IP:192.0.2.11")
+            "-addext", f"subjectAltName=IP:{server}")
 
 
 def tls_flags(directory):
