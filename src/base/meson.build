@@ -9,6 +9,7 @@ library_sources += files(
   'git.c',
   'ip.c',
   'json.c',
+  'json_format.c',
   'json_parse.c',
   'order.c',
   'private_socket.c',

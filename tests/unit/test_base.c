@@ -125,7 +125,7 @@ static void scrypt_gives_what_openssl_gives(void)
         g_assert_true(scrypt(password, salt, cost, own, sizeof own));
         g_assert_true(EVP_PBE_scrypt((char *)text, size, text + size / 2, size / 2 + 1, cost, 8, 1,
                                      0, theirs, sizeof theirs));
-        g_assert_cmpmem(own, sizeof own, theirs, sizeof theirs);
+        g_assert_true(memcmp(own, theirs, sizeof own) == 0);
     }
 }
 
