@@ -31,7 +31,7 @@ BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 .PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest tools demo test unit blackbox
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference snapshots differential corpus corpus-run
 .PHONY: lint format clean
-.PHONY: bench bench-cluster bench-growth bench-provider bench-rehearsal bench-render bench-run bench-serve
+.PHONY: bench bench-build bench-cluster bench-growth bench-provider bench-rehearsal bench-render bench-run bench-serve
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -157,6 +157,10 @@ corpus-run: deps all kube-lab pytest
 
 bench: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).deploy $(ONLY)
+
+bench-build: deps all pytest
+	@ninja -C $(BUILD) tests/drivers/build
+	@$(ON_PROGRAM) $(BENCH).build $(ONLY)
 
 bench-cluster: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).cluster

@@ -106,6 +106,17 @@ static bool pass_content(Walk *walk, int fd, const ContextEntry *entry)
     return !sink || !sink->end || sink->end(entry, sink->data, walk->error);
 }
 
+/*
+ * BuildKit takes a file with the same size and time for the one that it has already. Tools can set
+ * that time but not the time of the last change, so the latter goes into the nanoseconds.
+ */
+static struct timespec time_for_builder(const struct stat *status)
+{
+    guint64 gap = (guint64)status->st_ctim.tv_sec - (guint64)status->st_mtim.tv_sec;
+    return (struct timespec){status->st_mtim.tv_sec,
+                             (long)(((guint64)status->st_ctim.tv_nsec + gap) % SECOND)};
+}
+
 static bool visit_file(Walk *walk, int directory, const char *name)
 {
     int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -114,7 +125,7 @@ static bool visit_file(Walk *walk, int directory, const char *name)
     struct stat status = {0};
     bool ok = fstat(fd, &status) == 0 || cannot_read(walk);
     const ContextEntry entry = {walk->path->str, S_IFREG | (status.st_mode & S_IXUSR ? 0755 : 0644),
-                                status.st_size, status.st_mtim};
+                                status.st_size, time_for_builder(&status)};
     ok = ok && announce(walk, &entry) && pass_content(walk, fd, &entry);
     close(fd);
     return ok;

@@ -51,17 +51,17 @@ static bool append_line(GString *text, const char *line, char escape)
     return continues;
 }
 
-/* Reads from the line at `*next`, which it moves on. */
-static Instruction *read_instruction(const Dockerfile *dockerfile, unsigned *next)
+static Instruction *read_instruction(const Dockerfile *dockerfile, unsigned i)
 {
     Instruction *instruction = g_new(Instruction, 1);
-    *instruction = (Instruction){.first_line = *next + 1,
-                                 .mentions = g_array_new(FALSE, FALSE, sizeof(Mention))};
+    *instruction =
+        (Instruction){.first_line = i + 1, .mentions = g_array_new(FALSE, FALSE, sizeof(Mention))};
     GString *text = g_string_new(NULL);
-    for (bool continues = true; continues && dockerfile->lines[*next]; ++*next)
-        if (!is_blank_or_comment(dockerfile->lines[*next]))
-            continues = append_line(text, dockerfile->lines[*next], dockerfile->escape);
-    instruction->last_line = *next;
+    for (bool continues = true; continues && dockerfile->lines[i]; i++)
+        if (!is_blank_or_comment(dockerfile->lines[i])) {
+            continues = append_line(text, dockerfile->lines[i], dockerfile->escape);
+            instruction->last_line = i + 1;
+        }
     instruction->text = g_strstrip(g_string_free(text, FALSE));
     return instruction;
 }
@@ -198,7 +198,7 @@ Dockerfile *dockerfile_parse(const char *text)
     for (unsigned next = 0; dockerfile->lines[next];)
         next = is_blank_or_comment(dockerfile->lines[next])
                    ? next + 1
-                   : add_instruction(dockerfile, read_instruction(dockerfile, &next));
+                   : add_instruction(dockerfile, read_instruction(dockerfile, next));
     return dockerfile;
 }
 

@@ -2,6 +2,7 @@
 targets = {
   'cluster_file': false,
   'constraint': false,
+  'dockerfile': false,
   'env_file': false,
   'image': false,
   'interpolation': false,

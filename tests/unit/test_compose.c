@@ -134,6 +134,57 @@ static void size_is_that_of_the_files_that_would_load(void)
     g_assert_cmpint(compose_input_size(&input), ==, 5);
 }
 
+static LoadedStack *load_for_building(bool build, Diagnostics *diagnostics)
+{
+    const ComposeInput input = {"shop", .environment = (char *const *)WORDS("SET=1"),
+                                .directory = stack_directory(), .build = build};
+    return swarm_load(&input, diagnostics);
+}
+
+static void merges_build_sections_with_the_paths_of_their_files(void)
+{
+    write_file(
+        "stack.yml",
+        "include: [parts/job.yml]\n"
+        "services:\n"
+        "  web: {extends: {file: parts/base.yml, service: base}, build: {args: [SET, UNSET]}}\n"
+        "  db: {build: {dockerfile: Own, ssh: [default, key=id], platforms: [aarch64]}}\n");
+    write_file("stack.override.yml", "services: {db: {build: {dockerfile_inline: FROM a}}}\n");
+    write_file("parts/base.yml", "services: {base: {build: web}}\n");
+    write_file("parts/job.yml",
+               "services: {job: {build: {additional_contexts: [a=a, b=service:db]}}}\n");
+
+    g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+    g_autoptr(LoadedStack) loaded = load_for_building(true, diagnostics);
+    assert_diagnosed(diagnostics, "");
+    json_auto_t *printed = loaded_stack_export(loaded);
+    json_auto_t *builds = json_array();
+    JSON_EACH_MEMBER (key, service, json_at(printed, "services"))
+        json_array_append(builds, json_at(service, "build"));
+    g_autoptr(GString) expected = g_string_new(
+        "[{'context': '@', 'dockerfile_inline': 'FROM a', 'platforms': ['linux/arm64'],"
+        "  'ssh': {'default': '', 'key': '@/id'}},"
+        " {'context': '@/parts', 'dockerfile': 'Dockerfile',"
+        "  'additional_contexts': {'a': '@/parts/a', 'b': 'service:db'}},"
+        " {'context': '@/parts/web', 'dockerfile': 'Dockerfile', 'args': {'SET': '1'}}]");
+    g_string_replace(expected, "@", stack_directory(), 0);
+    assert_json(builds, expected->str);
+}
+
+static void makes_no_secret_that_only_a_build_uses(void)
+{
+    write_file("stack.yml",
+               "services: {web: {image: web, secrets: [both], build: {secrets: [both, only]}}}\n"
+               "secrets: {both: {environment: SET}, only: {environment: SET}}\n");
+    for (int build = 0; build <= 1; build++) {
+        g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+        g_autoptr(LoadedStack) loaded = load_for_building(build, diagnostics);
+        assert_diagnosed(diagnostics, build ? "" : "build and push the image first");
+        assert_content(loaded->desired, KIND_SECRET, "shop_both", "1");
+        g_assert_cmpint(!desired_find(loaded->desired, KIND_SECRET, "shop_only"), ==, build);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -141,6 +192,8 @@ int main(int argc, char **argv)
     g_assert_nonnull(root);
     g_assert_cmpint(g_chdir("/"), ==, 0);
     ADD_TEST(loads_and_converts_from_another_directory);
+    ADD_TEST(merges_build_sections_with_the_paths_of_their_files);
+    ADD_TEST(makes_no_secret_that_only_a_build_uses);
     ADD_TEST(messages_name_files_from_the_given_directory);
     ADD_TEST(only_conversion_says_what_swarm_cannot_do);
     ADD_TEST(decryption_takes_the_given_environment);

@@ -1,0 +1,67 @@
+"""Times berth's builds beside their peers. Arguments choose among the cases."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import seconds
+from harness.builds import BuildDriver
+
+FILES = 50000
+ROUNDS = 7
+ALLOWED_RATIO = 1.5
+ALLOWED_MEGABYTES = 64
+
+PATTERNS = "**/node_modules\n**/*.log\n**/__pycache__\n*.md\n.env*\ndist\ntmp/**\n!README.md\n"
+
+
+def peak_megabytes(pid):
+    """The last reading. Its rusage would count the Python that it was forked from."""
+    peak = 0
+    while "VmHWM:" in (status := Path(f"/proc/{pid}/status").read_text()):
+        peak = int(status.split("VmHWM:")[1].split()[0])
+    return peak * 1024 / 1e6
+
+
+def hashing(directory):
+    driver = BuildDriver(directory)
+    driver.environment.pop("G_SLICE")
+    driver.stack({"web": "web"})
+    driver.write("web/Dockerfile", "FROM scratch\n")
+    driver.write("web/.dockerignore", PATTERNS)
+    names = [f"web/{number // 2500}/{number // 50}/{number}.c" for number in range(FILES)]
+    for number, name in enumerate(names):
+        driver.write(name, os.urandom(number % 4096))
+
+    # The peer is handed its list of files, which berth has to find for itself.
+    def peer():
+        subprocess.run(["sha256sum", *names], cwd=directory, check=True, stdout=subprocess.DEVNULL)
+
+    ours, theirs = map(statistics.median,
+                       zip(*((seconds(driver.recipes), seconds(peer)) for _ in range(ROUNDS))))
+    with driver.start("recipes") as process:
+        megabytes = peak_megabytes(process.pid)
+    print(f"Hashing {FILES} files of up to 4 KiB, median of {ROUNDS} runs:")
+    print(f"  sha256sum {theirs * 1000:7.0f} ms")
+    print(f"  berth     {ours * 1000:7.0f} ms{ours / theirs:7.2f}x{megabytes:7.0f} MB")
+    if ours > ALLOWED_RATIO * theirs or megabytes >= ALLOWED_MEGABYTES:
+        yield f"the limits for hashing are {ALLOWED_RATIO}x and {ALLOWED_MEGABYTES} MB"
+
+
+# Each yields the targets that it missed.
+CASES = {"hashing": hashing}
+
+
+def main():
+    misses = []
+    for name in sys.argv[1:] or CASES:
+        with tempfile.TemporaryDirectory() as directory:
+            misses += CASES[name](directory)
+    return "\n".join(misses) or None
+
+
+if __name__ == "__main__":
+    sys.exit(main())
