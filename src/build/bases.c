@@ -248,7 +248,7 @@ char *base_pinned(const char *reference, const json_t *digests)
     g_autoptr(Image) image = image_parse(reference, NULL);
     g_autofree char *normal = image ? image_format(image) : NULL;
     const char *digest = normal ? json_text(json_object_get(digests, normal), "") : "";
-    return image_digest_is_valid(digest)
+    return image && image_digest_is_valid(digest)
                ? g_strconcat(image->registry, "/", image->path, "@", digest, NULL)
                : NULL;
 }
