@@ -24,6 +24,7 @@ cli_sources = files(
   'verbs/destroy.c',
   'verbs/export.c',
   'verbs/history.c',
+  'verbs/init.c',
   'verbs/logs.c',
   'verbs/plan.c',
   'verbs/reauth.c',

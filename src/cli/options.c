@@ -9,6 +9,7 @@
 const Option option_table[] = {
     {OPTIONS_PROJECT, 0, "project", TEXT, AT(project), "FILE", "the project file (berth.yml, if it is here)"},
     {OPTIONS_PROJECT, 0, "env", TEXT, AT(environment), "NAME", "one of the project's environments"},
+    {OPTIONS_INIT, 0, "name", TEXT, AT(project_name), "NAME", "the project's name (that of the directory)"},
 
     {OPTIONS_FILES, 'c', "compose-file", LIST, AT(files), "FILE", "a stack file, or - for stdin; later ones are merged in"},
     {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},

@@ -43,7 +43,7 @@ typedef struct {
     char *color;
 
     char **files, **env_files, **profiles;
-    char *project, *environment;
+    char *project, *environment, *project_name;
     gboolean move;
 
     gboolean prune, resume, with_registry_auth, show_env;

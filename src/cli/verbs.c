@@ -9,6 +9,8 @@
 
 /* clang-format off */
 const Verb verbs[] = {
+    {"init", verb_init, OPTIONS_INIT | OPTIONS_JSON, "[DIRECTORY]",
+     "Write a berth.yml that lists the stack files under a directory", "--name acme deploy"},
     {"config", verb_config, OPTIONS_PROJECT | OPTIONS_FILES | OPTIONS_JSON, "[STACK]...",
      "Print the stack's files merged, with variables put in", "-c stack.yml -c production.yml"},
     {"plan", verb_plan, PLANNING | OPTIONS_PLAN, "[STACK]...",

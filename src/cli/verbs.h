@@ -35,6 +35,7 @@ bool verb_takes_several(const Verb *verb);
 /* Whether `word` is the first of a verb's two, as "cluster" is. */
 bool verb_is_group(const char *word);
 
+ExitStatus verb_init(const Invocation *invocation);
 ExitStatus verb_config(const Invocation *invocation);
 ExitStatus verb_plan(const Invocation *invocation);
 ExitStatus verb_apply(const Invocation *invocation);

@@ -6,7 +6,7 @@
 #include "document/decrypt.h"
 
 /* A stack file comes first: where both exist, the Compose file is the one for development. */
-static const char *const default_names[] = {
+const char *const stack_file_names[] = {
     "stack.yaml",          "stack.yml",          "docker-stack.yaml",
     "docker-stack.yml",    "compose.yaml",       "compose.yml",
     "docker-compose.yaml", "docker-compose.yml", NULL,
@@ -33,7 +33,7 @@ json_t *files_discover(Loader *loader, const Variables *variables)
 
     json_t *paths = json_array();
     const char *chosen = NULL;
-    for (const char *const *name = default_names; *name; name++) {
+    for (const char *const *name = stack_file_names; *name; name++) {
         if (!path_exists(loader, *name))
             continue;
         if (chosen)
@@ -46,7 +46,7 @@ json_t *files_discover(Loader *loader, const Variables *variables)
         json_array_append_new(paths, json_string(chosen));
         add_override(loader, paths, chosen);
     } else {
-        g_autofree char *names = text_either(default_names);
+        g_autofree char *names = text_either(stack_file_names);
         diagnose_as(loader->diagnostics, SEVERITY_ERROR,
                     DIAGNOSIS(PROBLEM_NOT_FOUND, REMEDY_NAME_FILE, names), NOWHERE, NULL,
                     "no stack file here");

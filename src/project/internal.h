@@ -4,6 +4,9 @@
 #include "base/each.h"
 #include "project/project.h"
 
+#define PROJECT_NAME_PATTERN "^[A-Za-z0-9][A-Za-z0-9._-]{0,62}\\z"
+#define PROJECT_NAME_RULE "up to 63 letters, digits, \".\", \"-\" and \"_\""
+
 /* schema.c: fills in `model`. False if the file cannot be read or parsed. */
 bool project_read_file(Project *project, Diagnostics *diagnostics);
 

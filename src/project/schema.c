@@ -115,8 +115,7 @@ static const Schema environment = {
 
 static const Schema project_file = {
     "a mapping with name and stacks",
-    KEYS({"name", &(const Schema){"up to 63 letters, digits, \".\", \"-\" and \"_\"",
-                                  MATCHING("^[A-Za-z0-9][A-Za-z0-9._-]{0,62}\\z")}},
+    KEYS({"name", &(const Schema){PROJECT_NAME_RULE, MATCHING(PROJECT_NAME_PATTERN)}},
          {"cluster", &path}, {"build", &boolean}, {"env_files", &paths},
          {"public_variables", &texts}, {"stacks", &stacks},
          {"environments",
