@@ -8,6 +8,7 @@ targets = {
   'json': false,
   'pipeline_file': false,
   'placeholders': false,
+  'project_file': false,
   'record': true,
   'saved_plan': true,
   'snapshot': true,

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/fingerprint.h"
+#include "base/order.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -154,6 +155,48 @@ static void a_helper_that_hangs_is_killed(void)
     g_assert_cmpstr(error->message, ==, "sleep did not finish in 50ms");
 }
 
+static void an_order_refuses_a_circle_and_stays_as_it_was(void)
+{
+    json_auto_t *order = json_object();
+    g_assert_true(order_add(order, "c", "b") && order_add(order, "b", "a"));
+    g_assert_true(order_add(order, "c", "b") && order_add(order, "c", "a"));
+    g_assert_false(order_add(order, "a", "c") || order_add(order, "d", "d"));
+    assert_json(order, "{'a': {}, 'b': {'a': true}, 'c': {'a': true, 'b': true}}");
+
+    json_auto_t *chain = order_chain(order, "c", "a");
+    assert_json(chain, "['c', 'b', 'a']");
+    g_assert_null(order_chain(order, "a", "c"));
+}
+
+static void names_are_sorted_after_those_before_them_and_else_as_added(void)
+{
+    json_auto_t *order = parse_json("{'z': {}, 'top': {'r': true, 'l': true}, 'a.b': {}, "
+                                    "'l': {'root': true}, 'r': {'root': true}, 'root': {}}");
+    json_auto_t *sorted = order_sorted(order);
+    assert_json(sorted, "['z', 'root', 'r', 'l', 'top', 'a.b']");
+
+    json_auto_t *names = parse_json("{'top': 1, 'root': 1, 'new': 1}");
+    json_auto_t *among = order_among(order, names);
+    assert_json(among, "{'top': {'root': true}, 'root': {}, 'new': {}}");
+}
+
+/* Two names in each layer, both after both of the layer before: 2^100 ways down. */
+static void an_order_visits_each_name_once(void)
+{
+    json_auto_t *order = json_object();
+    for (int later = 2; later < 202; later++)
+        for (int side = 0; side < 2; side++) {
+            g_autofree char *name = g_strdup_printf("%d", later);
+            g_autofree char *earlier = g_strdup_printf("%d", later / 2 * 2 - 2 + side);
+            g_assert_true(order_add(order, name, earlier));
+        }
+    g_assert_null(order_chain(order, "201", "200"));
+    json_auto_t *names = parse_json("{'201': 1, '0': 1}"), *among = order_among(order, names);
+    assert_json(among, "{'201': {'0': true}, '0': {}}");
+    json_auto_t *sorted = order_sorted(order);
+    g_assert_cmpuint(json_array_size(sorted), ==, 202);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -168,5 +211,8 @@ int main(int argc, char **argv)
     ADD_TEST(expansion_has_a_limit);
     ADD_TEST(a_helper_is_fed_and_heard);
     ADD_TEST(a_helper_that_hangs_is_killed);
+    ADD_TEST(an_order_refuses_a_circle_and_stays_as_it_was);
+    ADD_TEST(names_are_sorted_after_those_before_them_and_else_as_added);
+    ADD_TEST(an_order_visits_each_name_once);
     return g_test_run();
 }

@@ -1,0 +1,2 @@
+name: acme
+stacks: {a: {files: a.yml, after: b}, b: {after: [a, bb]}, "": ~}
