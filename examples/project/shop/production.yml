@@ -1,0 +1,4 @@
+services:
+  shop:
+    deploy:
+      replicas: 2
