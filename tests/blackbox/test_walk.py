@@ -1,21 +1,27 @@
-"""A short walk through the life of a stack and its swarm. tests/walk has the steps and checks."""
+"""Short walks through the life of a stack and of a project. tests/walk has the steps."""
+
+import pytest
 
 from harness.needs import need_lab
-from walk.steps import STEPS, choose
+from walk import project_steps, steps
+from walk.project import ProjectWalk
 from walk.swarm import Swarm
 from walk.walk import Walk
 
 SEED = 1
 
 
-def test_a_walk_with_each_kind_of_step_has_no_miss(tmp_path):
+@pytest.mark.parametrize("kind, table", [(Walk, steps), (ProjectWalk, project_steps)],
+                         ids=["stack", "project"])
+def test_a_walk_with_each_kind_of_step_has_no_miss(tmp_path, kind, table):
     need_lab()
     with Swarm() as swarm:
-        walk = Walk(swarm, tmp_path, SEED)
+        walk = kind(swarm, tmp_path, SEED)
         try:
-            while left := [step for step in STEPS if step.name not in walk.taken]:
-                assert len(walk.taken) < 2 * len(STEPS), f"never possible: {left}"
+            while left := [step for step in table.STEPS if step.name not in walk.taken]:
+                assert len(walk.taken) < 2 * len(table.STEPS), f"never possible: {left}"
                 # Where none of them is possible, another step opens the way.
-                walk.take(choose(walk, left) or choose(walk))
+                walk.take(steps.choose(walk, table.FIRST_STEPS, left) or
+                          steps.choose(walk, table.FIRST_STEPS, table.STEPS))
         finally:
             print(*walk.log, sep="\n")

@@ -12,9 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness.lab import why_no_lab
-from walk.steps import FIRST_STEPS, STEPS, choose
+from walk import project_steps, steps
+from walk.project import ProjectWalk
 from walk.swarm import Swarm
 from walk.walk import Walk
+
+KINDS = {"stack": (Walk, steps), "project": (ProjectWalk, project_steps)}
+PROJECT_EVERY = 4  # seeds
 
 
 class Runner:
@@ -30,9 +34,10 @@ class Runner:
             self.left -= 1
             return self.left >= 0
 
-    def take(self, walk):
+    def take(self, walk, table):
         """Returns whether the walk can go on."""
-        step, began, miss = choose(walk), time.monotonic(), ""
+        step = steps.choose(walk, table.FIRST_STEPS, table.STEPS)
+        began, miss = time.monotonic(), ""
         try:
             walk.take(step)
         except Exception as error:
@@ -53,9 +58,12 @@ class Runner:
         with Swarm() as swarm:
             while self.left > 0:
                 with tempfile.TemporaryDirectory() as directory:
-                    walk = Walk(swarm, directory, next(self.seeds))
+                    seed = next(self.seeds)
+                    kind, table = KINDS[self.options.kind or
+                                        ("stack" if seed % PROJECT_EVERY else "project")]
+                    walk = kind(swarm, directory, seed)
                     while (len(walk.taken) < self.options.length and self.claim_step() and
-                           self.take(walk)):
+                           self.take(walk, table)):
                         pass
 
     def run(self):
@@ -68,7 +76,8 @@ class Runner:
 
     def summarize(self):
         print(f"\n{'step':26}{'count':>6}{'mean':>8}")
-        for step in (*FIRST_STEPS, *STEPS):
+        for step in (step for _, table in KINDS.values()
+                     for step in (*table.FIRST_STEPS, *table.STEPS)):
             count = self.counts[step.name]
             print(f"{step.name:26}{count:6}{self.seconds[step.name] / max(count, 1):6.1f} s")
         print(f"\n{self.counts.total()} steps, {len(self.misses)} misses", *self.misses, sep="\n")
@@ -78,6 +87,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python3 -m walk", description=__doc__)
     parser.add_argument("--steps", type=int, default=1000, help="in all")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--kind", choices=KINDS, help="without it, every fourth is a project's")
     parser.add_argument("--jobs", type=int, default=1, help="labs at once")
     parser.add_argument("--length", type=int, default=50, help="steps of one walk")
     parser.add_argument("--misses", metavar="DIRECTORY", help="where each miss gets a folder")

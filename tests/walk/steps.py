@@ -73,9 +73,9 @@ STEPS = (
 )
 
 
-def choose(walk, among=STEPS):
+def choose(walk, first, among):
     """One of the steps that are possible now, or None."""
-    possible = [step for step in among if step.is_possible(walk)] if walk.taken else FIRST_STEPS
+    possible = [step for step in among if step.is_possible(walk)] if walk.taken else first
     if not possible:
         return None
     return walk.random.choices(possible, [step.weight for step in possible])[0]

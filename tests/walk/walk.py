@@ -19,13 +19,55 @@ PATIENCE = 150  # seconds; Swarm itself waits a minute for a task that does not 
 APPLY = ("apply", "-c", "stack.yml", "--prune")
 
 
-class Walk:
+class BaseWalk:
+    """A subclass has `view`, look(), check() and describe_model()."""
+
     def __init__(self, swarm, directory, seed):
         self.swarm, self.seed = swarm, seed
         self.berth = Berth(directory, swarm.host())
         self.random = Random(seed)
-        self.file, self.deployed, self.history = {}, {}, []
         self.taken, self.log = [], []
+
+    def take(self, step):
+        """Each step has a generator of its own, so that Swarm's choices change few of ours."""
+        self.random = Random(f"{self.seed} {len(self.taken)}")
+        self.taken.append(step.name)
+        self.log.append(f"\n=== step {len(self.taken)}: {step.name}")
+        self.start = self.view
+        step.take(self)
+        self.check()
+
+    def run(self, *arguments, **environment):
+        """Returns berth's exit status and its JSON."""
+        self.log.append(f"$ berth {' '.join(map(str, arguments))} --json")
+        result = self.berth.run(*arguments, "--json", status=None, env=environment)
+        self.log.append(f"{result.stderr}{json.dumps(json.loads(result.stdout or 'null'))}\n"
+                        f"exit {result.returncode}")
+        expect(result.stdout, f"berth {arguments[0]} printed no JSON: {result.stderr}")
+        return result.returncode, json.loads(result.stdout)
+
+    @contextlib.contextmanager
+    def no_writes(self):
+        """Gives the environment for a command that must only read."""
+        with Proxy(self.swarm.socket()) as proxy:
+            yield {"DOCKER_HOST": proxy.host}
+        expect(not proxy.writes, f"berth sent {[request.path for request in proxy.writes]}")
+
+    def save_miss(self, folder, error):
+        """`before` is from the start of the step, and `after` from now."""
+        shutil.copytree(self.berth.directory, folder / "files")
+        (folder / "miss.txt").write_text(
+            f"seed {self.seed}, step {len(self.taken)}: {self.taken[-1]}\n\n{error}\n")
+        (folder / "log.txt").write_text("\n".join(self.log) + "\n")
+        (folder / "model.txt").write_text(self.describe_model())
+        for name, view in ("before", self.start), ("after", self.look()):
+            (folder / f"{name}.json").write_text(json.dumps(view, indent=1, default=asdict))
+
+
+class Walk(BaseWalk):
+    def __init__(self, swarm, directory, seed):
+        super().__init__(swarm, directory, seed)
+        self.file, self.deployed, self.history = {}, {}, []
         self.to_do = []  # the changes of the plan after the last step
         self.left_undone = []  # the clean-up of the last apply, if that failed
         self.is_fresh = False  # the last thing that happened was an apply of the whole file
@@ -53,13 +95,11 @@ class Walk:
                    for name in model.broken(self.deployed))
 
     def take(self, step):
-        """Each step has a generator of its own, so that Swarm's choices change few of ours."""
-        self.random = Random(f"{self.seed} {len(self.taken)}")
-        self.taken.append(step.name)
-        self.log.append(f"\n=== step {len(self.taken)}: {step.name}")
-        self.start, self.is_fresh = self.view, False
-        step.take(self)
-        self.check()
+        self.is_fresh = False
+        super().take(step)
+
+    def look(self):
+        return self.swarm.look(STACK)
 
     def check(self):
         checks.specs_match(self.view, self.deployed)
@@ -85,15 +125,6 @@ class Walk:
         for name, content in model.files(self.file).items():
             self.berth.write(name, content)
 
-    def run(self, *arguments, **environment):
-        """Returns berth's exit status and its JSON."""
-        self.log.append(f"$ berth {' '.join(map(str, arguments))} --json")
-        result = self.berth.run(*arguments, "--json", status=None, env=environment)
-        self.log.append(f"{result.stderr}{json.dumps(json.loads(result.stdout or 'null'))}\n"
-                        f"exit {result.returncode}")
-        expect(result.stdout, f"berth {arguments[0]} printed no JSON: {result.stderr}")
-        return result.returncode, json.loads(result.stdout)
-
     def docker(self, *arguments, **options):
         self.log.append(f"$ docker {' '.join(map(str, arguments))}")
         self.swarm.docker(*arguments, **options)
@@ -101,13 +132,6 @@ class Walk:
         if self.history and (name := self.history[-1].given_up):
             if self.swarm.look(STACK).is_written_since(self.view, name):
                 self.history[-1].failed = False
-
-    @contextlib.contextmanager
-    def no_writes(self):
-        """Gives the environment for a command that must only read."""
-        with Proxy(self.swarm.socket()) as proxy:
-            yield {"DOCKER_HOST": proxy.host}
-        expect(not proxy.writes, f"berth sent {[request.path for request in proxy.writes]}")
 
     def plan(self):
         self.save_files()
@@ -169,14 +193,6 @@ class Walk:
             self.history.append(Revision(new[0], dict(self.deployed), dict(wanted),
                                          set(checks.service_changes(plan)), **facts))
 
-    def save_miss(self, folder, error):
-        """`before` is from the start of the step, and `after` from now."""
-        shutil.copytree(self.berth.directory, folder / "files")
-        (folder / "miss.txt").write_text(
-            f"seed {self.seed}, step {len(self.taken)}: {self.taken[-1]}\n\n{error}\n")
-        (folder / "log.txt").write_text("\n".join(self.log) + "\n")
-        (folder / "model.txt").write_text("".join(
-            f"{title} {name}: {service}\n" for title in ("file", "deployed")
-            for name, service in sorted(getattr(self, title).items())))
-        for name, view in ("before", self.start), ("after", self.swarm.look(STACK)):
-            (folder / f"{name}.json").write_text(json.dumps(asdict(view), indent=1))
+    def describe_model(self):
+        return "".join(f"{title} {name}: {service}\n" for title in ("file", "deployed")
+                       for name, service in sorted(getattr(self, title).items()))
