@@ -8,6 +8,7 @@
 typedef struct {
     StackCommand *command;
     const Wording *wording;
+    json_t *failures; /* for each stack that has not succeeded, "shop (held-back)" */
 } Dialogue;
 
 /* Among several stacks, it starts with the name of the one that `plan` is for. */
@@ -50,12 +51,13 @@ static bool approve(const GPtrArray *plans, Approval approval, void *data)
 static void print_success(const Invocation *invocation, const Plan *plan, const char *success)
 {
     bool waited = !invocation->options->detach && plan_watches_services(plan);
-    if (invocation->options->json || !(plan->changes->len || waited))
+    if (invocation->options->json || !(plan->changes->len || waited || plan->claims))
         return;
     console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,
-                  plan->options.destroy         ? "is removed"
-                  : invocation->options->detach ? "is written; its tasks were not waited for"
-                                                : success);
+                  plan->options.destroy            ? "is removed"
+                  : !plan->changes->len && !waited ? "now belongs to the project"
+                  : invocation->options->detach    ? "is written; its tasks were not waited for"
+                                                   : success);
     console_end_line(&invocation->out);
     fflush(stdout);
 }
@@ -73,15 +75,30 @@ static void on_ended(const Plan *plan, DeployResult result, void *data)
     say(command, plan, endings[result]);
     if (deploy_succeeded(result))
         print_success(command->invocation, plan, dialogue->wording->success);
+    else
+        json_array_append_new(dialogue->failures, json_sprintf("%s (%s)", plan->desired->stack,
+                                                               deploy_result_name(result)));
+}
+
+/* Other stacks go on after a failure, and its error may be far up the screen by now. */
+static void list_failures(const StackCommand *command, const json_t *failures)
+{
+    if (json_is_blank(failures) || command->plans->len == 1)
+        return;
+    g_autofree char *listed = json_join(failures, ", ");
+    g_autofree char *text = g_strdup_printf("%zu of %u stacks did not succeed: %s.",
+                                            json_array_size(failures), command->plans->len, listed);
+    say(command, NULL, text);
 }
 
 static DeployResult deploy(StackCommand *command, const Wording *wording)
 {
     const Options *options = command->invocation->options;
+    json_auto_t *failures = json_array();
     const DeployOptions how = {
         approve,
         on_ended,
-        &(Dialogue){command, wording},
+        &(Dialogue){command, wording, failures},
         .saved = command->saved,
         .lock_timeout = options_duration(options->lock_timeout, DEFAULT_TIMEOUT),
         .timeout = options_duration(options->timeout, DEFAULT_TIMEOUT),
@@ -92,6 +109,7 @@ static DeployResult deploy(StackCommand *command, const Wording *wording)
     stack_command_group(command);
     DeployResult result = group_deploy(command->group, &how, &command->plans, command->found);
     stack_command_report(command, NULL);
+    list_failures(command, failures);
     return result;
 }
 

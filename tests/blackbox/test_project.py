@@ -24,7 +24,8 @@ def test_running_stacks_are_taken_in_with_no_write_to_a_service(project, proxy):
     project.apply("-c", "blog.yml", "blog")
 
     assert project.changes() == {}
-    assert set(project.results("apply", "-H", proxy.host).values()) == {"unchanged"}
+    assert sorted(project.apply("-H", proxy.host).stdout.splitlines()) == [
+        "No changes.", *(f"{key} now belongs to the project." for key in sorted(project.stacks))]
     assert service_writes(proxy) == []
     assert {f"berth.{key}.project" for key in project.stacks} < set(project.names("configs"))
 
@@ -100,7 +101,10 @@ def test_a_failure_holds_back_only_the_stacks_after_it(project):
     project.add("shop", after=["db"])
     project.add("report", after=["shop"])
     project.add("alone")
-    report = project.report("apply", "--yes", status=1)
+    result = project.apply("--json", status=1)
+    assert result.stderr.endswith(
+        "3 of 4 stacks did not succeed: db (failed), shop (held-back), report (held-back).\n")
+    report = json.loads(result.stdout)
     assert report["result"] == "failed"
     assert {stack["name"]: stack["result"] for stack in report["stacks"]} == {
         "db": "failed", "shop": "held-back", "report": "held-back", "alone": "applied"}
@@ -199,6 +203,19 @@ def test_prune_removes_what_the_project_owns_but_never_all(project):
     project.lab.docker("service", "rm", "stranger_app")
     project.run("destroy", "--yes")
     assert [name for name in project.everything() if "stranger" not in name] == []
+
+
+def test_what_a_pruned_stack_must_leave_goes_once_it_is_free(project, proxy):
+    project.add_sharing("shop")
+    project.apply()
+    del project.file["stacks"]["db"]
+    assert "this network stays, as shop_app uses it" in project.apply("--prune").stderr
+    project.apply("--prune", "-H", proxy.host)
+    assert proxy.writes == []
+
+    project.add("shop")
+    project.apply("--prune")
+    assert [name for name in project.everything() if "db" in name] == []
 
 
 def test_destroy_goes_in_reverse_and_needs_no_stack_file(project):

@@ -25,13 +25,20 @@ bool plan_watches_services(const Plan *plan)
     return last && last->services->len;
 }
 
+/* Its records and its owner go by steps, and its lock when that is released. */
+static bool removes_bookkeeping(const Plan *plan)
+{
+    EACH (const Step, step, plan->steps)
+        if (step->type == STEP_REMOVE)
+            return true;
+    g_autofree char *lock = bookkeeping_name(plan->desired->stack, "lock");
+    return snapshot_find(plan->snapshot, KIND_CONFIG, lock);
+}
+
 bool plan_has_work(const Plan *plan)
 {
-    if (plan->options.destroy)
-        JSON_EACH_MEMBER (name, config, plan->snapshot->objects[KIND_CONFIG])
-            if (object_is_bookkeeping(config) && object_in_stack(config, plan->desired->stack))
-                return true;
-    return plan->changes->len || plan->claims;
+    return plan->changes->len || plan->claims ||
+           (plan->options.destroy && removes_bookkeeping(plan));
 }
 
 const char *step_name(const Step *step)

@@ -306,6 +306,14 @@ static void add_services(const Order *order)
             add_write(order, STEP_REMOVE, change, written);
 }
 
+static bool leaves_objects_in_use(const Plan *plan)
+{
+    EACH (const Diagnostic, problem, plan->problems->items)
+        if (problem->code == PROBLEM_IN_USE)
+            return true;
+    return false;
+}
+
 static void add_clean_up(const Order *order)
 {
     const Planner *planner = order->planner;
@@ -322,9 +330,9 @@ static void add_clean_up(const Order *order)
     add_record_removals(order, history_expired(planner->history, planner->plan->options.destroy),
                         ready);
 
-    /* Last, so that the project's next --prune takes up a removal that was stopped. */
+    /* Last, so that the project's next --prune takes up what was stopped, or had to stay. */
     json_t *owner = owner_config(planner->snapshot, planner->desired->stack);
-    if (owner && planner->plan->options.destroy)
+    if (owner && planner->plan->options.destroy && !leaves_objects_in_use(planner->plan))
         add_record_removals(order, json_pack("[O]", owner), add_join(order, STEP_JOIN, 0));
 }
 

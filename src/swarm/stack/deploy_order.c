@@ -80,7 +80,7 @@ static void start_ready(Schedule *schedule)
         bool held = !json_is_blank(turn->failed) ||
                     (deploy->group->options.order && cancel_requested(deploy->options->cancel));
         bool watches = plan_watches_services(plan);
-        if (held && (plan->changes->len || watches)) {
+        if (held && (plan_has_work(plan) || watches)) {
             hold_back(turn);
         } else if (!held && (plan->steps->len || watches)) {
             schedule->active++;
