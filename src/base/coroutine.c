@@ -15,14 +15,14 @@ struct Coroutine {
 
 static void set_state(Coroutine *coroutine, State state)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&coroutine->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&coroutine->mutex);
     coroutine->state = state;
     g_cond_signal(&coroutine->changed);
 }
 
 static State wait_while(Coroutine *coroutine, State state)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&coroutine->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&coroutine->mutex);
     while (coroutine->state == state)
         g_cond_wait(&coroutine->changed, &coroutine->mutex);
     return coroutine->state;

@@ -131,7 +131,7 @@ void decrypt_cache_free(DecryptCache *cache)
 
 static Decrypted *entry_for(DecryptCache *cache, const char *path)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->mutex);
     Decrypted *file = g_hash_table_lookup(cache->files, path);
     if (!file) {
         file = g_new0(Decrypted, 1);
@@ -147,7 +147,7 @@ GBytes *decrypt_cached(DecryptCache *cache, const char *path, GBytes *content,
     if (!cache)
         return decrypt_file(path, content, environment, error);
     Decrypted *file = entry_for(cache, path);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&file->mutex);
     if (!file->plain && !file->error)
         file->plain = decrypt_file(path, content, environment, &file->error);
     if (file->plain)

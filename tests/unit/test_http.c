@@ -45,7 +45,7 @@ static void call(Shared *shared, int64_t delay)
 
 static void wait_for_a_day(void *data)
 {
-    call(data, 24 * 60 * MINUTE);
+    call(data, MINUTE * 60 * 24);
 }
 
 static void call_twice_and_cancel(void *data)

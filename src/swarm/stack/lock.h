@@ -31,8 +31,8 @@ Lock *lock_take(Engine *engine, const char *stack, const LockRequest *request, G
 /* For the engine's tick to call. It sends a renewal if one is due. */
 void lock_renew(Lock *lock);
 
-/* An HttpTick. It holds back writes while the lease is in doubt, and stops all once it is lost. */
-TickResult lock_tick(void *lock, const char **reason);
+/* A Lock's HttpTick. It holds back writes while the lease is in doubt, and stops all once lost. */
+TickResult lock_tick(void *data, const char **reason);
 
 /* `lock` may be NULL, or released already. With `remove`, its config goes too. */
 void lock_release(Lock *lock, bool remove);
