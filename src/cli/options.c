@@ -9,6 +9,7 @@
 const Option option_table[] = {
     {OPTIONS_PROJECT, 0, "project", TEXT, AT(project), "FILE", "the project file (berth.yml, if it is here)"},
     {OPTIONS_PROJECT, 0, "env", TEXT, AT(environment), "NAME", "one of the project's environments"},
+    {OPTIONS_INIT, 0, "name", TEXT, AT(project_name), "NAME", "the project's name (that of the directory)"},
 
     {OPTIONS_NODES, 0, "cluster", TEXT, AT(cluster), "FILE", "a cluster file, which says how to reach each node"},
 

@@ -45,7 +45,7 @@ typedef struct {
     char *color;
 
     char **files, **env_files, **profiles;
-    char *project, *environment, *cluster;
+    char *project, *environment, *cluster, *project_name;
     gboolean move;
 
     gboolean build, emulate;

@@ -9,6 +9,7 @@ targets = {
   'json': false,
   'pipeline_file': false,
   'placeholders': false,
+  'project_file': false,
   'record': true,
   'saved_plan': true,
   'snapshot': true,
