@@ -1,6 +1,7 @@
 /* Takes what depends on a file that was not decrypted out of the model, and lists it. */
 #include "compose/internal.h"
 
+#include "compose/build.h"
 #include "document/unread.h"
 
 /* These keep their entries, whose names can be compared. */
@@ -90,9 +91,35 @@ static void warn_of_profiles(const Loader *loader)
     }
 }
 
+static bool build_is_unread(const json_t *service, const json_t *unknown)
+{
+    JSON_EACH_MEMBER (name, context, json_at(service, "build.additional_contexts"))
+        if (json_object_get(unknown, build_context_service(context) ?: ""))
+            return true;
+    return value_is_unread(json_at(service, "build")) || value_is_unread(json_at(service, "image"));
+}
+
+/* An image is named by its inputs. So if one is unread, so is its name, and those built on it. */
+static void remove_builds(json_t *builds)
+{
+    json_auto_t *unknown = json_object();
+    for (size_t before = SIZE_MAX; json_object_size(unknown) != before;) {
+        before = json_object_size(unknown);
+        JSON_EACH_MEMBER (key, service, builds)
+            if (build_is_unread(service, unknown))
+                json_object_set(unknown, key, service);
+    }
+    JSON_EACH_MEMBER (key, service, unknown) {
+        json_put(service, "image", json_string(UNREAD));
+        json_put(service, "build", NULL);
+        json_object_del(builds, key);
+    }
+}
+
 void unread_remove(const Loader *loader, json_t *model)
 {
     warn_of_profiles(loader);
+    remove_builds(loader->result->builds);
     JSON_EACH_MEMBER (key, service, json_at(model, "services")) {
         remove_members(loader, "services", key, service, "");
         remove_uses(loader, model, key, service);
