@@ -15,7 +15,7 @@ from bench import seconds
 from bench.deploy import peak_memory, scene
 from bench.relay import relay
 from harness.images import INDEX, push_copy
-from harness.lab import REGISTRY, why_no_lab
+from harness.lab import REGISTRY, eventually, why_no_lab
 from harness.proxy import Proxy
 
 SERVICES = 5  # in each stack
@@ -61,6 +61,11 @@ class Project:
         return {item["ID"]: item["Version"]["Index"]
                 for collection in ("services", "configs", "secrets")
                 for item in self.lab.api("GET", f"/{collection}")}
+
+    def await_addresses(self):
+        """The engine itself writes to a new service once more, to give it an address."""
+        eventually(lambda: all(service.get("Endpoint", {}).get("VirtualIPs")
+                               for service in self.lab.api("GET", "/services")), "the allocator")
 
     def apply_unchanged(self, host=None):
         """With an empty cache, as on a fresh CI runner."""
@@ -128,6 +133,7 @@ def measure(project, rounds, beside_docker=True):
 
     docker_pulls = project.count(project.docker) if beside_docker else 0
     project.apply()
+    project.await_addresses()
     docker, berth, curl = map(statistics.median, zip(*(one_round() for _ in range(rounds))))
     with Proxy(project.lab.socket()) as proxy:
         pulls = project.count(lambda: project.apply_unchanged(proxy.host))
