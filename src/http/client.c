@@ -223,8 +223,7 @@ static void start(HttpClient *client, Transfer *transfer)
     g_hash_table_remove_all(transfer->reply.headers);
     curl_easy_setopt(handle, CURLOPT_URL, transfer->url);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
-    if (g_strcmp0(transfer->method, "HEAD") == 0)
-        curl_easy_setopt(handle, CURLOPT_NOBODY, 1L);
+    curl_easy_setopt(handle, CURLOPT_NOBODY, (long)(g_strcmp0(transfer->method, "HEAD") == 0));
     if (transfer->body)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->body);
     if (transfer->body_size)

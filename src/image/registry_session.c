@@ -39,7 +39,7 @@ RegistryCall *registry_session_call(const RegistrySession *session, const char *
                              session->authorization ?: registry_login_find(session->access, image));
 }
 
-void registry_session_send(RegistrySession *session, RegistryCall *call)
+void registry_session_try(RegistrySession *session, RegistryCall *call)
 {
     registry_send_all(session, &call, 1);
     if (session->scheme)
@@ -103,11 +103,11 @@ static bool log_in(RegistrySession *session, const json_t *challenge, GError **e
  */
 static bool follow(RegistrySession *session, RegistryCall *call)
 {
-    registry_session_send(session, call);
+    registry_session_try(session, call);
     g_autofree char *home = home_of(session);
     g_autofree char *first = g_strdup(call->url);
     g_autofree char *login = g_strdup(call->authorization);
-    bool on_registry = true;
+    bool on_registry = g_str_has_prefix(first, home);
     for (int i = 0; i < MAX_REDIRECTS && call->reply.status / 100 == 3; i++) {
         const char *location = registry_call_header(call, "location");
         char *next = location
@@ -160,4 +160,20 @@ GBytes *registry_session_get(RegistrySession *session, const char *collection, c
     g_autoptr(RegistryCall) call =
         registry_session_call(session, NULL, session->image, collection, name);
     return registry_session_run(session, call, error) ? g_bytes_ref(call->reply.body) : NULL;
+}
+
+long registry_session_send(RegistrySession *session, const HttpRequest *request, char **location,
+                           GError **error)
+{
+    g_autofree char *home = home_of(session);
+    g_autofree char *url = *request->path == '/' ? g_strconcat(home, request->path + 1, NULL)
+                                                 : g_strdup(request->path);
+    g_autoptr(RegistryCall) call = registry_call_new(
+        request->method, url, g_str_has_prefix(url, home) ? session->authorization : NULL);
+    call->like = request;
+    if (!registry_session_run(session, call, error))
+        return 0;
+    if (location)
+        *location = g_strdup(registry_call_header(call, "location"));
+    return call->reply.status;
 }

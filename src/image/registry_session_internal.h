@@ -1,6 +1,7 @@
 /* Requests to one registry, over connections that stay open, with the login that it asks for. */
 #pragma once
 
+#include "http/client.h"
 #include "image/registry.h"
 
 typedef struct {
@@ -27,7 +28,8 @@ typedef struct {
     const char *method; /* NULL is GET */
     char *url;
     char *authorization; /* a whole header; may be NULL, as may the next two */
-    char *content_type, *body;
+    char *body;
+    const HttpRequest *like; /* borrowed; gives a body of any kind, and one more header */
     RegistryReply reply;
 } RegistryCall;
 
@@ -67,7 +69,7 @@ RegistryCall *registry_session_call(const RegistrySession *session, const char *
                                     const Image *image, const char *collection, const char *name);
 
 /* registry_session.c: sends such a request once. The first also finds out whether there is TLS. */
-void registry_session_send(RegistrySession *session, RegistryCall *call);
+void registry_session_try(RegistrySession *session, RegistryCall *call);
 
 /* registry_session.c: also follows redirects and logs in. Fails unless the status is then 2xx. */
 bool registry_session_run(RegistrySession *session, RegistryCall *call, GError **error);
@@ -75,3 +77,10 @@ bool registry_session_run(RegistrySession *session, RegistryCall *call, GError *
 /* The body at /v2/REPOSITORY/`collection`/`name`, where the name is a digest or a tag. */
 GBytes *registry_session_get(RegistrySession *session, const char *collection, const char *name,
                              GError **error);
+
+/*
+ * Any request, such as a PUT. Its path is an absolute one or a whole URL, and it may have one
+ * header. Returns the status, or 0; and sets `location` if that is given.
+ */
+long registry_session_send(RegistrySession *session, const HttpRequest *request, char **location,
+                           GError **error);

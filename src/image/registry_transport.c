@@ -2,7 +2,6 @@
 #include "image/registry_session_internal.h"
 
 #include "base/each.h"
-#include "http/client.h"
 #include "image/certificates_internal.h"
 
 #define ACCEPT                                                                                     \
@@ -39,7 +38,6 @@ void registry_call_free(RegistryCall *call)
     reply_clear(&call->reply);
     g_free(call->url);
     g_free(call->authorization);
-    g_free(call->content_type);
     g_free(call->body);
     g_free(call);
 }
@@ -69,12 +67,14 @@ static void on_reply(const HttpReply *reply, void *data)
 
 static void queue(HttpClient *client, RegistryCall *call, Cancel *timed_out)
 {
-    g_autofree char *type =
-        call->content_type ? g_strconcat("Content-Type: ", call->content_type, NULL) : NULL;
-    const char *const headers[] = {type, ACCEPT, call->authorization, NULL};
-    const HttpRequest request = {call->method,        call->url + origin_length(call->url),
-                                 call->body,          headers + !type,
-                                 .cancel = timed_out, .abandonable = true};
+    HttpRequest request =
+        call->like ? *call->like : (HttpRequest){call->method, .body = call->body};
+    const char *const headers[] = {request.headers ? *request.headers : ACCEPT, call->authorization,
+                                   NULL};
+    request.path = call->url + origin_length(call->url);
+    request.headers = headers;
+    request.cancel = timed_out;
+    request.abandonable = true;
     reply_clear(&call->reply);
     Sent *sent = g_new(Sent, 1);
     *sent = (Sent){&call->reply, timed_out};

@@ -202,7 +202,7 @@ static void check_with_one_login(const GPtrArray *checks, const RegistryAccess *
     g_autoptr(GPtrArray) heads = g_ptr_array_new_with_free_func(head_free);
     Head *first = head_new(&session, checks->pdata[0]);
     g_ptr_array_add(heads, first);
-    registry_session_send(&session, first->call);
+    registry_session_try(&session, first->call);
     take_reply(&session, first);
 
     /* If there is a login to give, the others do not wait to be asked for it. */
