@@ -243,7 +243,7 @@ json_t *image_lookup_platforms(ImageLookup *lookup, const char *reference, const
         engine_timeout(lookup->engine),
         engine_cancel(lookup->engine),
         CONNECT_TIMEOUT,
-        notes};
+        .notes = notes};
     g_autoptr(GError) cause = NULL;
     platforms = registry_platforms(image, &access, &cause);
     if (platforms) {

@@ -11,6 +11,7 @@
 enum {
     PARALLEL_REQUESTS = 32,
     PARALLEL_OVER_SSH = 8, /* sshd allows 10 sessions on a connection by default */
+    PARALLEL_HANDSHAKES = 16,
     MAX_ATTEMPTS = 3,
     LONGEST_SLEEP_MS = 100, /* so that a cancellation is noticed */
 };
@@ -25,6 +26,7 @@ struct HttpClient {
     SshBridge *ssh;
     GQueue waiting; /* of Transfer, by start time */
     GQueue running;
+    guint parallel; /* how many may run */
     int64_t timeout;
     guint streams; /* of those running; they never end, so they do not count against the limit */
     bool has_streamed; /* since the last tick */
@@ -105,8 +107,12 @@ static void configure(HttpClient *client, const HttpTarget *target)
         client->connect_to = curl_slist_append(NULL, rule);
         curl_easy_setopt(handle, CURLOPT_CONNECT_TO, client->connect_to);
     }
-    if (g_str_has_prefix(target->url, "https://"))
+    bool has_tls = g_str_has_prefix(target->url, "https://");
+    if (has_tls)
         target_set_tls(target, handle);
+    client->parallel = client->ssh                           ? PARALLEL_OVER_SSH
+                       : has_tls && target->saves_handshakes ? PARALLEL_HANDSHAKES
+                                                             : PARALLEL_REQUESTS;
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "berth/" BERTH_VERSION);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)MAX(client->timeout / MILLISECOND, 1));
@@ -371,9 +377,8 @@ static int start_due(HttpClient *client)
         callers_tick(&client->callers, cancel_requested(client->cancel)) && drop_stopped(client);
     int longest_ms = dropped ? 0 : LONGEST_SLEEP_MS; /* a coroutine may be able to go on */
 
-    guint limit = client->ssh ? PARALLEL_OVER_SSH : PARALLEL_REQUESTS;
     for (const Transfer *next; (next = g_queue_peek_head(&client->waiting));) {
-        bool held = client->running.length - client->streams >= limit ||
+        bool held = client->running.length - client->streams >= client->parallel ||
                     (next->method && next->caller->state != TICK_GO);
         if (held && !next->urgent)
             break;

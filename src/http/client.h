@@ -26,6 +26,12 @@ typedef struct {
     char **headers;        /* "Name: value", for every request; may be NULL */
     int64_t
         connect_timeout; /* for the name, the connection and TLS; 0 for the request's deadline */
+
+    /*
+     * For many short requests, where TLS would cost more than they do. It opens fewer connections,
+     * and of the system's authorities trusts only the bundle, which libcurl then parses just once.
+     */
+    bool saves_handshakes;
 } HttpTarget;
 
 void http_target_clear(HttpTarget *target);

@@ -46,12 +46,14 @@ static const char *variable_or(const char *name, const char *otherwise)
 }
 
 /* Go, and so Docker, reads the place of the system's CAs from two variables. libcurl does not. */
-static void trust_system(CURL *handle, const char *more)
+static void trust_system(CURL *handle, const HttpTarget *target)
 {
+    const char *more = target->more_ca_text;
     const curl_version_info_data *built = curl_version_info(CURLVERSION_NOW);
     const char *file = variable_or("SSL_CERT_FILE", built->cainfo);
     curl_easy_setopt(handle, CURLOPT_CAINFO, file);
-    curl_easy_setopt(handle, CURLOPT_CAPATH, variable_or("SSL_CERT_DIR", built->capath));
+    const char *directory = file && target->saves_handshakes ? NULL : built->capath;
+    curl_easy_setopt(handle, CURLOPT_CAPATH, variable_or("SSL_CERT_DIR", directory));
     if (!more)
         return;
     g_autofree char *system = NULL;
@@ -70,7 +72,7 @@ void target_set_tls(const HttpTarget *target, CURL *handle)
         curl_easy_setopt(handle, CURLOPT_CAINFO, target->ca_file);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     } else {
-        trust_system(handle, target->more_ca_text);
+        trust_system(handle, target);
     }
     curl_easy_setopt(handle, CURLOPT_SSLCERT, target->cert_file);
     curl_easy_setopt(handle, CURLOPT_SSLKEY, target->key_file);

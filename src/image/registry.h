@@ -19,6 +19,7 @@ typedef struct {
     int64_t timeout;          /* of each request, in nanoseconds */
     const Cancel *cancel;
     int64_t connect_timeout; /* 0 leaves it to `timeout` */
+    bool saves_handshakes;   /* as in HttpTarget */
 
     /* An object that keeps this registry's scheme and tokens for later calls; may be NULL. */
     json_t *notes;

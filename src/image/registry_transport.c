@@ -106,7 +106,8 @@ static HttpClient *client_new(const RegistryAccess *access, char *origin,
                                .key_file = key_file,
                                .skip_verify = access->insecure,
                                .more_ca_text = authorities->len ? authorities->str : NULL,
-                               .connect_timeout = access->connect_timeout};
+                               .connect_timeout = access->connect_timeout,
+                               .saves_handshakes = access->saves_handshakes};
     return http_client_new(&target, access->timeout, access->cancel, error);
 }
 

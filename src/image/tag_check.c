@@ -237,6 +237,7 @@ void tag_checks_run(const GPtrArray *checks, const RegistryAccess *access)
                 g_ptr_array_add(alike, check);
         RegistryAccess with_login = *access;
         with_login.auth = first->auth;
+        with_login.saves_handshakes = true;
         check_with_one_login(alike, &with_login);
     }
 }
