@@ -110,43 +110,36 @@ void image_index_free(ImageIndex *index)
     g_free(index);
 }
 
-static RegistryCall *call_to(const RegistrySession *session, const char *method,
-                             const char *collection, const char *name)
+static char *path_in(const RegistrySession *session, const char *collection, const char *name)
 {
-    return registry_session_call(session, method, session->image, collection, name);
+    return g_strjoin("/", "/v2", session->image->path, collection, name, NULL);
 }
 
-/* `opened` is the call that began the upload. The registry checks the content against the digest.
- */
-static bool transfer_blob(RegistrySession *from, RegistrySession *to, const char *digest,
-                          const RegistryCall *opened, GError **error)
+static void append_to_file(const char *chunk, size_t size, void *file)
 {
-    const char *location = registry_call_header(opened, "location");
-    g_autofree char *place =
-        location ? g_uri_resolve_relative(opened->url, location, G_URI_FLAGS_ENCODED, NULL) : NULL;
-    if (!place)
-        return fail(error, ERROR_PROTOCOL, "the registry names no place for an upload");
+    (void)fwrite(chunk, 1, size, file);
+}
+
+/* The registry checks the content against the digest. */
+static bool transfer_blob(RegistrySession *from, RegistrySession *to, const char *digest,
+                          const char *location, GError **error)
+{
     FILE *file = tmpfile();
     if (!file)
         return fail(error, ERROR_INVALID, "cannot make a temporary file: %s", g_strerror(errno));
-    g_autoptr(RegistryCall) get = call_to(from, NULL, "blobs", digest);
-    get->download = file;
+    g_autofree char *path = path_in(from, "blobs", digest);
+    const HttpRequest get = {.path = path, .on_data = append_to_file, .stream_data = file};
     bool done =
-        registry_session_run(from, get, error) &&
+        registry_session_send(from, &get, NULL, error) &&
         ((fflush(file) == 0 && !ferror(file)) ||
          fail(error, ERROR_INVALID, "cannot write a temporary file: %s", g_strerror(errno)));
 
-    /* The login is only for the registry's own host. */
-    g_autofree char *home =
-        g_strndup(opened->url, (size_t)(strstr(opened->url, "/v2/") + 1 - opened->url));
     g_autofree char *url =
-        g_strconcat(place, strchr(place, '?') ? "&" : "?", "digest=", digest, NULL);
-    g_autoptr(RegistryCall) put =
-        registry_call_new("PUT", url, g_str_has_prefix(url, home) ? opened->authorization : NULL);
+        g_strconcat(location, strchr(location, '?') ? "&" : "?", "digest=", digest, NULL);
     const HttpUpload upload = {fileno(file), ftello(file)};
-    put->content_type = g_strdup("application/octet-stream");
-    put->upload = &upload;
-    done = done && registry_session_run(to, put, error);
+    const HttpRequest put = {"PUT", url, .headers = WORDS("Content-Type: application/octet-stream"),
+                             .upload = &upload, .abandonable = true};
+    done = done && registry_session_send(to, &put, NULL, error);
     (void)fclose(file);
     return done;
 }
@@ -155,27 +148,29 @@ static bool copy_blob(RegistrySession *from, RegistrySession *to, const json_t *
                       GError **error)
 {
     const char *digest = json_text(descriptor, "digest");
-    g_autoptr(RegistryCall) check = call_to(to, "HEAD", "blobs", digest);
-    if (registry_session_run(to, check, NULL))
-        return true;
-
     /* Within one registry, a mount may do with no transfer. */
     g_autofree char *query = g_str_equal(from->image->registry, to->image->registry)
                                  ? g_strconcat("?mount=", digest, "&from=", from->image->path, NULL)
                                  : g_strdup("");
-    g_autoptr(RegistryCall) open = call_to(to, "POST", "blobs/uploads", query);
-    open->body = g_strdup("");
-    return registry_session_run(to, open, error) &&
-           (open->reply.status == 201 || transfer_blob(from, to, digest, open, error));
+    g_autofree char *blob = path_in(to, "blobs", digest);
+    g_autofree char *uploads = path_in(to, "blobs/uploads", query);
+    g_autofree char *location = NULL;
+    if (registry_session_send(to, &(HttpRequest){"HEAD", blob}, NULL, NULL))
+        return true;
+    long status = registry_session_send(to, &(HttpRequest){"POST", uploads, ""}, &location, error);
+    if (status == 0 || status == 201)
+        return status != 0;
+    return location ? transfer_blob(from, to, digest, location, error)
+                    : fail(error, ERROR_PROTOCOL, "the registry names no place for an upload");
 }
 
 static bool put_manifest(RegistrySession *session, const char *name, const char *type,
                          const char *text, GError **error)
 {
-    g_autoptr(RegistryCall) put = call_to(session, "PUT", "manifests", name);
-    put->content_type = g_strdup(type);
-    put->body = g_strdup(text);
-    return registry_session_run(session, put, error);
+    g_autofree char *path = path_in(session, "manifests", name);
+    g_autofree char *header = g_strconcat("Content-Type: ", type, NULL);
+    return registry_session_send(session, &(HttpRequest){"PUT", path, text, WORDS(header)}, NULL,
+                                 error);
 }
 
 static bool copy_part(ImageIndex *index, RegistrySession *to, const json_t *entry, GError **error)
