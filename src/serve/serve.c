@@ -9,6 +9,7 @@
 #include "serve/store/data_dir.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -80,20 +81,31 @@ static bool check_runtime_answers(const char *path, GError **error)
                    "there is nothing to run containers (%s)", cause->message);
 }
 
-static bool find_runtime(Server *server, const char *given, const Cancel *cancel, GError **error)
+static bool find_runtime(Server *server, const char *given, const char *own_socket,
+                         const Cancel *cancel, GError **error)
 {
-    json_auto_t *ulimits = runtime_raise_limits();
     if (given ? !check_runtime_answers(given, error)
               : !(server->podman = podman_start(server->loop, server->data_dir, cancel, error)))
         return false;
-    server->runtime =
-        runtime_new(given ?: podman_socket(server->podman), object_id(server->state->swarm),
-                    server->data_dir->files, server->podman ? ulimits : NULL, error);
+    const RuntimeSettings settings = {given ?: podman_socket(server->podman),
+                                      object_id(server->state->swarm), server->data_dir->files,
+                                      own_socket};
+    server->runtime = runtime_new(&settings, error);
     if (!server->runtime)
         return false;
     return !info_is_berth_serve(server->runtime->info) ||
            fail_as(error, ERROR_INVALID, DIAGNOSIS(.remedy = REMEDY_CHANGE_RUNTIME),
                    "%s is another berth serve", server->runtime->address);
+}
+
+/* Returns how many this process may now have. */
+static size_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
 }
 
 static bool start(Server *server, const ServeOptions *options, GError **error)
@@ -102,12 +114,15 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
     g_autofree char *runtime = NULL;
     if ((options->listen && !(socket = socket_path_of("--listen", options->listen, error))) ||
         (options->runtime && !(runtime = socket_path_of("--runtime", options->runtime, error))) ||
-        !open_state(server, options->directory, error) ||
-        !find_runtime(server, runtime, options->cancel, error))
+        !open_state(server, options->directory, error))
+        return false;
+    const char *path = socket ?: server->data_dir->socket;
+    size_t descriptors = raise_descriptor_limit();
+    if (!find_runtime(server, runtime, path, options->cancel, error))
         return false;
 
-    const char *path = socket ?: server->data_dir->socket;
-    server->balancer = balancer_new(server->loop);
+    /* Half are kept for the API and the workers, whatever comes in from the network. */
+    server->balancer = balancer_new(server->loop, descriptors / 2);
     server->api = (Api){server->state, server->runtime, server->balancer};
     server->listener = listener_new(server->loop, &server->api, path, error);
     if (!server->listener)
@@ -130,5 +145,10 @@ bool serve_run(const ServeOptions *options, GError **error)
     if (!start(&server, options, error))
         return false;
     loop_run(server.loop);
-    return agent_finish(server.agent, error);
+    bool finished = agent_finish(server.agent, error);
+    g_autoptr(GError) cause = NULL;
+    if (server.podman &&
+        !(podman_shut_down(server.podman, &cause) && data_dir_clear_tmpfs(server.data_dir, &cause)))
+        loop_warn(server.loop, "%s is left: %s", server.data_dir->tmpfs, cause->message);
+    return finished;
 }

@@ -7,6 +7,7 @@ import http.client
 import io
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -23,6 +24,12 @@ from harness.served import ADDRESS, ServedLab, listener_of
 
 HEALTHY = {"test": "wget -qO /dev/null http://127.0.0.1/", "interval": "1s", "retries": 30}
 TELL_SLOT = "sh -c 'echo $$WORD >/www/index.html; exec httpd -f -h /www'"
+
+# Busybox has no client for Unix sockets, so a task borrows this machine's curl.
+SOCKET_AND_CURL = ["/var/run/docker.sock:/var/run/docker.sock:ro",
+                   *(f"{place}:{place}:ro" for place in ("/usr", "/lib", "/lib64")
+                     if os.path.exists(place))]
+ASK_SOCKET = "/usr/bin/curl -sS --unix-socket /var/run/docker.sock http://docker"
 
 
 @pytest.fixture
@@ -82,7 +89,7 @@ def check_a_container_is_as_its_spec_says(stack, limits=True):
         volumes={"data": {}}, networks={"front": {}, "back": {"internal": True}},
         secrets={"password": {"file": "password"}},
         configs={"greeting": {"file": "greeting", "template_driver": "golang"}})
-    add_web(stack, 1, networks={"back": {"aliases": ["site"]}},
+    add_web(stack, 1, networks={"back": {"aliases": ["site"]}}, volumes=SOCKET_AND_CURL,
             ports=["8080:80", {"target": 80, "published": 8081, "mode": "host"}])
     stack.services["app"] = {
         "image": IMAGE, "command": "sleep 9999", "user": "7:8", "working_dir": "/www",
@@ -115,6 +122,7 @@ def check_a_container_is_as_its_spec_says(stack, limits=True):
                  "ulimit -n"] = "67108864\n77\n50000\n321\n"
     output = inside(stack, "app", "; echo -n @; ".join(f"({script})" for script in expected))
     assert dict(zip(expected, output.split("@"))) == expected
+    assert stack.full("app") in inside(stack, "web", ASK_SOCKET + "/services")
     assert (fetch(stack.lab, 8080), fetch(stack.lab, 8081)) == ("old1", "old1")
 
 
@@ -134,6 +142,9 @@ def test_it_runs_as_an_ordinary_user(tmp_path):
         stack.services["app"]["ulimits"] = {"nofile": 321}
         errors = stack.command("plan", status=1).stderr
         assert "cannot honour TaskTemplate.ContainerSpec.Ulimits" in errors
+        assert lab.stop() == 0 and "warning" not in lab.log()
+        assert "berth" not in lab.on_machine("ls", "/dev/shm")
+        eventually(lambda: "nobody" not in lab.on_machine("ps", "-eo", "user"), "no process")
 
 
 def test_it_runs_on_dockers_socket_and_leaves_its_other_containers(tmp_path):
@@ -300,11 +311,41 @@ def test_a_failed_start_first_update_rolls_back_to_the_task_that_never_stopped(s
     assert containers(stack, "app") == before
 
 
+def test_an_old_copy_of_a_tag_does_not_replace_what_came_from_a_registry(stack):
+    tag = f"{REGISTRY}/box:{stack.name}"
+    stack.lab.retag("multi", stack.name)
+    shop.add_service(stack, image=tag)
+    stack.apply()
+    stack.lab.docker("pull", f"{REGISTRY}/box:armonly", node=0)
+    stack.lab.docker("tag", f"{REGISTRY}/box:armonly", tag, node=0)
+    assert stack.changes() == {}
+    shutil.rmtree(stack.lab.directory / "registry/docker/registry/v2/repositories/box"
+                  / "_manifests/tags" / stack.name)
+    assert stack.changes() == {}
+
+
+def test_a_task_that_is_ended_by_hand_is_replaced(stack):
+    verbs = {"kill": ["kill", "{}"], "stop": ["stop", "{}"], "rm": ["rm", "-f", "{}"],
+             "restart": ["restart", "{}"], "rename": ["rename", "{}", stack.full("other")]}
+    for key in verbs:
+        shop.add_service(stack, key, deploy={"restart_policy": {"delay": "1ms"}})
+    stack.apply()
+    before = {key: min(containers(stack, key)) for key in verbs}
+    for key, words in verbs.items():
+        stack.lab.docker(*(word.format(before[key]) for word in words), node=0)
+    after = {key: eventually(lambda: containers(stack, key) - {before[key]}, f"a task after {key}")
+             for key in verbs}
+    running = stack.lab.docker("ps", "-q", "--no-trunc", "-f", f"name={stack.name}_", node=0)
+    assert set(running.stdout.split()) == set.union(*after.values())
+
+
 def test_after_a_crash_its_containers_are_adopted(tmp_path):
     with ServedLab() as lab:
         stack = Stack(tmp_path, lab)
         add_web(stack)
         shop.add_service(stack, "victim")
+        shop.add_service(stack, "client", volumes=SOCKET_AND_CURL,
+                         deploy={"restart_policy": {"delay": "1ms"}})
         stack.apply()
         web, victim = containers(stack, "web"), containers(stack, "victim")
 
@@ -327,7 +368,10 @@ def test_after_a_crash_its_containers_are_adopted(tmp_path):
         eventually(lambda: containers(stack, "victim") - victim, "the victim's successor")
         assert containers(stack, "web") > web and len(stack.tasks("web")) == 4
         assert errors(stack, "victim") == ["task: non-zero exit (137)"]
-        assert running() == containers(stack, "web") | containers(stack, "victim")
+        eventually(lambda: errors(stack, "client") and stack.running("client"), "a new client")
+        assert "has a new socket" in errors(stack, "client")[0]
+        assert stack.full("web") in inside(stack, "client", ASK_SOCKET + "/services")
+        assert running() == {name for key in stack.services for name in containers(stack, key)}
         assert {fetch(lab, 8080) for _ in range(4)} == {"old1", "old2", "old3", "old4"}
 
         # An orderly end stops the containers, and the next start brings the services back.

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from harness.berth import PROGRAM, STRICT
-from harness.lab import Lab, eventually
+from harness.lab import REGISTRY, Lab, eventually
 from harness.needs import need, need_lab
 
 ADDRESS = "192.0.2.11"
@@ -26,12 +26,38 @@ def listener_of(path):
     return struct.unpack("3i", credentials)[0]
 
 
+def need_podman():
+    need_lab()
+    need(None if shutil.which("podman") else "it needs podman, which `make podman` provides")
+
+
+def connect_in(lab, address, kind=socket.SOCK_STREAM):
+    """A connection from the lab's network."""
+    def make():
+        with open(f"/run/netns/lab-{lab.name}") as namespace:
+            assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
+        return socket.socket(socket.AF_INET, kind)
+
+    with concurrent.futures.ThreadPoolExecutor(1) as thread:
+        connection = thread.submit(make).result()
+    connection.settimeout(60)
+    try:
+        connection.connect(address)
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def resident_bytes(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
 class ServedLab(Lab):
     """Node 1 is the server, and node 0 is what runs its containers: its Podman, or a Docker."""
 
     def __init__(self, rootless=False, on_docker=False):
-        need_lab()
-        need(None if shutil.which("podman") else "it needs podman, which `make podman` provides")
+        need_podman()
         super().__init__(form=False)
         self.home = self.directory / "1"
         self.on_docker = on_docker
@@ -65,20 +91,7 @@ class ServedLab(Lab):
 
     def connect(self, port, kind=socket.SOCK_STREAM):
         """To a published port, from elsewhere on the lab's network."""
-        def make():
-            with open(f"/run/netns/lab-{self.name}") as namespace:
-                assert ctypes.CDLL(None).setns(namespace.fileno(), 0) == 0
-            return socket.socket(socket.AF_INET, kind)
-
-        with concurrent.futures.ThreadPoolExecutor(1) as thread:
-            connection = thread.submit(make).result()
-        connection.settimeout(60)
-        try:
-            connection.connect((ADDRESS, port))
-        except OSError:
-            connection.close()
-            raise
-        return connection
+        return connect_in(self, (ADDRESS, port), kind)
 
     def socket(self, node=1):
         runtime = "docker.sock" if self.on_docker else "data/podman.sock"
@@ -147,3 +160,33 @@ class Server:
             except ConnectionResetError:
                 pass
         return answer
+
+
+class PlainServer(Server):
+    """With a Podman of its own, as in a CI container. Of the lab it has only the network."""
+
+    list = Lab.list
+
+    def __init__(self, berth, lab):
+        super().__init__(berth, lab)
+        self.environment = lab.environment
+        self.arguments = ["serve", "--data", self.data]
+        self.prefix += ["setpriv", "--bounding-set", "-sys_resource"]
+        berth.write(".config/containers/registries.conf",
+                    f'[[registry]]\nlocation = "{REGISTRY}"\ninsecure = true\n')
+        # So that a look-up of a name without a registry ends inside the lab, at a closed port.
+        berth.environment.update(https_proxy="http://192.0.2.1:9", no_proxy="192.0.2.1")
+
+    def host(self, node=1):
+        return self.address if node else f"unix://{self.data}/podman.sock"
+
+    def docker(self, *arguments, **options):
+        return Lab.docker(self, *arguments, node=0, **options)
+
+    def close(self):
+        try:
+            if self.process and self.process.returncode is None:
+                self.stop()
+        finally:
+            subprocess.run(["umount", "-q", self.data / "podman/storage/overlay"])
+            self.scratch.cleanup()

@@ -30,7 +30,7 @@ static void a_taken_port_is_excused_only_while_a_service_waits_for_it(void)
     json_auto_t *ports = ports_held_by(other_program);
     const json_t *port = json_array_get(ports, 0);
     Loop *loop = loop_new(count_notice, &warnings);
-    Balancer *balancer = balancer_new(loop);
+    Balancer *balancer = balancer_new(loop, 1024);
     g_assert_false(balancer_can_publish(balancer, port, NULL));
 
     balancer_publish(balancer, "web", ports);

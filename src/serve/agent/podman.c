@@ -1,7 +1,9 @@
 #include "serve/agent/podman.h"
 
+#include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "serve/agent/podman_helpers.h"
 #include "serve/loop/socket.h"
 #include "serve/loop/timer.h"
 
@@ -16,9 +18,14 @@
 #define STOP_TIMEOUT (10 * SECOND)
 #define POLL_INTERVAL (20 * MILLISECOND)
 
+/* Inside the directory in memory. */
+#define RUN_ROOT "/run"
+#define TMP_DIR "/tmp"
+
 struct Podman {
     Loop *loop;
-    char **arguments, **environment;
+    const DataDir *data_dir;
+    char **environment;
     char *socket, *log;
     GPid pid; /* 0 while there is none */
     struct event *child_signal;
@@ -28,18 +35,19 @@ struct Podman {
 static void add_path_option(GStrvBuilder *arguments, const char *option, const char *parent,
                             const char *name)
 {
-    g_autofree char *text = g_strconcat(option, "=", parent, name, NULL);
+    g_autofree char *text = g_strconcat(parent, name, NULL);
+    g_strv_builder_add(arguments, option);
     g_strv_builder_add(arguments, text);
 }
 
-static char **make_arguments(const DataDir *data_dir, const char *socket)
+static char **make_arguments(const DataDir *data_dir, const char *const *command)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     g_strv_builder_add(arguments, "podman");
     add_path_option(arguments, "--root", data_dir->path, "/podman/storage");
     add_path_option(arguments, "--network-config-dir", data_dir->path, "/podman/networks");
-    add_path_option(arguments, "--runroot", data_dir->tmpfs, "/run");
-    add_path_option(arguments, "--tmpdir", data_dir->tmpfs, "/tmp");
+    add_path_option(arguments, "--runroot", data_dir->tmpfs, RUN_ROOT);
+    add_path_option(arguments, "--tmpdir", data_dir->tmpfs, TMP_DIR);
     g_strv_builder_add(arguments, "--events-backend=file");
     g_strv_builder_add(arguments, "--network-backend=netavark"); /* the one with DNS built in */
     if (!g_file_test("/run/systemd/system", G_FILE_TEST_IS_DIR))
@@ -49,9 +57,8 @@ static char **make_arguments(const DataDir *data_dir, const char *socket)
     if (runc && g_file_test("/sys/fs/cgroup/unified", G_FILE_TEST_IS_DIR))
         add_path_option(arguments, "--runtime", runc, "");
 
-    g_autofree char *address = g_strconcat("unix://", socket, NULL);
-    for (const char *const *word = WORDS("system", "service", "--time=0", address); *word; word++)
-        g_strv_builder_add(arguments, *word);
+    for (; *command; command++)
+        g_strv_builder_add(arguments, *command);
     return g_strv_builder_end(arguments);
 }
 
@@ -81,13 +88,22 @@ static bool spawn(Podman *podman, int log_flags, GError **error)
     g_autoptr(GError) cause = NULL;
     GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL;
-    g_spawn_async_with_fds("/", podman->arguments, podman->environment, flags, set_up_child, NULL,
+    g_autofree char *address = g_strconcat("unix://", podman->socket, NULL);
+    g_auto(GStrv) arguments =
+        make_arguments(podman->data_dir, WORDS("system", "service", "--time=0", address));
+    g_spawn_async_with_fds("/", arguments, podman->environment, flags, set_up_child, NULL,
                            &podman->pid, -1, -1, log, &cause);
     if (log >= 0)
         close(log);
     return !cause || fail_as(error, ERROR_NOT_FOUND, DIAGNOSIS(.remedy = REMEDY_NAME_RUNTIME),
                              "cannot start Podman (%s); install podman, netavark and aardvark-dns",
                              cause->message);
+}
+
+/* Without root, the service is a second process in the group, which may outlive the first. */
+static void signal_group(pid_t leader, int number)
+{
+    kill(-leader, number);
 }
 
 static bool has_ended(Podman *podman)
@@ -141,8 +157,10 @@ static void restart(void *data)
 static void on_child_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED short what, void *data)
 {
     Podman *podman = data;
-    if (!podman->pid || !has_ended(podman))
+    pid_t leader = podman->pid;
+    if (!leader || !has_ended(podman))
         return;
+    signal_group(leader, SIGKILL);
     loop_warn(podman->loop, "Podman has ended, and is started again; see %s", podman->log);
     timer_set(podman->restart_timer, SECOND);
 }
@@ -152,18 +170,21 @@ Podman *podman_start(Loop *loop, const DataDir *data_dir, const Cancel *cancel, 
     g_autoptr(Podman) podman = g_new(Podman, 1);
     *podman = (Podman){
         .loop = loop,
+        .data_dir = data_dir,
         .environment = make_environment(),
         .socket = g_build_filename(data_dir->path, "podman.sock", NULL),
         .log = g_build_filename(data_dir->path, "podman.log", NULL),
         .child_signal = evsignal_new(loop->base, SIGCHLD, on_child_signal, podman),
         .restart_timer = timer_new(loop, restart, podman),
     };
-    podman->arguments = make_arguments(data_dir, podman->socket);
     event_add(podman->child_signal, NULL);
     if (!socket_check_length(podman->socket, error))
         return NULL;
 
-    /* After a crash the old Podman may still be exiting, and would remove the new socket. */
+    /* After a crash the old Podman may still be there, and would remove the new socket. */
+    pid_t old = socket_find_listener(podman->socket);
+    if (old)
+        kill(old, SIGTERM);
     for (int64_t deadline = clock_now() + STOP_TIMEOUT;
          socket_is_listening(podman->socket, NULL) && sleep_briefly(deadline);)
         continue;
@@ -172,18 +193,47 @@ Podman *podman_start(Loop *loop, const DataDir *data_dir, const Cancel *cancel, 
                : NULL;
 }
 
+static void stop_service(Podman *podman)
+{
+    if (!has_ended(podman))
+        signal_group(podman->pid, SIGTERM);
+    for (int64_t deadline = clock_now() + STOP_TIMEOUT; !has_ended(podman);)
+        if (!sleep_briefly(deadline))
+            signal_group(podman->pid, SIGKILL);
+}
+
+static bool run_command(const Podman *podman, const char *const *words, GError **error)
+{
+    g_auto(GStrv) arguments = make_arguments(podman->data_dir, words);
+    const Command command = {(const char *const *)arguments, NULL, START_TIMEOUT,
+                             podman->environment};
+    g_auto(ProcessResult) result = {0};
+    return process_run(&command, &result, error) &&
+           (result.succeeded ||
+            fail(error, ERROR_REFUSED, "podman %s: %s", *words, g_strstrip(result.err->str)));
+}
+
+bool podman_shut_down(Podman *podman, GError **error)
+{
+    stop_service(podman);
+    if (!run_command(podman, WORDS("stop", "--all"), error))
+        return false;
+    g_autofree char *run_root = g_strconcat(podman->data_dir->tmpfs, RUN_ROOT, NULL);
+    for (int64_t deadline = clock_now() + STOP_TIMEOUT; podman_helpers_end(run_root);)
+        if (!sleep_briefly(deadline))
+            return fail(error, ERROR_TIMED_OUT, "Podman is still cleaning up after a container");
+    g_autofree char *tmp_dir = g_strconcat(podman->data_dir->tmpfs, TMP_DIR, NULL);
+    podman_helpers_end_pause(tmp_dir);
+    return true;
+}
+
 void podman_free(Podman *podman)
 {
     if (!podman)
         return;
-    if (!has_ended(podman))
-        kill(podman->pid, SIGTERM);
-    for (int64_t deadline = clock_now() + STOP_TIMEOUT; !has_ended(podman);)
-        if (!sleep_briefly(deadline))
-            kill(podman->pid, SIGKILL);
+    stop_service(podman);
     event_free(podman->child_signal);
     timer_free(podman->restart_timer);
-    g_strfreev(podman->arguments);
     g_strfreev(podman->environment);
     g_free(podman->socket);
     g_free(podman->log);

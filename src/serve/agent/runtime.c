@@ -1,40 +1,50 @@
 #include "serve/agent/runtime.h"
 
 #include "base/text.h"
+#include "serve/loop/socket.h"
 
 #include <sys/resource.h>
 
 enum { CONCURRENT_STARTS = 8 };
 
-json_t *runtime_raise_limits(void)
+/* What Podman gives each container, whether or not it can. */
+#define PODMAN_DEFAULT_ULIMIT ((rlim_t)1 << 20)
+
+/*
+ * Without CAP_SYS_RESOURCE, no container starts with a limit above Podman's own. Those are read
+ * from its process, because it lowers that on processes to kernel.pid_max.
+ */
+static json_t *find_default_ulimits(const char *socket)
 {
     static const struct {
         const char *name;
         unsigned resource;
-        rlim_t wanted;
-    } limits[] = {{"nofile", RLIMIT_NOFILE, 1 << 20}, {"nproc", RLIMIT_NPROC, 1 << 22}};
+    } limits[] = {{"nofile", RLIMIT_NOFILE}, {"nproc", RLIMIT_NPROC}};
 
-    json_t *lowered = json_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
-        struct rlimit own = {0};
-        getrlimit(limits[i].resource, &own);
-        rlim_t wanted = MAX(own.rlim_max, limits[i].wanted);
-        if (setrlimit(limits[i].resource, &(struct rlimit){wanted, wanted}) == 0)
-            continue;
-        setrlimit(limits[i].resource, &(struct rlimit){own.rlim_max, own.rlim_max});
-        json_array_append_new(lowered, json_pack("{sssIsI}", "Name", limits[i].name, "Soft",
-                                                 (json_int_t)own.rlim_max, "Hard",
-                                                 (json_int_t)own.rlim_max));
+    json_t *ulimits = json_array();
+    pid_t podman = socket_find_listener(socket);
+    for (size_t i = 0; podman && i < G_N_ELEMENTS(limits); i++) {
+        struct rlimit own;
+        if (prlimit(podman, limits[i].resource, NULL, &own) == 0 &&
+            own.rlim_max < PODMAN_DEFAULT_ULIMIT)
+            json_array_append_new(ulimits, json_pack("{sssIsI}", "Name", limits[i].name, "Soft",
+                                                     (json_int_t)own.rlim_max, "Hard",
+                                                     (json_int_t)own.rlim_max));
     }
-    return lowered;
+    return ulimits;
 }
 
-Runtime *runtime_new(const char *socket, const char *swarm_id, const char *files, json_t *ulimits,
-                     GError **error)
+Runtime *runtime_new(const RuntimeSettings *settings, GError **error)
 {
     g_autoptr(Runtime) runtime = g_new(Runtime, 1);
-    *runtime = (Runtime){g_strconcat("unix://", socket, NULL), g_strdup(swarm_id), g_strdup(files),
-                         .ulimits = json_incref(ulimits), .start_slots = g_async_queue_new()};
+    *runtime = (Runtime){
+        .socket = g_strdup(settings->socket),
+        .address = g_strconcat("unix://", settings->socket, NULL),
+        .swarm_id = g_strdup(settings->swarm_id),
+        .files = g_strdup(settings->files),
+        .server_socket = g_strdup(settings->server_socket),
+        .start_slots = g_async_queue_new(),
+    };
     g_mutex_init(&runtime->networks);
     for (int i = 0; i < CONCURRENT_STARTS; i++)
         g_async_queue_push(runtime->start_slots, runtime);
@@ -45,10 +55,13 @@ Runtime *runtime_new(const char *socket, const char *swarm_id, const char *files
         g_prefix_error(error, "there is nothing to run containers: ");
         return NULL;
     }
+    runtime->api = engine_api(engine);
     runtime->is_podman = json_at(runtime->info, "BuildahVersion");
     runtime->is_rootless =
         json_flag(runtime->info, "Rootless") ||
         json_has_text(json_at(runtime->info, "SecurityOptions"), "name=rootless");
+    if (runtime->is_podman)
+        runtime->ulimits = find_default_ulimits(runtime->socket);
     return g_steal_pointer(&runtime);
 }
 
@@ -56,7 +69,9 @@ void runtime_free(Runtime *runtime)
 {
     if (!runtime)
         return;
+    g_free(runtime->socket);
     g_free(runtime->address);
+    g_free(runtime->server_socket);
     g_free(runtime->swarm_id);
     g_free(runtime->files);
     json_decref(runtime->info);
@@ -104,9 +119,4 @@ char *runtime_filter(const Runtime *runtime, const char *also)
     g_autofree char *text = json_format(filters, JSON_COMPACT);
     g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
     return g_strconcat("filters=", escaped, NULL);
-}
-
-char *runtime_network_name(const char *id)
-{
-    return g_strconcat("berth-", id, NULL);
 }

@@ -106,20 +106,8 @@ static void add_security(const json_t *privileges, json_t *host)
     }
 }
 
-static bool has_ulimit(const json_t *ulimits, const char *name)
-{
-    JSON_EACH (ulimit, ulimits)
-        if (json_text_is(ulimit, "Name", name))
-            return true;
-    return false;
-}
-
 static void adapt_to_runtime(const Runtime *runtime, const json_t *image, json_t *body)
 {
-    json_t *ulimits = json_ensure_array(json_at(body, "HostConfig"), "Ulimits");
-    JSON_EACH (ulimit, runtime->ulimits)
-        if (!has_ulimit(ulimits, json_text(ulimit, "Name")))
-            json_array_append_new(ulimits, json_deep_copy(ulimit));
     if (json_at(image, "Config.Healthcheck"))
         json_put(body, "Healthcheck", json_pack("{s[s]}", "Test", "NONE"));
     /* Podman has one driver that writes files, and its default is the journal. */
@@ -144,8 +132,9 @@ bool task_run_create(const TaskRun *run, const json_t *image, GError **error)
     add_hosts(container, host);
     add_security(json_at(container, "Privileges"), host);
     adapt_to_runtime(run->runtime, image, body);
-    return task_run_add_networks(run, body, error) &&
-           task_run_add_mounts(run, json_at(container, "Mounts"), body, error) &&
+    json_put(host, "Mounts", json_incref(json_at(container, "Mounts")));
+    runtime_adapt_host_config(run->runtime, host);
+    return task_run_add_networks(run, body, error) && task_run_adapt_mounts(run, host, error) &&
            task_run_add_files(run, image, body, error) &&
            runtime_do(run->engine, "POST", body, error, "/containers/create?name=%s", run->name);
 }

@@ -2,20 +2,7 @@
 #include "serve/agent/task_run_internal.h"
 
 #include "docker/pull.h"
-#include "image/reference.h"
 #include "swarm/spec/platform_list.h"
-
-json_t *task_run_inspect_image(const TaskRun *run, const char *reference, GError **error)
-{
-    /* Podman's Docker-compatible API leaves out an image's health check. */
-    g_autofree char *path =
-        engine_path(run->runtime->is_podman ? "libpod/images" : "images", reference, "/json");
-    json_t *image = engine_call(run->engine, &(EngineRequest){.path = path}, error);
-    json_t *check = json_at(image, "Healthcheck") ?: json_at(image, "HealthCheck");
-    if (check)
-        json_put(image, "Config.Healthcheck", json_incref(check));
-    return image;
-}
 
 /* A runtime pulls an image for another CPU without error, and may even emulate that CPU. */
 static bool check_platform(const TaskRun *run, const json_t *image, GError **error)
@@ -35,29 +22,33 @@ static bool check_platform(const TaskRun *run, const json_t *image, GError **err
                 json_text(image, "Os"), json_text(image, "Architecture"), cpu);
 }
 
+/* An image that no registry has is pinned to its ID: see api/distribution.c. */
+static json_t *find_pinned(const TaskRun *run, const char *name, const char *digest)
+{
+    return runtime_inspect_image(run->runtime, run->engine, name, NULL)
+               ?: runtime_inspect_image(run->runtime, run->engine, digest, NULL);
+}
+
 json_t *task_run_get_image(const TaskRun *run, GError **error)
 {
     const char *written = json_text(run->spec, PATH_IMAGE);
     g_autoptr(Image) wanted = image_parse(written, error);
     if (!wanted)
         return NULL;
-    g_autofree char *full =
-        g_strconcat(wanted->registry, "/", wanted->path, wanted->digest ? "@" : ":",
-                    wanted->digest ?: wanted->tag, NULL);
+    g_autofree char *full = runtime_image_name(wanted, wanted->digest);
 
     /* A tag may have moved, so pull it. If that fails, it may be an image built locally. */
     g_autoptr(GError) pull_error = NULL;
     g_autoptr(GError) inspect_error = NULL;
-    json_auto_t *image = wanted->digest ? task_run_inspect_image(run, full, NULL) : NULL;
+    json_auto_t *image = wanted->digest ? find_pinned(run, full, wanted->digest) : NULL;
     if (!image) {
         const Pull pull = {full, .registry_auth = run->assignment->registry_auth,
                            .stop = &run->stop};
         engine_pull(run->engine, &pull, &pull_error);
-        image = task_run_inspect_image(run, full, &inspect_error);
+        image = runtime_inspect_image(run->runtime, run->engine, full, &inspect_error);
     }
-    /* Podman names local builds "localhost/...", so try the name as it was written. */
     if (!image && !wanted->digest)
-        image = task_run_inspect_image(run, written, NULL);
+        image = runtime_find_tag(run->runtime, run->engine, wanted);
     if (image)
         return check_platform(run, image, error) ? g_steal_pointer(&image) : NULL;
     fail(error, (ErrorCode)inspect_error->code, "No such image: %s: %s", written,

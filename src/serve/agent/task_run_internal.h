@@ -27,9 +27,6 @@ bool task_run_stream(const TaskRun *run, EngineRequest request, int64_t deadline
 /* Pulls the task's image if necessary, and checks that it is for this machine's CPU. */
 json_t *task_run_get_image(const TaskRun *run, GError **error);
 
-/* Inspects a local image by name or ID. */
-json_t *task_run_inspect_image(const TaskRun *run, const char *reference, GError **error);
-
 /* task_run_container.c */
 
 /* Makes the container, and all that it needs. */
@@ -51,8 +48,11 @@ void task_run_report_addresses(const TaskRun *run, const json_t *container, json
 
 /* task_run_mounts.c */
 
-/* Adds `mounts` to a container's `body`. */
-bool task_run_add_mounts(const TaskRun *run, const json_t *mounts, json_t *body, GError **error);
+/* Rewrites the Mounts of a container's HostConfig as the runtime needs them. */
+bool task_run_adapt_mounts(const TaskRun *run, json_t *host, GError **error);
+
+/* Whether the task gets the server's socket. */
+bool task_run_mounts_socket(const TaskRun *run);
 
 /* task_run_files.c */
 

@@ -39,13 +39,22 @@ static bool add_podman_mount(const TaskRun *run, json_t *mount, json_t *host, GE
     return true;
 }
 
-bool task_run_add_mounts(const TaskRun *run, const json_t *mounts, json_t *body, GError **error)
+bool task_run_adapt_mounts(const TaskRun *run, json_t *host, GError **error)
 {
-    json_t *host = json_at(body, "HostConfig");
     if (!run->runtime->is_podman)
-        json_put(host, "Mounts", json_deep_copy(mounts));
-    JSON_EACH (mount, run->runtime->is_podman ? mounts : NULL)
+        return true;
+    json_auto_t *mounts = json_incref(json_at(host, "Mounts"));
+    json_put(host, "Mounts", NULL);
+    JSON_EACH (mount, mounts)
         if (!add_podman_mount(run, mount, host, error))
             return false;
     return true;
+}
+
+bool task_run_mounts_socket(const TaskRun *run)
+{
+    JSON_EACH (mount, json_at(run->spec, PATH_MOUNTS))
+        if (runtime_is_docker_socket(json_text(mount, "Source")))
+            return true;
+    return false;
 }

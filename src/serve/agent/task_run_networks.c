@@ -1,4 +1,4 @@
-/* What a container is attached to: networks and ports. A network is made at its first use. */
+/* What a container is attached to: networks and ports. */
 #include "serve/agent/task_run_internal.h"
 
 #include "base/each.h"
@@ -11,27 +11,6 @@
 static bool is_ingress(const json_t *port)
 {
     return json_text_is(port, "PublishMode", "ingress");
-}
-
-/* Unless a subnet is asked for, the runtime chooses: it knows the machine's routes. */
-static bool ensure_network(const TaskRun *run, const AssignedNetwork *network, GError **error)
-{
-    g_autofree char *name = runtime_network_name(network->id);
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&run->runtime->networks);
-    if (runtime_do(run->engine, NULL, NULL, NULL, "/networks/%s", name))
-        return true;
-    const json_t *spec = network->spec;
-    json_auto_t *body = json_pack(
-        "{sssssbsbsbs{ssss}s{sO*}}", "Name", name, "Driver", "bridge", "CheckDuplicate", true,
-        "Internal", json_flag(spec, "Internal"), "EnableIPv6", json_flag(spec, "EnableIPv6"),
-        "Labels", LABEL_SERVE, run->runtime->swarm_id, LABEL_NETWORK_ID, network->id, "Options",
-        run->runtime->is_podman ? "mtu" : NETWORK_OPTION_MTU,
-        json_object_get(json_at(spec, "Options"), NETWORK_OPTION_MTU));
-    json_put(body, "IPAM.Config", json_incref(json_at(spec, "IPAM.Config")));
-    if (runtime_do(run->engine, "POST", body, error, "/networks/create"))
-        return true;
-    g_prefix_error(error, "cannot make the network %s: ", json_text(network->spec, "Name"));
-    return false;
 }
 
 static void add_ports(const TaskRun *run, json_t *body)
@@ -81,7 +60,8 @@ bool task_run_add_networks(const TaskRun *run, json_t *body, GError **error)
              json_pack("{so}", name, describe_endpoint(first)));
     add_ports(run, body);
     EACH (const AssignedNetwork, network, networks)
-        if (!check_name_servers(run, network, error) || !ensure_network(run, network, error))
+        if (!check_name_servers(run, network, error) ||
+            !runtime_ensure_network(run->runtime, run->engine, network->id, network->spec, error))
             return false;
     return true;
 }

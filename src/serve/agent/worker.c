@@ -23,7 +23,9 @@ struct Worker {
     TaskRun run;
     json_t *image;
     Health health;
-    bool has_run, watching, reported_running, stopped;
+    json_t *watched; /* the container, as it was when it was first seen running */
+    bool has_started, has_run, reported_running, stopped;
+    const char *fault;        /* why the worker gave up on a running container, or NULL */
     GError *step_error;       /* the runtime has refused a step */
     bool error_had_container; /* the container existed at that time */
 };
@@ -94,6 +96,8 @@ static int64_t grace_of(const Worker *worker)
 static bool finish_exited(const Worker *worker, const json_t *container)
 {
     int64_t code = json_int(container, "State.ExitCode");
+    if (worker->fault)
+        return finish_task(worker, "failed", container, worker->fault);
     /* A check also fails if the container ends by itself meanwhile. */
     bool unhealthy = worker->stopped && worker->health.state == HEALTH_UNHEALTHY;
     /* A worker from before a crash may have stopped it. */
@@ -115,7 +119,7 @@ static bool finish_exited(const Worker *worker, const json_t *container)
 
 static void stop_container(Worker *worker, const json_t *container)
 {
-    if (worker->reported_running && worker->health.state == HEALTH_UNHEALTHY)
+    if (worker->reported_running && (worker->fault || worker->health.state == HEALTH_UNHEALTHY))
         send_report(worker, "running", report_new(container)); /* without its ports */
     worker->reported_running = false;
     worker->stopped = true;
@@ -127,20 +131,35 @@ static void stop_container(Worker *worker, const json_t *container)
         sleep_or_wake(worker, SECOND);
 }
 
-static void watch(Worker *worker, const json_t *container)
+static const char *find_fault(const Worker *worker, const json_t *container)
+{
+    /* A mount keeps the socket that was there when the container started. */
+    if (!worker->has_started && task_run_mounts_socket(&worker->run))
+        return "task: berth serve was restarted, and has a new socket";
+    /* Its address, ports and health are no longer those that were reported. */
+    if (worker->watched && !json_same(json_at(worker->watched, "State.StartedAt"),
+                                      json_at(container, "State.StartedAt")))
+        return "task: its container was restarted by hand";
+    return NULL;
+}
+
+static void watch(Worker *worker, json_t *container)
 {
     TaskRun *run = &worker->run;
     bool was_healthy = json_text_is(worker->assignment->task, "State", "running");
     worker->has_run = true;
-    if (cancel_requested(&run->stop) || worker->health.state == HEALTH_UNHEALTHY) {
+    if (!worker->fault && !cancel_requested(&run->stop))
+        worker->fault = find_fault(worker, container);
+    if (cancel_requested(&run->stop) || worker->fault || worker->health.state == HEALTH_UNHEALTHY) {
         stop_container(worker, container);
         return;
     }
-    if (!worker->watching) {
-        worker->image =
-            worker->image ?: task_run_inspect_image(run, json_text(container, "Image"), NULL);
+    if (!worker->watched) {
+        worker->image = worker->image
+                            ?: runtime_inspect_image(run->runtime, run->engine,
+                                                     json_text(container, "Image"), NULL);
         worker->health = health_new(run, worker->image, was_healthy);
-        worker->watching = true;
+        worker->watched = json_incref(container);
     }
     if (worker->health.state == HEALTH_HEALTHY && !worker->reported_running) {
         json_t *report = report_new(container);
@@ -173,6 +192,7 @@ static bool bring_up(Worker *worker, const json_t *container, GError **error)
         return true;
     }
     send_report(worker, "starting", container ? report_new(container) : NULL);
+    worker->has_started = true;
     void *slot = g_async_queue_pop(run->runtime->start_slots);
     bool done = cancel_requested(&run->stop) ||
                 (container ? task_run_join_networks(run, container, error) &&
@@ -191,6 +211,10 @@ static bool is_connection_error(const GError *error)
 /* An error fails the task only after the next inspection, which may show that the step worked. */
 static bool step_before_start(Worker *worker, const json_t *container)
 {
+    /* If it was renamed, it still runs. */
+    if (!container && worker->watched)
+        runtime_do(worker->run.engine, "DELETE", NULL, NULL, "/containers/%s?force=1&v=1",
+                   json_text(worker->watched, "Id"));
     if (worker->has_run && !worker->stopped)
         return finish_task(worker, "failed", container,
                            container ? "task: the machine has restarted"
@@ -249,6 +273,7 @@ static void end(void *data)
     worker->observer.on_end(worker->observer.data);
     assignment_free(worker->assignment);
     json_decref(worker->image);
+    json_decref(worker->watched);
     json_decref(worker->health.command);
     g_clear_error(&worker->step_error);
     g_async_queue_unref(worker->wakeups);

@@ -1,13 +1,20 @@
-/* An image's digest and platforms, from its registry. */
+/*
+ * An image's digest and platforms, from its registry.
+ *
+ * If that gives none, an image that the runtime has under the tag is described, with its ID as the
+ * digest. So a service is pinned to one build, and the next build is a change.
+ */
 #include "serve/api/internal.h"
 
 #include "image/registry.h"
+#include "swarm/spec/service.h"
 
 #define PODMAN_CERTIFICATES "/etc/containers/certs.d"
 
 typedef struct {
     char *image;
     char *registry_auth; /* may be NULL */
+    json_t *pins;        /* as keys, the digests that services have for this tag */
 } Lookup;
 
 static void lookup_free(void *data)
@@ -15,6 +22,7 @@ static void lookup_free(void *data)
     Lookup *lookup = data;
     g_free(lookup->image);
     g_free(lookup->registry_auth);
+    json_decref(lookup->pins);
     g_free(lookup);
 }
 
@@ -63,16 +71,61 @@ static json_t *ask_docker(const Runtime *runtime, const Lookup *lookup, const Ca
     return engine ? engine_call(engine, &request, error) : NULL;
 }
 
+/* While a registry is down, an old copy of its tag must not replace what a service has from it. */
+static bool runs_from_registry(const Runtime *runtime, Engine *engine, const Lookup *lookup,
+                               const Image *image, const char *local_id)
+{
+    JSON_EACH_MEMBER (digest, value, lookup->pins) {
+        g_autofree char *name = runtime_image_name(image, digest);
+        if (!g_str_equal(digest, local_id) &&
+            runtime_succeeded(runtime_inspect_image(runtime, engine, name, NULL)))
+            return true;
+    }
+    return false;
+}
+
+static json_t *describe_local(const Runtime *runtime, const Lookup *lookup, const Cancel *cancel)
+{
+    g_autoptr(Image) image = image_parse(lookup->image, NULL);
+    g_autoptr(Engine) engine = runtime_connect(runtime, RUNTIME_TIMEOUT, cancel, NULL);
+    if (!engine)
+        return NULL;
+    json_auto_t *local = image->digest ? runtime_inspect_image(runtime, engine, image->digest, NULL)
+                                       : runtime_find_tag(runtime, engine, image);
+    const char *id = json_text(local, "Id");
+    g_autofree char *digest = g_strconcat(strchr(id, ':') ? "" : "sha256:", id, NULL);
+    if (!local || runs_from_registry(runtime, engine, lookup, image, digest))
+        return NULL;
+    return json_pack("{s{sssssi}s[{ssssss*}]}", "Descriptor", "mediaType",
+                     "application/vnd.oci.image.config.v1+json", "digest", digest, "size", 0,
+                     "Platforms", "os", json_text(local, "Os"), "architecture",
+                     json_text(local, "Architecture"), "variant",
+                     json_text_or(local, "Variant", NULL));
+}
+
 static void look_up(const Runtime *runtime, const void *input, Connection *connection)
 {
     g_autoptr(GError) error = NULL;
     json_t *body = (runtime->is_podman ? ask_registry : ask_docker)(runtime, input,
                                                                     connection->closing, &error);
+    body = body ?: describe_local(runtime, input, connection->closing);
     int status = body                             ? 200
                  : error->code == ERROR_NOT_FOUND ? 404
                  : error->code == ERROR_REFUSED   ? 401
                                                   : 500;
     connection_reply(connection, status, body ?: connection_error_body(error->message));
+}
+
+static json_t *find_pins(const Manager *manager, const char *reference)
+{
+    json_t *pins = json_object();
+    json_auto_t *services = manager_select(manager, "services", NULL, NULL);
+    JSON_EACH (service, services) {
+        const char *image = json_text(service, "Spec." PATH_IMAGE), *at = strchr(image, '@');
+        if (at && image_came_from(image, reference))
+            json_object_set(pins, at + 1, json_true());
+    }
+    return pins;
 }
 
 bool distribution_get(ApiCall *call)
@@ -83,7 +136,8 @@ bool distribution_get(ApiCall *call)
         return refuse_invalid(&call->refusal, "", "%s", error->message);
     const char *auth = call->request->registry_auth;
     Lookup *lookup = g_new(Lookup, 1);
-    *lookup = (Lookup){g_strdup(call->reference), auth && *auth ? g_strdup(auth) : NULL};
+    *lookup = (Lookup){g_strdup(call->reference), auth && *auth ? g_strdup(auth) : NULL,
+                       find_pins(call->manager, call->reference)};
     call->response->async_handler = look_up;
     call->response->input = lookup;
     call->response->free_input = lookup_free;

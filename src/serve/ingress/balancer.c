@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define RETRY_INTERVAL (2 * SECOND)
+#define WARNING_INTERVAL (10 * MINUTE)
 
 static void ingress_port_free(void *data)
 {
@@ -97,11 +98,13 @@ static void sync_ports(void *data)
         }
 }
 
-Balancer *balancer_new(Loop *loop)
+Balancer *balancer_new(Loop *loop, size_t descriptors)
 {
     Balancer *balancer = g_new(Balancer, 1);
     *balancer = (Balancer){
         .loop = loop,
+        /* Two for a TCP connection, and one for a UDP client. */
+        .max_clients = (unsigned)MIN(MAX_INGRESS_CLIENTS, descriptors / 3),
         .wanted = json_object(),
         .replicas = json_object(),
         .ports = port_table_new(),
@@ -166,6 +169,17 @@ void balancer_set_replica(Balancer *balancer, const char *service_id, const char
 bool balancer_has_connections(const Balancer *balancer, const char *task_id)
 {
     return tcp_has_connections(balancer, task_id);
+}
+
+bool balancer_has_room(Balancer *balancer, unsigned count, const char *protocol)
+{
+    if (count >= balancer->max_clients && clock_now() >= balancer->next_warning) {
+        balancer->next_warning = clock_now() + WARNING_INTERVAL;
+        loop_warn(balancer->loop,
+                  "ingress has its limit of %u %s clients, and takes no more until one leaves",
+                  balancer->max_clients, protocol);
+    }
+    return count < balancer->max_clients;
 }
 
 GArray *balancer_replicas(const Balancer *balancer, const char *service_id, const char *target)

@@ -11,7 +11,11 @@
 
 typedef struct Balancer Balancer;
 
-Balancer *balancer_new(Loop *loop);
+/* The most TCP connections of all ports together, and the most UDP clients. */
+enum { MAX_INGRESS_CLIENTS = 4096 };
+
+/* It takes fewer clients if they would need more than `descriptors`. */
+Balancer *balancer_new(Loop *loop, size_t descriptors);
 void balancer_free(Balancer *balancer);
 
 /* Makes a service's ingress ports those of `ports`, an Endpoint's list or NULL. */

@@ -21,6 +21,9 @@ struct Balancer {
     json_t *unbound;   /* as keys, the wanted ports that could not be opened */
     Timer *retry;
     GHashTable *relays; /* the TCP connections, which stay open if their port is closed */
+    unsigned flows;     /* the UDP clients of all ports */
+    unsigned max_clients;
+    int64_t next_warning; /* the earliest time for another, about that limit */
 };
 
 typedef struct {
@@ -30,6 +33,9 @@ typedef struct {
 
 /* The replicas that serve `target`, oldest first. Valid until balancer_set_replica(). */
 GArray *balancer_replicas(const Balancer *balancer, const char *service_id, const char *target);
+
+/* Whether there is room for one more than `count` clients. It warns now and then if not. */
+bool balancer_has_room(Balancer *balancer, unsigned count, const char *protocol);
 
 /* In tcp.c and udp.c. The port takes over `fd`. */
 void tcp_listen(IngressPort *ingress, int fd);

@@ -1,28 +1,34 @@
-/* TCP through an ingress port. Bytes are copied unchanged, no faster than the receiver reads. */
+/*
+ * TCP through an ingress port.
+ *
+ * Bytes leave the sender's socket only once the receiver's has taken them. So a connection has no
+ * buffer here, and a client that does not read costs this process no memory.
+ */
 #include "serve/ingress/internal.h"
 
 #include "serve/loop/socket.h"
 
-#include <event2/buffer.h>
-#include <event2/bufferevent.h>
+#include <errno.h>
 #include <netinet/tcp.h>
+#include <unistd.h>
 
 #define CONNECT_TIMEOUT (5 * SECOND)
-#define BUFFER_LIMIT ((size_t)(256 * KIB))
+
+/* The most that is copied at a time, and about the most that waits in the kernel to be sent. */
+enum { PIECE_SIZE = 64 * KIB, UNSENT_LIMIT = 128 * KIB };
 
 typedef struct Relay Relay;
 
-typedef struct End {
+/* Each ends separately, as a client may finish sending long before its answer comes. */
+typedef struct {
     Relay *relay;
-    struct End *peer;
-    struct bufferevent *stream;
-    bool read_closed;  /* nothing more comes from it */
-    bool write_closed; /* nothing more goes to it */
-} End;
+    int from, to;
+    struct event *event; /* waits for one of the two; NULL once the direction has ended */
+} Direction;
 
 struct Relay {
     Balancer *balancer;
-    End client, replica;
+    Direction request, response;
     char *service_id, *target, *task_id;
     unsigned round_robin, attempts;
 };
@@ -30,81 +36,80 @@ struct Relay {
 static void relay_free(Relay *relay)
 {
     g_hash_table_remove(relay->balancer->relays, relay);
-    bufferevent_free(relay->client.stream);
-    g_clear_pointer(&relay->replica.stream, bufferevent_free);
+    g_clear_pointer(&relay->request.event, event_free);
+    g_clear_pointer(&relay->response.event, event_free);
+    close(relay->request.from);
+    if (relay->request.to >= 0)
+        close(relay->request.to);
     g_free(relay->service_id);
     g_free(relay->target);
     g_free(relay->task_id);
     g_free(relay);
 }
 
-static size_t unsent(const End *end)
+static void end_direction(Direction *direction)
 {
-    return evbuffer_get_length(bufferevent_get_output(end->stream));
+    shutdown(direction->to, SHUT_WR);
+    g_clear_pointer(&direction->event, event_free);
+    if (!direction->relay->request.event && !direction->relay->response.event)
+        relay_free(direction->relay);
 }
 
-/* Each direction is closed separately, as a client may finish sending long before its answer comes.
- */
-static void propagate_close(Relay *relay)
+static void copy(int fd, short what, void *data);
+
+static void wait_for(Direction *direction, short what)
 {
-    End *const ends[] = {&relay->client, &relay->replica};
-    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
-        if (!ends[i]->write_closed && ends[i]->peer->read_closed && !unsent(ends[i])) {
-            shutdown(bufferevent_getfd(ends[i]->stream), SHUT_WR);
-            ends[i]->write_closed = true;
-        }
-    if (relay->client.write_closed && relay->replica.write_closed)
-        relay_free(relay);
+    if (direction->event && (event_get_events(direction->event) & what))
+        return;
+    g_clear_pointer(&direction->event, event_free);
+    direction->event = event_new(direction->relay->balancer->loop->base,
+                                 what == EV_READ ? direction->from : direction->to,
+                                 (short)(what | EV_PERSIST), copy, direction);
+    event_add(direction->event, NULL);
 }
 
-static void on_read(struct bufferevent *stream, void *data)
+static void copy(G_GNUC_UNUSED int fd, G_GNUC_UNUSED short what, void *data)
 {
-    const End *end = data;
-    bufferevent_write_buffer(end->peer->stream, bufferevent_get_input(stream));
-    if (unsent(end->peer) >= BUFFER_LIMIT)
-        bufferevent_disable(stream, EV_READ);
+    Direction *direction = data;
+    char piece[PIECE_SIZE];
+    ssize_t size = recv(direction->from, piece, sizeof piece, MSG_PEEK);
+    ssize_t sent = size > 0 ? send(direction->to, piece, (size_t)size, MSG_NOSIGNAL) : -1;
+    if (sent > 0)
+        recv(direction->from, piece, (size_t)sent, MSG_TRUNC); /* drops them without a copy */
+
+    if (sent >= 0 || (size && errno == EAGAIN))
+        wait_for(direction, sent < size ? EV_WRITE : EV_READ);
+    else if (size < 0)
+        relay_free(direction->relay); /* it was reset, so nothing can be sent to it either */
+    else
+        end_direction(direction);
 }
 
-static void on_sent(G_GNUC_UNUSED struct bufferevent *stream, void *data)
+static void start_direction(Direction *direction)
 {
-    const End *end = data;
-    if (!end->peer->read_closed)
-        bufferevent_enable(end->peer->stream, EV_READ);
-    propagate_close(end->relay);
-}
-
-static void on_end(G_GNUC_UNUSED struct bufferevent *stream, short what, void *data)
-{
-    End *end = data;
-    end->read_closed = true;
-    if (!(what & BEV_EVENT_EOF)) {
-        end->write_closed = end->peer->read_closed = true;
-        bufferevent_disable(end->peer->stream, EV_READ);
-    }
-    propagate_close(end->relay);
-}
-
-static void start_end(End *end)
-{
-    const int on = 1, fd = bufferevent_getfd(end->stream);
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-    bufferevent_set_timeouts(end->stream, NULL, NULL);
-    bufferevent_setcb(end->stream, on_read, on_sent, on_end, end);
-    bufferevent_enable(end->stream, EV_READ | EV_WRITE);
+    socket_set_option(direction->to, IPPROTO_TCP, TCP_NODELAY, true);
+    socket_set_option(direction->to, IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_LIMIT);
+    socket_set_option(direction->to, SOL_SOCKET, SO_KEEPALIVE, true);
+    wait_for(direction, EV_READ);
 }
 
 static void connect_next(Relay *relay);
 
-static void on_connect(G_GNUC_UNUSED struct bufferevent *stream, short what, void *data)
+static void on_connect(int fd, short what, void *data)
 {
     Relay *relay = data;
-    if (!(what & BEV_EVENT_CONNECTED)) {
+    int failure = 0;
+    socklen_t size = sizeof failure;
+    g_clear_pointer(&relay->request.event, event_free);
+    if ((what & EV_TIMEOUT) || getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size) || failure) {
+        close(fd);
+        relay->request.to = -1;
         connect_next(relay);
         return;
     }
-    start_end(&relay->client);
-    start_end(&relay->replica);
+    relay->response = (Direction){relay, fd, relay->request.from};
+    start_direction(&relay->request);
+    start_direction(&relay->response);
 }
 
 /* Nothing has been read from the client yet, so it is safe to try another replica. */
@@ -115,28 +120,28 @@ static void connect_next(Relay *relay)
     while (relay->attempts < replicas->len) {
         const Replica *replica = &g_array_index(
             replicas, Replica, (relay->round_robin + relay->attempts++) % replicas->len);
+        int fd = socket_connect_loopback(SOCK_STREAM, replica->port);
+        if (fd < 0)
+            continue;
         g_free(relay->task_id);
         relay->task_id = g_strdup(replica->task_id);
-
-        g_clear_pointer(&relay->replica.stream, bufferevent_free);
-        struct bufferevent *stream = relay->replica.stream = bufferevent_socket_new(
-            relay->balancer->loop->base, -1, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
         const struct timeval timeout = loop_timeval(CONNECT_TIMEOUT);
-        const struct sockaddr_in address = socket_loopback(replica->port);
-        bufferevent_setcb(stream, NULL, NULL, on_connect, relay);
-        bufferevent_set_timeouts(stream, NULL, &timeout);
-        if (bufferevent_socket_connect(stream, (const struct sockaddr *)&address, sizeof address) ==
-            0)
-            return;
+        relay->request.to = fd;
+        relay->request.event =
+            event_new(relay->balancer->loop->base, fd, EV_WRITE, on_connect, relay);
+        event_add(relay->request.event, &timeout);
+        return;
     }
     relay_free(relay);
 }
 
+/* At the limit, clients wait in the kernel's queue. */
 static void on_accept(int listener, G_GNUC_UNUSED short what, void *data)
 {
     IngressPort *ingress = data;
-    bool exhausted = false;
-    int fd = socket_accept(listener, &exhausted);
+    Balancer *balancer = ingress->balancer;
+    bool exhausted = !balancer_has_room(balancer, g_hash_table_size(balancer->relays), "TCP");
+    int fd = exhausted ? -1 : socket_accept(listener, &exhausted);
     if (exhausted) {
         event_del(ingress->event);
         timer_set(ingress->accept_timer, ACCEPT_PAUSE);
@@ -145,16 +150,13 @@ static void on_accept(int listener, G_GNUC_UNUSED short what, void *data)
         return;
     Relay *relay = g_new(Relay, 1);
     *relay = (Relay){
-        .balancer = ingress->balancer,
-        .client = {relay, &relay->replica,
-                   bufferevent_socket_new(ingress->balancer->loop->base, fd,
-                                          BEV_OPT_CLOSE_ON_FREE)},
-        .replica = {relay, &relay->client},
+        .balancer = balancer,
+        .request = {relay, fd, -1},
         .service_id = g_strdup(ingress->service_id),
         .target = g_strdup(ingress->target),
         .round_robin = ingress->round_robin++,
     };
-    g_hash_table_add(ingress->balancer->relays, relay);
+    g_hash_table_add(balancer->relays, relay);
     connect_next(relay);
 }
 

@@ -7,7 +7,7 @@
 
 #define FLOW_LIFETIME MINUTE
 
-enum { MAX_FLOWS = 4096, MAX_DATAGRAM = 65535 };
+enum { MAX_DATAGRAM = 65535 };
 
 /* Who sent a datagram, and to which of the machine's addresses. A reply swaps the two. */
 typedef struct {
@@ -31,6 +31,7 @@ static void flow_free(void *data)
     int fd = event_get_fd(flow->event);
     event_free(flow->event);
     close(fd);
+    flow->ingress->balancer->flows--;
     g_bytes_unref(flow->key);
     g_free(flow);
 }
@@ -62,20 +63,16 @@ static void on_reply(int fd, short what, void *data)
 
 static Flow *flow_new(IngressPort *ingress, GBytes *key, int port)
 {
-    const struct sockaddr_in address = socket_loopback(port);
-    int fd = g_hash_table_size(ingress->flows) < MAX_FLOWS
-                 ? socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)
-                 : -1;
+    if (!balancer_has_room(ingress->balancer, ingress->balancer->flows, "UDP"))
+        return NULL;
+    int fd = socket_connect_loopback(SOCK_DGRAM, port);
     if (fd < 0)
         return NULL;
-    if (connect(fd, (const struct sockaddr *)&address, sizeof address) != 0) {
-        close(fd);
-        return NULL;
-    }
     Flow *flow = g_new(Flow, 1);
     *flow = (Flow){ingress, g_bytes_ref(key), .port = port};
     flow->event =
         event_new(ingress->balancer->loop->base, fd, EV_READ | EV_PERSIST, on_reply, flow);
+    ingress->balancer->flows++;
     g_hash_table_replace(ingress->flows, flow->key, flow);
     return flow;
 }
@@ -98,8 +95,10 @@ static void on_datagram(int fd, G_GNUC_UNUSED short what, void *data)
     int port = g_array_index(replicas, Replica, 0).port;
     g_autoptr(GBytes) key = g_bytes_new(&addresses.from, addresses.from_size);
     Flow *flow = g_hash_table_lookup(ingress->flows, key);
-    if (!flow || flow->port != port)
+    if (!flow || flow->port != port) {
+        g_hash_table_remove(ingress->flows, key);
         flow = flow_new(ingress, key, port);
+    }
     if (!flow)
         return;
     const struct timeval lifetime = loop_timeval(FLOW_LIFETIME);

@@ -34,19 +34,42 @@ bool socket_check_length(const char *path, GError **error)
                 "the path %s is too long for a socket, which allows %zu bytes", path, limit);
 }
 
+int socket_connect(const char *path, GError **error)
+{
+    const struct sockaddr_un address = address_of(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
+    if (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0)
+        return fd;
+    /* EAGAIN: a program listens, but its queue is full. */
+    fail(error, errno == EAGAIN ? ERROR_TIMED_OUT : ERROR_UNREACHABLE, "cannot connect to %s: %s",
+         path, g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
 bool socket_is_listening(const char *path, GError **error)
 {
     if (!socket_check_length(path, error))
         return false;
-    const struct sockaddr_un address = address_of(path);
-    int fd = socket(AF_UNIX, SOCK_STREAM | FLAGS, 0);
-    bool listens =
-        (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) == 0) ||
-        errno == EAGAIN ||
-        fail(error, ERROR_UNREACHABLE, "cannot connect to %s: %s", path, g_strerror(errno));
+    g_autoptr(GError) cause = NULL;
+    int fd = socket_connect(path, &cause);
     if (fd >= 0)
         close(fd);
-    return listens;
+    return fd >= 0 || cause->code == ERROR_TIMED_OUT ||
+           fail_from(error, cause, "%s", cause->message);
+}
+
+pid_t socket_find_listener(const char *path)
+{
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    int fd = socket_connect(path, NULL);
+    if (fd < 0)
+        return 0;
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    close(fd);
+    return peer.pid;
 }
 
 /* Sets `error` from errno, closes `fd`, and returns -1. */
@@ -88,7 +111,7 @@ int socket_listen_private(const char *path, GError **error)
     return listens ? fd : fail_and_close(fd, path, error);
 }
 
-static void set_option(int fd, int level, int name, int value)
+void socket_set_option(int fd, int level, int name, int value)
 {
     setsockopt(fd, level, name, &value, sizeof value);
 }
@@ -100,15 +123,15 @@ int socket_publish(int type, int port, GError **error)
     int fd = socket(AF_INET6, type | FLAGS, 0);
     bool has_ipv6 = fd >= 0;
     if (has_ipv6)
-        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, false);
+        socket_set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, false);
     else
         fd = socket(AF_INET, type | FLAGS, 0);
 
     if (type == SOCK_STREAM)
-        set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
+        socket_set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
     else /* so that a reply can come from the address that the request went to */
-        set_option(fd, has_ipv6 ? IPPROTO_IPV6 : IPPROTO_IP,
-                   has_ipv6 ? IPV6_RECVPKTINFO : IP_PKTINFO, true);
+        socket_set_option(fd, has_ipv6 ? IPPROTO_IPV6 : IPPROTO_IP,
+                          has_ipv6 ? IPV6_RECVPKTINFO : IP_PKTINFO, true);
     g_autofree char *place =
         g_strdup_printf("port %d/%s", port, type == SOCK_STREAM ? "tcp" : "udp");
     bool listens = fd >= 0 &&
@@ -125,9 +148,15 @@ int socket_accept(int listener, bool *exhausted)
     return fd;
 }
 
-struct sockaddr_in socket_loopback(int port)
+int socket_connect_loopback(int type, int port)
 {
-    return (struct sockaddr_in){.sin_family = AF_INET,
-                                .sin_port = htons((uint16_t)port),
-                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    const struct sockaddr_in address = {.sin_family = AF_INET,
+                                        .sin_port = htons((uint16_t)port),
+                                        .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int fd = socket(AF_INET, type | FLAGS, 0);
+    if (fd < 0 || connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 ||
+        errno == EINPROGRESS)
+        return fd;
+    close(fd);
+    return -1;
 }

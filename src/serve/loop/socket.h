@@ -1,4 +1,4 @@
-/* Making the sockets that berth serve listens on. Each is non-blocking, and -1 on failure. */
+/* Making the sockets of berth serve. Each is non-blocking, and -1 on failure. */
 #pragma once
 
 #include "base/error.h"
@@ -12,8 +12,13 @@
 /* The absolute path in "unix://PATH", which was given to `option`. */
 char *socket_path_of(const char *option, const char *address, GError **error);
 
+int socket_connect(const char *path, GError **error);
+
 /* Whether a program listens at the path. */
 bool socket_is_listening(const char *path, GError **error);
+
+/* The process that listens at the path, or 0 if there is none or it cannot be seen from here. */
+pid_t socket_find_listener(const char *path);
 
 bool socket_check_length(const char *path, GError **error);
 
@@ -29,4 +34,7 @@ int socket_publish(int type, int port, GError **error);
  */
 int socket_accept(int listener, bool *exhausted);
 
-struct sockaddr_in socket_loopback(int port);
+/* To a port of 127.0.0.1. A SOCK_STREAM is not connected until it becomes writable. */
+int socket_connect_loopback(int type, int port);
+
+void socket_set_option(int fd, int level, int name, int value);

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -90,6 +92,20 @@ DataDir *data_dir_open(const char *path, GError **error)
     data_dir->socket = g_build_filename(data_dir->path, "berth.sock", NULL);
     return load_key(data_dir, error) && make_tmpfs_dir(data_dir, error) ? g_steal_pointer(&data_dir)
                                                                         : NULL;
+}
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+{
+    return remove(path);
+}
+
+bool data_dir_clear_tmpfs(const DataDir *data_dir, GError **error)
+{
+    enum { OPEN_DIRECTORIES = 16 };
+    return nftw(data_dir->tmpfs, remove_entry, OPEN_DIRECTORIES,
+                FTW_DEPTH | FTW_PHYS | FTW_MOUNT) == 0 ||
+           fail(error, ERROR_REFUSED, "cannot remove it: %s", g_strerror(errno));
 }
 
 void data_dir_free(DataDir *data_dir)

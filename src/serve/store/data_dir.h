@@ -19,3 +19,6 @@ typedef struct {
 DataDir *data_dir_open(const char *path, GError **error);
 void data_dir_free(DataDir *data_dir);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DataDir, data_dir_free)
+
+/* Removes `tmpfs` with all that is in it, as a boot would. No container may be running. */
+bool data_dir_clear_tmpfs(const DataDir *data_dir, GError **error);
