@@ -93,7 +93,8 @@ pytest:
 
 # All that the black-box tests need, apart from berth.
 tools: lab kube-lab podman pytest
-	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template
+	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template docker-compose \
+		$(if $(BERTH_THOROUGH),traefik)
 
 demo: deps all podman
 	@$(AS_ROOT) scripts/demo $(abspath $(BUILD))/berth

@@ -63,7 +63,6 @@ libraries = [
 if get_option('serve')
   libraries += [
     dependency('libevent_core', version: '>= 2.1.12'),
-    dependency('libevent_extra'),
     dependency('sqlite3', version: '>= 3.24'),
   ]
 endif

@@ -3,8 +3,8 @@
 #include "serve/agent/agent.h"
 #include "serve/agent/podman.h"
 #include "serve/api/info.h"
-#include "serve/api/listener.h"
 #include "serve/api/port_check.h"
+#include "serve/gateway/listener.h"
 #include "serve/loop/socket.h"
 #include "serve/store/data_dir.h"
 
@@ -22,6 +22,7 @@ typedef struct {
     Balancer *balancer;
     Agent *agent;
     Api api;
+    Gateway gateway;
     Listener *listener;
     struct event *signals[G_N_ELEMENTS(stop_signals)];
 } Server;
@@ -32,6 +33,7 @@ static void server_clear(Server *server)
         g_clear_pointer(&server->signals[i], event_free);
     listener_free(server->listener);
     agent_free(server->agent);
+    event_log_free(server->gateway.events);
     balancer_free(server->balancer);
     runtime_free(server->runtime);
     podman_free(server->podman);
@@ -89,7 +91,7 @@ static bool find_runtime(Server *server, const char *given, const char *own_sock
         return false;
     const RuntimeSettings settings = {given ?: podman_socket(server->podman),
                                       object_id(server->state->swarm), server->data_dir->files,
-                                      own_socket};
+                                      own_socket, !given};
     server->runtime = runtime_new(&settings, error);
     if (!server->runtime)
         return false;
@@ -124,7 +126,8 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
     /* Half are kept for the API and the workers, whatever comes in from the network. */
     server->balancer = balancer_new(server->loop, descriptors / 2);
     server->api = (Api){server->state, server->runtime, server->balancer};
-    server->listener = listener_new(server->loop, &server->api, path, error);
+    server->gateway = (Gateway){server->loop, &server->api, event_log_new()};
+    server->listener = listener_new(&server->gateway, path, error);
     if (!server->listener)
         return false;
     watch_signals(server);
@@ -133,7 +136,8 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
 
     info_report_node(server->state, server->runtime);
     port_check_enable(&server->api);
-    server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
+    server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer,
+                              server->gateway.events);
     g_autofree char *address = g_strconcat("unix://", path, NULL);
     options->on_ready(address, options->data);
     return true;

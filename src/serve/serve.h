@@ -2,14 +2,17 @@
  * A swarm of one machine: swarm/manager/ behind the Engine API, with a database and real
  * containers.
  *
- *   listener ── api ── state ── agent ── a worker for each task ── the runtime's container API
- *                        │        │
- *                    database  balancer
+ *   gateway ── api ── state ── agent ── a worker for each task ── the runtime's container API
+ *      │                │        │                                          │
+ *      │            database  balancer                                      │
+ *      └──────────────── containers, images, volumes and builds ────────────┘
  *
  * All state belongs to one thread, which runs the event loop and never waits for another program.
- * Work that blocks is a background job, with its own thread and a copy of its input.
+ * Work that blocks is a background job, with its own thread and a copy of its input. Each client's
+ * connection is one.
  *
- * The subfolders use each other in one direction: api, agent, then ingress, store and loop.
+ * The subfolders use each other in one direction: gateway, api, agent, then events, http, ingress
+ * and store, and last loop.
  * See docs/serve.md.
  */
 #pragma once

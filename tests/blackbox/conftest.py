@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "plans")
+pytest.register_assert_rewrite("everyday", "harness", "plans")
 
 from harness.berth import Berth, Stack  # noqa: E402
 from harness.kube import KubeLab, Pipelines, why_no_kube_lab  # noqa: E402

@@ -87,9 +87,8 @@ def test_it_is_one_machine_and_says_so(served):
     assert listed == "true node1 Ready Leader\n"
     assert "Swarm: active" in served.docker("info").stdout
     assert "berth serve" in served.docker("version").stdout
-    for command in (["join", "--token", "SWMTKN-1-a-b", "192.0.2.12:2377"], ["init"], ["leave"]):
+    for command in (["join", "--token", "SWMTKN-1-a-b", "192.0.2.12:2377"], ["unlock-key"]):
         assert '"berth cluster"' in served.docker("swarm", *command, check=False).stderr
-    assert str(served.socket(0)) in served.docker("ps", check=False).stderr
 
 
 def test_the_python_sdk(served):
@@ -158,7 +157,7 @@ def test_refusals_have_the_engines_status_and_phrase(served, lab):
         ("POST", "/networks/create", network, "409 .*network with name twice already exists"),
         ("POST", "/services/twice/update?version=1", spec, "500 .*update out of sequence"),
         ("POST", "/services/twice/update", spec, "400 .*invalid"),
-        ("POST", "/swarm/init", {"ListenAddr": "0.0.0.0"}, "503 .*already part of a swarm"),
+        ("POST", "/swarm/leave", None, "503 .*Use `--force`"),
         ("GET", "/v1.99/info", None, "400 .*client version 1.99 is too new"),
         ("GET", "/nothing", None, "404 .*page not found"),
     ]

@@ -26,12 +26,6 @@ def server(berth, network):
         yield server
 
 
-def on_podman(server, *arguments, **options):
-    return subprocess.run(["docker", "-H", f"unix://{server.data}/podman.sock", *arguments],
-                          env={**server.environment, "DOCKER_BUILDKIT": "0"}, text=True,
-                          capture_output=True, check=True, **options).stdout
-
-
 def directory_in_memory(server):
     child = Path(f"/proc/{server.process.pid}/task/{server.process.pid}/children").read_text()
     arguments = Path(f"/proc/{child.strip()}/cmdline").read_text().split("\0")
@@ -49,6 +43,7 @@ def test_tasks_run_without_the_right_to_raise_limits_and_a_stop_leaves_nothing(s
     shop.add_service(stack, "limited", ulimits={"nofile": 321})
     stack.apply()
     assert "321" in stack.read_in_task("limited", "/proc/1/limits")
+    server.docker("run", "-d", "--name", "own", IMAGE)
 
     memory = directory_in_memory(server)
     assert processes_naming(memory)
@@ -57,13 +52,16 @@ def test_tasks_run_without_the_right_to_raise_limits_and_a_stop_leaves_nothing(s
     server.start()
     stack.await_running("app")
     assert stack.changes() == {}
+    assert server.api("GET", "/containers/own/json")["State"]["Status"] == "exited"
+    server.docker("start", "own")
+    assert server.docker("exec", "own", "cat", "/www/index.html").stdout == "hello\n"
 
 
 def test_each_build_of_a_local_image_rolls_out_and_can_be_taken_back(server, tmp_path):
     def build(word):
         stack.write("context/word", word)
         stack.write("context/Dockerfile", f"FROM {IMAGE}\nCOPY word /\n")
-        on_podman(server, "build", "-t", "mine:dev", tmp_path / "context")
+        server.docker("build", "-t", "mine:dev", tmp_path / "context", env={"DOCKER_BUILDKIT": "0"})
 
     server.start()
     stack = Stack(tmp_path, server)

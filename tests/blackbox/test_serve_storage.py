@@ -1,12 +1,14 @@
 """`berth serve` keeps what it has acknowledged, whatever its clients and its disk do."""
 
 import base64
+import contextlib
 import http.client
 import itertools
 import json
 import os
 import random
 import re
+import resource
 import shutil
 import signal
 import socket
@@ -108,14 +110,14 @@ def test_a_write_is_on_the_disk_before_it_is_answered(server, tmp_path):
     """A kill leaves the kernel's cache as it is, so only the order of the calls can show this."""
     server.start()
     trace = tmp_path / "trace"
-    with subprocess.Popen(["strace", "-yp", str(server.process.pid), "-o", trace, "-e",
-                           "trace=fsync,fdatasync,writev"], stderr=subprocess.PIPE) as tracer:
+    with subprocess.Popen(["strace", "-fyp", str(server.process.pid), "-o", trace, "-e",
+                           "trace=fsync,fdatasync,sendto"], stderr=subprocess.PIPE) as tracer:
         assert b"attached" in tracer.stderr.readline()
         server.api("POST", "/services/create", service("web"))
         eventually(lambda: "201 Created" in trace.read_text(), "the reply in the trace")
         tracer.terminate()
     before = trace.read_text().split("201 Created")[0]
-    assert "sync(" in before and "state.db-wal>) = 0" in before
+    assert re.search(r"sync\(.*state.db-wal>.*\) += 0", before, re.S)
 
 
 def test_secrets_and_credentials_are_encrypted_under_a_private_key(server):
@@ -166,6 +168,48 @@ def test_it_does_not_start_where_it_cannot_serve(server, berth):
     errors = berth.run("serve", "--data", server.data / "bare", env={"PATH": "/none"}, status=1)
     assert "install podman" in errors.stderr
     assert server.api("GET", "/services") == []
+
+
+def test_it_takes_one_swarm_init_and_then_answers_as_a_manager(server):
+    def refused(path, words, body=None):
+        with pytest.raises(EngineError, match=f"503 .*{words}"):
+            server.api("GET" if body is None else "POST", path, body)
+
+    server.start()
+    server.api("POST", "/secrets/create", blob("key", b"x"))
+    network = server.api("POST", "/networks/create", {"Name": "svnet", "Driver": "overlay"})
+    server.api("POST", "/services/create", service("web", Networks=[{"Target": "svnet"}]))
+    [node] = server.api("GET", "/nodes")
+    server.api("POST", f"/nodes/{node['ID']}/update?version={node['Version']['Index']}",
+               {**node["Spec"], "Labels": {"a": "b"}})
+    assert server.api("POST", "/swarm/init", {}) == node["ID"]
+    refused("/swarm/init", "already part of a swarm", {})
+    refused("/swarm/leave", "Use `--force`", {})
+    assert names(server, "services") == {"web"}
+
+    server.api("POST", "/swarm/leave?force=1")
+    server.kill()
+    server.start()
+    assert server.api("GET", "/info")["Swarm"] == {"LocalNodeState": "inactive"}
+    refused("/services", "not a swarm manager")
+    refused("/secrets/create", "not a swarm manager", blob("key", b"x"))
+    refused("/swarm/leave?force=1", "not part of a swarm", {})
+    server.api("POST", "/swarm/init", {})
+    assert names(server, "services") == names(server, "secrets") == set()
+    assert network["Id"] not in [each["Id"] for each in server.api("GET", "/networks")]
+    assert not server.api("GET", "/nodes")[0]["Spec"].get("Labels")
+
+
+def test_a_client_past_the_limit_is_told_so_and_served_later(server):
+    server.start()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
+    with contextlib.ExitStack() as clients:
+        for _ in range(1024):
+            clients.enter_context(socket.socket(socket.AF_UNIX)).connect(server.socket())
+        with pytest.raises(EngineError, match="503 .*too many clients"):
+            server.api("GET", "/services")
+    eventually(lambda: b"200 OK" in server.exchange(b"GET /services HTTP/1.0\r\n", None), "room")
 
 
 def test_plan_mentions_it_and_does_not_use_it(server, berth):
@@ -258,11 +302,18 @@ def test_bad_requests_are_refused_at_once_and_stalled_clients_block_no_other(ser
         (create, b"[" * 100_000, 400, b"invalid JSON"),
         (create, b"[]", 400, b"must be an object"),
         (create, b'{"Name": 5}', 400, b"Name must be text"),
-        (b"POST /networks/create HTTP/1.0\r\n", b'{"Name": "a", "Labels": 5}', 400, b"Labels must"),
+        (b"POST /networks/create HTTP/1.0\r\n", b'{"Name": "a", "Driver": "overlay", "Labels": 5}',
+         400, b"Labels must"),
         (b"GET /services?filters=%7B HTTP/1.0\r\n", b"", 400, b"invalid filter"),
         (b"GET /services/%ff HTTP/1.0\r\n", b"", 400, b"not encoded"),
-        (create + b"Content-Length: 4194305\r\n", None, 413, b""),
-        (create + b"X: " + b"x" * 70_000, None, 400, b""),
+        (create + b"Content-Length: 4194305\r\n", None, 413, b"larger than 4 MiB"),
+        (create + b"Content-Length: -1\r\n", None, 400, b"not a number"),
+        (create + b"Transfer-Encoding: chunked\r\n\r\n400001", None, 413, b"larger than 4 MiB"),
+        (create + b"Transfer-Encoding: chunked\r\n", b"", 400, b"either chunked or"),
+        (create + b"Marked\r\n", b"", 400, b"header 1 is not"),
+        (b"GET /events?since=noon HTTP/1.0\r\n", b"", 400, b"since must be a time"),
+        (b'GET /events?filters={"kind":["a"]} HTTP/1.0\r\n', b"", 400, b'no filter \\"kind'),
+        (create + b"X: " + b"x" * 70_000, None, 400, b"longer than 64 KiB"),
         (b"nonsense\r\n", b"", 400, b""),
     ]:
         answer = server.exchange(head, body)
@@ -291,8 +342,8 @@ def test_what_one_machine_cannot_honour_is_refused_by_name(server):
         ("services", port(Protocol="sctp"), "Protocol = sctp"),
         ("services", port(PublishedPort=70000), "70000:80/tcp"),
         ("services", port(PublishedPort=5000), "5000/tcp: Address already in use"),
-        ("networks", {"Name": "a", "Driver": "macvlan"}, "Driver = macvlan"),
-        ("networks", {"Name": "a", "Options": {"vxlan": "1"}}, "option vxlan"),
+        ("networks", {"Name": "a", "Driver": "macvlan", "Scope": "swarm"}, "Driver = macvlan"),
+        ("networks", {"Name": "a", "Driver": "overlay", "Options": {"vxlan": "1"}}, "option vxlan"),
         ("secrets", {"Name": "a", "Driver": {"Name": "vault"}}, "Driver"),
     ]:
         with pytest.raises(EngineError, match=f"400 .*cannot honour .*{name}"):

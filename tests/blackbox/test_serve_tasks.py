@@ -17,34 +17,19 @@ import threading
 
 import pytest
 
+import everyday
 import shop
 from harness.berth import Stack
 from harness.lab import IMAGE, REGISTRY, eventually
-from harness.served import ADDRESS, ServedLab, listener_of
+from harness.served import ASK_SOCKET, SOCKET_AND_CURL, ServedLab, fetch, listener_of
 
 HEALTHY = {"test": "wget -qO /dev/null http://127.0.0.1/", "interval": "1s", "retries": 30}
 TELL_SLOT = "sh -c 'echo $$WORD >/www/index.html; exec httpd -f -h /www'"
-
-# Busybox has no client for Unix sockets, so a task borrows this machine's curl.
-SOCKET_AND_CURL = ["/var/run/docker.sock:/var/run/docker.sock:ro",
-                   *(f"{place}:{place}:ro" for place in ("/usr", "/lib", "/lib64")
-                     if os.path.exists(place))]
-ASK_SOCKET = "/usr/bin/curl -sS --unix-socket /var/run/docker.sock http://docker"
 
 
 @pytest.fixture
 def swarm(served):
     return served
-
-
-def fetch(lab, port):
-    connection = http.client.HTTPConnection(ADDRESS, port)
-    connection.sock = lab.connect(port)
-    try:
-        connection.request("GET", "/")
-        return connection.getresponse().read().decode().strip()
-    finally:
-        connection.close()
 
 
 def await_port(lab, port):
@@ -139,6 +124,7 @@ def test_it_runs_as_an_ordinary_user(tmp_path):
         assert os.stat(f"/proc/{listener_of(lab.socket())}").st_uid != 0
         stack = Stack(tmp_path, lab)
         check_a_container_is_as_its_spec_says(stack, limits=False)
+        everyday.check_commands(stack)
         stack.services["app"]["ulimits"] = {"nofile": 321}
         errors = stack.command("plan", status=1).stderr
         assert "cannot honour TaskTemplate.ContainerSpec.Ulimits" in errors
@@ -156,6 +142,7 @@ def test_it_runs_on_dockers_socket_and_leaves_its_other_containers(tmp_path):
                                  "deploy": {"mode": "replicated-job"}}
         stack.apply()
         assert stack.verb("logs", "--only", "job").stdout.endswith("| done\n")
+        everyday.check_commands(stack)
         stack.destroy()
         eventually(lambda: lab.docker("ps", "-aq", "--no-trunc", node=0).stdout == stranger,
                    "all but the stranger to be removed")
@@ -316,8 +303,8 @@ def test_an_old_copy_of_a_tag_does_not_replace_what_came_from_a_registry(stack):
     stack.lab.retag("multi", stack.name)
     shop.add_service(stack, image=tag)
     stack.apply()
-    stack.lab.docker("pull", f"{REGISTRY}/box:armonly", node=0)
-    stack.lab.docker("tag", f"{REGISTRY}/box:armonly", tag, node=0)
+    stack.lab.docker("pull", f"{REGISTRY}/box:armonly")
+    stack.lab.docker("tag", f"{REGISTRY}/box:armonly", tag)
     assert stack.changes() == {}
     shutil.rmtree(stack.lab.directory / "registry/docker/registry/v2/repositories/box"
                   / "_manifests/tags" / stack.name)
@@ -332,10 +319,10 @@ def test_a_task_that_is_ended_by_hand_is_replaced(stack):
     stack.apply()
     before = {key: min(containers(stack, key)) for key in verbs}
     for key, words in verbs.items():
-        stack.lab.docker(*(word.format(before[key]) for word in words), node=0)
+        stack.lab.docker(*(word.format(before[key]) for word in words))
     after = {key: eventually(lambda: containers(stack, key) - {before[key]}, f"a task after {key}")
              for key in verbs}
-    running = stack.lab.docker("ps", "-q", "--no-trunc", "-f", f"name={stack.name}_", node=0)
+    running = stack.lab.docker("ps", "-q", "--no-trunc", "-f", f"name={stack.name}_")
     assert set(running.stdout.split()) == set.union(*after.values())
 
 

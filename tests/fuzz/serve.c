@@ -18,9 +18,10 @@ static json_t *ask(const Api *api, const char *method, const char *target, const
     api_handle(api, &(ApiRequest){method, target, body, strlen(body), "e30="}, &response);
     if (response.async_handler)
         return NULL;
-    json_t *answer = json_loadb(response.body->str, response.body->len, 0, NULL);
-    g_assert_true(answer || !response.body->len || g_str_equal(response.body->str, "OK"));
-    g_assert_true(response.status < 300 || *json_text(answer, "message"));
+    json_t *answer = json_loadb(response.whole.body->str, response.whole.body->len, 0, NULL);
+    g_assert_true(answer || !response.whole.body->len ||
+                  g_str_equal(response.whole.body->str, "OK"));
+    g_assert_true(response.whole.status < 300 || *json_text(answer, "message"));
     return answer;
 }
 

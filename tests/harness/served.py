@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import ctypes
+import http.client
 import os
 import shutil
 import signal
@@ -16,6 +17,12 @@ from harness.lab import REGISTRY, Lab, eventually
 from harness.needs import need, need_lab
 
 ADDRESS = "192.0.2.11"
+
+# Busybox has no client for Unix sockets, so a task borrows this machine's curl.
+SOCKET_AND_CURL = ["/var/run/docker.sock:/var/run/docker.sock:ro",
+                   *(f"{place}:{place}:ro" for place in ("/usr", "/lib", "/lib64")
+                     if os.path.exists(place))]
+ASK_SOCKET = "/usr/bin/curl -sS --unix-socket /var/run/docker.sock http://docker"
 
 
 def listener_of(path):
@@ -47,6 +54,16 @@ def connect_in(lab, address, kind=socket.SOCK_STREAM):
         connection.close()
         raise
     return connection
+
+
+def fetch(lab, port):
+    connection = http.client.HTTPConnection(ADDRESS, port)
+    connection.sock = lab.connect(port)
+    try:
+        connection.request("GET", "/")
+        return connection.getresponse().read().decode().strip()
+    finally:
+        connection.close()
 
 
 def resident_bytes(pid):
@@ -96,12 +113,6 @@ class ServedLab(Lab):
     def socket(self, node=1):
         runtime = "docker.sock" if self.on_docker else "data/podman.sock"
         return self.home / ("berth.sock" if node else runtime)
-
-    def api(self, method, path, body=None, node=1):
-        return super().api(method, path, body, 0 if path.startswith("/volumes") else node)
-
-    def docker(self, *arguments, node=1, **options):
-        return super().docker(*arguments, node=0 if arguments[0] == "exec" else node, **options)
 
 
 class Server:
@@ -165,7 +176,7 @@ class Server:
 class PlainServer(Server):
     """With a Podman of its own, as in a CI container. Of the lab it has only the network."""
 
-    list = Lab.list
+    docker, list = Lab.docker, Lab.list
 
     def __init__(self, berth, lab):
         super().__init__(berth, lab)
@@ -176,12 +187,6 @@ class PlainServer(Server):
                     f'[[registry]]\nlocation = "{REGISTRY}"\ninsecure = true\n')
         # So that a look-up of a name without a registry ends inside the lab, at a closed port.
         berth.environment.update(https_proxy="http://192.0.2.1:9", no_proxy="192.0.2.1")
-
-    def host(self, node=1):
-        return self.address if node else f"unix://{self.data}/podman.sock"
-
-    def docker(self, *arguments, **options):
-        return Lab.docker(self, *arguments, node=0, **options)
 
     def close(self):
         try:

@@ -3,9 +3,11 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "serve/agent/assignment.h"
-#include "serve/agent/exit_events.h"
 #include "serve/agent/gc.h"
+#include "serve/agent/podman_health.h"
+#include "serve/agent/runtime_events.h"
 #include "serve/agent/worker.h"
+#include "serve/events/swarm.h"
 #include "serve/loop/timer.h"
 
 /* The longest time that a stopping task gets to finish its open connections. */
@@ -21,7 +23,9 @@ struct Agent {
     Runtime *runtime;
     Balancer *balancer;
     GarbageCollector *gc;
-    ExitEvents *exit_events;
+    RuntimeEvents *runtime_events;
+    EventLog *events;
+    json_t *known_objects;    /* for swarm_events_add() */
     GHashTable *active_tasks; /* by task ID */
     GHashTable *updates;      /* by task ID, the last TaskUpdate, until it is committed */
     GPtrArray *updated_ids;   /* its keys, in the order of arrival */
@@ -161,6 +165,7 @@ static void sync_task(Agent *agent, const json_t *task)
 static void on_changes(const json_t *changes, void *data)
 {
     Agent *agent = data;
+    swarm_events_add(agent->events, agent->known_objects, changes);
     JSON_EACH_MEMBER (id, entry, changes) {
         if (json_text_is(entry, "Collection", "tasks"))
             sync_task(agent, json_at(entry, "Record"));
@@ -172,12 +177,16 @@ static void on_changes(const json_t *changes, void *data)
     set_tick(agent);
 }
 
-static void on_exit_seen(const char *task_id, void *data)
+static void on_container_event(const json_t *event, void *data)
 {
     const Agent *agent = data;
-    const ActiveTask *active = g_hash_table_lookup(agent->active_tasks, task_id);
-    if (active)
+    const char *action = json_text(event, "Action");
+    const json_t *task_id = json_object_get(json_at(event, "Actor.Attributes"), LABEL_TASK_ID);
+    const ActiveTask *active = g_hash_table_lookup(agent->active_tasks, json_text(task_id, ""));
+    if (active && g_strv_contains(WORDS("die", "destroy", "rename", "restart"), action))
         worker_wake(active->worker);
+    if (!task_id && agent->runtime->is_own && g_str_equal(action, "start"))
+        podman_health_watch(agent->loop, agent->runtime, json_text(event, "Actor.ID"));
 }
 
 static gboolean is_on_network(G_GNUC_UNUSED void *task_id, void *active, void *id)
@@ -194,7 +203,7 @@ static bool is_in_use(const char *id, void *data)
            g_hash_table_find(agent->active_tasks, is_on_network, (char *)id);
 }
 
-Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
+Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer, EventLog *events)
 {
     Agent *agent = g_new(Agent, 1);
     *agent = (Agent){
@@ -203,7 +212,9 @@ Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
         .runtime = runtime,
         .balancer = balancer,
         .gc = gc_new(loop, runtime, is_in_use, agent),
-        .exit_events = exit_events_watch(loop, runtime, on_exit_seen, agent),
+        .events = events,
+        .known_objects = json_object(),
+        .runtime_events = runtime_events_follow(loop, runtime, events, on_container_event, agent),
         .active_tasks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, active_task_free),
         .updates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify)worker_update_free),
@@ -213,6 +224,8 @@ Agent *agent_new(Loop *loop, State *state, Runtime *runtime, Balancer *balancer)
     on_tick(agent);
     state_observe(state, on_changes, agent);
     gc_request(agent->gc);
+    if (runtime->is_own)
+        podman_health_watch_all(loop, runtime);
     return agent;
 }
 
@@ -221,7 +234,8 @@ void agent_free(Agent *agent)
     if (!agent)
         return;
     gc_free(agent->gc);
-    exit_events_free(agent->exit_events);
+    runtime_events_free(agent->runtime_events);
+    json_decref(agent->known_objects);
     g_hash_table_unref(agent->active_tasks);
     g_ptr_array_unref(agent->updated_ids);
     g_hash_table_unref(agent->updates);

@@ -47,13 +47,36 @@ static void list(void *data)
     }
 }
 
+/* Podman would remove them with the network. */
+static bool disconnect_other_containers(Engine *engine, const char *network_id)
+{
+    g_autofree char *name = runtime_network_name(network_id);
+    g_autofree char *filter = runtime_filter_by("network", name);
+    json_auto_t *containers =
+        runtime_call(engine, NULL, NULL, NULL, "/containers/json?all=1&%s", filter);
+    JSON_EACH (container, containers) {
+        json_auto_t *body =
+            json_pack("{sssb}", "Container", json_text(container, "Id"), "Force", true);
+        if (!runtime_is_task(container) &&
+            !runtime_do(engine, "POST", body, NULL, "/networks/%s/disconnect", name))
+            return false;
+    }
+    return containers != NULL;
+}
+
+static bool remove_one(Engine *engine, const char *path, const char *id)
+{
+    return (!g_str_has_prefix(path, "/networks/") || disconnect_other_containers(engine, id)) &&
+           runtime_do(engine, "DELETE", NULL, NULL, "%s", path);
+}
+
 static void remove_found(void *data)
 {
     GarbageCollector *gc = data;
     g_autoptr(Engine) engine =
         runtime_connect(gc->runtime, RUNTIME_TIMEOUT, &gc->loop->closing, NULL);
     JSON_EACH_MEMBER (path, id, gc->found)
-        gc->failed |= !engine || !runtime_do(engine, "DELETE", NULL, NULL, "%s", path);
+        gc->failed |= !engine || !remove_one(engine, path, json_text(id, ""));
 }
 
 static void finish(void *data)

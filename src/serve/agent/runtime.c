@@ -43,6 +43,7 @@ Runtime *runtime_new(const RuntimeSettings *settings, GError **error)
         .swarm_id = g_strdup(settings->swarm_id),
         .files = g_strdup(settings->files),
         .server_socket = g_strdup(settings->server_socket),
+        .is_own = settings->is_own,
         .start_slots = g_async_queue_new(),
     };
     g_mutex_init(&runtime->networks);
@@ -112,11 +113,22 @@ bool runtime_succeeded(json_t *reply)
     return succeeded;
 }
 
-char *runtime_filter(const Runtime *runtime, const char *also)
+/* Takes over `filters`. */
+static char *format_filters(json_t *filters)
 {
-    json_auto_t *filters =
-        json_pack("{s[s+s*]}", "label", LABEL_SERVE "=", runtime->swarm_id, also);
     g_autofree char *text = json_format(filters, JSON_COMPACT);
     g_autofree char *escaped = g_uri_escape_string(text, NULL, FALSE);
+    json_decref(filters);
     return g_strconcat("filters=", escaped, NULL);
+}
+
+char *runtime_filter(const Runtime *runtime, const char *also)
+{
+    return format_filters(
+        json_pack("{s[s+s*]}", "label", LABEL_SERVE "=", runtime->swarm_id, also));
+}
+
+char *runtime_filter_by(const char *name, const char *value)
+{
+    return format_filters(json_pack("{s[s]}", name, value));
 }

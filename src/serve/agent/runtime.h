@@ -23,6 +23,7 @@ typedef struct {
     json_t *ulimits;     /* defaults for containers; may be NULL */
     int api;             /* the newest version that it speaks: 141 for 1.41 */
     bool is_podman, is_rootless;
+    bool is_own; /* a Podman that this server has started */
 
     GMutex networks;          /* held to create one, as Docker allows duplicate names */
     GAsyncQueue *start_slots; /* a semaphore that limits concurrent creates and starts */
@@ -30,6 +31,7 @@ typedef struct {
 
 typedef struct {
     const char *socket, *swarm_id, *files, *server_socket;
+    bool is_own;
 } RuntimeSettings;
 
 Runtime *runtime_new(const RuntimeSettings *settings, GError **error);
@@ -52,6 +54,9 @@ bool runtime_succeeded(json_t *reply);
 
 /* "filters=...", to select this swarm's objects. `also` is one more "NAME=VALUE", or NULL. */
 char *runtime_filter(const Runtime *runtime, const char *also);
+
+/* "filters=...", to select by one other filter. */
+char *runtime_filter_by(const char *name, const char *value);
 
 /* runtime_images.c */
 
@@ -79,6 +84,9 @@ bool runtime_ensure_network(Runtime *runtime, Engine *engine, const char *id, co
                             GError **error);
 
 /* runtime_containers.c */
+
+/* `container` is an item of the runtime's list. */
+bool runtime_is_task(const json_t *container);
 
 /* Whether a bind mount's source is where Docker usually listens. */
 bool runtime_is_docker_socket(const char *source);

@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 
+bool runtime_is_task(const json_t *container)
+{
+    return json_object_get(json_at(container, "Labels"), LABEL_TASK_ID);
+}
+
 bool runtime_is_docker_socket(const char *source)
 {
     g_autofree char *path = *source == '/' ? g_canonicalize_filename(source, NULL) : NULL;

@@ -1,8 +1,9 @@
-/* The Engine API, as a function from a request to a response. It uses no socket. */
+/* The swarm's part of the Engine API, as a function from a request to a response. It uses no
+ * socket. */
 #pragma once
 
 #include "serve/agent/runtime.h"
-#include "serve/api/connection.h"
+#include "serve/http/response.h"
 #include "serve/ingress/balancer.h"
 #include "serve/store/state.h"
 
@@ -20,15 +21,16 @@ typedef struct {
     const char *registry_auth; /* may be NULL */
 } ApiRequest;
 
-/* A handler that has to wait for another program. It runs as a background job. */
-typedef void AsyncHandler(const Runtime *runtime, const void *input, Connection *connection);
+/*
+ * A handler that has to wait for another program, and so runs on the client's thread. If it has
+ * answered with a stream, it returns no status.
+ */
+typedef Response AsyncHandler(const Runtime *runtime, const void *input, IncomingRequest *request);
 
 typedef struct {
-    int status;
-    const char *type; /* of the body */
-    GString *body;
+    Response whole;
 
-    /* If set, these replace the members above. */
+    /* If set, these replace that. */
     AsyncHandler *async_handler;
     void *input; /* shares no memory with the state or the request */
     GDestroyNotify free_input;

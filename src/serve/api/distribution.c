@@ -103,17 +103,17 @@ static json_t *describe_local(const Runtime *runtime, const Lookup *lookup, cons
                      json_text_or(local, "Variant", NULL));
 }
 
-static void look_up(const Runtime *runtime, const void *input, Connection *connection)
+static Response look_up(const Runtime *runtime, const void *input, IncomingRequest *request)
 {
+    const Cancel *closing = &request->connection->loop->closing;
     g_autoptr(GError) error = NULL;
-    json_t *body = (runtime->is_podman ? ask_registry : ask_docker)(runtime, input,
-                                                                    connection->closing, &error);
-    body = body ?: describe_local(runtime, input, connection->closing);
-    int status = body                             ? 200
-                 : error->code == ERROR_NOT_FOUND ? 404
-                 : error->code == ERROR_REFUSED   ? 401
-                                                  : 500;
-    connection_reply(connection, status, body ?: connection_error_body(error->message));
+    json_t *body =
+        (runtime->is_podman ? ask_registry : ask_docker)(runtime, input, closing, &error);
+    body = body ?: describe_local(runtime, input, closing);
+    if (body)
+        return response_of_json(200, body);
+    int status = error->code == ERROR_NOT_FOUND ? 404 : error->code == ERROR_REFUSED ? 401 : 500;
+    return response_of_error(status, "%s", error->message);
 }
 
 static json_t *find_pins(const Manager *manager, const char *reference)

@@ -106,9 +106,12 @@ json_t *info_system(const State *state, const Runtime *runtime)
     json_t *info =
         json_pack("{sssssos[s]}", "ID", object_id(state->swarm), "ServerVersion", BERTH_VERSION,
                   "Plugins", plugins_by_type(runtime), "Warnings", NOTICE);
-    for (const char *const *name = WORDS("Driver", "CgroupDriver", "CgroupVersion", "KernelVersion",
-                                         "OperatingSystem", "OSType", "NCPU", "MemTotal",
-                                         "DockerRootDir", "RegistryConfig", "SecurityOptions");
+    for (const char *const *name =
+             WORDS("Driver", "CgroupDriver", "CgroupVersion", "KernelVersion", "OperatingSystem",
+                   "OSType", "NCPU", "MemTotal", "DockerRootDir", "RegistryConfig",
+                   "SecurityOptions", "DriverStatus", "LoggingDriver", "MemoryLimit", "SwapLimit",
+                   "CpuCfsPeriod", "CpuCfsQuota", "CPUShares", "CPUSet", "PidsLimit",
+                   "IPv4Forwarding", "Runtimes", "DefaultRuntime");
          *name; name++)
         json_put(info, *name, json_deep_copy(json_at(runtime->info, *name)));
 
@@ -121,6 +124,8 @@ json_t *info_system(const State *state, const Runtime *runtime)
                        "LocalNodeState", "active", "ControlAvailable", true, "Nodes", 1, "Managers",
                        1, "Cluster", info_swarm(state)));
     json_put(info, "Swarm.Cluster.JoinTokens", NULL);
+    if (state_membership(state) == MEMBERSHIP_LEFT)
+        json_put(info, "Swarm", json_pack("{ss}", "LocalNodeState", "inactive"));
     return info;
 }
 

@@ -4,8 +4,6 @@
 #include "serve/agent/runtime.h"
 #include "serve/store/state.h"
 
-#define OLDEST_CLIENT_API 124
-
 /* Reports this machine's current description to the manager. */
 void info_report_node(const State *state, const Runtime *runtime);
 

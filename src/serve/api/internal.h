@@ -2,6 +2,7 @@
 #pragma once
 
 #include "serve/api/api.h"
+#include "serve/http/target.h"
 
 typedef struct {
     const Api *api;
@@ -10,7 +11,7 @@ typedef struct {
     const char *collection; /* the path's first part */
     Kind kind;              /* of the collection; KINDS if it has none */
     const char *reference;  /* what the route's "*" stands for */
-    GHashTable *query;
+    const RequestTarget *target;
     json_t *body;
     ApiResponse *response;
     Refusal refusal;
@@ -19,15 +20,14 @@ typedef struct {
 /* Returns false after setting the call's refusal. */
 typedef bool ApiHandler(ApiCall *call);
 
-/* A query parameter, or "" if it is absent. */
-const char *api_call_parameter(const ApiCall *call, const char *name);
-bool api_call_flag(const ApiCall *call, const char *name);
-
 /* Takes over `body`. If that is NULL, the call has been refused. */
 bool api_call_reply(ApiCall *call, json_t *body);
 
 /* objects.c */
 ApiHandler objects_list, objects_get, objects_create, objects_update, objects_remove;
+
+/* swarm.c */
+ApiHandler swarm_inspect, swarm_init, swarm_join, swarm_leave, swarm_refuse_change;
 
 /* logs.c and distribution.c */
 ApiHandler logs_get, distribution_get;

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const LogOptions *options;
-    Connection *connection;
+    const IncomingRequest *request;
     Engine *engine;
     char *list_path;
     json_t *seen; /* as keys, the IDs of the containers whose logs were requested */
@@ -44,7 +44,7 @@ typedef struct {
 static void send_lines(const Source *source, const GString *out)
 {
     if (!source->counting)
-        connection_send(source->merger->connection, out);
+        response_stream(source->merger->request, out);
 }
 
 static void on_chunk(const char *chunk, size_t size, void *data)
@@ -61,7 +61,7 @@ static void send_error(const Merger *merger, const GError *error)
         return;
     g_autoptr(GString) out = g_string_new(NULL);
     log_framer_error(merger->options->style, error->message, out);
-    connection_send(merger->connection, out);
+    response_stream(merger->request, out);
 }
 
 static void request_lines(Source *source, int64_t tail, int64_t to_skip);
@@ -143,29 +143,29 @@ static TickResult on_tick(void *connection, G_GNUC_UNUSED const char **reason)
     return connection_is_closed(connection) ? TICK_STOP : TICK_GO;
 }
 
-static void merge(const Runtime *runtime, const void *input, Connection *connection)
+static Response merge(const Runtime *runtime, const void *input, IncomingRequest *request)
 {
     const LogOptions *options = input;
     g_autoptr(GError) error = NULL;
     /* A runtime may delay even the reply's headers until the container writes something. */
     g_autoptr(Engine) engine =
         runtime_connect(runtime, options->follow ? INT32_MAX * MILLISECOND : RUNTIME_TIMEOUT,
-                        connection->closing, &error);
-    if (!engine) {
-        connection_reply(connection, 500, connection_error_body(error->message));
-        return;
-    }
+                        &request->connection->loop->closing, &error);
+    if (!engine)
+        return response_of_error(REFUSED_OTHER, "%s", error->message);
     g_autofree char *filter = runtime_filter(runtime, options->label);
     g_autofree char *path = g_strconcat("/containers/json?all=1&", filter, NULL);
-    Merger merger = {options, connection, engine, path, json_object()};
+    Merger merger = {options, request, engine, path, json_object()};
     merger.counts_tails = runtime_is_podman_before(runtime, "5");
-    connection_begin(connection, options->style.raw ? "application/vnd.docker.raw-stream"
-                                                    : "application/vnd.docker.multiplexed-stream");
-    engine_set_tick(engine, on_tick, connection);
+    response_begin_stream(request, options->style.raw
+                                       ? "application/vnd.docker.raw-stream"
+                                       : "application/vnd.docker.multiplexed-stream");
+    engine_set_tick(engine, on_tick, request->connection);
     engine_send(engine, &(EngineRequest){.path = path}, on_containers, &merger);
     engine_run(engine);
-    connection_end(connection);
+    response_end_stream(request);
     json_decref(merger.seen);
+    return (Response){0};
 }
 
 static void options_free(void *data)
@@ -178,9 +178,10 @@ static void options_free(void *data)
 
 static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
 {
-    const char *since = api_call_parameter(call, "since"), *tail = api_call_parameter(call, "tail");
+    const char *since = target_parameter(call->target, "since"),
+               *tail = target_parameter(call->target, "tail");
     gint64 lines = -1;
-    if (!api_call_flag(call, "stdout") && !api_call_flag(call, "stderr"))
+    if (!target_flag(call->target, "stdout") && !target_flag(call->target, "stderr"))
         return refuse_invalid(&call->refusal, "", "you must choose at least one stream");
     if (since[strspn(since, "0123456789.")])
         return refuse_invalid(&call->refusal, "", "since must be a time in Unix seconds");
@@ -189,18 +190,18 @@ static bool prepare_merge(ApiCall *call, const json_t *object, bool of_task)
         return refuse_invalid(&call->refusal, "", "tail must be \"all\", or a number up to %d",
                               MAX_TAIL);
 
-    bool timestamps = api_call_flag(call, "timestamps");
+    bool timestamps = target_flag(call->target, "timestamps");
     bool has_tty = json_flag(object, of_task ? "Spec.ContainerSpec.TTY" : "Spec." CONTAINER "TTY");
     LogOptions *options = g_new(LogOptions, 1);
     *options = (LogOptions){
         .label =
             g_strconcat(of_task ? LABEL_TASK_ID : LABEL_SERVICE_ID, "=", object_id(object), NULL),
-        .query = g_strdup_printf("stdout=%d&stderr=%d&timestamps=%d%s%s",
-                                 api_call_flag(call, "stdout"), api_call_flag(call, "stderr"),
-                                 timestamps, *since ? "&since=" : "", since),
+        .query = g_strdup_printf(
+            "stdout=%d&stderr=%d&timestamps=%d%s%s", target_flag(call->target, "stdout"),
+            target_flag(call->target, "stderr"), timestamps, *since ? "&since=" : "", since),
         .tail = lines,
-        .follow = api_call_flag(call, "follow"),
-        .details = api_call_flag(call, "details"),
+        .follow = target_flag(call->target, "follow"),
+        .details = target_flag(call->target, "details"),
         .style = {.raw = has_tty, .timestamps = timestamps},
     };
     call->response->async_handler = merge;

@@ -41,26 +41,10 @@ static json_t *show_network(const json_t *network)
     return shown;
 }
 
-/* Clients send the values of a filter as a list, or as the keys of an object. */
-static json_t *read_filters(ApiCall *call)
-{
-    const char *text = api_call_parameter(call, "filters");
-    json_auto_t *sent = *text ? json_loads(text, 0, NULL) : json_object();
-    if (!json_is_object(sent)) {
-        refuse_invalid(&call->refusal, "", "invalid filter: it must be a JSON object");
-        return NULL;
-    }
-    json_t *filters = json_object();
-    JSON_EACH_MEMBER (name, values, sent)
-        json_object_set_new(
-            filters, name, json_is_object(values) ? json_sorted_keys(values) : json_incref(values));
-    return filters;
-}
-
 static void write_services(const ApiCall *call, const json_t *services)
 {
-    GString *body = g_string_append_c(call->response->body, '[');
-    bool with_status = api_call_flag(call, "status");
+    GString *body = g_string_append_c(call->response->whole.body, '[');
+    bool with_status = target_flag(call->target, "status");
     JSON_EACH (service, services) {
         g_string_append(body, service_index ? "," : "");
         g_string_append(body, state_service_text(call->api->state, service));
@@ -76,7 +60,7 @@ static void write_services(const ApiCall *call, const json_t *services)
 
 bool objects_list(ApiCall *call)
 {
-    json_auto_t *filters = read_filters(call);
+    json_auto_t *filters = target_filters(call->target, &call->refusal);
     JSON_EACH (name, is_collection(call, "tasks") ? json_at(filters, "service") : NULL)
         if (!manager_find(call->manager, KIND_SERVICE, json_text(name, ""), NULL))
             return refuse(&call->refusal, REFUSED_NOT_FOUND, "", "service %s not found",
@@ -100,7 +84,7 @@ bool objects_get(ApiCall *call)
         : is_collection(call, "nodes")
             ? json_deep_copy(manager_find_node(call->manager, call->reference, &call->refusal))
             : manager_get(call->manager, call->kind, call->reference,
-                          api_call_flag(call, "insertDefaults"), &call->refusal);
+                          target_flag(call->target, "insertDefaults"), &call->refusal);
     if (!object)
         return rephrase(call);
     return api_call_reply(call,
@@ -127,8 +111,8 @@ bool objects_create(ApiCall *call)
 
 bool objects_update(ApiCall *call)
 {
-    const char *version = api_call_parameter(call, "version"),
-               *rollback = api_call_parameter(call, "rollback");
+    const char *version = target_parameter(call->target, "version"),
+               *rollback = target_parameter(call->target, "rollback");
     Update update = {call->reference, 0, call->body, g_str_equal(rollback, "previous")};
     if (!g_ascii_string_to_signed(version, 10, 0, G_MAXINT64, &update.version, NULL))
         return refuse_invalid(&call->refusal, "",
@@ -153,8 +137,8 @@ bool objects_update(ApiCall *call)
 bool objects_remove(ApiCall *call)
 {
     return (is_collection(call, "nodes")
-                ? manager_remove_node(call->manager, call->reference, api_call_flag(call, "force"),
-                                      &call->refusal)
+                ? manager_remove_node(call->manager, call->reference,
+                                      target_flag(call->target, "force"), &call->refusal)
                 : manager_remove(call->manager, call->kind, call->reference, &call->refusal)) ||
            rephrase(call);
 }

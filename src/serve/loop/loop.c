@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 
+#include <semaphore.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -9,6 +10,11 @@ typedef struct {
     LoopCall *call;
     void *data;
 } Post;
+
+typedef struct {
+    Post post;
+    sem_t done;
+} AwaitedPost;
 
 typedef struct {
     Loop *loop;
@@ -32,7 +38,8 @@ Loop *loop_new(LoopNotice *on_notice, void *data)
     *loop = (Loop){event_base_new(), .posts = g_async_queue_new(), .on_notice = on_notice,
                    .data = data};
     int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (!loop->base || fd < 0)
+    loop->closing_fd = eventfd(0, EFD_CLOEXEC);
+    if (!loop->base || fd < 0 || loop->closing_fd < 0)
         g_error("libevent cannot start");
     loop->wakeup = event_new(loop->base, fd, EV_READ | EV_PERSIST, on_wakeup, loop);
     event_add(loop->wakeup, NULL);
@@ -44,6 +51,7 @@ void loop_free(Loop *loop)
     int fd = event_get_fd(loop->wakeup);
     event_free(loop->wakeup);
     close(fd);
+    close(loop->closing_fd);
     event_base_free(loop->base);
     g_async_queue_unref(loop->posts);
     g_free(loop);
@@ -58,6 +66,7 @@ void loop_run(Loop *loop)
 void loop_close(Loop *loop)
 {
     cancel_request(&loop->closing);
+    eventfd_write(loop->closing_fd, 1);
     event_base_loopbreak(loop->base);
 }
 
@@ -75,6 +84,23 @@ void loop_post(Loop *loop, LoopCall *call, void *data)
     const Post post = {call, data};
     g_async_queue_push(loop->posts, g_memdup2(&post, sizeof post));
     eventfd_write(event_get_fd(loop->wakeup), 1);
+}
+
+static void call_and_signal(void *data)
+{
+    AwaitedPost *awaited = data;
+    awaited->post.call(awaited->post.data);
+    sem_post(&awaited->done);
+}
+
+void loop_call(Loop *loop, LoopCall *call, void *data)
+{
+    AwaitedPost awaited = {{call, data}};
+    sem_init(&awaited.done, false, 0);
+    loop_post(loop, call_and_signal, &awaited);
+    while (sem_wait(&awaited.done) != 0)
+        continue; /* a signal */
+    sem_destroy(&awaited.done);
 }
 
 static void end_job(void *data)

@@ -13,6 +13,7 @@ typedef void LoopNotice(Severity severity, const char *message, void *data);
 typedef struct {
     struct event_base *base;
     Cancel closing; /* background jobs end soon after this */
+    int closing_fd; /* readable from then on, for a job that waits in poll() */
 
     unsigned jobs;
     GAsyncQueue *posts;
@@ -33,8 +34,11 @@ G_GNUC_PRINTF(2, 3) void loop_warn(const Loop *loop, const char *format, ...);
 /* Runs `work` on a new thread, and then `done` on the loop's. If it fails, neither is called. */
 bool loop_start_job(Loop *loop, LoopCall *work, LoopCall *done, void *data, GError **error);
 
-/* The only function for other threads: runs `call` on the loop's thread. Calls keep their order. */
+/* For other threads: runs `call` on the loop's thread. Calls keep their order. */
 void loop_post(Loop *loop, LoopCall *call, void *data);
+
+/* The same for a background job, and returns when the call has. */
+void loop_call(Loop *loop, LoopCall *call, void *data);
 
 /* Nanoseconds as libevent takes them. */
 struct timeval loop_timeval(int64_t nanoseconds);

@@ -8,6 +8,10 @@
 
 enum { ID_LENGTH = 25 };
 
+static const char *const memberships[] = {[MEMBERSHIP_IMPLICIT] = "",
+                                          [MEMBERSHIP_INITIALIZED] = "initialized",
+                                          [MEMBERSHIP_LEFT] = "left"};
+
 /* In the format of Swarm's IDs. */
 static char *new_id(G_GNUC_UNUSED void *data)
 {
@@ -74,6 +78,13 @@ static void update_service_texts(const State *state, const json_t *changes)
     }
 }
 
+/* Takes over `record`. */
+static void replace_swarm(State *state, json_t *record)
+{
+    json_decref(state->swarm);
+    state->swarm = record;
+}
+
 /* Replaces the state with the database's content, and passes all of it to the observer. */
 static bool load(State *state, GError **error)
 {
@@ -87,8 +98,8 @@ static bool load(State *state, GError **error)
             json_object_set(state->credentials, id, json_at(entry, "Record"));
         else if (!json_text_is(entry, "Collection", "swarm"))
             json_array_append(managed, entry);
-        else if (!state->swarm)
-            state->swarm = json_incref(json_at(entry, "Record"));
+        else
+            replace_swarm(state, json_incref(json_at(entry, "Record")));
     }
 
     const ManagerHooks hooks = {SERVE_API, .new_id = new_id, .now = now, .data = state,
@@ -177,6 +188,20 @@ bool state_commit(State *state, GError **error)
     if (state->observer)
         state->observer(changes, state->observer_data);
     return true;
+}
+
+Membership state_membership(const State *state)
+{
+    for (Membership membership = 0; membership < G_N_ELEMENTS(memberships); membership++)
+        if (json_text_is(state->swarm, "Membership", memberships[membership]))
+            return membership;
+    return MEMBERSHIP_IMPLICIT;
+}
+
+void state_set_membership(State *state, Membership membership)
+{
+    json_put(state->swarm, "Membership", json_string(memberships[membership]));
+    put_entry(state->changes, object_id(state->swarm), "swarm", json_incref(state->swarm));
 }
 
 const json_t *state_node(const State *state)

@@ -7,18 +7,17 @@
 #pragma once
 
 #include "serve/store/database.h"
+#include "serve/version.h"
 #include "swarm/manager/persistence.h"
 
-/* The Engine API that is served, and whose rules the manager follows. */
-#define SERVE_API 145
-#define SERVE_API_TEXT "1.45"
+typedef enum { MEMBERSHIP_IMPLICIT, MEMBERSHIP_INITIALIZED, MEMBERSHIP_LEFT } Membership;
 
 /* `changes` is as database_write() takes it. It may repeat earlier changes. */
 typedef void StateObserver(const json_t *changes, void *data);
 
 typedef struct {
     Manager *manager;   /* replaced after a failed commit */
-    json_t *swarm;      /* {"ID", "NodeID", "CreatedAt"} */
+    json_t *swarm;      /* {"ID", "NodeID", "CreatedAt", "Membership"} */
     int64_t next_due;   /* when the manager's next timer is due, in Unix microseconds */
     GError *load_error; /* if set, the database is unreadable and `manager` is not valid */
 
@@ -27,7 +26,7 @@ typedef struct {
 
     Database *database;
     json_t *credentials;       /* by record ID */
-    json_t *changes;           /* uncommitted changes to the credentials */
+    json_t *changes;           /* uncommitted changes to those and to `swarm` */
     GHashTable *service_texts; /* as JSON, by ID */
     StateObserver *observer;
     void *observer_data;
@@ -43,6 +42,10 @@ void state_observe(State *state, StateObserver *observer, void *data);
 
 /* Runs the manager and stores the result. A failure undoes all changes since the last commit. */
 bool state_commit(State *state, GError **error);
+
+/* What "docker swarm init" and "leave" have made of it. */
+Membership state_membership(const State *state);
+void state_set_membership(State *state, Membership membership);
 
 /* The swarm's only node, which is this machine. */
 const json_t *state_node(const State *state);
