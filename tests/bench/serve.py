@@ -1,20 +1,23 @@
-"""Times `berth serve` beside dockerd: the same requests in turn, each on one open connection."""
+"""Times `berth serve` beside dockerd: the same requests in turn, each on one open connection.
+
+Also times requests that it passes to its Podman, beside the same sent to that Podman directly.
+"""
 
 import json
-import re
 import statistics
 import sys
 import time
-from pathlib import Path
 
 from harness.lab import IMAGE, Lab, UnixConnection, why_no_lab
-from harness.served import ServedLab, listener_of
+from harness.served import ServedLab, listener_of, resident_bytes
 
 SERVICES = 1000
 BATCH = 50
 LISTINGS = 31
 REQUIRED = {"create": 1, "list": 3}
 MEMORY_LIMIT = 20  # MB
+PASSES = 501
+ADDED_LIMIT = 0.001  # seconds
 
 
 def spec(number):
@@ -37,8 +40,7 @@ def timed(connection, method, path, body=None):
 
 
 def megabytes(socket):
-    status = Path(f"/proc/{listener_of(socket)}/status").read_text()
-    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024 / 1e6
+    return resident_bytes(listener_of(socket)) / 1e6
 
 
 def race(connections):
@@ -60,6 +62,19 @@ def race(connections):
     return results
 
 
+def pass_through(served):
+    """By case, the median seconds directly and through berth serve, which reconnects as it must."""
+    served.docker("network", "create", "-d", "overlay", "--attachable", "bench")
+    served.docker("run", "-d", "--name", "bench", "--network", "bench", IMAGE)
+    connections = [UnixConnection(served.socket(0)), UnixConnection(served.socket())]
+    results = {}
+    for case, path in [("list volumes", "/volumes"), ("list containers", "/containers/json"),
+                       ("inspect a container", "/containers/bench/json")]:
+        times = [[timed(each, "GET", path)[0] for each in connections] for _ in range(PASSES)]
+        results[case] = [statistics.median(own) for own in zip(*times)]
+    return results
+
+
 def main():
     with Lab() as docker, ServedLab() as served:
         sockets = {"dockerd": docker.socket(), "berth serve": served.socket(),
@@ -67,14 +82,21 @@ def main():
         empty = {name: megabytes(socket) for name, socket in sockets.items()}
         results = race([UnixConnection(docker.socket()), UnixConnection(served.socket())])
         full = {name: megabytes(socket) for name, socket in sockets.items()}
+        passed = pass_through(served)
 
     print(f"{f'{SERVICES} services':20}{'dockerd':>12}{'berth serve':>14}{'ratio':>8}")
     for case, (theirs, ours) in results.items():
         print(f"{case:20}{theirs * 1000:9.1f} ms{ours * 1000:11.1f} ms{theirs / ours:8.1f}")
     for name in sockets:
         print(f"{name:20}{empty[name]:6.1f} MB when empty, and {full[name]:.1f} MB after")
+    print(f"{'passed through':20}{'Podman':>12}{'berth serve':>14}{'added':>11}")
+    for case, (direct, ours) in passed.items():
+        print(f"{case:20}{direct * 1000:9.2f} ms{ours * 1000:11.2f} ms"
+              f"{(ours - direct) * 1000:8.2f} ms")
     faults = [f"{case} must be {least} times as fast" for case, least in REQUIRED.items()
               if results[case][0] / results[case][1] < least]
+    faults += [f"{case} must add under {ADDED_LIMIT * 1000:g} ms"
+               for case, (direct, ours) in passed.items() if ours - direct >= ADDED_LIMIT]
     if empty["berth serve"] >= MEMORY_LIMIT:
         faults.append(f"it must idle under {MEMORY_LIMIT} MB")
     return "; ".join(faults) or None

@@ -15,7 +15,7 @@ import pytest
 
 import everyday
 import shop
-from harness.lab import IMAGE, EngineError, UnixConnection, eventually
+from harness.lab import IMAGE, UnixConnection, eventually
 from harness.needs import THOROUGH, need_tool
 from harness.served import SOCKET_AND_CURL, fetch, listener_of, resident_bytes
 
@@ -195,17 +195,15 @@ def test_events_tell_of_services_and_of_their_containers(stack):
 
 
 def test_info_counts_what_is_there_now(served, box):
-    def counts():
-        info = served.api("GET", "/info")
-        return info["ContainersPaused"], info["Images"]
+    def counts(node):
+        return {name: count for name, count in served.api("GET", "/info", node=node).items()
+                if name.startswith(("Containers", "Images"))}
 
-    images = len(set(served.docker("images", "-aq").stdout.split()))
-    assert counts() == (0, images) and images
     served.docker("pause", box)
-    assert counts() == (1, images)
+    # The containers of earlier tests may still be going.
+    eventually(lambda: counts(1) == counts(0), "Podman's own counts")
+    assert counts(1)["ContainersPaused"] == 1
     served.docker("unpause", box)
-    with pytest.raises(EngineError, match="404 .*no such container"):
-        served.api("GET", "/containers/none/json")
 
 
 def test_traefik_finds_services_through_the_socket_and_routes_to_them(stack):

@@ -16,7 +16,7 @@ targets = {
   'yaml': false,
 }
 if get_option('serve')
-  targets += {'serve': true}
+  targets += {'serve': true, 'serve_http': false}
 endif
 if get_option('provider')
   targets += {'provider_frames': false, 'provider_values': true}

@@ -2,6 +2,8 @@
 #include "support.h"
 
 #include "serve/api/log_framer.h"
+#include "serve/events/filter.h"
+#include "serve/events/log.h"
 #include "serve/ingress/balancer.h"
 #include "serve/loop/socket.h"
 
@@ -112,10 +114,64 @@ static void a_log_comes_out_in_whole_lines_however_it_is_cut(void)
     }
 }
 
+static void a_reader_of_events_that_falls_behind_loses_its_place(void)
+{
+    g_autoptr(EventLog) log = event_log_new();
+    json_auto_t *first = parse_json("{'n':0}");
+    event_log_add(log, first);
+    uint64_t slow = 0, late = 0;
+    json_auto_t *read = event_log_read(log, &slow, 0);
+    g_assert_cmpuint(json_array_size(read), ==, 1);
+    g_assert_true(event_log_has(log, first));
+
+    for (int number = 1; number <= EVENTS_KEPT + 1; number++) {
+        json_auto_t *event = parse_json("{'n':%d}", number);
+        event_log_add(log, event);
+    }
+    g_assert_null(event_log_read(log, &slow, 0));
+    g_assert_false(event_log_has(log, first));
+    json_auto_t *kept = event_log_read(log, &late, 0);
+    g_assert_cmpuint(json_array_size(kept), ==, EVENTS_KEPT);
+    g_assert_cmpint(json_int(json_array_get(kept, 0), "n"), ==, 2);
+}
+
+static void events_are_filtered_by_dockers_rules(void)
+{
+    static const struct {
+        const char *filters;
+        bool passes;
+    } cases[] = {
+        {"{'type':['service','container'],'scope':['local']}", true},
+        {"{'type':['container'],'scope':['swarm']}", false},
+        {"{'event':['health_status']}", true},
+        {"{'event':['health']}", false},
+        {"{'container':['a1']}", true},
+        {"{'container':['web']}", true},
+        {"{'service':['web']}", false},
+        {"{'label':['tier','name=web']}", true},
+        {"{'label':['tier','name=db']}", false},
+        {"{'image':['box']}", true},
+        {"{'image':['box:1']}", true},
+        {"{'image':['box:2','bo']}", false},
+    };
+    json_auto_t *event = parse_json(
+        "{'Type':'container','Action':'health_status: "
+        "healthy','scope':'local','Actor':{'ID':'a1b2',"
+        "'Attributes':{'name':'web','tier':'front','image':'docker.io/library/box:1'}}}");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        json_auto_t *filters = parse_json("%s", cases[i].filters);
+        g_test_message("%s", cases[i].filters);
+        g_assert_true(event_filters_check(filters, NULL));
+        g_assert_true(event_filters_pass(filters, event) == cases[i].passes);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     ADD_TEST(a_taken_port_is_excused_only_while_a_service_waits_for_it);
     ADD_TEST(a_log_comes_out_in_whole_lines_however_it_is_cut);
+    ADD_TEST(a_reader_of_events_that_falls_behind_loses_its_place);
+    ADD_TEST(events_are_filtered_by_dockers_rules);
     return g_test_run();
 }
