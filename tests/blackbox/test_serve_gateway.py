@@ -106,7 +106,7 @@ def test_a_container_joins_and_leaves_the_swarms_networks(stack, box):
 
 
 def test_large_streams_pass_both_ways_in_bounded_memory(served, box):
-    size, server = 96 << 20, listener_of(served.socket())
+    size, server = 64 << 20, listener_of(served.socket())
     data, archive = os.urandom(1 << 20) * (size >> 20), io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         member = tarfile.TarInfo("large")

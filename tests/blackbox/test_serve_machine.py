@@ -59,8 +59,7 @@ def test_tasks_run_without_the_right_to_raise_limits_and_a_stop_leaves_nothing(s
 
 def test_each_build_of_a_local_image_rolls_out_and_can_be_taken_back(server, tmp_path):
     def build(word):
-        stack.write("context/word", word)
-        stack.write("context/Dockerfile", f"FROM {IMAGE}\nCOPY word /\n")
+        stack.write("context/Dockerfile", f"FROM {IMAGE}\nRUN echo -n {word} >/word\n")
         server.docker("build", "-t", "mine:dev", tmp_path / "context", env={"DOCKER_BUILDKIT": "0"})
 
     server.start()

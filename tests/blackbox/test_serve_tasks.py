@@ -21,6 +21,7 @@ import everyday
 import shop
 from harness.berth import Stack
 from harness.lab import IMAGE, REGISTRY, eventually
+from harness.needs import THOROUGH
 from harness.served import ASK_SOCKET, SOCKET_AND_CURL, ServedLab, fetch, listener_of
 
 HEALTHY = {"test": "wget -qO /dev/null http://127.0.0.1/", "interval": "1s", "retries": 30}
@@ -142,7 +143,8 @@ def test_it_runs_on_dockers_socket_and_leaves_its_other_containers(tmp_path):
                                  "deploy": {"mode": "replicated-job"}}
         stack.apply()
         assert stack.verb("logs", "--only", "job").stdout.endswith("| done\n")
-        everyday.check_commands(stack)
+        if THOROUGH:
+            everyday.check_commands(stack)
         stack.destroy()
         eventually(lambda: lab.docker("ps", "-aq", "--no-trunc", node=0).stdout == stranger,
                    "all but the stranger to be removed")

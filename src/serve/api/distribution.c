@@ -119,10 +119,12 @@ static Response look_up(const Runtime *runtime, const void *input, IncomingReque
 static json_t *find_pins(const Manager *manager, const char *reference)
 {
     json_t *pins = json_object();
+    g_autofree char *brief = image_normalize(reference);
     json_auto_t *services = manager_select(manager, "services", NULL, NULL);
     JSON_EACH (service, services) {
         const char *image = json_text(service, "Spec." PATH_IMAGE), *at = strchr(image, '@');
-        if (at && image_came_from(image, reference))
+        /* The search saves parsing most images, which a large plan would do for each of its own. */
+        if (at && strstr(image, brief) && image_came_from(image, reference))
             json_object_set(pins, at + 1, json_true());
     }
     return pins;
