@@ -3,12 +3,13 @@
 #include "serve/agent/agent.h"
 #include "serve/agent/podman.h"
 #include "serve/api/info.h"
-#include "serve/api/listener.h"
 #include "serve/api/port_check.h"
+#include "serve/gateway/listener.h"
 #include "serve/loop/socket.h"
 #include "serve/store/data_dir.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -21,6 +22,7 @@ typedef struct {
     Balancer *balancer;
     Agent *agent;
     Api api;
+    Gateway gateway;
     Listener *listener;
     struct event *signals[G_N_ELEMENTS(stop_signals)];
 } Server;
@@ -31,6 +33,7 @@ static void server_clear(Server *server)
         g_clear_pointer(&server->signals[i], event_free);
     listener_free(server->listener);
     agent_free(server->agent);
+    event_log_free(server->gateway.events);
     balancer_free(server->balancer);
     runtime_free(server->runtime);
     podman_free(server->podman);
@@ -80,20 +83,31 @@ static bool check_runtime_answers(const char *path, GError **error)
                    "there is nothing to run containers (%s)", cause->message);
 }
 
-static bool find_runtime(Server *server, const char *given, const Cancel *cancel, GError **error)
+static bool find_runtime(Server *server, const char *given, const char *own_socket,
+                         const Cancel *cancel, GError **error)
 {
-    json_auto_t *ulimits = runtime_raise_limits();
     if (given ? !check_runtime_answers(given, error)
               : !(server->podman = podman_start(server->loop, server->data_dir, cancel, error)))
         return false;
-    server->runtime =
-        runtime_new(given ?: podman_socket(server->podman), object_id(server->state->swarm),
-                    server->data_dir->files, server->podman ? ulimits : NULL, error);
+    const RuntimeSettings settings = {given ?: podman_socket(server->podman),
+                                      object_id(server->state->swarm), server->data_dir->files,
+                                      own_socket, !given};
+    server->runtime = runtime_new(&settings, error);
     if (!server->runtime)
         return false;
     return !info_is_berth_serve(server->runtime->info) ||
            fail_as(error, ERROR_INVALID, DIAGNOSIS(.remedy = REMEDY_CHANGE_RUNTIME),
                    "%s is another berth serve", server->runtime->address);
+}
+
+/* Returns how many this process may now have. */
+static size_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur;
 }
 
 static bool start(Server *server, const ServeOptions *options, GError **error)
@@ -102,14 +116,18 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
     g_autofree char *runtime = NULL;
     if ((options->listen && !(socket = socket_path_of("--listen", options->listen, error))) ||
         (options->runtime && !(runtime = socket_path_of("--runtime", options->runtime, error))) ||
-        !open_state(server, options->directory, error) ||
-        !find_runtime(server, runtime, options->cancel, error))
+        !open_state(server, options->directory, error))
+        return false;
+    const char *path = socket ?: server->data_dir->socket;
+    size_t descriptors = raise_descriptor_limit();
+    if (!find_runtime(server, runtime, path, options->cancel, error))
         return false;
 
-    const char *path = socket ?: server->data_dir->socket;
-    server->balancer = balancer_new(server->loop);
+    /* Half are kept for the API and the workers, whatever comes in from the network. */
+    server->balancer = balancer_new(server->loop, descriptors / 2);
     server->api = (Api){server->state, server->runtime, server->balancer};
-    server->listener = listener_new(server->loop, &server->api, path, error);
+    server->gateway = (Gateway){server->loop, &server->api, event_log_new()};
+    server->listener = listener_new(&server->gateway, path, error);
     if (!server->listener)
         return false;
     watch_signals(server);
@@ -118,7 +136,8 @@ static bool start(Server *server, const ServeOptions *options, GError **error)
 
     info_report_node(server->state, server->runtime);
     port_check_enable(&server->api);
-    server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer);
+    server->agent = agent_new(server->loop, server->state, server->runtime, server->balancer,
+                              server->gateway.events);
     g_autofree char *address = g_strconcat("unix://", path, NULL);
     options->on_ready(address, options->data);
     return true;
@@ -130,5 +149,10 @@ bool serve_run(const ServeOptions *options, GError **error)
     if (!start(&server, options, error))
         return false;
     loop_run(server.loop);
-    return agent_finish(server.agent, error);
+    bool finished = agent_finish(server.agent, error);
+    g_autoptr(GError) cause = NULL;
+    if (server.podman &&
+        !(podman_shut_down(server.podman, &cause) && data_dir_clear_tmpfs(server.data_dir, &cause)))
+        loop_warn(server.loop, "%s is left: %s", server.data_dir->tmpfs, cause->message);
+    return finished;
 }
