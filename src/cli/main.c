@@ -8,9 +8,40 @@
 /* LeakSanitizer's check, or NULL in a program that does not have it. */
 static void check_for_leaks(void) __attribute__((weakref("__lsan_do_leak_check")));
 
+/* Takes "--" and what follows off `arguments`. It is the command's, whatever it looks like. */
+static char **take_command(char **arguments)
+{
+    while (*arguments && !g_str_equal(*arguments, "--"))
+        arguments++;
+    char **command = g_strdupv(*arguments ? arguments + 1 : arguments);
+    for (; *arguments; arguments++)
+        g_clear_pointer(arguments, g_free);
+    return command;
+}
+
+static ExitStatus run_with_command(Invocation invocation, char **command, GError **error)
+{
+    const Verb *verb = invocation.verb;
+    char **operands = (char **)invocation.operands;
+    bool needs_command = !strchr(verb->operand, '[');
+    if (g_strv_length(operands) != 2 || !*operands[0] || !*operands[1] ||
+        (*command ? !**command : needs_command)) {
+        fail(error, ERROR_INVALID,
+             "%s takes a stack, a service, and a command after \"--\": berth %s [OPTION]... %s",
+             verb->name, verb->name, verb->operand);
+        return EXIT_FAILED;
+    }
+    char *const stack[] = {operands[0], NULL};
+    invocation.operands = stack;
+    invocation.service = operands[1];
+    invocation.command = command;
+    return verb->run(&invocation);
+}
+
 static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments, Cancel *cancel,
                            GError **error)
 {
+    g_auto(GStrv) command = verb_takes_command(verb) ? take_command(*arguments) : NULL;
     if (!options_parse(options, verb->groups | OPTIONS_COMMON, false, arguments, error))
         return EXIT_FAILED;
     const char *colour = g_strcmp0(options->color, "auto") == 0 ? NULL : options->color;
@@ -31,6 +62,8 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
              verb->name, part);
         return EXIT_FAILED;
     }
+    if (command)
+        return run_with_command(invocation, command, error);
     g_auto(GStrv) expected = g_strsplit(verb->operand, " ", -1);
     guint count = g_strv_length(expected);
     if (g_strv_contains((const char *const *)operands, "") ||

@@ -14,6 +14,7 @@ static const struct {
     {"EXIT STATUS", "0", "Done."},
     {NULL, "1", "Failed, or refused."},
     {NULL, "2", "There are changes; only with --detailed-exitcode or --check."},
+    {NULL, "any", "exec and task give the status of their command."},
 };
 
 /* One line of roff, in which a dash stays a dash that can be copied. */

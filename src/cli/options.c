@@ -48,6 +48,12 @@ const Option option_table[] = {
     {OPTIONS_LOGS, 'n', "tail", COUNT, AT(tail), "LINES", "start with only so many of each task"},
     {OPTIONS_LOGS, 't', "timestamps", FLAG, AT(timestamps), NULL, "show the time of each line"},
 
+    {OPTIONS_EXEC, 0, "slot", COUNT, AT(slot), "NUMBER", "the replica with this number, as in web.2"},
+    {OPTIONS_EXEC, 0, "node", TEXT, AT(node), "NODE", "a task on this node"},
+    {OPTIONS_EXEC, 0, "all", FLAG, AT(all), NULL, "every running task, with its name before each line"},
+    {OPTIONS_EXEC, 'u', "user", TEXT, AT(user), "USER[:GROUP]", "in place of the service's user"},
+    {OPTIONS_EXEC, 'T', "no-tty", FLAG, AT(no_tty), NULL, "give the command no terminal, although berth has one"},
+
     {OPTIONS_RENDER, 0, "var", LIST, AT(vars), "NAME=VALUE", "a variable, as a string; wins over any file"},
     {OPTIONS_RENDER, 0, "var-file", LIST, AT(var_files), "FILE", "variables in JSON or YAML, or - for stdin"},
     {OPTIONS_RENDER, 0, "copy", LIST, AT(copied), "GLOB", "copy these files without rendering them"},
@@ -103,7 +109,7 @@ static const char *const conflicts[][2] = {
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
     {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
-    {"tag", "ref"},
+    {"tag", "ref"}, {"all", "slot"},
 };
 /* clang-format on */
 

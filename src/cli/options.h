@@ -37,6 +37,8 @@ typedef enum {
     OPTIONS_STATUS = 1 << 24,
     OPTIONS_HISTORY = 1 << 25,
     OPTIONS_INIT = 1 << 26,
+    OPTIONS_EXEC = 1 << 29,
+    OPTIONS_TASK = 1 << 30,
 } OptionGroups;
 
 typedef struct {
@@ -61,6 +63,9 @@ typedef struct {
 
     gboolean follow, timestamps;
     char *tail;
+
+    gboolean all, no_tty;
+    char *slot, *node, *user;
 
     char **vars, **var_files, **copied;
     gboolean check;

@@ -18,17 +18,16 @@ G_GNUC_PRINTF(2, 3) static void refuse_input(const StackCommand *command, const 
                 "%s", message);
 }
 
-/* A verb that takes one stack at most goes by a project only when an option asks for that. */
+/* The other verbs are older than projects, and go by one only when an option asks for that. */
 static const char *project_path(const Invocation *invocation)
 {
     const Options *options = invocation->options;
     if (options->project || options->environment)
         return options->project ?: PROJECT_FILE;
     bool has_files = options->files || *(g_getenv("COMPOSE_FILE") ?: "");
-    return verb_takes_several(invocation->verb) && !has_files &&
-                   g_file_test(PROJECT_FILE, G_FILE_TEST_EXISTS)
-               ? PROJECT_FILE
-               : NULL;
+    bool by_default = verb_takes_several(invocation->verb) || verb_takes_command(invocation->verb);
+    return by_default && !has_files && g_file_test(PROJECT_FILE, G_FILE_TEST_EXISTS) ? PROJECT_FILE
+                                                                                     : NULL;
 }
 
 static PlanSource source_of(const Invocation *invocation)

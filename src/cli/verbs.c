@@ -19,6 +19,8 @@ const Verb verbs[] = {
      "Show a stack's services, their tasks, and the nodes", "shop"},
     {"logs", verb_logs, ON_SWARM | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
      "Print what a stack's tasks have logged", "-f --only web shop"},
+    {"exec", verb_exec, ON_SWARM | OPTIONS_NODES | OPTIONS_EXEC, "STACK SERVICE -- COMMAND...",
+     "Run a command in a running task, on whichever node", "shop db -- pg_dump shop > shop.sql"},
     {"history", verb_history, ON_STACK, "STACK",
      "List a stack's revisions", "shop"},
     {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",
@@ -81,7 +83,12 @@ const Verb *verb_find(const char *name, GError **error)
 
 bool verb_takes_several(const Verb *verb)
 {
-    return g_str_has_suffix(verb->operand, "...");
+    return g_str_has_suffix(verb->operand, "STACK]...");
+}
+
+bool verb_takes_command(const Verb *verb)
+{
+    return strstr(verb->operand, "-- COMMAND") != NULL;
 }
 
 bool verb_is_group(const char *word)

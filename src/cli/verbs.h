@@ -4,6 +4,7 @@
 #include "base/cancel.h"
 #include "cli/options.h"
 
+/* A verb that runs a command returns the status of that command instead. */
 typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_CHANGES } ExitStatus;
 
 typedef struct Verb Verb;
@@ -15,6 +16,10 @@ typedef struct {
     Cancel *cancel;
     char *const *operands; /* all of them; ends with NULL */
     const Verb *verb;
+
+    /* For a verb that runs a command. These are not among `operands`. */
+    const char *service;
+    char *const *command; /* ends with NULL */
 } Invocation;
 
 struct Verb {
@@ -32,6 +37,9 @@ const Verb *verb_find(const char *name, GError **error);
 /* Whether it takes any number of operands: the stacks of a project. */
 bool verb_takes_several(const Verb *verb);
 
+/* Whether it takes a stack, a service, and after "--" a command. */
+bool verb_takes_command(const Verb *verb);
+
 /* Whether `word` is the first of a verb's two, as "cluster" is. */
 bool verb_is_group(const char *word);
 
@@ -42,6 +50,7 @@ ExitStatus verb_snapshot(const Invocation *invocation);
 ExitStatus verb_destroy(const Invocation *invocation);
 ExitStatus verb_status(const Invocation *invocation);
 ExitStatus verb_logs(const Invocation *invocation);
+ExitStatus verb_exec(const Invocation *invocation);
 ExitStatus verb_history(const Invocation *invocation);
 ExitStatus verb_rollback(const Invocation *invocation);
 ExitStatus verb_restart(const Invocation *invocation);

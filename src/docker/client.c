@@ -60,11 +60,15 @@ void engine_set_tick(Engine *engine, HttpTick *tick, void *data)
     http_set_tick(engine->http, tick, data);
 }
 
+static char *versioned(const Engine *engine, const char *path)
+{
+    return g_strdup_printf("/v%d.%d%s", engine->api / 100, engine->api % 100, path);
+}
+
 static Call *queue(Engine *engine, const EngineRequest *request, const Cancel *cancel,
                    EngineDone *done, void *data)
 {
-    g_autofree char *path =
-        g_strdup_printf("/v%d.%d%s", engine->api / 100, engine->api % 100, request->path);
+    g_autofree char *path = versioned(engine, request->path);
     g_autofree char *body = request->body ? json_format(request->body, JSON_COMPACT) : NULL;
     g_autofree char *auth = request->registry_auth
                                 ? g_strconcat("X-Registry-Auth: ", request->registry_auth, NULL)
@@ -145,6 +149,19 @@ json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error
     engine_send(engine, request, on_answer, &answer);
     engine_run(engine);
     return answer.json;
+}
+
+HttpStream *engine_upgrade(Engine *engine, const char *path, const json_t *body, GError **error)
+{
+    g_autofree char *whole = versioned(engine, path);
+    g_autofree char *text = body ? json_format(body, JSON_COMPACT) : NULL;
+    Answer answer = {NULL, error};
+    Call *call = g_new(Call, 1); /* on_reply() frees it */
+    *call = (Call){engine, .raw = true, .done = on_answer, .data = &answer};
+    HttpStream *stream = http_upgrade(engine->http, whole, text ?: "", on_reply, call);
+    if (stream)
+        g_free(call);
+    return stream;
 }
 
 /* 0 if `text` is no version. */

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/units.h"
 #include "docker/context.h"
+#include "http/upgrade.h"
 
 #define OLDEST_API 141
 #define DEFAULT_REQUEST_TIMEOUT (30 * SECOND)
@@ -75,6 +76,9 @@ void engine_send_ahead(Engine *engine, const char *path);
 
 /* One request, from start to end. An empty reply gives JSON's null. */
 json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error);
+
+/* A POST whose connection becomes a stream. `body` may be NULL. The engine must outlive it. */
+HttpStream *engine_upgrade(Engine *engine, const char *path, const json_t *body, GError **error);
 
 /* Sets the error for a reply that parses, but is not what was asked for. Returns false. */
 bool engine_protocol_error(const Engine *engine, const char *what, GError **error);

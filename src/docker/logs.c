@@ -1,37 +1,25 @@
 #include "docker/logs.h"
 
+#include "docker/frames.h"
+
 #define TASK_DETAIL "com.docker.swarm.task.id="
 
-enum { FRAME_HEADER = 8, LONGEST_LINE = 1 << 20 };
+enum { LONGEST_LINE = 1 << 20 };
 
-/* Without a terminal, output comes in frames: a stream's number, three zeros, and a size. */
 typedef struct {
     bool framed;
-    guint8 header[FRAME_HEADER];
-    size_t header_size, frame_left;
+    FrameReader frames;
     GString *text;
 } Unframer;
 
 static void unframe(Unframer *unframer, const char *chunk, size_t size)
 {
-    while (size > 0) {
-        size_t count = unframer->framed ? MIN(size, unframer->frame_left) : size;
-        if (count) {
-            g_string_append_len(unframer->text, chunk, (gssize)count);
-            unframer->frame_left -= unframer->framed ? count : 0;
-        } else {
-            unframer->header[unframer->header_size++] = (guint8)*chunk;
-            count = 1;
-        }
-        if (unframer->header_size == FRAME_HEADER) {
-            guint32 announced = 0;
-            memcpy(&announced, unframer->header + 4, sizeof announced);
-            unframer->frame_left = GUINT32_FROM_BE(announced);
-            unframer->header_size = 0;
-        }
-        chunk += count;
-        size -= count;
+    if (!unframer->framed) {
+        g_string_append_len(unframer->text, chunk, (gssize)size);
+        return;
     }
+    for (FramePiece piece; frame_next(&unframer->frames, &chunk, &size, &piece);)
+        g_string_append_len(unframer->text, piece.bytes, (gssize)piece.size);
 }
 
 static bool starts_with_frame(const char *data, size_t size)

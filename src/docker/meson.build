@@ -3,9 +3,11 @@ library_sources += files(
   'config_filter.c',
   'context.c',
   'errors.c',
+  'frames.c',
   'headers.c',
   'image_lookup.c',
   'log_sorter.c',
   'logs.c',
   'pull.c',
+  'session.c',
 )

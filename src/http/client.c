@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "http/callers_internal.h"
+#include "http/client_internal.h"
 #include "http/target_internal.h"
 
 #define REPLY_LIMIT (512 * MIB)
@@ -153,6 +154,12 @@ void http_client_free(HttpClient *client)
     g_strfreev(client->headers);
     g_free(client->origin);
     g_free(client);
+}
+
+HttpSettings http_client_settings(const HttpClient *client)
+{
+    return (HttpSettings){client->prototype, client->origin,  client->headers,
+                          client->ssh,       client->timeout, client->cancel};
 }
 
 void http_set_identity(HttpClient *client, const char *certificate, const char *key)

@@ -4,4 +4,5 @@ library_sources += files(
   'proxy.c',
   'ssh.c',
   'target.c',
+  'upgrade.c',
 )

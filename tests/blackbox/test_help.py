@@ -48,7 +48,8 @@ def test_each_verb_has_an_example_that_parses_and_a_place_in_the_manual(berth):
     for verb in verbs:
         shown = berth.run(*verb.split(), "--help").stdout
         example = re.search(r"^Example: (berth .*)", shown, re.MULTILINE)[1]
-        assert berth.run(*shlex.split(example.split(" > ")[0])[1:], "--help").stdout == shown
+        options = re.split(" > | -- ", example)[0]
+        assert berth.run(*shlex.split(options)[1:], "--help").stdout == shown
         for text in [example, *re.findall(r"^ +(?:-\w, )?(--\S+)", shown, re.MULTILINE)]:
             assert text in manual
 

@@ -14,4 +14,5 @@ library_sources += files(
   'secrets.c',
   'selection.c',
   'status.c',
+  'tasks.c',
 )
