@@ -31,7 +31,8 @@ BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 .PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest tools demo test unit blackbox
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference snapshots differential corpus corpus-run
 .PHONY: lint format clean
-.PHONY: bench bench-cluster bench-growth bench-provider bench-rehearsal bench-render bench-run bench-serve
+.PHONY: bench bench-cluster bench-exec bench-growth bench-provider bench-rehearsal bench-render
+.PHONY: bench-run bench-serve
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -160,6 +161,10 @@ bench: deps all lab pytest
 
 bench-cluster: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).cluster
+
+bench-exec: deps all lab pytest
+	@scripts/install-packages time
+	@$(ON_PROGRAM) $(BENCH).exec
 
 bench-growth: deps all pytest
 	@scripts/install-packages valgrind

@@ -2,12 +2,16 @@
 #include "cli/help.h"
 
 #include "base/text.h"
+#include "cli/complete_names.h"
 
 /* How far a command line has come. */
 typedef struct {
     const char *group; /* the first of a verb's two words */
     const Verb *verb;
     const Option *awaiting; /* its value */
+    const char *stack;      /* the first operand */
+    guint operands;
+    bool in_command; /* after "--" */
 } Reached;
 
 static OptionGroups groups_of(const Reached *reached)
@@ -25,6 +29,8 @@ static void advance(Reached *reached, const char *word)
 {
     if (reached->awaiting) {
         reached->awaiting = NULL;
+    } else if (g_str_equal(word, "--") && reached->verb && verb_takes_command(reached->verb)) {
+        reached->in_command = true;
     } else if (*word == '-') {
         EACH_OPTION (option)
             if (option->group & groups_of(reached) && option->argument && spells(word, option))
@@ -34,6 +40,8 @@ static void advance(Reached *reached, const char *word)
     } else if (!reached->verb) {
         g_autofree char *name = g_strjoin(" ", reached->group ?: "", word, NULL);
         reached->verb = verb_find(g_strchug(name), NULL);
+    } else if (!reached->operands++) {
+        reached->stack = word;
     }
 }
 
@@ -67,13 +75,47 @@ static void offer_verbs(FILE *file, const char *start, const char *group)
     }
 }
 
+/* `typed` are the words before `start`, and `argument` is as the help shows it. */
+static void offer_names(FILE *file, const char *start, const Reached *reached, char *const *typed,
+                        const char *argument)
+{
+    static const char *const arguments[] = {[NAMES_STACKS] = "STACK",
+                                            [NAMES_SERVICES] = "SERVICE",
+                                            [NAMES_TASKS] = "TASK",
+                                            [NAMES_NODES] = "NODE"};
+    for (NameKind kind = 0; kind < G_N_ELEMENTS(arguments); kind++) {
+        if (!reached->verb || !g_str_has_prefix(argument + (*argument == '['), arguments[kind]))
+            continue;
+        json_auto_t *names = complete_names(reached->verb, typed, reached->stack, kind);
+        JSON_EACH (name, names)
+            offer(file, start, json_string_value(name), "");
+    }
+}
+
+/* The operand that comes next, as the help shows it, or "". */
+static char *next_operand(const Reached *reached)
+{
+    g_auto(GStrv) all = g_strsplit(reached->verb->operand, " ", -1);
+    guint index = verb_takes_several(reached->verb) ? 0 : reached->operands;
+    return g_strdup(index < g_strv_length(all) ? all[index] : "");
+}
+
 bool help_complete(FILE *file, char *const *words)
 {
     Reached reached = {0};
-    for (; words[1]; words++)
+    g_autofree char **typed = g_new0(char *, g_strv_length((char **)words));
+    size_t count = 0;
+    for (; words[1]; words++) {
         advance(&reached, *words);
-    if (reached.awaiting)
+        typed[count++] = *words;
+    }
+    if (reached.in_command)
+        return true;
+    if (reached.awaiting) {
+        typed[count - 1] = NULL; /* an option without its value would not parse */
+        offer_names(file, *words, &reached, typed, reached.awaiting->argument);
         return offer_values(file, *words, reached.awaiting->argument);
+    }
     if (**words == '-') {
         EACH_OPTION (option) {
             g_autofree char *spelt = g_strconcat("--", option->name, NULL);
@@ -81,6 +123,8 @@ bool help_complete(FILE *file, char *const *words)
                 offer(file, *words, spelt, option->help);
         }
     } else if (reached.verb) {
+        g_autofree char *operand = next_operand(&reached);
+        offer_names(file, *words, &reached, typed, operand);
         return offer_values(file, *words, reached.verb->operand);
     } else {
         offer_verbs(file, *words, reached.group);

@@ -3,6 +3,7 @@
 #include "cli/signals.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 /* LeakSanitizer's check, or NULL in a program that does not have it. */
@@ -142,6 +143,9 @@ int main(int argc, char **argv)
 {
     if (argc < 1)
         return EXIT_FAILED;
+    /* If stdin were closed, the first socket would take its place. */
+    if (fcntl(STDIN_FILENO, F_GETFD) < 0)
+        (void)open("/dev/null", O_RDONLY);
     setvbuf(stderr, NULL, _IOLBF, 0);
 
     g_autoptr(GError) error = NULL;

@@ -1,6 +1,7 @@
 cli_sources = files(
   'cluster_command.c',
   'complete.c',
+  'complete_names.c',
   'console.c',
   'help.c',
   'main.c',
@@ -35,6 +36,7 @@ cli_sources = files(
   'verbs/run.c',
   'verbs/snapshot.c',
   'verbs/status.c',
+  'verbs/task.c',
   'verbs/unlock.c',
 )
 if get_option('serve')

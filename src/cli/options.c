@@ -26,7 +26,7 @@ const Option option_table[] = {
     {OPTIONS_PLANNING, 0, "move", FLAG, AT(move), NULL, "take stacks over from another project or environment"},
     {OPTIONS_PLANNING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
-    {OPTIONS_REVIEW, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
+    {OPTIONS_REVIEW | OPTIONS_TASK, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
     {OPTIONS_REVIEW, 0, "force", FLAG, AT(force), NULL, "go on although no node can take some tasks"},
     {OPTIONS_REVIEW, 0, "show-env", FLAG, AT(show_env), NULL, "show environment values and driver options"},
@@ -47,12 +47,18 @@ const Option option_table[] = {
     {OPTIONS_LOGS, 'f', "follow", FLAG, AT(follow), NULL, "go on printing new lines"},
     {OPTIONS_LOGS, 'n', "tail", COUNT, AT(tail), "LINES", "start with only so many of each task"},
     {OPTIONS_LOGS, 't', "timestamps", FLAG, AT(timestamps), NULL, "show the time of each line"},
+    {OPTIONS_LOGS, 0, "since", TIME, AT(since), "TIME", "from then on: 10m for so long ago, or 2026-03-01T14:30"},
+    {OPTIONS_LOGS, 0, "until", TIME, AT(until), "TIME", "up to then"},
+    {OPTIONS_LOGS, 0, "task", TEXT, AT(task), "TASK", "only the runs of a replica such as web.2, or one run"},
+    {OPTIONS_LOGS, 0, "failed", FLAG, AT(failed), NULL, "only the tasks that have failed, and why"},
 
     {OPTIONS_EXEC, 0, "slot", COUNT, AT(slot), "NUMBER", "the replica with this number, as in web.2"},
     {OPTIONS_EXEC, 0, "node", TEXT, AT(node), "NODE", "a task on this node"},
     {OPTIONS_EXEC, 0, "all", FLAG, AT(all), NULL, "every running task, with its name before each line"},
     {OPTIONS_EXEC, 'u', "user", TEXT, AT(user), "USER[:GROUP]", "in place of the service's user"},
     {OPTIONS_EXEC, 'T', "no-tty", FLAG, AT(no_tty), NULL, "give the command no terminal, although berth has one"},
+    {OPTIONS_TASK, 't', "tty", FLAG, AT(tty), NULL, "give the command this terminal; needs the node's engine"},
+    {OPTIONS_TASK, 0, "timeout", DURATION, AT(task_timeout), "DURATION", "stop the task after so long (no limit)"},
 
     {OPTIONS_RENDER, 0, "var", LIST, AT(vars), "NAME=VALUE", "a variable, as a string; wins over any file"},
     {OPTIONS_RENDER, 0, "var-file", LIST, AT(var_files), "FILE", "variables in JSON or YAML, or - for stdin"},
@@ -109,7 +115,7 @@ static const char *const conflicts[][2] = {
     {"plan", "compose-file"}, {"plan", "env-file"}, {"plan", "profile"}, {"plan", "only"},
     {"plan", "prune"}, {"plan", "resolve-image"}, {"plan", "resume"}, {"plan", "skip-job"},
     {"plan", "project"}, {"plan", "move"}, {"project", "compose-file"}, {"env", "compose-file"},
-    {"tag", "ref"}, {"all", "slot"},
+    {"tag", "ref"}, {"all", "slot"}, {"until", "follow"}, {"until", "tail"}, {"failed", "follow"},
 };
 /* clang-format on */
 
@@ -139,6 +145,13 @@ static bool check_value(Options *options, const Option *option, GError **error)
         !g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT32, NULL, NULL))
         return fail(error, ERROR_INVALID, "--%s takes a whole number, not \"%s\"", option->name,
                     value);
+    if (value && option->type == TIME) {
+        g_autoptr(GDateTime) now = g_date_time_new_now_utc(), time = options_time(value, now);
+        return time || fail(error, ERROR_INVALID,
+                            "--%s takes a duration such as 10m, or a time such as "
+                            "2026-03-01T14:30, not \"%s\"",
+                            option->name, value);
+    }
     if (!value || option->type != CHOICE)
         return true;
     g_auto(GStrv) choices = g_strsplit(option->argument, "|", -1);
@@ -188,7 +201,8 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
     static const GOptionArg kinds[] = {
         [FLAG] = G_OPTION_ARG_NONE,           [TEXT] = G_OPTION_ARG_FILENAME,
         [LIST] = G_OPTION_ARG_FILENAME_ARRAY, [DURATION] = G_OPTION_ARG_FILENAME,
-        [COUNT] = G_OPTION_ARG_FILENAME,      [CHOICE] = G_OPTION_ARG_FILENAME};
+        [COUNT] = G_OPTION_ARG_FILENAME,      [CHOICE] = G_OPTION_ARG_FILENAME,
+        [TIME] = G_OPTION_ARG_FILENAME};
     GOptionEntry entries[G_N_ELEMENTS(option_table)] = {0}, *entry = entries;
     EACH_OPTION (option)
         if (option->group & groups)
@@ -217,4 +231,19 @@ int64_t options_duration(const char *text, int64_t otherwise)
 {
     int64_t nanoseconds = otherwise;
     return text && duration_parse(text, &nanoseconds) ? nanoseconds : otherwise;
+}
+
+GDateTime *options_time(const char *text, GDateTime *now)
+{
+    int64_t ago = 0;
+    if (duration_parse(text, &ago))
+        return g_date_time_add(now, -ago / 1000);
+    /* GLib needs the seconds. */
+    g_autoptr(GTimeZone) local = g_time_zone_new_local();
+    GDateTime *time = NULL;
+    for (const char *const *rest = WORDS("", ":00", "T00:00:00"); *rest && !time; rest++) {
+        g_autofree char *whole = g_strconcat(text, *rest, NULL);
+        time = g_date_time_new_from_iso8601(whole, local);
+    }
+    return time;
 }

@@ -61,11 +61,11 @@ typedef struct {
     gboolean yes, detach, atomic;
     char *timeout, *lock_timeout, *saved_plan, *to;
 
-    gboolean follow, timestamps;
-    char *tail;
+    gboolean follow, timestamps, failed;
+    char *tail, *since, *until, *task;
 
-    gboolean all, no_tty;
-    char *slot, *node, *user;
+    gboolean all, tty, no_tty;
+    char *slot, *node, *user, *task_timeout;
 
     char **vars, **var_files, **copied;
     gboolean check;
@@ -86,7 +86,7 @@ typedef struct {
     gboolean rotate, install;
 } Options;
 
-typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE } OptionType;
+typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE, TIME } OptionType;
 
 typedef struct {
     OptionGroups group;
@@ -115,3 +115,7 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
 
 /* The value of a duration option that options_parse() has checked. */
 int64_t options_duration(const char *text, int64_t otherwise);
+
+/* A duration before `now`, or a date with or without a time, which is local unless it has a zone.
+ */
+GDateTime *options_time(const char *text, GDateTime *now);

@@ -21,6 +21,8 @@ const Verb verbs[] = {
      "Print what a stack's tasks have logged", "-f --only web shop"},
     {"exec", verb_exec, ON_SWARM | OPTIONS_NODES | OPTIONS_EXEC, "STACK SERVICE -- COMMAND...",
      "Run a command in a running task, on whichever node", "shop db -- pg_dump shop > shop.sql"},
+    {"task", verb_task, ON_SWARM | OPTIONS_NODES | OPTIONS_TASK, "STACK SERVICE [-- COMMAND...]",
+     "Run a command once, with a service's image and settings; or run a job", "shop web -- ./manage.py migrate"},
     {"history", verb_history, ON_STACK, "STACK",
      "List a stack's revisions", "shop"},
     {"rollback", verb_rollback, WRITING | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",

@@ -51,6 +51,7 @@ ExitStatus verb_destroy(const Invocation *invocation);
 ExitStatus verb_status(const Invocation *invocation);
 ExitStatus verb_logs(const Invocation *invocation);
 ExitStatus verb_exec(const Invocation *invocation);
+ExitStatus verb_task(const Invocation *invocation);
 ExitStatus verb_history(const Invocation *invocation);
 ExitStatus verb_rollback(const Invocation *invocation);
 ExitStatus verb_restart(const Invocation *invocation);

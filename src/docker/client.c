@@ -114,7 +114,7 @@ void engine_send(Engine *engine, const EngineRequest *request, EngineDone *done,
         clock_now() < ahead->stale_at)
         *g_steal_pointer(&ahead->call) = (Call){engine, .done = done, .data = data};
     else
-        queue(engine, request, NULL, done, data);
+        queue(engine, request, request->cancel, done, data);
 }
 
 void engine_run(Engine *engine)

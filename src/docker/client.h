@@ -50,6 +50,7 @@ typedef struct {
 
     const GByteArray *archive; /* a body in tar, in place of JSON */
     HttpFilter filter;
+    const Cancel *cancel; /* as in HttpRequest */
 } EngineRequest;
 
 typedef struct {

@@ -51,6 +51,10 @@ static const struct {
     {"unauthorized", CAUSE_PULL_FAILED},
     {"no basic auth credentials", CAUSE_PULL_FAILED},
     {"no longer meets constraints", CAUSE_CONSTRAINTS_UNMET},
+    {"non-zero exit", CAUSE_EXIT_STATUS},
+    {"Error grabbing logs", CAUSE_LOGS_FAILED},
+    {"is not available", CAUSE_NODE_UNAVAILABLE},
+    {"disconnected unexpectedly", CAUSE_NODE_UNAVAILABLE},
 };
 
 static unsigned causes_in(const char *text, unsigned wanted)
@@ -166,6 +170,15 @@ void engine_status_error(const Engine *engine, const HttpReply *reply, const jso
     const char *message = json_text(json, "message");
     GError *failure = NULL;
     describe_status(engine, reply, message, &failure);
+    error_set_causes(failure, causes_in(message, UINT_MAX));
+    g_propagate_error(error, failure);
+}
+
+void engine_stream_error(const char *message, GError **error)
+{
+    const char *plain = strstr(message, "desc = ");
+    GError *failure = NULL;
+    fail(&failure, ERROR_UNREACHABLE, "%s", plain ? plain + strlen("desc = ") : message);
     error_set_causes(failure, causes_in(message, UINT_MAX));
     g_propagate_error(error, failure);
 }

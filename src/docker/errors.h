@@ -22,6 +22,9 @@ typedef enum {
     CAUSE_IMAGE_IN_USE = 1 << 10,
     CAUSE_PULL_FAILED = 1 << 11,       /* of a task */
     CAUSE_CONSTRAINTS_UNMET = 1 << 12, /* of a task, whose node has changed */
+    CAUSE_EXIT_STATUS = 1 << 20,       /* of a task, whose command ran and then failed */
+    CAUSE_LOGS_FAILED = 1 << 21,       /* a line in a log is the engine's own error */
+    CAUSE_NODE_UNAVAILABLE = 1 << 22,  /* a manager cannot ask a node for its logs */
 } EngineCause;
 
 /* Whether the engine refused a request for one of `causes`. `error` may be NULL. */

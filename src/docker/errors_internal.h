@@ -12,3 +12,6 @@ void engine_version_error(const Engine *engine, const HttpReply *reply, GError *
 /* For a status of 300 and up. `json` is the reply's body, or NULL. */
 void engine_status_error(const Engine *engine, const HttpReply *reply, const json_t *json,
                          GError **error);
+
+/* For an error that the engine has put into a stream of logs. */
+void engine_stream_error(const char *message, GError **error);

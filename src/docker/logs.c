@@ -1,6 +1,10 @@
 #include "docker/logs.h"
 
+#include "docker/errors.h"
+#include "docker/errors_internal.h"
 #include "docker/frames.h"
+
+#include <inttypes.h>
 
 #define TASK_DETAIL "com.docker.swarm.task.id="
 
@@ -48,19 +52,34 @@ typedef struct {
     const LogRequest *request;
     Unframer unframer;
     bool started;
+    char *until;                 /* as a LogLine has it, or NULL */
+    char *last_time, *last_task; /* for the further parts of a line that was cut */
 } Stream;
 
 /* A line is "TIME KEY=VALUE,KEY=VALUE TEXT". The engine's own errors have neither part. */
-static void emit(const Stream *stream, const char *start, size_t length)
+static void emit(Stream *stream, const char *start, size_t length)
 {
+    const LogRequest *request = stream->request;
     g_autofree char *whole = g_utf8_make_valid(start, (gssize)length);
     g_auto(GStrv) parts = g_strsplit(whole, " ", 3);
     const char *detail = g_strv_length(parts) == 3 ? strstr(parts[1], TASK_DETAIL) : NULL;
-    detail = detail ? detail + strlen(TASK_DETAIL) : NULL;
-    g_autofree char *task = detail ? g_strndup(detail, strcspn(detail, ",")) : NULL;
-    const LogLine line = task ? (LogLine){parts[0], task, parts[2]} : (LogLine){"", "", whole};
-    if (length)
-        stream->request->on_line(stream->service, &line, stream->request->data);
+    if (detail) {
+        detail += strlen(TASK_DETAIL);
+        g_free(stream->last_time);
+        g_free(stream->last_task);
+        stream->last_time = g_strdup(parts[0]);
+        stream->last_task = g_strndup(detail, strcspn(detail, ","));
+    } else if (engine_text_has(whole, CAUSE_LOGS_FAILED)) {
+        g_autoptr(GError) error = NULL;
+        engine_stream_error(whole, &error);
+        request->on_failure(stream->service, error, request->data);
+        return;
+    }
+    const LogLine line = {stream->last_time ?: "", stream->last_task ?: "",
+                          detail ? parts[2] : whole};
+    /* A manager ignores "until". */
+    if (length && !(stream->until && strcmp(line.time, stream->until) >= 0))
+        request->on_line(stream->service, &line, request->data);
 }
 
 static void on_chunk(const char *chunk, size_t size, void *data)
@@ -91,15 +110,28 @@ static void on_end(const EngineReply *reply, void *data)
     emit(stream, rest->str, rest->len);
     if (reply->error && reply->error->code != ERROR_CANCELLED)
         stream->request->on_failure(stream->service, reply->error, stream->request->data);
+    g_free(stream->until);
+    g_free(stream->last_time);
+    g_free(stream->last_task);
 }
 
-void engine_stream_logs(Engine *engine, const json_t *service, const LogRequest *request)
+void engine_stream_logs(Engine *engine, const json_t *service, const json_t *task,
+                        const LogRequest *request)
 {
     g_autofree char *tail = g_uri_escape_string(request->tail, NULL, FALSE);
-    g_autofree char *query = g_strdup_printf(
-        "/logs?stdout=1&stderr=1&timestamps=1&details=1&follow=%d&tail=%s", request->follow, tail);
-    g_autofree char *path = engine_path("services", json_text(service, "ID"), query);
-    const Stream stream = {service, request, {.text = g_string_new(NULL)}};
+    g_autoptr(GString) query = g_string_new("/logs?stdout=1&stderr=1&timestamps=1&details=1");
+    g_string_append_printf(query, "&follow=%d&tail=%s", request->follow, tail);
+    if (request->since)
+        g_string_append_printf(query, "&since=%" PRId64 ".%06d000",
+                               MAX(g_date_time_to_unix(request->since), 0),
+                               g_date_time_get_microsecond(request->since));
+    g_autofree char *path =
+        engine_path(task ? "tasks" : "services", json_text(task ?: service, "ID"), query->str);
+    g_autoptr(GDateTime) until = request->until ? g_date_time_to_utc(request->until) : NULL;
+    const Stream stream = {service,
+                           request,
+                           {.text = g_string_new(NULL)},
+                           .until = until ? g_date_time_format(until, "%FT%T.%f000Z") : NULL};
     engine_send(engine, &(EngineRequest){.path = path, .raw = true, .on_data = on_chunk}, on_end,
                 g_memdup2(&stream, sizeof stream));
 }

@@ -14,11 +14,16 @@ typedef struct {
 
 typedef struct {
     bool follow;
-    const char *tail; /* a number of lines for each task, or "all" */
+    const char *tail;         /* a number of lines for each task, or "all" */
+    GDateTime *since, *until; /* each may be NULL */
     void (*on_line)(const json_t *service, const LogLine *line, void *data);
     void (*on_failure)(const json_t *service, const GError *error, void *data);
     void *data;
 } LogRequest;
 
-/* Queues a request for all of a service's lines. Both arguments must last until it has ended. */
-void engine_stream_logs(Engine *engine, const json_t *service, const LogRequest *request);
+/*
+ * Queues a request for the lines of one of a service's tasks, or with NULL for those of all. The
+ * service and the request must last until it has ended.
+ */
+void engine_stream_logs(Engine *engine, const json_t *service, const json_t *task,
+                        const LogRequest *request);

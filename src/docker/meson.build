@@ -10,4 +10,5 @@ library_sources += files(
   'logs.c',
   'pull.c',
   'session.c',
+  'task_output.c',
 )

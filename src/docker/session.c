@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define BUFFER_SIZE (256 * KIB)
+#define ATTACH_PAST "/attach?logs=1&stdout=1&stderr=1"
 
 /* An engine may close the connection just before it notes the exit status. */
 #define STATUS_TIMEOUT (3 * SECOND)
@@ -65,10 +66,22 @@ Session *session_exec(Engine *engine, const char *container, const ExecRequest *
                         request->terminal, error);
 }
 
+static Session *attach(Engine *engine, const char *container, const char *query, GError **error)
+{
+    return session_open(engine, engine_path("containers", container, NULL), query, NULL, true,
+                        error);
+}
+
 Session *session_attach(Engine *engine, const char *container, GError **error)
 {
-    return session_open(engine, engine_path("containers", container, NULL),
-                        "/attach?stream=1&logs=1&stdin=1&stdout=1&stderr=1", NULL, true, error);
+    g_autoptr(Session) live = attach(engine, container, ATTACH_PAST "&stream=1&stdin=1", error);
+    g_autofree char *path = engine_path("containers", container, "/json");
+    json_auto_t *found = live ? engine_call(engine, &(EngineRequest){.path = path}, error) : NULL;
+    if (!found)
+        return NULL;
+    /* On a container that has ended, a live stream would wait for its next start. */
+    return json_flag(found, "State.Running") ? g_steal_pointer(&live)
+                                             : attach(engine, container, ATTACH_PAST, error);
 }
 
 /* A failure is ignored: the process may have ended already. */

@@ -1,5 +1,6 @@
 """Help, the manual page, and completion in the real shells."""
 
+import json
 import os
 import pty
 import re
@@ -11,8 +12,9 @@ from pathlib import Path
 import pytest
 
 from harness.berth import PROGRAM
-from harness.lab import eventually
+from harness.lab import STACK_LABEL, eventually
 from harness.needs import need_tool
+from harness.server import serving
 
 PACKAGING = Path(__file__).parents[2] / "packaging"
 
@@ -30,7 +32,19 @@ COMPLETIONS = {
     "plan --resolve-image ch": "plan --resolve-image changed",
     "plan -c sta": "plan -c stack.yml",
     "status sta": "status sta",
+    "exec -H {host} sh\tw": "exec -H {host} shop web",
 }
+
+
+@pytest.fixture
+def listing_engine():
+    """An address that the shells split. One name there is not fit for a command line."""
+    services = [{"ID": stack, "Spec": {"Name": f"{stack}_web", "Labels": {STACK_LABEL: stack}}}
+                for stack in ("shop", "sh op")]
+    reply = 200, {"Api-Version": "1.41"}, json.dumps(services).encode()
+    only_shop = *reply[:2], json.dumps(services[:1]).encode()
+    with serving(lambda request: only_shop if "filters" in request.path else reply) as address:
+        yield f"tcp://{address}"
 
 
 def all_verbs(berth):
@@ -55,8 +69,10 @@ def test_each_verb_has_an_example_that_parses_and_a_place_in_the_manual(berth):
 
 
 @pytest.mark.parametrize("shell", START_UP)
-def test_the_tab_key_completes(berth, shell):
+def test_the_tab_key_completes(berth, shell, listing_engine):
     need_tool(shell)
+    completions = {start.format(host=listing_engine): line.format(host=listing_engine)
+                   for start, line in COMPLETIONS.items()}
     command, set_up = START_UP[shell]
     berth.write("stack.yml", "")
     berth.write("_berth", (PACKAGING / "berth.zsh").read_text())
@@ -76,7 +92,7 @@ def test_the_tab_key_completes(berth, shell):
     with subprocess.Popen(["setsid", "--ctty", *command], stdin=theirs, stdout=theirs,
                           stderr=theirs, env=environment, cwd=berth.directory) as process:
         try:
-            typed = [f"{set_up}; berth", *(f"berth {start}\t" for start in COMPLETIONS)]
+            typed = [f"{set_up}; berth", *(f"berth {start}\t" for start in completions)]
             for count, line in enumerate(typed, 1):
                 os.write(ours, line.encode() + b"\n")
                 eventually(lambda: has_lines(count), line)
@@ -84,4 +100,4 @@ def test_the_tab_key_completes(berth, shell):
             process.kill()
             os.close(ours)
             os.close(theirs)
-    assert lines.read_text().splitlines()[1:] == list(COMPLETIONS.values())
+    assert lines.read_text().splitlines()[1:] == list(completions.values())

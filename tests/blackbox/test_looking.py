@@ -55,6 +55,32 @@ def test_logs_of_all_services_in_order_and_then_as_they_come(stack):
     assert stack.verb("logs", "--only", "one", "--tail", "1").stdout == "one.1 | later\n"
 
 
+def test_logs_tell_runs_apart_and_choose_by_time_task_and_failure(stack):
+    shop.add_service(stack, "fine", command="sh -c 'echo early; sleep 2; echo late; sleep 9999'")
+    shop.add_service(stack, "crash", command="sh -c 'echo boom; exit 3'",
+                     deploy={"restart_policy": {"delay": "100ms", "max_attempts": 1}})
+    stack.apply("--detach")
+    eventually(lambda: [task["Status"]["State"] for task in stack.tasks("crash")] == ["failed"] * 2,
+               "both attempts")
+
+    def logs(*options):
+        lines = stack.verb("logs", *options).stdout.splitlines()
+        return [" ".join(line.split()) for line in lines]
+
+    eventually(lambda: len(logs("--task", "fine.1")) == 2, "the second line")
+    first = min(stack.tasks("crash"), key=lambda task: task["CreatedAt"])["ID"]
+    runs = [f"crash.1.{first[:6]} | boom", "crash.1 | boom"]
+    assert sorted(logs("--failed")) == sorted(logs("--task", "crash.1")) == sorted(runs)
+    assert logs("--task", f"crash.1.{first[:6]}") == logs("--task", first) == runs[:1]
+    assert stack.verb("logs", "--failed").stderr.count("non-zero exit (3), on node1") == 2
+    assert 'did you mean "fine.1"?' in stack.verb("logs", "--task", "fnie.1", status=1).stderr
+
+    late = logs("--only", "fine", "--timestamps")[1].split()[0][:19] + "Z"
+    assert logs("--only", "fine", "--since", late) == ["fine.1 | late"]
+    assert logs("--only", "fine", "--since", "1h", "--until", late) == ["fine.1 | early"]
+    assert logs("--until", "1h") == logs("--since", "2200-01-01") == []
+
+
 def test_restart_replaces_tasks_but_reruns_a_job_only_by_name(stack):
     shop.add_service(stack, deploy=QUICK)
     shop.add_service(stack, "job", command="true", deploy=JOB)

@@ -1,4 +1,4 @@
-"""An authority, a client and the lab's first engine, made by openssl and not by berth."""
+"""An authority, a client and the lab's first two engines, made by openssl and not by berth."""
 
 import subprocess
 
@@ -14,7 +14,7 @@ def make_certificates(directory):
     openssl("ca", "-keyout", "ca-key.pem", "-out", "ca.pem")
     openssl("client", *signed, "-keyout", "key.pem", "-out", "cert.pem")
     openssl("server", *signed, "-keyout", "server-key.pem", "-out", "server.pem",
-            "-addext", "subjectAltName=IP:192.0.2.11")
+            "-addext", "subjectAltName=IP:192.0.2.11,IP:192.0.2.12")
 
 
 def tls_flags(directory):

@@ -25,6 +25,7 @@ class Sshd:
         self.directory = Path(directory)
         self.url = f"ssh://root@{ADDRESS}:{PORT}"
         self.known_hosts = self.directory / "known_hosts"
+        self.processes = []
 
     def _write_files(self, sshd):
         here = self.directory
@@ -50,18 +51,40 @@ class Sshd:
         wrapper.write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} -F {here}/ssh_config "$@"\n')
         wrapper.chmod(0o755)
 
+    def _start(self, inside, here):
+        self.processes.append(subprocess.Popen([*inside, "unshare", "--mount", "sh", "-c", START,
+                                                "sh", here, self.program]))
+        log = here / "sshd.log"
+        eventually(lambda: log.exists() and "Server listening" in log.read_text(), "sshd to listen")
+
     def __enter__(self):
         self.directory.mkdir(exist_ok=True)
-        sshd = Path(shutil.which("sshd")).resolve()
-        self._write_files(sshd)
-        self.process = subprocess.Popen([*self.lab.inside, "unshare", "--mount", "sh", "-c", START,
-                                         "sh", self.directory, sshd])
-        eventually(lambda: "Server listening" in self.log, "sshd to listen")
+        self.program = Path(shutil.which("sshd")).resolve()
+        self._write_files(self.program)
+        self._start(self.lab.inside, self.directory)
         return self
 
+    def add_node(self, node, *settings):
+        """Another one with the same keys, on a node's address and for its engine. Gives its URL."""
+        address, here = f"192.0.2.1{node}", self.directory / str(node)
+        here.mkdir()
+        shutil.copy(self.directory / "passwd", here)
+        config = (self.directory / "sshd_config").read_text().replace(ADDRESS, address)
+        (here / "sshd_config").write_text(
+            config.replace(self.lab.host(), self.lab.host(node)) + "\n".join([*settings, ""]))
+        with self.known_hosts.open("a") as known:
+            known.write(f"[{address}]:{PORT} {self.host_key}\n")
+        self._start([self.lab.inside[0], f"{self.lab.inside[1]}-{node}"], here)
+        return f"ssh://root@{address}:{PORT}"
+
     def __exit__(self, *_):
-        self.process.terminate()
-        self.process.wait()
+        for process in self.processes:
+            process.terminate()
+            process.wait()
+
+    @property
+    def host_key(self):
+        return (self.directory / "host_key.pub").read_text().strip()
 
     @property
     def log(self):

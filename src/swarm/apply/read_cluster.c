@@ -79,6 +79,11 @@ char *engine_stack_path(const char *collection, const char *stack)
     return filtered_path(collection, "label", label);
 }
 
+char *engine_tasks_path(const char *service)
+{
+    return filtered_path("tasks", "service", service);
+}
+
 static char *path_of(const List *list)
 {
     const Reading *reading = list->reader->reading;

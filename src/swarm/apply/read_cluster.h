@@ -39,3 +39,6 @@ void engine_read_ahead(Engine *engine);
 
 /* The path that lists a stack's services or tasks. */
 char *engine_stack_path(const char *collection, const char *stack);
+
+/* The path that lists one service's tasks. */
+char *engine_tasks_path(const char *service);

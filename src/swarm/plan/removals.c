@@ -20,7 +20,10 @@ static void remove_services(Planner *planner)
     JSON_EACH (key, names) {
         const char *name = json_string_value(key);
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
-        if (!is_left_over(planner, KIND_SERVICE, name, live))
+        /* A one-off task is no drift, but it would keep the stack's networks and secrets. */
+        bool is_one_off = planner->plan->options.destroy &&
+                          g_str_equal(object_label(live, LABEL_TASK_OF), planner->desired->stack);
+        if (!is_one_off && !is_left_over(planner, KIND_SERVICE, name, live))
             continue;
         if (prunes(planner)) {
             plan_restarts(planner,
