@@ -1,12 +1,14 @@
 cli_sources = files(
   'cluster_command.c',
   'complete.c',
+  'complete_names.c',
   'console.c',
   'frame.c',
   'help.c',
   'main.c',
   'manual.c',
   'options.c',
+  'passthrough.c',
   'plan_output.c',
   'progress.c',
   'remedies.c',
@@ -25,6 +27,7 @@ cli_sources = files(
   'verbs/cluster_token.c',
   'verbs/config.c',
   'verbs/destroy.c',
+  'verbs/exec.c',
   'verbs/export.c',
   'verbs/history.c',
   'verbs/init.c',
@@ -37,6 +40,7 @@ cli_sources = files(
   'verbs/run.c',
   'verbs/snapshot.c',
   'verbs/status.c',
+  'verbs/task.c',
   'verbs/unlock.c',
 )
 if get_option('serve')

@@ -38,6 +38,8 @@ typedef enum {
     OPTIONS_STATUS = 1 << 24,
     OPTIONS_HISTORY = 1 << 25,
     OPTIONS_INIT = 1 << 26,
+    OPTIONS_EXEC = 1 << 29,
+    OPTIONS_TASK = 1 << 30,
 } OptionGroups;
 
 typedef struct {
@@ -66,8 +68,11 @@ typedef struct {
     gboolean watch;
     char *message, *source_commit, *show;
 
-    gboolean follow, timestamps;
-    char *tail;
+    gboolean follow, timestamps, failed;
+    char *tail, *since, *until, *task;
+
+    gboolean all, tty, no_tty;
+    char *slot, *node, *user, *task_timeout;
 
     char **vars, **var_files, **copied;
     gboolean check;
@@ -89,7 +94,7 @@ typedef struct {
     gboolean rotate, install;
 } Options;
 
-typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE } OptionType;
+typedef enum { FLAG, TEXT, LIST, DURATION, COUNT, CHOICE, TIME } OptionType;
 
 typedef struct {
     OptionGroups group;
@@ -118,3 +123,7 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
 
 /* The value of a duration option that options_parse() has checked. */
 int64_t options_duration(const char *text, int64_t otherwise);
+
+/* A duration before `now`, or a date with or without a time, which is local unless it has a zone.
+ */
+GDateTime *options_time(const char *text, GDateTime *now);

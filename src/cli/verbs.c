@@ -25,6 +25,10 @@ const Verb verbs[] = {
      "Show how every stack and node is doing, or one stack's tasks", "--check shop"},
     {"logs", verb_logs, ON_SWARM | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
      "Print what a stack's tasks have logged", "-f --only web shop"},
+    {"exec", verb_exec, ON_SWARM | OPTIONS_NODES | OPTIONS_EXEC, "STACK SERVICE -- COMMAND...",
+     "Run a command in a running task, on whichever node", "shop db -- pg_dump shop > shop.sql"},
+    {"task", verb_task, ON_SWARM | OPTIONS_NODES | OPTIONS_TASK, "STACK SERVICE [-- COMMAND...]",
+     "Run a command once, with a service's image and settings; or run a job", "shop web -- ./manage.py migrate"},
     {"history", verb_history, ON_STACK | OPTIONS_HISTORY, "[STACK]...",
      "List the revisions of a stack or a project, or show one", "--show 3 shop"},
     {"rollback", verb_rollback, WRITING | OPTIONS_NODES | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",
@@ -87,7 +91,12 @@ const Verb *verb_find(const char *name, GError **error)
 
 bool verb_takes_several(const Verb *verb)
 {
-    return g_str_has_suffix(verb->operand, "...");
+    return g_str_has_suffix(verb->operand, "STACK]...");
+}
+
+bool verb_takes_command(const Verb *verb)
+{
+    return strstr(verb->operand, "-- COMMAND") != NULL;
 }
 
 bool verb_is_group(const char *word)

@@ -3,6 +3,7 @@ library_sources += files(
   'config_filter.c',
   'context.c',
   'errors.c',
+  'frames.c',
   'headers.c',
   'image_copy.c',
   'image_lookup.c',
@@ -12,4 +13,6 @@ library_sources += files(
   'operation.c',
   'publish.c',
   'pull.c',
+  'session.c',
+  'task_output.c',
 )

@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "http/callers_internal.h"
-#include "http/raw_internal.h"
+#include "http/client_internal.h"
 #include "http/target_internal.h"
 
 #define REPLY_LIMIT (512 * MIB)
@@ -167,9 +167,10 @@ void http_client_free(HttpClient *client)
     g_free(client);
 }
 
-HttpRoute http_route(const HttpClient *client)
+HttpSettings http_client_settings(const HttpClient *client)
 {
-    return (HttpRoute){client->prototype, client->origin, client->ssh};
+    return (HttpSettings){client->prototype, client->origin,  client->headers,
+                          client->ssh,       client->timeout, client->cancel};
 }
 
 void http_set_identity(HttpClient *client, const char *certificate, const char *key)

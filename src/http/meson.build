@@ -6,4 +6,5 @@ library_sources += files(
   'target.c',
   'tunnel.c',
   'upload.c',
+  'upgrade.c',
 )

@@ -3,7 +3,7 @@
 #include "base/private_socket.h"
 #include "base/threads.h"
 #include "base/units.h"
-#include "http/raw_internal.h"
+#include "http/client_internal.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -14,7 +14,7 @@ enum { LONGEST_SLEEP_MS = 100 };
 
 /* An SSH bridge is such a socket already, so with one the other members are empty. */
 struct Tunnel {
-    HttpRoute route;
+    HttpSettings route;
     char *directory, *socket;
     int listener;
     int closing[2]; /* a pair of sockets, of which the second is closed to wake the threads */
@@ -134,7 +134,7 @@ static bool start_listening(Tunnel *tunnel, GError **error)
 Tunnel *tunnel_open(const HttpClient *client, GError **error)
 {
     Tunnel *tunnel = g_new(Tunnel, 1);
-    *tunnel = (Tunnel){http_route(client), .listener = -1};
+    *tunnel = (Tunnel){http_client_settings(client), .listener = -1};
     if (tunnel->route.ssh || start_listening(tunnel, error))
         return tunnel;
     tunnel_close(tunnel);

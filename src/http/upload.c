@@ -1,4 +1,4 @@
-#include "http/raw_internal.h"
+#include "http/client_internal.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
 """Times berth's builds beside their peers. Arguments choose among the cases."""
 
+import itertools
 import os
 import statistics
 import subprocess
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from bench import seconds
 from harness.builds import BuildDriver
+from harness.lab import REGISTRY
+from harness.source import BuildLab, Source
 
 FILES = 50000
 ROUNDS = 7
@@ -51,8 +54,53 @@ def hashing(directory):
         yield f"the limits for hashing are {ALLOWED_RATIO}x and {ALLOWED_MEGABYTES} MB"
 
 
+def by_docker(source):
+    """A build and a push on a node of each CPU, both at once, and the deploy. It has no index."""
+    lab, image = source.lab, f"{REGISTRY}/peer"
+
+    def start(node, *command):
+        return subprocess.Popen([*lab.inside, *command], cwd=source.directory,
+                                env={**lab.environment, "DOCKER_HOST": lab.host(node)},
+                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    builds = [start(node, "docker-buildx", "build", "--push", "--network=host", "--platform",
+                    f"linux/{cpu}", "--tag", f"{image}:{cpu}", "web")
+              for node, cpu in ((1, "amd64"), (2, "arm64"))]
+    assert [build.wait() for build in builds] == [0, 0]
+    assert start(1, "docker", "stack", "deploy", "--detach", "-c", "peer.yml", "peer").wait() == 0
+
+
+def deploying(directory):
+    with BuildLab() as lab:
+        source = Source(directory, lab)
+        source.environment.pop("G_SLICE")
+        del source.services["worker"]
+        source.services["web"].update(image=f"{REGISTRY}/ours", deploy={"replicas": 0})
+        source.write("peer.yml", {"version": "3.9", "services": {
+            "web": {"image": f"{REGISTRY}/peer:amd64", "deploy": {"replicas": 0}}}})
+        pages = itertools.count()
+
+        def timed(contender, changed):
+            if changed:
+                source.write("web/page", str(next(pages)))
+            return seconds(contender)
+
+        contenders = lambda: by_docker(source), lambda: source.apply("--detach")
+        for changed, required in ((True, 1), (False, 10)):
+            for contender in contenders:
+                contender()
+            theirs, ours = map(statistics.median, zip(*(
+                [timed(contender, changed) for contender in contenders] for _ in range(ROUNDS))))
+            case = "changed" if changed else "unchanged"
+            print(f"An apply --build for two CPUs, {case}, median of {ROUNDS} runs:")
+            print(f"  docker    {theirs * 1000:7.0f} ms")
+            print(f"  berth     {ours * 1000:7.0f} ms{theirs / ours:7.1f} times as fast")
+            if theirs < required * ours:
+                yield f"{case}: berth must be {required} times as fast"
+
+
 # Each yields the targets that it missed.
-CASES = {"hashing": hashing}
+CASES = {"hashing": hashing, "deploying": deploying}
 
 
 def main():

@@ -8,6 +8,9 @@ library_sources += files(
   'inspect.c',
   'lock.c',
   'locks.c',
+  'one_off.c',
+  'one_off_clear.c',
+  'one_off_spec.c',
   'planning.c',
   'read.c',
   'revisions.c',
@@ -16,4 +19,5 @@ library_sources += files(
   'selection.c',
   'service_status.c',
   'status.c',
+  'tasks.c',
 )
