@@ -161,7 +161,8 @@ bench: deps all lab pytest
 	@$(ON_PROGRAM) $(BENCH).project $(ONLY); project=$$?; \
 		$(ON_PROGRAM) $(BENCH).deploy $(ONLY) && exit $$project
 
-bench-build: deps all pytest
+bench-build: deps all lab pytest
+	@scripts/provide-tools $(TOOLS) docker-buildx
 	@ninja -C $(BUILD) tests/drivers/build
 	@$(ON_PROGRAM) $(BENCH).build $(ONLY)
 

@@ -85,7 +85,7 @@ def deploying(directory):
                 source.write("web/page", str(next(pages)))
             return seconds(contender)
 
-        contenders = lambda: by_docker(source), lambda: source.apply("--detach")
+        contenders = [lambda: by_docker(source), lambda: source.apply("--detach")]
         for changed, required in ((True, 1), (False, 10)):
             for contender in contenders:
                 contender()

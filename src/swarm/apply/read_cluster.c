@@ -81,7 +81,7 @@ char *engine_stack_path(const char *collection, const char *stack)
 
 char *engine_tasks_path(const char *service)
 {
-    return filtered_path("tasks", "service", service);
+    return engine_filtered_path("tasks", "service", service);
 }
 
 static char *path_of(const List *list)
