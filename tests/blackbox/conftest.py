@@ -21,7 +21,7 @@ from harness.tofu import Tofu  # noqa: E402
 ON_BOTH = {"looking", "waiting"}
 if THOROUGH:
     ON_BOTH |= {"changes", "directories", "encryption", "engine", "faults", "history", "images",
-                "lock", "property", "saved_plans", "takeover"}
+                "lock", "project", "property", "saved_plans", "takeover"}
 
 # The tests that use one of these labs are a group, which one worker runs without a break.
 GROUPS = {"kube_lab": "kubernetes", "mixed_lab": "mixed"}

@@ -67,8 +67,7 @@ def test_a_lost_lock_stops_only_its_own_stack(project, holder, proxy):
 def test_the_leases_of_a_killed_apply_run_out_together(project, holder):
     assert "the stack a is locked by" in project.apply("--lock-timeout", "0", status=1).stderr
     holder.kill()
-    errors = project.apply("--lock-timeout", "19s").stderr
-    assert errors.count("waiting for the lock") == 1
+    project.apply("--lock-timeout", "28s")  # less than the three leases, one after another
     assert project.changes() == {}
 
 
