@@ -17,27 +17,27 @@ typedef enum {
     OPTIONS_WRITING = 1 << 7,  /* asking, locking and waiting */
     OPTIONS_DETACH = 1 << 8,
     OPTIONS_CLUSTER = 1 << 9,
-    OPTIONS_BUILDING = 1 << 28, /* how images are found and built */
-    OPTIONS_PROJECT = 1 << 23,  /* which project, and which environment */
-    OPTIONS_NODES = 1 << 27,    /* how to reach each node */
+    OPTIONS_BUILDING = 1 << 10, /* how images are found and built */
+    OPTIONS_PROJECT = 1 << 11,  /* which project, and which environment */
+    OPTIONS_NODES = 1 << 12,    /* how to reach each node */
 
     /* One verb's own. */
-    OPTIONS_PLAN = 1 << 10,
-    OPTIONS_APPLY = 1 << 11,
-    OPTIONS_ROLLBACK = 1 << 12,
-    OPTIONS_LOGS = 1 << 13,
-    OPTIONS_SNAPSHOT = 1 << 14,
-    OPTIONS_RENDER = 1 << 15,
-    OPTIONS_RUN = 1 << 16,
-    OPTIONS_SERVE = 1 << 17,
-    OPTIONS_PROVIDER = 1 << 18,
-    OPTIONS_CLUSTER_PLAN = 1 << 19,
-    OPTIONS_CLUSTER_APPLY = 1 << 20,
-    OPTIONS_TOKEN = 1 << 21,
-    OPTIONS_CERTS = 1 << 22,
-    OPTIONS_STATUS = 1 << 24,
-    OPTIONS_HISTORY = 1 << 25,
-    OPTIONS_INIT = 1 << 26,
+    OPTIONS_PLAN = 1 << 13,
+    OPTIONS_APPLY = 1 << 14,
+    OPTIONS_ROLLBACK = 1 << 15,
+    OPTIONS_LOGS = 1 << 16,
+    OPTIONS_SNAPSHOT = 1 << 17,
+    OPTIONS_RENDER = 1 << 18,
+    OPTIONS_RUN = 1 << 19,
+    OPTIONS_SERVE = 1 << 20,
+    OPTIONS_PROVIDER = 1 << 21,
+    OPTIONS_CLUSTER_PLAN = 1 << 22,
+    OPTIONS_CLUSTER_APPLY = 1 << 23,
+    OPTIONS_TOKEN = 1 << 24,
+    OPTIONS_CERTS = 1 << 25,
+    OPTIONS_STATUS = 1 << 26,
+    OPTIONS_HISTORY = 1 << 27,
+    OPTIONS_INIT = 1 << 28,
     OPTIONS_EXEC = 1 << 29,
     OPTIONS_TASK = 1 << 30,
 } OptionGroups;

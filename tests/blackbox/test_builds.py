@@ -4,15 +4,20 @@ import json
 import os
 import shutil
 import signal
+import zlib
+from pathlib import Path
 
 import pytest
 
+from harness.encryption import new_recipient, with_sops
 from harness.lab import IMAGE, REGISTRY
+from harness.proxy import Proxy, Reply
 from harness.needs import need_lab, need_tool
 from harness.source import DOCKERFILE, ORIGINS, BuildLab, Source
 
 pytestmark = pytest.mark.xdist_group("builds")
 
+FROZEN = Path(__file__).parents[1] / "frozen"
 BOTH = ["linux/amd64", "linux/arm64"]
 
 
@@ -226,3 +231,74 @@ def test_a_project_builds_what_two_stacks_share_once(source):
         assert source.run("plan").stdout == "No changes.\n"
     finally:
         source.lab.clear("other")
+
+
+def test_a_registry_that_fails_causes_no_build_and_one_that_denies_may_be_new(source):
+    del source.services["web"]
+    source.services["worker"]["deploy"]["replicas"] = 0
+    source.use_registry()
+
+    def plan_with(answer, **options):
+        with Proxy(source.lab.socket()) as proxy:
+            proxy.handle = lambda request: (Reply(answer, b'{"message": "no"}')
+                                            if "berth-" in request.path else proxy.forward(request))
+            return source.command("plan", "-H", proxy.host, env={"BERTH_IMAGE_LOOKUP": "engine"},
+                                  **options)
+
+    assert "cannot tell whether the registry has" in plan_with(429, status=1).stderr
+    assert "not built yet" in plan_with(401).stdout
+    source.apply()
+    assert plan_with(429).stdout == "No changes.\n"
+
+
+def test_a_snapshot_is_enough_to_plan_builds(source):
+    source.services["web"]["deploy"] = {"replicas": 0}
+    del source.services["worker"]
+    source.apply()
+    source.write("cluster.json", source.run("snapshot", "--image", IMAGE).stdout)
+    assert source.command("plan", "--snapshot", "cluster.json").stdout == "No changes.\n"
+    source.write("web/page", "two")
+    assert source.images("--snapshot", "cluster.json") == [("create", BOTH)]
+
+
+def test_an_image_whose_inputs_are_not_decrypted_is_no_change(source):
+    source.write(".env", with_sops("WORD=marked-word\n", new_recipient(source), "dotenv"))
+    del source.services["web"]
+    source.services["worker"]["deploy"]["replicas"] = 0
+    source.services["worker"]["build"]["args"] = ["WORD"]
+    assert "marked" not in source.apply().stderr
+    plan = source.plan("--no-decrypt")
+    assert plan["changes"] == []
+    assert [problem["code"] for problem in plan["problems"]] == ["not-compared"]
+
+
+def test_the_frozen_record_of_a_build_still_opens(source):
+    source.name = "frozen"
+    del source.services["worker"]
+    source.services["web"]["deploy"] = {"replicas": 0}
+    source.write("web/page", "one")
+    record = (FROZEN / "record-1-built.jsonl").read_bytes()
+    source.store_record(1, zlib.compress(record))
+    # It keeps the base's digest, which would differ with the lab's busybox.
+    image = source.plan("--resolve-image", "changed")["changes"][0]
+    assert [image["name"]] == json.loads(record.splitlines()[0])["local_images"]
+    assert image["notes"][1] == "no node has it any more"
+
+
+def test_podman_builds_under_berth_serve(tmp_path, served):
+    source = Source(tmp_path, served)
+    source.flags = []
+    del source.services["worker"]
+    del source.services["web"]["networks"]
+    try:
+        source.apply()
+        assert source.read_in_task("web", "/www/index.html") == f"web of {source.name}, one"
+        assert source.is_settled()
+        source.write("web/page", "two")
+        source.apply()
+        assert source.read_in_task("web", "/www/index.html") == "two"
+        source.verb("rollback", "--yes")
+        assert source.read_in_task("web", "/www/index.html").endswith("one")
+        assert "removed image" in source.destroy().stderr
+    finally:
+        served.clear(source.name)

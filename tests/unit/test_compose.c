@@ -138,7 +138,10 @@ static LoadedStack *load_for_building(bool build, Diagnostics *diagnostics)
 {
     const ComposeInput input = {"shop", .environment = (char *const *)WORDS("SET=1"),
                                 .directory = stack_directory(), .build = build};
-    return swarm_load(&input, diagnostics);
+    /* Not swarm_load(), which would read the contexts too. */
+    ComposeModel *model = swarm_load_model(&input, diagnostics);
+    const LoadedStack loaded = {model, swarm_convert(model, diagnostics)};
+    return g_memdup2(&loaded, sizeof loaded);
 }
 
 static void merges_build_sections_with_the_paths_of_their_files(void)

@@ -119,6 +119,8 @@ static void take_facts(const EngineReply *reply, json_t *facts)
             g_utf8_make_valid(reply->error ? reply->error->message : "the reply has no digest", -1);
         json_put(facts, "Error", json_string(g_strstrip(g_strdelimit(cause, "\n", ' '))));
         json_put(facts, "Missing", json_boolean(reply->status == 404 && reply->json));
+        json_put(facts, "Denied",
+                 reply->status == 401 || reply->status == 403 ? json_true() : NULL);
         return;
     }
     json_t *platforms = json_ensure_array(facts, "Platforms");

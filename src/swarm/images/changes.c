@@ -13,7 +13,7 @@ static char *why_built(const BuiltImage *image)
     if (!json_same(image->earlier_inputs, image->inputs))
         return inputs_difference(image->earlier_inputs, image->inputs);
     JSON_EACH_MEMBER (platform, node, image->builders)
-        if (!json_object_get(image->running, platform))
+        if (!json_is_blank(image->running) && !json_object_get(image->running, platform))
             return g_strdup("one more CPU needs it");
     return g_strdup(image->local ? "no node has it any more" : "the registry no longer has it");
 }

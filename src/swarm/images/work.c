@@ -206,9 +206,11 @@ static void find_registry_work(Builds *builds, BuiltImage *image)
 
     const json_t *index = builds_look_up(builds, image->reference);
     image_finder_finish(builds->finder, builds->cluster);
-    const char *failure = json_flag(index, "Missing")
-                              ? ""
-                              : json_text_or(index, "Error", json_text(index, "PlatformsError"));
+    /* Docker Hub and others deny a repository that the first push will make. */
+    bool absent = json_flag(index, "Missing") ||
+                  (json_flag(index, "Denied") && json_flag(index, "Credentials") && image->is_new);
+    const char *failure =
+        absent ? "" : json_text_or(index, "Error", json_text(index, "PlatformsError"));
     const json_t *present = published ?: json_at(index, "Platforms");
     if (*failure)
         image_problem(builds, image, runs ? SEVERITY_WARNING : SEVERITY_ERROR,

@@ -20,9 +20,10 @@ typedef struct {
 
     /*
      * By reference as written: {"Digest", "Platforms": ["linux/amd64", ...]}, or {"Error"} with
-     * "Missing" if the registry has no such image. "Credentials" says that the user has some for
-     * it, "Private" whether it is refused without them, if that was tried, and "PlatformsError" why
-     * a digest comes with no platforms. "NotAsked" marks an image that an offline plan lacks.
+     * "Missing" if the registry has no such image, or "Denied" if it will not say. "Credentials"
+     * says that the user has some for it, "Private" whether it is refused without them, if that was
+     * tried, and "PlatformsError" why a digest comes with no platforms. "NotAsked" marks an image
+     * that an offline plan lacks.
      */
     json_t *images;
 

@@ -6,6 +6,7 @@
 #include "swarm/convert/export.h"
 #include "swarm/plan/history/restore.h"
 #include "swarm/plan/skips.h"
+#include "swarm/spec/built_image.h"
 #include "swarm/spec/service.h"
 
 bool stack_fail_unknown(const char *stack, GError **error)
@@ -73,7 +74,7 @@ json_t *stack_export(Engine *engine, ImageFinder *finder, const char *stack, Dia
     g_autoptr(Desired) services = restore_as_is(snapshot, stack, true);
     EACH (const Wanted, service, services->objects[KIND_SERVICE]) {
         const char *image = json_text(service->spec, PATH_IMAGE);
-        if (json_at(service->spec, PATH_PLATFORMS))
+        if (json_at(service->spec, PATH_PLATFORMS) && !built_image_is_local(image))
             json_object_set(snapshot->images, image, image_finder_ask(finder, image));
     }
     image_finder_finish(finder, snapshot);
@@ -104,7 +105,8 @@ Snapshot *cluster_take_snapshot(Engine *engine, ImageFinder *finder, char *const
 
     /* A stack's service tells how its file spells the image, and that is what a plan asks about. */
     JSON_EACH_MEMBER (name, service, snapshot->objects[KIND_SERVICE])
-        if (*object_label(service, LABEL_IMAGE))
+        if (*object_label(service, LABEL_IMAGE) &&
+            !built_image_is_local(object_label(service, LABEL_IMAGE)))
             add_normal(references, object_label(service, LABEL_IMAGE));
     json_auto_t *distinct = json_sorted_set(references);
     JSON_EACH (item, distinct)
