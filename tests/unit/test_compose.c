@@ -182,7 +182,7 @@ static void makes_no_secret_that_only_a_build_uses(void)
     for (int build = 0; build <= 1; build++) {
         g_autoptr(Diagnostics) diagnostics = diagnostics_new();
         g_autoptr(LoadedStack) loaded = load_for_building(build, diagnostics);
-        assert_diagnosed(diagnostics, build ? "" : "build and push the image first");
+        assert_diagnosed(diagnostics, build ? "" : "Swarm cannot honour \"build\"");
         assert_content(loaded->desired, KIND_SECRET, "shop_both", "1");
         g_assert_cmpint(!desired_find(loaded->desired, KIND_SECRET, "shop_only"), ==, build);
     }
