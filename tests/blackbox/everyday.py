@@ -25,10 +25,15 @@ def check_commands(stack):
                  input="in", check=False)
     assert (run.returncode, run.stdout, run.stderr) == (3, "in", "/built\n")
 
-    docker("network", "create", "-d", "overlay", "--attachable", name)
-    docker("run", "-d", "--name", name, "--network", name, IMAGE)
+    network = docker("network", "create", "-d", "overlay", "--attachable", name).stdout.strip()
+    docker("run", "-d", "--name", name, "--network", name, "-l", f'text="berth-{network}":{{',
+           IMAGE)
     listed = docker("ps", "-f", f"network={name}", "--format", "{{.Names}} {{.Networks}}")
     assert listed.stdout == f"{name} {name}\n"
+    shown = stack.lab.api("GET", f"/containers/{name}/json")
+    assert shown["NetworkSettings"]["Networks"][name]["NetworkID"] == network
+    assert shown["HostConfig"]["NetworkMode"] in (name, "bridge")  # by runtime
+    assert shown["Config"]["Labels"]["text"] == f'"berth-{network}":{{'
     docker("cp", stack.write("note", "there"), f"{name}:/tmp/")
     assert docker("exec", "-i", name, "sh", "-c", "cat - /tmp/note | tee /tmp/both",
                   input="went ").stdout == "went there"

@@ -5,36 +5,64 @@
 
 #define NETWORK_MODE "HostConfig.NetworkMode"
 #define ENDPOINTS "NetworkingConfig.EndpointsConfig"
+#define NETWORK_ID "\"NetworkID\":"
 
-static void show_swarm_names(const json_t *networks, json_t *container)
+static bool ends_with(const GString *text, const char *suffix)
 {
-    const json_t *mode = bridges_find_by_bridge(networks, json_text(container, NETWORK_MODE));
-    if (mode)
-        json_put(container, NETWORK_MODE, json_incref(json_at(mode, "Name")));
-
-    json_t *shown = json_object();
-    JSON_EACH_MEMBER (name, endpoint, json_at(container, "NetworkSettings.Networks")) {
-        const json_t *network = bridges_find_by_bridge(networks, name);
-        if (network)
-            json_put(endpoint, "NetworkID", json_incref(json_at(network, "Id")));
-        json_object_set(shown, json_text_or(network, "Name", name), endpoint);
-    }
-    json_put(container, "NetworkSettings.Networks", shown);
+    return g_str_has_suffix(text->str + text->len - MIN(text->len, strlen(suffix)), suffix);
 }
 
-/* `response` has a container or a list of them, and is taken over. */
+/* Copies `text` up to `start`, and then `value`. Returns what follows the string at `start`. */
+static const char *replace_string(GString *out, const char *text, const char *start,
+                                  const json_t *value)
+{
+    g_autofree char *quoted = json_format(value, JSON_COMPACT);
+    g_string_append(g_string_append_len(out, text, start - text), quoted);
+    const char *end = strchrnul(start + 1, '"');
+    return end + !!*end;
+}
+
+/* `known` keeps the answers, by ID. */
+static const json_t *find_name(const Exchange *exchange, json_t *known, const char *id)
+{
+    if (!json_object_get(known, id))
+        json_object_set_new(known, id, swarm_network_name(exchange, id) ?: json_null());
+    const json_t *name = json_object_get(known, id);
+    return json_is_string(name) ? name : NULL;
+}
+
+/*
+ * `response` has a container or a list of them, and is taken over. A bridge's name is a
+ * NetworkMode, or the key of an endpoint. It is replaced in the text, since parsing and formatting
+ * a long list would take longer than the rest of the request.
+ */
 static Response with_swarm_names(const Exchange *exchange, Response response)
 {
-    json_auto_t *found =
-        strstr(response.body->str, "\"" BRIDGE_PREFIX) ? response_json(&response) : NULL;
-    if (!found)
-        return response;
-    json_auto_t *networks = swarm_get(exchange, "/networks");
-    json_auto_t *containers = json_is_array(found) ? json_incref(found) : json_pack("[O]", found);
-    JSON_EACH (container, containers)
-        show_swarm_names(networks, container);
-    response_clear(&response);
-    return response_of_json(200, json_incref(found));
+    json_auto_t *known = json_object();
+    GString *out = g_string_sized_new(response.body->len);
+    const char *text = response.body->str;
+    for (const char *start; (start = strstr(text, "\"" BRIDGE_PREFIX));) {
+        const char *end = strchrnul(start + 1, '"');
+        g_autofree char *bridge = g_strndup(start + 1, (size_t)(end - start - 1));
+        g_string_append_len(out, text, start - text);
+        bool is_key = g_str_has_prefix(end, "\":{");
+        const json_t *name = is_key || ends_with(out, "\"NetworkMode\":")
+                                 ? find_name(exchange, known, runtime_network_id(bridge))
+                                 : NULL;
+        if (!name) {
+            g_string_append_len(out, start, end - start);
+            text = end;
+            continue;
+        }
+        text = replace_string(out, start, start, name);
+        const char *member = is_key ? strstr(text, NETWORK_ID "\"") : NULL;
+        json_auto_t *id = json_string(runtime_network_id(bridge));
+        if (member)
+            text = replace_string(out, text, member + strlen(NETWORK_ID), id);
+    }
+    g_string_append(out, text);
+    g_string_free(response.body, TRUE);
+    return (Response){response.status, out};
 }
 
 Response containers_get(Exchange *exchange)

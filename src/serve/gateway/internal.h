@@ -26,6 +26,9 @@ GatewayHandler swarm_pass;
 /* NULL on any failure. */
 json_t *swarm_get(const Exchange *exchange, const char *path);
 
+/* The name of the network with this ID, or NULL. */
+json_t *swarm_network_name(const Exchange *exchange, const char *id);
+
 /* forward.c */
 
 /* The start of a target in Podman's own API, which has versions of its own. */

@@ -42,3 +42,24 @@ json_t *swarm_get(const Exchange *exchange, const char *path)
     ask(exchange->gateway, (ApiRequest){"GET", path}, &response);
     return response_json(&response.whole);
 }
+
+typedef struct {
+    const State *state;
+    const char *id;
+    json_t *name;
+} NameQuery;
+
+static void find_name(void *data)
+{
+    NameQuery *query = data;
+    const json_t *network = manager_find(query->state->manager, KIND_NETWORK, query->id, NULL);
+    if (network && g_str_equal(object_id(network), query->id))
+        query->name = json_string(object_name(network));
+}
+
+json_t *swarm_network_name(const Exchange *exchange, const char *id)
+{
+    NameQuery query = {exchange->gateway->api->state, id};
+    loop_call(exchange->gateway->loop, find_name, &query);
+    return query.name;
+}
