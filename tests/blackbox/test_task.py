@@ -1,8 +1,10 @@
 """berth task: one-off commands and jobs."""
 
 import email.utils
+import json
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ from harness.lab import IMAGE
 from harness.proxy import Reply
 from harness.terminal import Terminal
 
+FROZEN = Path(__file__).parents[1] / "frozen" / "one-off-1.json"
 IDLE = {"replicas": 0}
 WAITS = ["sh", "-c", "echo started; exec sleep 999"]
 
@@ -138,6 +141,10 @@ def test_a_task_outlasts_broken_requests_and_a_later_one_clears_what_was_left(st
     with start_waiting(stack) as process:
         process.kill()
     [running] = [service for service in one_offs(stack) if service["ID"] != ended["ID"]]
+
+    earlier = json.loads(FROZEN.read_text().replace("shop", stack.name))
+    earlier["TaskTemplate"]["Placement"] = {"Constraints": ["node.labels.no==such"]}
+    stack.lab.api("POST", "/services/create", earlier)
 
     ahead, may_remove = 120, True
     task(stack, "true", options=through)

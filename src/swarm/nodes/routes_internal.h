@@ -21,4 +21,4 @@ typedef struct {
 } RouteOrigin;
 
 /* A MachineAccess.connect for routes, whose data is a RouteOrigin. */
-Engine *route_connect(const json_t *route, void *origin, GError **error);
+Engine *route_connect(const json_t *route, void *data, GError **error);

@@ -9,6 +9,13 @@ static bool is_left_over(const Planner *planner, Kind kind, const char *name, co
            !json_object_get(planner->desired->unmanaged[kind], name);
 }
 
+/* A one-off task is no drift, but it would keep the stack's networks and secrets in use. */
+static bool goes_with_stack(const Planner *planner, const json_t *service)
+{
+    const char *stack = object_label(service, LABEL_TASK_OF);
+    return planner->plan->options.destroy && *stack && g_str_equal(stack, planner->desired->stack);
+}
+
 static bool prunes(const Planner *planner)
 {
     return planner->plan->options.prune || planner->plan->options.destroy;
@@ -20,10 +27,7 @@ static void remove_services(Planner *planner)
     JSON_EACH (key, names) {
         const char *name = json_string_value(key);
         const json_t *live = snapshot_find(planner->snapshot, KIND_SERVICE, name);
-        /* A one-off task is no drift, but it would keep the stack's networks and secrets. */
-        bool is_one_off = planner->plan->options.destroy &&
-                          g_str_equal(object_label(live, LABEL_TASK_OF), planner->desired->stack);
-        if (!is_one_off && !is_left_over(planner, KIND_SERVICE, name, live))
+        if (!is_left_over(planner, KIND_SERVICE, name, live) && !goes_with_stack(planner, live))
             continue;
         if (prunes(planner)) {
             plan_restarts(planner,
