@@ -16,8 +16,8 @@ MOST_GROWTH_KIB = 2048
 # What is run in the container, how many bytes it is given and gives back, and how often.
 CASES = {
     "true": (["true"], 0, 0, 41),
-    "1 GiB out": (["dd", "if=/dev/zero", "bs=1M", "count=1024", "status=none"], 0, GIB, 5),
-    "1 GiB in": (["dd", "of=/dev/null", "bs=1M", "status=none"], GIB, 0, 5),
+    "1 GiB out": (["dd", "if=/dev/zero", "bs=1M", "count=1024", "status=none"], 0, GIB, 11),
+    "1 GiB in": (["dd", "of=/dev/null", "bs=1M", "status=none"], GIB, 0, 11),
 }
 
 
