@@ -66,10 +66,12 @@ def test_a_task_that_is_pending_for_dockers_spelling_of_its_cpu_is_replaced(mixe
         "deploy": {"mode": "global", "endpoint_mode": "dnsrr",
                    "update_config": {"monitor": "100ms"}}}
     mixed.docker_deploy()
-    mixed.await_running("agent")
+    running = mixed.lab.await_running(mixed.full("agent"))
     [change] = json.loads(mixed.apply("--json").stdout)["changes"]
-    assert change["tasks"] == {"start": 1, "stop": 0, "restart": 1}
+    assert change["tasks"] == {"start": 1, "stop": 0, "restart": 0}
     assert len(mixed.running("agent")) == 2
+    assert running.keys() < mixed.lab.running(mixed.full("agent")).keys()
+    assert mixed.changes() == {}
 
 
 def test_a_paused_node_keeps_its_tasks(mixed):

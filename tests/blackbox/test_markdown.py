@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from harness.needs import need_tool
-from harness.offline import Offline, idle
+from harness.recorded import Recorded, idle
 
 GITHUB_LIMIT = 65536
 OWN_TAGS = {"h3", "h4", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"}
@@ -48,7 +48,7 @@ def comment(stack, *arguments, **options):
 
 
 def test_a_comment_has_the_summary_first_and_then_all_that_the_text_has(tmp_path):
-    stack = Offline(tmp_path, "changes-shop")
+    stack = Recorded(tmp_path, "changes-shop")
     assert "No changes." in comment(stack).prose
     stack.file["services"]["web"]["user"] = "app"
     stack.file["services"]["new"] = idle()
@@ -61,7 +61,7 @@ def test_a_comment_has_the_summary_first_and_then_all_that_the_text_has(tmp_path
 
 
 def test_users_text_stays_text(tmp_path):
-    stack = Offline(tmp_path, "changes-shop")
+    stack = Recorded(tmp_path, "changes-shop")
     lines = "".join(f"{text}\n  {text}\n" for text in AWKWARD)
     stack.write("site.conf", lines + "\r```\n\x1b[2J\u202e\n")
     stack.file["services"]["web"].update(labels={text: f"x\n{text}\r{text}" for text in AWKWARD})
@@ -78,7 +78,7 @@ def test_users_text_stays_text(tmp_path):
 
 
 def test_a_fence_among_unchanged_lines_does_not_end_the_block(tmp_path):
-    stack = Offline(tmp_path, "changes-shop")
+    stack = Recorded(tmp_path, "changes-shop")
     live, = (config for config in stack.snapshot["configs"] if config["Spec"]["Name"] == "s_site")
     live["Spec"]["Data"] = "YGBgCg=="
     stack.write("site.conf", "```\n@octocat\n")
@@ -87,7 +87,7 @@ def test_a_fence_among_unchanged_lines_does_not_end_the_block(tmp_path):
 
 
 def test_a_project_has_a_row_and_a_section_for_each_stack_that_changes(tmp_path):
-    project = Offline(tmp_path)
+    project = Recorded(tmp_path)
     project.file = None
     project.write("berth.yml", {"name": "acme", "environments": {"staging": {}},
                                 "stacks": {"db": "a.yml",
@@ -104,7 +104,7 @@ def test_a_project_has_a_row_and_a_section_for_each_stack_that_changes(tmp_path)
 
 
 def test_a_large_plan_loses_its_details_and_keeps_its_errors(tmp_path):
-    stack = Offline(tmp_path)
+    stack = Recorded(tmp_path)
     services = {f"app{number}": idle(labels={"text": "é" * 900}) for number in range(100)}
     services["last"] = idle(image="192.0.2.1:5000/box:none")
     stack.file["services"] = services
@@ -117,7 +117,7 @@ def test_a_large_plan_loses_its_details_and_keeps_its_errors(tmp_path):
 
 @pytest.mark.parametrize("count, all_fit", [(300, True), (700, False)])
 def test_errors_are_made_shorter_before_any_is_left_out(tmp_path, count, all_fit):
-    stack = Offline(tmp_path)
+    stack = Recorded(tmp_path)
     stack.file["services"] = {f"app{number}": idle(init="é" * 300, user="$UNSET")
                               for number in range(count)}
     found = comment(stack, status=1)
@@ -144,7 +144,7 @@ def test_a_cluster_that_cannot_be_planned_gives_a_comment(berth):
 
 
 def test_the_other_formats(tmp_path):
-    stack = Offline(tmp_path, "changes-shop")
+    stack = Recorded(tmp_path, "changes-shop")
     assert stack.command("--format", "json").stdout == stack.command("--json").stdout
     assert stack.command("--format", "text").stdout == stack.command().stdout
     assert "do not go together" in stack.command("--format", "markdown", "--json", status=1).stderr

@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from harness.encryption import new_recipient, with_age, with_sops
-from harness.offline import IMAGE, Offline, idle
+from harness.recorded import IMAGE, Recorded, idle
 
 VARIABLES = {"TAG": "multi", "COUNT": "0", "PORT": "8123", "WORD": "marked-word", "SIZE": "64M",
              "HOST": "db:192.0.2.9", "NET": "marked-net", "DATA": "/tmp", "ROLE": "manager",
@@ -111,7 +111,7 @@ def test_names_that_sops_leaves_readable_are_compared(stack):
 
 @pytest.mark.parametrize("encrypt", [with_sops, with_age])
 def test_a_new_stack_is_planned_without_what_was_not_read(tmp_path, encrypt):
-    stack = Offline(tmp_path)
+    stack = Recorded(tmp_path)
     write_files(stack, encrypt)
     plan = without_keys(stack)
     assert {problem["code"] for problem in plan["problems"]} == {"not-compared"}
@@ -124,7 +124,7 @@ def test_a_new_stack_is_planned_without_what_was_not_read(tmp_path, encrypt):
 
 
 def test_a_file_with_hidden_names_may_replace_earlier_values_but_not_later_ones(tmp_path):
-    stack = Offline(tmp_path)
+    stack = Recorded(tmp_path)
     stack.write("hidden.env", with_age("A=marked", new_recipient(stack), "dotenv"))
     stack.write("first.env", "FIRST=1")
     stack.write("last.env", "LAST=3")
@@ -137,7 +137,7 @@ def test_a_file_with_hidden_names_may_replace_earlier_values_but_not_later_ones(
 
 
 def test_a_changed_service_may_restart_for_its_secret(tmp_path):
-    stack = Offline(tmp_path, "changes-eight")
+    stack = Recorded(tmp_path, "changes-eight")
     stack.write(".env", with_age("A=marked", new_recipient(stack), "dotenv"))
     stack.file["services"]["label"].update(user="$A", deploy={"labels": ["a=b"]})
     change, = without_keys(stack)["changes"]
@@ -145,7 +145,7 @@ def test_a_changed_service_may_restart_for_its_secret(tmp_path):
 
 
 def test_a_project_shares_a_secret_that_was_not_read(tmp_path):
-    project = Offline(tmp_path)
+    project = Recorded(tmp_path)
     project.file = None
     project.write("cipher", with_age("marked", new_recipient(project), "binary"))
     project.write("berth.yml", {"name": "acme", "stacks": {"shop": "shop.yml", "db": "db.yml"}})
@@ -158,7 +158,7 @@ def test_a_project_shares_a_secret_that_was_not_read(tmp_path):
 
 
 def test_what_cannot_be_done_without_the_keys_is_refused(tmp_path):
-    stack = Offline(tmp_path, "changes-shop")
+    stack = Recorded(tmp_path, "changes-shop")
     assert "partial" not in stack.plan("--no-decrypt")
     refused = stack.run("plan", "--no-decrypt", "--out", "plan", "s", status=1)
     assert "--out and --no-decrypt do not go together" in refused.stderr

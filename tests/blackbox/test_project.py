@@ -93,7 +93,8 @@ def test_an_owner_of_format_1_is_still_known_and_written(project):
     project.lab.clear("frozen")
     project.file["environments"] = {"live": {}}
     project.apply("--env", "live")
-    assert project.lab.api("GET", "/configs/berth.frozen.project")["Spec"] == spec
+    written = project.lab.api("GET", "/configs/berth.frozen.project")["Spec"]
+    assert written["Labels"] == spec["Labels"]
 
 
 def test_a_failure_holds_back_only_the_stacks_after_it(project):

@@ -11,7 +11,7 @@ import pytest
 
 import shop
 from harness.encryption import new_recipient, with_age
-from harness.offline import Offline, idle
+from harness.recorded import Recorded, idle
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 PRIVATE = "lines not shown: it holds a secret, or what was decrypted"
@@ -30,7 +30,7 @@ def variables(plan):
 
 def with_live_content(directory, content):
     """No record knows this content."""
-    stack = Offline(directory, "changes-shop")
+    stack = Recorded(directory, "changes-shop")
     live, = (config for config in stack.snapshot["configs"] if config["Spec"]["Name"] == "s_site")
     live["Spec"]["Data"] = base64.b64encode(content).decode()
     return stack
@@ -76,7 +76,7 @@ def test_lines_of_a_version_that_no_record_describes_are_hidden(tmp_path):
 
 def test_a_stored_record_says_which_version_is_plain(tmp_path):
     """The sample must never be edited."""
-    stack = Offline(tmp_path, "changes-shop")
+    stack = Recorded(tmp_path, "changes-shop")
     record, = (config["Spec"] for config in stack.snapshot["configs"]
                if config["Spec"]["Name"] == "berth.s.r1")
     sample = zlib.compress((FROZEN / "record-1-private.jsonl").read_bytes())
@@ -140,7 +140,7 @@ def test_no_diff_has_a_secret_or_what_was_decrypted_now_or_before(stack):
 
 @pytest.mark.parametrize("place", ["project", "file", "service"])
 def test_public_variables_are_shown(tmp_path, place):
-    stack = Offline(tmp_path)
+    stack = Recorded(tmp_path)
     public = {"public_variables": ["LOG_*", "MODE"]}
     service = idle(environment={"LOG_LEVEL": "debug", "MODE": "a", "MODEL": "b"},
                    logging={"driver": "json-file", "options": {"MODE": "marked"}})
@@ -174,7 +174,7 @@ def test_a_public_variable_that_is_or_was_private_stays_hidden(stack):
 
 
 def test_the_secret_of_a_stack_that_is_not_planned_stays_hidden(tmp_path):
-    project = Offline(tmp_path)
+    project = Recorded(tmp_path)
     project.file = None
     project.write("berth.yml", {"name": "acme", "public_variables": ["*"],
                                 "stacks": {"shop": "shop.yml", "db": "db.yml"}})
@@ -187,7 +187,7 @@ def test_the_secret_of_a_stack_that_is_not_planned_stays_hidden(tmp_path):
 
 
 def test_a_constraint_that_berth_adds_says_why(tmp_path):
-    stack = Offline(tmp_path, cluster="mixed")
+    stack = Recorded(tmp_path, cluster="mixed")
     stack.file["services"] = {
         "agent": idle(platform="linux/amd64",
                       deploy={"mode": "global", "placement": {"constraints": ["node.id!=x"]}}),

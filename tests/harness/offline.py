@@ -1,36 +1,55 @@
-"""Plans against the recorded snapshots, with no engine."""
+"""A cluster that a test describes, and plans for the stack "s" against it. No engine runs."""
 
-import copy
 import json
+from pathlib import Path
 
-from harness.berth import Berth
-from plans.table import STATES, Case
+from harness.lab import STACK_LABEL
 
-IMAGE = "192.0.2.1:5000/box:multi"
-
-
-class Offline(Berth):
-    """The stack "s", whose `file` is saved before each plan. `state` is one of tests/plans."""
-
-    def __init__(self, directory, state=None, cluster="single"):
-        super().__init__(directory)
-        before = next((one for one in STATES if one.name == state), None)
-        case = Case(cluster=cluster, before=before)
-        case.inherit(Case(), before.steps if before else [])
-        case.write(self)
-        self.file, self.snapshot = copy.deepcopy(case.file), case.snapshot()
-        self.file.setdefault("services", {})
-
-    def command(self, *arguments, **options):
-        """With `self.file` set to None, the directory must have a project."""
-        self.write("cluster.json", json.dumps(self.snapshot))
-        self.write("stack.yml", json.dumps(self.file, indent=1))  # faster to write than YAML
-        source = ["-c", "stack.yml", "s"] if self.file else []
-        return self.run("plan", "--snapshot", "cluster.json", *arguments, *source, **options)
-
-    def plan(self, *arguments, **options):
-        return json.loads(self.command("--json", *arguments, **options).stdout)
+SAMPLE = Path(__file__).parents[1] / "frozen" / "snapshot-1.json"
+IMAGE = "box:1"
 
 
-def idle(**members):
-    return {"image": IMAGE, "deploy": {"replicas": 0}, **members}
+class Offline:
+    """Starts with the three nodes and the predefined networks of the frozen snapshot."""
+
+    def __init__(self, berth):
+        self.berth = berth
+        sample = json.loads(SAMPLE.read_text())
+        self.nodes = sample["nodes"]
+        self.cluster = {
+            **sample, "secrets": [], "configs": [], "services": [], "tasks": [], "images": {},
+            "networks": [network for network in sample["networks"]
+                         if STACK_LABEL not in (network["Spec"]["Labels"] or {})]}
+
+    def add_network(self, key, stack="s", **members):
+        name = f"{stack}_{key}"
+        self.cluster["networks"].append({"ID": f"id{name}", "Spec": {
+            "Name": name, "Scope": "swarm", "Driver": "overlay", "Labels": {STACK_LABEL: stack},
+            **members}})
+
+    def add_service(self, key, network, replicas=1, stack="s"):
+        """Its tasks run on the first node. Returns its spec."""
+        name, labels = f"{stack}_{key}", {STACK_LABEL: stack}
+        spec = {"Name": name, "Labels": labels, "Mode": {"Replicated": {"Replicas": replicas}},
+                "TaskTemplate": {"ContainerSpec": {"Image": IMAGE, "Labels": labels},
+                                 "Networks": [{"Target": f"{stack}_{network}", "Aliases": [key]}]}}
+        self.cluster["services"].append({"ID": f"id{name}", "Version": {"Index": 1}, "Spec": spec})
+        self.cluster["tasks"] += [
+            {"ID": f"id{name}{slot}", "ServiceID": f"id{name}", "Slot": slot + 1,
+             "NodeID": self.nodes[0]["ID"], "Spec": spec["TaskTemplate"],
+             "DesiredState": "running", "Status": {"State": "running"}} for slot in range(replicas)]
+        return spec
+
+    def plan(self, services, networks, *arguments, api=141, status=0):
+        self.berth.write("stack.yml", {"services": services, "networks": networks})
+        self.berth.write("cluster.json", json.dumps({**self.cluster, "api": api}))
+        return json.loads(self.berth.run(
+            "plan", "-c", "stack.yml", "--json", "--snapshot", "cluster.json", "--resolve-image",
+            "never", *arguments, "s", status=status).stdout)
+
+    def errors(self, *arguments, **options):
+        """The errors of a plan that must have some, each with its place in the file."""
+        problems = self.plan(*arguments, status=1, **options)["problems"]
+        errors = [problem for problem in problems if problem["severity"] == "error"]
+        assert all(error["position"].startswith("stack.yml:") for error in errors)
+        return "\n".join(error["message"] for error in errors)

@@ -70,69 +70,69 @@ static void observe(Rollout *rollout, const Snapshot *snapshot, int64_t now)
     rollout_observe(rollout, census, now);
 }
 
+static const struct {
+    const char *spec, *update_state, *tasks;
+    RolloutState at_first, later;
+    const char *summary;
+} verdict_rows[] = {
+    {REPLICAS(0), "", "", ROLLOUT_SETTLED, ROLLOUT_SETTLED, "0 of 0 tasks running"},
+    {REPLICAS(2), "", "1 running running, 2 running starting", ROLLOUT_WAITING, ROLLOUT_WAITING,
+     "1 of 2 tasks running"},
+    {REPLICAS(1), "", "1 running running, 2 remove running", ROLLOUT_WAITING, ROLLOUT_WAITING,
+     "1 of 1 task running, and 1 stopping"},
+    {REPLICAS(1), "", "1 running running, 1 shutdown assigned", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
+     "1 of 1 task running"},
+    {REPLICAS(1), "", "1 shutdown failed, 1 shutdown failed, 1 running running", ROLLOUT_SETTLED,
+     ROLLOUT_SETTLED, "1 of 1 task running"},
+    {REPLICAS(1), "", "1 shutdown failed, 1 shutdown complete, 1 shutdown rejected, 1 ready ready",
+     ROLLOUT_FAILED, ROLLOUT_FAILED, "it is in a crash loop: a task has ended 3 times"},
+    {REPLICAS(1), "", "1 shutdown failed", ROLLOUT_WAITING, ROLLOUT_FAILED,
+     "a task failed, and is not restarted"},
+    {REPLICAS(1), "", "1 shutdown rejected, 1 ready rejected", ROLLOUT_WAITING, ROLLOUT_FAILED,
+     "a task was rejected"},
+    {REPLICAS(1), "", "1 running pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
+     "a task cannot be placed"},
+    {REPLICAS(1), "", "1 shutdown running, 1 running pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
+     "0 of 1 task running, and 1 stopping"},
+    {REPLICAS(1), "updating", "1 running running", ROLLOUT_WAITING, ROLLOUT_WAITING,
+     "it is updating: 1 of 1 task updated"},
+    {REPLICAS(1), "rollback_completed", "1 running running", ROLLOUT_FAILED, ROLLOUT_FAILED,
+     "the update failed, and Swarm rolled it back"},
+    {REPLICAS(1), "paused", "1 running running", ROLLOUT_FAILED, ROLLOUT_FAILED,
+     "Swarm paused the update after a task ended"},
+    {REPLICAS(1) ", " RUN_ONCE, "paused", "1 shutdown complete", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
+     "1 of 1 task completed"},
+    {REPLICAS(2), "updating", "1 shutdown shutdown old, 1 running running, 2 running running old",
+     ROLLOUT_WAITING, ROLLOUT_WAITING,
+     "it is updating: 1 of 2 tasks updated, and 1 old still running"},
+    {REPLICAS(1), "",
+     "1 shutdown failed old, 1 shutdown failed old, 1 shutdown failed old, 1 running running",
+     ROLLOUT_SETTLED, ROLLOUT_SETTLED, "1 of 1 task running"},
+    {REPLICAS(1), "", "1 shutdown shutdown", ROLLOUT_WAITING, ROLLOUT_FAILED,
+     "a task was stopped, and is not restarted"},
+    {GLOBAL, "completed", "0 running running, 0 running running", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
+     "1 of 1 task running"},
+    {GLOBAL, "", "0 shutdown pending old, 0 running running", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
+     "1 of 1 task running"},
+    {GLOBAL ", 'TaskTemplate': {'Placement': {'Constraints': ['node.id!=n']}}", "", "",
+     ROLLOUT_WAITING, ROLLOUT_FAILED, "it has no node to run on (n: node.id!=n shuts it out)"},
+    {"'Mode': {'GlobalJob': {}}", "", "", ROLLOUT_WAITING, ROLLOUT_FAILED,
+     "it has not run, as it had no node when it was written; restart it to run it now"},
+    {"'Mode': {'ReplicatedJob': {'TotalCompletions': 1}}, 'TaskTemplate': {'RestartPolicy': "
+     "{'MaxAttempts': 4}}",
+     "", "0 shutdown failed, 0 shutdown failed, 0 shutdown failed, 0 complete running",
+     ROLLOUT_WAITING, ROLLOUT_WAITING, "0 of 1 task completed"},
+    {JOB(2), "", "0 complete running, 1 complete pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
+     "0 of 2 tasks completed"},
+    {JOB(2), "", "0 complete complete, 1 complete pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
+     "a task cannot be placed"},
+    {JOB(1), "", "2 complete complete old, 0 complete complete", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
+     "1 of 1 task completed"},
+};
+
 static void verdicts(void)
 {
-    static const struct {
-        const char *spec, *update_state, *tasks;
-        RolloutState at_first, later;
-        const char *summary;
-    } rows[] = {
-        {REPLICAS(0), "", "", ROLLOUT_SETTLED, ROLLOUT_SETTLED, "0 of 0 tasks running"},
-        {REPLICAS(2), "", "1 running running, 2 running starting", ROLLOUT_WAITING, ROLLOUT_WAITING,
-         "1 of 2 tasks running"},
-        {REPLICAS(1), "", "1 running running, 2 remove running", ROLLOUT_WAITING, ROLLOUT_WAITING,
-         "1 of 1 task running, and 1 stopping"},
-        {REPLICAS(1), "", "1 running running, 1 shutdown assigned", ROLLOUT_SETTLED,
-         ROLLOUT_SETTLED, "1 of 1 task running"},
-        {REPLICAS(1), "", "1 shutdown failed, 1 shutdown failed, 1 running running",
-         ROLLOUT_SETTLED, ROLLOUT_SETTLED, "1 of 1 task running"},
-        {REPLICAS(1), "",
-         "1 shutdown failed, 1 shutdown complete, 1 shutdown rejected, 1 ready ready",
-         ROLLOUT_FAILED, ROLLOUT_FAILED, "it is in a crash loop: a task has ended 3 times"},
-        {REPLICAS(1), "", "1 shutdown failed", ROLLOUT_WAITING, ROLLOUT_FAILED,
-         "a task failed, and is not restarted"},
-        {REPLICAS(1), "", "1 shutdown rejected, 1 ready rejected", ROLLOUT_WAITING, ROLLOUT_FAILED,
-         "a task was rejected"},
-        {REPLICAS(1), "", "1 running pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
-         "a task cannot be placed"},
-        {REPLICAS(1), "", "1 shutdown running, 1 running pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
-         "0 of 1 task running, and 1 stopping"},
-        {REPLICAS(1), "updating", "1 running running", ROLLOUT_WAITING, ROLLOUT_WAITING,
-         "it is updating: 1 of 1 task updated"},
-        {REPLICAS(1), "rollback_completed", "1 running running", ROLLOUT_FAILED, ROLLOUT_FAILED,
-         "the update failed, and Swarm rolled it back"},
-        {REPLICAS(1), "paused", "1 running running", ROLLOUT_FAILED, ROLLOUT_FAILED,
-         "Swarm paused the update after a task ended"},
-        {REPLICAS(1) ", " RUN_ONCE, "paused", "1 shutdown complete", ROLLOUT_SETTLED,
-         ROLLOUT_SETTLED, "1 of 1 task completed"},
-        {REPLICAS(2), "updating",
-         "1 shutdown shutdown old, 1 running running, 2 running running old", ROLLOUT_WAITING,
-         ROLLOUT_WAITING, "it is updating: 1 of 2 tasks updated, and 1 old still running"},
-        {REPLICAS(1), "",
-         "1 shutdown failed old, 1 shutdown failed old, 1 shutdown failed old, 1 running running",
-         ROLLOUT_SETTLED, ROLLOUT_SETTLED, "1 of 1 task running"},
-        {REPLICAS(1), "", "1 shutdown shutdown", ROLLOUT_WAITING, ROLLOUT_FAILED,
-         "a task was stopped, and is not restarted"},
-        {GLOBAL, "completed", "0 running running, 0 running running", ROLLOUT_SETTLED,
-         ROLLOUT_SETTLED, "1 of 1 task running"},
-        {GLOBAL, "", "0 shutdown pending old, 0 running running", ROLLOUT_SETTLED, ROLLOUT_SETTLED,
-         "1 of 1 task running"},
-        {GLOBAL ", 'TaskTemplate': {'Placement': {'Constraints': ['node.id!=n']}}", "", "",
-         ROLLOUT_WAITING, ROLLOUT_FAILED, "it has no node to run on (n: node.id!=n shuts it out)"},
-        {"'Mode': {'GlobalJob': {}}", "", "", ROLLOUT_WAITING, ROLLOUT_FAILED,
-         "it has not run, as it had no node when it was written; restart it to run it now"},
-        {"'Mode': {'ReplicatedJob': {'TotalCompletions': 1}}, 'TaskTemplate': {'RestartPolicy': "
-         "{'MaxAttempts': 4}}",
-         "", "0 shutdown failed, 0 shutdown failed, 0 shutdown failed, 0 complete running",
-         ROLLOUT_WAITING, ROLLOUT_WAITING, "0 of 1 task completed"},
-        {JOB(2), "", "0 complete running, 1 complete pending", ROLLOUT_WAITING, ROLLOUT_WAITING,
-         "0 of 2 tasks completed"},
-        {JOB(2), "", "0 complete complete, 1 complete pending", ROLLOUT_WAITING, ROLLOUT_FAILED,
-         "a task cannot be placed"},
-        {JOB(1), "", "2 complete complete old, 0 complete complete", ROLLOUT_SETTLED,
-         ROLLOUT_SETTLED, "1 of 1 task completed"},
-    };
-    ROWS (row, rows) {
+    ROWS (row, verdict_rows) {
         g_autoptr(Snapshot) before = snapshot_new(141);
         g_autoptr(Snapshot) after = cluster(row->spec, row->update_state, row->tasks);
         g_autoptr(Rollout) rollout = rollout_new(before, "s", true);

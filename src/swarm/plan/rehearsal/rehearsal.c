@@ -241,12 +241,12 @@ static Manager *load_manager(Rehearsal *rehearsal, const json_t *all_tasks)
 
 void plans_rehearse(const GPtrArray *plans, const Snapshot *cluster, const json_t *all_tasks)
 {
-    json_auto_t *rivals = json_array();
-    Rehearsal rehearsal = {cluster, .rivals = rivals};
+    json_auto_t *rivals = json_array(), *written = json_object();
+    Rehearsal rehearsal = {cluster, .rivals = rivals, .written = written};
     EACH (Plan, plan, plans) {
         if (!plan->changes->len)
             continue;
-        json_auto_t *written = rehearsal.written = json_object();
+        json_object_clear(written);
         rehearsal.plan = plan;
         rehearsal.manager = rehearsal.manager ?: load_manager(&rehearsal, all_tasks);
         rehearse(&rehearsal);
