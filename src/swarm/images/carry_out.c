@@ -35,11 +35,13 @@ static bool copy(const Builds *builds, const BuiltImage *image, bool fresh, Diag
     return true;
 }
 
-static bool publish(const Builds *builds, const BuiltImage *image, const json_t *names,
-                    Diagnostics *failures)
+/* Under its own name first, and then the user's. */
+static bool publish(const Builds *builds, const BuiltImage *image, Diagnostics *failures)
 {
-    if (!image->parts || json_is_blank(names))
+    if (!image->parts)
         return true;
+    json_auto_t *names = json_sorted_keys(image->tags);
+    json_array_insert_new(names, 0, json_string(image->reference));
     g_autoptr(GError) error = NULL;
     g_autofree char *listed = json_join(names, ", ");
     if (!registry_publish_index(builds->manager, builds->settings, image->parts, names, &error)) {
@@ -71,15 +73,10 @@ bool builds_carry_out(Builds *builds, const Cancel *cancel, Diagnostics *failure
         going = going && copy(builds, image, false, failures);
     going = going && builds_run(builds->all_builds, builds->settings, &builds->options.observer,
                                 cancel, failures);
-    EACH (const BuiltImage, image, builds->images) {
-        json_auto_t *own = json_pack("[s]", image->reference);
-        going =
-            going && copy(builds, image, true, failures) && publish(builds, image, own, failures);
-    }
-    EACH (const BuiltImage, image, builds->images) {
-        json_auto_t *tags = json_sorted_keys(image->tags);
-        going = going && publish(builds, image, tags, failures);
-    }
+    EACH (const BuiltImage, image, builds->images)
+        going = going && copy(builds, image, true, failures);
+    EACH (const BuiltImage, image, builds->images)
+        going = going && publish(builds, image, failures);
     EACH (const BuiltImage, image, going ? builds->images : NULL)
         note_done(builds, image);
     builds->pending = !going;
