@@ -43,7 +43,7 @@ typedef struct {
 
 static bool find_kind(Engine *engine, BuilderKind *kind, GError **error)
 {
-    json_auto_t *version = engine_call(engine, &(EngineRequest){.path = "/version"}, error);
+    const json_t *version = engine_get_once(engine, "/version", error);
     *kind = BUILDER_BUILDKIT;
     JSON_EACH (component, json_at(version, "Components"))
         if (g_str_has_prefix(json_text(component, "Name"), "Podman"))

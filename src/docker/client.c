@@ -34,6 +34,7 @@ struct Engine {
     const Cancel *cancel;
     Ahead ahead[MAX_AHEAD];
     size_t sent_ahead;
+    json_t *kept; /* replies, by path: see engine_get_once() */
 };
 
 static void on_reply(const HttpReply *http, void *data)
@@ -260,8 +261,18 @@ void engine_free(Engine *engine)
         engine_run(engine);
     http_client_free(engine->http);
     http_target_clear(&engine->target);
+    json_decref(engine->kept);
     g_free(engine->name);
     g_free(engine);
+}
+
+const json_t *engine_get_once(Engine *engine, const char *path, GError **error)
+{
+    engine->kept = engine->kept ?: json_object();
+    if (!json_object_get(engine->kept, path))
+        json_object_set_new(engine->kept, path,
+                            engine_call(engine, &(EngineRequest){.path = path}, error));
+    return json_object_get(engine->kept, path);
 }
 
 int engine_api(const Engine *engine)

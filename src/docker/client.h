@@ -85,6 +85,9 @@ void engine_send_ahead(Engine *engine, const char *path);
 /* One request, from start to end. An empty reply gives JSON's null. */
 json_t *engine_call(Engine *engine, const EngineRequest *request, GError **error);
 
+/* The same for a GET of what does not change, such as "/version". The engine keeps the reply. */
+const json_t *engine_get_once(Engine *engine, const char *path, GError **error);
+
 /* A POST whose connection becomes a stream. `body` may be NULL. The engine must outlive it. */
 HttpStream *engine_upgrade(Engine *engine, const char *path, const json_t *body, GError **error);
 

@@ -37,7 +37,7 @@ static bool add_destination(GPtrArray *all, Engine *manager, const DockerSetting
 bool registry_publish_index(Engine *manager, const DockerSettings *settings, const json_t *parts,
                             const json_t *names, GError **error)
 {
-    json_auto_t *info = engine_call(manager, &(EngineRequest){.path = "/info"}, error);
+    const json_t *info = engine_get_once(manager, "/info", error);
     const char *part = json_text(json_object_iter_value(json_object_iter((json_t *)parts)), "");
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(destination_free);
     g_autoptr(GPtrArray) targets = g_ptr_array_new_with_free_func(destination_free);
