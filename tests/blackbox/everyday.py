@@ -1,11 +1,12 @@
 """Docker's everyday commands, which must work on `berth serve` with any runtime and any user."""
 
 import json
+import subprocess
 import time
 
 from harness.lab import IMAGE
+from harness.needs import need_tool
 
-# The lab's images have no history, and Podman builds no more than one step on such a base.
 RECIPE = f"FROM scratch\nCOPY --from={IMAGE} / /\nRUN [\"/bin/touch\", \"/built\"]\n"
 CLASSIC_BUILDER = {"DOCKER_BUILDKIT": "0"}
 
@@ -48,3 +49,35 @@ def check_commands(stack):
             if event["Actor"]["Attributes"]["name"] == name]
     assert sorted(seen) == [("container", "create"), ("container", "die"),
                             ("network", "create"), ("network", "remove")]
+
+
+def check_compose_up(stack):
+    need_tool("docker-compose")
+    stack.file["networks"] = {"default": {"attachable": True}}
+    stack.services["web"] = {"image": IMAGE}
+    stack.apply("--detach")
+    stack.write("Dockerfile", RECIPE)
+    stack.write("compose.yml", {
+        "services": {
+            "near": {"image": IMAGE, "healthcheck": {"test": "true", "interval": "200ms"}},
+            "job": {"build": ".", "networks": ["default", "stack"], "volumes": ["data:/data"],
+                    "command": "/bin/sh -c 'wget -qO- near; wget -qO- web; exit 4'",
+                    "depends_on": {"near": {"condition": "service_healthy"}}}},
+        "networks": {"stack": {"external": True, "name": stack.full("default")}},
+        "volumes": {"data": {}}})
+
+    def compose(*arguments):
+        return subprocess.run(["docker-compose", "-p", "own", *arguments], cwd=stack.directory,
+                              env={**stack.environment, **CLASSIC_BUILDER},
+                              capture_output=True, text=True, timeout=200)
+
+    def local_networks():
+        return stack.lab.docker("network", "ls", "-f", "scope=local", "-f", "type=custom",
+                                "--format", "{{.Name}}").stdout.split()
+
+    stack.await_running("web")
+    up = compose("up", "--exit-code-from", "job")
+    assert (up.returncode, up.stdout.count("| hello")) == (4, 2), up.stdout + up.stderr
+    assert local_networks() == ["own_default"] and stack.changes() == {}
+    assert compose("down", "--volumes").returncode == 0
+    assert local_networks() == []

@@ -7,7 +7,6 @@ import json
 import os
 import shutil
 import socket
-import subprocess
 import tarfile
 import time
 
@@ -38,35 +37,7 @@ def test_everyday_commands(stack):
 
 
 def test_compose_up(stack):
-    need_tool("docker-compose")
-    stack.file["networks"] = {"default": {"attachable": True}}
-    stack.services["web"] = {"image": IMAGE}
-    stack.apply("--detach")
-    stack.write("Dockerfile", everyday.RECIPE)
-    stack.write("compose.yml", {
-        "services": {
-            "near": {"image": IMAGE, "healthcheck": {"test": "true", "interval": "200ms"}},
-            "job": {"build": ".", "networks": ["default", "stack"], "volumes": ["data:/data"],
-                    "command": "/bin/sh -c 'wget -qO- near; wget -qO- web; exit 4'",
-                    "depends_on": {"near": {"condition": "service_healthy"}}}},
-        "networks": {"stack": {"external": True, "name": stack.full("default")}},
-        "volumes": {"data": {}}})
-
-    def compose(*arguments):
-        return subprocess.run(["docker-compose", "-p", "own", *arguments], cwd=stack.directory,
-                              env={**stack.environment, **everyday.CLASSIC_BUILDER},
-                              capture_output=True, text=True, timeout=200)
-
-    def local_networks():
-        return stack.lab.docker("network", "ls", "-f", "scope=local", "-f", "type=custom",
-                                "--format", "{{.Name}}").stdout.split()
-
-    stack.await_running("web")
-    up = compose("up", "--exit-code-from", "job")
-    assert (up.returncode, up.stdout.count("| hello")) == (4, 2), up.stdout + up.stderr
-    assert local_networks() == ["own_default"] and stack.changes() == {}
-    assert compose("down", "--volumes").returncode == 0
-    assert local_networks() == []
+    everyday.check_compose_up(stack)
 
 
 def test_a_container_joins_and_leaves_the_swarms_networks(stack, box):

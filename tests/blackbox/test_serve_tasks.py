@@ -126,6 +126,7 @@ def test_it_runs_as_an_ordinary_user(tmp_path):
         stack = Stack(tmp_path, lab)
         check_a_container_is_as_its_spec_says(stack, limits=False)
         everyday.check_commands(stack)
+        everyday.check_compose_up(Stack(tmp_path / "compose", lab))
         stack.services["app"]["ulimits"] = {"nofile": 321}
         errors = stack.command("plan", status=1).stderr
         assert "cannot honour TaskTemplate.ContainerSpec.Ulimits" in errors
