@@ -9,7 +9,13 @@
 #define GIT_TIMEOUT (30 * SECOND)
 #define HEAD_LINE "# branch.oid "
 
-char *git_output(const char *checkout, const char *const *arguments)
+/* The last is for ssh, which would open the terminal. */
+static const char *const no_prompts[][2] = {{"GIT_TERMINAL_PROMPT", "0"},
+                                            {"GCM_INTERACTIVE", "never"},
+                                            {"SSH_ASKPASS", "false"},
+                                            {"SSH_ASKPASS_REQUIRE", "force"}};
+
+char *git_output_within(const char *checkout, const char *const *arguments, int64_t timeout)
 {
     if (!checkout)
         return NULL;
@@ -23,12 +29,19 @@ char *git_output(const char *checkout, const char *const *arguments)
     for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"); *name;
          name++)
         environment = g_environ_unsetenv(environment, *name);
+    for (size_t i = 0; i < G_N_ELEMENTS(no_prompts); i++)
+        environment = g_environ_setenv(environment, no_prompts[i][0], no_prompts[i][1], TRUE);
 
     g_auto(ProcessResult) outcome = {0};
-    const Command command = {(const char *const *)argv, NULL, GIT_TIMEOUT, environment};
+    const Command command = {(const char *const *)argv, NULL, timeout, environment};
     if (!process_run(&command, &outcome, NULL) || !outcome.succeeded)
         return NULL;
     return g_strdup(g_strchomp(outcome.out->str));
+}
+
+char *git_output(const char *checkout, const char *const *arguments)
+{
+    return git_output_within(checkout, arguments, GIT_TIMEOUT);
 }
 
 /* git refuses a path outside the checkout, and lists one that is ignored. */

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* git's output. NULL if there is no git or no checkout, or if the command fails. */
 char *git_output(const char *checkout, const char *const *arguments);
+
+/* The same with a time limit of its own, for a command that asks a remote. git never prompts. */
+char *git_output_within(const char *checkout, const char *const *arguments, int64_t timeout);
 
 typedef struct {
     char *id;   /* NULL for none */
