@@ -189,6 +189,35 @@ def test_a_moved_base_and_a_forced_build_reach_what_is_built_on_them(source, reg
     assert f"cannot be built for linux/arm64, as its base image {base} is only" in refused.stderr
 
 
+def test_a_new_name_is_no_lost_image_and_a_tag_names_one_image(source):
+    del source.services["web"]
+    worker = source.services["worker"]
+    worker["deploy"]["replicas"] = 0
+    worker["build"]["tags"] = [f"{REGISTRY}/{source.name}/more:1"]
+    assert worker["build"]["tags"][0] in source.apply().stdout
+    source.use_registry()
+    assert source.plan()["changes"][0]["notes"][1] == "not built under this name yet"
+
+    source.add("other", **worker["deploy"])
+    source.services["other"]["image"] = worker["image"]
+    assert f"the tag {worker['image']} goes to the image of" in source.command("build").stderr
+    assert json.loads(source.command("build", "--json").stdout)["changes"] == []
+    left_out = source.command("plan", "--only", "other", "--rebuild", "worker", status=1)
+    assert 'this plan builds no service "worker"' in left_out.stderr
+
+
+def test_an_image_that_stays_is_not_reported_as_removed(source):
+    del source.services["web"]
+    source.services["worker"]["deploy"]["replicas"] = 0
+    source.apply()
+    with Proxy(source.lab.socket()) as proxy:
+        proxy.handle = lambda request: (Reply(409, b'{"message": "in use"}')
+                                        if request.method == "DELETE" and "/images/" in request.path
+                                        else proxy.forward(request))
+        said = source.verb("destroy", "--yes", "-H", proxy.host).stderr
+    assert "this image stays on node1" in said and "removed image" not in said
+
+
 def test_labels_choose_builders_and_emulation_must_be_asked_for(source):
     del source.services["worker"]
     source.use_registry()

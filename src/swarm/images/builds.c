@@ -98,6 +98,11 @@ BuiltImage *builds_image(Builds *builds, const PlanInput *input, char *stem)
     return image;
 }
 
+const char *image_first_service(const BuiltImage *image)
+{
+    return json_object_iter_key(json_object_iter(image->services));
+}
+
 Diagnostics *builds_problems(const Builds *builds, const char *stack)
 {
     if (!g_hash_table_contains(builds->problems, stack))

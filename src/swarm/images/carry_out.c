@@ -9,9 +9,8 @@ static void fail_image(const BuiltImage *image, const GError *error, Diagnostics
     const Diagnosis diagnosis = error_diagnosis(error);
     diagnostics_add(failures,
                     &(Diagnostic){SEVERITY_ERROR, image->position,
-                                  (char *)json_object_iter_key(json_object_iter(image->services)),
-                                  error->message, diagnosis.code, diagnosis.remedy,
-                                  (char *)diagnosis.argument,
+                                  (char *)image_first_service(image), error->message,
+                                  diagnosis.code, diagnosis.remedy, (char *)diagnosis.argument,
                                   g_intern_string(image->desired->stack)});
 }
 

@@ -12,6 +12,8 @@ static char *why_built(const BuiltImage *image)
         return g_strdup("not built yet");
     if (!json_same(image->earlier_inputs, image->inputs))
         return inputs_difference(image->earlier_inputs, image->inputs);
+    if (!built_image_generation(image->stem, image->earlier_reference))
+        return g_strdup("not built under this name yet");
     JSON_EACH_MEMBER (platform, node, image->builders)
         if (!json_is_blank(image->running) && !json_object_get(image->running, platform))
             return g_strdup("one more CPU needs it");
@@ -42,7 +44,7 @@ ImageChange *image_change_of(const BuiltImage *image)
     JSON_EACH (copy, image->copies)
         json_object_set_new(change->copies, node_title(json_at(copy, "to")),
                             json_sprintf("from %s", node_title(json_at(copy, "from"))));
-    json_object_update(change->tags, image->parts ? image->tags : NULL);
+    json_object_update(change->tags, image->parts || image->builds->len ? image->tags : NULL);
     return change;
 }
 
@@ -93,15 +95,19 @@ void builds_clean_up(Builds *builds, const Plan *plan, Diagnostics *warnings)
     json_auto_t *unneeded = find_unneeded(builds, plan);
     JSON_EACH_MEMBER (name, nodes, unneeded) {
         g_autofree char *path = engine_path("images", name, "?force=1");
+        bool stays = false;
         JSON_EACH (node, nodes) {
             /* Forced, or the containers of old tasks would keep it. One that runs still does. */
             g_autoptr(GError) error = NULL;
             json_decref(engine_call(node_engine(builds->engines, node, NULL),
                                     &(EngineRequest){"DELETE", path}, &error));
-            if (error && error->code != ERROR_NOT_FOUND)
-                diagnose_as(warnings, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_IN_USE), NOWHERE, name,
-                            "this image stays on %s: %s", node_title(node), error->message);
+            if (!error || error->code == ERROR_NOT_FOUND)
+                continue;
+            stays = true;
+            diagnose_as(warnings, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_IN_USE), NOWHERE, name,
+                        "this image stays on %s: %s", node_title(node), error->message);
         }
-        builds_report(builds, "removed", "image %s", name);
+        if (!stays)
+            builds_report(builds, "removed", "image %s", name);
     }
 }

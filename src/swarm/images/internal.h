@@ -20,8 +20,9 @@ typedef struct {
     bool force;             /* as in PlanOptions */
     const Recipe *recipe;   /* NULL if it can only be copied, as for a rollback */
     json_t *inputs;
-    const json_t *earlier_inputs; /* of the image that it replaces, or NULL */
-    GPtrArray *needs;             /* the BuiltImages of recipe->needs */
+    const json_t *earlier_inputs;  /* of the image that it replaces, or NULL */
+    const char *earlier_reference; /* of the same */
+    GPtrArray *needs;              /* the BuiltImages of recipe->needs */
     Position position;
 
     json_t *services;  /* as keys, the names of those that run it */
@@ -66,6 +67,9 @@ struct Builds {
 /* builds.c: the image with this stem, which it takes over. It is added if it is new. */
 BuiltImage *builds_image(Builds *builds, const PlanInput *input, char *stem);
 
+/* builds.c: the one that messages name. */
+const char *image_first_service(const BuiltImage *image);
+
 /* builds.c */
 Diagnostics *builds_problems(const Builds *builds, const char *stack);
 
@@ -75,8 +79,7 @@ void builds_report(const Builds *builds, const char *verb, const char *format, .
 
 #define image_problem(builds, image, severity, diagnosis, ...)                                     \
     diagnose_as(builds_problems(builds, (image)->desired->stack), severity, diagnosis,             \
-                (image)->position, json_object_iter_key(json_object_iter((image)->services)),      \
-                __VA_ARGS__)
+                (image)->position, image_first_service(image), __VA_ARGS__)
 
 /* A service with `build`, in one stack. */
 typedef struct {
@@ -86,6 +89,7 @@ typedef struct {
     const Wanted *wanted; /* NULL if it is only a context for others */
     const json_t *live;
     const json_t *earlier_inputs;
+    const char *earlier_reference;
     json_t *bases;     /* their digests, by reference */
     BuiltImage *image; /* once it is named */
 } BuiltService;

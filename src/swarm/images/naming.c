@@ -98,7 +98,10 @@ static void find_image(Builds *builds, BuiltService *service, GHashTable *named)
         EACH (const Recipe, need, recipe->needs)
             g_ptr_array_add(image->needs, g_hash_table_lookup(named, need));
     }
-    image->earlier_inputs = image->earlier_inputs ?: service->earlier_inputs;
+    if (!image->earlier_inputs) {
+        image->earlier_inputs = service->earlier_inputs;
+        image->earlier_reference = service->earlier_reference;
+    }
     image->forced |= is_forced(builds, service);
     json_object_set(image->services, service->name, json_true());
     if (recipe->image)
@@ -159,6 +162,30 @@ static void find_generations(Builds *builds, const GPtrArray *images)
     }
 }
 
+/* A tag can name only one image. If two wrote it, each run would move it to the other. */
+static void settle_tags(const Builds *builds)
+{
+    json_auto_t *owners = json_object();
+    EACH (const BuiltImage, image, builds->images) {
+        json_auto_t *tags = json_sorted_keys(image->tags);
+        json_auto_t *own = json_object();
+        JSON_EACH (tag, tags) {
+            g_autofree char *normal = image_normalize(json_string_value(tag));
+            const char *owner = json_string_value(json_object_get(owners, normal));
+            if (!owner) {
+                json_object_set_new(own, normal, json_string(image_first_service(image)));
+                continue;
+            }
+            json_object_del(image->tags, json_string_value(tag));
+            image_problem(builds, image, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NAME_TAKEN),
+                          "the tag %s goes to the image of %s, which is built from other inputs; "
+                          "give each its own",
+                          normal, owner);
+        }
+        json_object_update(owners, own);
+    }
+}
+
 void builds_name_images(Builds *builds, const GPtrArray *services)
 {
     if (!services->len)
@@ -177,4 +204,5 @@ void builds_name_images(Builds *builds, const GPtrArray *services)
                 g_ptr_array_add(round, image);
         find_generations(builds, round);
     }
+    settle_tags(builds);
 }

@@ -41,6 +41,7 @@ static void add_service(const Builds *builds, const PlanInput *input, const Reci
                                   desired_find(input->desired, KIND_SERVICE, name),
                                   snapshot_find(builds->cluster, KIND_SERVICE, name),
                                   json_at(json_object_get(record, name), "inputs"),
+                                  json_text(json_object_get(record, name), "image"),
                                   json_object()};
     g_ptr_array_add(services, g_memdup2(&service, sizeof service));
 }
@@ -74,7 +75,7 @@ static void check_rebuilds(const Builds *builds, const GPtrArray *services, cons
         if (!known)
             diagnose_as(builds_problems(builds, first->desired->stack), SEVERITY_ERROR,
                         DIAGNOSIS(PROBLEM_NOT_FOUND), NOWHERE, NULL,
-                        "no service \"%s\" is built from source%s", *name, hint);
+                        "this plan builds no service \"%s\" from source%s", *name, hint);
     }
 }
 

@@ -51,7 +51,7 @@ static void add_build(Builds *builds, BuiltImage *image, const char *platform, c
     Engine *engine = builds->manager ? node_engine(builds->engines, node, NULL) : NULL;
     Build *build = find_build(builds, image, platform, engine);
     if (!build) {
-        const char *service = json_object_iter_key(json_object_iter(image->services));
+        const char *service = image_first_service(image);
         build = g_new(Build, 1);
         *build = (Build){.recipe = image->recipe,
                          .inputs = image->inputs,
