@@ -16,6 +16,7 @@ const Option option_table[] = {
     {OPTIONS_FILES, 'c', "compose-file", LIST, AT(files), "FILE", "a stack file, or - for stdin; later ones are merged in"},
     {OPTIONS_FILES, 0, "env-file", LIST, AT(env_files), "FILE", "variables to use in place of .env"},
     {OPTIONS_FILES, 0, "profile", LIST, AT(profiles), "NAME", "switch on the services of a profile"},
+    {OPTIONS_FILES, 0, "build", FLAG, AT(build), NULL, "let a service's build count; apply then builds what is missing"},
 
     {OPTIONS_CLUSTER, 'f', "file", TEXT, AT(cluster_file), "FILE", "the cluster file, or - for stdin (cluster.yml)"},
     {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "prune", FLAG, AT(prune), NULL, "remove the nodes that the file no longer has"},
@@ -25,7 +26,6 @@ const Option option_table[] = {
 
     {OPTIONS_PLANNING, 0, "prune", FLAG, AT(prune), NULL, "remove what the file no longer has, but never volumes"},
     {OPTIONS_PLANNING, 0, "move", FLAG, AT(move), NULL, "take stacks over from another project or environment"},
-    {OPTIONS_PLANNING, 0, "build", FLAG, AT(build), NULL, "build the images of services that have build, where missing"},
     {OPTIONS_BUILDING, 0, "rebuild", LIST, AT(rebuild), "SERVICE", "build its image afresh, although its inputs are the same"},
     {OPTIONS_BUILDING, 0, "emulate", FLAG, AT(emulate), NULL, "build on another CPU where no node of the right one can"},
     {OPTIONS_BUILDING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},

@@ -45,6 +45,7 @@ def test_from_a_checkout_to_every_cpu_and_back(source, registry, tmp_path):
     if registry:
         source.use_registry()
     assert source.images() == [("create", ["linux/amd64"]), ("create", BOTH)]
+    assert source.config("--build")["services"]["web"]["build"]["dockerfile"] == "Dockerfile"
     assert "linux/arm64: on node2" in source.command("plan").stdout
     source.apply()
     assert source.origins("web") == {node: ORIGINS[node] for node in (1, 2)}
