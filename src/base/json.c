@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 
 json_t *json_at(const json_t *root, const char *path)
@@ -127,14 +129,9 @@ bool json_has_text(const json_t *array, const char *text)
     return false;
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static json_t *sorted_set_of(GPtrArray *texts)
 {
-    g_ptr_array_sort(texts, compare_texts);
+    g_ptr_array_sort(texts, text_compare_items);
     json_t *set = json_array();
     for (guint i = 0; i < texts->len; i++)
         if (i == 0 || !g_str_equal(texts->pdata[i], texts->pdata[i - 1]))

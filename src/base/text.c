@@ -5,6 +5,11 @@
 
 enum { LONGEST_GUESSED_WORD = 64 };
 
+int text_compare_items(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 const char *plural(int64_t count)
 {
     return count == 1 ? "" : "s";

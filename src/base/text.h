@@ -7,6 +7,9 @@
 /* A list of words that ends with NULL. */
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* strcmp() for sorting an array of texts. */
+int text_compare_items(const void *a, const void *b);
+
 /* "s" unless `count` is 1. */
 const char *plural(int64_t count);
 

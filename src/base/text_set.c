@@ -1,6 +1,7 @@
 #include "base/text_set.h"
 
 #include "base/each.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 
@@ -14,18 +15,13 @@ typedef struct {
     size_t size;
 } Rest;
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 TextSet *text_set_new(const GPtrArray *texts, size_t shortest)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     EACH (char, text, texts)
         if (strlen(text) >= shortest)
             g_ptr_array_add(sorted, text);
-    g_ptr_array_sort(sorted, compare_texts);
+    g_ptr_array_sort(sorted, text_compare_items);
 
     TextSet *set = g_new0(TextSet, 1);
     set->texts = g_ptr_array_new_with_free_func(g_free);

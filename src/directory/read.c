@@ -57,11 +57,6 @@ bool path_is_within(const char *path, const char *root)
     return strncmp(path, root, length) == 0 && (!path[length] || path[length] == '/');
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int compare_files(const void *a, const void *b)
 {
     return strcmp((*(DirectoryFile *const *)a)->path, (*(DirectoryFile *const *)b)->path);
@@ -78,7 +73,7 @@ GPtrArray *directory_names(int fd)
             g_ptr_array_add(names, g_strdup(entry->d_name));
     int problem = errno;
     closedir(stream);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare_items);
     errno = problem;
     return problem ? NULL : g_steal_pointer(&names);
 }

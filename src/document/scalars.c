@@ -143,3 +143,11 @@ json_t *parse_path(const Reader *reader, const char *text, Position position, co
     json_t *path = *text ? take_text(reader_path(reader, text)) : NULL;
     return path ?: reader_refuse(reader, text, position, schema);
 }
+
+json_t *parse_matching(const Reader *reader, const char *text, Position position,
+                       const Schema *schema)
+{
+    return g_regex_match_simple(*schema->choices, text, 0, 0)
+               ? json_string(text)
+               : reader_refuse(reader, text, position, schema);
+}

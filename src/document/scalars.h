@@ -6,6 +6,9 @@
 Parse parse_text, parse_boolean, parse_integer, parse_choice, parse_duration, parse_size,
     parse_cpus, parse_ratio, parse_file_mode;
 
+/* Text that matches the regular expression in the first of `choices`. */
+Parse parse_matching;
+
 /* Made absolute, from the reader's directory or the user's home. */
 Parse parse_path;
 

@@ -89,3 +89,11 @@ bool platforms_are_valid(const json_t *platforms)
             return false;
     return json_array_size(platforms) > 0;
 }
+
+bool platforms_satisfy(const json_t *platforms, const char *declared)
+{
+    JSON_EACH (platform, platforms)
+        if (platform_satisfies(json_text(platform, ""), declared))
+            return true;
+    return false;
+}

@@ -25,3 +25,6 @@ bool platform_satisfies(const char *platform, const char *declared);
 
 /* Whether something that was stored is an array of one or more platforms. */
 bool platforms_are_valid(const json_t *platforms);
+
+/* The same for any of an array of platforms. */
+bool platforms_satisfy(const json_t *platforms, const char *declared);

@@ -7,14 +7,6 @@
 #include "document/scalars.h"
 #include "document/yaml_scalar.h"
 
-static json_t *parse_matching(const Reader *reader, const char *text, Position position,
-                              const Schema *schema)
-{
-    return g_regex_match_simple(schema->choices[0], text, 0, 0)
-               ? json_string(text)
-               : reader_refuse(reader, text, position, schema);
-}
-
 /* One item may stand for a list of one. */
 static json_t *parse_list_of_one(const Reader *reader, const char *text, Position position,
                                  const Schema *schema)

@@ -18,14 +18,6 @@
 #define PATTERN(pattern) .choices = WORDS("^(?:" pattern ")\\z")
 #define MATCHING(expects, pattern) (&(const Schema){expects, parse_matching, PATTERN(pattern)})
 
-static json_t *parse_matching(const Reader *reader, const char *text, Position position,
-                              const Schema *schema)
-{
-    return g_regex_match_simple(*schema->choices, text, 0, 0)
-               ? json_string(text)
-               : reader_refuse(reader, text, position, schema);
-}
-
 static json_t *read_keyed(const Reader *reader, const YamlNode *node, const Schema *schema)
 {
     if (node->kind == YAML_MAPPING)

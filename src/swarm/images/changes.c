@@ -36,10 +36,9 @@ ImageChange *image_change_of(const BuiltImage *image)
     JSON_EACH (item, platforms) {
         const char *platform = json_string_value(item);
         const json_t *node = json_object_get(image->builders, platform);
-        json_auto_t *only = json_pack("{sb}", platform, true);
         json_object_set_new(change->builds, platform,
                             json_sprintf("on %s%s", node_title(node),
-                                         node_best_platform(node, only) ? "" : ", by emulation"));
+                                         node_runs(node, platform) ? "" : ", by emulation"));
     }
     JSON_EACH (copy, image->copies)
         json_object_set_new(change->copies, node_title(json_at(copy, "to")),

@@ -88,10 +88,9 @@ typedef struct {
     char *name;
     const Wanted *wanted; /* NULL if it is only a context for others */
     const json_t *live;
-    const json_t *earlier_inputs;
-    const char *earlier_reference;
-    json_t *bases;     /* their digests, by reference */
-    BuiltImage *image; /* once it is named */
+    const json_t *earlier; /* its entry in Builds.records, or NULL */
+    json_t *bases;         /* their digests, by reference */
+    BuiltImage *image;     /* once it is named */
 } BuiltService;
 
 /* naming.c: gives each BuiltService its image, and each of those its reference. */
@@ -99,12 +98,14 @@ void builds_name_images(Builds *builds, const GPtrArray *services);
 
 /* naming.c: what the registry says of a reference. NULL if there is no engine to ask. */
 const json_t *builds_look_up(const Builds *builds, const char *reference);
+void builds_await_look_ups(const Builds *builds);
 
 /* naming.c: whether the registry need not be asked, as the services run the image already. */
 bool image_is_trusted(const Builds *builds, const BuiltImage *image);
 
 /* nodes.c: "linux/arm64" for a node; NULL if its CPU is not known. */
 char *node_image_platform(const json_t *node);
+bool node_runs(const json_t *node, const char *platform);
 
 /* nodes.c: which of `platforms`, the keys of an object, suits a node best; NULL if none runs there.
  */

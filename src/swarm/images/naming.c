@@ -8,7 +8,7 @@ const json_t *builds_look_up(const Builds *builds, const char *reference)
     return builds->manager ? image_finder_ask(builds->finder, reference) : NULL;
 }
 
-static void await_look_ups(const Builds *builds)
+void builds_await_look_ups(const Builds *builds)
 {
     if (builds->manager)
         image_finder_finish(builds->finder, builds->cluster);
@@ -16,7 +16,7 @@ static void await_look_ups(const Builds *builds)
 
 static const char *earlier_digest(const BuiltService *service, const char *base)
 {
-    return json_string_value(json_object_get(json_at(service->earlier_inputs, "bases"), base));
+    return json_string_value(json_object_get(json_at(service->earlier, "inputs.bases"), base));
 }
 
 static void ask_about_base(const Builds *builds, const BuiltService *service, const char *base)
@@ -59,7 +59,7 @@ static void find_bases(const Builds *builds, const GPtrArray *services)
     EACH (const BuiltService, service, services)
         JSON_EACH (base, service->recipe->bases)
             ask_about_base(builds, service, json_string_value(base));
-    await_look_ups(builds);
+    builds_await_look_ups(builds);
     EACH (const BuiltService, service, services)
         JSON_EACH (base, service->recipe->bases)
             settle_base(builds, service, json_string_value(base));
@@ -99,8 +99,8 @@ static void find_image(Builds *builds, BuiltService *service, GHashTable *named)
             g_ptr_array_add(image->needs, g_hash_table_lookup(named, need));
     }
     if (!image->earlier_inputs) {
-        image->earlier_inputs = service->earlier_inputs;
-        image->earlier_reference = service->earlier_reference;
+        image->earlier_inputs = json_at(service->earlier, "inputs");
+        image->earlier_reference = json_text(service->earlier, "image");
     }
     image->forced |= is_forced(builds, service);
     json_object_set(image->services, service->name, json_true());
@@ -121,7 +121,7 @@ bool image_is_trusted(const Builds *builds, const BuiltImage *image)
                                 !image->forced && !builds->options.moves_tags);
 }
 
-/* For an image with a registry, the answer is known only after await_look_ups(). */
+/* For an image with a registry, the answer is known only after builds_await_look_ups(). */
 static bool exists(const Builds *builds, const BuiltImage *image, unsigned generation)
 {
     g_autofree char *reference = built_image_name(image->stem, generation);
@@ -142,7 +142,7 @@ static void find_generations(Builds *builds, const GPtrArray *images)
             exists(builds, image, image->generation);
             exists(builds, image, image->generation + 1);
         }
-        await_look_ups(builds);
+        builds_await_look_ups(builds);
         moved = false;
         EACH (BuiltImage, image, images)
             if (exists(builds, image, image->generation + 1)) {

@@ -1,6 +1,7 @@
 /* The nodes' part in builds: their CPUs, the local images that they hold, and which one builds. */
 #include "swarm/images/internal.h"
 
+#include "swarm/apply/read_cluster.h"
 #include "swarm/spec/platform_list.h"
 
 #define LABEL_BUILDER "berth.builder"
@@ -11,7 +12,7 @@ char *node_image_platform(const json_t *node)
     return platform_parse(reported, NULL);
 }
 
-static bool node_runs(const json_t *node, const char *platform)
+bool node_runs(const json_t *node, const char *platform)
 {
     json_auto_t *named = json_pack("[s]", platform);
     json_auto_t *list = platforms_for_swarm(named);
@@ -61,9 +62,7 @@ void builds_list_copies(Builds *builds)
     json_auto_t *nodes = nodes_that_are_up(builds);
     node_engines_connect(builds->engines, nodes);
 
-    g_autofree char *filter =
-        g_uri_escape_string("{\"reference\":[\"" LOCAL_REGISTRY "/*\"]}", NULL, FALSE);
-    g_autofree char *path = g_strconcat("/images/json?filters=", filter, NULL);
+    g_autofree char *path = engine_filtered_path("images/json", "reference", LOCAL_REGISTRY "/*");
     g_autoptr(GPtrArray) asked = g_ptr_array_new();
     JSON_EACH (node, nodes) {
         Engine *engine = node_engine(builds->engines, node, NULL);

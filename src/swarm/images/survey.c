@@ -40,8 +40,7 @@ static void add_service(const Builds *builds, const PlanInput *input, const Reci
                                   name,
                                   desired_find(input->desired, KIND_SERVICE, name),
                                   snapshot_find(builds->cluster, KIND_SERVICE, name),
-                                  json_at(json_object_get(record, name), "inputs"),
-                                  json_text(json_object_get(record, name), "image"),
+                                  json_object_get(record, name),
                                   json_object()};
     g_ptr_array_add(services, g_memdup2(&service, sizeof service));
 }
@@ -134,8 +133,7 @@ static void demand_for_service(const Builds *builds, const BuiltService *service
     json_auto_t *offered = json_copy(image->local ? taken : platforms);
 
     /* It is no change if the last node with some CPU is down, or has left. */
-    const json_t *before = json_object_get(
-        json_object_get(builds->records, service->input->desired->stack), service->name);
+    const json_t *before = service->earlier;
     bool runs_it = json_text_is(service->live, "Spec." PATH_IMAGE, image->reference);
     JSON_EACH (platform, runs_it && json_text_is(before, "image", image->reference)
                              ? json_at(before, "platforms")

@@ -4,21 +4,13 @@
 #include "image/platform.h"
 #include "swarm/spec/platform_list.h"
 
-static bool offers(const json_t *platforms, const char *wanted)
-{
-    JSON_EACH (platform, platforms)
-        if (platform_satisfies(json_text(platform, ""), wanted))
-            return true;
-    return false;
-}
-
 static void check_bases(const Builds *builds, const BuiltImage *image, const char *platform)
 {
     JSON_EACH (item, image->recipe->run_bases) {
         const char *base = json_string_value(item);
         const json_t *platforms = json_at(json_object_get(image->bases, base), "Platforms");
         g_autofree char *listed = json_join(platforms, ", ");
-        if (*listed && !offers(platforms, platform))
+        if (*listed && !platforms_satisfy(platforms, platform))
             image_problem(
                 builds, image, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_UNPLACEABLE),
                 "it cannot be built for %s, as its base image %s is only for %s; choose "
@@ -139,7 +131,7 @@ static void find_local_work(Builds *builds, BuiltImage *image)
 static bool covers(const json_t *offered, const json_t *wanted)
 {
     JSON_EACH_MEMBER (platform, value, wanted)
-        if (!offers(offered, platform))
+        if (!platforms_satisfy(offered, platform))
             return false;
     return true;
 }
@@ -150,7 +142,7 @@ static bool has_tags_to_write(const Builds *builds, const BuiltImage *image, con
 {
     JSON_EACH_MEMBER (tag, value, image->tags)
         builds_look_up(builds, tag);
-    image_finder_finish(builds->finder, builds->cluster);
+    builds_await_look_ups(builds);
     JSON_EACH_MEMBER (tag, value, image->tags) {
         const json_t *facts = builds_look_up(builds, tag);
         bool differs = json_at(facts, "Digest") &&
@@ -175,14 +167,13 @@ static void find_parts(Builds *builds, BuiltImage *image, const json_t *present)
         json_object_set_new(image->parts, json_string_value(platform), json_string(part));
         builds_look_up(builds, part);
     }
-    if (builds->manager)
-        image_finder_finish(builds->finder, builds->cluster);
+    builds_await_look_ups(builds);
 
     JSON_EACH (item, sorted) {
         const char *platform = json_string_value(item);
         const char *part = json_string_value(json_object_get(image->parts, platform));
         if (builds->manager ? json_at(builds_look_up(builds, part), "Digest") != NULL
-                            : offers(present, platform))
+                            : platforms_satisfy(present, platform))
             continue;
         if (json_object_get(image->platforms, platform))
             add_build(builds, image, platform, part);
@@ -205,7 +196,7 @@ static void find_registry_work(Builds *builds, BuiltImage *image)
     }
 
     const json_t *index = builds_look_up(builds, image->reference);
-    image_finder_finish(builds->finder, builds->cluster);
+    builds_await_look_ups(builds);
     /* Docker Hub and others deny a repository that the first push will make. */
     bool absent = json_flag(index, "Missing") ||
                   (json_flag(index, "Denied") && json_flag(index, "Credentials") && image->is_new);

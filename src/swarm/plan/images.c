@@ -194,10 +194,8 @@ static void check_lookup(Planner *planner, const Wanted *wanted, const json_t *s
 
 static bool offers_declared(const json_t *offered, const Wanted *wanted)
 {
-    JSON_EACH (platform, offered)
-        if (platform_satisfies(json_text(platform, ""), json_text(wanted->platform, "")))
-            return true;
-    return !wanted->platform || json_is_blank(offered);
+    return !wanted->platform || json_is_blank(offered) ||
+           platforms_satisfy(offered, json_text(wanted->platform, ""));
 }
 
 void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec)

@@ -70,10 +70,8 @@ static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
     options.plan.force = true; /* what was there goes back, whether or not it had room */
 
     const Stack *stack = group_find(group, failed->desired->stack);
-    StackGroup *undoing = group_new(NULL, NULL, &options, group->warnings);
-    g_clear_pointer(&undoing->builds, builds_free);
-    undoing->engine = group->engine;
-    undoing->images = image_finder_ref(group->images);
+    StackGroup *undoing = group_new_without_builds(group->engine, image_finder_ref(group->images),
+                                                   &options, group->warnings);
     group_add(undoing, stack->desired);
     group_assume(undoing, stack->desired->stack, stack->images, stack->fingerprints);
     return undoing;

@@ -22,25 +22,34 @@ static void stack_free(void *data)
     g_free(stack);
 }
 
-StackGroup *group_new(Engine *engine, const DockerSettings *settings, const StackOptions *options,
-                      Diagnostics *warnings)
+StackGroup *group_new_without_builds(Engine *engine, ImageFinder *images,
+                                     const StackOptions *options, Diagnostics *warnings)
 {
-    Severity no_credentials = options->plan.with_registry_auth ? SEVERITY_ERROR : SEVERITY_WARNING;
     StackGroup *group = g_new(StackGroup, 1);
     *group = (StackGroup){
         engine,
         *options,
         warnings,
-        .images = engine ? image_finder_new(engine, settings, no_credentials, warnings) : NULL,
+        images,
         .stacks = g_ptr_array_new_with_free_func(stack_free),
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .derived = g_ptr_array_new_with_free_func((GDestroyNotify)desired_free),
         .causes = g_string_chunk_new(64),
     };
+    return group;
+}
+
+StackGroup *group_new(Engine *engine, const DockerSettings *settings, const StackOptions *options,
+                      Diagnostics *warnings)
+{
+    Severity no_credentials = options->plan.with_registry_auth ? SEVERITY_ERROR : SEVERITY_WARNING;
+    ImageFinder *images =
+        engine ? image_finder_new(engine, settings, no_credentials, warnings) : NULL;
+    StackGroup *group = group_new_without_builds(engine, images, options, warnings);
     group->options.build.to_apply = options->to_apply;
     group->options.build.moves_tags = options->goal == GOAL_IMAGES;
     group->builds =
-        builds_new(engine, settings, group->images, &group->options.build, options->resolve_image);
+        builds_new(engine, settings, images, &group->options.build, options->resolve_image);
     return group;
 }
 

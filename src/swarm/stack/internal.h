@@ -30,6 +30,10 @@ struct StackGroup {
     GStringChunk *causes;
 };
 
+/* group.c: takes over `images`, which may be NULL. */
+StackGroup *group_new_without_builds(Engine *engine, ImageFinder *images,
+                                     const StackOptions *options, Diagnostics *warnings);
+
 /* group.c */
 Stack *group_find(const StackGroup *group, const char *name);
 

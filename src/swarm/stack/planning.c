@@ -115,7 +115,9 @@ static void warn_of_secrets(const Plan *plan)
 GPtrArray *group_plan_offline(StackGroup *group, Snapshot *cluster, GError **error)
 {
     group_set_cluster(group, cluster);
-    json_replace(&group->tasks, snapshot_tasks_by_stack(cluster));
+    /* An engine would have listed only a lone stack's tasks. A project's are split already. */
+    if (!group->options.order)
+        json_replace(&group->tasks, snapshot_tasks_by_stack(cluster));
     json_auto_t *matches = json_pack("{sb}", "", true); /* a secret that is yet to be made */
     JSON_EACH_MEMBER (name, secret, cluster->objects[KIND_SECRET])
         json_object_set(matches, object_id(secret), json_true());
