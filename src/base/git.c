@@ -15,33 +15,68 @@ static const char *const no_prompts[][2] = {{"GIT_TERMINAL_PROMPT", "0"},
                                             {"SSH_ASKPASS", "false"},
                                             {"SSH_ASKPASS_REQUIRE", "force"}};
 
-char *git_output_within(const char *checkout, const char *const *arguments, int64_t timeout)
+char **git_environment(void)
 {
-    if (!checkout)
-        return NULL;
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "git", "-C", checkout, NULL);
-    g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-
+    char **environment = g_get_environ();
     /* In a hook these name the hook's own repository, and they would win over -C. */
-    g_auto(GStrv) environment = g_get_environ();
-    for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"); *name;
-         name++)
+    for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
+                                         "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY");
+         *name; name++)
         environment = g_environ_unsetenv(environment, *name);
     for (size_t i = 0; i < G_N_ELEMENTS(no_prompts); i++)
         environment = g_environ_setenv(environment, no_prompts[i][0], no_prompts[i][1], TRUE);
+    return environment;
+}
 
+char *git_without_credentials(const char *text)
+{
+    g_autoptr(GRegex) credentials = g_regex_new(
+        "(?i)(?<=http://|https://|ftp://|ftps://)[^/\\s]*@|(?<=://)[^/\\s]*:[^/\\s]*@", 0, 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return g_regex_replace_literal(credentials, valid, -1, 0, "", 0, NULL);
+}
+
+/* What git and ssh said, as one line. git's advice follows an empty line. */
+static char *reason_of(const char *said)
+{
+    const char *advice = strstr(said, "\n\n");
+    g_autofree char *start = g_strndup(said, advice ? (size_t)(advice - said) : strlen(said));
+    g_auto(GStrv) lines = g_regex_split_simple("[\r\n]+", g_strstrip(start), G_REGEX_RAW, 0);
+    g_autofree char *joined = g_strjoinv("; ", lines);
+    return git_without_credentials(*joined ? joined : "it failed, and gave no reason");
+}
+
+char *git_run(const Git *git, const char *const *arguments, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "git", "-C", git->directory, NULL);
+    if (git->options)
+        g_strv_builder_addv(builder, (const char **)git->options);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+
+    g_auto(GStrv) usual = git->environment ? NULL : git_environment();
     g_auto(ProcessResult) outcome = {0};
-    const Command command = {(const char *const *)argv, NULL, timeout, environment};
-    if (!process_run(&command, &outcome, NULL) || !outcome.succeeded)
+    const Command command = {(const char *const *)argv, NULL, git->timeout,
+                             git->environment ?: usual, .cancel = git->cancel};
+    if (!process_run(&command, &outcome, error))
         return NULL;
-    return g_strdup(g_strchomp(outcome.out->str));
+    if (outcome.succeeded)
+        return g_strdup(g_strchomp(outcome.out->str));
+    g_autofree char *reason = reason_of(outcome.err->str);
+    fail(error, ERROR_UNREACHABLE, "git: %s", reason);
+    return NULL;
+}
+
+bool git_do(const Git *git, const char *const *arguments, GError **error)
+{
+    g_autofree char *output = git_run(git, arguments, error);
+    return output != NULL;
 }
 
 char *git_output(const char *checkout, const char *const *arguments)
 {
-    return git_output_within(checkout, arguments, GIT_TIMEOUT);
+    return checkout ? git_run(&(Git){checkout, GIT_TIMEOUT}, arguments, NULL) : NULL;
 }
 
 /* git refuses a path outside the checkout, and lists one that is ignored. */

@@ -1,14 +1,35 @@
-/* Questions about a checkout, which the user's own git answers. */
+/* Running the user's own git, which never prompts here. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/cancel.h"
+#include "base/error.h"
+
 #include <stdint.h>
 
-/* git's output. NULL if there is no git or no checkout, or if the command fails. */
+/* For a checkout whose files must be the same for every user, and which must run nothing. */
+#define GIT_PLAIN_CHECKOUT "-c", "core.autocrlf=false", "-c", "core.hooksPath=/dev/null"
+
+typedef struct {
+    const char *directory;
+    int64_t timeout;
+    const char *const *options; /* git's own, which go before the command; may be NULL */
+    char *const *environment;   /* NULL is git_environment() */
+    const Cancel *cancel;
+} Git;
+
+char **git_environment(void);
+
+/* The command's output, without the last line end. No error has the credentials of a URL. */
+char *git_run(const Git *git, const char *const *arguments, GError **error);
+
+/* The same for a command whose output is of no use. */
+bool git_do(const Git *git, const char *const *arguments, GError **error);
+
+/* For a question about a checkout, which may be NULL. NULL if there is no answer. */
 char *git_output(const char *checkout, const char *const *arguments);
 
-/* The same with a time limit of its own, for a command that asks a remote. git never prompts. */
-char *git_output_within(const char *checkout, const char *const *arguments, int64_t timeout);
+/* `text` without the passwords and tokens of the URLs in it. */
+char *git_without_credentials(const char *text);
 
 typedef struct {
     char *id;   /* NULL for none */

@@ -12,6 +12,7 @@ library_sources += files(
   'json_format.c',
   'json_parse.c',
   'order.c',
+  'path.c',
   'private_socket.c',
   'problem.c',
   'process.c',

@@ -53,7 +53,7 @@ static bool communicate(GPid pid, struct pollfd streams[STREAMS], const Command 
     const char *input = command->input ?: "";
     int64_t deadline = clock_now() + command->timeout;
     /* A program's own children may hold its pipes open for ever, so its exit is what counts. */
-    for (bool ended = false; clock_now() < deadline;) {
+    for (bool ended = false; clock_now() < deadline && !cancel_requested(command->cancel);) {
         bool silent = streams[STREAM_OUT].fd < 0 && streams[STREAM_ERR].fd < 0;
         int ready = poll(streams, STREAMS, ended ? 0 : silent ? 1 : 50);
         if (ready > 0 && streams[STREAM_IN].revents)
@@ -102,6 +102,8 @@ bool process_run(const Command *command, ProcessResult *outcome, GError **error)
         return fail(error, ERROR_NOT_FOUND, "%s is not installed, or not in PATH", name);
     if (!started)
         return fail(error, ERROR_INVALID, "%s", cause->message);
+    if (!ended && cancel_requested(command->cancel))
+        return fail(error, ERROR_CANCELLED, "interrupted");
     if (!ended) {
         g_autofree char *limit = duration_format(command->timeout);
         return fail(error, ERROR_TIMED_OUT, "%s did not finish in %s", name, limit);

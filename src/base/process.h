@@ -1,6 +1,7 @@
 /* Running a helper program to its end. No shell is involved, so arguments stay text. */
 #pragma once
 
+#include "base/cancel.h"
 #include "base/error.h"
 
 #include <stdint.h>
@@ -11,6 +12,7 @@ typedef struct {
     int64_t timeout;          /* nanoseconds; past it, the program is killed */
     char *const *environment; /* NULL passes on this program's */
     bool shares_stderr;       /* it writes to this program's stderr, and `err` stays empty */
+    const Cancel *cancel;     /* kills it; may be NULL */
 } Command;
 
 typedef struct {
@@ -21,5 +23,5 @@ typedef struct {
 void process_result_clear(ProcessResult *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessResult, process_result_clear)
 
-/* Fails only if the program could not be started, or did not end in time. */
+/* Fails only if the program could not be started, or was killed. */
 bool process_run(const Command *command, ProcessResult *outcome, GError **error);

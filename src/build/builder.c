@@ -148,8 +148,10 @@ static void report_failure(const Run *run, const Job *job)
         g_string_append_printf(text, "\n  %s", json_string_value(line));
     Position position =
         job->line ? recipe_position_of_line(build->recipe, job->line) : build->recipe->position;
-    diagnose_as(run->failures, SEVERITY_ERROR, error_diagnosis(job->error), position, NULL,
+    g_autoptr(Diagnostics) failure = diagnostics_new();
+    diagnose_as(failure, SEVERITY_ERROR, error_diagnosis(job->error), position, NULL,
                 "cannot build %s: %s", build->title, text->str);
+    diagnostics_add_for_stack(run->failures, failure, build->stack);
 }
 
 static void post(Job *job, char *text)

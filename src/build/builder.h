@@ -12,6 +12,7 @@ struct Build {
     const char *platform; /* "linux/arm64" */
     Engine *engine;       /* where it runs */
     const char *title;    /* for its lines: "shop_web linux/arm64" */
+    const char *stack;    /* for its problems; may be NULL. Interned. */
     json_t *names;        /* what the image is called; it stays on the engine under these */
     bool push;            /* to the registry of each name, with the user's credentials */
     bool no_cache;        /* in addition to the recipe's own setting */

@@ -1,6 +1,7 @@
 #include "build/git_internal.h"
 
-#include "base/process.h"
+#include "base/git.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -17,52 +18,19 @@ bool git_is_url(const char *context)
     return g_regex_match_simple("^https?://[^#]*\\.git(#|$)", context, 0, 0);
 }
 
-static char **git_environment(void)
-{
-    char **environment = g_environ_setenv(g_get_environ(), "GIT_TERMINAL_PROMPT", "0", TRUE);
-    /* These are set in a hook, and would point git at the user's own repository. */
-    for (const char *const *name = WORDS("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
-                                         "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY");
-         *name; name++)
-        environment = g_environ_unsetenv(environment, *name);
-    return environment;
-}
-
-static bool run_git(const char *directory, const char *const *arguments, GError **error)
-{
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    /* The files must be the same for every user. */
-    for (const char *const *word = WORDS("git", "-C", directory, "-c", "core.autocrlf=false", "-c",
-                                         "core.hooksPath=/dev/null");
-         *word; word++)
-        g_ptr_array_add(argv, (char *)*word);
-    for (; *arguments; arguments++)
-        g_ptr_array_add(argv, (char *)*arguments);
-    g_ptr_array_add(argv, NULL);
-
-    g_auto(GStrv) environment = git_environment();
-    g_auto(ProcessResult) outcome = {0};
-    const Command command = {(const char *const *)argv->pdata, NULL, GIT_TIMEOUT, environment};
-    if (!process_run(&command, &outcome, error))
-        return false;
-    /* No message repeats the URL, which may hold a password. git leaves that out of its own. */
-    g_autofree char *reason =
-        g_utf8_make_valid(outcome.err->str, (gssize)strcspn(outcome.err->str, "\n"));
-    return outcome.succeeded || fail(error, ERROR_UNREACHABLE, "git: %s", reason);
-}
-
 static bool fetch(const char *repository, const char *ref, const char *parent, const char *path,
                   GError **error)
 {
     g_autofree char *url = g_strconcat(
         g_str_has_prefix(repository, "github.com/") ? "https://" : "", repository, NULL);
-    return run_git(parent, WORDS("init", "-q", path), error) &&
-           run_git(path, WORDS("remote", "add", "--", "origin", url), error) &&
-           run_git(path, WORDS("fetch", "-q", "--depth=1", "--no-tags", "--", "origin", ref),
-                   error) &&
-           run_git(path, WORDS("checkout", "-q", "FETCH_HEAD"), error) &&
-           run_git(path, WORDS("submodule", "update", "-q", "--init", "--recursive", "--depth=1"),
-                   error);
+    const Git git = {path, GIT_TIMEOUT, WORDS(GIT_PLAIN_CHECKOUT)};
+    return git_do(&(Git){parent, GIT_TIMEOUT}, WORDS("init", "-q", path), error) &&
+           git_do(&git, WORDS("remote", "add", "--", "origin", url), error) &&
+           git_do(&git, WORDS("fetch", "-q", "--depth=1", "--no-tags", "--", "origin", ref),
+                  error) &&
+           git_do(&git, WORDS("checkout", "-q", "FETCH_HEAD"), error) &&
+           git_do(&git, WORDS("submodule", "update", "-q", "--init", "--recursive", "--depth=1"),
+                  error);
 }
 
 char *git_check_out(const char *url, const char *parent, GError **error)
@@ -83,7 +51,7 @@ char *git_check_out(const char *url, const char *parent, GError **error)
     g_autofree char *path = g_build_filename(checkout, colon ? colon + 1 : "", NULL);
     g_autofree char *top = realpath(checkout, NULL);
     g_autofree char *resolved = realpath(path, NULL);
-    if (top && resolved && g_str_has_prefix(resolved, top) &&
+    if (top && resolved && path_is_within(resolved, top) &&
         g_file_test(resolved, G_FILE_TEST_IS_DIR))
         return g_steal_pointer(&resolved);
     fail(error, ERROR_NOT_FOUND, "the repository has no directory %s", colon ? colon + 1 : ".");

@@ -3,6 +3,7 @@ library_sources += files(
   'bases.c',
   'builder.c',
   'buildx.c',
+  'confinement.c',
   'context.c',
   'dockerfile.c',
   'expand.c',

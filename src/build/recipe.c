@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/file.h"
 #include "base/order.h"
+#include "base/path.h"
 #include "build/git_internal.h"
 #include "build/scratch_internal.h"
 #include "compose/build.h"
@@ -70,6 +71,20 @@ static char *read_text(const char *path, GError **error)
     return bytes ? g_strndup(text ?: "", size) : NULL;
 }
 
+/* The checkouts of contexts that are git URLs count as inside too. */
+static bool check_confined(const RecipeLoader *loader, const char *path, GError **error)
+{
+    g_autofree char *checkouts =
+        loader->shared->checkouts ? realpath(loader->shared->checkouts, NULL) : NULL;
+    return (checkouts && path_check_confined(path, checkouts, NULL)) ||
+           path_check_confined(path, loader->model->root, error);
+}
+
+static char *load_text(const RecipeLoader *loader, const char *path, GError **error)
+{
+    return check_confined(loader, path, error) ? read_text(path, error) : NULL;
+}
+
 /* The directory of a context, or NULL after an error. */
 static char *locate(const RecipeLoader *loader, const char *context, Position position)
 {
@@ -78,6 +93,8 @@ static char *locate(const RecipeLoader *loader, const char *context, Position po
     char *path = NULL;
     if (g_path_is_absolute(context) && g_file_test(context, G_FILE_TEST_IS_DIR)) {
         path = g_canonicalize_filename(context, NULL);
+        if (!check_confined(loader, path, &error))
+            g_clear_pointer(&path, g_free);
     } else if (g_path_is_absolute(context)) {
         g_autofree char *name = file_display_name(context);
         fail(&error, ERROR_NOT_FOUND, "the context %s is not a directory", name);
@@ -101,7 +118,7 @@ static const BuildContext *load_context(const RecipeLoader *loader, const char *
     const char *file = own && g_file_test(own, G_FILE_TEST_EXISTS) ? own : usual;
     g_autoptr(GError) error = NULL;
     g_autofree char *patterns =
-        g_file_test(file, G_FILE_TEST_EXISTS) ? read_text(file, &error) : g_strdup("");
+        g_file_test(file, G_FILE_TEST_EXISTS) ? load_text(loader, file, &error) : g_strdup("");
     g_autofree char *key = g_strconcat(directory, "//", patterns, NULL);
     void *context = NULL;
     if (patterns && !g_hash_table_lookup_extended(loader->shared->contexts, key, NULL, &context)) {
@@ -137,7 +154,7 @@ static void load_main_context(const RecipeLoader *loader, RecipeSources *sources
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *text =
-        path ? read_text(path, &error) : g_strdup(json_text(build, "dockerfile_inline"));
+        path ? load_text(loader, path, &error) : g_strdup(json_text(build, "dockerfile_inline"));
     if (!text) {
         diagnose_failure(loader->diagnostics, sources->dockerfile_position, error);
         return;
@@ -246,6 +263,8 @@ static Recipe *load_recipe(const RecipeLoader *loader, const char *key)
         .sources = sources,
     };
     recipe_load_secrets(recipe, loader->model, loader->diagnostics);
+    if (loader->model->root)
+        recipe_check_confined(recipe, loader->model, loader->diagnostics);
     json_auto_t *bases = json_object();
     if (!loader->diagnostics->errors) {
         load_main_context(loader, sources);

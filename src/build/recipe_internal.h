@@ -34,3 +34,7 @@ void recipe_load_secrets(const Recipe *recipe, const ComposeModel *model, Diagno
 
 /* secrets.c: valid UTF-8, with "(secret)" for each hidden text. */
 char *recipe_conceal(const Recipe *recipe, const char *text);
+
+/* confinement.c: for a model with a root, after the secrets are loaded. */
+void recipe_check_confined(const Recipe *recipe, const ComposeModel *model,
+                           Diagnostics *diagnostics);

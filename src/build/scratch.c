@@ -1,12 +1,11 @@
 #include "build/scratch_internal.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
-
-enum { OPEN_DIRECTORIES = 16 };
 
 typedef struct {
     const char *destination;
@@ -28,17 +27,10 @@ char *scratch_new(GError **error)
     return NULL;
 }
 
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
-{
-    (void)remove(path);
-    return 0;
-}
-
 void scratch_remove(char *path)
 {
     if (path)
-        (void)nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        path_remove_tree(path);
     g_free(path);
 }
 

@@ -47,8 +47,8 @@ bool stack_command_name(StackCommand *command);
 /* stack_source.c: the same, but there must be a stack, or a project. */
 bool stack_command_need_names(StackCommand *command);
 
-/* stack_source.c: after those, the path of --cluster, else the project's cluster file, or NULL. */
-const char *stack_command_cluster_file(const StackCommand *command);
+/* stack_source.c: after those, the file of --cluster, or else the project's, if it has one. */
+ClusterSource stack_command_cluster_file(const StackCommand *command);
 
 /* stack_source.c: those in `named`, as a sorted array. */
 json_t *stack_command_names(const StackCommand *command);

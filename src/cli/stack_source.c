@@ -164,8 +164,9 @@ bool stack_command_need_names(StackCommand *command)
     return stack_command_report(command, NULL);
 }
 
-const char *stack_command_cluster_file(const StackCommand *command)
+ClusterSource stack_command_cluster_file(const StackCommand *command)
 {
     const json_t *project = command->project ? command->project->model : NULL;
-    return command->invocation->options->cluster ?: json_text_or(project, "cluster", NULL);
+    return (ClusterSource){command->invocation->options->cluster
+                               ?: json_text_or(project, "cluster", NULL)};
 }

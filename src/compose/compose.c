@@ -247,6 +247,7 @@ ComposeModel *compose_load(const ComposeInput *input, Diagnostics *diagnostics)
     sources->trees = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, tree_free);
     g_auto(Loader) loader = loader_for(input, sources, model, diagnostics);
     loader.deferred = deferred_new();
+    model->root = input->root;
     if (!find_sources(&loader))
         return NULL;
 

@@ -28,6 +28,7 @@ typedef struct {
     bool build;               /* a service's `build` counts, and is not an unsupported feature */
 
     const char *directory;            /* where relative paths start; NULL is the current one */
+    const char *root;                 /* if set, no file outside it is read: see base/path.h */
     char *const *decrypt_environment; /* for sops and age; NULL is that of this process */
     const ComposeTarget *target;      /* may be NULL */
     DecryptCache *decrypted;          /* for stacks that share files; may be NULL */
@@ -62,6 +63,7 @@ typedef struct {
     json_t *ciphertexts;  /* by each of those texts, the SHA-256 of its file as it is on the disk */
     json_t *secret_values; /* of the variables that secrets are made from, also unwanted ones */
     GHashTable *decrypted; /* a set: the `contents` that came out of encrypted files */
+    const char *root;      /* that of the input */
     Position start;        /* of the first file */
 
     /*

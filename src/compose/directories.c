@@ -1,6 +1,7 @@
 #include "compose/directories_internal.h"
 
 #include "base/each.h"
+#include "base/path.h"
 #include "directory/read.h"
 #include "document/unread.h"
 #include "document/yaml_scalar.h"
@@ -124,6 +125,12 @@ static void expand_directory(const Expansion *expansion, const char *key, json_t
                              const Renderer *renderer)
 {
     Loader *loader = expansion->loader;
+    g_autoptr(GError) error = NULL;
+    if (!path_check_confined(json_text(definition, "file"), loader->input->root, &error)) {
+        diagnose_failure(loader->diagnostics, origins_find(loader->origins, definition, "file"),
+                         error);
+        return;
+    }
     g_autoptr(GPtrArray) globs = g_ptr_array_new();
     JSON_EACH (glob, json_at(definition, "x-berth.copy"))
         g_ptr_array_add(globs, (char *)json_text(glob, ""));

@@ -2,6 +2,7 @@
 #include "compose/internal.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "document/decrypt.h"
 #include "document/unread.h"
 
@@ -20,7 +21,9 @@ GBytes *files_read(Loader *loader, const char *path, Position asked_at)
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *whole = path_to_open(loader, path);
-    GBytes *content = file_read(whole, TEXT_FILE_LIMIT, &error);
+    GBytes *content = path_check_confined(whole, loader->input->root, &error)
+                          ? file_read(whole, TEXT_FILE_LIMIT, &error)
+                          : NULL;
     if (!content)
         report_failure(loader, asked_at, error);
     return content;

@@ -4,6 +4,7 @@
 #include "base/atomic.h"
 #include "base/each.h"
 #include "base/file.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

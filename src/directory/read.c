@@ -3,6 +3,7 @@
 #include "base/atomic.h"
 #include "base/each.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "directory/glob.h"
 #include "directory/manifest_internal.h"
@@ -49,12 +50,6 @@ void directory_free(Directory *directory)
     g_free(directory->source);
     g_ptr_array_unref(directory->files);
     g_free(directory);
-}
-
-bool path_is_within(const char *path, const char *root)
-{
-    size_t length = g_str_equal(root, "/") ? 0 : strlen(root);
-    return strncmp(path, root, length) == 0 && (!path[length] || path[length] == '/');
 }
 
 static int compare_files(const void *a, const void *b)

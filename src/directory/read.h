@@ -44,8 +44,5 @@ char *directory_digest(const Directory *directory);
 /* The SHA-256 of one file's bytes, in hexadecimal. */
 char *content_digest(GBytes *data);
 
-/* Whether `path` is `root` or lies below it. Both are absolute, and hold no links. */
-bool path_is_within(const char *path, const char *root);
-
 /* The sorted names in an open directory. Closes `fd`. NULL, with errno set, on failure. */
 GPtrArray *directory_names(int fd);

@@ -2,6 +2,7 @@
 #include "project/internal.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/threads.h"
 
 static char **variables_of(const Project *project)
@@ -45,6 +46,11 @@ static void load_free(void *data)
 /* So that the error has the place in the project file. */
 static bool check_exists(const Project *project, const json_t *path, Diagnostics *diagnostics)
 {
+    g_autoptr(GError) error = NULL;
+    if (!path_check_confined(json_string_value(path), project->input.compose.root, &error)) {
+        diagnose_failure(diagnostics, origins_of(project->origins, path), error);
+        return false;
+    }
     bool is_directory = g_file_test(json_string_value(path), G_FILE_TEST_IS_DIR);
     if (!is_directory && g_file_test(json_string_value(path), G_FILE_TEST_EXISTS))
         return true;

@@ -2,6 +2,7 @@
 #include "project/internal.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "document/merge_tags.h"
 #include "document/scalars.h"
@@ -117,6 +118,11 @@ static const Schema project_file = {
 bool project_read_file(Project *project, Diagnostics *diagnostics)
 {
     const char *file = project->input.path;
+    g_autoptr(GError) error = NULL;
+    if (!path_check_confined(file, project->input.compose.root, &error)) {
+        diagnose_failure(diagnostics, NOWHERE, error);
+        return false;
+    }
     g_autoptr(YamlTree) tree = yaml_tree_read(file, NOWHERE, diagnostics);
     if (!tree)
         return false;

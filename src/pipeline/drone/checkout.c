@@ -48,6 +48,8 @@ char *checkout_default_branch(const char *checkout)
 char *checkout_ask_default_branch(const char *checkout, const char *remote, int64_t timeout)
 {
     g_autofree char *listing =
-        git_output_within(checkout, WORDS("ls-remote", "--symref", "--", remote, "HEAD"), timeout);
+        checkout ? git_run(&(Git){checkout, timeout},
+                           WORDS("ls-remote", "--symref", "--", remote, "HEAD"), NULL)
+                 : NULL;
     return word_after(listing, "ref: refs/heads/");
 }

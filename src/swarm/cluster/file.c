@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "document/assignments.h"
 #include "document/merge_tags.h"
@@ -221,6 +222,25 @@ void cluster_file_check_pools(const ClusterFile *file, Diagnostics *diagnostics)
             diagnose_error(diagnostics, origins_of(file->origins, pool),
                            "%s is too small for subnets of /%d; widen it, or raise subnet_size",
                            json_string_value(pool), (int)bits);
+    }
+}
+
+void cluster_file_check_confined(const ClusterFile *file, const char *root,
+                                 Diagnostics *diagnostics)
+{
+    JSON_EACH_MEMBER (name, node, json_at(file->model, "nodes")) {
+        if (!json_is_blank(json_at(node, "ssh.options")))
+            diagnose_as(diagnostics, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_OUTSIDE_CHECKOUT),
+                        cluster_file_position(file, node, "ssh.options"), name,
+                        "a repository cannot set options of ssh; put them in this machine's "
+                        "~/.ssh/config");
+        g_autoptr(GError) error = NULL;
+        const char *tls = json_text_or(node, "tls", NULL);
+        for (const char *const *pem = WORDS("ca.pem", "cert.pem", "key.pem"); tls && *pem; pem++) {
+            g_autofree char *path = g_build_filename(tls, *pem, NULL);
+            if (!error && !path_check_confined(path, root, &error))
+                diagnose_failure(diagnostics, cluster_file_position(file, node, "tls"), error);
+        }
     }
 }
 

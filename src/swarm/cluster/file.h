@@ -26,6 +26,10 @@ ClusterFile *cluster_file_load(const char *path, char *const *environment,
 void cluster_file_free(ClusterFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterFile, cluster_file_free)
 
+/* Refuses what would run a command on this machine, or read a file outside `root`. */
+void cluster_file_check_confined(const ClusterFile *file, const char *root,
+                                 Diagnostics *diagnostics);
+
 /* Where `path` stands within `part` of the model. NOWHERE if `part` is NULL. */
 Position cluster_file_position(const ClusterFile *file, const json_t *part, const char *path);
 

@@ -9,6 +9,7 @@
 
 #include "build/builder.h"
 #include "swarm/apply/image_finder.h"
+#include "swarm/nodes/reach.h"
 #include "swarm/plan/image_facts.h"
 #include "swarm/plan/joint/joint.h"
 
@@ -17,7 +18,7 @@ typedef struct {
     bool emulate;         /* a node may build for another CPU, if none of that CPU can */
     bool moves_tags;      /* the user's tags must name these images, even if no service changes */
     bool to_apply;        /* the programs that build must be there */
-    const char *cluster_file; /* may be NULL */
+    ClusterSource cluster_file;
 
     BuildObserver observer;
 

@@ -50,6 +50,7 @@ static void add_build(Builds *builds, BuiltImage *image, const char *platform, c
                          .platform = g_strdup(platform),
                          .engine = engine,
                          .title = g_strjoin(" ", service, platform, NULL),
+                         .stack = g_intern_string(image->desired->stack),
                          .names = json_array(),
                          .push = !image->local,
                          .no_cache = image->forced,

@@ -18,7 +18,7 @@ typedef struct {
 struct NodeEngines {
     Engine *manager;
     const DockerSettings *settings;
-    const char *path;
+    ClusterSource source;
     json_t *info, *swarm; /* the manager's, once they are needed */
     GHashTable *searches; /* by the node's ID */
 
@@ -38,7 +38,7 @@ static void search_free(void *data)
 }
 
 NodeEngines *node_engines_new(Engine *manager, const DockerSettings *settings,
-                              const char *cluster_file)
+                              ClusterSource cluster_file)
 {
     NodeEngines *engines = g_new(NodeEngines, 1);
     *engines = (NodeEngines){
@@ -105,7 +105,13 @@ static bool read_file(NodeEngines *engines)
     if (engines->file || engines->file_error)
         return engines->file != NULL;
     g_autoptr(Diagnostics) found = diagnostics_new();
-    engines->file = cluster_file_load(engines->path, engines->settings->environment, found);
+    const ClusterSource *source = &engines->source;
+    engines->file = cluster_file_load(
+        source->path, source->root ? source->variables : engines->settings->environment, found);
+    if (engines->file && source->root)
+        cluster_file_check_confined(engines->file, source->root, found);
+    if (found->errors)
+        g_clear_pointer(&engines->file, cluster_file_free);
     JSON_EACH_MEMBER (name, entry, engines->file ? json_at(engines->file->model, "nodes") : NULL)
         g_ptr_array_add(engines->listed, machine_new(name, entry));
     EACH (const Diagnostic, problem, found->items) {
@@ -211,7 +217,7 @@ void node_engines_connect(NodeEngines *engines, const json_t *nodes)
         else
             g_ptr_array_add(others, search);
     }
-    if (!others->len || (engines->path && !read_file(engines)))
+    if (!others->len || (engines->source.path && !read_file(engines)))
         return;
     if (engines->file)
         search_file(engines, others);
@@ -231,7 +237,7 @@ Engine *node_engine(NodeEngines *engines, const json_t *node, GError **error)
         g_propagate_error(error, g_error_copy(engines->file_error));
     else
         fail_as(error, ERROR_UNREACHABLE,
-                DIAGNOSIS(.remedy = engines->path ? REMEDY_NONE : REMEDY_GIVE_CLUSTER_FILE),
+                DIAGNOSIS(.remedy = engines->source.path ? REMEDY_NONE : REMEDY_GIVE_CLUSTER_FILE),
                 "cannot reach the engine of the node %s:%s",
                 json_text_or(node, "Description.Hostname", object_id(node)), search->tried->str);
     return NULL;

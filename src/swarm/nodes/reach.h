@@ -11,9 +11,17 @@
 
 typedef struct NodeEngines NodeEngines;
 
-/* `cluster_file` is a path, or NULL. The arguments must outlive the result. Nothing is sent yet. */
+typedef struct {
+    const char *path; /* of a cluster file; NULL for none */
+
+    /* For a file that is not trusted: it gets only these variables, and no file outside `root`. */
+    const char *root;
+    char *const *variables;
+} ClusterSource;
+
+/* The arguments must outlive the result. Nothing is sent yet. */
 NodeEngines *node_engines_new(Engine *manager, const DockerSettings *settings,
-                              const char *cluster_file);
+                              ClusterSource cluster_file);
 void node_engines_free(NodeEngines *engines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NodeEngines, node_engines_free)
 
