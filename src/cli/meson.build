@@ -18,6 +18,7 @@ cli_sources = files(
   'stack_command.c',
   'stack_source.c',
   'status_text.c',
+  'sync_text.c',
   'table.c',
   'verbs.c',
   'verbs/apply.c',
@@ -30,6 +31,7 @@ cli_sources = files(
   'verbs/exec.c',
   'verbs/export.c',
   'verbs/history.c',
+  'verbs/hold.c',
   'verbs/init.c',
   'verbs/logs.c',
   'verbs/plan.c',
@@ -40,6 +42,7 @@ cli_sources = files(
   'verbs/run.c',
   'verbs/snapshot.c',
   'verbs/status.c',
+  'verbs/sync.c',
   'verbs/task.c',
   'verbs/unlock.c',
 )

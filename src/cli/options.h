@@ -40,6 +40,8 @@ typedef enum {
     OPTIONS_INIT = 1 << 28,
     OPTIONS_EXEC = 1 << 29,
     OPTIONS_TASK = 1 << 30,
+    OPTIONS_SYNC = 1LL << 31,
+    OPTIONS_HOLD = 1LL << 32,
 } OptionGroups;
 
 typedef struct {
@@ -64,6 +66,9 @@ typedef struct {
 
     gboolean yes, detach, atomic;
     char *timeout, *lock_timeout, *saved_plan, *to;
+
+    gboolean once, report_only, verify_commits;
+    char *interval, *tag_interval, *notify, *notify_file, *hook_secret_file;
 
     gboolean watch;
     char *message, *source_commit, *show;

@@ -1,6 +1,7 @@
 #include "cli/status_text.h"
 
 #include "base/units.h"
+#include "cli/sync_text.h"
 #include "cli/table.h"
 #include "swarm/plan/rollout/failures.h"
 #include "swarm/stack/service_status.h"
@@ -113,6 +114,7 @@ void status_print_stack(const Console *console, const json_t *status)
         table_print(console, services);
     print_tasks(console, status);
     print_nodes(console, status);
+    status_print_sync(console, status);
     if (json_at(status, "locked_by")) {
         console_end_line(console);
         console_print(console, STYLE_YELLOW, "Locked by %s.", json_text(status, "locked_by"));
@@ -156,6 +158,7 @@ void status_print_swarm(const Console *console, const json_t *status)
     print_section(console, in_stacks);
     print_section(console, alone);
     print_nodes(console, status);
+    status_print_sync(console, status);
 }
 
 static void add_trouble(json_t *troubles, const char *kind, const char *name, const char *state)

@@ -9,6 +9,7 @@ library_sources += files(
   'go_template.c',
   'go_template_container.c',
   'go_template_functions.c',
+  'hold.c',
   'network.c',
   'object.c',
   'owner.c',

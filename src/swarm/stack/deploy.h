@@ -34,6 +34,10 @@ typedef struct {
     bool detach;
     bool atomic;          /* takes back each stack that fails, and no other */
     const Cancel *cancel; /* after a cancel, nothing is undone */
+
+    /* Around each stack's apply, while its lock is held. They get `data`, and may be NULL. */
+    void (*starting)(const Plan *plan, void *data);
+    void (*finishing)(const Plan *plan, DeployResult result, void *data);
 } DeployOptions;
 
 /*

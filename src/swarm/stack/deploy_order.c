@@ -79,7 +79,7 @@ static void start_ready(Schedule *schedule)
         const Plan *plan = turn->plan;
         bool held = !json_is_blank(turn->failed) ||
                     (deploy->group->options.order && cancel_requested(deploy->options->cancel));
-        bool watches = plan_watches_services(plan);
+        bool watches = group_waits_for(deploy->group, plan);
         if (held && (plan_has_work(plan) || watches)) {
             hold_back(turn);
         } else if (!held && (plan->steps->len || watches)) {

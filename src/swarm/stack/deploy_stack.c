@@ -2,6 +2,8 @@
 #include "swarm/stack/deploy_internal.h"
 
 #include "swarm/plan/history/record.h"
+#include "swarm/spec/hold.h"
+#include "swarm/stack/holds.h"
 
 bool deploy_approve(const DeployOptions *options, const GPtrArray *plans, Approval approval)
 {
@@ -12,9 +14,9 @@ bool deploy_approve(const DeployOptions *options, const GPtrArray *plans, Approv
 }
 
 /* A record without an outcome is still of use, so a failure here is ignored. */
-static void record_outcome(Engine *engine, const Plan *plan, const char *outcome)
+static void record_outcome(Engine *engine, const char *stack, int64_t revision, const char *outcome)
 {
-    g_autofree char *name = record_name(plan->desired->stack, plan->revision);
+    g_autofree char *name = record_name(stack, revision);
     g_autofree char *path = engine_path("configs", name, NULL);
     json_auto_t *config = engine_call(engine, &(EngineRequest){.path = path}, NULL);
     json_t *spec = json_at(config, "Spec");
@@ -25,6 +27,11 @@ static void record_outcome(Engine *engine, const Plan *plan, const char *outcome
     g_autofree char *update =
         engine_update_path(kind_plural(KIND_CONFIG), object_id(config), object_version(config));
     json_decref(engine_call(engine, &(EngineRequest){"POST", update, spec}, NULL));
+}
+
+static int64_t unfinished_revision(const StackGroup *group, const Plan *plan)
+{
+    return group_find(group, plan->desired->stack)->admission.unfinished;
 }
 
 static bool apply(const Deploy *deploy, const Plan *plan)
@@ -40,8 +47,10 @@ static bool apply(const Deploy *deploy, const Plan *plan)
     };
     g_autoptr(Diagnostics) raw = diagnostics_new();
     bool applied = apply_plan(group->engine, plan, &how, raw);
-    if (plan->revision)
-        record_outcome(group->engine, plan, applied ? OUTCOME_APPLIED : OUTCOME_FAILED);
+    int64_t revision = plan->revision ?: unfinished_revision(group, plan);
+    if (revision)
+        record_outcome(group->engine, plan->desired->stack, revision,
+                       applied ? OUTCOME_APPLIED : OUTCOME_FAILED);
 
     const Desired *from_files = group_find(group, plan->desired->stack)->desired;
     EACH (const Diagnostic, failure, raw->items) {
@@ -60,7 +69,9 @@ static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
 {
     StackOptions options = group->options;
     options.goal = GOAL_HISTORY;
-    options.restore = (Restore){RESTORE_BEFORE, failed->revision};
+    options.restore =
+        (Restore){RESTORE_BEFORE, unfinished_revision(group, failed) ?: failed->revision};
+    options.admitter = (Admitter){0};
     options.order = NULL;
     options.whole = false;
     options.plan.skip_jobs = NULL;
@@ -101,9 +112,34 @@ static DeployResult apply_or_undo(const Deploy *deploy, const Plan *plan)
 {
     if (apply(deploy, plan))
         return plan_has_changes(plan) ? DEPLOY_APPLIED : DEPLOY_UNCHANGED;
-    if (!deploy->options->atomic || !plan->revision || cancel_requested(deploy->options->cancel))
+    bool recorded = plan->revision || unfinished_revision(deploy->group, plan);
+    if (!deploy->options->atomic || !recorded || cancel_requested(deploy->options->cancel))
         return DEPLOY_FAILED;
     return undo(deploy, plan) ? DEPLOY_ROLLED_BACK : DEPLOY_UNDO_FAILED;
+}
+
+/* Before the first write, or a sync could undo the rollback while it is under way. */
+static bool hold_for_rollback(const Deploy *deploy, const Plan *plan)
+{
+    const StackGroup *group = deploy->group;
+    const char *stack = plan->desired->stack;
+    json_auto_t *earlier = hold_of(group->cluster, stack);
+    bool is_endless = earlier && !json_at(earlier, "until");
+    if (group->options.goal != GOAL_HISTORY || !owner_config(group->cluster, stack) || is_endless)
+        return true;
+    const Hold hold = {plan->options.author, plan->options.message ?: plan->options.cause,
+                       group->cluster->time, .of_rollback = true};
+    g_autoptr(GError) error = NULL;
+    if (!hold_set(group->engine, stack, &hold, &error))
+        diagnose_failure(deploy->problems, NOWHERE, error);
+    return !error;
+}
+
+static void lift_hold_of_rollback(const StackGroup *group, const char *stack)
+{
+    json_auto_t *hold = hold_of(group->cluster, stack);
+    if (json_flag(hold, "rollback"))
+        (void)hold_remove(group->engine, group->cluster, stack, NULL);
 }
 
 DeployResult deploy_stack(const Deploy *deploy, const Plan *plan)
@@ -111,8 +147,17 @@ DeployResult deploy_stack(const Deploy *deploy, const Plan *plan)
     Engine *engine = deploy->group->engine;
     Lock *lock = group_find(deploy->group, plan->desired->stack)->lock;
     engine_set_tick(engine, lock ? lock_tick : NULL, lock);
-    DeployResult result = apply_or_undo(deploy, plan);
+    const DeployOptions *options = deploy->options;
+    if (options->starting)
+        options->starting(plan, options->data);
+    DeployResult result =
+        hold_for_rollback(deploy, plan) ? apply_or_undo(deploy, plan) : DEPLOY_FAILED;
+    if (options->finishing)
+        options->finishing(plan, result, options->data);
+    bool is_gone = deploy_succeeded(result) && plan->options.destroy;
+    if (is_gone)
+        lift_hold_of_rollback(deploy->group, plan->desired->stack);
     engine_set_tick(engine, NULL, NULL);
-    lock_release(lock, deploy_succeeded(result) && plan->options.destroy);
+    lock_release(lock, is_gone);
     return result;
 }

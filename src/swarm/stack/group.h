@@ -18,6 +18,25 @@ typedef enum {
 } Goal;
 
 typedef struct {
+    bool left_out; /* the stack stays as it is, and has no plan */
+
+    /*
+     * The revision of an apply that was cut off, or 0. The stack is then locked and waited for even
+     * if it has no change, and an undo goes back to before that revision.
+     */
+    int64_t unfinished;
+} Admission;
+
+/*
+ * For a caller that decides stack by stack. The others are planned again without one that it leaves
+ * out, so it may be asked about a stack several times. A stack with no change is not waited for.
+ */
+typedef struct {
+    Admission (*admit)(const Plan *plan, const Snapshot *cluster, void *data); /* NULL takes all */
+    void *data;
+} Admitter;
+
+typedef struct {
     PlanOptions plan;
     ResolveImage resolve_image;
     BuildOptions build;
@@ -41,6 +60,7 @@ typedef struct {
      */
     bool to_apply;
 
+    Admitter admitter;
     Observer observer;
 } StackOptions;
 

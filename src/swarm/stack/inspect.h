@@ -8,8 +8,9 @@
 Snapshot *stack_read(Engine *engine, const char *stack, GError **error);
 
 typedef struct {
-    const json_t *names; /* an array */
-    bool others;         /* also every other stack, and the services of none */
+    const json_t *names;       /* an array */
+    bool others;               /* also every other stack, and the services of none */
+    const json_t *sync_record; /* in the process that syncs, its own; else NULL */
 } StackChoice;
 
 /*

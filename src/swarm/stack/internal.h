@@ -13,6 +13,7 @@ typedef struct {
     bool unlisted;                 /* the project owns it, and no longer lists it */
     json_t *images, *fingerprints; /* what its plans have learnt, as a Snapshot has them */
     json_t *secret_matches;        /* of the last read */
+    Admission admission;
     Lock *lock;
 } Stack;
 
@@ -60,6 +61,13 @@ bool group_plans_hold(StackGroup *group, const GPtrArray *plans);
 
 /* selection.c: the Stacks to plan, by what was read. See StackOptions.whole. */
 GPtrArray *group_select(StackGroup *group, GError **error);
+
+/* admission.c: whether no stack of these rehearsed plans is left out. */
+bool group_admit(const StackGroup *group, const GPtrArray *plans);
+
+/* admission.c */
+bool group_must_lock(const StackGroup *group, const Plan *plan);
+bool group_waits_for(const StackGroup *group, const Plan *plan);
 
 /* desired_source.c: the result belongs to the group. It also sets some of `options`. */
 const Desired *stack_desire(StackGroup *group, Stack *stack, PlanOptions *options, GError **error);

@@ -1,6 +1,7 @@
 #include "swarm/stack/lock.h"
 
 #include "swarm/apply/read_cluster.h"
+#include "swarm/plan/rollout/failures.h"
 
 #include <time.h>
 
@@ -317,6 +318,13 @@ bool lock_break(Engine *engine, const char *stack, char **holder, GError **error
         if (last)
             return false;
     }
+}
+
+bool lock_is_live(const Snapshot *snapshot, const char *stack)
+{
+    g_autofree char *name = bookkeeping_name(stack, "lock");
+    const json_t *config = snapshot_find(snapshot, KIND_CONFIG, name);
+    return is_held(config) && task_age(snapshot, config, "UpdatedAt") < LOCK_LEASE;
 }
 
 const char *lock_holder(const Snapshot *snapshot, const char *stack)

@@ -43,5 +43,8 @@ void lock_free(Lock *lock);
 /* Frees the lock whoever holds it, and sets `holder` to who that was, or to NULL. */
 bool lock_break(Engine *engine, const char *stack, char **holder, GError **error);
 
+/* Whether the lock was held and being renewed when the snapshot was read. */
+bool lock_is_live(const Snapshot *snapshot, const char *stack);
+
 /* Who holds the lock in a snapshot, or NULL. */
 const char *lock_holder(const Snapshot *snapshot, const char *stack);

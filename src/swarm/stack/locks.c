@@ -44,7 +44,7 @@ bool group_lock(StackGroup *group, const GPtrArray *plans, int64_t timeout, bool
     json_auto_t *needed = json_object();
     *more = false;
     EACH (const Plan, plan, plans)
-        if (plan_has_work(plan)) {
+        if (group_must_lock(group, plan)) {
             json_object_set(needed, plan->desired->stack, json_true());
             *more |= !group_find(group, plan->desired->stack)->lock;
         }

@@ -1,9 +1,11 @@
 library_sources += files(
+  'admission.c',
   'deploy.c',
   'deploy_order.c',
   'deploy_stack.c',
   'desired_source.c',
   'group.c',
+  'holds.c',
   'images.c',
   'inspect.c',
   'lock.c',
@@ -19,5 +21,7 @@ library_sources += files(
   'selection.c',
   'service_status.c',
   'status.c',
+  'stored_value.c',
+  'sync_status.c',
   'tasks.c',
 )

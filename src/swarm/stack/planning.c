@@ -33,6 +33,8 @@ static GPtrArray *plan_inputs(StackGroup *group, GError **error)
         return NULL;
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
     EACH (Stack, stack, stacks) {
+        if (stack->admission.left_out)
+            continue;
         g_autoptr(GError) cause = NULL;
         PlanInput input = {.options = group->options.plan};
         input.desired = stack_desire(group, stack, &input.options, &cause);
@@ -84,9 +86,9 @@ static void rehearse(const StackGroup *group, const GPtrArray *plans, const json
         desired_conceal_all(plan->desired, plan->problems);
 }
 
-GPtrArray *group_plan(StackGroup *group, GError **error)
+static GPtrArray *plan_rehearsed(StackGroup *group, GError **error)
 {
-    g_autoptr(GPtrArray) plans = group_read(group, error) ? plan_unrehearsed(group, error) : NULL;
+    g_autoptr(GPtrArray) plans = plan_unrehearsed(group, error);
     if (!plans)
         return NULL;
 
@@ -97,6 +99,19 @@ GPtrArray *group_plan(StackGroup *group, GError **error)
         return NULL;
     rehearse(group, plans, others->tasks);
     return g_steal_pointer(&plans);
+}
+
+GPtrArray *group_plan(StackGroup *group, GError **error)
+{
+    if (!group_read(group, error))
+        return NULL;
+    EACH (Stack, stack, group->stacks)
+        stack->admission = (Admission){0};
+    for (;;) {
+        g_autoptr(GPtrArray) plans = plan_rehearsed(group, error);
+        if (!plans || group_admit(group, plans))
+            return g_steal_pointer(&plans);
+    }
 }
 
 static void warn_of_secrets(const Plan *plan)

@@ -9,6 +9,7 @@
 #include "swarm/stack/lock.h"
 #include "swarm/stack/revisions.h"
 #include "swarm/stack/service_status.h"
+#include "swarm/stack/sync_status.h"
 
 /* The cluster, split once, so that no stack has to search all of it. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *objects; /* by stack */
     json_t *tasks;       /* by stack */
     json_t *nodes;       /* by ID */
+    json_t *sync_records;
 } Split;
 
 static Snapshot *snapshot_of(const Split *split, const char *stack)
@@ -108,6 +110,7 @@ static json_t *status_of(const Split *split, const char *stack, bool expected)
                   "healthy", deployed ? state == ROLLOUT_SETTLED : !expected, "project",
                   owner.project, "environment", owner.environment, "locked_by",
                   lock_holder(own, stack), "revision", last_revision(history));
+    stack_status_put_sync(status, split->cluster, split->sync_records);
     put_totals(status, own, services);
     json_put(status, "services", services);
     return status;
@@ -150,6 +153,8 @@ static json_t *stacks_status(const Split *split, const StackChoice *choice)
     for (const char **name = found; choice->others && *name; name++)
         if (**name)
             json_object_set(expected, *name, json_false());
+    if (choice->others)
+        sync_expect_stacks(split->cluster, split->sync_records, expected);
     JSON_EACH (name, choice->names)
         json_object_set(expected, json_string_value(name), json_true());
 
@@ -178,15 +183,16 @@ json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
     json_auto_t *by_id = json_object();
     JSON_EACH (node, cluster->nodes)
         json_object_set(by_id, object_id(node), node);
-    const Split split = {cluster, objects, tasks, by_id};
+    json_auto_t *records = sync_records(cluster, choice->sync_record);
+    const Split split = {cluster, objects, tasks, by_id, records};
 
     json_t *stacks = stacks_status(&split, choice), *nodes = nodes_status(cluster);
     json_auto_t *no_stack = choice->others ? status_of(&split, "", false) : NULL;
     bool healthy = all_are_healthy(stacks) &&
                    (!choice->others || (json_flag(no_stack, "healthy") && all_are_healthy(nodes)));
-    return json_pack("{sisbsososo}", "format", STATUS_FORMAT, "healthy", healthy, "stacks", stacks,
-                     "services", json_incref(json_at(no_stack, "services")) ?: json_array(),
-                     "nodes", nodes);
+    return json_pack("{sisbsosososo}", "format", STATUS_FORMAT, "healthy", healthy, "stacks",
+                     stacks, "services", json_incref(json_at(no_stack, "services")) ?: json_array(),
+                     "nodes", nodes, "syncs", syncs_status(records, cluster->time));
 }
 
 json_t *stack_status(const Snapshot *cluster, const char *stack)
@@ -196,6 +202,7 @@ json_t *stack_status(const Snapshot *cluster, const char *stack)
     json_t *status = json_pack("{si}", "format", STATUS_FORMAT);
     json_object_update(status, json_array_get(json_at(all, "stacks"), 0));
     json_object_set(status, "nodes", json_at(all, "nodes"));
+    json_object_set(status, "syncs", json_at(all, "syncs"));
     return status;
 }
 

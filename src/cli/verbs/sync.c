@@ -1,0 +1,132 @@
+#include "sync/sync.h"
+#include "base/file.h"
+#include "cli/verbs.h"
+#include "project/project.h"
+
+#include <syslog.h>
+
+#define DEFAULT_TIMEOUT (5 * MINUTE)
+#define DEFAULT_TAG_INTERVAL (15 * MINUTE)
+
+/* One line for each event, and no time, since a journal adds that. */
+static void on_log(const Severity *severity, const char *stack, const char *text, void *data)
+{
+    const Console *console = &((const Invocation *)data)->err;
+    bool is_error = severity && *severity == SEVERITY_ERROR;
+    flockfile(console->file);
+    if (g_log_writer_is_journald(fileno(console->file)))
+        fprintf(console->file, "<%d>", is_error ? LOG_ERR : severity ? LOG_WARNING : LOG_INFO);
+    if (severity)
+        console_print(console, is_error ? STYLE_RED : STYLE_YELLOW,
+                      "%s: ", severity_name(*severity));
+    if (stack)
+        console_print(console, STYLE_BOLD, "%s: ", stack);
+    console_print(console, STYLE_PLAIN, "%s", text);
+    console_end_line(console);
+    funlockfile(console->file);
+}
+
+static void on_built(const Build *build, void *data)
+{
+    g_autofree char *text = g_strconcat("built ", build->title, NULL);
+    if (build->done)
+        on_log(NULL, build->stack, text, data);
+}
+
+static char **variables_of(char *const *given, Diagnostics *problems)
+{
+    char **variables = g_new0(char *, 1);
+    for (; given && *given; given++) {
+        g_auto(GStrv) parts = g_strsplit(*given, "=", 2);
+        const char *name = parts[0] ?: "";
+        const char *value = *name ? parts[1] ?: g_getenv(name) : NULL;
+        if (value)
+            variables = g_environ_setenv(variables, name, value, TRUE);
+        else
+            diagnose_as(problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_VARIABLE), NOWHERE, NULL,
+                        "--var takes NAME=VALUE, or a variable that is set, and not \"%s\"", name);
+    }
+    return variables;
+}
+
+/* A secret in a file, which other users cannot read as they can a command line. */
+static char *read_secret(const char *path, Diagnostics *problems)
+{
+    char *text = path ? file_read_text(path, NOWHERE, problems) : NULL;
+    if (text && !*g_strstrip(text))
+        diagnose_as(problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE, NULL,
+                    "%s is empty", path);
+    return text;
+}
+
+static void check_options(const SyncOptions *options, Diagnostics *problems)
+{
+    const char *const texts[] = {options->branch, options->project, options->environment};
+    const char *fault = options->interval <= 0 ? "--interval must be longer than 0"
+                        : g_path_is_absolute(options->project)
+                            ? "--project takes a path from the top of the repository"
+                            : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i] && (!*texts[i] || !g_utf8_validate(texts[i], -1, NULL)))
+            fault = "--branch, --project and --env each take a name, in UTF-8";
+    if (fault)
+        diagnose_as(problems, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_INVALID_INPUT), NOWHERE, NULL, "%s",
+                    fault);
+}
+
+static SyncOptions options_of(const Invocation *invocation)
+{
+    const Options *options = invocation->options;
+    return (SyncOptions){
+        .repository = invocation->operands[0],
+        .branch = options->branch,
+        .verify_commits = options->verify_commits,
+        .directory = options->data,
+        .project = options->project ?: PROJECT_FILE,
+        .environment = options->environment,
+        .build = options->build,
+        .engine = {options->host, options->context, options->tls, options->tls_verify,
+                   options->ca_file, options->cert_file, options->key_file},
+        .request_timeout = options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
+        .lock_timeout = options_duration(options->lock_timeout, DEFAULT_TIMEOUT),
+        .timeout = options_duration(options->timeout, DEFAULT_TIMEOUT),
+        .stacks.plan = {.prune = options->prune, .with_registry_auth = options->with_registry_auth},
+        .stacks.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
+        .stacks.build = {.emulate = options->emulate,
+                         .cluster_file = {options->cluster},
+                         .observer = {.ended = on_built, .data = (void *)invocation}},
+        .once = options->once,
+        .report_only = options->report_only,
+        .interval = options_duration(options->interval, MINUTE),
+        .tag_interval = options_duration(options->tag_interval, DEFAULT_TAG_INTERVAL),
+        .remedies = cli_remedies,
+        .cancel = invocation->cancel,
+        .log = on_log,
+        .data = (void *)invocation,
+    };
+}
+
+static bool run(const SyncOptions *options, GError **error)
+{
+    g_autoptr(Sync) sync = sync_new(options, error);
+    return sync && (sync_run(sync) || !options->once);
+}
+
+ExitStatus verb_sync(const Invocation *invocation)
+{
+    const Options *given = invocation->options;
+    g_autoptr(Diagnostics) problems = diagnostics_new();
+    g_auto(GStrv) variables = variables_of(given->vars, problems);
+    g_autofree char *notify = read_secret(given->notify_file, problems);
+    SyncOptions options = options_of(invocation);
+    options.variables = variables;
+    options.notify = given->notify ?: notify;
+    check_options(&options, problems);
+
+    g_autoptr(GError) error = NULL;
+    bool done = !problems->errors && run(&options, &error);
+    if (error)
+        diagnose_failure(problems, NOWHERE, error);
+    console_print_diagnostics(&invocation->err, problems, 0);
+    return done ? EXIT_DONE : EXIT_FAILED;
+}

@@ -1,0 +1,98 @@
+/* Reading and writing the record. */
+#include "sync/internal.h"
+
+#include "swarm/spec/sync_record.h"
+#include "swarm/stack/stored_value.h"
+
+typedef struct {
+    Sync *sync;
+    void (*edit)(json_t *record, void *data);
+    void *data;
+} RecordEdit;
+
+static void put_text(json_t *record, const char *key, const char *text)
+{
+    json_put(record, key, text ? json_string(text) : NULL);
+}
+
+/* These go along with other changes. Two syncs would otherwise take turns to write their own. */
+static void sign(const Sync *sync, json_t *record)
+{
+    const SyncOptions *options = sync->options;
+    const Owner owner = target_owner(sync->target);
+    json_put(record, "format", json_integer(SYNC_RECORD_FORMAT));
+    put_text(record, "project", owner.project);
+    put_text(record, "environment", owner.environment);
+    if (options->once && sync_record_is_running(record, sync_now(sync)))
+        return; /* or this would keep a sync that has died alive */
+    put_text(record, "by", sync->author);
+    put_text(record, "repository", sync->repository);
+    put_text(record, "branch", options->branch);
+    json_put(record, "interval_seconds",
+             options->once ? NULL : json_integer(options->interval / SECOND));
+    json_put(record, "written", json_integer(sync_now(sync)));
+    if (options->once)
+        json_object_del(record, "running");
+}
+
+static void edit_and_sign(json_t *record, void *data)
+{
+    const RecordEdit *update = data;
+    json_auto_t *before = json_deep_copy(record);
+    update->edit(record, update->data);
+    if (!json_same(before, record))
+        sign(update->sync, record);
+}
+
+bool memory_update(Sync *sync, void (*edit)(json_t *record, void *data), void *data, GError **error)
+{
+    RecordEdit update = {sync, edit, data};
+    json_auto_t *before = json_incref(sync->record) ?: json_object();
+    json_auto_t *after = json_deep_copy(before);
+    edit_and_sign(after, &update);
+    if (json_same(before, after))
+        return true;
+
+    if (!sync->options->report_only) {
+        const Owner owner = target_owner(sync->target);
+        g_autofree char *name = sync_record_name(&owner);
+        const StoredEdit stored = {name, LABEL_SYNC, SYNC_RECORD_FORMAT, edit_and_sign, &update};
+        json_replace(&before, NULL);
+        json_replace(&after, NULL);
+        if (!stored_value_update(sync->connection.engine, &stored, &before, &after, error))
+            return false;
+    }
+    sync_share(sync, &sync->record, json_incref(after));
+    tell_of_stacks(sync, before, after);
+    return true;
+}
+
+typedef struct {
+    const Pass *pass;
+    const char *stack;
+    const json_t *verdict;
+} Note;
+
+static void put_note(json_t *record, void *data)
+{
+    const Note *note = data;
+    const Pass *pass = note->pass;
+    entry_update(record, note->stack, note->verdict, pass->commit, sync_now(pass->sync));
+    put_text(record, "commit_tried", pass->commit);
+}
+
+void memory_note(Pass *pass, const char *stack, const json_t *verdict)
+{
+    g_autoptr(GError) error = NULL;
+    if (!memory_update(pass->sync, put_note, &(Note){pass, stack, verdict}, &error))
+        pass_fail(pass, error);
+}
+
+void memory_read(Sync *sync, const Snapshot *cluster)
+{
+    if (cluster->time)
+        sync->clock_offset = cluster->time - g_get_real_time() / G_USEC_PER_SEC;
+    const Owner owner = target_owner(sync->target);
+    if (!sync->options->report_only)
+        sync_share(sync, &sync->record, sync_record_of(cluster, &owner));
+}

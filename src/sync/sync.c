@@ -1,0 +1,201 @@
+/* The loop, and what other threads may ask of it. */
+#include "sync/internal.h"
+
+#include "swarm/stack/status.h"
+#include "swarm/stack/sync_status.h"
+
+#include <malloc.h>
+
+#define CANCEL_POLL (100 * MILLISECOND)
+
+void sync_log(const Sync *sync, const Severity *severity, const char *stack, const char *format,
+              ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sync->options->log(severity, stack, text, sync->options->data);
+}
+
+void sync_share(Sync *sync, json_t **member, json_t *value)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    json_replace(member, value);
+}
+
+int64_t sync_now(const Sync *sync)
+{
+    return g_get_real_time() / G_USEC_PER_SEC + sync->clock_offset;
+}
+
+/* One for each thing that is followed, so that its path is the same at each start. */
+static char *usual_directory(const SyncOptions *options, const char *repository)
+{
+    g_autofree char *source = g_strjoin("\n", repository, options->branch ?: "", options->project,
+                                        options->environment, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1);
+    return g_strdup_printf("%s/berth/sync/%.16s", g_get_user_cache_dir(), hash);
+}
+
+static void on_not_delivered(const char *why, void *sync)
+{
+    sync_log(sync, WARNING, NULL, "a notification was not delivered: %s", why);
+}
+
+Sync *sync_new(const SyncOptions *options, GError **error)
+{
+    g_autoptr(Sync) sync = g_new(Sync, 1);
+    *sync = (Sync){options, .author = stack_author(),
+                   .repository = git_without_credentials(options->repository),
+                   .problems = json_array(), .images = json_object()};
+    g_autofree char *usual = usual_directory(options, sync->repository);
+    sync->directory = g_canonicalize_filename(options->directory ?: usual, NULL);
+    sync->checkout =
+        checkout_new(&(CheckoutOptions){options->repository, options->branch, sync->directory,
+                                        options->verify_commits, options->cancel});
+    g_mutex_init(&sync->mutex);
+    g_cond_init(&sync->wakeup);
+    if (options->notify &&
+        !(sync->notifier = notifier_new(options->notify, on_not_delivered, sync, error)))
+        return NULL;
+    target_recall(sync);
+    return g_steal_pointer(&sync);
+}
+
+void sync_free(Sync *sync)
+{
+    notifier_free(sync->notifier);
+    connection_close(&sync->connection);
+    connection_close(&sync->for_status);
+    checkout_free(sync->checkout);
+    checked_out_clear(&sync->files);
+    g_free(sync->directory);
+    g_free(sync->author);
+    g_free(sync->repository);
+    g_free(sync->quiet);
+    json_decref(sync->problems);
+    json_decref(sync->warnings);
+    json_decref(sync->images);
+    json_decref(sync->target);
+    json_decref(sync->record);
+    json_decref(sync->view);
+    g_mutex_clear(&sync->mutex);
+    g_cond_clear(&sync->wakeup);
+    g_free(sync);
+}
+
+void sync_wake(Sync *sync)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    sync->woken = true;
+    g_cond_broadcast(&sync->wakeup);
+}
+
+/* A signal's handler cannot signal a condition, so the cancel is polled. */
+static bool await_next_pass(Sync *sync, int64_t due)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    while (!sync->woken && clock_now() < due && !cancel_requested(sync->options->cancel))
+        g_cond_wait_until(&sync->wakeup, &sync->mutex,
+                          g_get_monotonic_time() + MIN(CANCEL_POLL, due - clock_now()) / 1000);
+    bool woken = sync->woken;
+    sync->woken = false;
+    return woken;
+}
+
+static void put_stopped(json_t *record, void *data)
+{
+    const Sync *sync = data;
+    if (!json_text_is(record, "branch", sync->options->branch ?: ""))
+        return; /* another has taken over */
+    json_object_del(record, "running");
+    if (json_int(sync->view, "last_success") > json_int(record, "last_success"))
+        json_object_set(record, "last_success", json_at(sync->view, "last_success"));
+}
+
+/* Those that it found as they were have not been logged, and they are why it fails. */
+static void log_mismatches(const Sync *sync)
+{
+    JSON_EACH_MEMBER (stack, entry, json_at(sync->record, "stacks"))
+        if (state_of(entry) != STATE_SYNCED && state_of(entry) != STATE_HELD)
+            sync_log(sync, ERROR, stack, "does not match the repository (%s)%s%s",
+                     json_text(entry, "state"), json_at(entry, "problems") ? ": " : "",
+                     json_text(json_array_get(json_at(entry, "problems"), 0), "message"));
+}
+
+static bool run_once(Sync *sync)
+{
+    bool was_stuck = !json_is_blank(sync->problems);
+    bool matches = pass_run(sync, true);
+    JSON_EACH (problem, was_stuck ? sync->problems : NULL)
+        sync_log(sync, ERROR, NULL, "still cannot sync: %s", json_text(problem, "message"));
+    if (json_is_blank(sync->problems))
+        log_mismatches(sync);
+    return matches;
+}
+
+bool sync_run(Sync *sync)
+{
+    const SyncOptions *options = sync->options;
+    if (options->once)
+        return run_once(sync);
+
+    sync_log(sync, INFO, NULL, "following %s of %s", options->branch ?: "the default branch",
+             sync->repository);
+    JSON_EACH (problem, sync->problems)
+        sync_log(sync, WARNING, NULL, "the last pass failed: %s", json_text(problem, "message"));
+    bool matches = false;
+    for (bool woken = true; !cancel_requested(options->cancel);) {
+        int64_t due = clock_now() + options->interval;
+        matches = pass_run(sync, woken);
+        malloc_trim(0); /* a plan needs several times the memory that waiting does */
+        woken = await_next_pass(sync, due);
+    }
+    if (sync->has_claimed && sync->connection.engine)
+        (void)memory_update(sync, put_stopped, sync, NULL);
+    return matches;
+}
+
+/* The record, with what this process knows better. It is whole even before any has been read. */
+static json_t *own_record(Sync *sync)
+{
+    const SyncOptions *options = sync->options;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    json_t *record =
+        json_pack("{ssss*ssss*sIs{sbsb}}", "by", sync->author, "branch", options->branch,
+                  "repository", sync->repository, "environment", options->environment,
+                  "interval_seconds", (json_int_t)(options->interval / SECOND), "live", "running",
+                  true, "report_only", options->report_only);
+    json_object_set(record, "project", json_at(sync->target, "project"));
+    json_auto_t *stored = json_deep_copy(sync->record);
+    json_object_update_missing(record, stored);
+    json_object_update_new(record, json_deep_copy(sync->view));
+    return record;
+}
+
+json_t *sync_target(Sync *sync)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    return json_deep_copy(sync->target);
+}
+
+json_t *sync_read_status(Sync *sync)
+{
+    json_auto_t *target = sync_target(sync);
+    g_autoptr(GError) error = NULL;
+    Engine *engine =
+        connection_open(&sync->for_status, sync->options, target, sync->options->cancel, &error);
+    g_autoptr(Snapshot) cluster =
+        engine ? stacks_read(engine, &(StackChoice){.others = true}, 0, &error) : NULL;
+    json_auto_t *record = own_record(sync);
+    if (cluster)
+        return swarm_status(cluster, &(StackChoice){.others = true, .sync_record = record});
+
+    connection_close(&sync->for_status);
+    json_auto_t *records = sync_records(NULL, record);
+    g_autofree char *text = error_text(error, sync->options->remedies);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_pack("{sisbssso}", "format", STATUS_FORMAT, "healthy", false, "error", valid,
+                     "syncs", syncs_status(records, g_get_real_time() / G_USEC_PER_SEC));
+}
