@@ -30,7 +30,7 @@ BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 
 .PHONY: all deps install deb arm64 sanitized lab kube-lab podman pytest tools demo test unit blackbox
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference snapshots differential corpus corpus-run
-.PHONY: lint format clean
+.PHONY: screenshot lint format clean
 .PHONY: bench bench-cluster bench-exec bench-growth bench-provider bench-rehearsal bench-render
 .PHONY: bench-build bench-run bench-serve
 .NOTPARALLEL:
@@ -94,6 +94,7 @@ pytest:
 
 # All that the black-box tests need, apart from berth.
 tools: lab kube-lab podman pytest
+	@scripts/unpack-promtool $(TOOLS)
 	@scripts/provide-tools $(TOOLS) sops tofu terraform docker-3 docker-4 template \
 		docker-buildx docker-compose $(if $(BERTH_THOROUGH),traefik)
 
@@ -196,6 +197,12 @@ bench-render: deps all pytest
 
 reference: sanitized
 	$(SANITIZED)/tests/drivers/reference >docs/provider-reference.md
+
+# The README's picture of the page. URL names a listener on loopback, in place of a made-up swarm.
+screenshot: sanitized pytest
+	@scripts/install-packages fonts-inter pngquant
+	BERTH=$(abspath $(SANITIZED))/berth $(PYTHON) -B tests/screenshot.py docs/page.png --scale 1.5 $(URL:%=--url %)
+	pngquant --force --nofs --strip --ext .png docs/page.png
 
 lint: deps $(BUILD)/build.ninja
 	@scripts/install-packages lint

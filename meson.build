@@ -54,6 +54,7 @@ libraries = [
   dependency('jansson', version: '>= 2.14'),
   dependency('libcrypto'),
   dependency('libcurl', version: '>= 7.77'),
+  dependency('libmicrohttpd', version: '>= 0.9.75'),
   dependency('libpcre2-8', version: '>= 10.30'),
   dependency('mpfr', version: '>= 4.0'),
   dependency('threads'),

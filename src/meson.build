@@ -21,6 +21,7 @@ folders = [
   'swarm/images',
   'swarm/stack',
   'project',
+  'monitor',
   'pipeline',
 ]
 foreach optional : ['serve', 'provider']

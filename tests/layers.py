@@ -30,6 +30,7 @@ USES = {
     "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
                    " swarm/apply swarm/nodes swarm/images",
     "project": "base document compose swarm/spec swarm/convert",
+    "monitor": "base swarm/stack",
     "serve": "base image docker swarm/spec swarm/manager",
     "pipeline": "base document image kube",
     "provider/framework": "base image swarm/spec swarm/apply",
@@ -39,7 +40,7 @@ USES = {
                           " provider/framework",
     "cli": "base document image template directory compose docker build report swarm/spec"
            " swarm/convert swarm/plan swarm/apply swarm/cluster swarm/nodes swarm/stack project"
-           " serve pipeline provider/plugin provider/resources",
+           " monitor serve pipeline provider/plugin provider/resources",
 }
 
 

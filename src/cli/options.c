@@ -55,6 +55,8 @@ const Option option_table[] = {
 
     {OPTIONS_STATUS, 0, "check", FLAG, AT(check), NULL, "exit with 2 unless all is healthy"},
     {OPTIONS_STATUS, 'w', "watch", FLAG, AT(watch), NULL, "go on showing it as it changes"},
+    {OPTIONS_LISTENING, 0, "listen", TEXT, AT(listen), "[HOST:]PORT", "serve a page and metrics; on loopback, unless HOST is given"},
+    {OPTIONS_LISTENING, 0, "allow-host", LIST, AT(allowed_hosts), "NAME", "also answer to this name, such as a proxy's"},
     {OPTIONS_HISTORY, 0, "show", COUNT, AT(show), "REVISION", "show what one revision changed"},
 
     {OPTIONS_LOGS, 'f', "follow", FLAG, AT(follow), NULL, "go on printing new lines"},
@@ -134,6 +136,7 @@ static const char *const conflicts[][2] = {
     {"project", "compose-file"}, {"env", "compose-file"},
     {"tag", "ref"}, {"check", "watch"}, {"out", "no-decrypt"}, {"format", "json"},
     {"all", "slot"}, {"until", "follow"}, {"until", "tail"}, {"failed", "follow"},
+    {"listen", "check"}, {"listen", "watch"},
 };
 /* clang-format on */
 
@@ -242,6 +245,8 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
         if (is_given(options, conflicts[i][0]) && is_given(options, conflicts[i][1]))
             return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
                         conflicts[i][1]);
+    if (options->allowed_hosts && !options->listen)
+        return fail(error, ERROR_INVALID, "--allow-host needs --listen");
     options->json |= g_strcmp0(options->format, "json") == 0;
     return true;
 }

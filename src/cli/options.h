@@ -40,6 +40,8 @@ typedef enum {
     OPTIONS_INIT = 1 << 28,
     OPTIONS_EXEC = 1 << 29,
     OPTIONS_TASK = 1 << 30,
+
+    OPTIONS_LISTENING = UINT64_C(1) << 31, /* the page and the metrics */
 } OptionGroups;
 
 typedef struct {
@@ -66,6 +68,7 @@ typedef struct {
     char *timeout, *lock_timeout, *saved_plan, *to;
 
     gboolean watch;
+    char **allowed_hosts;
     char *message, *source_commit, *show;
 
     gboolean follow, timestamps, failed;

@@ -21,7 +21,7 @@ const Verb verbs[] = {
      "Make the swarm match the stack's files, and wait until it does", "-c stack.yml --prune --yes shop"},
     {"build", verb_build, ON_STACK | OPTIONS_FILES | BUILDING | OPTIONS_ONLY, "[STACK]...",
      "Build the images that apply --build would, and touch no service", "-c stack.yml shop"},
-    {"status", verb_status, ON_STACK | OPTIONS_STATUS, "[STACK]...",
+    {"status", verb_status, ON_STACK | OPTIONS_STATUS | OPTIONS_LISTENING, "[STACK]...",
      "Show how every stack and node is doing, or one stack's tasks", "--check shop"},
     {"logs", verb_logs, ON_SWARM | OPTIONS_ONLY | OPTIONS_LOGS, "STACK",
      "Print what a stack's tasks have logged", "-f --only web shop"},

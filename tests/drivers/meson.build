@@ -1,4 +1,4 @@
-drivers = ['bench_rehearsal', 'build', 'manager', 'registry']
+drivers = ['bench_rehearsal', 'build', 'manager', 'monitor', 'registry']
 if get_option('provider')
   drivers += 'reference'
 endif

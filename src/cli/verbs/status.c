@@ -2,6 +2,7 @@
 #include "cli/frame.h"
 #include "cli/stack_command.h"
 #include "cli/status_text.h"
+#include "monitor/monitor.h"
 
 #include <poll.h>
 
@@ -32,16 +33,18 @@ static json_t *status_of(const Snapshot *cluster, const StackChoice *choice)
                : swarm_status(cluster, choice);
 }
 
+static json_t *status_of_failure(const GError *error)
+{
+    g_autofree char *text = error_text(error, cli_remedies);
+    return status_of_error(text);
+}
+
 /* A watch outlasts an outage, and meanwhile shows the error in place of what is no longer known. */
 static json_t *look_again(Engine *engine, const StackChoice *choice)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Snapshot) cluster = stacks_read(engine, choice, WATCH_INTERVAL, &error);
-    if (cluster)
-        return status_of(cluster, choice);
-    g_autofree char *text = error_text(error, cli_remedies);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_pack("{sisbss}", "format", STATUS_FORMAT, "healthy", false, "error", valid);
+    return cluster ? status_of(cluster, choice) : status_of_failure(error);
 }
 
 static void print_change(const Invocation *invocation, const json_t *status, bool is_first)
@@ -92,6 +95,43 @@ static void watch(const StackCommand *command, const StackChoice *choice, json_t
     }
 }
 
+typedef struct {
+    Engine *engine;
+    const StackChoice *choice;
+} Served;
+
+static json_t *read_for_monitor(void *data)
+{
+    const Served *served = data;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Snapshot) cluster = stacks_read(served->engine, served->choice, 0, &error);
+    return cluster ? swarm_status(cluster, served->choice) : status_of_failure(error);
+}
+
+static bool serve_status(StackCommand *command, const StackChoice *choice)
+{
+    const Invocation *invocation = command->invocation;
+    const Options *options = invocation->options;
+    const MonitorOptions serving = {options->listen, options->allowed_hosts, read_for_monitor,
+                                    .data = &(Served){command->engine, choice}};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Monitor) monitor = monitor_start(&serving, &error);
+    if (!monitor)
+        return stack_command_report(command, error);
+    if (options->json) {
+        json_auto_t *place = json_pack("{ss}", "url", monitor_url(monitor));
+        console_print_json(&invocation->out, place);
+    } else {
+        console_print(&invocation->out, STYLE_PLAIN, "Listening on %s", monitor_url(monitor));
+        console_end_line(&invocation->out);
+    }
+    fflush(invocation->out.file);
+    /* A signal ends the sleep, unless it came just before, or to another thread. */
+    while (!cancel_requested(invocation->cancel))
+        poll(NULL, 0, (int)(SECOND / MILLISECOND));
+    return true;
+}
+
 /* A name that the swarm lacks is a mistake, unless it is the project's, or is being monitored. */
 static bool check_names(const StackCommand *command, const Snapshot *cluster, const json_t *names,
                         GError **error)
@@ -121,6 +161,8 @@ ExitStatus verb_status(const Invocation *invocation)
         return EXIT_FAILED;
     json_auto_t *names = stack_command_names(&command);
     const StackChoice choice = {names, .others = !invocation->stack};
+    if (options->listen)
+        return serve_status(&command, &choice) ? EXIT_DONE : EXIT_FAILED;
     json_auto_t *status = look(&command, &choice);
     if (!status)
         return EXIT_FAILED;

@@ -110,6 +110,14 @@ static void put_restarts(json_t *status, const Subject *subject, const json_t *h
     status_put_time(status, "last_restart", subject->snapshot, last, "CreatedAt");
 }
 
+/* By reason, the nodes that turn a task down. The census cannot tell the room that others take. */
+static json_t *rejections_status(Census *census, const json_t *service, const CensusCounts *counts)
+{
+    return counts->unplaced && !service_takes_room(json_at(service, "Spec"))
+               ? census_node_rejections(census, service)
+               : json_null();
+}
+
 static json_t *service_status(Census *census, const json_t *nodes, const json_t *service)
 {
     const Snapshot *snapshot = census_snapshot(census);
@@ -125,6 +133,7 @@ static json_t *service_status(Census *census, const json_t *nodes, const json_t 
         json_text(service, "Spec." PATH_IMAGE), "state", rollout_state_name(rollout->state),
         "summary", rollout->summary, "ready", (json_int_t)rollout->ready, "wanted",
         (json_int_t)rollout->wanted, "failures", failures_status(&subject, counts.histories));
+    json_put(status, "rejections", rejections_status(census, service, &counts));
     put_restarts(status, &subject, counts.histories);
     status_put_time(status, "created", snapshot, service, "CreatedAt");
     status_put_time(status, "updated", snapshot, service, "UpdatedAt");

@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "swarm/plan/rollout/rollout.h"
 #include "swarm/spec/owner.h"
-#include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
 #include "swarm/stack/lock.h"
+#include "swarm/stack/node_status.h"
 #include "swarm/stack/revisions.h"
 #include "swarm/stack/service_status.h"
 
@@ -113,35 +113,6 @@ static json_t *status_of(const Split *split, const char *stack, bool expected)
     return status;
 }
 
-/* A drained node may be switched off on purpose, but a manager still counts for the quorum. */
-static bool node_is_healthy(const json_t *node)
-{
-    return !json_text_is(node, "ManagerStatus.Reachability", "unreachable") &&
-           (json_text_is(node, "Status.State", "ready") ||
-            json_text_is(node, "Spec.Availability", "drain"));
-}
-
-static json_t *nodes_status(const Snapshot *cluster)
-{
-    json_auto_t *by_title = json_object();
-    JSON_EACH (node, cluster->nodes) {
-        g_autofree char *platform = platform_of_node(node);
-        g_autofree char *key = g_strjoin(" ", node_title(node), object_id(node), NULL);
-        json_object_set_new(by_title, key,
-                            json_pack("{ssssssssssss?sb}", "name", node_title(node), "platform",
-                                      platform, "role", json_text(node, "Spec.Role"), "state",
-                                      json_text(node, "Status.State"), "availability",
-                                      json_text(node, "Spec.Availability"), "reachability",
-                                      json_text_or(node, "ManagerStatus.Reachability", NULL),
-                                      "healthy", node_is_healthy(node)));
-    }
-    json_auto_t *keys = json_sorted_keys(by_title);
-    json_t *nodes = json_array();
-    JSON_EACH (key, keys)
-        json_array_append(nodes, json_object_get(by_title, json_string_value(key)));
-    return nodes;
-}
-
 static json_t *stacks_status(const Split *split, const StackChoice *choice)
 {
     json_auto_t *expected = json_object();
@@ -180,7 +151,7 @@ json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
         json_object_set(by_id, object_id(node), node);
     const Split split = {cluster, objects, tasks, by_id};
 
-    json_t *stacks = stacks_status(&split, choice), *nodes = nodes_status(cluster);
+    json_t *stacks = stacks_status(&split, choice), *nodes = nodes_status(cluster, choice);
     json_auto_t *no_stack = choice->others ? status_of(&split, "", false) : NULL;
     bool healthy = all_are_healthy(stacks) &&
                    (!choice->others || (json_flag(no_stack, "healthy") && all_are_healthy(nodes)));
@@ -197,6 +168,12 @@ json_t *stack_status(const Snapshot *cluster, const char *stack)
     json_object_update(status, json_array_get(json_at(all, "stacks"), 0));
     json_object_set(status, "nodes", json_at(all, "nodes"));
     return status;
+}
+
+json_t *status_of_error(const char *message)
+{
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    return json_pack("{sisbss}", "format", STATUS_FORMAT, "healthy", false, "error", valid);
 }
 
 /* The summary of a service with failures tells their ages. */
