@@ -147,11 +147,12 @@ static void *member(Options *options, const Option *option)
 
 void options_clear(Options *options)
 {
+    /* Two rows may share a member. */
     EACH_OPTION (option) {
         if (option->type == LIST)
-            g_strfreev(*(char ***)member(options, option));
+            g_strfreev(g_steal_pointer((char ***)member(options, option)));
         else if (option->type != FLAG)
-            g_free(*(char **)member(options, option));
+            g_free(g_steal_pointer((char **)member(options, option)));
     }
 }
 

@@ -41,7 +41,7 @@ typedef enum {
     OPTIONS_EXEC = 1 << 29,
     OPTIONS_TASK = 1 << 30,
 
-    OPTIONS_LISTENING = UINT64_C(1) << 31, /* the page and the metrics */
+    OPTIONS_LISTENING = UINT64_C(1) << 40, /* the page and the metrics */
 } OptionGroups;
 
 typedef struct {

@@ -8,6 +8,8 @@
 #define LONGEST_WAIT (5 * G_TIME_SPAN_SECOND)
 /* If every read takes longer than that wait, each client gets the one that an earlier began. */
 #define USABLE_FOR (2 * G_TIME_SPAN_MINUTE)
+/* Each has a thread, and some must be left for the liveness check. */
+enum { MOST_WAITING = 128 };
 
 struct StatusCache {
     json_t *(*read_status)(void *data);
@@ -17,7 +19,8 @@ struct StatusCache {
     GMutex mutex;
     GCond changed;
     CachedStatus last;
-    bool wanted; /* until the read has ended */
+    int64_t wanted_at; /* 0 once the read has ended */
+    unsigned waiting;
     bool closed;
 };
 
@@ -42,7 +45,7 @@ static void *read_when_wanted(void *data)
     StatusCache *cache = data;
     g_mutex_lock(&cache->mutex);
     while (!cache->closed) {
-        if (!cache->wanted) {
+        if (!cache->wanted_at) {
             g_cond_wait(&cache->changed, &cache->mutex);
             continue;
         }
@@ -51,7 +54,7 @@ static void *read_when_wanted(void *data)
         g_mutex_lock(&cache->mutex);
         cached_status_clear(&cache->last);
         cache->last = status;
-        cache->wanted = false;
+        cache->wanted_at = 0;
         g_cond_broadcast(&cache->changed);
     }
     g_mutex_unlock(&cache->mutex);
@@ -75,16 +78,17 @@ static bool is_newer_than(const CachedStatus *status, int64_t time)
 
 CachedStatus status_cache_get(StatusCache *cache)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
     int64_t now = g_get_monotonic_time();
     const CachedStatus *last = &cache->last;
-    if (!is_newer_than(last, now - FRESH_FOR)) {
-        cache->wanted = true;
+    if (!cache->wanted_at && !is_newer_than(last, now - FRESH_FOR)) {
+        cache->wanted_at = now;
         g_cond_broadcast(&cache->changed);
     }
-    while (!is_newer_than(last, now - FRESH_FOR) && !cache->closed)
-        if (!g_cond_wait_until(&cache->changed, &cache->mutex, now + LONGEST_WAIT))
-            break;
+    bool waits = ++cache->waiting <= MOST_WAITING;
+    while (waits && !is_newer_than(last, now - FRESH_FOR) && !cache->closed)
+        waits = g_cond_wait_until(&cache->changed, &cache->mutex, cache->wanted_at + LONGEST_WAIT);
+    cache->waiting--;
     if (is_newer_than(last, now - USABLE_FOR))
         return (CachedStatus){g_bytes_ref(last->json), g_bytes_ref(last->metrics), last->failed,
                               last->read_at};
@@ -93,7 +97,7 @@ CachedStatus status_cache_get(StatusCache *cache)
 
 void status_cache_close(StatusCache *cache)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
     cache->closed = true;
     g_cond_broadcast(&cache->changed);
 }

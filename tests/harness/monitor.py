@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import json
-import signal
 import subprocess
 import urllib.parse
 from datetime import datetime, timedelta, timezone
@@ -33,8 +32,10 @@ class Listener:
             response.text = response.read().decode()
             return response
 
-    def status(self):
-        return json.loads(self.request("/status.json").text)
+    def status(self, member="stacks"):
+        """The first that has this member."""
+        return eventually(lambda: member in (found := json.loads(self.request("/status.json").text))
+                          and found, f"a status with {member}")
 
     def metrics(self):
         """Each sample by its name and labels, once promtool has accepted them all."""
@@ -54,9 +55,10 @@ def listening(berth, *arguments, address="0"):
             line = process.stdout.readline()
             assert line.startswith("Listening on "), process.stderr.read()
             yield Listener(line.split()[-1])
+            process.terminate()
+            assert (process.communicate(timeout=120)[1], process.returncode) == ("", 0)
         finally:
-            process.send_signal(signal.SIGTERM)
-        assert (process.stderr.read(), process.wait()) == ("", 0)
+            process.kill()
 
 
 class Driver(Listener):

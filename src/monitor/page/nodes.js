@@ -36,7 +36,8 @@ function boxes(tasks, status) {
     [...groups.values()].slice(0, SERVICES_SHOWN).map(({service, stack, state, number}) =>
       el(state === 'running' ? 'li.box' : 'li.box.unsettled', colourOf(stack, status),
         {title: `${service}: ${count(number, 'task')} ${state}`},
-        shortName(service, stack), number > 1 && el('span', ` ×${number}`))),
+        stack && el('span', `${stack} `), shortName(service, stack),
+        number > 1 && el('span', ` ×${number}`))),
     rest > 0 && el('li.detail', `and ${rest} more`),
     !groups.size && el('li.detail', 'No tasks'));
 }

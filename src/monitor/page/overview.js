@@ -49,7 +49,7 @@ export function verdictOf(status) {
   }
   const busy = status.stacks.filter((stack) => toneOfStack(stack).tone === 'busy');
   if (busy.length || !status.healthy) {
-    return {tone: 'busy', label: 'Changes are under way', detail: listed(busy.map((s) => s.stack))};
+    return {tone: 'busy', label: 'Not yet settled', detail: listed(busy.map((s) => s.stack))};
   }
   const held = status.stacks.filter((stack) => stack.hold).map(({stack}) => stack);
   const size = `${count(status.stacks.length, 'stack')} on ${count(status.nodes.length, 'node')}`;
@@ -71,7 +71,7 @@ function tally(title, verdicts, noun) {
 
 function lastPass(sync, _, syncs) {
   const age = ago(sync, 'last_success');
-  const every = sync.interval_seconds > 0 && ` · every ${duration(sync.interval_seconds)}`;
+  const every = sync.interval_seconds > 0 && ` · every\u00a0${duration(sync.interval_seconds)}`;
   return figure(`Last good pass${syncs.length > 1 ? ` of ${ownerOf(sync)}` : ''}`,
     age ? [age, !sync.last_success_exact && el('span', ' or later')] : 'None yet',
     el('p.detail', {title: [sync.repository, sync.by].filter(Boolean).join('\n')},

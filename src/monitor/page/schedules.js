@@ -17,7 +17,8 @@ function jobRow({name, stack, schedule}, status, now) {
   return el('article', {'data-job': name},
     el('div.row',
       el('span.name', el('i.swatch', colourOf(stack, status)), name),
-      el('span.when', schedule.cron ? [el('code', schedule.cron), ' ', schedule.timezone] : 'By hand'),
+      el('span.when',
+        schedule.cron ? [el('code', schedule.cron), ' ', schedule.timezone] : 'By hand'),
       schedule.next_run ? labelled('Next', ahead(schedule.next_run, now))
         : el('span.wide', '–'),
       labelled('Last success', ago(schedule, 'last_success') ?? 'never'),

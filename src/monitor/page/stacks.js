@@ -2,7 +2,7 @@
 
 import {badge, columns, el, icon, note, section} from './dom.js';
 import {
-  ago, ahead, colourOf, commit, count, healthOf, isUnplaced, listed, matchOf, shortName, worst,
+  ago, ahead, colourOf, commit, count, healthOf, listed, matchOf, shortName, worst,
 } from './words.js';
 
 const CHANGES_LISTED = 12;
@@ -36,7 +36,7 @@ function syncNote(stack) {
   }
   const [title, consequence] = SYNC_NOTES[sync.state] ?? [matchOf(stack).label];
   return note(matchOf(stack).tone,
-    [title, el('span', commit(sync.commit_tried), ' ', ago(sync, 'since'))],
+    [title, el('span', commit(sync.commit_tried)), el('span', ago(sync, 'since'))],
     problems.map(({message}) => el('p.message', message)),
     plan.length > 0 && el('ul.plan', plan.slice(0, CHANGES_LISTED).map(change)),
     plan.length > CHANGES_LISTED && el('p.detail', `and ${plan.length - CHANGES_LISTED} more`),
@@ -56,7 +56,7 @@ function serviceNote(service, stack) {
     `${shortName(service.name, stack)}: ${service.summary}`,
     [...errors].slice(0, 3).map((error) => el('p.message', error)),
     Object.entries(service.rejections ?? {}).map(
-      ([reason, nodes]) => el('p', el('b', listed(nodes)), `: ${reason}`)));
+      ([reason, nodes]) => el('p', el('b', listed(nodes.toSorted())), `: ${reason}`)));
 }
 
 function readiness({ready = 0, wanted = 0}) {
@@ -71,20 +71,14 @@ function revisionOf({revision, locked_by: lockedBy}) {
     lockedBy && el('span.lock', `locked by ${lockedBy}`));
 }
 
-function placesOf({tasks = []}) {
-  const running = tasks.filter(({state}) => state === 'running').map(({node}) => node);
-  const waiting = tasks.filter(isUnplaced).length;
-  return [listed([...new Set(running)]), waiting && `${waiting} with no node`]
-    .filter(Boolean).join('; ');
-}
-
 function serviceRow(service, stack) {
-  const restarts = service.restarts > 0 && ` · ${count(service.restarts, 'restart')}`;
+  const running = (service.tasks ?? []).filter(({state}) => state === 'running');
+  const places = [...new Set(running.map(({node}) => node))].sort();
   return el('li',
     el('span.badge', icon(healthOf(service).tone), el('b', shortName(service.name, stack))),
-    el('code', {title: service.image}, service.image?.split('@')[0]),
-    el('span', service.summary, restarts),
-    el('span', placesOf(service)));
+    el('span.summary', service.summary, places.length > 0 && ` · on ${listed(places)}`,
+      service.restarts > 0 && ` · ${count(service.restarts, 'restart')}`),
+    el('code', {title: service.image}, service.image?.split('@')[0]));
 }
 
 function stackRow(stack, status, {now, opened, follows}) {
@@ -100,7 +94,7 @@ function stackRow(stack, status, {now, opened, follows}) {
         follows && (match ? badge(match) : el('span.detail', 'Not followed')),
         readiness(stack), revisionOf(stack)),
       el('ul.services', services.map((service) => serviceRow(service, stack.stack)),
-        !services.length && el('li', 'It has no services.'))),
+        !services.length && el('li', el('span.badge', 'No services')))),
     notes.length > 0 && el('div.notes', notes));
 }
 

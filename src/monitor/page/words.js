@@ -2,7 +2,7 @@
 
 import {el} from './dom.js';
 
-// `rank` orders stacks: the one that most needs a look comes first.
+// What most needs a look comes first.
 const RANKS = {bad: 0, warn: 1, busy: 2, held: 3, good: 4, idle: 5};
 
 const HEALTH = {
@@ -87,8 +87,8 @@ export function allServices(status) {
 
 export const isUnplaced = (task) => task.state === 'pending' && Boolean(task.error);
 
-// Far from the red, amber and green of states.
-const HUES = [250, 310, 195, 345, 280, 110, 222, 55];
+// Neighbours differ most, and none is the red or the green of a state.
+const HUES = [245, 65, 190, 345, 290, 115, 218, 318];
 
 // The attributes that give an element the colour of a stack.
 export function colourOf(stack, status) {
