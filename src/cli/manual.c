@@ -50,7 +50,7 @@ static void print_verb(FILE *file, const Verb *verb)
     if (verb->groups & OPTIONS_ENGINE)
         line(file, "It takes the engine options.");
     line(file, ".IP\n.EX\nberth %s %s\n.EE", verb->name, verb->example);
-    print_options(file, verb->groups & ~(unsigned)OPTIONS_ENGINE);
+    print_options(file, verb->groups & ~(OptionGroups)OPTIONS_ENGINE);
 }
 
 void help_print_manual(FILE *file)

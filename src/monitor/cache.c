@@ -78,7 +78,7 @@ static bool is_newer_than(const CachedStatus *status, int64_t time)
 
 CachedStatus status_cache_get(StatusCache *cache)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->mutex);
     int64_t now = g_get_monotonic_time();
     const CachedStatus *last = &cache->last;
     if (!cache->wanted_at && !is_newer_than(last, now - FRESH_FOR)) {
@@ -97,7 +97,7 @@ CachedStatus status_cache_get(StatusCache *cache)
 
 void status_cache_close(StatusCache *cache)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&cache->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cache->mutex);
     cache->closed = true;
     g_cond_broadcast(&cache->changed);
 }

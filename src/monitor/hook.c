@@ -63,7 +63,7 @@ Hook *hook_start(const char *secret, void (*on_hook)(void *data), void *data)
 
 static void raise_flag(Hook *hook, bool *flag)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hook->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&hook->mutex);
     *flag = true;
     g_cond_signal(&hook->changed);
 }

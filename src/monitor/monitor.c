@@ -27,7 +27,7 @@ static void on_connection(void *data, struct MHD_Connection *connection,
                           G_GNUC_UNUSED void **context, enum MHD_ConnectionNotificationCode event)
 {
     Monitor *monitor = data;
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&monitor->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&monitor->mutex);
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
         g_queue_remove(&monitor->connections, connection);
         return;

@@ -78,7 +78,7 @@ def test_it_updates_in_place_and_says_when_it_is_stale(page, monitor):
     status["stacks"] = [each for each in status["stacks"] if each["stack"] in ("db", "proxy")]
     monitor.serve({**status, "healthy": True})
     page.await_text("h1", "All is well")
-    assert "registry.example/db_postgres:1.4 " in page.text("[data-stack=db]")
+    assert page.text("[data-stack=db]").endswith("on atlas registry.example/db_postgres:1.4")
     assert "registry.example" not in page.text("[data-stack=proxy]")
 
     status["syncs"][0]["problems"] = [{"code": "unreachable", "message": "git gave up"}]
