@@ -22,6 +22,7 @@ folders = [
   'swarm/stack',
   'project',
   'sync',
+  'monitor',
   'pipeline',
 ]
 foreach optional : ['serve', 'provider']

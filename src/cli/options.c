@@ -69,6 +69,8 @@ const Option option_table[] = {
 
     {OPTIONS_STATUS, 0, "check", FLAG, AT(check), NULL, "exit with 2 unless all is healthy"},
     {OPTIONS_STATUS, 'w', "watch", FLAG, AT(watch), NULL, "go on showing it as it changes"},
+    {OPTIONS_LISTENING, 0, "listen", TEXT, AT(listen), "[HOST:]PORT", "serve a page and metrics; on loopback, unless HOST is given"},
+    {OPTIONS_LISTENING, 0, "allow-host", LIST, AT(allowed_hosts), "NAME", "also answer to this name, such as a proxy's"},
     {OPTIONS_HISTORY, 0, "show", COUNT, AT(show), "REVISION", "show what one revision changed"},
 
     {OPTIONS_LOGS, 'f', "follow", FLAG, AT(follow), NULL, "go on printing new lines"},
@@ -147,8 +149,9 @@ static const char *const conflicts[][2] = {
     {"plan", "build"}, {"plan", "rebuild"}, {"plan", "project"}, {"plan", "move"},
     {"project", "compose-file"}, {"env", "compose-file"},
     {"tag", "ref"}, {"check", "watch"}, {"out", "no-decrypt"}, {"format", "json"},
-    {"notify", "notify-file"},
+    {"notify", "notify-file"}, {"once", "listen"},
     {"all", "slot"}, {"until", "follow"}, {"until", "tail"}, {"failed", "follow"},
+    {"listen", "check"}, {"listen", "watch"},
 };
 /* clang-format on */
 
@@ -159,11 +162,12 @@ static void *member(Options *options, const Option *option)
 
 void options_clear(Options *options)
 {
+    /* Two rows may share a member. */
     EACH_OPTION (option) {
         if (option->type == LIST)
-            g_strfreev(*(char ***)member(options, option));
+            g_strfreev(g_steal_pointer((char ***)member(options, option)));
         else if (option->type != FLAG)
-            g_free(*(char **)member(options, option));
+            g_free(g_steal_pointer((char **)member(options, option)));
     }
 }
 
@@ -257,6 +261,8 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
         if (is_given(options, conflicts[i][0]) && is_given(options, conflicts[i][1]))
             return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
                         conflicts[i][1]);
+    if (options->allowed_hosts && !options->listen)
+        return fail(error, ERROR_INVALID, "--allow-host needs --listen");
     options->json |= g_strcmp0(options->format, "json") == 0;
     return true;
 }

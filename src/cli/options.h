@@ -42,6 +42,7 @@ typedef enum {
     OPTIONS_TASK = 1 << 30,
     OPTIONS_SYNC = 1LL << 31,
     OPTIONS_HOLD = 1LL << 32,
+    OPTIONS_LISTENING = 1LL << 33, /* of status and sync */
 } OptionGroups;
 
 typedef struct {
@@ -71,6 +72,7 @@ typedef struct {
     char *interval, *tag_interval, *notify, *notify_file, *hook_secret_file;
 
     gboolean watch;
+    char **allowed_hosts;
     char *message, *source_commit, *show;
 
     gboolean follow, timestamps, failed;

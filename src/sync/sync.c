@@ -195,7 +195,7 @@ json_t *sync_read_status(Sync *sync)
     connection_close(&sync->for_status);
     json_auto_t *records = sync_records(NULL, record);
     g_autofree char *text = error_text(error, sync->options->remedies);
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_pack("{sisbssso}", "format", STATUS_FORMAT, "healthy", false, "error", valid,
-                     "syncs", syncs_status(records, g_get_real_time() / G_USEC_PER_SEC));
+    json_t *status = status_of_error(text);
+    json_put(status, "syncs", syncs_status(records, g_get_real_time() / G_USEC_PER_SEC));
+    return status;
 }

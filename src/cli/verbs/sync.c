@@ -1,6 +1,7 @@
 #include "sync/sync.h"
 #include "base/file.h"
 #include "cli/verbs.h"
+#include "monitor/monitor.h"
 #include "project/project.h"
 
 #include <syslog.h>
@@ -106,10 +107,34 @@ static SyncOptions options_of(const Invocation *invocation)
     };
 }
 
-static bool run(const SyncOptions *options, GError **error)
+static json_t *read_status(void *sync)
 {
+    return sync_read_status(sync);
+}
+
+static void on_hook(void *sync)
+{
+    sync_wake(sync);
+}
+
+static bool run(const Invocation *invocation, const SyncOptions *options, const char *hook_secret,
+                GError **error)
+{
+    const Options *given = invocation->options;
+    if (hook_secret && !given->listen)
+        return fail(error, ERROR_INVALID, "--hook-secret-file needs --listen");
     g_autoptr(Sync) sync = sync_new(options, error);
-    return sync && (sync_run(sync) || !options->once);
+    if (!sync)
+        return false;
+    const MonitorOptions serving = {given->listen, given->allowed_hosts, read_status,
+                                    hook_secret,   on_hook,              sync};
+    g_autoptr(Monitor) monitor = given->listen ? monitor_start(&serving, error) : NULL;
+    if (given->listen && !monitor)
+        return false;
+    g_autofree char *place = monitor ? g_strconcat("listening on ", monitor_url(monitor), NULL) : NULL;
+    if (place)
+        on_log(NULL, NULL, place, options->data);
+    return sync_run(sync) || !options->once;
 }
 
 ExitStatus verb_sync(const Invocation *invocation)
@@ -118,13 +143,14 @@ ExitStatus verb_sync(const Invocation *invocation)
     g_autoptr(Diagnostics) problems = diagnostics_new();
     g_auto(GStrv) variables = variables_of(given->vars, problems);
     g_autofree char *notify = read_secret(given->notify_file, problems);
+    g_autofree char *hook_secret = read_secret(given->hook_secret_file, problems);
     SyncOptions options = options_of(invocation);
     options.variables = variables;
     options.notify = given->notify ?: notify;
     check_options(&options, problems);
 
     g_autoptr(GError) error = NULL;
-    bool done = !problems->errors && run(&options, &error);
+    bool done = !problems->errors && run(invocation, &options, hook_secret, &error);
     if (error)
         diagnose_failure(problems, NOWHERE, error);
     console_print_diagnostics(&invocation->err, problems, 0);
