@@ -1,6 +1,7 @@
 /* The command line's side of a deploy: it shows the plans, asks, and says how each ended. */
 #include "cli/stack_command.h"
 
+#include "swarm/spec/sync_record.h"
 #include "swarm/stack/deploy.h"
 
 #define DEFAULT_TIMEOUT (5 * MINUTE)
@@ -62,6 +63,19 @@ static void print_success(const Invocation *invocation, const Plan *plan, const 
     fflush(stdout);
 }
 
+/* Only where there is a sync, since a hold does nothing else. */
+static void print_hold(const StackCommand *command, const Plan *plan)
+{
+    const Invocation *invocation = command->invocation;
+    const char *stack = plan->desired->stack;
+    const Owner owner = owner_in(owner_config(plan->snapshot, stack));
+    json_auto_t *record = sync_record_of(plan->snapshot, &owner);
+    if (command->options.goal != GOAL_HISTORY || !record || invocation->options->json)
+        return;
+    console_print(&invocation->out, STYLE_PLAIN, "sync leaves %s alone until berth unhold.", stack);
+    console_end_line(&invocation->out);
+}
+
 static void on_ended(const Plan *plan, DeployResult result, void *data)
 {
     static const char *const endings[] = {
@@ -73,6 +87,8 @@ static void on_ended(const Plan *plan, DeployResult result, void *data)
     progress_end(command->progress, plan->desired->stack);
     stack_command_report(command, NULL);
     say(command, plan, endings[result]);
+    if (result == DEPLOY_APPLIED)
+        print_hold(command, plan);
     if (deploy_succeeded(result))
         print_success(command->invocation, plan, dialogue->wording->success);
     else

@@ -22,7 +22,7 @@ typedef struct {
     json_t *target;
     DockerSettings *settings;
     Engine *engine;
-} Connection;
+} TargetConnection;
 
 struct Sync {
     const SyncOptions *options;
@@ -30,7 +30,7 @@ struct Sync {
     char *repository; /* fit to be shown */
     Checkout *checkout;
     Notifier *notifier;
-    Connection connection, for_status;
+    TargetConnection connection, for_status;
 
     CheckedOut files;
     json_t *problems; /* of the last pass, and of no one stack */
@@ -164,6 +164,6 @@ void target_recall(Sync *sync);
 void target_save(const Sync *sync);
 
 /* target.c: `target` may be NULL, which is an error. */
-Engine *connection_open(Connection *connection, const SyncOptions *options, json_t *target,
+Engine *target_connect(TargetConnection *connection, const SyncOptions *options, json_t *target,
                         const Cancel *cancel, GError **error);
-void connection_close(Connection *connection);
+void target_disconnect(TargetConnection *connection);

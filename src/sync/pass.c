@@ -18,7 +18,7 @@ bool pass_fail(Pass *pass, const GError *error)
 
 static Engine *engine_of(Sync *sync, GError **error)
 {
-    return connection_open(&sync->connection, sync->options, sync->target, sync->options->cancel,
+    return target_connect(&sync->connection, sync->options, sync->target, sync->options->cancel,
                            error);
 }
 
@@ -37,7 +37,7 @@ static bool check_branch(const Sync *sync, const json_t *record, GError **error)
 bool pass_connect(Pass *pass)
 {
     g_autoptr(GError) error = NULL;
-    connection_close(&pass->sync->connection);
+    target_disconnect(&pass->sync->connection);
     return engine_of(pass->sync, &error) || pass_fail(pass, error);
 }
 
@@ -49,7 +49,7 @@ static Snapshot *read_cluster(Sync *sync, GError **error)
     if (cluster)
         memory_read(sync, cluster);
     else
-        connection_close(&sync->connection);
+        target_disconnect(&sync->connection);
     return cluster;
 }
 

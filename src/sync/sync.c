@@ -66,8 +66,8 @@ Sync *sync_new(const SyncOptions *options, GError **error)
 void sync_free(Sync *sync)
 {
     notifier_free(sync->notifier);
-    connection_close(&sync->connection);
-    connection_close(&sync->for_status);
+    target_disconnect(&sync->connection);
+    target_disconnect(&sync->for_status);
     checkout_free(sync->checkout);
     checked_out_clear(&sync->files);
     g_free(sync->directory);
@@ -185,14 +185,14 @@ json_t *sync_read_status(Sync *sync)
     json_auto_t *target = sync_target(sync);
     g_autoptr(GError) error = NULL;
     Engine *engine =
-        connection_open(&sync->for_status, sync->options, target, sync->options->cancel, &error);
+        target_connect(&sync->for_status, sync->options, target, sync->options->cancel, &error);
     g_autoptr(Snapshot) cluster =
         engine ? stacks_read(engine, &(StackChoice){.others = true}, 0, &error) : NULL;
     json_auto_t *record = own_record(sync);
     if (cluster)
         return swarm_status(cluster, &(StackChoice){.others = true, .sync_record = record});
 
-    connection_close(&sync->for_status);
+    target_disconnect(&sync->for_status);
     json_auto_t *records = sync_records(NULL, record);
     g_autofree char *text = error_text(error, sync->options->remedies);
     json_t *status = status_of_error(text);

@@ -61,12 +61,12 @@ void target_save(const Sync *sync)
     (void)file_write_private(path, text, NULL);
 }
 
-Engine *connection_open(Connection *connection, const SyncOptions *options, json_t *target,
+Engine *target_connect(TargetConnection *connection, const SyncOptions *options, json_t *target,
                         const Cancel *cancel, GError **error)
 {
     if (connection->engine && json_same(connection->target, target))
         return connection->engine;
-    connection_close(connection);
+    target_disconnect(connection);
     if (!target) {
         fail(error, ERROR_NOT_FOUND, "the project has not been read yet, so no engine is known");
         return NULL;
@@ -82,10 +82,10 @@ Engine *connection_open(Connection *connection, const SyncOptions *options, json
     return connection->engine;
 }
 
-void connection_close(Connection *connection)
+void target_disconnect(TargetConnection *connection)
 {
     engine_free(connection->engine);
     docker_settings_free(connection->settings);
     json_decref(connection->target);
-    *connection = (Connection){0};
+    *connection = (TargetConnection){0};
 }

@@ -15,6 +15,7 @@ from harness.needs import THOROUGH, need, need_lab  # noqa: E402
 from harness.project import Project  # noqa: E402
 from harness.proxy import Proxy  # noqa: E402
 from harness.served import ServedLab  # noqa: E402
+from harness.sync import Synced  # noqa: E402
 from harness.tofu import Tofu  # noqa: E402
 
 # The tests in these files run twice: on a Docker engine, and on `berth serve`.
@@ -160,6 +161,13 @@ def project(tmp_path, swarm):
     """What the test leaves on the swarm is removed."""
     with swarm.tidied():
         yield Project(tmp_path, swarm)
+
+
+@pytest.fixture
+def synced(tmp_path, lab):
+    """The same in a git repository."""
+    with lab.tidied(), Synced(tmp_path, lab) as project:
+        yield project
 
 
 @pytest.fixture
