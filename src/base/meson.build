@@ -2,6 +2,7 @@ library_sources += files(
   'atomic.c',
   'bytes.c',
   'coroutine.c',
+  'cron.c',
   'diagnostics.c',
   'error.c',
   'file.c',

@@ -2,6 +2,7 @@
 targets = {
   'cluster_file': false,
   'constraint': false,
+  'cron': false,
   'dockerfile': false,
   'env_file': false,
   'image': false,
