@@ -16,4 +16,5 @@ library_sources += files(
   'service.c',
   'snapshot.c',
   'snapshot_file.c',
+  'sync_record.c',
 )

@@ -21,6 +21,8 @@ typedef enum { KIND_NETWORK, KIND_SECRET, KIND_CONFIG, KIND_SERVICE, KINDS } Kin
 #define LABEL_HOLDER "berth.holder"
 #define LABEL_PROJECT "berth.project"
 #define LABEL_ENVIRONMENT "berth.environment"
+#define LABEL_SYNC "berth.sync"
+#define LABEL_HOLD "berth.hold"
 #define LABEL_TASK_OF "berth.task-of"
 #define LABELS_FORMAT "1"
 
