@@ -32,6 +32,7 @@ static const char *const code_names[PROBLEM_CODES] = {
     [PROBLEM_NODE] = "node",
     [PROBLEM_OTHER_PROJECT] = "other-project",
     [PROBLEM_NO_BUILDER] = "no-builder",
+    [PROBLEM_NO_SYNC] = "no-sync",
     [PROBLEM_NOT_READY] = "not-ready",
     [PROBLEM_ROLLOUT_PAUSED] = "rollout-paused",
     [PROBLEM_ROLLOUT_FAILED] = "rollout-failed",

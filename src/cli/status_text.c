@@ -88,6 +88,44 @@ static void print_tasks(const Console *console, const json_t *status)
     print_section(console, rows);
 }
 
+/* "2026-12-31 03:00", from RFC 3339. */
+static char *minute_of(const json_t *status, const char *key)
+{
+    return g_strdelimit(g_strndup(json_text_or(status, key, NO_CELL), strlen("YYYY-MM-DD HH:MM")),
+                        "T", ' ');
+}
+
+static json_t *jobs_table(void)
+{
+    return table_new("JOB", "SCHEDULE", "ZONE", "LAST SUCCESS (UTC)", "NEXT RUN (UTC)", "LAST RUN");
+}
+
+static void add_jobs(json_t *rows, const json_t *stack)
+{
+    JSON_EACH (service, json_at(stack, "services")) {
+        const json_t *schedule = json_at(service, "schedule");
+        if (!schedule)
+            continue;
+        g_autofree char *success = minute_of(schedule, "last_success");
+        g_autofree char *next = minute_of(schedule, "next_run");
+        table_add(rows, json_text(service, "name"), json_text_or(schedule, "cron", "manual"),
+                  json_text_or(schedule, "timezone", NO_CELL), success, next,
+                  json_text_or(json_array_get(json_at(schedule, "runs"), 0), "state", NO_CELL));
+    }
+}
+
+static void print_jobs(const Console *console, const json_t *stack)
+{
+    json_auto_t *jobs = jobs_table(), *runs = table_new("RUN", "STATE", "MESSAGE");
+    add_jobs(jobs, stack);
+    JSON_EACH (service, json_at(stack, "services"))
+        JSON_EACH (run, json_at(service, "schedule.runs"))
+            table_add(runs, json_text(run, "name"), json_text(run, "state"),
+                      json_text(run, "message"));
+    print_section(console, jobs);
+    print_section(console, runs);
+}
+
 static const char *node_state(const json_t *node)
 {
     return is_ready(node) && json_text_is(node, "reachability", "unreachable")
@@ -112,6 +150,7 @@ void status_print_stack(const Console *console, const json_t *status)
     else
         table_print(console, services);
     print_tasks(console, status);
+    print_jobs(console, status);
     print_nodes(console, status);
     if (json_at(status, "locked_by")) {
         console_end_line(console);
@@ -150,10 +189,14 @@ void status_print_swarm(const Console *console, const json_t *status)
                 json_array_append(not_ready, service);
     json_auto_t *in_stacks = services_table("SERVICE NOT READY", not_ready);
     json_auto_t *alone = services_table("SERVICE OF NO STACK", json_at(status, "services"));
+    json_auto_t *jobs = jobs_table();
+    JSON_EACH (stack, json_at(status, "stacks"))
+        add_jobs(jobs, stack);
 
     status_print_verdict(console, status);
     print_stacks(console, json_at(status, "stacks"));
     print_section(console, in_stacks);
+    print_section(console, jobs);
     print_section(console, alone);
     print_nodes(console, status);
 }

@@ -26,6 +26,7 @@ typedef struct {
     bool name_by_directory;   /* a stack with no name is named as Compose would, not refused */
     bool no_decrypt;          /* no encrypted file is read: see ComposeModel.unread */
     bool build;               /* a service's `build` counts, and is not an unsupported feature */
+    bool swarm_cronjob;       /* the labels of that program give schedules */
 
     const char *directory;            /* where relative paths start; NULL is the current one */
     char *const *decrypt_environment; /* for sops and age; NULL is that of this process */

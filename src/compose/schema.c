@@ -1,6 +1,8 @@
 #include "compose/schema.h"
 
+#include "base/cron.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "compose/build.h"
 #include "compose/directories_internal.h"
 #include "compose/merge.h"
@@ -21,6 +23,36 @@ static json_t *parse_ignored_key(const Reader *reader, const char *text, Positio
 {
     const ComposeTarget *target = reader->context;
     return (target ? target->parse_ignored_key : parse_text)(reader, text, position, schema);
+}
+
+static json_t *parse_schedule(const Reader *reader, const char *text, Position position,
+                              G_GNUC_UNUSED const Schema *schema)
+{
+    g_autoptr(GError) error = NULL;
+    if (cron_parse(text, &(Cron){0}, &error))
+        return json_string(text);
+    diagnose_error(reader->diagnostics, position, "cannot read the schedule \"%s\": %s", text,
+                   error->message);
+    return NULL;
+}
+
+static json_t *parse_timezone(const Reader *reader, const char *text, Position position,
+                              G_GNUC_UNUSED const Schema *schema)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GTimeZone) zone = cron_zone(text, &error);
+    if (!zone)
+        diagnose_error(reader->diagnostics, position, "%s", error->message);
+    return zone ? json_string(text) : NULL;
+}
+
+static json_t *parse_bounded_duration(const Reader *reader, const char *text, Position position,
+                                      const Schema *schema)
+{
+    int64_t length = 0;
+    return duration_parse(text, &length) && (length < schema->least || length > schema->most)
+               ? reader_refuse(reader, text, position, schema)
+               : parse_duration(reader, text, position, schema);
 }
 
 /* clang-format off */
@@ -47,9 +79,19 @@ static const Schema paths = {"a path or a list of paths", .item = &path};
 static const Schema assignments = {.read = read_assignments};
 static const Schema command = {"a command, as text or a list", parse_command, .item = &text, .replaced_whole = true};
 
-static const Schema berth_options = {KEYS(
-    {"ignore", LIST_OF(&((const Schema){"a key such as deploy.replicas", parse_ignored_key}))},
-    {"public_variables", &texts}
+static const Schema ignored_keys = {.item = &(const Schema){"a key such as deploy.replicas", parse_ignored_key}};
+static const Schema berth_options = {KEYS({"ignore", &ignored_keys}, {"public_variables", &texts})};
+
+static const Schema service_options = {KEYS(
+    {"ignore", &ignored_keys},
+    {"public_variables", &texts},
+    {"run", CHOICE(WORDS("auto", "manual"))},
+    {"schedule", &(const Schema){"a cron expression such as \"0 3 * * *\"", parse_schedule}},
+    {"timezone", &(const Schema){"a time zone such as Europe/Berlin", parse_timezone}},
+    {"overlap", &boolean},
+    {"timeout", &duration},
+    {"catch_up", &(const Schema){"a duration from 1m to 744h", parse_bounded_duration, .least = MINUTE, .most = MINUTE * 60 * 744}},
+    {"keep", &(const Schema){"a whole number from 1 to 100", parse_integer, .least = 1, .most = 100}}
 )};
 
 /* Parts of a service */
@@ -262,7 +304,7 @@ static const Key service_keys[] = {
     {"ulimits", MAP_OF(&ulimit)},
     {"user", &text},
     {"working_dir", &text},
-    {"x-berth", &berth_options},
+    {"x-berth", &service_options},
 
     /* Compose's other spellings of what deploy can say. */
     {"scale", &count},

@@ -150,6 +150,7 @@ void project_load(Project *project, Diagnostics *diagnostics)
     common.environment = variables;
     common.decrypted = decrypted;
     common.build |= json_flag(project->model, "build");
+    common.swarm_cronjob = json_flag(project->model, "swarm_cronjob");
     g_autoptr(GPtrArray) loads = g_ptr_array_new_with_free_func(load_free);
     EACH (ProjectStack, stack, project->stacks)
         g_ptr_array_add(loads, load_new(&common, stack));

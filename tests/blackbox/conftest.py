@@ -18,7 +18,7 @@ from harness.served import ServedLab  # noqa: E402
 from harness.tofu import Tofu  # noqa: E402
 
 # The tests in these files run twice: on a Docker engine, and on `berth serve`.
-ON_BOTH = {"looking", "task", "waiting"}
+ON_BOTH = {"looking", "schedules", "task", "waiting"}
 if THOROUGH:
     ON_BOTH |= {"changes", "directories", "encryption", "engine", "faults", "history", "images",
                 "lock", "project", "property", "saved_plans", "takeover"}

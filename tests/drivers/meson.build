@@ -1,4 +1,4 @@
-drivers = ['bench_rehearsal', 'build', 'manager', 'registry']
+drivers = ['bench_rehearsal', 'build', 'manager', 'registry', 'schedules']
 if get_option('provider')
   drivers += 'reference'
 endif

@@ -100,8 +100,8 @@ static void test_refusals(void)
 static void test_zones(void)
 {
     static const char *const refused[] = {
-        "",       "Europe",    "Europe/Berlim", "UTC+2",          "+02:00",
-        "Foo5",   "localtime", "leapseconds",   "/etc/localtime", "Europe/../UTC",
+        "",     "Europe",    "Europe/Berlim", "UTC+2",          "+02:00",
+        "Foo5", "localtime", "leapseconds",   "/etc/localtime", "Europe/../UTC",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         g_assert_null(cron_zone(refused[i], NULL));

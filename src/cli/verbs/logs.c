@@ -6,6 +6,7 @@
 #include "docker/log_sorter.h"
 #include "swarm/plan/rollout/rollout.h"
 #include "swarm/spec/service.h"
+#include "swarm/stack/runs.h"
 #include "swarm/stack/service_status.h"
 #include "swarm/stack/tasks.h"
 
@@ -101,6 +102,10 @@ static bool ask_for_service(Printer *printer, const json_t *service, const LogRe
     const Options *options = printer->command->invocation->options;
     const Snapshot *snapshot = printer->snapshot;
     json_object_update_new(printer->names, service_task_names(snapshot, service));
+    /* A manager would wait for the task of a closed run that no node takes. */
+    bool by_task = chooses_tasks(options) || service_is_run(service);
+    bool timed_out =
+        g_str_equal(object_label(service, LABEL_OUTCOME), job_state_name(JOB_TIMED_OUT));
     bool called = false;
     JSON_EACH (task, snapshot_tasks(snapshot, service)) {
         g_autofree char *title =
@@ -108,7 +113,7 @@ static bool ask_for_service(Printer *printer, const json_t *service, const LogRe
         if (options->task && !is_called(options->task, title, task))
             continue;
         called = true;
-        if (options->failed && !task_has_failed(task))
+        if (options->failed && !task_has_failed(task) && !timed_out)
             continue;
         if (task_has_failed(task))
             g_ptr_array_add(printer->failed, task);
@@ -118,10 +123,10 @@ static bool ask_for_service(Printer *printer, const json_t *service, const LogRe
         const json_t *node = snapshot_node(snapshot, json_text(task, "NodeID"));
         if (json_text_is(node, "Status.State", "down"))
             warn_of_node(printer, node);
-        else if (chooses_tasks(options))
+        else if (by_task)
             engine_stream_logs(printer->command->engine, service, task, request);
     }
-    if (!chooses_tasks(options))
+    if (!by_task)
         engine_stream_logs(printer->command->engine, service, NULL, request);
     return called;
 }
@@ -175,7 +180,8 @@ ExitStatus verb_logs(const Invocation *invocation)
     g_autoptr(GError) error = NULL;
     if (since && until && g_date_time_compare(since, until) > 0)
         fail(&error, ERROR_INVALID, "--since is later than --until");
-    if (error || !desired_restrict(services, options->only, &error))
+    if (error || !desired_restrict(services, options->only, &error) ||
+        !runs_read(command.engine, stack, snapshot, &error))
         return stack_command_report(&command, error) ? EXIT_DONE : EXIT_FAILED;
 
     json_auto_t *names = json_object();
@@ -185,9 +191,13 @@ ExitStatus verb_logs(const Invocation *invocation)
     const LogRequest request = {
         options->follow, options->tail ?: "all", since, until, on_line, on_failure, &printer};
     bool called = false;
-    EACH (const Wanted, wanted, services->objects[KIND_SERVICE])
+    json_auto_t *runs = runs_by_job(snapshot);
+    EACH (const Wanted, wanted, services->objects[KIND_SERVICE]) {
         called |= ask_for_service(
             &printer, snapshot_find(snapshot, KIND_SERVICE, wanted_name(wanted)), &request);
+        JSON_EACH (run, json_object_get(runs, wanted_name(wanted)))
+            called |= ask_for_service(&printer, run, &request);
+    }
     if (options->task && !called)
         refuse_task(&printer, options->task);
     stack_command_report(&command, NULL);

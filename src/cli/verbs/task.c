@@ -56,6 +56,27 @@ static bool check_job(StackCommand *command, const Snapshot *snapshot, const jso
     return true;
 }
 
+/* The earlier runs of a stored job, if it may run once more now. */
+static GPtrArray *prepare_run(Engine *engine, Snapshot *snapshot, const char *stack,
+                              const json_t *job, GError **error)
+{
+    if (!runs_read(engine, stack, snapshot, error))
+        return NULL;
+    const JobSettings settings = job_settings(json_at(job, "Spec"));
+    json_auto_t *by_job = runs_by_job(snapshot);
+    g_autoptr(GPtrArray) runs = runs_judge(snapshot, json_object_get(by_job, object_name(job)));
+    const JobRun *active = settings.overlap ? NULL : runs_find_active(snapshot, runs);
+    if (active) {
+        fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_IN_USE),
+                "the run %s has not ended, and this job's runs may not overlap; to end it, remove "
+                "it with docker service rm",
+                object_name(active->service));
+        return NULL;
+    }
+    runs_tidy(engine, snapshot, runs, settings.keep);
+    return g_steal_pointer(&runs);
+}
+
 static bool find_credentials(const StackCommand *command, const json_t *service, char **auth,
                              GError **error)
 {
@@ -82,18 +103,23 @@ static int run_task(StackCommand *command, const char *stack, const json_t *word
     if (!service || (json_is_blank(words) && !check_job(command, snapshot, service, error)) ||
         (options->with_registry_auth && !find_credentials(command, service, &auth, error)))
         return EXIT_FAILED;
+    bool is_run = json_is_blank(words) && job_is_stored(json_at(service, "Spec"));
+    g_autoptr(GPtrArray) earlier =
+        is_run ? prepare_run(command->engine, snapshot, stack, service, error) : NULL;
+    if (is_run && !earlier)
+        return EXIT_FAILED;
     warn_of_input(command);
     stack_command_report(command, NULL);
     one_off_clear(command->engine);
 
     TaskVerb verb = {command, snapshot};
-    const OneOff one_off = {words,
-                            auth,
-                            command->author,
-                            options_duration(options->task_timeout, 0),
-                            on_output,
-                            options->tty ? attach : NULL,
-                            &verb};
+    int64_t timeout = options_duration(options->task_timeout,
+                                       is_run ? job_settings(json_at(service, "Spec")).timeout : 0);
+    const RunStart start = {runs_now(snapshot), true, timeout, earlier};
+    const OneOff one_off = {words,           auth,
+                            command->author, timeout,
+                            on_output,       options->tty ? attach : NULL,
+                            &verb,           is_run ? &start : NULL};
     int status = 0;
     bool ran = one_off_run(command->engine, snapshot, service, &one_off, &status, command->found);
     if (verb.write_failure)

@@ -7,6 +7,7 @@
 #include "swarm/apply/internal.h"
 
 #include "swarm/spec/network.h"
+#include "swarm/spec/stored_job.h"
 
 /* The run's own time limit may have passed, or be too short to end an outage. */
 #define LEAST_TIMEOUT MINUTE
@@ -134,7 +135,7 @@ static bool would_run_again(const Snapshot *snapshot, const json_t *live)
     bool has_ended = service_runs_once(spec) && service_task_count(spec, snapshot->nodes) > 0;
     JSON_EACH (task, snapshot_tasks(snapshot, live))
         has_ended &= !task_is_wanted(task);
-    return service_is_job(spec) || has_ended;
+    return (service_is_job(spec) && !job_starts_nothing(spec)) || has_ended || service_is_run(live);
 }
 
 static bool is_on_lost_network(const PutBack *back, const json_t *spec)

@@ -87,6 +87,8 @@ char *engine_tasks_path(const char *service)
 static char *path_of(const List *list)
 {
     const Reading *reading = list->reader->reading;
+    if (reading->label && list->part != READ_NODES)
+        return engine_filtered_path(list->name, "label", reading->label);
     bool own = list->part == READ_TASKS || (list->part == READ_SERVICES && reading->own_services);
     if (own && reading->service)
         return engine_filtered_path(list->name, list->part == READ_TASKS ? "service" : "name",

@@ -29,6 +29,9 @@ typedef struct {
 
     /* Whether a config's content is needed; if not, it is "". NULL needs all. It gets `data`. */
     bool (*needs_content)(const json_t *config, const void *data);
+
+    /* "KEY" or "KEY=VALUE", in place of `stack`: only what has this label, and all nodes. */
+    const char *label;
 } Reading;
 
 /* Fills `snapshot`, and carries out whatever else is queued on the engine meanwhile. */

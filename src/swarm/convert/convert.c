@@ -81,6 +81,8 @@ static void add_dockers_reading(const ComposeInput *input, const LoadedStack *lo
     ComposeInput for_swarm = *input;
     for_swarm.target = &target;
     g_autoptr(ComposeModel) model = compose_load_as_docker(&for_swarm, loaded->model);
+    if (input->swarm_cronjob)
+        cronjob_adopt(model, ignored);
     g_autoptr(Desired) dockers = swarm_convert(model, ignored);
     EACH (const Wanted, service, dockers->objects[KIND_SERVICE]) {
         Wanted *own = desired_find(loaded->desired, KIND_SERVICE, wanted_name(service));
@@ -114,6 +116,8 @@ ComposeModel *swarm_load_model(const ComposeInput *input, Diagnostics *diagnosti
 LoadedStack *swarm_load_finish(const ComposeInput *input, ComposeModel *model,
                                Diagnostics *diagnostics)
 {
+    if (input->swarm_cronjob)
+        cronjob_adopt(model, diagnostics);
     g_autoptr(LoadedStack) loaded = g_new(LoadedStack, 1);
     *loaded = (LoadedStack){model, swarm_convert(model, diagnostics)};
     if (!diagnostics->errors && model->has_lone_dollars)

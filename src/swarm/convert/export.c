@@ -123,6 +123,7 @@ static void add_service(const Exporter *exporter, const json_t *spec, Diagnostic
     }
     json_t *service = json_object();
     fields_export(exporter, KIND_SERVICE, spec, service);
+    stored_job_export(spec, service);
     g_autofree char *platform = declared_platform(exporter->snapshot, spec);
     json_put(service, "platform", json_string(platform));
     json_object_set_new(json_ensure_object(exporter->model, "services"), key, service);

@@ -20,3 +20,6 @@ const char *volume_key(const Exporter *exporter, const json_t *mount);
 
 /* export_service.c: sets the fields of `spec` that are not at their default. */
 void fields_export(const Exporter *exporter, Kind kind, const json_t *spec, json_t *definition);
+
+/* stored_job.c: moves such a job's settings from the labels of its definition to x-berth. */
+void stored_job_export(const json_t *spec, json_t *definition);

@@ -47,5 +47,12 @@ void convert_networks(const Conversion *conversion);
 void convert_mounts(const Conversion *conversion);
 void convert_files(const Conversion *conversion);
 
+/* stored_job.c: a job with a schedule, or with `run: manual`. */
+bool definition_is_stored_job(const json_t *service);
+void convert_stored_job(const Conversion *conversion);
+
+/* cronjob.c: rewrites the model's services that have swarm-cronjob's labels. */
+void cronjob_adopt(const ComposeModel *model, Diagnostics *diagnostics);
+
 /* references.c: as Wanted.needs. */
 json_t *convert_dependencies(const Conversion *conversion);

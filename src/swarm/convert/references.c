@@ -251,6 +251,9 @@ json_t *convert_dependencies(const Conversion *conversion)
                                                                                : NEED_STARTED;
         if (!other)
             warn_of_missing_service(conversion, key, dependency);
+        else if (need == NEED_COMPLETED && definition_is_stored_job(other))
+            report_error(conversion->converter, dependency, "condition",
+                         "a deploy does not run %s, so it cannot wait for that", key);
         else if (need == NEED_COMPLETED && !can_complete(other))
             report_error(
                 conversion->converter, dependency, "condition",

@@ -211,10 +211,10 @@ static void convert_ports(const Conversion *conversion)
 
 /* In order: each may rely on what the earlier ones put in the spec. */
 static void (*const converters[])(const Conversion *) = {
-    convert_mode,         convert_rollouts, convert_environment, convert_hosts,
-    convert_capabilities, convert_ulimits,  convert_healthcheck, convert_restart,
-    convert_scheduling,   convert_ports,    convert_networks,    convert_mounts,
-    convert_files,
+    convert_mode,         convert_rollouts,   convert_environment, convert_hosts,
+    convert_capabilities, convert_ulimits,    convert_healthcheck, convert_restart,
+    convert_scheduling,   convert_ports,      convert_networks,    convert_mounts,
+    convert_files,        convert_stored_job,
 };
 
 void service_convert(StackConverter *converter, const char *key, Desired *desired)

@@ -2,6 +2,7 @@
 
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/scheduler/packing.h"
+#include "swarm/spec/stored_job.h"
 
 typedef struct {
     Load load;
@@ -106,7 +107,7 @@ static void inspect_service(const Manager *manager, Case *item)
         item->load.count += item->feasibility->wanted - slots->len;
 
     const json_t *mounts = json_at(spec, PATH_MOUNTS);
-    bool explains_all = is_global ? !slots->len : item->stuck > 0;
+    bool explains_all = is_global ? !slots->len : item->stuck > 0 || job_is_stored(spec);
     for (guint node_index = 0; node_index < demand->capacity->size; node_index++) {
         if (explains_all)
             note_rejection(item, node_index, &best_rank);
@@ -145,9 +146,10 @@ static void check_alone(Case *item)
     Feasibility *feasibility = item->feasibility;
     const json_t *spec = json_at(feasibility->service, "Spec");
     /* A job's tasks can run one after another, and a global service needs at least one node. */
-    int64_t needed = service_is_global(spec) && !feasibility->wanted ? 1
-                     : service_mode(spec) == MODE_REPLICATED_JOB     ? MIN(item->load.count, 1)
-                                                                     : item->load.count;
+    bool needs_a_node = service_is_global(spec) || job_is_stored(spec);
+    int64_t needed = needs_a_node && !feasibility->wanted        ? 1
+                     : service_mode(spec) == MODE_REPLICATED_JOB ? MIN(item->load.count, 1)
+                                                                 : item->load.count;
     int64_t room = needed ? load_room(&item->load) : 0;
     if (room >= needed) {
         item->contends = needed && item->load.demand->claims->len && !service_is_job(spec) &&

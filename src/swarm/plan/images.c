@@ -4,6 +4,7 @@
 #include "image/reference.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
+#include "swarm/spec/stored_job.h"
 
 static char *pinned_image(const Planner *planner, const Wanted *wanted, const json_t *live)
 {
@@ -220,7 +221,7 @@ void plan_check_image(Planner *planner, const Wanted *wanted, const json_t *spec
             return;
     json_auto_t *distinct = node_platforms(planner, NULL);
     g_autofree char *nodes = json_join(distinct, ", ");
-    if (service_is_global(spec) || service_task_count(spec, NULL) > 0)
+    if (service_is_global(spec) || service_task_count(spec, NULL) > 0 || job_is_stored(spec))
         planner_problem(planner, severity,
                         DIAGNOSIS(PROBLEM_UNPLACEABLE,
                                   severity == SEVERITY_ERROR ? REMEDY_BUILD_OR_FORCE : REMEDY_NONE),

@@ -17,6 +17,7 @@ library_sources += files(
   'removals.c',
   'report.c',
   'restarts.c',
+  'runs.c',
   'services.c',
   'skips.c',
   'stages.c',

@@ -125,7 +125,7 @@ static json_t *find_strangers(const Planner *planner)
 {
     json_t *other_users = json_object();
     JSON_EACH_MEMBER (name, service, planner->snapshot->objects[KIND_SERVICE])
-        if (!desired_find(planner->desired, KIND_SERVICE, name))
+        if (!desired_find(planner->desired, KIND_SERVICE, name) && !plan_owns_run(planner, service))
             JSON_EACH (attachment, json_at(service, "Spec." PATH_NETWORKS))
                 json_object_set(json_ensure_object(other_users, json_text(attachment, "Target")),
                                 name, service);

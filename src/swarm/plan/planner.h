@@ -67,6 +67,12 @@ void plan_check_health(Planner *planner);
 void plan_warn_of_unread(Planner *planner);
 void plan_steps(Planner *planner);
 
+/* runs.c: whether a service is a run of one of the stack's stored jobs. */
+bool plan_owns_run(const Planner *planner, const json_t *service);
+
+/* runs.c: removes those that cannot stay, once the changes to networks and services are known. */
+void plan_remove_runs(Planner *planner);
+
 /* built_images.c: notes in a new record what was built, and from which inputs. */
 void plan_record_builds(const Planner *planner, json_t *record);
 

@@ -3,6 +3,7 @@
 #include "swarm/plan/planner.h"
 
 #include "document/unread.h"
+#include "swarm/spec/stored_job.h"
 
 static bool is_left_over(const Planner *planner, Kind kind, const char *name, const json_t *live)
 {
@@ -60,7 +61,7 @@ static bool note_past_uses(const Planner *planner, Kind kind, json_t *uses)
         return true;
     JSON_EACH_MEMBER (name, service, planner->snapshot->objects[KIND_SERVICE]) {
         service_note_uses(json_at(service, "Spec"), kind, uses);
-        if (!planner_find(planner, KIND_SERVICE, name))
+        if (!planner_find(planner, KIND_SERVICE, name) && !service_is_run(service))
             service_note_uses(json_at(service, "PreviousSpec"), kind, uses);
     }
     return history_note_listed(planner->history, kind_plural(kind), uses);
@@ -139,6 +140,7 @@ static void remove_files(Planner *planner, Kind kind, bool with_old_versions)
 void plan_removals(Planner *planner)
 {
     remove_services(planner);
+    plan_remove_runs(planner);
     remove_networks(planner);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         remove_files(planner, kind, false);

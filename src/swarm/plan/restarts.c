@@ -6,6 +6,7 @@
 #include "swarm/plan/rollout/node_rejections.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
+#include "swarm/spec/stored_job.h"
 
 #include <inttypes.h>
 
@@ -130,11 +131,23 @@ static bool count(TaskCounts *counts, const GArray *changes)
     return again;
 }
 
+static void describe_stored(Change *change)
+{
+    change->restarts = change->tasks.stop ? RESTARTS_YES : RESTARTS_NO;
+    note_count(change, "stops", change->tasks.stop);
+    note(change, "stored, and runs %s",
+         job_settings(change->spec).cron ? "on its schedule" : "only by hand");
+}
+
 void restarts_describe(Change *change, const GArray *old, const GArray *new)
 {
     TaskCounts *tasks = &change->tasks;
     count(tasks, old);
     bool again = count(tasks, new);
+    if (job_is_stored(change->spec) && job_starts_nothing(change->spec)) {
+        describe_stored(change);
+        return;
+    }
     if (change->action != ACTION_UPDATE && change->spec &&
         json_has_text(change->wanted->unread, "deploy.replicas")) {
         change->restarts = tasks->stop ? RESTARTS_YES : RESTARTS_NO;

@@ -2,6 +2,7 @@
 #include "swarm/plan/planner.h"
 
 #include "swarm/plan/rollout/rollout.h"
+#include "swarm/spec/stored_job.h"
 
 static void use_chosen_versions(const Planner *planner, json_t *spec)
 {
@@ -49,7 +50,9 @@ static void drop_newer_fields(Planner *planner, const Wanted *wanted, json_t *sp
 
 static void keep_ignored(const Wanted *wanted, const json_t *live, json_t *spec)
 {
-    bool same_mode = service_mode(live) == service_mode(spec);
+    /* Whether a job is stored is never left to others: with the old count, it would run. */
+    bool stored = job_is_stored(live) || job_is_stored(spec);
+    bool same_mode = service_mode(live) == service_mode(spec) && !stored;
     JSON_EACH (key, wanted->ignored)
         for (const Field *field = fields_of(KIND_SERVICE); field->path; field++) {
             /* Whoever chooses the image also knows its platforms. */
@@ -58,6 +61,8 @@ static void keep_ignored(const Wanted *wanted, const json_t *live, json_t *spec)
             if (ignored && (same_mode || !g_str_has_prefix(field->path, "Mode.")))
                 spec_copy_path(spec, live, field->path);
         }
+    if (stored)
+        job_copy_settings(spec, wanted->spec);
 }
 
 /* The wanted spec, made to fit this cluster. */

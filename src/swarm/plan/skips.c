@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "swarm/plan/history/record.h"
 #include "swarm/plan/planner.h"
+#include "swarm/spec/stored_job.h"
 
 #define PATH_ITERATION "JobStatus.JobIteration.Index"
 
@@ -193,7 +194,7 @@ static bool has_completed_before(const Planner *planner, const Change *change)
 void plan_check_rerun(Planner *planner, const Change *change)
 {
     const Wanted *wanted = change->wanted;
-    if (wanted->exact || !service_runs_once(change->spec))
+    if (wanted->exact || !service_runs_once(change->spec) || job_starts_nothing(change->spec))
         return;
     bool runs = service_is_job(change->spec) || change->action != ACTION_UPDATE ||
                 differences_effect(change->differences) >= EFFECT_ENDPOINT ||

@@ -16,5 +16,6 @@ library_sources += files(
   'service.c',
   'snapshot.c',
   'snapshot_file.c',
+  'stored_job.c',
   'sync_record.c',
 )

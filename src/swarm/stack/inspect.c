@@ -8,6 +8,7 @@
 #include "swarm/plan/skips.h"
 #include "swarm/spec/built_image.h"
 #include "swarm/spec/service.h"
+#include "swarm/stack/runs.h"
 
 bool stack_fail_unknown(const char *stack, GError **error)
 {
@@ -55,7 +56,10 @@ Snapshot *stacks_read(Engine *engine, const StackChoice *choice, int64_t delay, 
     const Reading reading = {READ_ALL & ~READ_ATTACHMENTS, alone, .delay = delay, .data = chosen,
                              .needs_content = is_record_of};
     g_autoptr(Snapshot) snapshot = snapshot_new(engine_api(engine));
-    return engine_read(engine, &reading, snapshot, error) ? g_steal_pointer(&snapshot) : NULL;
+    return engine_read(engine, &reading, snapshot, error) &&
+                   (!alone || runs_read(engine, alone, snapshot, error))
+               ? g_steal_pointer(&snapshot)
+               : NULL;
 }
 
 json_t *stack_export(Engine *engine, ImageFinder *finder, const char *stack, Diagnostics *warnings,

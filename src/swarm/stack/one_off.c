@@ -58,7 +58,8 @@ static bool check_progress(Run *run)
     if (!placed && waited > (*json_text(run->task, "Status.Err") ? PLACEMENT_TIMEOUT
                                                                  : SILENT_PLACEMENT_TIMEOUT))
         return fail_with_trouble(run, PROBLEM_UNPLACEABLE, "the task finds no node");
-    if (run->task && !task_is_wanted(run->task))
+    /* Past the limit, it may be a sync that has stopped it. */
+    if (run->task && !task_is_wanted(run->task) && (!limit || waited < limit))
         return fail_with_trouble(run, PROBLEM_NODE,
                                  "Swarm gave the task up, as its node is down or drained");
     g_autofree char *spelled = duration_format(limit);
@@ -69,7 +70,7 @@ static bool check_progress(Run *run)
 
 static bool take_reply(Run *run, const EngineReply *reply)
 {
-    json_t *task = json_array_get(reply->json, 0);
+    json_t *task = run_first_task(reply->json);
     if (reply->error ? reply->error->code == ERROR_NOT_FOUND
                      : (run->task && !task) || json_text_is(task, "DesiredState", "remove"))
         return fail(&run->error, ERROR_NOT_FOUND, "someone else has removed the task");
@@ -153,16 +154,36 @@ static bool await_stop(const Run *run)
     return false;
 }
 
+/* A sync may have closed it already. */
+static void close_run(const Run *run, const char *path, GError **error)
+{
+    json_auto_t *service =
+        engine_call(run->engine, &(EngineRequest){.path = path, .urgent = true}, error);
+    if (!service || *object_label(service, LABEL_OUTCOME))
+        return;
+    bool ended = has_ended(run) || !run->error;
+    g_autofree char *ending = ended ? task_describe_trouble(run->snapshot, run->task) : NULL;
+    JobState state = json_text_is(run->task, "Status.State", "complete") ? JOB_SUCCEEDED
+                     : !ended && run->error->code == ERROR_TIMED_OUT     ? JOB_TIMED_OUT
+                                                                         : JOB_FAILED;
+    run_close(run->engine, service, state, ended ? ending : run->error->message, error);
+}
+
 /* By name, since the reply to its creation may have been lost. */
-static void remove_service(const Run *run, Diagnostics *problems)
+static void end_service(const Run *run, Diagnostics *problems)
 {
     const char *name = json_text(run->spec, "Name");
     g_autofree char *path = engine_path("services", name, NULL);
     g_autoptr(GError) error = NULL;
-    json_decref(engine_call(run->engine, &(EngineRequest){"DELETE", path, .urgent = true}, &error));
-    if (error && error->code != ERROR_NOT_FOUND)
+    if (run->one_off->kept)
+        close_run(run, path, &error);
+    else
+        json_decref(
+            engine_call(run->engine, &(EngineRequest){"DELETE", path, .urgent = true}, &error));
+    if (error && error->code != ERROR_NOT_FOUND && !engine_error_has(error, CAUSE_OUT_OF_SEQUENCE))
         diagnose_as(problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE), NOWHERE, name,
-                    "this service may be left, until a later task removes it: %s", error->message);
+                    "this service may be left, until a later task %s it: %s",
+                    run->one_off->kept ? "closes" : "removes", error->message);
     else if (run->task && task_is_wanted(run->task) && !await_stop(run))
         diagnose_as(problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE), NOWHERE, name,
                     "its node has not reported that the task has stopped");
@@ -181,7 +202,7 @@ bool one_off_run(Engine *engine, const Snapshot *snapshot, const json_t *service
                (!run.output || task_output_finish(run.output, &run.error));
     if (!ran)
         diagnose_failure(problems, NOWHERE, run.error);
-    remove_service(&run, problems);
+    end_service(&run, problems);
     task_output_free(run.output);
     json_decref(run.task);
     g_clear_error(&run.error);

@@ -8,7 +8,7 @@
 
 #include "base/diagnostics.h"
 #include "docker/task_output.h"
-#include "swarm/spec/snapshot.h"
+#include "swarm/stack/runs.h"
 
 typedef struct {
     const json_t *command; /* in place of the service's, after its entrypoint; empty keeps that */
@@ -24,14 +24,16 @@ typedef struct {
      */
     bool (*attach)(const json_t *task, void *data, GError **error);
     void *data;
+
+    const RunStart *kept; /* if set, it is a run of a stored job, and stays when it has ended */
 } OneOff;
 
 /* one_off_spec.c */
 json_t *one_off_spec(const json_t *service, const OneOff *one_off);
 
 /*
- * Runs it and removes it, also after a failure or a cancellation. `status` is set if the command
- * has run to its end, whatever else fails. `snapshot` has the nodes.
+ * Runs it and removes or closes it, also after a failure or a cancellation. `status` is set if the
+ * command has run to its end, whatever else fails. `snapshot` has the nodes.
  */
 bool one_off_run(Engine *engine, const Snapshot *snapshot, const json_t *service,
                  const OneOff *one_off, int *status, Diagnostics *problems);

@@ -29,7 +29,7 @@ static bool is_abandoned(const Snapshot *snapshot, const json_t *service)
         if ((task_is_placed(task) && task_is_wanted(task)) ||
             (!task_is_alive(task) && task_age(snapshot, task, "UpdatedAt") < ONE_OFF_ABANDONED))
             return false;
-    return *object_label(service, LABEL_TASK_OF) &&
+    return *object_label(service, LABEL_TASK_OF) && !service_is_run(service) &&
            task_age(snapshot, service, "CreatedAt") >= ONE_OFF_ABANDONED;
 }
 

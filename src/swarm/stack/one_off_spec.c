@@ -51,5 +51,7 @@ json_t *one_off_spec(const json_t *service, const OneOff *one_off)
     JSON_EACH (network, json_at(spec, PATH_NETWORKS))
         json_object_del(network, "Aliases");
     adapt_container(json_at(spec, "TaskTemplate.ContainerSpec"), service, one_off);
+    if (one_off->kept)
+        run_adapt_spec(spec, service, one_off->kept);
     return spec;
 }

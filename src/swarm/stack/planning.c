@@ -3,6 +3,8 @@
 
 #include "swarm/plan/joint/joint.h"
 #include "swarm/plan/rehearsal/rehearsal.h"
+#include "swarm/spec/stored_job.h"
+#include "swarm/spec/sync_record.h"
 
 static bool has_services(const StackGroup *group, const Stack *stack)
 {
@@ -64,6 +66,22 @@ static GPtrArray *plan_objects(const StackGroup *group, const GPtrArray *inputs)
     return plans;
 }
 
+static void warn_of_schedules(const StackGroup *group, const Plan *plan)
+{
+    const Owner owner = plan->options.owner.project
+                            ? plan->options.owner
+                            : owner_in(owner_config(group->cluster, plan->desired->stack));
+    EACH (const Wanted, job, plan->desired->objects[KIND_SERVICE]) {
+        if (!job_is_stored(job->spec) || !job_settings(job->spec).cron ||
+            (owner.project && sync_is_running(group->cluster, &owner)))
+            continue;
+        g_autofree char *project = owner.project ? owner_describe(&owner) : NULL;
+        diagnose_as(plan->problems, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NO_SYNC), job->position,
+                    wanted_name(job), "nothing starts it on its schedule: no sync runs for %s",
+                    project ?: "a stack outside a project");
+    }
+}
+
 static GPtrArray *plan_unrehearsed(StackGroup *group, GError **error)
 {
     g_autoptr(GPtrArray) inputs = plan_inputs(group, error);
@@ -74,6 +92,8 @@ static GPtrArray *plan_unrehearsed(StackGroup *group, GError **error)
     GPtrArray *plans = plan_objects(group, inputs);
     EACH (Plan, plan, group->builds ? plans : NULL)
         builds_describe(group->builds, plan);
+    EACH (const Plan, plan, group->options.goal == GOAL_DESIRED ? plans : NULL)
+        warn_of_schedules(group, plan);
     return plans;
 }
 

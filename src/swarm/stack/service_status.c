@@ -4,6 +4,7 @@
 #include "swarm/plan/skips.h"
 #include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
+#include "swarm/spec/stored_job.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,8 @@ typedef struct {
 
 char *task_title(const json_t *service, const json_t *task, const json_t *node)
 {
+    if (service_is_run(service))
+        return g_strdup(object_name(service));
     const char *key = service_key(object_name(service), object_label(service, LABEL_STACK));
     if (service_is_global(json_at(service, "Spec")))
         return g_strjoin(".", key, node_title(node), NULL);

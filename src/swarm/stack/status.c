@@ -8,6 +8,7 @@
 #include "swarm/spec/service.h"
 #include "swarm/stack/lock.h"
 #include "swarm/stack/revisions.h"
+#include "swarm/stack/runs.h"
 #include "swarm/stack/service_status.h"
 
 /* The cluster, split once, so that no stack has to search all of it. */
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *objects; /* by stack */
     json_t *tasks;       /* by stack */
     json_t *nodes;       /* by ID */
+    json_t *runs;        /* by job */
 } Split;
 
 static Snapshot *snapshot_of(const Split *split, const char *stack)
@@ -96,6 +98,7 @@ static json_t *status_of(const Split *split, const char *stack, bool expected)
     g_autoptr(Diagnostics) for_history_to_say = diagnostics_new();
     g_autoptr(History) history = history_new(own, stack, for_history_to_say);
     json_t *services = services_status(history, split->nodes);
+    runs_put_status(services, split->cluster, split->runs);
     RolloutState state = state_of(services);
     bool deployed = is_deployed(own);
     const Owner owner = owner_in(owner_config(own, stack));
@@ -171,6 +174,14 @@ static bool all_are_healthy(const json_t *list)
     return true;
 }
 
+/* They are shown with their jobs. */
+static void leave_out_runs(const Snapshot *of_no_stack, const json_t *runs)
+{
+    JSON_EACH_MEMBER (job, services, of_no_stack ? runs : NULL)
+        JSON_EACH (run, services)
+            json_object_del(of_no_stack->objects[KIND_SERVICE], object_name(run));
+}
+
 json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
 {
     g_autoptr(GHashTable) objects = snapshot_split_by_stack(cluster);
@@ -178,7 +189,9 @@ json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
     json_auto_t *by_id = json_object();
     JSON_EACH (node, cluster->nodes)
         json_object_set(by_id, object_id(node), node);
-    const Split split = {cluster, objects, tasks, by_id};
+    json_auto_t *runs = runs_by_job(cluster);
+    const Split split = {cluster, objects, tasks, by_id, runs};
+    leave_out_runs(g_hash_table_lookup(objects, ""), runs);
 
     json_t *stacks = stacks_status(&split, choice), *nodes = nodes_status(cluster);
     json_auto_t *no_stack = choice->others ? status_of(&split, "", false) : NULL;

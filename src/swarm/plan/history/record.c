@@ -8,13 +8,15 @@
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"
 #include "swarm/spec/service.h"
+#include "swarm/spec/stored_job.h"
 
 static void note_change(json_t *record, const Snapshot *snapshot, const Change *change)
 {
     json_array_append_new(json_at(record, "changes"),
                           json_pack("{ssssss}", "kind", kind_name(change->kind), "name",
                                     change->name, "action", action_name(change->action)));
-    if (change->action == ACTION_SKIP)
+    /* A rollback creates again what was found, and must not do so with a run. */
+    if (change->action == ACTION_SKIP || service_is_run(change->live))
         return;
     if (change->kind == KIND_SERVICE && job_has_completed(snapshot, change->live))
         json_array_append_new(json_ensure_array(record, "completed"), json_string(change->name));

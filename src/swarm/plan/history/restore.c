@@ -4,6 +4,7 @@
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/skips.h"
 #include "swarm/spec/service.h"
+#include "swarm/spec/stored_job.h"
 
 #include <inttypes.h>
 
@@ -104,6 +105,8 @@ static bool would_run_again(const Snapshot *snapshot, const json_t *skips, const
     const json_t *live = snapshot_find(snapshot, KIND_SERVICE, name);
     if (service_is_job(spec) || json_object_get(skips, name))
         return true;
+    if (job_is_stored(json_at(live, "Spec")))
+        return service_runs_once(spec) && service_task_count(spec, snapshot->nodes);
     return service_runs_once(spec) && service_runs_once(json_at(live, "Spec")) &&
            !job_is_active(snapshot, live) &&
            (job_has_completed(snapshot, live) || job_has_completed_with(snapshot, live, spec));
@@ -217,7 +220,7 @@ static Desired *desired_of_state(const History *history, const char *stack, cons
         json_at(history_record(history, history->revisions->pdata[0]), "wanted.ignored");
     JSON_EACH_MEMBER (name, spec, state->services) {
         int64_t source = json_integer_value(json_object_get(state->sources, name));
-        if (would_run_again(history->snapshot, skips, spec))
+        if (!job_starts_nothing(spec) && would_run_again(history->snapshot, skips, spec))
             leave_job(&restoring, name, spec);
         else
             restore_service(&restoring, spec, history_find(history, source),

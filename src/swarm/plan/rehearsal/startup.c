@@ -9,6 +9,7 @@
 #include "swarm/spec/canonical.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
+#include "swarm/spec/stored_job.h"
 
 #define LIMITS "TaskTemplate.Resources.Limits."
 
@@ -352,7 +353,7 @@ static void check_cpu_limit(const Subject *subject, const Nodes *nodes)
 static Subject subject_of(Plan *plan, const Change *change, const Nodes *nodes)
 {
     const json_t *old = json_at(change->live, "Spec"), *all = plan->snapshot->nodes;
-    bool starts = service_task_count(change->spec, all) > 0;
+    bool starts = service_task_count(change->spec, all) > 0 || job_is_stored(change->spec);
     /* A rollback must be able to go back to whatever was there. */
     bool goes_back = change->wanted->exact && !plan->standalone;
     return (Subject){plan, change, starts && old && !service_task_count(old, all) ? NULL : old,

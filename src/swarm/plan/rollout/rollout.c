@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "swarm/plan/rollout/node_rejections.h"
 #include "swarm/spec/service.h"
+#include "swarm/spec/stored_job.h"
 
 #include <inttypes.h>
 
@@ -308,6 +309,10 @@ static void judge_progress(Rollout *rollout, const Look *look)
     bool updating = rollout->moving || counts->outdated, unproven = is_unproven(rollout, look);
     bool busy = rollout->ready < rollout->wanted || updating || unproven || counts->leaving ||
                 counts->starting || counts->unplaced || has_no_node(look);
+    if (!busy && !rollout->wanted && job_is_stored(look->spec)) {
+        conclude(rollout, ROLLOUT_SETTLED, "stored; a deploy does not run it");
+        return;
+    }
     bool once = service_is_job(look->spec) || rollout->must_complete ||
                 (counts->completed && !counts->running);
     if (counts->unplaced || unproven)
