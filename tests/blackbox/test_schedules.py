@@ -92,7 +92,8 @@ def states(project):
 
 
 def codes(project, *arguments, **options):
-    return [problem["code"] for problem in project.report("plan", *arguments, **options)["problems"]]
+    plan = project.report("plan", *arguments, **options)
+    return [problem["code"] for problem in plan["problems"]]
 
 
 def test_each_minute_runs_once(project, sync):
@@ -232,7 +233,8 @@ def test_a_run_gets_the_login_and_fails_without_a_node(project, sync):
             "mode": "replicated-job", "placement": {"constraints": ["node.labels.no==such"]}})
         for end in "ab"}
     project.apply("--force")
-    sync.write(".docker/config.json", json.dumps({"auths": {IMAGE.split("/")[0]: {"auth": "YTpi"}}}))
+    logins = {IMAGE.split("/")[0]: {"auth": "YTpi"}}
+    sync.write(".docker/config.json", json.dumps({"auths": logins}))
     names = sync.starts(0)
     assert len(set(names)) == 2
     assert sum("X-Registry-Auth" in request.headers for request in sync.writes) == 2
@@ -353,7 +355,8 @@ def test_what_is_stored_is_read_and_exported(project, sync):
     assert {key: labels[key] for key in labels if key.startswith("berth.")} == FROZEN["job"]
     exported = project.write("exported.yml", project.run("export", "shop").stdout)
     services = yaml.safe_load(exported.read_text())["services"]
-    assert services["app"]["x-berth"] == options and services["manual"]["x-berth"] == {"run": "manual"}
+    assert services["app"]["x-berth"] == options
+    assert services["manual"]["x-berth"] == {"run": "manual"}
     assert services["app"]["deploy"] == {"mode": "replicated-job"}
     assert project.changes("-c", exported, "shop") == {}
 
@@ -376,7 +379,8 @@ def test_the_labels_of_swarm_cronjob(project):
 
     project.add("shop", labelled("CRON_TZ=Asia/Tokyo 0 30 4 * * ?"))
     project.stacks["shop"]["services"].update(
-        daily=labelled("@daily"), plain=labelled("0 3 * * *"), off=labelled("@daily", enable="0"),
+        daily=labelled("@daily"), plain=labelled("0 3 * * *"), heir={"extends": "plain"},
+        off=labelled("@daily", enable="0"),
         seconds=labelled("*/10 * * * * *"), every=labelled("@every 5m"), empty=labelled(""),
         many=labelled("@daily", replicas="3"))
     project.apply()
@@ -384,12 +388,12 @@ def test_the_labels_of_swarm_cronjob(project):
 
     project.file["swarm_cronjob"] = True
     assert project.changes() == {f"service shop_{key}": "replace"
-                                 for key in ("app", "daily", "plain")}
+                                 for key in ("app", "daily", "plain", "heir")}
     assert project.apply().stderr.count("is left to swarm-cronjob") == 4
     assert {item["name"]: (item["schedule"]["cron"], item["schedule"]["timezone"])
             for item in project.report("status", "shop")["services"] if item["schedule"]} == {
         "shop_app": ("30 4 * * ?", "Asia/Tokyo"), "shop_daily": ("@daily", "UTC"),
-        "shop_plain": ("0 3 * * *", "UTC")}
+        "shop_plain": ("0 3 * * *", "UTC"), "shop_heir": ("0 3 * * *", "UTC")}
     labels = project.lab.spec("shop_app")["Labels"]
     assert labels["team"] == "a" and not any("cronjob" in label for label in labels)
     assert project.changes() == {} and not tasks(project)

@@ -118,8 +118,8 @@ static int run_task(StackCommand *command, const char *stack, const json_t *word
     const RunStart start = {runs_now(snapshot), true, timeout, earlier};
     const OneOff one_off = {words,           auth,
                             command->author, timeout,
-                            on_output,       options->tty ? attach : NULL,
-                            &verb,           is_run ? &start : NULL};
+                            on_output,       .attach = options->tty ? attach : NULL,
+                            .data = &verb,   .kept = is_run ? &start : NULL};
     int status = 0;
     bool ran = one_off_run(command->engine, snapshot, service, &one_off, &status, command->found);
     if (verb.write_failure)
