@@ -44,7 +44,7 @@ struct Sync {
     /* Other threads use these, so they change under the mutex. The values are never edited. */
     GMutex mutex;
     GCond wakeup;
-    bool woken;
+    bool woken, jobs_changed; /* signals to the passes, and to the scheduler */
     json_t *target; /* {"project", "environment", "host", "context"}; NULL until it is known */
     json_t *record; /* as last read or written; under `report_only`, the only one */
     json_t *view;   /* the members of the record that this process knows better */
@@ -80,6 +80,10 @@ void sync_log(const Sync *sync, const Severity *severity, const char *stack, con
 /* sync.c: takes over `value`, as one of the members that other threads use. */
 void sync_share(Sync *sync, json_t **member, json_t *value);
 
+/* sync.c: waits until `due` by clock_now(), a cancel, or the signal. Returns and clears that. */
+bool sync_await(Sync *sync, bool *signal, int64_t due);
+void sync_signal(Sync *sync, bool *signal);
+
 /* sync.c: for another thread, a copy of the target, or NULL. */
 json_t *sync_target(Sync *sync);
 
@@ -92,8 +96,11 @@ bool pass_run(Sync *sync, bool woken);
 /* pass.c: adds `error` to the problems, and marks the pass as failed. Returns false. */
 bool pass_fail(Pass *pass, const GError *error);
 
-/* pass.c: connects anew, and fails if a sync of another branch has taken over. */
-bool pass_connect(Pass *pass);
+/* memory.c: fails if the record is a newer berth's, or a sync of another branch has taken over. */
+bool memory_check(const Sync *sync, GError **error);
+
+/* scheduler.c: runs the schedules until a cancel, or under `once` starts those that are due. */
+void scheduler_run(Sync *sync);
 
 /* reconcile.c: checks out, plans and applies. Returns whether it must start again at once. */
 bool reconcile(Pass *pass);

@@ -96,3 +96,19 @@ void memory_read(Sync *sync, const Snapshot *cluster)
     if (!sync->options->report_only)
         sync_share(sync, &sync->record, sync_record_of(cluster, &owner));
 }
+
+bool memory_check(const Sync *sync, GError **error)
+{
+    const json_t *record = sync->record;
+    if (json_int(record, "format") > SYNC_RECORD_FORMAT)
+        return fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_UNSUPPORTED),
+                       "this project was last synced by a newer berth; upgrade this one");
+
+    /* Two syncs of different branches would undo each other's work, so the last to start wins. */
+    const char *branch = json_text(record, "branch");
+    return !sync->has_claimed || !sync_record_is_running(record, sync_now(sync)) ||
+           g_str_equal(branch, sync->options->branch ?: "") ||
+           fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED),
+                   "%s has started to sync this project from %s; this sync waits until that stops",
+                   json_text(record, "by"), *branch ? branch : "the default branch");
+}

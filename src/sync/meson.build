@@ -7,6 +7,7 @@ library_sources += files(
   'notifier.c',
   'pass.c',
   'reconcile.c',
+  'scheduler.c',
   'summary.c',
   'sync.c',
   'target.c',

@@ -16,35 +16,10 @@ bool pass_fail(Pass *pass, const GError *error)
     return false;
 }
 
-static Engine *engine_of(Sync *sync, GError **error)
-{
-    return target_connect(&sync->connection, sync->options, sync->target, sync->options->cancel,
-                           error);
-}
-
-/* Two syncs of different branches would undo each other's work, so the one that came last wins. */
-static bool check_branch(const Sync *sync, const json_t *record, GError **error)
-{
-    const char *branch = json_text(record, "branch");
-    return !sync->has_claimed || !sync_record_is_running(record, sync_now(sync)) ||
-           g_str_equal(branch, sync->options->branch ?: "") ||
-           fail_as(error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_LOCKED),
-                   "%s has started to sync this project from %s; this sync waits until that stops",
-                   json_text(record, "by"), *branch ? branch : "the default branch");
-}
-
-/* The engine may have been upgraded, and the user's logins changed. */
-bool pass_connect(Pass *pass)
-{
-    g_autoptr(GError) error = NULL;
-    target_disconnect(&pass->sync->connection);
-    return engine_of(pass->sync, &error) || pass_fail(pass, error);
-}
-
 static Snapshot *read_cluster(Sync *sync, GError **error)
 {
     json_auto_t *names = json_sorted_keys(json_at(sync->record, "stacks"));
-    Engine *engine = engine_of(sync, error);
+    Engine *engine = target_connect(&sync->connection, sync->options, sync->target, sync->options->cancel, error);
     Snapshot *cluster = engine ? stacks_read(engine, &(StackChoice){names}, 0, error) : NULL;
     if (cluster)
         memory_read(sync, cluster);
@@ -86,7 +61,7 @@ static Snapshot *follow_repository(Pass *pass, bool woken)
     g_autofree char *head =
         checkout_lock(sync->checkout, &error) ? checkout_ask(sync->checkout, &error) : NULL;
     g_autoptr(Snapshot) cluster = head && sync->record ? read_cluster(sync, NULL) : NULL;
-    if (!head || !check_branch(sync, sync->record, &error)) {
+    if (!head || (cluster && !memory_check(sync, &error))) {
         pass_fail(pass, error);
         return NULL;
     }
@@ -226,7 +201,7 @@ static void note_outcome(Pass *pass, Snapshot *known)
     Sync *sync = pass->sync;
     g_autoptr(GError) error = NULL;
     g_autoptr(Snapshot) cluster = known ?: read_cluster(sync, &error);
-    if (cluster && check_branch(sync, sync->record, &error)) {
+    if (cluster && memory_check(sync, &error)) {
         json_auto_t *problems = summarize_problems(sync, pass->problems, NULL);
         json_auto_t *health = health_of(sync, cluster, pass->listed);
         if (memory_update(sync, put_outcome, &(Outcome){pass, cluster, problems, health}, &error))

@@ -60,6 +60,8 @@ static bool approve(const GPtrArray *plans, Approval approval, void *data)
         return !pass->failed;
 
     g_autoptr(GError) error = NULL;
+    if (!memory_check(pass->sync, &error))
+        return pass_fail(pass, error);
     bool may_be_old = approval == APPROVAL_CHANGED || !pass->checks_tags;
     g_autofree char *head = may_be_old ? NULL : checkout_ask(pass->sync->checkout, &error);
     if (error)
@@ -128,6 +130,7 @@ static void on_finishing(const Plan *plan, DeployResult result, void *data)
     const Reconciliation *run = data;
     Pass *pass = run->pass;
     const char *stack = plan->desired->stack;
+    sync_signal(pass->sync, &pass->sync->jobs_changed);
     if (!is_applying(pass, stack))
         return;
     if (deploy_succeeded(result))
@@ -319,8 +322,8 @@ static void log_new_warnings(Sync *sync, const Diagnostics *warnings)
 {
     json_t *texts = json_object();
     EACH (const Diagnostic, warning, warnings->items) {
-        /* A registry that does not answer is a problem of the pass. */
-        if (warning->severity != SEVERITY_WARNING || warning->code == PROBLEM_IMAGE_UNCHECKED)
+        /* A registry that does not answer is a problem of the pass, and this is a sync. */
+        if (warning->severity != SEVERITY_WARNING || warning->code == PROBLEM_IMAGE_UNCHECKED || warning->code == PROBLEM_NO_SYNC)
             continue;
         g_autofree char *text = problem_text(sync, warning);
         if (!json_object_get(sync->warnings, text) && !json_object_get(texts, text))
@@ -361,8 +364,14 @@ bool reconcile(Pass *pass)
                                             .root = root}};
     g_autoptr(Diagnostics) warnings = diagnostics_new(), failures = diagnostics_new();
     g_autoptr(Project) project = load(pass, &input, warnings);
-    if (!project || !pass_connect(pass))
+    if (!project)
         return false;
+
+    /* Anew, as the engine may have been upgraded, and the user's logins changed. */
+    g_autoptr(GError) error = NULL;
+    target_disconnect(&sync->connection);
+    if (!target_connect(&sync->connection, options, sync->target, options->cancel, &error))
+        return pass_fail(pass, error);
 
     json_auto_t *unchecked = json_object();
     Reconciliation run = {pass, project, warnings, failures, unchecked};

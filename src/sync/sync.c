@@ -1,6 +1,7 @@
 /* The loop, and what other threads may ask of it. */
 #include "sync/internal.h"
 
+#include "base/threads.h"
 #include "swarm/stack/status.h"
 #include "swarm/stack/sync_status.h"
 
@@ -85,23 +86,33 @@ void sync_free(Sync *sync)
     g_free(sync);
 }
 
-void sync_wake(Sync *sync)
+void sync_signal(Sync *sync, bool *signal)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
-    sync->woken = true;
+    *signal = true;
     g_cond_broadcast(&sync->wakeup);
 }
 
-/* A signal's handler cannot signal a condition, so the cancel is polled. */
-static bool await_next_pass(Sync *sync, int64_t due)
+void sync_wake(Sync *sync)
+{
+    sync_signal(sync, &sync->woken);
+}
+
+/* The handler of SIGTERM cannot use a condition, so the cancel is polled. */
+bool sync_await(Sync *sync, bool *signal, int64_t due)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
-    while (!sync->woken && clock_now() < due && !cancel_requested(sync->options->cancel))
+    while (!*signal && clock_now() < due && !cancel_requested(sync->options->cancel))
         g_cond_wait_until(&sync->wakeup, &sync->mutex,
                           g_get_monotonic_time() + MIN(CANCEL_POLL, due - clock_now()) / 1000);
-    bool woken = sync->woken;
-    sync->woken = false;
-    return woken;
+    bool was_set = *signal;
+    *signal = false;
+    return was_set;
+}
+
+static void run_scheduler(void *sync, G_GNUC_UNUSED void *data)
+{
+    scheduler_run(sync);
 }
 
 static void put_stopped(json_t *record, void *data)
@@ -128,6 +139,8 @@ static bool run_once(Sync *sync)
 {
     bool was_stuck = !json_is_blank(sync->problems);
     bool matches = pass_run(sync, true);
+    if (!sync->options->report_only)
+        scheduler_run(sync);
     JSON_EACH (problem, was_stuck ? sync->problems : NULL)
         sync_log(sync, ERROR, NULL, "still cannot sync: %s", json_text(problem, "message"));
     if (json_is_blank(sync->problems))
@@ -145,13 +158,17 @@ bool sync_run(Sync *sync)
              sync->repository);
     JSON_EACH (problem, sync->problems)
         sync_log(sync, WARNING, NULL, "the last pass failed: %s", json_text(problem, "message"));
+    Threads *scheduler = threads_start(run_scheduler, NULL, 1);
+    if (!options->report_only)
+        threads_add(scheduler, sync);
     bool matches = false;
     for (bool woken = true; !cancel_requested(options->cancel);) {
         int64_t due = clock_now() + options->interval;
         matches = pass_run(sync, woken);
         malloc_trim(0); /* a plan needs several times the memory that waiting does */
-        woken = await_next_pass(sync, due);
+        woken = sync_await(sync, &sync->woken, due);
     }
+    threads_finish(scheduler);
     if (sync->has_claimed && sync->connection.engine)
         (void)memory_update(sync, put_stopped, sync, NULL);
     return matches;

@@ -21,6 +21,7 @@ bool target_set(Sync *sync, const Project *project, GError **error)
         return true;
     sync_share(sync, &sync->target, json_incref(target));
     sync_share(sync, &sync->record, NULL);
+    sync_signal(sync, &sync->jobs_changed);
     target_save(sync);
     return true;
 }

@@ -173,5 +173,5 @@ def test_a_record_of_a_newer_berth_is_left_alone(running):
     running.lab.api("POST", f"/configs/{config['ID']}/update?version={config['Version']['Index']}",
                     config["Spec"])
     before = running.versions()
-    assert "written by a newer berth" in running.once(status=1)
+    assert "synced by a newer berth" in running.once(status=1)
     assert running.versions() == before

@@ -1,4 +1,4 @@
-drivers = ['bench_rehearsal', 'build', 'manager', 'monitor', 'registry']
+drivers = ['bench_rehearsal', 'build', 'manager', 'monitor', 'registry', 'schedules']
 if get_option('provider')
   drivers += 'reference'
 endif

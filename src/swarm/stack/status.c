@@ -8,6 +8,7 @@
 #include "swarm/stack/lock.h"
 #include "swarm/stack/node_status.h"
 #include "swarm/stack/revisions.h"
+#include "swarm/stack/runs.h"
 #include "swarm/stack/service_status.h"
 #include "swarm/stack/sync_status.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     GHashTable *objects; /* by stack */
     json_t *tasks;       /* by stack */
     json_t *nodes;       /* by ID */
+    json_t *runs;        /* by job */
     json_t *sync_records;
 } Split;
 
@@ -98,6 +100,7 @@ static json_t *status_of(const Split *split, const char *stack, bool expected)
     g_autoptr(Diagnostics) for_history_to_say = diagnostics_new();
     g_autoptr(History) history = history_new(own, stack, for_history_to_say);
     json_t *services = services_status(history, split->nodes);
+    runs_put_status(services, split->cluster, split->runs);
     RolloutState state = state_of(services);
     bool deployed = is_deployed(own);
     const Owner owner = owner_in(owner_config(own, stack));
@@ -147,6 +150,14 @@ static bool all_are_healthy(const json_t *list)
     return true;
 }
 
+/* They are shown with their jobs. */
+static void leave_out_runs(const Snapshot *of_no_stack, const json_t *runs)
+{
+    JSON_EACH_MEMBER (job, services, of_no_stack ? runs : NULL)
+        JSON_EACH (run, services)
+            json_object_del(of_no_stack->objects[KIND_SERVICE], object_name(run));
+}
+
 json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
 {
     g_autoptr(GHashTable) objects = snapshot_split_by_stack(cluster);
@@ -154,8 +165,10 @@ json_t *swarm_status(const Snapshot *cluster, const StackChoice *choice)
     json_auto_t *by_id = json_object();
     JSON_EACH (node, cluster->nodes)
         json_object_set(by_id, object_id(node), node);
+    json_auto_t *runs = runs_by_job(cluster);
     json_auto_t *records = sync_records(cluster, choice->sync_record);
-    const Split split = {cluster, objects, tasks, by_id, records};
+    const Split split = {cluster, objects, tasks, by_id, runs, records};
+    leave_out_runs(g_hash_table_lookup(objects, ""), runs);
 
     json_t *stacks = stacks_status(&split, choice), *nodes = nodes_status(cluster, choice);
     json_auto_t *no_stack = choice->others ? status_of(&split, "", false) : NULL;
