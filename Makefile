@@ -32,7 +32,7 @@ BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference snapshots differential corpus corpus-run
 .PHONY: screenshot lint format clean
 .PHONY: bench bench-cluster bench-exec bench-growth bench-provider bench-rehearsal bench-render
-.PHONY: bench-build bench-run bench-serve
+.PHONY: bench-build bench-run bench-serve bench-sync
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -184,6 +184,9 @@ bench-rehearsal: deps $(BUILD)/build.ninja
 
 bench-run: deps all kube-lab pytest
 	@$(ON_PROGRAM) $(BENCH).run
+
+bench-sync: deps all lab pytest
+	@$(ON_PROGRAM) $(BENCH).sync
 
 bench-serve: deps all lab podman pytest
 	@$(ON_PROGRAM) $(BENCH).serve

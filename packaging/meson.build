@@ -21,6 +21,8 @@ install_data('berth.bash', rename: 'berth', install_dir: data / 'bash-completion
 install_data('berth.zsh', rename: '_berth', install_dir: data / 'zsh' / zsh)
 install_data('berth.fish', install_dir: data / 'fish/vendor_completions.d')
 
+install_data('berth-sync.service', install_dir: 'lib/systemd/system')
+
 install_data('../README.md', '../LICENSE', install_dir: data / 'doc/berth')
 install_subdir('../docs', install_dir: data / 'doc/berth')
 install_subdir('../examples', install_dir: data / 'doc/berth')

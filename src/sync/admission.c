@@ -58,9 +58,9 @@ static json_t *if_registry_is_down(const Candidate *candidate)
 static json_t *if_failed_before(const Candidate *candidate)
 {
     const json_t *failure = json_at(candidate->entry, "failure");
-    bool stands = json_flag(failure, "stands");
-    if (!json_flag(failure, "final") ||
-        !(has_work(candidate) || candidate->plan->problems->errors || stands))
+    const Plan *plan = candidate->plan;
+    bool differs = plan_has_changes(plan) || plan->problems->errors || json_flag(failure, "stands");
+    if (!json_flag(failure, "final") || !differs)
         return NULL;
     g_autofree char *release = release_fingerprint(candidate->plan, json_text(failure, "release"));
     return !release || json_text_is(failure, "release", release)

@@ -96,12 +96,9 @@ static void tell(Sync *sync, const Event *event, const Details *details)
 
 static const Event *failure_event(const json_t *before, const json_t *entry)
 {
-    if (!json_at(entry, "failure") ||
-        json_same(json_at(before, "failure"), json_at(entry, "failure")))
-        return NULL;
-    return json_flag(entry, "failure.stands")   ? &not_taken_back
-           : state_of(before) == STATE_APPLYING ? &taken_back
-                                                : &not_built;
+    if (state_of(before) == STATE_APPLYING)
+        return json_flag(entry, "failure.stands") ? &not_taken_back : &taken_back;
+    return json_same(json_at(before, "failure"), json_at(entry, "failure")) ? NULL : &not_built;
 }
 
 /* `entry` is NULL for a stack that is gone. */

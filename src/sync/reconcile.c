@@ -4,8 +4,8 @@
 #include "swarm/spec/built_image.h"
 #include "swarm/spec/service.h"
 
-/* An engine may refuse a write because of its own trouble, or because of what is written. */
-enum { ATTEMPTS_IF_REFUSED = 3 };
+/* A write that is refused, or an apply that is cut off, may or may not be the release's fault. */
+enum { ATTEMPTS_IN_DOUBT = 3 };
 
 static const ProblemCode outages[] = {PROBLEM_UNREACHABLE, PROBLEM_BAD_REPLY, PROBLEM_LOCKED,
                                       PROBLEM_STALE_PLAN, PROBLEM_INTERRUPTED};
@@ -88,6 +88,17 @@ static bool is_applying(const Pass *pass, const char *stack)
     return state_of(json_object_get(pass->verdicts, stack)) == STATE_APPLYING;
 }
 
+/* One more attempt at the plan's release. Takes over `problems`. */
+static json_t *failure_of(const Plan *plan, const json_t *entry, bool may_retry, json_t *problems)
+{
+    const json_t *earlier = json_at(entry, "failure");
+    g_autofree char *release = release_fingerprint(plan, json_text_or(earlier, "release", NULL));
+    int64_t attempts =
+        1 + (json_text_is(earlier, "release", release ?: "") ? json_int(earlier, "attempts") : 0);
+    return json_pack("{ss*sIsbso}", "release", release, "attempts", (json_int_t)attempts, "final",
+                     !may_retry || attempts >= ATTEMPTS_IN_DOUBT, "problems", problems);
+}
+
 static void on_starting(const Plan *plan, void *data)
 {
     Pass *pass = ((Reconciliation *)data)->pass;
@@ -97,6 +108,13 @@ static void on_starting(const Plan *plan, void *data)
     const json_t *entry = entry_of(pass->sync->record, stack);
     json_t *verdict = verdict_new(STATE_APPLYING);
     json_put(verdict, "unfinished", json_integer(json_int(entry, "unfinished") ?: plan->revision));
+
+    /* A bad release of sync's own stack ends this process each time, so it is counted first. */
+    if (json_at(entry, "unfinished") && plan_has_changes(plan))
+        json_put(verdict, "failure",
+                 failure_of(plan, entry, true,
+                            json_pack("[{ssss}]", "code", problem_code_name(PROBLEM_INTERRUPTED),
+                                      "message", "its apply was cut off again and again")));
     replace_verdict(pass, stack, verdict);
 }
 
@@ -104,19 +122,14 @@ static void note_failure(const Reconciliation *run, const Plan *plan, bool stand
 {
     Pass *pass = run->pass;
     const char *stack = plan->desired->stack;
-    const json_t *earlier = json_at(entry_of(pass->sync->record, stack), "failure");
-    g_autofree char *release = release_fingerprint(plan, json_text_or(earlier, "release", NULL));
-    int64_t attempts =
-        1 + (json_text_is(earlier, "release", release ?: "") ? json_int(earlier, "attempts") : 0);
-    bool final =
-        attempts >= ATTEMPTS_IF_REFUSED || !has_error(run->failures, stack, PROBLEM_REFUSED);
-
-    json_t *problems = summarize_problems(pass->sync, run->failures, stack);
+    json_t *failure = failure_of(plan, entry_of(pass->sync->record, stack),
+                                 has_error(run->failures, stack, PROBLEM_REFUSED),
+                                 summarize_problems(pass->sync, run->failures, stack));
+    json_put(failure, "stands", stands ? json_true() : NULL);
+    bool final = json_flag(failure, "final");
     json_t *verdict = verdict_new(final ? STATE_FAILED : STATE_DIFFERS);
-    json_put(verdict, "problems", problems);
-    json_put(verdict, "failure",
-             json_pack("{ss*sIsbsbsO}", "release", release, "attempts", (json_int_t)attempts,
-                       "final", final, "stands", stands, "problems", problems));
+    json_object_set(verdict, "problems", json_at(failure, "problems"));
+    json_put(verdict, "failure", failure);
     if (!stands)
         json_put(verdict, "unfinished", json_false());
     replace_verdict(pass, stack, verdict);
@@ -323,7 +336,8 @@ static void log_new_warnings(Sync *sync, const Diagnostics *warnings)
     json_t *texts = json_object();
     EACH (const Diagnostic, warning, warnings->items) {
         /* A registry that does not answer is a problem of the pass, and this is a sync. */
-        if (warning->severity != SEVERITY_WARNING || warning->code == PROBLEM_IMAGE_UNCHECKED || warning->code == PROBLEM_NO_SYNC)
+        if (warning->severity != SEVERITY_WARNING || warning->code == PROBLEM_IMAGE_UNCHECKED ||
+            warning->code == PROBLEM_NO_SYNC)
             continue;
         g_autofree char *text = problem_text(sync, warning);
         if (!json_object_get(sync->warnings, text) && !json_object_get(texts, text))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from harness.encryption import new_recipient, with_sops
@@ -328,3 +329,29 @@ def test_the_frozen_record_and_hold_are_read(synced):
     synced.push()
     synced.once("--resolve-image", "never", status=1)
     assert (synced.states(), synced.names("services")) == ({"db": "failed", "shop": "held"}, [])
+
+
+def test_a_job_runs_once_each_minute_with_two_syncs_and_a_restart(synced):
+    def runs():
+        return sorted(name for name in synced.versions() if name.startswith("jobs_app-"))
+
+    def succeeded():
+        [job] = synced.report("status", "jobs")["services"]
+        return [run["name"] for run in job["schedule"]["runs"] if run["state"] == "succeeded"]
+
+    job = synced.add("jobs", service(1, command="echo ran"))
+    job.update({"deploy": {"mode": "replicated-job"},
+                "x-berth": {"schedule": "* * * * *", "keep": 10}})
+    assert [problem["code"] for problem in synced.report("plan")["problems"]] == ["no-sync"]
+    synced.push()
+    with synced.daemon(interval="5s") as one:
+        with synced.daemon("--data", synced.outside / "other", interval="5s") as two:
+            synced.inbox.await_events(("applied", "jobs"))
+            eventually(lambda: synced.report("plan")["problems"] == [], "the sync to be known")
+            synced.server.is_down = True
+            eventually(succeeded, "the first run", 150)
+        with synced.daemon(interval="5s") as again:
+            eventually(lambda: again.passes, "a pass")
+    started = re.findall(r"started the run (\S+)", one.log + two.log + again.log)
+    assert sorted(started) == runs() and synced.lab.list("tasks", "jobs") == []
+    assert "ran" in synced.run("logs", "jobs").stdout

@@ -175,3 +175,19 @@ def test_a_record_of_a_newer_berth_is_left_alone(running):
     before = running.versions()
     assert "synced by a newer berth" in running.once(status=1)
     assert running.versions() == before
+
+
+def test_an_apply_that_is_always_cut_off_is_given_up(running, proxy):
+    def kill_before_the_update(request):
+        if request.path.startswith("/services/") and request.method == "POST":
+            return process.kill()
+        return proxy.forward(request)
+
+    proxy.handle = kill_before_the_update
+    statuses = []
+    for _ in range(5):
+        with running.start(*running.sync_arguments("--once", "-H", proxy.host)) as process:
+            statuses.append(process.wait())
+        running.run("unlock", "shop")
+    assert statuses == [-signal.SIGKILL] * 4 + [1]
+    assert (running.states(), running.inbox.take()) == ({"shop": "failed"}, [("failed", "shop")])
