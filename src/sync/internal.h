@@ -127,7 +127,7 @@ char *release_fingerprint(const Plan *plan, const char *like);
 json_t *summarize_plan(const Plan *plan);
 json_t *summarize_problems(const Sync *sync, const Diagnostics *problems, const char *stack);
 
-/* summary.c: logs in full what that leaves out: the lines after a problem's first. */
+/* summary.c: logs the lines that this leaves out. */
 void log_details(const Sync *sync, const Diagnostics *problems, const char *stack);
 
 /* summary.c: with its place, and with paths from the top of the repository. */
@@ -172,5 +172,5 @@ void target_save(const Sync *sync);
 
 /* target.c: `target` may be NULL, which is an error. */
 Engine *target_connect(TargetConnection *connection, const SyncOptions *options, json_t *target,
-                        const Cancel *cancel, GError **error);
+                       const Cancel *cancel, GError **error);
 void target_disconnect(TargetConnection *connection);

@@ -84,7 +84,18 @@ static bool is_error_of(const Diagnostic *problem, const char *stack)
     return problem->severity == SEVERITY_ERROR && (!stack || g_strcmp0(problem->stack, stack) == 0);
 }
 
-/* The lines after the first are a task's or a build's output, which could have any value in it. */
+/*
+ * Its first line, and a list that this starts. Other lines may be a task's or a build's output,
+ * which could have any value in it.
+ */
+static size_t gist_length(const Diagnostic *problem, const char *text)
+{
+    size_t first = strcspn(text, "\n");
+    bool has_output = problem->code == PROBLEM_ROLLOUT_FAILED || problem->code == PROBLEM_TIMEOUT ||
+                      problem->code == PROBLEM_BUILD_FAILED;
+    return !has_output && first && text[first - 1] == ':' ? strlen(text) : first;
+}
+
 json_t *summarize_problems(const Sync *sync, const Diagnostics *problems, const char *stack)
 {
     json_t *list = json_array();
@@ -92,9 +103,9 @@ json_t *summarize_problems(const Sync *sync, const Diagnostics *problems, const 
         if (!is_error_of(problem, stack) || json_array_size(list) == PROBLEMS_KEPT)
             continue;
         g_autofree char *text = problem_text(sync, problem);
+        size_t length = text_fit(text, gist_length(problem, text), MESSAGE_LIMIT);
         json_array_append_new(list, json_pack("{ssss%}", "code", problem_code_name(problem->code),
-                                              "message", text,
-                                              text_fit(text, strcspn(text, "\n"), MESSAGE_LIMIT)));
+                                              "message", g_strdelimit(text, "\n", ' '), length));
     }
     return list;
 }
@@ -103,7 +114,7 @@ void log_details(const Sync *sync, const Diagnostics *problems, const char *stac
 {
     EACH (const Diagnostic, problem, problems->items) {
         g_autofree char *text = is_error_of(problem, stack) ? problem_text(sync, problem) : NULL;
-        g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", -1);
+        g_auto(GStrv) lines = g_strsplit(text ? text + gist_length(problem, text) : "", "\n", -1);
         for (guint i = 1; i < g_strv_length(lines); i++)
             sync_log(sync, INFO, stack, "%s", lines[i]);
     }

@@ -21,7 +21,7 @@ void sync_log(const Sync *sync, const Severity *severity, const char *stack, con
 
 void sync_share(Sync *sync, json_t **member, json_t *value)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sync->mutex);
     json_replace(member, value);
 }
 
@@ -88,7 +88,7 @@ void sync_free(Sync *sync)
 
 void sync_signal(Sync *sync, bool *signal)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sync->mutex);
     *signal = true;
     g_cond_broadcast(&sync->wakeup);
 }
@@ -101,7 +101,7 @@ void sync_wake(Sync *sync)
 /* The handler of SIGTERM cannot use a condition, so the cancel is polled. */
 bool sync_await(Sync *sync, bool *signal, int64_t due)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sync->mutex);
     while (!*signal && clock_now() < due && !cancel_requested(sync->options->cancel))
         g_cond_wait_until(&sync->wakeup, &sync->mutex,
                           g_get_monotonic_time() + MIN(CANCEL_POLL, due - clock_now()) / 1000);
@@ -169,7 +169,8 @@ bool sync_run(Sync *sync)
         woken = sync_await(sync, &sync->woken, due);
     }
     threads_finish(scheduler);
-    if (sync->has_claimed && sync->connection.engine)
+    target_disconnect(&sync->connection); /* it is cancelled */
+    if (sync->has_claimed && target_connect(&sync->connection, options, sync->target, NULL, NULL))
         (void)memory_update(sync, put_stopped, sync, NULL);
     return matches;
 }
@@ -178,7 +179,7 @@ bool sync_run(Sync *sync)
 static json_t *own_record(Sync *sync)
 {
     const SyncOptions *options = sync->options;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sync->mutex);
     json_t *record =
         json_pack("{ssss*ssss*sIs{sbsb}}", "by", sync->author, "branch", options->branch,
                   "repository", sync->repository, "environment", options->environment,
@@ -193,7 +194,7 @@ static json_t *own_record(Sync *sync)
 
 json_t *sync_target(Sync *sync)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sync->mutex);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&sync->mutex);
     return json_deep_copy(sync->target);
 }
 

@@ -52,7 +52,7 @@ def test_it_tells_all_at_a_glance_and_fetches_nothing_from_outside(page, monitor
         ".stack": ["search Failing In sync 1 / 2", "insufficient resources on 3 nodes"],
         "[data-stack=shop]": ["Healthy Release failed", "r42 rolled back 4 min ago", "9d2f6a3",
                               "crash loop", "service shop_web image, environment restarts 4 tasks"],
-        "[data-stack=blog]": ["Held by ada", "ends in 4 h", "Frozen for the launch"],
+        "[data-stack=blog]": ["Held by root@atlas", "ends in 4 h", "Frozen for the launch"],
         "[data-job=db_backup]": ["0 3 * * * Europe/Berlin in 14 h 9 h ago Succeeded"],
         "[data-node=graviton]": ["aarch64", "3.75 of 4", "7 of 16 GiB", "shop worker ×3"],
         ".unplaced": ["search indexer"],

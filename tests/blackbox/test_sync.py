@@ -158,7 +158,7 @@ def test_files_that_do_not_load_hold_back_only_the_stacks_after_them(synced):
     synced.file["stakcs"] = {}
     synced.push()
     assert "error: cannot sync: berth.yml:" in synced.once(status=1)
-    assert "berth.yml:" in synced.report("status")["syncs"][0]["problems"][0]["message"]
+    assert "berth.yml:" in synced.report("status", cwd="/")["syncs"][0]["problems"][0]["message"]
 
 
 def test_pruning_takes_only_what_is_unlisted_and_not_held(synced):

@@ -14,7 +14,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "sync" / "stack.yml"
 def test_it_deploys_a_push_and_upgrades_itself(synced):
     """No image with git can be pulled, so busybox gets this machine's programs as mounts."""
     synced.stacks["sync"] = yaml.safe_load(EXAMPLE.read_text())
-    mounts = {"/usr": "/usr", "/lib": "/lib", "/lib64": "/lib64", PROGRAM: "/sbin/berth",
+    mounts = {"/usr": "/usr", "/lib": "/lib", "/lib64": "/lib64", PROGRAM: "/bin/berth",
               synced.bare: "/deploy.git", synced.lab.socket(): "/var/run/docker.sock"}
     here = {"volumes": [f"{source}:{target}:ro" for source, target in mounts.items()
                         if Path(source).exists()],

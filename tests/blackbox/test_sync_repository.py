@@ -9,7 +9,7 @@ import pytest
 from harness.certificates import make_certificates
 from harness.encryption import new_recipient, with_sops
 from harness.lab import IMAGE
-from harness.project import service
+from harness.project import HOST_NETWORK, service
 from harness.server import serving
 from harness.sshd import Sshd
 from harness.sync import Synced, git
@@ -110,12 +110,13 @@ def test_no_file_outside_the_checkout_is_read(synced):
     (synced.directory / ".config").rename(synced.outside / ".config")
     for folder in ("web", "ignoring"):
         synced.write(f"{folder}/Dockerfile", f"FROM {IMAGE}\n")
-    synced.write("dotenv/stack.yml", {"services": {"app": service()}})
+    synced.write("dotenv/stack.yml", {"services": {"app": {"image": IMAGE}}})
     for name in ("link", "ignoring/.dockerignore", "dotenv/.env"):
         (synced.directory / name).symlink_to(private)
     (synced.directory / "links").symlink_to(private.parent)
 
-    synced.stacks = ways_out(synced.outside)
+    synced.stacks = {key: {**stack, "networks": HOST_NETWORK}
+                     for key, stack in ways_out(synced.outside).items()}
     synced.file.update(build=True, stacks={
         **{key: f"{key}.yml" for key in synced.stacks}, "stackfile": "link",
         "dotenv": "dotenv/stack.yml", "variables": {"files": "home.yml", "env_files": "link"},

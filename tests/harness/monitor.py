@@ -148,7 +148,7 @@ def sample_status():
                 "error": "no suitable node (insufficient resources on 3 nodes)"}])
     stacks = [
         _stack("blog", 8, 7300, [_service("blog_site", ["pi", "graviton"])], sync={"state": "held"},
-               hold={"by": "ada", "reason": "Frozen for the launch",
+               hold={"by": "root@atlas", "reason": "Frozen for the launch",
                      **times(since=7300, until=-15000)}),
         _stack("db", 3, 1500000, [backup, _service("db_postgres", ["atlas"])]),
         _stack("proxy", 12, 260000, [_service("proxy_traefik", everywhere)]),

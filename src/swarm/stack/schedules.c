@@ -158,8 +158,8 @@ static bool is_being_deployed(const Tending *tending)
     json_auto_t *lock = engine_call(tending->engine, &(EngineRequest){.path = path}, NULL);
     g_autoptr(Snapshot) snapshot = snapshot_new(tending->cluster->api);
     json_object_set(snapshot->objects[KIND_CONFIG], name, lock);
-    return lock_holder(snapshot, tending->stack) &&
-           task_age(tending->cluster, lock, "UpdatedAt") <= LOCK_LEASE;
+    snapshot->time = tending->now;
+    return lock_is_live(snapshot, tending->stack);
 }
 
 static bool create_run(const Tending *tending, const json_t *spec, GError **error)
