@@ -21,7 +21,7 @@ bool cluster_command_begin(ClusterCommand *command, const Invocation *invocation
     int64_t timeout = options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT;
     command->access = (MachineAccess){command->settings, timeout, invocation->cancel};
     g_autoptr(Diagnostics) found = diagnostics_new();
-    command->file = cluster_file_load(options->cluster_file ?: "cluster.yml", environ, found);
+    command->file = cluster_file_load(options->cluster_file ?: CLUSTER_FILE, environ, found);
     return cluster_command_report(command, found);
 }
 

@@ -4,6 +4,8 @@
 #include "cli/verbs.h"
 #include "swarm/cluster/plan.h"
 
+#define CLUSTER_FILE "cluster.yml"
+
 typedef struct {
     const Invocation *invocation;
     Diagnostics *problems;
@@ -26,3 +28,12 @@ bool cluster_command_fail(ClusterCommand *command, const GError *error);
 
 /* Prints `members` as one object, along with the format and the problems. */
 void cluster_command_print_json(const ClusterCommand *command, json_t *members);
+
+/* cluster_apply.c: prints `plan`, and returns whether it has no error. */
+bool cluster_command_show(ClusterCommand *command, bool may_ask);
+
+/* cluster_apply.c: does nothing without --json or --format. `result` may be NULL. */
+void cluster_command_print_plan(const ClusterCommand *command, const char *result);
+
+/* cluster_apply.c: if there is a `plan`, shows it, asks, applies it, and says how it ended. */
+ExitStatus cluster_command_apply(ClusterCommand *command, const char *success);

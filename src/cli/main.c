@@ -39,6 +39,23 @@ static ExitStatus run_with_command(Invocation invocation, char **command, GError
     return verb->run(&invocation);
 }
 
+static ExitStatus run_with_items(Invocation invocation, GError **error)
+{
+    const Verb *verb = invocation.verb;
+    char **operands = (char **)invocation.operands;
+    guint count = g_strv_length(operands);
+    if (count < 2 || (count > 2 && !g_str_has_suffix(verb->operand, "...")) ||
+        g_strv_contains((const char *const *)operands, "")) {
+        fail(error, ERROR_INVALID, "%s takes other operands: berth %s [OPTION]... %s", verb->name,
+             verb->name, verb->operand);
+        return EXIT_FAILED;
+    }
+    char *const stack[] = {operands[0], NULL};
+    invocation.operands = stack;
+    invocation.items = operands + 1;
+    return verb->run(&invocation);
+}
+
 static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments, Cancel *cancel,
                            GError **error)
 {
@@ -65,6 +82,8 @@ static ExitStatus run_verb(const Verb *verb, Options *options, char ***arguments
     }
     if (command)
         return run_with_command(invocation, command, error);
+    if (verb_takes_items(verb))
+        return run_with_items(invocation, error);
     g_auto(GStrv) expected = g_strsplit(verb->operand, " ", -1);
     guint count = g_strv_length(expected);
     if (g_strv_contains((const char *const *)operands, "") ||

@@ -20,7 +20,7 @@ const Option option_table[] = {
 
     {OPTIONS_CLUSTER, 'f', "file", TEXT, AT(cluster_file), "FILE", "the cluster file, or - for stdin (cluster.yml)"},
     {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "prune", FLAG, AT(prune), NULL, "remove the nodes that the file no longer has"},
-    {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "force", FLAG, AT(force), NULL, "go on although a service loses its last node"},
+    {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY | OPTIONS_DRAIN, 0, "force", FLAG, AT(force), NULL, "go on although a service loses its last node"},
     {OPTIONS_TOKEN, 0, "rotate", FLAG, AT(rotate), NULL, "replace it first, so that the old one stops working"},
     {OPTIONS_CERTS, 0, "install", FLAG, AT(install), NULL, "put each node's files in place over SSH"},
 
@@ -43,9 +43,9 @@ const Option option_table[] = {
     {OPTIONS_SNAPSHOT, 0, "image", LIST, AT(images), "IMAGE", "also record an image that no stack runs yet"},
     {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
-    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
+    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY | OPTIONS_DRAIN, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
     {OPTIONS_DETACH, 'd', "detach", FLAG, AT(detach), NULL, "do not wait for the tasks"},
-    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
+    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY | OPTIONS_DRAIN, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
     {OPTIONS_WRITING, 0, "lock-timeout", DURATION, AT(lock_timeout), "DURATION", "how long to wait for the stack's lock (5m)"},
     {OPTIONS_APPLY, 0, "atomic", FLAG, AT(atomic), NULL, "if it fails, take all of it back"},
     {OPTIONS_APPLY, 0, "plan", TEXT, AT(saved_plan), "FILE", "do what plan --out saved, without asking, or refuse"},

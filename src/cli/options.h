@@ -40,6 +40,7 @@ typedef enum {
     OPTIONS_INIT = 1 << 28,
     OPTIONS_EXEC = 1 << 29,
     OPTIONS_TASK = 1 << 30,
+    OPTIONS_DRAIN = 1U << 31,
 } OptionGroups;
 
 typedef struct {
@@ -63,6 +64,8 @@ typedef struct {
     char *snapshot, **images;
 
     gboolean yes, detach, atomic;
+    gboolean pull_first;
+    char *canary;
     char *timeout, *lock_timeout, *saved_plan, *to;
 
     gboolean watch;

@@ -25,7 +25,8 @@ static const char *project_path(const Invocation *invocation)
     if (options->project || options->environment)
         return options->project ?: PROJECT_FILE;
     bool has_files = options->files || *(g_getenv("COMPOSE_FILE") ?: "");
-    bool by_default = verb_takes_several(invocation->verb) || verb_takes_command(invocation->verb);
+    bool by_default = verb_takes_several(invocation->verb) ||
+                      verb_takes_command(invocation->verb) || verb_takes_items(invocation->verb);
     return by_default && !has_files && g_file_test(PROJECT_FILE, G_FILE_TEST_EXISTS) ? PROJECT_FILE
                                                                                      : NULL;
 }

@@ -37,6 +37,10 @@ const Verb verbs[] = {
      "Replace a stack's running tasks, by each service's update policy", "--only web shop"},
     {"reauth", verb_reauth, WRITING | OPTIONS_ONLY, "STACK",
      "Store your present registry credentials with a stack's services", "--yes shop"},
+    {"scale", verb_scale, WRITING | OPTIONS_REVIEW, "STACK SERVICE=N...",
+     "Set the replicas of services, until the next apply", "shop web=5 worker=2"},
+    {"rebalance", verb_rebalance, ON_STACK | OPTIONS_WRITING | OPTIONS_ONLY, "[STACK]...",
+     "Even out each service's tasks over the nodes, with the fewest moves", "--only web shop"},
     {"export", verb_export, ON_STACK, "STACK",
      "Print a running stack as a stack file", "shop > stack.yml"},
     {"snapshot", verb_snapshot, ON_SWARM | OPTIONS_SNAPSHOT, "",
@@ -55,6 +59,10 @@ const Verb verbs[] = {
      "Show what cluster apply would change", "-f cluster.yml"},
     {"cluster apply", verb_cluster_apply, OPTIONS_CLUSTER | OPTIONS_CLUSTER_APPLY, "",
      "Found a swarm, and make its nodes match the cluster file", "-f cluster.yml --yes"},
+    {"cluster drain", verb_cluster_drain, ON_SWARM | OPTIONS_CLUSTER | OPTIONS_DRAIN, "NODE",
+     "Move a node's tasks away, and wait until they run elsewhere", "--yes node2"},
+    {"cluster activate", verb_cluster_activate, ON_SWARM | OPTIONS_CLUSTER | OPTIONS_DRAIN, "NODE",
+     "Let a node take tasks again", "--yes node2"},
     {"cluster token", verb_cluster_token, OPTIONS_CLUSTER | OPTIONS_TOKEN, "worker|manager|unlock",
      "Print a join token and its command, or the unlock key", "-f cluster.yml worker"},
     {"cluster certs", verb_cluster_certs, OPTIONS_CLUSTER | OPTIONS_CERTS, "",
@@ -97,6 +105,11 @@ bool verb_takes_several(const Verb *verb)
 bool verb_takes_command(const Verb *verb)
 {
     return strstr(verb->operand, "-- COMMAND") != NULL;
+}
+
+bool verb_takes_items(const Verb *verb)
+{
+    return g_str_has_prefix(verb->operand, "STACK ") && !verb_takes_command(verb);
 }
 
 bool verb_is_group(const char *word)

@@ -20,6 +20,8 @@ typedef struct {
     /* For a verb that runs a command. These are not among `operands`. */
     const char *service;
     char *const *command; /* ends with NULL */
+
+    char *const *items; /* of a verb that takes some. They are not among `operands` either. */
 } Invocation;
 
 struct Verb {
@@ -40,6 +42,9 @@ bool verb_takes_several(const Verb *verb);
 /* Whether it takes a stack, a service, and after "--" a command. */
 bool verb_takes_command(const Verb *verb);
 
+/* Whether it takes a stack and then items of it, such as SERVICE=N. */
+bool verb_takes_items(const Verb *verb);
+
 /* Whether `word` is the first of a verb's two, as "cluster" is. */
 bool verb_is_group(const char *word);
 
@@ -58,6 +63,10 @@ ExitStatus verb_history(const Invocation *invocation);
 ExitStatus verb_rollback(const Invocation *invocation);
 ExitStatus verb_restart(const Invocation *invocation);
 ExitStatus verb_reauth(const Invocation *invocation);
+ExitStatus verb_scale(const Invocation *invocation);
+ExitStatus verb_rebalance(const Invocation *invocation);
+ExitStatus verb_retire(const Invocation *invocation);
+ExitStatus verb_promote(const Invocation *invocation);
 ExitStatus verb_export(const Invocation *invocation);
 ExitStatus verb_unlock(const Invocation *invocation);
 ExitStatus verb_render(const Invocation *invocation);
@@ -66,6 +75,8 @@ ExitStatus verb_serve(const Invocation *invocation);
 
 ExitStatus verb_cluster_plan(const Invocation *invocation);
 ExitStatus verb_cluster_apply(const Invocation *invocation);
+ExitStatus verb_cluster_drain(const Invocation *invocation);
+ExitStatus verb_cluster_activate(const Invocation *invocation);
 ExitStatus verb_cluster_token(const Invocation *invocation);
 ExitStatus verb_cluster_certs(const Invocation *invocation);
 

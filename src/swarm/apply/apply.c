@@ -2,6 +2,8 @@
 
 #include "swarm/spec/service.h"
 
+#include <inttypes.h>
+
 enum { PARALLEL_STEPS = 32, NAMES_LISTED = 8 };
 
 static void job_free(void *data)
@@ -123,6 +125,19 @@ static void report_undone(const ApplyRun *run, const json_t *failed)
                     "%s; running the command again takes up the rest", undone);
 }
 
+/* Going back by itself, Swarm would stop tasks on the full nodes, and keep the ones that fail. */
+static void report_surplus(const ApplyRun *run)
+{
+    EACH (const Change, change, run->plan->changes)
+        if (change->interim && json_object_get(run->written, change->name) == change->interim)
+            diagnose_as(run->failures, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_INCOMPLETE), NOWHERE,
+                        change->name,
+                        "it keeps %" PRId64 " replicas, so that no task that works is stopped; "
+                        "once all run, scale it back to %" PRId64,
+                        service_task_count(change->interim, NULL),
+                        service_task_count(change->spec, NULL));
+}
+
 void run_add_jobs(ApplyRun *run, const GPtrArray *steps)
 {
     EACH (const Step, step, steps) {
@@ -182,7 +197,10 @@ bool apply_plan(Engine *engine, const Plan *plan, const ApplyOptions *options,
     watch_free(watch);
     if (failures->errors)
         put_back(&run);
-    report_undone(&run, failed);
+    if (plan->options.touch == TOUCH_REBALANCE)
+        report_surplus(&run);
+    else
+        report_undone(&run, failed);
     run_clear(&run);
     return !failures->errors;
 }

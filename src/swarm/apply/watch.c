@@ -190,7 +190,7 @@ void watch_until(Watch *watch, const StageWait *wait, bool is_last)
     /* Even --detach must not start a service before its migration has completed. */
     g_autoptr(GHashTable) awaited = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const ServiceWait, item, wait->services)
-        if (!watch->run->options->detach || item->need == NEED_COMPLETED) {
+        if (!watch->run->options->detach || item->need == NEED_COMPLETED || item->always) {
             g_hash_table_add(awaited, item->service);
             add_rollout(watch, item->service, item->need);
         }

@@ -20,7 +20,7 @@ typedef enum { TRY_FAILED, TRY_AGAIN, TRY_DONE, TRY_NEEDLESS } Try;
 typedef Try Attempt(ClusterRun *run, Machine *machine, GError **error);
 
 Attempt try_init, try_read_tokens, try_await_join, try_promote, try_update_node, try_update_swarm,
-    try_drain, try_await_drain, try_demote, try_leave, try_remove;
+    try_drain, try_await_drain, try_await_starts, try_demote, try_leave, try_remove;
 
 /* For a batch of Machines, with the run as `data`. Sets the machine's `error` on failure. */
 void join_swarm(void *item, void *data);

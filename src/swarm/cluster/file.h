@@ -10,6 +10,7 @@
  *   nodes.NAME.as_is    the machine is only a way to the swarm, and is never changed
  *   nodes.NAME.id       the node's ID, whatever its engine says now
  *   nodes.NAME.made_by  who has it join, for the roster
+ *   nodes.NAME.starts   if only its availability is set: by service, the tasks that this starts
  */
 #pragma once
 

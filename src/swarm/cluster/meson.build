@@ -1,6 +1,7 @@
 library_sources += files(
   'address.c',
   'apply.c',
+  'availability.c',
   'certs.c',
   'certs_install.c',
   'file.c',

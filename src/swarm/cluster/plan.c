@@ -134,11 +134,17 @@ static int compare_steps(const void *left, const void *right)
            node_is_reachable_manager(b->machine->node);
 }
 
-ClusterPlan *cluster_plan_new(Inventory *inventory)
+ClusterPlan *cluster_plan_new_empty(Inventory *inventory)
 {
     ClusterPlan *plan = g_new(ClusterPlan, 1);
     *plan = (ClusterPlan){inventory, report_machines(inventory->machines),
                           g_ptr_array_new_with_free_func(g_free), diagnostics_new()};
+    return plan;
+}
+
+ClusterPlan *cluster_plan_new(Inventory *inventory)
+{
+    ClusterPlan *plan = cluster_plan_new_empty(inventory);
     bool all_bare = true;
     EACH (const Machine, machine, inventory->machines)
         if (machine->wanted) {
@@ -179,5 +185,6 @@ void cluster_plan_free(ClusterPlan *plan)
     report_free(plan->report);
     g_ptr_array_unref(plan->steps);
     diagnostics_free(plan->problems);
+    json_decref(plan->entry);
     g_free(plan);
 }

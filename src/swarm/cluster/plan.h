@@ -19,7 +19,8 @@ typedef enum {
     CLUSTER_UPDATE_NODE,  /* labels and availability */
     CLUSTER_UPDATE_SWARM, /* the swarm's settings, and the roster */
     CLUSTER_DRAIN,
-    CLUSTER_AWAIT_DRAIN, /* waits until the node's tasks run elsewhere */
+    CLUSTER_AWAIT_DRAIN,  /* waits until the node's tasks run elsewhere */
+    CLUSTER_AWAIT_STARTS, /* waits for the tasks that start since the node is active */
     CLUSTER_DEMOTE,
     CLUSTER_LEAVE,
     CLUSTER_REMOVE,
@@ -35,10 +36,19 @@ typedef struct {
     Report *report;
     GPtrArray *steps; /* in order; none if a problem is an error */
     Diagnostics *problems;
+    json_t *entry; /* what is wanted of the node of cluster_plan_availability() */
 } ClusterPlan;
 
 /* Takes over `inventory`. */
 ClusterPlan *cluster_plan_new(Inventory *inventory);
+
+/*
+ * The same, but it sets one node to "drain" or "active" and waits for the tasks, whatever else the
+ * file says. `name` is the node's in the file, its host name or its ID.
+ */
+ClusterPlan *cluster_plan_availability(Inventory *inventory, const char *name,
+                                       const char *availability);
+
 void cluster_plan_free(ClusterPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClusterPlan, cluster_plan_free)
 

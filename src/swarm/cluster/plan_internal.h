@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "swarm/cluster/plan.h"
 
+ClusterPlan *cluster_plan_new_empty(Inventory *inventory);
 void cluster_add_step(ClusterPlan *plan, ClusterStepType type, Machine *machine);
 
 /* Takes over `change`, and drops it if it does nothing. */

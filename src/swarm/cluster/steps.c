@@ -212,9 +212,11 @@ Try try_await_drain(ClusterRun *run, Machine *machine, GError **error)
     if (!tasks || !read_node(run, machine, error))
         return TRY_FAILED;
     JSON_EACH (task, tasks) {
-        /* The plan has told of those that find no node, and was forced to go on. */
+        /* The plan has told of those that find no node. They may wait for one that stays. */
         bool unplaced = task_is_alive(task) && !task_is_placed(task);
-        if (!task_is_alive(task) || (unplaced && (run->inventory->force || !task_is_wanted(task))))
+        bool may_wait = run->inventory->force ||
+                        (json_at(machine->wanted, "starts") && *json_text(task, "Status.Err"));
+        if (!task_is_alive(task) || (unplaced && (may_wait || !task_is_wanted(task))))
             continue;
         /* A node that dies meanwhile never reports that its tasks have stopped. */
         if (json_text_is(task, "NodeID", object_id(machine->node))) {
@@ -226,6 +228,32 @@ Try try_await_drain(ClusterRun *run, Machine *machine, GError **error)
             return wait_for("another node to run ", inventory_service_name(run->inventory, task),
                             error);
         }
+    }
+    return TRY_DONE;
+}
+
+static bool had_a_node(const Inventory *inventory, const json_t *task)
+{
+    JSON_EACH (old, inventory->tasks)
+        if (json_text_is(old, "ID", object_id(task)))
+            return task_is_placed(old) || !task_is_alive(old);
+    return false;
+}
+
+Try try_await_starts(ClusterRun *run, Machine *machine, GError **error)
+{
+    json_auto_t *tasks = ask(run->manager, "/tasks", error);
+    if (!tasks)
+        return TRY_FAILED;
+    JSON_EACH_MEMBER (service, count, json_at(machine->wanted, "starts")) {
+        json_int_t left = json_integer_value(count);
+        JSON_EACH (task, tasks)
+            left -=
+                g_strv_contains(WORDS("running", "complete"), json_text(task, "Status.State")) &&
+                g_str_equal(inventory_service_name(run->inventory, task), service) &&
+                !had_a_node(run->inventory, task);
+        if (left > 0)
+            return wait_for("a task of ", service, error);
     }
     return TRY_DONE;
 }

@@ -208,6 +208,25 @@ bool census_expects_room(Census *census, const json_t *service)
     return false;
 }
 
+int64_t census_reserve_moves(Census *census, const json_t *service)
+{
+    JSON_EACH_MEMBER (name, other, census->snapshot->objects[KIND_SERVICE])
+        load(census, other);
+    g_autoptr(Demand) demand = demand_new(census->manager, service);
+    guint size = demand->capacity->size;
+    /* All new tasks start before an old one stops, so those that leave free no room. */
+    g_autofree int64_t *staying = g_memdup2(demand->own, size * sizeof *staying);
+    for (int64_t moves = 0;; moves++) {
+        guint to = demand_choose(demand, 0), from = 0;
+        for (guint node_index = 0; node_index < size; node_index++)
+            from = staying[node_index] > staying[from] ? node_index : from;
+        if (to == NO_NODE || staying[from] - demand->own[to] < 2)
+            return moves;
+        staying[from]--;
+        demand_reserve(demand, to, 1);
+    }
+}
+
 json_t *census_node_rejections(Census *census, const json_t *service)
 {
     load(census, service);

@@ -44,5 +44,11 @@ bool census_is_outdated(Census *census, const json_t *service, const json_t *tas
 /* Whether a node that suits the service may soon have more room, as a task ends or is replaced. */
 bool census_expects_room(Census *census, const json_t *service);
 
+/*
+ * The fewest tasks of a replicated service that must go to other nodes for it to be even. The room
+ * for them counts as taken in later calls.
+ */
+int64_t census_reserve_moves(Census *census, const json_t *service);
+
 /* By reason, the host names of the nodes that take no task of the service. */
 json_t *census_node_rejections(Census *census, const json_t *service);

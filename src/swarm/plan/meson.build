@@ -1,4 +1,5 @@
 library_sources += files(
+  'balance.c',
   'built_images.c',
   'checks.c',
   'configs_secrets.c',

@@ -19,6 +19,7 @@ typedef struct {
     const json_t *live;   /* NULL for a creation */
     json_t *spec;         /* what is written, with references by name; NULL for a removal or skip */
     json_t *interim;      /* of a service, a spec that is written just before that; mostly NULL */
+    bool settles;         /* it must be ready with that spec, before `spec` is written */
     GPtrArray *differences;
     unsigned stage;   /* services wait for those of earlier stages that they depend on */
     GPtrArray *notes; /* phrases: what happens to tasks, and why */
@@ -53,6 +54,7 @@ typedef struct {
 typedef struct {
     char *service; /* its name */
     Need need;
+    bool always; /* even by an apply that is detached */
 } ServiceWait;
 
 /* What apply waits for after one stage. */
@@ -60,8 +62,19 @@ typedef struct {
     GPtrArray *services; /* of ServiceWait; no service is in it twice */
 } StageWait;
 
-/* A write to every wanted service, although its spec is as it should be. */
-typedef enum { TOUCH_NONE, TOUCH_RESTART, TOUCH_CREDENTIALS } Touch;
+/* Work on a stack as it runs. It stores no revision. */
+typedef enum {
+    TOUCH_NONE,
+
+    /* These write every wanted service, although its spec is as it should be. */
+    TOUCH_RESTART,
+    TOUCH_CREDENTIALS,
+
+    TOUCH_SCALE,
+    TOUCH_REBALANCE,
+    TOUCH_RETIRE,
+    TOUCH_PROMOTE,
+} Touch;
 
 /* Gives the commit that the files came from. It is asked only by a plan that makes a record. */
 typedef struct {
@@ -77,6 +90,9 @@ typedef struct {
     bool with_registry_auth;
     Touch touch;
     char *const *skip_jobs; /* the keys of services; may be NULL */
+    const char *retired;    /* for TOUCH_RETIRE: the key of a secret */
+    bool pull_first;        /* nodes get the images before anything is written */
+    int64_t canary;         /* if not 0, each update stops after so many tasks: see canary.h */
 
     Owner owner; /* of a project's stack */
     bool move;   /* take the stack from another owner */

@@ -47,10 +47,11 @@ StageWait *planner_wait_after(Planner *planner, unsigned stage)
     return waits->pdata[stage];
 }
 
-void stage_wait_add(StageWait *wait, const char *service, Need need)
+ServiceWait *stage_wait_add(StageWait *wait, const char *service, Need need)
 {
     const ServiceWait added = {g_strdup(service), need};
     g_ptr_array_add(wait->services, g_memdup2(&added, sizeof added));
+    return wait->services->pdata[wait->services->len - 1];
 }
 
 Change *planner_add(Planner *planner, Kind kind, Action action, const Wanted *wanted,

@@ -35,7 +35,7 @@ Change *planner_find(const Planner *planner, Kind kind, const char *name);
 
 /* Adds empty waits up to `stage`, if the plan has fewer. */
 StageWait *planner_wait_after(Planner *planner, unsigned stage);
-void stage_wait_add(StageWait *wait, const char *service, Need need);
+ServiceWait *stage_wait_add(StageWait *wait, const char *service, Need need);
 
 G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
 
@@ -142,6 +142,9 @@ void plan_force_update(json_t *spec);
 
 /* services.c: warns of volumes that nodes will keep as they are. */
 void plan_check_volumes(Planner *planner, const Change *change);
+
+/* balance.c: makes a service's update carry out its Wanted.moves. */
+void plan_moves(Change *change);
 
 /* restarts.c: prepares a service's change for the task counts that the rehearsal adds. */
 void plan_restarts(const Planner *planner, Change *change);

@@ -103,7 +103,8 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
     Touch touch = planner->plan->options.touch;
     /* The service may have the new spec already, from a run before the skip. */
     bool reruns = effect < EFFECT_TASK && plan_ends_skip(planner, wanted);
-    if (!differences->len && !stranded && !resumes && !touch && !reruns)
+    bool touches = touch == TOUCH_RESTART || touch == TOUCH_CREDENTIALS || wanted->moves;
+    if (!differences->len && !stranded && !resumes && !touches && !reruns)
         return NULL;
 
     json_t *spec = spec_patch(KIND_SERVICE, found, target, differences);
@@ -133,6 +134,12 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
         change_note(change, "differs from the spec that was skipped");
     if (touch == TOUCH_CREDENTIALS)
         change_note(change, "gets your registry credentials");
+    if (wanted->moves)
+        plan_moves(change);
+    if (touch == TOUCH_SCALE)
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), wanted, "",
+                        "its file is not changed, so the next apply sets the replicas back, unless "
+                        "the file has the same number or ignores deploy.replicas");
     if (resumes)
         change_note(change, "resumes its paused rollout");
     else if (rollout_is_paused(planner->snapshot, live) && effect < EFFECT_TASK && !stranded &&

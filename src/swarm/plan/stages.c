@@ -6,14 +6,14 @@ typedef struct {
     json_t *stages; /* by service name; null while its dependencies are being looked at */
 } Staging;
 
-static void add_wait(StageWait *wait, const char *name, Need need)
+static ServiceWait *add_wait(StageWait *wait, const char *name, Need need)
 {
     EACH (ServiceWait, known, wait->services)
         if (g_str_equal(known->service, name)) {
             known->need = MAX(known->need, need);
-            return;
+            return known;
         }
-    stage_wait_add(wait, name, need);
+    return stage_wait_add(wait, name, need);
 }
 
 /* A service that does not change passes on the waits of those behind it. */
@@ -60,6 +60,8 @@ static unsigned stage_of(const Staging *staging, const Wanted *wanted)
     g_autofree char *names = json_join(awaited, ", ");
     if (change && *names)
         change_note(change, "after %s", names);
+    if (change && change->settles)
+        add_wait(planner_wait_after(planner, stage++), change->name, NEED_STARTED)->always = true;
     if (change)
         change->stage = stage;
     json_object_set_new(staging->stages, wanted_name(wanted), json_integer(stage));

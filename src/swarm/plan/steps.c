@@ -283,7 +283,7 @@ static void add_service(const Order *order, Change *change, GHashTable *visited)
     if (change->interim) {
         ready = add_write(order, STEP_UPDATE, change, ready);
         json_replace(&ready->spec, json_incref(change->interim));
-        ready->stage = change->stage;
+        ready->stage = change->stage - change->settles;
     }
     Step *step = add_write(order, change->action == ACTION_UPDATE ? STEP_UPDATE : STEP_CREATE,
                            change, ready);

@@ -91,6 +91,17 @@ static void keep_only(Desired *desired, Kind kind, const json_t *names)
     }
 }
 
+void desired_keep(Desired *desired, const json_t *services)
+{
+    for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
+        json_auto_t *used = json_object();
+        JSON_EACH_MEMBER (name, spec, services)
+            service_note_uses(spec, kind, used);
+        keep_only(desired, kind, used);
+    }
+    keep_only(desired, KIND_SERVICE, services);
+}
+
 bool desired_restrict(Desired *desired, char *const *keys, GError **error)
 {
     if (!keys || !*keys)
@@ -110,13 +121,7 @@ bool desired_restrict(Desired *desired, char *const *keys, GError **error)
         g_autofree char *hint = guess_hint(&guess);
         return fail(error, ERROR_INVALID, "the stack has no active service \"%s\"%s", *keys, hint);
     }
-    for (Kind kind = 0; kind < KIND_SERVICE; kind++) {
-        json_auto_t *used = json_object();
-        JSON_EACH_MEMBER (name, spec, services)
-            service_note_uses(spec, kind, used);
-        keep_only(desired, kind, used);
-    }
-    keep_only(desired, KIND_SERVICE, services);
+    desired_keep(desired, services);
     return true;
 }
 

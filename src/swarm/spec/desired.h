@@ -48,6 +48,7 @@ typedef struct {
     bool exact;                  /* the spec is one that ran: its image and platforms are final */
     const struct Recipe *recipe; /* if its image is built from source: see build/recipe.h */
     json_t *docker_cli_spec;     /* the spec that Docker would misread the file as; mostly NULL */
+    int64_t moves;               /* how many of its tasks are to go to emptier nodes */
 } Wanted;
 
 typedef struct {
@@ -80,6 +81,9 @@ const char *wanted_name(const Wanted *wanted);
 
 /* Keeps the services with these keys and what they use; the rest is unmanaged. No keys keep all. */
 bool desired_restrict(Desired *desired, char *const *keys, GError **error);
+
+/* The same for an object with the specs of those services, by name. An empty one keeps none. */
+void desired_keep(Desired *desired, const json_t *services);
 
 /* The difference_key() of each field of `spec` that holds what is confidential. */
 json_t *desired_concealed_keys(const Desired *desired, const json_t *spec);

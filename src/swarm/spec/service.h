@@ -14,6 +14,7 @@
 #define PATH_PLATFORMS "TaskTemplate.Placement.Platforms"
 #define PATH_FORCE_UPDATE "TaskTemplate.ForceUpdate"
 #define PATH_PORTS "EndpointSpec.Ports"
+#define PATH_REPLICAS "Mode.Replicated.Replicas"
 
 #define DEFAULT_RESTART_DELAY (5 * SECOND)
 

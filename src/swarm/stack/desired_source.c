@@ -16,17 +16,32 @@ static bool keep_with_credentials(const StackGroup *group, Desired *desired, GEr
                         "first");
 }
 
+static bool desire_touched(const StackGroup *group, Desired *desired, GError **error)
+{
+    switch (group->options.plan.touch) {
+    case TOUCH_CREDENTIALS:
+        return keep_with_credentials(group, desired, error);
+    case TOUCH_SCALE:
+        return desire_scaled(desired, group->options.replicas, error);
+    case TOUCH_REBALANCE:
+        desire_balanced(desired, group->cluster, group->warnings);
+        return true;
+    default:
+        return true;
+    }
+}
+
 static Desired *desire_as_is(const StackGroup *group, const char *stack, const Snapshot *snapshot,
                              GError **error)
 {
     const StackOptions *options = &group->options;
-    bool with_jobs = options->only && options->plan.touch == TOUCH_RESTART;
+    bool with_jobs = options->replicas || (options->only && options->plan.touch == TOUCH_RESTART);
     g_autoptr(Desired) desired = restore_as_is(snapshot, stack, with_jobs);
     bool exists =
         desired->objects[KIND_SERVICE]->len || !json_is_blank(desired->unmanaged[KIND_SERVICE]);
-    if (!(exists || stack_fail_unknown(stack, error)) ||
-        !desired_restrict(desired, options->only, error) ||
-        (options->plan.touch == TOUCH_CREDENTIALS && !keep_with_credentials(group, desired, error)))
+    /* A project's stack may hold only what others use. */
+    if (!(exists || options->whole || stack_fail_unknown(stack, error)) ||
+        !desired_restrict(desired, options->only, error) || !desire_touched(group, desired, error))
         return NULL;
     return g_steal_pointer(&desired);
 }

@@ -23,8 +23,9 @@ typedef struct {
     BuildOptions build;
 
     Goal goal;
-    Restore restore;   /* for GOAL_HISTORY */
-    char *const *only; /* for GOAL_AS_IS: the keys of services; NULL for all */
+    Restore restore;        /* for GOAL_HISTORY */
+    char *const *only;      /* for GOAL_AS_IS: the keys of services; NULL for all */
+    const json_t *replicas; /* for TOUCH_SCALE: a number by each service's key */
 
     /* For a project: all stacks that it lists, as in base/order.h. Otherwise NULL. */
     const json_t *order;

@@ -8,6 +8,7 @@ library_sources += files(
   'inspect.c',
   'lock.c',
   'locks.c',
+  'maintenance.c',
   'one_off.c',
   'one_off_clear.c',
   'one_off_spec.c',

@@ -40,6 +40,12 @@ static bool needs_content(const json_t *config, const void *data)
            json_object_get(read->configs, object_label(config, LABEL_VERSION_OF));
 }
 
+/* A rebalance must know the room that other stacks take before it plans. */
+static bool reads_all_tasks(const StackGroup *group)
+{
+    return group->options.order || group->options.plan.touch == TOUCH_REBALANCE;
+}
+
 /* With `fingerprinting`, those of the wanted secrets are started too. */
 static Snapshot *read_lists(StackGroup *group, Fingerprinting **fingerprinting, GError **error)
 {
@@ -49,7 +55,7 @@ static Snapshot *read_lists(StackGroup *group, Fingerprinting **fingerprinting, 
             json_object_set(configs, wanted_name(config), json_true());
 
     GroupRead read = {group, configs};
-    const Stack *alone = group->options.order ? NULL : group->stacks->pdata[0];
+    const Stack *alone = reads_all_tasks(group) ? NULL : group->stacks->pdata[0];
     const Reading reading = {READ_ALL, alone ? alone->desired->stack : NULL,
                              .on_secrets = fingerprinting ? on_secrets : NULL, .data = &read,
                              .needs_content = needs_content};
@@ -65,7 +71,7 @@ void group_set_cluster(StackGroup *group, Snapshot *cluster)
     snapshot_free(group->cluster);
     group->cluster = cluster;
     const Stack *first = each_item(group->stacks, 0);
-    json_replace(&group->tasks, group->options.order
+    json_replace(&group->tasks, reads_all_tasks(group)
                                     ? snapshot_tasks_by_stack(cluster)
                                     : json_pack("{sO}", first->desired->stack, cluster->tasks));
     EACH (Stack, stack, group->stacks)
