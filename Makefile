@@ -32,7 +32,7 @@ BENCH = PYTHONPATH=tests $(PYTHON) -B -m bench
 .PHONY: thorough docker20 docker26 walk fuzz opentofu reference snapshots differential corpus corpus-run
 .PHONY: lint format clean
 .PHONY: bench bench-cluster bench-exec bench-growth bench-provider bench-rehearsal bench-render
-.PHONY: bench-build bench-run bench-serve
+.PHONY: bench-build bench-pull bench-run bench-serve
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -176,6 +176,9 @@ bench-exec: deps all lab pytest
 bench-growth: deps all pytest
 	@scripts/install-packages valgrind
 	@BERTH=$(abspath $(BUILD))/berth $(BENCH).growth
+
+bench-pull: deps all lab pytest
+	@$(ON_PROGRAM) $(BENCH).pull
 
 bench-rehearsal: deps $(BUILD)/build.ninja
 	@ninja -C $(BUILD) tests/drivers/bench_rehearsal

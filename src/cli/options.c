@@ -30,6 +30,7 @@ const Option option_table[] = {
     {OPTIONS_BUILDING, 0, "emulate", FLAG, AT(emulate), NULL, "build on another CPU where no node of the right one can"},
     {OPTIONS_BUILDING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
+    {OPTIONS_PLANNING | OPTIONS_ROLLBACK, 0, "pull-first", FLAG, AT(pull_first), NULL, "have the nodes pull the images before any task stops"},
     {OPTIONS_PLANNING, 0, "diff", FLAG, AT(diff), NULL, "show the changed lines of configs; never a secret's"},
     {OPTIONS_REVIEW | OPTIONS_TASK, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},

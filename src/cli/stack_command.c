@@ -22,6 +22,7 @@ StackCommand stack_command_new(const Invocation *invocation)
                          .with_registry_auth = options->with_registry_auth,
                          .skip_jobs = options->skip_jobs,
                          .move = options->move,
+                         .pull_first = options->pull_first,
                          .author = author},
         .options.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
         .options.build = {options->rebuild, options->emulate,

@@ -85,6 +85,9 @@ static void open_project(StackCommand *command)
     command->options.order = project->order;
     command->options.whole = project_is_whole(project);
     command->options.plan.owner = project->owner;
+    /* Not for a rollback, which a node that is out of reach must not hold up. */
+    if (command->invocation->verb->groups & OPTIONS_PLANNING)
+        command->options.plan.pull_first |= project_pulls_first(project);
     command->options.plan.run = command->run = g_uuid_string_random();
     progress_name_stacks(command->progress);
 }

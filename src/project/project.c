@@ -225,6 +225,11 @@ bool project_is_whole(const Project *project)
     return !project->input.stacks || !*project->input.stacks;
 }
 
+bool project_pulls_first(const Project *project)
+{
+    return json_flag(project->model, "pull_first");
+}
+
 GPtrArray *project_chosen(const Project *project)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);

@@ -57,5 +57,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 /* Whether the user chose no stack, and so all. */
 bool project_is_whole(const Project *project);
 
+/* For PlanOptions.pull_first. */
+bool project_pulls_first(const Project *project);
+
 /* The chosen ProjectStacks, each after those before it. */
 GPtrArray *project_chosen(const Project *project);

@@ -39,6 +39,7 @@ Builds *builds_new(Engine *manager, const DockerSettings *settings, ImageFinder 
         manager ? node_engines_new(manager, settings, options->cluster_file) : NULL,
         .generations = json_object(),
         .published = json_object(),
+        .pulled = json_object(),
         .done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                       (GDestroyNotify)g_ptr_array_unref),
         .images = g_ptr_array_new_with_free_func(built_image_free),
@@ -62,6 +63,7 @@ void builds_free(Builds *builds)
     g_hash_table_unref(builds->problems);
     json_decref(builds->generations);
     json_decref(builds->published);
+    json_decref(builds->pulled);
     json_decref(builds->held);
     json_decref(builds->records);
     node_engines_free(builds->engines);

@@ -43,5 +43,11 @@ bool builds_are_pending(const Builds *builds);
 /* No tag of the user's is moved unless all builds succeed. */
 bool builds_carry_out(Builds *builds, const Cancel *cancel, Diagnostics *failures);
 
+/* What plans with `pull_first` need on the nodes, and builds_pull() has not seen to yet. */
+json_t *builds_find_pulls(const Builds *builds, const GPtrArray *plans);
+
+/* On all nodes at once. `timeout` is for each pull, or 0. The manager must have no HttpTick. */
+bool builds_pull(Builds *builds, const json_t *pulls, int64_t timeout, Diagnostics *failures);
+
 /* Removes the copies that an applied plan says it would. A failure is only a warning. */
 void builds_clean_up(Builds *builds, const Plan *plan, Diagnostics *warnings);

@@ -50,6 +50,7 @@ struct Builds {
     /* These last from one survey to the next. */
     json_t *generations; /* by stem, those that were chosen for forced builds */
     json_t *published;   /* by reference, the platforms of each index that has been written */
+    json_t *pulled;      /* by node ID, the images that it is known to have, as keys */
     GHashTable *done;    /* by stack, the ImageChanges that have been carried out */
 
     /* Of the last survey. */

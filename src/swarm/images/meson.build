@@ -4,6 +4,7 @@ library_sources += files(
   'changes.c',
   'naming.c',
   'nodes.c',
+  'pulls.c',
   'survey.c',
   'work.c',
 )

@@ -15,6 +15,7 @@ library_sources += files(
   'passes.c',
   'plan.c',
   'planner.c',
+  'pulls.c',
   'removals.c',
   'report.c',
   'restarts.c',

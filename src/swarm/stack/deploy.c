@@ -1,4 +1,4 @@
-/* Up to the first write: plan, approve, build, lock, and see that the plans still hold. */
+/* Up to the first write: plan, approve, build, pull, lock, and see that the plans still hold. */
 #include "swarm/stack/deploy_internal.h"
 
 /* Replaces `*plans`, unless the cluster cannot be read. */
@@ -45,6 +45,16 @@ static bool build(const Deploy *deploy)
     return builds_carry_out(deploy->group->builds, deploy->options->cancel, deploy->problems);
 }
 
+/* Pulls need no lock either. */
+static bool pull(const Deploy *deploy, const GPtrArray *plans)
+{
+    json_auto_t *pulls = builds_find_pulls(deploy->group->builds, plans);
+    if (json_is_blank(pulls))
+        return true;
+    group_unlock(deploy->group);
+    return builds_pull(deploy->group->builds, pulls, deploy->options->timeout, deploy->problems);
+}
+
 /* Plans that are refused set no error. */
 static DeployResult run(const Deploy *deploy, GPtrArray **plans, GError **error)
 {
@@ -55,7 +65,8 @@ static DeployResult run(const Deploy *deploy, GPtrArray **plans, GError **error)
     for (bool more = true; more;) {
         if (!build(deploy))
             return DEPLOY_FAILED;
-        if (!group_lock(deploy->group, *plans, deploy->options->lock_timeout, &more, error) ||
+        if (!pull(deploy, *plans) ||
+            !group_lock(deploy->group, *plans, deploy->options->lock_timeout, &more, error) ||
             (more && !check_under_locks(deploy, plans, error)))
             return DEPLOY_REFUSED;
     }

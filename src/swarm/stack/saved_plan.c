@@ -111,6 +111,7 @@ bool saved_plan_write(const char *path, const PlanSource *source, const json_t *
     json_put(saved, "options.rebuild",
              options->build.rebuild ? json_from_strv(options->build.rebuild) : NULL);
     json_put(saved, "options.emulate", options->build.emulate ? json_true() : NULL);
+    json_put(saved, "options.pull_first", options->plan.pull_first ? json_true() : NULL);
     json_put(saved, "options.skip_jobs", json_from_strv(options->plan.skip_jobs));
     JSON_EACH (node, first->snapshot->nodes)
         json_array_append(json_at(saved, "nodes"), json_at(node, "ID"));
@@ -233,6 +234,7 @@ void saved_plan_configure(const SavedPlan *saved, StackOptions *options)
     options->plan.skip_jobs = saved->skip_jobs;
     options->build.rebuild = saved->rebuild;
     options->build.emulate |= json_flag(stored, "emulate");
+    options->plan.pull_first |= json_flag(stored, "pull_first");
     options->resolve_image = resolve_image_parse(json_text(stored, "resolve_image"));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "swarm/manager/forecast.h"
+#include "swarm/plan/pulls.h"
 #include "swarm/plan/rehearsal/allocation.h"
 #include "swarm/plan/rehearsal/placement.h"
 #include "swarm/plan/restarts.h"
@@ -191,6 +192,8 @@ static void count_tasks(const Rehearsal *rehearsal, Change *change)
     g_autoptr(GArray) old = manager_task_changes(rehearsal->manager, old_id);
     g_autoptr(GArray) new = manager_task_changes(rehearsal->manager, id);
     restarts_describe(change, old, new);
+    if (rehearsal->plan->options.pull_first)
+        pulls_describe(rehearsal->plan, change);
 }
 
 /* Later plans take this one as applied, so that they do not repeat its errors. */
