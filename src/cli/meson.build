@@ -39,6 +39,7 @@ cli_sources = files(
   'verbs/rebalance.c',
   'verbs/render.c',
   'verbs/restart.c',
+  'verbs/retire.c',
   'verbs/rollback.c',
   'verbs/run.c',
   'verbs/scale.c',

@@ -41,6 +41,8 @@ const Verb verbs[] = {
      "Set the replicas of services, until the next apply", "shop web=5 worker=2"},
     {"rebalance", verb_rebalance, ON_STACK | OPTIONS_WRITING | OPTIONS_ONLY, "[STACK]...",
      "Even out each service's tasks over the nodes, with the fewest moves", "--only web shop"},
+    {"retire", verb_retire, ON_STACK | OPTIONS_WRITING, "STACK SECRET",
+     "Remove the old versions of a secret now, although revisions need them", "shop db_password"},
     {"export", verb_export, ON_STACK, "STACK",
      "Print a running stack as a stack file", "shop > stack.yml"},
     {"snapshot", verb_snapshot, ON_SWARM | OPTIONS_SNAPSHOT, "",

@@ -19,6 +19,7 @@ library_sources += files(
   'removals.c',
   'report.c',
   'restarts.c',
+  'retirement.c',
   'services.c',
   'skips.c',
   'stages.c',

@@ -10,6 +10,7 @@ Plan *plan_new(const Desired *desired, Snapshot *snapshot, const PlanOptions *op
     plan_services(&planner);
     plan_explain_takeover(&planner);
     plan_removals(&planner);
+    plan_retirement(&planner);
     plan_keep_images(&planner);
     plan_check_owner(&planner);
     plan_check_externals(&planner);

@@ -58,6 +58,7 @@ void plan_configs_or_secrets(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
 void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
+void plan_retirement(Planner *planner);
 void plan_keep_images(Planner *planner);
 void plan_check_owner(Planner *planner);
 void plan_check_externals(Planner *planner);

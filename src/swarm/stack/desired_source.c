@@ -26,6 +26,9 @@ static bool desire_touched(const StackGroup *group, Desired *desired, GError **e
     case TOUCH_REBALANCE:
         desire_balanced(desired, group->cluster, group->warnings);
         return true;
+    case TOUCH_RETIRE:
+        desired_keep(desired, NULL);
+        return true;
     default:
         return true;
     }
@@ -40,7 +43,7 @@ static Desired *desire_as_is(const StackGroup *group, const char *stack, const S
     bool exists =
         desired->objects[KIND_SERVICE]->len || !json_is_blank(desired->unmanaged[KIND_SERVICE]);
     /* A project's stack may hold only what others use. */
-    if (!(exists || options->whole || stack_fail_unknown(stack, error)) ||
+    if (!(exists || options->whole || options->plan.retired || stack_fail_unknown(stack, error)) ||
         !desired_restrict(desired, options->only, error) || !desire_touched(group, desired, error))
         return NULL;
     return g_steal_pointer(&desired);

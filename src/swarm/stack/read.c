@@ -24,7 +24,7 @@ static void on_secrets(const Snapshot *cluster, void *data)
 /*
  * A config that the files name may be external, or shared with another stack. Which of those a
  * rollback needs is only known once its record has been read, and which stacks a project no longer
- * lists, once all configs have.
+ * lists, once all configs have. A secret that is retired may be in any stack's records.
  */
 static bool needs_content(const json_t *config, const void *data)
 {
@@ -35,7 +35,8 @@ static bool needs_content(const json_t *config, const void *data)
     if (member && !member->unlisted)
         return true;
     if (object_is_bookkeeping(config))
-        return options->whole && (options->plan.prune || options->plan.destroy);
+        return options->plan.retired ||
+               (options->whole && (options->plan.prune || options->plan.destroy));
     return options->goal == GOAL_HISTORY || json_object_get(read->configs, object_name(config)) ||
            json_object_get(read->configs, object_label(config, LABEL_VERSION_OF));
 }
