@@ -35,6 +35,7 @@ cli_sources = files(
   'verbs/init.c',
   'verbs/logs.c',
   'verbs/plan.c',
+  'verbs/promote.c',
   'verbs/reauth.c',
   'verbs/rebalance.c',
   'verbs/render.c',

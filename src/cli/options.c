@@ -31,6 +31,7 @@ const Option option_table[] = {
     {OPTIONS_BUILDING, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
     {OPTIONS_PLANNING | OPTIONS_ROLLBACK, 0, "pull-first", FLAG, AT(pull_first), NULL, "have the nodes pull the images before any task stops"},
+    {OPTIONS_PLANNING, 0, "canary", COUNT, AT(canary), "TASKS", "update so many of each service, and wait for berth promote"},
     {OPTIONS_PLANNING, 0, "diff", FLAG, AT(diff), NULL, "show the changed lines of configs; never a secret's"},
     {OPTIONS_REVIEW | OPTIONS_TASK, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
@@ -135,6 +136,7 @@ static const char *const conflicts[][2] = {
     {"project", "compose-file"}, {"env", "compose-file"},
     {"tag", "ref"}, {"check", "watch"}, {"out", "no-decrypt"}, {"format", "json"},
     {"all", "slot"}, {"until", "follow"}, {"until", "tail"}, {"failed", "follow"},
+    {"canary", "prune"}, {"plan", "canary"},
 };
 /* clang-format on */
 
@@ -243,6 +245,8 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
         if (is_given(options, conflicts[i][0]) && is_given(options, conflicts[i][1]))
             return fail(error, ERROR_INVALID, "--%s and --%s do not go together", conflicts[i][0],
                         conflicts[i][1]);
+    if (options->canary && !g_ascii_strtoll(options->canary, NULL, 10))
+        return fail(error, ERROR_INVALID, "--canary takes 1 or more tasks");
     options->json |= g_strcmp0(options->format, "json") == 0;
     return true;
 }

@@ -1,6 +1,7 @@
 /* The command line's side of a deploy: it shows the plans, asks, and says how each ended. */
 #include "cli/stack_command.h"
 
+#include "swarm/plan/canary.h"
 #include "swarm/stack/deploy.h"
 
 #define DEFAULT_TIMEOUT (5 * MINUTE)
@@ -53,6 +54,8 @@ static void print_success(const Invocation *invocation, const Plan *plan, const 
     bool waited = !invocation->options->detach && plan_watches_services(plan);
     if (invocation->options->json || !(plan_has_changes(plan) || waited || plan->claims))
         return;
+    if (plan->options.canary && plan_leaves_canary(plan))
+        success = "has its canary running; go on with berth promote, or back with berth rollback";
     console_print(&invocation->out, STYLE_GREEN, "%s %s.", plan->desired->stack,
                   plan->options.destroy                ? "is removed"
                   : !plan_has_changes(plan) && !waited ? "now belongs to the project"

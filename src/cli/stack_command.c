@@ -23,6 +23,7 @@ StackCommand stack_command_new(const Invocation *invocation)
                          .skip_jobs = options->skip_jobs,
                          .move = options->move,
                          .pull_first = options->pull_first,
+                         .canary = g_ascii_strtoll(options->canary ?: "0", NULL, 10),
                          .author = author},
         .options.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
         .options.build = {options->rebuild, options->emulate,

@@ -68,7 +68,8 @@ static json_t *services_table(const char *title, const json_t *services)
         g_autofree char *updated = age_of(service, "updated");
         g_autofree char *why = g_strjoin(": ", state, json_text(service, "summary"), NULL);
         table_add(rows, json_text(service, "name"), json_text(service, "mode"), ready, restarts,
-                  age, updated, tagged, is_ready(service) ? state : why);
+                  age, updated, tagged,
+                  is_ready(service) && !json_flag(service, "canary") ? state : why);
     }
     return rows;
 }
@@ -143,17 +144,19 @@ static void print_stacks(const Console *console, const json_t *stacks)
 
 void status_print_swarm(const Console *console, const json_t *status)
 {
-    json_auto_t *not_ready = json_array();
+    json_auto_t *not_ready = json_array(), *canaries = json_array();
     JSON_EACH (stack, json_at(status, "stacks"))
         JSON_EACH (service, json_at(stack, "services"))
-            if (!is_ready(service))
-                json_array_append(not_ready, service);
+            if (!is_ready(service) || json_flag(service, "canary"))
+                json_array_append(is_ready(service) ? canaries : not_ready, service);
+    json_auto_t *waiting = services_table("SERVICE TO PROMOTE", canaries);
     json_auto_t *in_stacks = services_table("SERVICE NOT READY", not_ready);
     json_auto_t *alone = services_table("SERVICE OF NO STACK", json_at(status, "services"));
 
     status_print_verdict(console, status);
     print_stacks(console, json_at(status, "stacks"));
     print_section(console, in_stacks);
+    print_section(console, waiting);
     print_section(console, alone);
     print_nodes(console, status);
 }

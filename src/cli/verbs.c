@@ -31,6 +31,8 @@ const Verb verbs[] = {
      "Run a command once, with a service's image and settings; or run a job", "shop web -- ./manage.py migrate"},
     {"history", verb_history, ON_STACK | OPTIONS_HISTORY, "[STACK]...",
      "List the revisions of a stack or a project, or show one", "--show 3 shop"},
+    {"promote", verb_promote, WRITING | OPTIONS_REVIEW | OPTIONS_ONLY, "[STACK]...",
+     "Finish the updates that apply --canary has stopped", "--yes shop"},
     {"rollback", verb_rollback, WRITING | OPTIONS_NODES | OPTIONS_REVIEW | OPTIONS_ROLLBACK, "[STACK]...",
      "Take a whole stack back to how it was", "--to 3 shop"},
     {"restart", verb_restart, WRITING | OPTIONS_REVIEW | OPTIONS_ONLY, "STACK",

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "compose/print.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
 
@@ -159,8 +160,9 @@ json_t *compose_from_live(const Snapshot *snapshot, const char *stack, const jso
     json_auto_t *names = json_sorted_keys(snapshot->objects[KIND_SERVICE]);
     JSON_EACH (name, names) {
         const json_t *live = snapshot_find(snapshot, KIND_SERVICE, json_string_value(name));
+        json_auto_t *spec = canary_removed(json_at(live, "Spec"));
         if (object_in_stack(live, stack))
-            add_service(&exporter, json_at(live, "Spec"), warnings);
+            add_service(&exporter, spec, warnings);
     }
     add_unused_files(&exporter, KIND_SECRET);
     add_unused_files(&exporter, KIND_CONFIG);

@@ -5,6 +5,7 @@
 #include "swarm/manager/orchestrator/updater.h"
 #include "swarm/manager/scheduler/scheduler.h"
 #include "swarm/manager/task_store.h"
+#include "swarm/spec/canary_spec.h"
 
 struct Census {
     const Snapshot *snapshot;
@@ -180,7 +181,8 @@ bool census_is_outdated(Census *census, const json_t *service, const json_t *tas
 static bool gives_up_room(Census *census, const json_t *service)
 {
     g_auto(CensusCounts) counts = census_count(census, service);
-    bool updates = updater_in_progress(service) && counts.outdated && !counts.unplaced;
+    bool updates = updater_in_progress(service) && !counts.unplaced &&
+                   counts.outdated > canary_kept(json_at(service, "Spec"));
     EACH (const Task, task, tasks_of(census->manager, object_id(service)))
         if (is_on_a_node(census->manager, task) &&
             (updates || !task_is_live(task) || service_is_job(json_at(service, "Spec"))))

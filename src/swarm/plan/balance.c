@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "swarm/plan/planner.h"
 #include "swarm/plan/rollout/rollout.h"
+#include "swarm/spec/canary_spec.h"
 
 #include <inttypes.h>
 
@@ -10,6 +11,8 @@
 static char *find_obstacle(Census *census, const json_t *service)
 {
     const json_t *spec = json_at(service, "Spec");
+    if (spec_is_canary(spec))
+        return g_strdup("a canary is waiting");
     JSON_EACH (mount, json_at(spec, PATH_MOUNTS))
         if (mount_is_local_volume(mount))
             return g_strdup_printf("its local volume %s would not move with them",

@@ -66,7 +66,7 @@ static bool has_had_local_images(const History *history)
 void plan_keep_images(Planner *planner)
 {
     Plan *plan = planner->plan;
-    if (!plan->changes->len || plan->options.touch || !has_had_local_images(planner->history))
+    if (!plan_stores_record(plan) || !has_had_local_images(planner->history))
         return;
     json_auto_t *kept = local_images_of(planner);
     /* Swarm may still roll a service back by itself. */

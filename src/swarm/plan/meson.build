@@ -1,6 +1,7 @@
 library_sources += files(
   'balance.c',
   'built_images.c',
+  'canary.c',
   'checks.c',
   'configs_secrets.c',
   'credentials.c',

@@ -144,6 +144,18 @@ void plan_force_update(json_t *spec);
 /* services.c: warns of volumes that nodes will keep as they are. */
 void plan_check_volumes(Planner *planner, const Change *change);
 
+/*
+ * canary.c: begins, widens or ends the canary of `live`. `change` was planned as if it had none,
+ * and may be NULL. Returns the change to make.
+ */
+Change *plan_canary(Planner *planner, const Wanted *wanted, const json_t *live, Change *change);
+
+/*
+ * canary.c: whether the changes so far make a revision. A promotion, like a Touch, does not, as it
+ * would hide the one to roll back to.
+ */
+bool plan_stores_record(const Plan *plan);
+
 /* balance.c: makes a service's update carry out its Wanted.moves. */
 void plan_moves(Change *change);
 

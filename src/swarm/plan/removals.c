@@ -142,7 +142,7 @@ void plan_removals(Planner *planner)
     remove_networks(planner);
     for (Kind kind = KIND_SECRET; kind <= KIND_CONFIG; kind++)
         remove_files(planner, kind, false);
-    if (!planner->plan->changes->len || planner->plan->options.touch)
+    if (!plan_stores_record(planner->plan))
         return;
 
     /* There will be a new record, and what only the oldest one needed can go with it. */

@@ -2,6 +2,7 @@
 #include "swarm/plan/planner.h"
 
 #include "swarm/plan/rollout/rollout.h"
+#include "swarm/spec/canary_spec.h"
 
 static void use_chosen_versions(const Planner *planner, json_t *spec)
 {
@@ -202,11 +203,13 @@ void plan_services(Planner *planner)
             planner_refuse_taken(planner, wanted, live, "remove it, or rename this one");
             continue;
         }
-        json_auto_t *as_if_run = plan_as_if_run(planner, wanted, live);
+        json_auto_t *ordinary = canary_removed_from(live);
+        json_auto_t *as_if_run = plan_as_if_run(planner, wanted, ordinary);
         json_auto_t *target = target_spec(planner, wanted, as_if_run);
         if (plan_skip(planner, wanted, live, target))
             continue;
-        Change *change = plan_service(planner, wanted, live, target);
+        Change *change =
+            plan_canary(planner, wanted, live, plan_service(planner, wanted, ordinary, target));
         if (!wanted->exact)
             plan_check_image(planner, wanted, target);
         if (!change)

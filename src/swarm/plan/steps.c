@@ -150,8 +150,7 @@ static void add_networks(const Order *order, Action action, Step *after)
 static void add_preparations(Order *order)
 {
     const Plan *plan = order->planner->plan;
-    /* A restart stores no revision, which would hide the one to roll back to. */
-    if (!plan->options.destroy && !plan->options.touch)
+    if (!plan->options.destroy && plan_stores_record(plan))
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
     if (plan->revision)

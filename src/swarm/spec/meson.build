@@ -1,5 +1,6 @@
 library_sources += files(
   'built_image.c',
+  'canary_spec.c',
   'canonical.c',
   'constraint.c',
   'describe.c',

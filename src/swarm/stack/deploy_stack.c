@@ -66,6 +66,7 @@ static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
     options.plan.skip_jobs = NULL;
     options.plan.resume = false;
     options.plan.pull_first = false;
+    options.plan.canary = 0;
     options.plan.message = NULL;
     options.plan.commit = (CommitSource){0};
     options.plan.force = true; /* what was there goes back, whether or not it had room */

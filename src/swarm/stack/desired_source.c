@@ -29,6 +29,9 @@ static bool desire_touched(const StackGroup *group, Desired *desired, GError **e
     case TOUCH_RETIRE:
         desired_keep(desired, NULL);
         return true;
+    case TOUCH_PROMOTE:
+        desire_promoted(desired, group->cluster);
+        return true;
     default:
         return true;
     }

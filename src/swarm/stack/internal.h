@@ -67,6 +67,7 @@ const Desired *stack_desire(StackGroup *group, Stack *stack, PlanOptions *option
 /* maintenance.c: these turn a stack as it is into what their Touch wants of it. */
 bool desire_scaled(Desired *desired, const json_t *replicas, GError **error);
 void desire_balanced(Desired *desired, const Snapshot *cluster, Diagnostics *warnings);
+void desire_promoted(Desired *desired, const Snapshot *cluster);
 
 /* locks.c: locks the stack of each plan that has work. `more` says whether any was not locked. */
 bool group_lock(StackGroup *group, const GPtrArray *plans, int64_t timeout, bool *more,

@@ -1,7 +1,8 @@
-/* What is wanted of a running stack, when that is other replicas, or its tasks on other nodes. */
+/* What is wanted of a running stack, for the verbs that look after one. */
 #include "swarm/stack/internal.h"
 
 #include "swarm/plan/balance.h"
+#include "swarm/spec/canary_spec.h"
 
 bool desire_scaled(Desired *desired, const json_t *replicas, GError **error)
 {
@@ -33,4 +34,14 @@ void desire_balanced(Desired *desired, const Snapshot *cluster, Diagnostics *war
             json_object_set(uneven, wanted_name(service), service->spec);
     }
     desired_keep(desired, uneven);
+}
+
+void desire_promoted(Desired *desired, const Snapshot *cluster)
+{
+    json_auto_t *waiting = json_object();
+    EACH (const Wanted, service, desired->objects[KIND_SERVICE])
+        if (spec_is_canary(
+                json_at(snapshot_find(cluster, KIND_SERVICE, wanted_name(service)), "Spec")))
+            json_object_set(waiting, wanted_name(service), service->spec);
+    desired_keep(desired, waiting);
 }

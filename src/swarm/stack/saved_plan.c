@@ -112,6 +112,8 @@ bool saved_plan_write(const char *path, const PlanSource *source, const json_t *
              options->build.rebuild ? json_from_strv(options->build.rebuild) : NULL);
     json_put(saved, "options.emulate", options->build.emulate ? json_true() : NULL);
     json_put(saved, "options.pull_first", options->plan.pull_first ? json_true() : NULL);
+    json_put(saved, "options.canary",
+             options->plan.canary ? json_integer(options->plan.canary) : NULL);
     json_put(saved, "options.skip_jobs", json_from_strv(options->plan.skip_jobs));
     JSON_EACH (node, first->snapshot->nodes)
         json_array_append(json_at(saved, "nodes"), json_at(node, "ID"));
@@ -231,6 +233,7 @@ void saved_plan_configure(const SavedPlan *saved, StackOptions *options)
     const json_t *stored = json_at(saved->json, "options");
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         *(bool *)((char *)&options->plan + flags[i].offset) |= json_flag(stored, flags[i].name);
+    options->plan.canary = MAX(json_int(stored, "canary"), 0);
     options->plan.skip_jobs = saved->skip_jobs;
     options->build.rebuild = saved->rebuild;
     options->build.emulate |= json_flag(stored, "emulate");

@@ -2,6 +2,7 @@
 
 #include "swarm/plan/rollout/rollout.h"
 #include "swarm/plan/skips.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
 
@@ -125,6 +126,7 @@ static json_t *service_status(Census *census, const json_t *nodes, const json_t 
         json_text(service, "Spec." PATH_IMAGE), "state", rollout_state_name(rollout->state),
         "summary", rollout->summary, "ready", (json_int_t)rollout->ready, "wanted",
         (json_int_t)rollout->wanted, "failures", failures_status(&subject, counts.histories));
+    json_put(status, "canary", json_boolean(spec_is_canary(json_at(service, "Spec"))));
     put_restarts(status, &subject, counts.histories);
     status_put_time(status, "created", snapshot, service, "CreatedAt");
     status_put_time(status, "updated", snapshot, service, "UpdatedAt");

@@ -10,6 +10,7 @@
 #include "swarm/manager/orchestrator/updater.h"
 #include "swarm/manager/scheduler/scheduler.h"
 #include "swarm/manager/task_store.h"
+#include "swarm/spec/canary_spec.h"
 
 typedef struct {
     Manager *manager;
@@ -21,8 +22,10 @@ typedef struct {
     Demand *demand;      /* made for the first task that needs a node */
     int64_t parallelism; /* how many slots an update, or a job, may have under way */
     int64_t in_progress;
-    bool full;    /* no node had room, and no task has stopped since */
-    bool updates; /* a slot is, or has yet to be, updated */
+    int64_t kept; /* the outdated slots that a canary's delay keeps; instant agents skip delays */
+    int64_t allowed; /* how many more slots may be updated, if it keeps any */
+    bool full;       /* no node had room, and no task has stopped since */
+    bool updates;    /* a slot is, or has yet to be, updated */
     bool acted;
 } Pass;
 
@@ -137,9 +140,10 @@ static void add_task_if_needed(Pass *pass, Slot *slot)
     const Task *last = slot_newest(slot);
     bool dirty = last && task_is_dirty(pass->manager, last, pass->service);
     /* An outdated task that has ended gets the new spec at once, ahead of the update. */
-    bool restart = last && !task_is_live(last) &&
-                   (!dirty || ((pass->real_agents || pass->paused) && !pass->is_job)) &&
-                   restarts(pass, slot);
+    bool restart =
+        last && !task_is_live(last) &&
+        (!dirty || ((pass->real_agents || pass->paused || pass->kept) && !pass->is_job)) &&
+        restarts(pass, slot);
     bool update = dirty && !pass->paused;
     if (last && !restart && !update)
         return;
@@ -148,6 +152,8 @@ static void add_task_if_needed(Pass *pass, Slot *slot)
         return;
     pass->updates |= update && !pass->is_job;
     if (((update && !restart) || pass->is_job) && pass->in_progress >= pass->parallelism)
+        return;
+    if (update && !restart && pass->kept && pass->allowed-- <= 0)
         return;
     Task *task = task_add(pass->manager, pass->service, slot->number, slot->node_id);
     task->replaces = update;
@@ -240,6 +246,7 @@ static void run(Pass *pass)
     }
     pass->in_progress = progress.delayed;
     pass->wake = progress.next_delay_end;
+    pass->allowed = pass->kept ? count_outdated(pass, slots) - pass->kept : 0;
 
     EACH (Task, task, surplus)
         set_desired(pass, task, service_is_global(pass->spec) ? TASK_SHUTDOWN : TASK_REMOVE);
@@ -279,6 +286,7 @@ static Pass pass_new(Manager *manager, json_t *service)
         .paused = updater_is_paused(service),
         .real_agents = !manager->hooks.instant_agents,
         .wake = NEVER,
+        .kept = manager->hooks.instant_agents ? canary_kept(spec) : 0,
     };
     if (service_mode(spec) == MODE_REPLICATED_JOB)
         pass.parallelism = json_int(spec, "Mode.ReplicatedJob.MaxConcurrent");

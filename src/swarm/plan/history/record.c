@@ -7,6 +7,7 @@
 #include "swarm/plan/history/known_images.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/jobs.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/service.h"
 
 static void note_change(json_t *record, const Snapshot *snapshot, const Change *change)
@@ -21,8 +22,8 @@ static void note_change(json_t *record, const Snapshot *snapshot, const Change *
     json_t *found = json_at(json_at(record, "found"), kind_plural(change->kind));
     json_object_set_new(found, change->name,
                         change->live
-                            ? json_pack("{sO*sO}", "Version", json_at(change->live, "Version"),
-                                        "Spec", json_at(change->live, "Spec"))
+                            ? json_pack("{sO*so}", "Version", json_at(change->live, "Version"),
+                                        "Spec", canary_removed(json_at(change->live, "Spec")))
                             : json_null());
 }
 
@@ -80,7 +81,7 @@ json_t *record_new(const Plan *plan, const History *history, const json_t *outco
     json_put(record, "run", json_string(plan->options.run));
     JSON_EACH_MEMBER (name, spec, outcome)
         if (g_str_equal(spec_label(spec, LABEL_STACK), desired->stack))
-            json_object_set(json_at(record, "wanted.services"), name, spec);
+            json_object_set_new(json_at(record, "wanted.services"), name, canary_removed(spec));
     EACH (const Wanted, network, desired->objects[KIND_NETWORK])
         if (!network->external)
             json_object_set(json_at(record, "wanted.networks"), wanted_name(network),

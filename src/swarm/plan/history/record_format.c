@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -12,7 +13,8 @@
 
 bool record_spec_is(const json_t *recorded, const json_t *spec)
 {
-    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, recorded, spec);
+    json_auto_t *ordinary = canary_removed(spec);
+    g_autoptr(GPtrArray) differences = spec_diff(KIND_SERVICE, recorded, ordinary);
     return recorded && !differences->len &&
            json_int(recorded, PATH_FORCE_UPDATE) == json_int(spec, PATH_FORCE_UPDATE);
 }

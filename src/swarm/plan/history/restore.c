@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "swarm/plan/history/outcome.h"
 #include "swarm/plan/skips.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -287,8 +288,9 @@ Desired *restore_as_is(const Snapshot *snapshot, const char *stack, bool with_jo
         const json_t *live = snapshot_find(snapshot, KIND_SERVICE, json_string_value(name));
         if (!object_in_stack(live, stack))
             continue;
-        if (with_jobs || !would_run_again(snapshot, skips, json_at(live, "Spec")))
-            add_service(desired, json_at(live, "Spec"));
+        json_auto_t *spec = canary_removed(json_at(live, "Spec"));
+        if (with_jobs || !would_run_again(snapshot, skips, spec))
+            add_service(desired, spec);
         else
             json_object_set(desired->unmanaged[KIND_SERVICE], object_name(live), json_true());
     }

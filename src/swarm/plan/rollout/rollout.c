@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "swarm/plan/rollout/node_rejections.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/service.h"
 
 #include <inttypes.h>
@@ -322,6 +323,21 @@ static void judge_progress(Rollout *rollout, const Look *look)
              story ? ", and " : "", story ?: "");
 }
 
+/* Returns whether it is a canary that has gone as far as it should. Swarm still says "updating". */
+static bool judge_canary(Rollout *rollout, const Look *look)
+{
+    const CensusCounts *counts = &look->counts;
+    int64_t kept = canary_kept(look->spec);
+    if (!kept || counts->outdated > kept || counts->leaving > counts->outdated ||
+        rollout->ready + counts->outdated < rollout->wanted || counts->starting ||
+        counts->unplaced || is_unproven(rollout, look))
+        return false;
+    conclude(rollout, ROLLOUT_SETTLED, "a canary waits at %" PRId64 " of %" PRId64 " tasks",
+             rollout->ready, rollout->wanted);
+    rollout->ready += counts->leaving;
+    return true;
+}
+
 void rollout_observe(Rollout *rollout, Census *census, int64_t now)
 {
     if (rollout->state == ROLLOUT_FAILED)
@@ -347,6 +363,6 @@ void rollout_observe(Rollout *rollout, Census *census, int64_t now)
 
     int64_t crashes = note_events(rollout, &look);
     if (!judge_update(rollout, &look) && !judge_crashes(rollout, &look, crashes) &&
-        !judge_standstill(rollout, &look))
+        !judge_standstill(rollout, &look) && !judge_canary(rollout, &look))
         judge_progress(rollout, &look);
 }
