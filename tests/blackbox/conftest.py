@@ -22,6 +22,7 @@ ON_BOTH = {"looking", "task", "waiting"}
 if THOROUGH:
     ON_BOTH |= {"changes", "directories", "encryption", "engine", "faults", "history", "images",
                 "lock", "project", "property", "saved_plans", "takeover"}
+    ON_BOTH |= {"canaries", "maintenance", "pull_first", "retire"}
 
 # The tests that use one of these labs are a group, which one worker runs without a break.
 GROUPS = {"kube_lab": "kubernetes", "mixed_lab": "mixed"}

@@ -10,6 +10,7 @@ import shop
 from harness.berth import Stack
 from harness.lab import Lab, eventually
 from harness.needs import THOROUGH, need_lab
+from harness.project import service
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "canary-1.json"
 
@@ -22,8 +23,8 @@ def add(stack, key="app", deploy=(), **policy):
 
 
 def release(stack, version):
-    for service in stack.services.values():
-        service["environment"]["V"] = str(version)
+    for entry in stack.services.values():
+        entry["environment"]["V"] = str(version)
 
 
 def versions(stack, key="app"):
@@ -39,7 +40,6 @@ def revisions(stack):
     return len(json.loads(stack.verb("history", "--json").stdout)["revisions"])
 
 
-@pytest.mark.parametrize("swarm", ["lab", "served"], indirect=True)
 def test_a_canary_waits_is_widened_and_is_promoted(stack):
     add(stack)
     stack.apply()
@@ -128,17 +128,28 @@ def test_a_promotion_that_fails_pauses_where_swarm_would_roll_back_to_the_canary
 def test_apply_promotes_a_canary_of_the_first_format_with_no_new_revision(stack):
     add(stack)
     stack.apply()
-    service, frozen = stack.service("app"), json.loads(FROZEN.read_text())
+    live, frozen = stack.service("app"), json.loads(FROZEN.read_text())
     spec = {key: {**value, **frozen[key]} if key in frozen else value
-            for key, value in service["Spec"].items()}
+            for key, value in live["Spec"].items()}
     spec["TaskTemplate"]["ContainerSpec"]["Env"] = ["V=2"]
-    stack.lab.api("POST", f"/services/{service['ID']}/update?version={service['Version']['Index']}",
+    stack.lab.api("POST", f"/services/{live['ID']}/update?version={live['Version']['Index']}",
                   spec)
     release(stack, 2)
     stack.apply("--canary", 1)
     assert versions(stack) == {1: 2, 2: 1}
     assert restarts(stack.apply("--json")) == [2]
     assert versions(stack) == {2: 3} and stack.changes() == {} and revisions(stack) == 1
+
+
+def test_a_project_is_promoted_whole_although_a_stack_has_no_canary(project):
+    app = project.add("shop", service(2))
+    project.add("db")
+    project.apply()
+    app["environment"] = {"V": "2"}
+    assert project.results("apply", "--canary", 1) == {"shop": "applied", "db": "unchanged"}
+    assert project.results("rebalance") == {"shop": "unchanged", "db": "unchanged"}
+    assert project.results("promote") == {"shop": "applied", "db": "unchanged"}
+    assert project.changes() == {}
 
 
 @pytest.mark.skipif(not THOROUGH, reason="it needs a swarm of its own")

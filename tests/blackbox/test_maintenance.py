@@ -32,7 +32,6 @@ def nodes(mixed):
         mixed.lab.set_availability(node, "active")
 
 
-@pytest.mark.parametrize("swarm", ["lab", "served"], indirect=True)
 def test_scale_keeps_the_tasks_and_the_history_and_says_that_the_file_differs(stack):
     shop.add_service(stack, **QUICK)
     stack.apply()

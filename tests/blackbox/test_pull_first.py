@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 import shop
 from harness.images import push_copy
 from harness.lab import REGISTRY, EngineError
@@ -72,7 +70,6 @@ def test_a_node_that_is_out_of_reach_or_cannot_pull_changes_nothing(mixed):
     assert node == "node2" and "no space left on device" in message
 
 
-@pytest.mark.parametrize("swarm", ["lab", "served"], indirect=True)
 def test_a_project_asks_for_it_and_a_saved_plan_keeps_it(project, swarm):
     app = project.add("shop", service(1, image=new_image(swarm, "by-project")[0]))
     project.file["pull_first"] = True

@@ -2,12 +2,9 @@
 
 import json
 
-import pytest
-
 import shop
 
 
-@pytest.mark.parametrize("swarm", ["lab", "served"], indirect=True)
 def test_old_versions_go_and_the_revisions_that_need_them_are_named(stack):
     shop.add_service(stack, secrets=["password", "token"], deploy={"replicas": 0})
     stack.file["secrets"] = {key: {"file": key} for key in ("password", "token")}

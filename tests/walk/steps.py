@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable
 
-from walk import by_hand, model, nodes, releases
+from walk import by_hand, maintenance, model, nodes, releases
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ STEPS = (
     Step("fix", 40, releases.fix, lambda walk: model.broken(walk.deployed)),
     Step("rollback", 6, releases.rollback, releases.can_roll_back),
     Step("rollback --to", 5, releases.rollback_to, releases.revisions_to_return_to),
+    Step("canary, promoted", 2.5, maintenance.promote),
+    Step("canary, rolled back", 2.5, maintenance.roll_back),
+    Step("scale", 3, maintenance.scale, maintenance.scalable),
+    Step("rebalance", 3, maintenance.rebalance, maintenance.scalable),
     Step("kill berth", 3, releases.kill_berth, lambda walk: not model.broken(walk.deployed)),
     Step("take over again", 2, by_hand.take_over_again, by_hand.can_deploy_again),
     Step("update by hand", 4, by_hand.update, by_hand.editable),
@@ -68,6 +72,10 @@ STEPS = (
     _on_node("drain by hand", 1.5, nodes.drain_by_hand, nodes.spare_active),
     _on_node("activate", 9, nodes.activate, nodes.drained),
     _on_node("activate by hand", 6, nodes.activate_by_hand, nodes.drained),
+    _on_node("cluster drain", 2, partial(maintenance.set_availability, verb="drain"),
+             nodes.spare_active),
+    _on_node("cluster activate", 8, partial(maintenance.set_availability, verb="activate"),
+             nodes.drained),
     _on_node("kill an engine", 1, nodes.kill_engine, nodes.spare_workers),
     _on_node("start an engine", 15, nodes.start_engine, nodes.stopped),
 )
