@@ -4,8 +4,6 @@ import json
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 import shop
 from harness.berth import Stack
 from harness.lab import Lab, eventually
@@ -152,7 +150,6 @@ def test_a_project_is_promoted_whole_although_a_stack_has_no_canary(project):
     assert project.changes() == {}
 
 
-@pytest.mark.skipif(not THOROUGH, reason="it needs a swarm of its own")
 def test_a_new_leader_updates_as_many_again_as_the_manual_says(tmp_path):
     need_lab()
     with Lab(2) as lab:
@@ -171,3 +168,6 @@ def test_a_new_leader_updates_as_many_again_as_the_manual_says(tmp_path):
                    "the new leader to update one more task")
         assert restarts(stack.verb("promote", "--yes", "--json")) == [2]
         assert stack.changes() == {}
+
+
+test_a_new_leader_updates_as_many_again_as_the_manual_says.__test__ = THOROUGH

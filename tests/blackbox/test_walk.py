@@ -22,6 +22,7 @@ def test_a_walk_with_each_kind_of_step_has_no_miss(tmp_path, kind, table):
                 assert len(walk.taken) < 2 * len(table.STEPS), f"never possible: {left}"
                 # Where none of them is possible, another step opens the way.
                 walk.take(steps.choose(walk, table.FIRST_STEPS, left) or
+                          steps.choose(walk, table.FIRST_STEPS, steps.openers(left)) or
                           steps.choose(walk, table.FIRST_STEPS, table.STEPS))
         finally:
             print(*walk.log, sep="\n")

@@ -42,18 +42,21 @@ def _start_canary(walk):
     expect(waiting == [f"{STACK}_{name}"], f"status has the canaries {waiting}")
     wanted = walk.file_as_planned()
     walk.note_revision(wanted, report)
-    walk.deployed = wanted
+    walk.deployed, walk.is_fresh = wanted, False
 
 
 def promote(walk):
     _start_canary(walk)
     walk.write(("promote",), walk.deployed)
-    walk.is_fresh = True
 
 
 def roll_back(walk):
     _start_canary(walk)
-    releases.rollback(walk)
+    # A rollback also undoes failures just before, and what those found may no longer fit.
+    if releases.can_roll_back(walk):
+        releases.rollback(walk)
+    else:
+        walk.write(("promote",), walk.deployed)
 
 
 def scalable(walk):

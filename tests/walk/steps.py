@@ -72,13 +72,22 @@ STEPS = (
     _on_node("drain by hand", 1.5, nodes.drain_by_hand, nodes.spare_active),
     _on_node("activate", 9, nodes.activate, nodes.drained),
     _on_node("activate by hand", 6, nodes.activate_by_hand, nodes.drained),
-    _on_node("cluster drain", 2, partial(maintenance.set_availability, verb="drain"),
+    _on_node("drain by verb", 2, partial(maintenance.set_availability, verb="drain"),
              nodes.spare_active),
-    _on_node("cluster activate", 8, partial(maintenance.set_availability, verb="activate"),
+    _on_node("activate by verb", 8, partial(maintenance.set_availability, verb="activate"),
              nodes.drained),
     _on_node("kill an engine", 1, nodes.kill_engine, nodes.spare_workers),
     _on_node("start an engine", 15, nodes.start_engine, nodes.stopped),
 )
+
+
+# By the first word of some steps, a step after which they are possible.
+OPENERS = {"activate": "drain by hand", "join": "remove a node by hand"}
+
+
+def openers(wanted):
+    names = {OPENERS.get(step.name.split()[0]) for step in wanted}
+    return [step for step in STEPS if step.name in names]
 
 
 def choose(walk, first, among):

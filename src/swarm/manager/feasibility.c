@@ -69,8 +69,9 @@ static bool inspect_slot(const Manager *manager, Case *item, const Slot *slot, u
 {
     const json_t *service = item->feasibility->service;
     const Task *newest = slot_newest(slot);
-    if (newest && newest->state > TASK_PENDING && canary_kept(json_at(service, "Spec")) &&
-        task_is_dirty(manager, newest, service))
+    /* An old task that a canary keeps is not stuck. */
+    if (!newest || (newest->state > TASK_PENDING && canary_kept(json_at(service, "Spec")) &&
+                    task_is_dirty(manager, newest, service)))
         return false;
     guint before = item->moving->len;
     EACH (Task, task, slot->tasks) {
