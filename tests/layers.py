@@ -30,7 +30,7 @@ USES = {
     "swarm/stack": "base image compose docker report swarm/spec swarm/convert swarm/plan"
                    " swarm/apply swarm/nodes swarm/images",
     "project": "base document compose swarm/spec swarm/convert",
-    "sync": "base http docker project swarm/spec swarm/stack",
+    "sync": "base http docker project swarm/spec swarm/plan swarm/stack",
     "monitor": "base swarm/stack",
     "serve": "base image docker swarm/spec swarm/manager",
     "pipeline": "base document image kube",

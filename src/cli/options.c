@@ -20,7 +20,7 @@ const Option option_table[] = {
 
     {OPTIONS_CLUSTER, 'f', "file", TEXT, AT(cluster_file), "FILE", "the cluster file, or - for stdin (cluster.yml)"},
     {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "prune", FLAG, AT(prune), NULL, "remove the nodes that the file no longer has"},
-    {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY, 0, "force", FLAG, AT(force), NULL, "go on although a service loses its last node"},
+    {OPTIONS_CLUSTER_PLAN | OPTIONS_CLUSTER_APPLY | OPTIONS_DRAIN, 0, "force", FLAG, AT(force), NULL, "go on although a service loses its last node"},
     {OPTIONS_TOKEN, 0, "rotate", FLAG, AT(rotate), NULL, "replace it first, so that the old one stops working"},
     {OPTIONS_CERTS, 0, "install", FLAG, AT(install), NULL, "put each node's files in place over SSH"},
 
@@ -30,6 +30,8 @@ const Option option_table[] = {
     {OPTIONS_BUILDING | OPTIONS_SYNC, 0, "emulate", FLAG, AT(emulate), NULL, "build on another CPU where no node of the right one can"},
     {OPTIONS_BUILDING | OPTIONS_SYNC, 0, "resolve-image", CHOICE, AT(resolve_image), "always|changed|never", "when to ask the registry for digests (always)"},
     {OPTIONS_PLANNING, 0, "skip-job", LIST, AT(skip_jobs), "SERVICE", "record a job's spec as done, and do not run it"},
+    {OPTIONS_PLANNING | OPTIONS_ROLLBACK | OPTIONS_SYNC, 0, "pull-first", FLAG, AT(pull_first), NULL, "have the nodes pull the images before any task stops"},
+    {OPTIONS_PLANNING, 0, "canary", COUNT, AT(canary), "TASKS", "update so many of each service, and wait for berth promote"},
     {OPTIONS_PLANNING, 0, "diff", FLAG, AT(diff), NULL, "show the changed lines of configs; never a secret's"},
     {OPTIONS_REVIEW | OPTIONS_TASK | OPTIONS_SYNC, 0, "with-registry-auth", FLAG, AT(with_registry_auth), NULL, "give your registry credentials to the nodes"},
     {OPTIONS_REVIEW, 0, "resume", FLAG, AT(resume), NULL, "go on with a rollout that Swarm has paused"},
@@ -43,9 +45,9 @@ const Option option_table[] = {
     {OPTIONS_SNAPSHOT, 0, "image", LIST, AT(images), "IMAGE", "also record an image that no stack runs yet"},
     {OPTIONS_PLAN | OPTIONS_CLUSTER_PLAN, 0, "detailed-exitcode", FLAG, AT(detailed_exitcode), NULL, "exit with 2 if there are changes"},
 
-    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
+    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY | OPTIONS_DRAIN, 'y', "yes", FLAG, AT(yes), NULL, "do not ask; needed without a terminal"},
     {OPTIONS_DETACH, 'd', "detach", FLAG, AT(detach), NULL, "do not wait for the tasks"},
-    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY | OPTIONS_SYNC, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
+    {OPTIONS_WRITING | OPTIONS_CLUSTER_APPLY | OPTIONS_DRAIN | OPTIONS_SYNC, 0, "timeout", DURATION, AT(timeout), "DURATION", "how long to wait; 0 for no limit (5m)"},
     {OPTIONS_WRITING | OPTIONS_SYNC, 0, "lock-timeout", DURATION, AT(lock_timeout), "DURATION", "how long to wait for the stack's lock (5m)"},
     {OPTIONS_APPLY, 0, "atomic", FLAG, AT(atomic), NULL, "if it fails, take all of it back"},
     {OPTIONS_APPLY, 0, "plan", TEXT, AT(saved_plan), "FILE", "do what plan --out saved, without asking, or refuse"},
@@ -152,6 +154,7 @@ static const char *const conflicts[][2] = {
     {"notify", "notify-file"}, {"once", "listen"},
     {"all", "slot"}, {"until", "follow"}, {"until", "tail"}, {"failed", "follow"},
     {"listen", "check"}, {"listen", "watch"},
+    {"canary", "prune"}, {"plan", "canary"},
 };
 /* clang-format on */
 
@@ -263,6 +266,8 @@ bool options_parse(Options *options, OptionGroups groups, bool stop_at_operand, 
                         conflicts[i][1]);
     if (options->allowed_hosts && !options->listen)
         return fail(error, ERROR_INVALID, "--allow-host needs --listen");
+    if (options->canary && !g_ascii_strtoll(options->canary, NULL, 10))
+        return fail(error, ERROR_INVALID, "--canary takes 1 or more tasks");
     options->json |= g_strcmp0(options->format, "json") == 0;
     return true;
 }

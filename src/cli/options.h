@@ -43,6 +43,7 @@ typedef enum {
     OPTIONS_SYNC = 1LL << 31,
     OPTIONS_HOLD = 1LL << 32,
     OPTIONS_LISTENING = 1LL << 33, /* of status and sync */
+    OPTIONS_DRAIN = 1LL << 34,
 } OptionGroups;
 
 typedef struct {
@@ -66,6 +67,8 @@ typedef struct {
     char *snapshot, **images;
 
     gboolean yes, detach, atomic;
+    gboolean pull_first;
+    char *canary;
     char *timeout, *lock_timeout, *saved_plan, *to;
 
     gboolean once, report_only, verify_commits;

@@ -25,7 +25,8 @@ static const char *project_path(const Invocation *invocation)
     if (options->project || options->environment)
         return options->project ?: PROJECT_FILE;
     bool has_files = options->files || *(g_getenv("COMPOSE_FILE") ?: "");
-    bool by_default = verb_takes_several(invocation->verb) || verb_takes_command(invocation->verb);
+    bool by_default = verb_takes_several(invocation->verb) ||
+                      verb_takes_command(invocation->verb) || verb_takes_items(invocation->verb);
     return by_default && !has_files && g_file_test(PROJECT_FILE, G_FILE_TEST_EXISTS) ? PROJECT_FILE
                                                                                      : NULL;
 }
@@ -84,6 +85,9 @@ static void open_project(StackCommand *command)
     command->options.order = project->order;
     command->options.whole = project_is_whole(project);
     command->options.plan.owner = project->owner;
+    /* Not for a rollback, which a node that is out of reach must not hold up. */
+    if (command->invocation->verb->groups & OPTIONS_PLANNING)
+        command->options.plan.pull_first |= project_pulls_first(project);
     command->options.plan.run = command->run = g_uuid_string_random();
     progress_name_stacks(command->progress);
 }

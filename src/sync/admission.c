@@ -2,6 +2,7 @@
 #include "sync/internal.h"
 
 #include "base/order.h"
+#include "swarm/plan/canary.h"
 #include "swarm/spec/hold.h"
 
 typedef struct {
@@ -31,6 +32,16 @@ static json_t *if_held(const Candidate *candidate)
 {
     json_auto_t *hold = hold_of(candidate->cluster, candidate->stack);
     return hold ? verdict_new(STATE_HELD) : NULL;
+}
+
+/* An apply would promote it. */
+static json_t *if_canary_waits(const Candidate *candidate)
+{
+    return plan_awaits_promotion(candidate->plan)
+               ? verdict_with(STATE_HELD,
+                              json_pack("[{ssss}]", "code", problem_code_name(PROBLEM_HELD_BACK),
+                                        "message", "a canary waits to be promoted or rolled back"))
+               : NULL;
 }
 
 bool image_is_unchecked(const json_t *facts)
@@ -95,7 +106,7 @@ static json_t *if_refused(const Candidate *candidate)
                             : NULL;
 }
 
-static Rule *const rules[] = {if_held, if_registry_is_down, if_failed_before, if_blocked,
+static Rule *const rules[] = {if_held, if_canary_waits, if_registry_is_down, if_failed_before, if_blocked,
                               if_refused};
 
 /* Whether someone has changed the swarm, as against the files or a tag. */

@@ -255,6 +255,7 @@ static void plan_and_apply(Reconciliation *run)
     options.to_apply = !sync->options->report_only;
     options.admitter = (Admitter){admit, run};
     options.plan.owner = project->owner;
+    options.plan.pull_first |= project_pulls_first(project);
     options.plan.author = sync->author;
     options.plan.cause = "sync";
     options.plan.run = id;

@@ -91,7 +91,7 @@ static SyncOptions options_of(const Invocation *invocation)
         .request_timeout = options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
         .lock_timeout = options_duration(options->lock_timeout, DEFAULT_TIMEOUT),
         .timeout = options_duration(options->timeout, DEFAULT_TIMEOUT),
-        .stacks.plan = {.prune = options->prune, .with_registry_auth = options->with_registry_auth},
+        .stacks.plan = {.prune = options->prune, .pull_first = options->pull_first, .with_registry_auth = options->with_registry_auth},
         .stacks.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
         .stacks.build = {.emulate = options->emulate,
                          .cluster_file = {options->cluster},

@@ -5,6 +5,7 @@
 #include "swarm/manager/orchestrator/updater.h"
 #include "swarm/manager/scheduler/scheduler.h"
 #include "swarm/manager/task_store.h"
+#include "swarm/spec/canary_spec.h"
 
 struct Census {
     const Snapshot *snapshot;
@@ -180,7 +181,8 @@ bool census_is_outdated(Census *census, const json_t *service, const json_t *tas
 static bool gives_up_room(Census *census, const json_t *service)
 {
     g_auto(CensusCounts) counts = census_count(census, service);
-    bool updates = updater_in_progress(service) && counts.outdated && !counts.unplaced;
+    bool updates = updater_in_progress(service) && !counts.unplaced &&
+                   counts.outdated > canary_kept(json_at(service, "Spec"));
     EACH (const Task, task, tasks_of(census->manager, object_id(service)))
         if (is_on_a_node(census->manager, task) &&
             (updates || !task_is_live(task) || service_is_job(json_at(service, "Spec"))))
@@ -206,6 +208,25 @@ bool census_expects_room(Census *census, const json_t *service)
         if (demand->suits[node_index] && demand->capacity->active[node_index])
             return census->room == ROOM_EXPECTED;
     return false;
+}
+
+int64_t census_reserve_moves(Census *census, const json_t *service)
+{
+    JSON_EACH_MEMBER (name, other, census->snapshot->objects[KIND_SERVICE])
+        load(census, other);
+    g_autoptr(Demand) demand = demand_new(census->manager, service);
+    guint size = demand->capacity->size;
+    /* All new tasks start before an old one stops, so those that leave free no room. */
+    g_autofree int64_t *staying = g_memdup2(demand->own, size * sizeof *staying);
+    for (int64_t moves = 0;; moves++) {
+        guint to = demand_choose(demand, 0), from = 0;
+        for (guint node_index = 0; node_index < size; node_index++)
+            from = staying[node_index] > staying[from] ? node_index : from;
+        if (to == NO_NODE || staying[from] - demand->own[to] < 2)
+            return moves;
+        staying[from]--;
+        demand_reserve(demand, to, 1);
+    }
 }
 
 json_t *census_node_rejections(Census *census, const json_t *service)

@@ -2,6 +2,7 @@
 
 #include "swarm/manager/orchestrator/slots.h"
 #include "swarm/manager/scheduler/packing.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/stored_job.h"
 
 typedef struct {
@@ -69,6 +70,10 @@ static bool inspect_slot(const Manager *manager, Case *item, const Slot *slot, u
 {
     const json_t *service = item->feasibility->service;
     const Task *newest = slot_newest(slot);
+    /* An old task that a canary keeps is not stuck. */
+    if (!newest || (newest->state > TASK_PENDING && canary_kept(json_at(service, "Spec")) &&
+                    task_is_dirty(manager, newest, service)))
+        return false;
     guint before = item->moving->len;
     EACH (Task, task, slot->tasks) {
         if (!task_is_live(task))

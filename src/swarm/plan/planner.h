@@ -35,7 +35,7 @@ Change *planner_find(const Planner *planner, Kind kind, const char *name);
 
 /* Adds empty waits up to `stage`, if the plan has fewer. */
 StageWait *planner_wait_after(Planner *planner, unsigned stage);
-void stage_wait_add(StageWait *wait, const char *service, Need need);
+ServiceWait *stage_wait_add(StageWait *wait, const char *service, Need need);
 
 G_GNUC_PRINTF(2, 3) void change_note(Change *change, const char *format, ...);
 
@@ -58,6 +58,7 @@ void plan_configs_or_secrets(Planner *planner, Kind kind);
 void plan_services(Planner *planner);
 void plan_explain_takeover(Planner *planner);
 void plan_removals(Planner *planner);
+void plan_retirement(Planner *planner);
 void plan_keep_images(Planner *planner);
 void plan_check_owner(Planner *planner);
 void plan_check_externals(Planner *planner);
@@ -148,6 +149,21 @@ void plan_force_update(json_t *spec);
 
 /* services.c: warns of volumes that nodes will keep as they are. */
 void plan_check_volumes(Planner *planner, const Change *change);
+
+/*
+ * canary.c: begins, widens or ends the canary of `live`. `change` was planned as if it had none,
+ * and may be NULL. Returns the change to make.
+ */
+Change *plan_canary(Planner *planner, const Wanted *wanted, const json_t *live, Change *change);
+
+/*
+ * canary.c: whether the changes so far make a revision. A promotion, like a Touch, does not, as it
+ * would hide the one to roll back to.
+ */
+bool plan_stores_record(const Plan *plan);
+
+/* balance.c: makes a service's update carry out its Wanted.moves. */
+void plan_moves(Change *change);
 
 /* restarts.c: prepares a service's change for the task counts that the rehearsal adds. */
 void plan_restarts(const Planner *planner, Change *change);

@@ -2,6 +2,7 @@
 #include "swarm/plan/planner.h"
 
 #include "swarm/plan/rollout/rollout.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/stored_job.h"
 
 static void use_chosen_versions(const Planner *planner, json_t *spec)
@@ -108,7 +109,8 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
     Touch touch = planner->plan->options.touch;
     /* The service may have the new spec already, from a run before the skip. */
     bool reruns = effect < EFFECT_TASK && plan_ends_skip(planner, wanted);
-    if (!differences->len && !stranded && !resumes && !touch && !reruns)
+    bool touches = touch == TOUCH_RESTART || touch == TOUCH_CREDENTIALS || wanted->moves;
+    if (!differences->len && !stranded && !resumes && !touches && !reruns)
         return NULL;
 
     json_t *spec = spec_patch(KIND_SERVICE, found, target, differences);
@@ -138,6 +140,12 @@ static Change *plan_update(Planner *planner, const Wanted *wanted, const json_t 
         change_note(change, "differs from the spec that was skipped");
     if (touch == TOUCH_CREDENTIALS)
         change_note(change, "gets your registry credentials");
+    if (wanted->moves)
+        plan_moves(change);
+    if (touch == TOUCH_SCALE)
+        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_SIDE_EFFECT), wanted, "",
+                        "its file is not changed, so the next apply sets the replicas back, unless "
+                        "the file has the same number or ignores deploy.replicas");
     if (resumes)
         change_note(change, "resumes its paused rollout");
     else if (rollout_is_paused(planner->snapshot, live) && effect < EFFECT_TASK && !stranded &&
@@ -200,11 +208,13 @@ void plan_services(Planner *planner)
             planner_refuse_taken(planner, wanted, live, "remove it, or rename this one");
             continue;
         }
-        json_auto_t *as_if_run = plan_as_if_run(planner, wanted, live);
+        json_auto_t *ordinary = canary_removed_from(live);
+        json_auto_t *as_if_run = plan_as_if_run(planner, wanted, ordinary);
         json_auto_t *target = target_spec(planner, wanted, as_if_run);
         if (plan_skip(planner, wanted, live, target))
             continue;
-        Change *change = plan_service(planner, wanted, live, target);
+        Change *change =
+            plan_canary(planner, wanted, live, plan_service(planner, wanted, ordinary, target));
         if (!wanted->exact)
             plan_check_image(planner, wanted, target);
         if (!change)

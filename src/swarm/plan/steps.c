@@ -150,8 +150,7 @@ static void add_networks(const Order *order, Action action, Step *after)
 static void add_preparations(Order *order)
 {
     const Plan *plan = order->planner->plan;
-    /* A restart stores no revision, which would hide the one to roll back to. */
-    if (!plan->options.destroy && !plan->options.touch)
+    if (!plan->options.destroy && plan_stores_record(plan))
         add_record(order);
     Step *recorded = add_join(order, STEP_JOIN, 0);
     if (plan->revision)
@@ -283,7 +282,7 @@ static void add_service(const Order *order, Change *change, GHashTable *visited)
     if (change->interim) {
         ready = add_write(order, STEP_UPDATE, change, ready);
         json_replace(&ready->spec, json_incref(change->interim));
-        ready->stage = change->stage;
+        ready->stage = change->stage - change->settles;
     }
     Step *step = add_write(order, change->action == ACTION_UPDATE ? STEP_UPDATE : STEP_CREATE,
                            change, ready);

@@ -10,6 +10,7 @@ library_sources += files(
   'inspect.c',
   'lock.c',
   'locks.c',
+  'maintenance.c',
   'node_status.c',
   'one_off.c',
   'one_off_clear.c',

@@ -24,7 +24,7 @@ static void on_secrets(const Snapshot *cluster, void *data)
 /*
  * A config that the files name may be external, or shared with another stack. Which of those a
  * rollback needs is only known once its record has been read, and which stacks a project no longer
- * lists, once all configs have.
+ * lists, once all configs have. A secret that is retired may be in any stack's records.
  */
 static bool needs_content(const json_t *config, const void *data)
 {
@@ -35,9 +35,16 @@ static bool needs_content(const json_t *config, const void *data)
     if (member && !member->unlisted)
         return true;
     if (object_is_bookkeeping(config))
-        return options->whole && (options->plan.prune || options->plan.destroy);
+        return options->plan.retired ||
+               (options->whole && (options->plan.prune || options->plan.destroy));
     return options->goal == GOAL_HISTORY || json_object_get(read->configs, object_name(config)) ||
            json_object_get(read->configs, object_label(config, LABEL_VERSION_OF));
+}
+
+/* A rebalance must know the room that other stacks take before it plans. */
+static bool reads_all_tasks(const StackGroup *group)
+{
+    return group->options.order || group->options.plan.touch == TOUCH_REBALANCE;
 }
 
 /* With `fingerprinting`, those of the wanted secrets are started too. */
@@ -49,7 +56,7 @@ static Snapshot *read_lists(StackGroup *group, Fingerprinting **fingerprinting, 
             json_object_set(configs, wanted_name(config), json_true());
 
     GroupRead read = {group, configs};
-    const Stack *alone = group->options.order ? NULL : group->stacks->pdata[0];
+    const Stack *alone = reads_all_tasks(group) ? NULL : group->stacks->pdata[0];
     const Reading reading = {READ_ALL, alone ? alone->desired->stack : NULL,
                              .on_secrets = fingerprinting ? on_secrets : NULL, .data = &read,
                              .needs_content = needs_content};
@@ -65,7 +72,7 @@ void group_set_cluster(StackGroup *group, Snapshot *cluster)
     snapshot_free(group->cluster);
     group->cluster = cluster;
     const Stack *first = each_item(group->stacks, 0);
-    json_replace(&group->tasks, group->options.order
+    json_replace(&group->tasks, reads_all_tasks(group)
                                     ? snapshot_tasks_by_stack(cluster)
                                     : json_pack("{sO}", first->desired->stack, cluster->tasks));
     EACH (Stack, stack, group->stacks)
