@@ -96,6 +96,9 @@ bool pass_run(Sync *sync, bool woken);
 /* pass.c: adds `error` to the problems, and marks the pass as failed. Returns false. */
 bool pass_fail(Pass *pass, const GError *error);
 
+/* pass.c: the same for each error of `stack`; or, if that is NULL, for each that is of none. */
+void pass_fail_with(Pass *pass, const Diagnostics *problems, const char *stack);
+
 /* memory.c: fails if the record is a newer berth's, or a sync of another branch has taken over. */
 bool memory_check(const Sync *sync, GError **error);
 
@@ -105,7 +108,7 @@ void scheduler_run(Sync *sync);
 /* reconcile.c: checks out, plans and applies. Returns whether it must start again at once. */
 bool reconcile(Pass *pass);
 
-/* What reconcile.c and admission.c share for one deploy. */
+/* One deploy of a pass. */
 typedef struct {
     Pass *pass;
     const Project *project;
@@ -113,6 +116,9 @@ typedef struct {
     json_t *unchecked; /* by reference, why its registry did not answer */
     bool must_restart;
 } Reconciliation;
+
+/* deploy.c */
+void reconciliation_deploy(Reconciliation *run, StackGroup *group);
 
 /* admission.c: an Admitter, whose data is a Reconciliation. It notes a verdict on each stack. */
 Admission admit(const Plan *plan, const Snapshot *cluster, void *data);

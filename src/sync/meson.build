@@ -1,6 +1,7 @@
 library_sources += files(
   'admission.c',
   'checkout.c',
+  'deploy.c',
   'entry.c',
   'events.c',
   'memory.c',

@@ -16,10 +16,20 @@ bool pass_fail(Pass *pass, const GError *error)
     return false;
 }
 
+void pass_fail_with(Pass *pass, const Diagnostics *problems, const char *stack)
+{
+    EACH (const Diagnostic, problem, problems->items)
+        if (problem->severity == SEVERITY_ERROR && g_strcmp0(problem->stack, stack) == 0) {
+            diagnostics_add(pass->problems, problem);
+            pass->failed = true;
+        }
+}
+
 static Snapshot *read_cluster(Sync *sync, GError **error)
 {
     json_auto_t *names = json_sorted_keys(json_at(sync->record, "stacks"));
-    Engine *engine = target_connect(&sync->connection, sync->options, sync->target, sync->options->cancel, error);
+    Engine *engine = target_connect(&sync->connection, sync->options, sync->target,
+                                    sync->options->cancel, error);
     Snapshot *cluster = engine ? stacks_read(engine, &(StackChoice){names}, 0, error) : NULL;
     if (cluster)
         memory_read(sync, cluster);

@@ -139,6 +139,21 @@ def test_a_stack_that_was_held_and_removed_stays_away_until_the_hold_ends(synced
         eventually(lambda: synced.names("services"), "the hold to end")
 
 
+def test_a_canary_is_left_waiting(synced):
+    synced.add("shop", service(2, user="1"))
+    synced.push()
+    synced.once()
+    synced.app("shop")["user"] = "2"
+    synced.apply("--canary", "1")
+    tasks = synced.lab.running("shop_app").keys()
+    synced.push()
+    synced.once()
+    assert (synced.states(), synced.lab.running("shop_app").keys()) == ({"shop": "held"}, tasks)
+    synced.run("promote", "--yes")
+    synced.once()
+    assert synced.states() == {"shop": "synced"}
+
+
 def test_files_that_do_not_load_hold_back_only_the_stacks_after_them(synced):
     synced.add("db", service(restrat="always"))
     synced.add("shop", after=["db"])

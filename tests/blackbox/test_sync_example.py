@@ -32,7 +32,10 @@ def test_it_deploys_a_push_and_upgrades_itself(synced):
     synced.add("shop")
     here["environment"]["UPGRADED"] = "yes"
     commit = synced.push()
-    eventually(lambda: [sync["commit_applied"] for sync in synced.report("status")["syncs"]] ==
-               [commit], "the new sync to finish what the old one started")
+    try:
+        eventually(lambda: [sync["commit_applied"] for sync in synced.report("status")["syncs"]] ==
+                   [commit], "the new sync to finish what the old one started", 30)
+    finally:
+        print(synced.run("logs", "sync", status=None).stdout)
     assert synced.states() == {"shop": "synced", "sync": "synced"}
     assert list(synced.lab.running("sync_sync")) not in ([], [first])
