@@ -18,6 +18,7 @@ static void plan_and_apply(Reconciliation *run)
     options.admitter = (Admitter){admit, run};
     options.plan.owner = project->owner;
     options.plan.pull_first |= project_pulls_first(project);
+    options.plan.awaits_paused = true; /* so that an apply that was cut off can be taken back */
     options.plan.author = sync->author;
     options.plan.cause = "sync";
     options.plan.run = id;
@@ -98,9 +99,9 @@ static void log_new_warnings(Sync *sync, const Diagnostics *warnings)
 {
     json_t *texts = json_object();
     EACH (const Diagnostic, warning, warnings->items) {
-        /* A registry that does not answer is a problem of the pass, and this is a sync. */
+        /* Events tell of registries and of health, and this is the sync that a schedule needs. */
         if (warning->severity != SEVERITY_WARNING || warning->code == PROBLEM_IMAGE_UNCHECKED ||
-            warning->code == PROBLEM_NO_SYNC)
+            warning->code == PROBLEM_NO_SYNC || warning->code == PROBLEM_NOT_READY)
             continue;
         g_autofree char *text = problem_text(sync, warning);
         if (!json_object_get(sync->warnings, text) && !json_object_get(texts, text))

@@ -18,7 +18,8 @@ def test_it_deploys_a_push_and_upgrades_itself(synced):
               synced.bare: "/deploy.git", synced.lab.socket(): "/var/run/docker.sock"}
     here = {"volumes": [f"{source}:{target}:ro" for source, target in mounts.items()
                         if Path(source).exists()],
-            "networks": ["host"], "environment": {"BERTH_STABILITY_WATCH": "500ms"},
+            "networks": ["host"],
+            "environment": {"BERTH_STABILITY_WATCH": "500ms", "PATH": "/bin:/usr/bin"},
             "healthcheck": {"interval": "500ms", "start_period": "1m"}}
     synced.stacks["lab"] = {"services": {"sync": here}, "networks": HOST_NETWORK}
     synced.file["stacks"]["sync"] = ["sync.yml", "lab.yml"]
@@ -34,7 +35,7 @@ def test_it_deploys_a_push_and_upgrades_itself(synced):
     commit = synced.push()
     try:
         eventually(lambda: [sync["commit_applied"] for sync in synced.report("status")["syncs"]] ==
-                   [commit], "the new sync to finish what the old one started", 30)
+                   [commit], "the new sync to finish what the old one started")
     finally:
         print(synced.run("logs", "sync", status=None).stdout)
     assert synced.states() == {"shop": "synced", "sync": "synced"}

@@ -9,7 +9,6 @@ import pytest
 from harness.lab import eventually
 from harness.project import service
 from harness.proxy import Reply
-from test_sync import break_app
 
 OUTAGE = [("failed", "")]
 HEALED = [("applied", "shop"), ("recovered", "")]
@@ -91,28 +90,33 @@ def test_a_write_that_the_engine_refuses_is_tried_three_times(running, proxy):
     assert (running.inbox.take(), proxy.writes) == ([("failed", "shop")], [])
 
 
-@pytest.mark.parametrize("is_bad", [False, True])
-def test_an_apply_that_is_killed_is_finished_by_the_next_pass(synced, proxy, is_bad):
+@pytest.mark.parametrize("is_bad, stop, state", [
+    (False, signal.SIGKILL, "completed"), (True, signal.SIGKILL, "paused"),
+    (False, signal.SIGTERM, None), (True, signal.SIGTERM, None)])
+def test_an_apply_that_is_cut_off_is_finished_by_the_next_pass(synced, proxy, is_bad, stop, state):
+    """That comes at once, or when Swarm's update has reached `state`."""
     synced.add("shop", service(1))
     synced.push()
     synced.once()
     synced.inbox.take()
     synced.app("shop")["user"] = "2"
     if is_bad:
-        break_app(synced.app("shop"))
+        synced.app("shop")["command"] = "/missing"
     synced.push()
 
     def kill_after_the_update(request):
         reply = proxy.forward(request)
         if request.path.startswith("/services/") and request.method == "POST":
-            process.kill()
+            process.send_signal(stop)
         return reply
 
     proxy.handle = kill_after_the_update
     with synced.start(*synced.sync_arguments("--once", "-H", proxy.host)) as process:
-        assert process.wait() == -signal.SIGKILL
+        assert process.wait() == (-stop if stop == signal.SIGKILL else 1)
     assert synced.states() == {"shop": "applying"}
     synced.run("unlock", "shop")  # the lease would run out in 10 s
+    eventually(lambda: state in (None, synced.lab.api("GET", "/services/shop_app")
+                                 .get("UpdateStatus", {}).get("State")), "the update")
     synced.once(status=int(is_bad))
     assert synced.inbox.take() == [("failed" if is_bad else "applied", "shop")]
     assert synced.user_of("shop") == (None if is_bad else "2")

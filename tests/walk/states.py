@@ -132,6 +132,9 @@ def state_of_tasks(view, name, before):
     state = judge(view, service, running, pending)
     if state is State.READY and _failures(service, tasks) > 1:
         return State.DEBATABLE  # until its task has outlived those that the walk has killed
+    if state is State.READY and any(_state(task) == "rejected" and _is_current(service, task)
+                                    for task in tasks):
+        return State.DEBATABLE  # likewise: a node may reject a sound task that meets an update
     return state
 
 

@@ -55,7 +55,9 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
         return;
 
     if (rollout_is_paused(planner->snapshot, live))
-        planner_problem(planner, alone ? SEVERITY_ERROR : SEVERITY_WARNING,
+        planner_problem(planner,
+                        alone && !planner->plan->options.awaits_paused ? SEVERITY_ERROR
+                                                                       : SEVERITY_WARNING,
                         DIAGNOSIS(PROBLEM_ROLLOUT_PAUSED, REMEDY_RESUME_TO_RETRY), wanted, "",
                         "its rollout is paused (%s); fix the service", rollout->summary);
     else

@@ -84,9 +84,10 @@ typedef struct {
 
 typedef struct {
     bool prune;
-    bool resume;  /* write a service although its rollout is paused */
-    bool destroy; /* remove all of the stack; nothing may be wanted */
-    bool force;   /* tasks that no node can take are only a warning */
+    bool resume;        /* write a service although its rollout is paused */
+    bool awaits_paused; /* a paused rollout that is left alone fails the wait, and not the plan */
+    bool destroy;       /* remove all of the stack; nothing may be wanted */
+    bool force;         /* tasks that no node can take are only a warning */
     bool with_registry_auth;
     Touch touch;
     char *const *skip_jobs; /* the keys of services; may be NULL */

@@ -16,13 +16,18 @@ bool group_admit(const StackGroup *group, const GPtrArray *plans)
     return all;
 }
 
-bool group_waits_for(const StackGroup *group, const Plan *plan)
+static bool is_unfinished(const StackGroup *group, const Plan *plan)
 {
-    return plan_watches_services(plan) &&
-           (!group->options.admitter.admit || group_must_lock(group, plan));
+    return group_find(group, plan->desired->stack)->admission.unfinished;
 }
 
 bool group_must_lock(const StackGroup *group, const Plan *plan)
 {
-    return plan_has_work(plan) || group_find(group, plan->desired->stack)->admission.unfinished;
+    return plan_has_work(plan) || is_unfinished(group, plan);
+}
+
+bool group_waits_for(const StackGroup *group, const Plan *plan)
+{
+    return is_unfinished(group, plan) ||
+           (plan_watches_services(plan) && (!group->options.admitter.admit || plan_has_work(plan)));
 }
