@@ -7,6 +7,11 @@
 #include <stdlib.h>
 
 #define GIT_TIMEOUT (30 * SECOND)
+
+/* A password may have a "/" that was not escaped. Over HTTP, even a user's name may be a token. */
+#define PASSWORD "(?<=://)[^/\\s:@\\[]*:(?!\\d*/)\\S*@"
+#define TOKEN "(?<=http://|https://)[^/\\s]*@"
+
 #define HEAD_LINE "# branch.oid "
 
 /* The last is for ssh, which would open the terminal. */
@@ -30,8 +35,7 @@ char **git_environment(void)
 
 char *git_without_credentials(const char *text)
 {
-    g_autoptr(GRegex) credentials = g_regex_new(
-        "(?i)(?<=http://|https://|ftp://|ftps://)[^/\\s]*@|(?<=://)[^/\\s]*:[^/\\s]*@", 0, 0, NULL);
+    g_autoptr(GRegex) credentials = g_regex_new(PASSWORD "|" TOKEN, G_REGEX_CASELESS, 0, NULL);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return g_regex_replace_literal(credentials, valid, -1, 0, "", 0, NULL);
 }

@@ -7,6 +7,7 @@ from harness.browser import Browser
 from harness.lab import eventually
 from harness.monitor import Driver, listening, sample_status, times
 from harness.needs import need_tool
+from harness.project import service
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -149,3 +150,21 @@ def test_it_follows_a_real_swarm_that_has_no_sync(page, stack):
         assert "CPUs" in page.text(".node")
         stack.lab.clear(stack.name)
         eventually(lambda: not page.text(row), "the stack to leave the page")
+
+
+def test_it_shows_what_a_real_sync_knows(page, synced):
+    synced.add("db").update({"command": "true", "deploy": {"mode": "replicated-job"},
+                             "x-berth": {"schedule": "0 3 29 2 *"}})
+    synced.add("blog")
+    synced.add("shop", service(1, command="/missing"))
+    commit = synced.push()
+    with synced.daemon(interval="1s") as sync:
+        eventually(lambda: sync.passes, "a pass")
+        synced.run("task", "db", "app")
+        synced.run("hold", "-m", MARKUP, "blog")
+        page.open(sync.url)
+        page.await_text("[data-stack=blog]", MARKUP)
+        page.await_text("[data-job=db_app]", " ago Succeeded")
+        page.await_text("[data-stack=shop]", f"Failed release {commit[:7]}")
+        assert "service shop_app starts 1 task" in page.text("[data-stack=shop]")
+        assert sync.metrics()['berth_stack_sync_state{stack="shop",state="failed"}'] == 1

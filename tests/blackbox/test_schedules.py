@@ -83,8 +83,13 @@ def await_state(project, name, state):
                f"a task of {name} that is {state}")
 
 
+def without_ages(value):
+    return json.loads(json.dumps(value), object_hook=lambda members: {
+        key: member for key, member in members.items() if not key.endswith("_seconds_ago")})
+
+
 def schedule(project):
-    return project.report("status", "shop")["services"][0]["schedule"]
+    return without_ages(project.report("status", "shop")["services"][0]["schedule"])
 
 
 def states(project):
@@ -129,7 +134,7 @@ def test_each_minute_runs_once(project, sync):
     assert list(runs(project)) == [sync.name(3)]
     assert project.run("logs", "shop").stdout == f"{sync.name(3)} | here\n"
     status = project.report("status", "shop", "-H", sync.proxy.host)
-    assert status["healthy"] and status["services"][0]["schedule"] == {
+    assert status["healthy"] and without_ages(status["services"][0]["schedule"]) == {
         "cron": EACH_MINUTE, "timezone": "UTC", "next_run": sync.format(4),
         "last_success": sync.format(3),
         "runs": [{"name": sync.name(3), "time": sync.format(3), "state": "succeeded",

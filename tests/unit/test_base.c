@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/fingerprint.h"
+#include "base/git.h"
 #include "base/order.h"
 #include "base/process.h"
 #include "base/scrypt.h"
@@ -216,6 +217,24 @@ static void an_order_visits_each_name_once(void)
     g_assert_cmpuint(json_array_size(sorted), ==, 202);
 }
 
+static void urls_lose_their_credentials(void)
+{
+    static const char *const cases[][2] = {
+        {"https://me:word@git.example/a.git", "https://git.example/a.git"},
+        {"HTTPS://token@git.example:8443/a.git", "HTTPS://git.example:8443/a.git"},
+        {"https://me:w/o@rd@git.example/a.git", "https://git.example/a.git"},
+        {"https://me:1234@git.example/a.git", "https://git.example/a.git"},
+        {"at 'http://a:b@one/' and ssh://a:b@two/", "at 'http://one/' and ssh://two/"},
+        {"ssh://git@git.example:22/a@b.git", "ssh://git@git.example:22/a@b.git"},
+        {"https://[::1]:8443/a@b.git", "https://[::1]:8443/a@b.git"},
+        {"git@git.example:a.git", "git@git.example:a.git"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *shown = git_without_credentials(cases[i][0]);
+        g_assert_cmpstr(shown, ==, cases[i][1]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -229,6 +248,7 @@ int main(int argc, char **argv)
     ADD_TEST(scrypt_gives_what_openssl_gives);
     ADD_TEST(fingerprints_are_salted_and_stable);
     ADD_TEST(expansion_has_a_limit);
+    ADD_TEST(urls_lose_their_credentials);
     ADD_TEST(a_helper_is_fed_and_heard);
     ADD_TEST(a_helper_that_hangs_is_killed);
     ADD_TEST(an_order_refuses_a_circle_and_stays_as_it_was);

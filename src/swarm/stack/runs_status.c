@@ -4,12 +4,7 @@
 #include "base/cron.h"
 #include "base/each.h"
 #include "swarm/plan/rollout/rollout.h"
-
-static json_t *time_or_null(int64_t time)
-{
-    g_autofree char *text = run_time_format(time);
-    return json_string(text) ?: json_null();
-}
+#include "swarm/stack/service_status.h"
 
 /* 0 also if this machine lacks the zone. */
 static int64_t next_run(const Snapshot *cluster, const JobSettings *settings)
@@ -24,16 +19,19 @@ static int64_t next_run(const Snapshot *cluster, const JobSettings *settings)
 static json_t *schedule_status(const Snapshot *cluster, const json_t *spec, const GPtrArray *runs)
 {
     const JobSettings settings = job_settings(spec);
-    json_t *listed = json_array();
-    EACH (const JobRun, run, runs)
-        json_array_append_new(listed,
-                              json_pack("{sssossss}", "name", object_name(run->service), "time",
-                                        time_or_null(run->time), "state",
-                                        job_state_name(run->state), "message", run->message));
-    return json_pack("{ss?ss?sososo}", "cron", settings.cron, "timezone",
-                     settings.cron ? settings.timezone : NULL, "next_run",
-                     time_or_null(next_run(cluster, &settings)), "last_success",
-                     time_or_null(runs_last_success(runs)), "runs", listed);
+    int64_t now = runs_now(cluster);
+    json_t *status = json_pack("{ss?ss?}", "cron", settings.cron, "timezone",
+                               settings.cron ? settings.timezone : NULL);
+    status_put_unix_time(status, "next_run", next_run(cluster, &settings), now);
+    status_put_unix_time(status, "last_success", runs_last_success(runs), now);
+    json_t *listed = json_ensure_array(status, "runs");
+    EACH (const JobRun, run, runs) {
+        json_t *item = json_pack("{ssssss}", "name", object_name(run->service), "state",
+                                 job_state_name(run->state), "message", run->message);
+        status_put_unix_time(item, "time", run->time, now);
+        json_array_append_new(listed, item);
+    }
+    return status;
 }
 
 static void judge_by_last_run(json_t *status, const GPtrArray *runs)

@@ -36,6 +36,15 @@ void status_put_time(json_t *status, const char *key, const Snapshot *snapshot,
     json_put(status, age_key, age < 0 ? json_null() : json_integer(age / SECOND));
 }
 
+void status_put_unix_time(json_t *status, const char *key, int64_t seconds, int64_t now)
+{
+    g_autoptr(GDateTime) time = seconds > 0 ? g_date_time_new_from_unix_utc(seconds) : NULL;
+    g_autofree char *text = time ? g_date_time_format_iso8601(time) : NULL;
+    g_autofree char *age_key = g_strconcat(key, AGE_SUFFIX, NULL);
+    json_put(status, key, time ? json_string(text) : json_null());
+    json_put(status, age_key, time && now ? json_integer(now - seconds) : json_null());
+}
+
 static const json_t *node_of(const Subject *subject, const json_t *task)
 {
     return json_object_get(subject->nodes, json_text(task, "NodeID"));

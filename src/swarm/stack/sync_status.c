@@ -27,15 +27,9 @@ static json_t *members_of(const json_t *source, const char *const *keys)
     return members;
 }
 
-/* As status_put_time(), from Unix seconds. A time that is yet to come has a negative age. */
 static void put_time(json_t *status, const char *key, const json_t *source, int64_t now)
 {
-    int64_t seconds = json_int(source, key);
-    g_autoptr(GDateTime) time = seconds > 0 ? g_date_time_new_from_unix_utc(seconds) : NULL;
-    g_autofree char *text = time ? g_date_time_format_iso8601(time) : NULL;
-    g_autofree char *age_key = g_strconcat(key, AGE_SUFFIX, NULL);
-    json_put(status, key, time ? json_string(text) : json_null());
-    json_put(status, age_key, time && now ? json_integer(now - seconds) : json_null());
+    status_put_unix_time(status, key, json_int(source, key), now);
 }
 
 static void put_list(json_t *status, const char *key, const json_t *source)
