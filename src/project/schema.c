@@ -109,8 +109,9 @@ static const Schema environment = {
 static const Schema project_file = {
     "a mapping with name and stacks",
     KEYS({"name", &(const Schema){PROJECT_NAME_RULE, MATCHING(PROJECT_NAME_PATTERN)}},
-         {"cluster", &path}, {"build", &boolean}, {"pull_first", &boolean}, {"swarm_cronjob", &boolean},
-         {"env_files", &paths}, {"public_variables", &texts}, {"stacks", &stacks},
+         {"cluster", &path}, {"build", &boolean}, {"pull_first", &boolean},
+         {"swarm_cronjob", &boolean}, {"env_files", &paths}, {"public_variables", &texts},
+         {"stacks", &stacks},
          {"environments",
           &(const Schema){"a mapping of environments by name", .entry = &environment}}),
 };

@@ -3,6 +3,7 @@
 
 #include "base/order.h"
 #include "swarm/plan/canary.h"
+#include "swarm/plan/history/history.h"
 #include "swarm/spec/hold.h"
 
 typedef struct {
@@ -28,6 +29,13 @@ static json_t *verdict_with(StackState state, json_t *problems)
     return verdict;
 }
 
+static json_t *verdict_because(StackState state, ProblemCode code, const char *why,
+                               const char *name)
+{
+    return verdict_with(
+        state, json_pack("[{ssss+}]", "code", problem_code_name(code), "message", why, name));
+}
+
 static json_t *if_held(const Candidate *candidate)
 {
     json_auto_t *hold = hold_of(candidate->cluster, candidate->stack);
@@ -38,9 +46,8 @@ static json_t *if_held(const Candidate *candidate)
 static json_t *if_canary_waits(const Candidate *candidate)
 {
     return plan_awaits_promotion(candidate->plan)
-               ? verdict_with(STATE_HELD,
-                              json_pack("[{ssss}]", "code", problem_code_name(PROBLEM_HELD_BACK),
-                                        "message", "a canary waits to be promoted or rolled back"))
+               ? verdict_because(STATE_HELD, PROBLEM_HELD_BACK,
+                                 "a canary waits to be promoted or rolled back", "")
                : NULL;
 }
 
@@ -61,7 +68,8 @@ static json_t *if_registry_is_down(const Candidate *candidate)
     if (any && state_of(candidate->entry) == STATE_FAILED)
         return verdict_with(STATE_FAILED, json_incref(json_at(candidate->entry, "problems")));
     return any && (has_work(candidate) || candidate->plan->problems->errors)
-               ? verdict_new(STATE_DIFFERS)
+               ? verdict_because(STATE_DIFFERS, PROBLEM_IMAGE_UNCHECKED,
+                                 "it waits for a registry to answer", "")
                : NULL;
 }
 
@@ -91,9 +99,8 @@ static json_t *if_blocked(const Candidate *candidate)
         /* A stack that is pruned may have been renamed to the one that is not well. */
         json_auto_t *chain = order_chain(run->project->order, candidate->stack, other);
         if (chain || (is_pruned && json_object_get(run->project->order, other)))
-            return verdict_with(STATE_BLOCKED,
-                                json_pack("[{ssss+}]", "code", problem_code_name(PROBLEM_HELD_BACK),
-                                          "message", "it waits for the stack ", other));
+            return verdict_because(STATE_BLOCKED, PROBLEM_HELD_BACK, "it waits for the stack ",
+                                   other);
     }
     return NULL;
 }
@@ -106,8 +113,20 @@ static json_t *if_refused(const Candidate *candidate)
                             : NULL;
 }
 
-static Rule *const rules[] = {if_held, if_canary_waits, if_registry_is_down, if_failed_before, if_blocked,
-                              if_refused};
+static Rule *const rules[] = {if_held,          if_canary_waits, if_registry_is_down,
+                              if_failed_before, if_blocked,      if_refused};
+
+static bool was_applied_by_hand(const Candidate *candidate)
+{
+    g_autoptr(Diagnostics) said_by_the_plan = diagnostics_new();
+    g_autoptr(History) history =
+        history_new(candidate->plan->snapshot, candidate->stack, said_by_the_plan);
+    Revision *last = each_item(history->revisions, 0);
+    const json_t *summary = last ? history_summary(history, last) : NULL;
+    return summary && !json_text_is(summary, "cause", CAUSE_SYNC) &&
+           !(json_text_is(summary, "commit", candidate->run->pass->commit) &&
+             !json_flag(summary, "dirty"));
+}
 
 /* Whether someone has changed the swarm, as against the files or a tag. */
 static bool has_drifted(const Candidate *candidate)
@@ -122,7 +141,8 @@ static bool has_drifted(const Candidate *candidate)
             if (difference->drifted)
                 return true;
     }
-    return false;
+    return same_files && candidate->plan->changes->len &&
+           state_of(candidate->entry) == STATE_SYNCED && was_applied_by_hand(candidate);
 }
 
 /* An image that is refused may be pushed at any moment, so its tag is looked up again. */
@@ -159,5 +179,7 @@ Admission admit(const Plan *plan, const Snapshot *cluster, void *data)
         warning.stack = g_intern_string(stack);
         diagnostics_add(run->warnings, &warning);
     }
-    return (Admission){left_out, json_int(candidate.entry, "unfinished")};
+    /* What could not be taken back may have left a rollout paused, with the spec that is wanted. */
+    return (Admission){left_out, json_flag(candidate.entry, "failure.stands"),
+                       json_int(candidate.entry, "unfinished")};
 }

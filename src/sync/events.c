@@ -16,7 +16,7 @@ static const Event
     mended = {"drifted", WARNING, "had drifted, and was mended"},
     differs = {"drifted", WARNING, "differs from the repository"},
     matches = {"recovered", INFO, "matches the repository again"},
-    held = {NULL, INFO, "is held"},
+    held = {NULL, INFO, "is held, so it is not synced"},
     blocked = {NULL, WARNING, "is held back"},
     taken_back = {"failed", ERROR, "failed, and was taken back"},
     not_taken_back = {"failed", ERROR, "failed, and could not be taken back"},
@@ -31,20 +31,18 @@ static const Event
 
 static void append_plan(GString *text, const json_t *plan)
 {
-    size_t count = json_array_size(plan);
     JSON_EACH (change, plan) {
-        if (count - change_index > CHANGES_NAMED)
-            continue;
+        if (change_index == CHANGES_NAMED) {
+            g_string_append(text, "; and more");
+            return;
+        }
         g_autofree char *fields = json_join(json_at(change, "fields"), ", ");
-        bool is_first = change_index == 0 || count - change_index == CHANGES_NAMED;
-        g_string_append_printf(text, "%s %s %s %s", is_first ? ":" : ";",
+        g_string_append_printf(text, "%s %s %s %s", change_index ? ";" : ":",
                                json_text(change, "action"), json_text(change, "kind"),
                                json_text(change, "name"));
         if (*fields)
             g_string_append_printf(text, " (%s)", fields);
     }
-    if (count > CHANGES_NAMED)
-        g_string_append(text, "; and more");
 }
 
 /* Slack and its like read these three as the start of a link or a mention. */
@@ -131,7 +129,9 @@ static const Event *state_event(const Sync *sync, const json_t *before, const js
 static void tell_of_stack(Sync *sync, const char *stack, const json_t *before, const json_t *entry)
 {
     const Event *event = state_event(sync, before, entry);
-    const json_t *planned = event == &applied || event == &mended ? before : entry;
+    const json_t *planned = event == &applied || event == &mended ? before
+                            : event == &held                      ? NULL
+                                                                  : entry;
     if (event)
         tell(sync, event,
              &(Details){stack, json_text_or(entry ?: before, "commit_tried", NULL),

@@ -13,6 +13,8 @@
 #include "sync/notifier.h"
 #include "sync/sync.h"
 
+#define CAUSE_SYNC "sync" /* of its revisions */
+
 #define INFO NULL
 #define WARNING (&(const Severity){SEVERITY_WARNING})
 #define ERROR (&(const Severity){SEVERITY_ERROR})
@@ -33,9 +35,10 @@ struct Sync {
     TargetConnection connection, for_status;
 
     CheckedOut files;
-    json_t *problems; /* of the last pass, and of no one stack */
-    json_t *warnings; /* as keys, those of the last plans */
-    json_t *images;   /* by stack, what was last found out about its images */
+    json_t *problems;      /* of the last pass, and of no one stack */
+    json_t *warnings;      /* as keys, those of the last plans */
+    json_t *images;        /* by stack, what was last found out about its images */
+    json_t *waiting_since; /* by stack, when a pass first found its tasks not yet ready */
     int64_t tags_checked;
     char *quiet; /* a digest of the cluster, if the same files need no plan while it holds */
     int64_t clock_offset; /* seconds by which the engine's clock is ahead */
@@ -160,6 +163,9 @@ bool memory_update(Sync *sync, void (*edit)(json_t *record, void *data), void *d
 
 /* memory.c: writes one verdict at once. */
 void memory_note(Pass *pass, const char *stack, const json_t *verdict);
+
+/* memory.c: says that this process no longer syncs its target, if it can. */
+void memory_note_stop(Sync *sync);
 
 /* memory.c: takes the record from what has been read. */
 void memory_read(Sync *sync, const Snapshot *cluster);

@@ -79,6 +79,8 @@ static void put_note(json_t *record, void *data)
     const Pass *pass = note->pass;
     entry_update(record, note->stack, note->verdict, pass->commit, sync_now(pass->sync));
     put_text(record, "commit_tried", pass->commit);
+    if (!pass->sync->options->once)
+        json_put(record, "running", json_true());
 }
 
 void memory_note(Pass *pass, const char *stack, const json_t *verdict)
@@ -86,6 +88,26 @@ void memory_note(Pass *pass, const char *stack, const json_t *verdict)
     g_autoptr(GError) error = NULL;
     if (!memory_update(pass->sync, put_note, &(Note){pass, stack, verdict}, &error))
         pass_fail(pass, error);
+}
+
+static void put_stopped(json_t *record, void *data)
+{
+    const Sync *sync = data;
+    if (!json_text_is(record, "branch", sync->options->branch ?: ""))
+        return; /* another has taken over */
+    json_object_del(record, "running");
+    if (json_int(sync->view, "last_success") > json_int(record, "last_success"))
+        json_object_set(record, "last_success", json_at(sync->view, "last_success"));
+}
+
+void memory_note_stop(Sync *sync)
+{
+    target_disconnect(&sync->connection); /* it may be cancelled */
+    if (sync->has_claimed &&
+        target_connect(&sync->connection, sync->options, sync->target, NULL, NULL))
+        (void)memory_update(sync, put_stopped, sync, NULL);
+    target_disconnect(&sync->connection);
+    sync->has_claimed = false;
 }
 
 void memory_read(Sync *sync, const Snapshot *cluster)

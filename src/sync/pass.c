@@ -9,6 +9,8 @@
 /* Each is due to a push, another writer, or a stack that has failed and is then left out. */
 enum { RESTARTS_AT_MOST = 10 };
 
+#define WAITING_TOLERATED (45 * SECOND)
+
 bool pass_fail(Pass *pass, const GError *error)
 {
     diagnose_failure(pass->problems, NOWHERE, error);
@@ -125,15 +127,23 @@ typedef struct {
     json_t *health; /* by stack, its troubles or null; without those that are being applied */
 } Outcome;
 
-static json_t *health_of(const Sync *sync, const Snapshot *cluster, const json_t *listed)
+/* Tasks that are starting, as after a restart of their node, are no news unless that lasts. */
+static json_t *health_of(Sync *sync, const Snapshot *cluster, const json_t *listed)
 {
     json_auto_t *names = json_sorted_keys(listed ?: json_at(sync->record, "stacks"));
     json_auto_t *status = swarm_status(cluster, &(StackChoice){names});
+    json_auto_t *waited = g_steal_pointer(&sync->waiting_since);
+    sync->waiting_since = json_object();
     json_t *health = json_object();
-    JSON_EACH (stack, json_at(status, "stacks"))
-        if (!lock_is_live(cluster, json_text(stack, "stack")))
-            json_object_set_new(health, json_text(stack, "stack"),
-                                troubles_of(stack) ?: json_null());
+    JSON_EACH (stack, json_at(status, "stacks")) {
+        const char *name = json_text(stack, "stack");
+        bool waits = json_text_is(stack, "state", "waiting") && !sync->options->once;
+        int64_t since = json_integer_value(json_object_get(waited, name)) ?: clock_now();
+        if (waits)
+            json_object_set_new(sync->waiting_since, name, json_integer(since));
+        if (!lock_is_live(cluster, name) && !(waits && clock_now() - since < WAITING_TOLERATED))
+            json_object_set_new(health, name, troubles_of(stack) ?: json_null());
+    }
     return health;
 }
 
@@ -158,11 +168,14 @@ static void put_verdicts(json_t *record, const Outcome *outcome)
     }
 }
 
-static bool all_match(const json_t *record)
+static bool all_match(const json_t *record, bool excuses_held)
 {
-    JSON_EACH_MEMBER (stack, entry, json_at(record, "stacks"))
-        if (state_of(entry) != STATE_SYNCED && state_of(entry) != STATE_HELD)
+    JSON_EACH_MEMBER (stack, entry, json_at(record, "stacks")) {
+        bool is_excused =
+            state_of(entry) == STATE_HELD && (excuses_held || !json_at(entry, "plan"));
+        if (state_of(entry) != STATE_SYNCED && !is_excused)
             return false;
+    }
     return true;
 }
 
@@ -176,7 +189,7 @@ static void put_outcome(json_t *record, void *data)
         put_verdicts(record, outcome);
     if (pass->commit)
         json_put(record, "commit_tried", json_string(pass->commit));
-    if (pass->commit && !pass->failed && all_match(record))
+    if (pass->commit && !pass->failed && all_match(record, false))
         json_put(record, "commit_applied", json_string(pass->commit));
     JSON_EACH_MEMBER (stack, troubles, outcome->health) {
         json_t *entry = entry_of(record, stack);
@@ -256,5 +269,5 @@ bool pass_run(Sync *sync, bool woken)
     if (!problems_are_alike(before, sync->problems))
         target_save(sync);
     publish(&pass, clock_now() - start);
-    return !problems->errors && all_match(sync->record);
+    return !problems->errors && all_match(sync->record, true);
 }

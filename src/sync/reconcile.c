@@ -20,7 +20,7 @@ static void plan_and_apply(Reconciliation *run)
     options.plan.pull_first |= project_pulls_first(project);
     options.plan.awaits_paused = true; /* so that an apply that was cut off can be taken back */
     options.plan.author = sync->author;
-    options.plan.cause = "sync";
+    options.plan.cause = CAUSE_SYNC;
     options.plan.run = id;
     options.plan.message = sync->files.subject;
     options.plan.commit = (CommitSource){find_commit, &(GitCommit){sync->files.commit}};
@@ -60,7 +60,7 @@ static Project *load(Pass *pass, const ProjectInput *input, Diagnostics *warning
     else if (project && !found->errors)
         project_load(project, found);
     pass_fail_with(pass, found, NULL);
-    if (pass->failed)
+    if (!project || pass->failed)
         return NULL;
 
     pass->listed = json_incref(project->order);

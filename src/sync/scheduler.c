@@ -25,7 +25,8 @@ static int64_t tend(Scheduling *scheduling)
     const SyncOptions *options = scheduling->sync->options;
     json_auto_t *target = sync_target(scheduling->sync);
     const Owner owner = target_owner(target);
-    Engine *engine = target_connect(&scheduling->connection, options, target, options->cancel, NULL);
+    Engine *engine =
+        target_connect(&scheduling->connection, options, target, options->cancel, NULL);
     g_autoptr(DockerSettings) logins =
         options->stacks.plan.with_registry_auth ? docker_settings_load(environ, NULL) : NULL;
     json_auto_t *saying = scheduling->saying = json_object();

@@ -50,10 +50,13 @@ json_t *summarize_plan(const Plan *plan)
 {
     json_t *changes = json_array();
     g_autoptr(Report) report = plan_has_changes(plan) ? plan_report(plan, DETAIL_USUAL) : NULL;
-    /* The services come last in a plan, and matter most. */
+    /* The services matter most, so they go first. */
+    size_t services = 0;
     EACH (const ReportChange, change, report ? report->changes : NULL)
-        if (report->changes->len - change_index <= CHANGES_KEPT)
-            json_array_append_new(changes, summarize_change(change));
+        json_array_insert_new(changes, change->tasks ? services++ : json_array_size(changes),
+                              summarize_change(change));
+    while (json_array_size(changes) > CHANGES_KEPT)
+        json_array_remove(changes, json_array_size(changes) - 1);
     return changes;
 }
 

@@ -78,6 +78,7 @@ void sync_free(Sync *sync)
     json_decref(sync->problems);
     json_decref(sync->warnings);
     json_decref(sync->images);
+    json_decref(sync->waiting_since);
     json_decref(sync->target);
     json_decref(sync->record);
     json_decref(sync->view);
@@ -113,16 +114,6 @@ bool sync_await(Sync *sync, bool *signal, int64_t due)
 static void run_scheduler(void *sync, G_GNUC_UNUSED void *data)
 {
     scheduler_run(sync);
-}
-
-static void put_stopped(json_t *record, void *data)
-{
-    const Sync *sync = data;
-    if (!json_text_is(record, "branch", sync->options->branch ?: ""))
-        return; /* another has taken over */
-    json_object_del(record, "running");
-    if (json_int(sync->view, "last_success") > json_int(record, "last_success"))
-        json_object_set(record, "last_success", json_at(sync->view, "last_success"));
 }
 
 /* Those that it found as they were have not been logged, and they are why it fails. */
@@ -169,9 +160,7 @@ bool sync_run(Sync *sync)
         woken = sync_await(sync, &sync->woken, due);
     }
     threads_finish(scheduler);
-    target_disconnect(&sync->connection); /* it is cancelled */
-    if (sync->has_claimed && target_connect(&sync->connection, options, sync->target, NULL, NULL))
-        (void)memory_update(sync, put_stopped, sync, NULL);
+    memory_note_stop(sync);
     return matches;
 }
 

@@ -19,6 +19,7 @@ bool target_set(Sync *sync, const Project *project, GError **error)
                   project->owner.environment, "host", project->host, "context", project->context);
     if (json_same(target, sync->target))
         return true;
+    memory_note_stop(sync);
     sync_share(sync, &sync->target, json_incref(target));
     sync_share(sync, &sync->record, NULL);
     sync_signal(sync, &sync->jobs_changed);
@@ -63,7 +64,7 @@ void target_save(const Sync *sync)
 }
 
 Engine *target_connect(TargetConnection *connection, const SyncOptions *options, json_t *target,
-                        const Cancel *cancel, GError **error)
+                       const Cancel *cancel, GError **error)
 {
     if (connection->engine && json_same(connection->target, target))
         return connection->engine;

@@ -30,8 +30,8 @@ def push(project):
 
 def floor(project):
     """git ls-remote, and then the lists, all at once."""
-    lists = ["curl", "-f", "--no-progress-meter", "--parallel", "--parallel-immediate", "--unix-socket",
-             project.lab.socket(), *(f"http://engine/{name}" for name in LISTS)]
+    lists = ["curl", "-f", "--no-progress-meter", "--parallel", "--parallel-immediate",
+             "--unix-socket", project.lab.socket(), *(f"http://engine/{name}" for name in LISTS)]
     return seconds(lambda: [subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
                             for command in (["git", "ls-remote", URL, "HEAD"], lists)])
 

@@ -112,7 +112,9 @@ def test_a_rollback_survives_later_commits(synced):
     synced.push()
     synced.once()
     assert (synced.user_of("shop"), synced.states()) == ("1", {"shop": "held"})
-    assert synced.report("status", "shop")["hold"]["reason"] == "too slow"
+    status = synced.report("status", "shop")
+    assert status["hold"]["reason"] == "too slow"
+    assert status["syncs"][0]["commit_applied"] != status["syncs"][0]["commit_tried"]
 
     synced.app("shop")["user"] = "4"
     synced.apply()  # by hand, which a hold does not stop and which does not lift it
@@ -121,6 +123,11 @@ def test_a_rollback_survives_later_commits(synced):
     assert "is no longer held" in synced.run("unhold", "shop").stdout
     synced.once()
     assert (synced.user_of("shop"), synced.report("status", "shop")["hold"]) == ("3", None)
+
+    synced.inbox.take()
+    synced.apply()
+    synced.once()
+    assert (synced.user_of("shop"), synced.inbox.take()) == ("3", [("drifted", "shop")])
 
 
 def test_a_stack_that_was_held_and_removed_stays_away_until_the_hold_ends(synced):
@@ -137,6 +144,65 @@ def test_a_stack_that_was_held_and_removed_stays_away_until_the_hold_ends(synced
     with synced.daemon():
         synced.run("hold", "--until", "2s")
         eventually(lambda: synced.names("services"), "the hold to end")
+
+
+def test_a_rollback_does_not_go_past_a_release_that_was_taken_back_meanwhile(synced, proxy):
+    synced.add("shop", service(1))
+    for user in "12":
+        synced.app("shop")["user"] = user
+        synced.push()
+        synced.once()
+    synced.app("shop")["command"] = "/missing"
+    synced.push()
+    rollbacks = []
+
+    def roll_back_at_the_update(request):
+        reply = proxy.forward(request)
+        if request.path.startswith("/services/") and request.method == "POST" and not rollbacks:
+            rollbacks.append(synced.start("rollback", "--yes", "shop"))
+            next(line for line in rollbacks[0].stderr if "held by" in line)
+        return reply
+
+    proxy.handle = roll_back_at_the_update
+    synced.once("-H", proxy.host, status=1)
+    with rollbacks[0] as rollback:
+        assert "nothing is rolled back" in rollback.stderr.read() and rollback.wait() == 1
+    assert synced.user_of("shop") == "2"
+
+
+def test_a_rollout_that_an_undo_left_paused_is_resumed_after_a_revert(synced):
+    flag = synced.outside / "flags" / "works"
+    flag.parent.mkdir()
+    flag.touch()
+    synced.add("shop", service(1, {"update_config": {"monitor": "2s"}},
+                               command="sh -c 'test -e /flags/works && exec sleep 9999'",
+                               volumes=[f"{flag.parent}:/flags"]))
+    synced.push()
+    synced.once()
+    flag.unlink()
+    synced.app("shop")["user"] = "2"
+    synced.push()
+    assert "could not be taken back" in synced.once(status=1)
+    flag.touch()
+    del synced.app("shop")["user"]
+    synced.push()
+    synced.lab.await_running("shop_app")
+    assert "--resume" not in synced.once()
+    assert synced.report("status", "shop")["healthy"]
+
+
+def test_a_failed_first_deploy_is_not_healthy_and_a_renamed_project_leaves_no_sync(synced):
+    synced.add("shop", service(1, command="/missing"))
+    synced.push()
+    with synced.daemon(interval="1s") as sync:
+        synced.inbox.await_events(("failed", "shop"))
+        eventually(lambda: sync.metrics().get('berth_stack_state{stack="shop",state="missing"}'),
+                   "the stack to count as missing")
+        synced.file["name"] = "other"
+        synced.push()
+        eventually(lambda: {each["project"]: each["running"] for each in
+                            synced.report("status")["syncs"]} == {"acme": False, "other": True},
+                   "the sync to move")
 
 
 def test_a_canary_is_left_waiting(synced):

@@ -9,6 +9,22 @@
 #define DEFAULT_TIMEOUT (5 * MINUTE)
 #define DEFAULT_TAG_INTERVAL (15 * MINUTE)
 
+#define BY_HAND(option) "%m; berth apply " option ", by hand, goes on all the same"
+
+/* For those of the command line that name an option which sync lacks. */
+static RemedyTexts own_remedies = {
+    [REMEDY_RESUME] = BY_HAND("--resume"),
+    [REMEDY_RESUME_TO_RETRY] = "%m",
+    [REMEDY_RESUME_AFTER_FAILURE] = "%m\npush a fix or, if the cause has passed, use berth unhold",
+    [REMEDY_READ_LOGS_AND_RESUME] = "%m; berth logs has its log",
+    [REMEDY_FORCE_PLACEMENT] = "%m",
+    [REMEDY_BUILD_OR_FORCE] = "%m; build it for one of them",
+    [REMEDY_PLATFORM_OR_FORCE] = "%m; say which with \"platform\"",
+    [REMEDY_SKIP_JOB] = "%m",
+    [REMEDY_SKIP_JOB_AFTERWARDS] = "%m",
+    [REMEDY_MOVE_STACK] = BY_HAND("--move"),
+};
+
 /* One line for each event, and no time, since a journal adds that. */
 static void on_log(const Severity *severity, const char *stack, const char *text, void *data)
 {
@@ -91,7 +107,9 @@ static SyncOptions options_of(const Invocation *invocation)
         .request_timeout = options_duration(options->request_timeout, 0) ?: DEFAULT_REQUEST_TIMEOUT,
         .lock_timeout = options_duration(options->lock_timeout, DEFAULT_TIMEOUT),
         .timeout = options_duration(options->timeout, DEFAULT_TIMEOUT),
-        .stacks.plan = {.prune = options->prune, .pull_first = options->pull_first, .with_registry_auth = options->with_registry_auth},
+        .stacks.plan = {.prune = options->prune,
+                        .pull_first = options->pull_first,
+                        .with_registry_auth = options->with_registry_auth},
         .stacks.resolve_image = resolve_image_parse(options->resolve_image ?: ""),
         .stacks.build = {.emulate = options->emulate,
                          .cluster_file = {options->cluster},
@@ -100,7 +118,6 @@ static SyncOptions options_of(const Invocation *invocation)
         .report_only = options->report_only,
         .interval = options_duration(options->interval, MINUTE),
         .tag_interval = options_duration(options->tag_interval, DEFAULT_TAG_INTERVAL),
-        .remedies = cli_remedies,
         .cancel = invocation->cancel,
         .log = on_log,
         .data = (void *)invocation,
@@ -126,12 +143,13 @@ static bool run(const Invocation *invocation, const SyncOptions *options, const 
     g_autoptr(Sync) sync = sync_new(options, error);
     if (!sync)
         return false;
-    const MonitorOptions serving = {given->listen, given->allowed_hosts, read_status,
-                                    hook_secret,   on_hook,              sync};
+    const MonitorOptions serving = {
+        given->listen, given->allowed_hosts, read_status, hook_secret, on_hook, sync};
     g_autoptr(Monitor) monitor = given->listen ? monitor_start(&serving, error) : NULL;
     if (given->listen && !monitor)
         return false;
-    g_autofree char *place = monitor ? g_strconcat("listening on ", monitor_url(monitor), NULL) : NULL;
+    g_autofree char *place =
+        monitor ? g_strconcat("listening on ", monitor_url(monitor), NULL) : NULL;
     if (place)
         on_log(NULL, NULL, place, options->data);
     return sync_run(sync) || !options->once;
@@ -145,6 +163,10 @@ ExitStatus verb_sync(const Invocation *invocation)
     g_autofree char *notify = read_secret(given->notify_file, problems);
     g_autofree char *hook_secret = read_secret(given->hook_secret_file, problems);
     SyncOptions options = options_of(invocation);
+    const char *remedies[REMEDIES];
+    for (Remedy remedy = 0; remedy < REMEDIES; remedy++)
+        remedies[remedy] = own_remedies[remedy] ?: cli_remedies[remedy];
+    options.remedies = remedies;
     options.variables = variables;
     options.notify = given->notify ?: notify;
     check_options(&options, problems);

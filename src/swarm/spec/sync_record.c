@@ -26,8 +26,8 @@ bool sync_record_is_running(const json_t *record, int64_t now)
     /* The heartbeat is written by a pass, so it may be one interval late. */
     double silence = (double)now - json_number_value(json_at(record, "written"));
     return json_flag(record, "running") &&
-           silence <= 2 * SYNC_HEARTBEAT_SECONDS +
-                          json_number_value(json_at(record, "interval_seconds"));
+           silence <=
+               2 * SYNC_HEARTBEAT_SECONDS + json_number_value(json_at(record, "interval_seconds"));
 }
 
 bool sync_is_running(const Snapshot *cluster, const Owner *owner)

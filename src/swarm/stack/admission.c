@@ -11,7 +11,7 @@ bool group_admit(const StackGroup *group, const GPtrArray *plans)
             continue;
         Stack *stack = group_find(group, plan->desired->stack);
         stack->admission = admitter->admit(plan, group->cluster, admitter->data);
-        all &= !stack->admission.left_out;
+        all &= !stack->admission.left_out && (!stack->admission.resumes || plan->options.resume);
     }
     return all;
 }

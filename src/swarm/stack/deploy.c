@@ -24,14 +24,30 @@ static json_t *digests_of(const GPtrArray *plans)
     return json_incref(digests);
 }
 
+/* By stack, where each rollback goes. */
+static json_t *targets_of(const GPtrArray *plans)
+{
+    json_t *targets = json_object();
+    EACH (const Plan, plan, plans)
+        json_object_set_new(targets, plan->desired->stack, json_string(plan->options.cause));
+    return targets;
+}
+
 /* Whoever held the locks before may have changed anything. */
 static bool check_under_locks(const Deploy *deploy, GPtrArray **plans, GError **error)
 {
     if (group_plans_hold(deploy->group, *plans))
         return true;
     json_auto_t *before = digests_of(*plans);
+    json_auto_t *targets = targets_of(*plans);
     if (!make_plans(deploy, plans, error))
         return false;
+    /* If the last apply has been taken back meanwhile, the one before it was not meant. */
+    json_auto_t *new_targets = targets_of(*plans);
+    if (deploy->group->options.goal == GOAL_HISTORY && !json_same(targets, new_targets))
+        return fail_as(
+            error, ERROR_REFUSED, DIAGNOSIS(PROBLEM_STALE_PLAN, REMEDY_SEE_HISTORY),
+            "there are new revisions since the plan was made, so nothing is rolled back");
     json_auto_t *after = digests_of(*plans);
     return json_same(before, after) || deploy_approve(deploy->options, *plans, APPROVAL_CHANGED);
 }

@@ -19,6 +19,7 @@ typedef enum {
 
 typedef struct {
     bool left_out; /* the stack stays as it is, and has no plan */
+    bool resumes;  /* it is planned again with PlanOptions.resume */
 
     /*
      * The revision of an apply that was cut off, or 0. The stack is then locked and waited for even

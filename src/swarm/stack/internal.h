@@ -62,7 +62,7 @@ bool group_plans_hold(StackGroup *group, const GPtrArray *plans);
 /* selection.c: the Stacks to plan, by what was read. See StackOptions.whole. */
 GPtrArray *group_select(StackGroup *group, GError **error);
 
-/* admission.c: whether no stack of these rehearsed plans is left out. */
+/* admission.c: whether these rehearsed plans stand, and need not be made again. */
 bool group_admit(const StackGroup *group, const GPtrArray *plans);
 
 /* admission.c */

@@ -39,6 +39,7 @@ static GPtrArray *plan_inputs(StackGroup *group, GError **error)
             continue;
         g_autoptr(GError) cause = NULL;
         PlanInput input = {.options = group->options.plan};
+        input.options.resume |= stack->admission.resumes;
         input.desired = stack_desire(group, stack, &input.options, &cause);
         if (input.desired) {
             g_ptr_array_add(inputs, g_memdup2(&input, sizeof input));

@@ -64,8 +64,7 @@ void sync_expect_stacks(const Snapshot *cluster, const json_t *records, json_t *
     JSON_EACH_MEMBER (name, record, records)
         if (sync_record_is_running(record, cluster->time))
             JSON_EACH_MEMBER (stack, entry, json_at(record, "stacks"))
-                if (!json_object_get(expected, stack))
-                    json_object_set(expected, stack, json_true());
+                json_object_set(expected, stack, json_true());
     JSON_EACH_MEMBER (name, config, cluster->objects[KIND_CONFIG]) {
         json_auto_t *hold = hold_in(config, cluster->time);
         if (*json_text(hold, "stack"))
@@ -85,15 +84,20 @@ static json_t *hold_status(const Snapshot *cluster, const char *stack)
 }
 
 /* A stack that has moved may still be in the record of its former project. */
-static const json_t *find_entry(const json_t *status, const json_t *records)
+static const json_t *find_entry(const json_t *status, const json_t *records, int64_t now)
 {
     const json_t *found = NULL;
+    int best = -1;
     JSON_EACH_MEMBER (name, record, records) {
         const json_t *entry =
             json_object_get(json_at(record, "stacks"), json_text(status, "stack"));
         bool owns = json_text_is(record, "project", json_text(status, "project")) &&
                     g_str_equal(json_text(record, "environment"), json_text(status, "environment"));
-        found = entry && (owns || !found) ? entry : found;
+        int rank = 2 * sync_record_is_running(record, now) + owns;
+        if (entry && rank > best) {
+            found = entry;
+            best = rank;
+        }
     }
     return found;
 }
@@ -101,7 +105,7 @@ static const json_t *find_entry(const json_t *status, const json_t *records)
 void stack_status_put_sync(json_t *status, const Snapshot *cluster, const json_t *records)
 {
     json_put(status, "hold", hold_status(cluster, json_text(status, "stack")));
-    const json_t *entry = find_entry(status, records);
+    const json_t *entry = find_entry(status, records, cluster->time);
     json_t *sync =
         entry ? members_of(entry, WORDS("state", "commit_tried", "commit_applied")) : json_null();
     if (entry) {
