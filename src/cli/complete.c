@@ -96,8 +96,10 @@ static void offer_names(FILE *file, const char *start, const Reached *reached, c
 static char *next_operand(const Reached *reached)
 {
     g_auto(GStrv) all = g_strsplit(reached->verb->operand, " ", -1);
-    guint index = verb_takes_several(reached->verb) ? 0 : reached->operands;
-    return g_strdup(index < g_strv_length(all) ? all[index] : "");
+    guint count = g_strv_length(all), index = reached->operands;
+    if (index >= count && g_str_has_suffix(reached->verb->operand, "..."))
+        index = count - 1;
+    return g_strdup(index < count ? all[index] : "");
 }
 
 bool help_complete(FILE *file, char *const *words)

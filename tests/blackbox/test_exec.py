@@ -123,6 +123,8 @@ def test_exec_on_any_node_by_a_cluster_file(mixed):
     assert offered("apply", "") == offered("logs", mixed.name)[:1] == [mixed.name]
     assert offered("exec", mixed.name, "") == ["app", "idle"]
     assert offered("exec", "--node", "") == ["node1", "node2", "node3"]
+    assert offered("scale", mixed.name, "app=2", "") == ["app", "idle"]
+    assert offered("cluster", "drain", "") == ["node1", "node2", "node3"]
     assert offered("logs", mixed.name, "--task", "") == ["app.1", "app.2", "app.3"]
 
 
