@@ -148,3 +148,22 @@ def test_a_drain_is_refused_for_a_last_node_and_goes_by_a_cluster_file(nodes):
     assert spec["Availability"] == "drain" and "not" not in spec["Labels"]
     stack.run("cluster", "activate", "--yes", "node3")
     assert spread(stack, "app") == {"node3": 1}
+
+
+def test_a_drain_tells_of_a_stored_job_and_of_a_canary(nodes):
+    stack = nodes
+    app = shop.add_service(stack, deploy={"replicas": 3}, **QUICK)
+    for key, constraints in ("pinned", ["node.hostname==node2"]), ("free", []):
+        job = shop.add_service(stack, key, deploy={
+            "mode": "replicated-job", "placement": {"constraints": constraints}})
+        job["x-berth"] = {"run": "manual"}
+    stack.apply()
+    app["environment"] = {"V": "2"}
+    stack.apply("--canary", 1)
+    node = next(node for node in spread(stack, "app") if node != "node1")
+
+    drains = [stack.run("cluster", "drain", "--yes", name) for name in {node, "node2"}]
+    said = "".join(drain.stdout + drain.stderr for drain in drains)
+    assert f"the job {stack.full('pinned')} loses its last node" in said
+    assert f"a canary of {stack.full('app')} is waiting" in said
+    assert stack.full("free") not in said and "unlisted" not in said

@@ -1,4 +1,5 @@
 /* cluster drain and activate. They need only a manager, and so no cluster file. */
+#include "base/each.h"
 #include "cli/cluster_command.h"
 #include "cli/stack_command.h"
 #include "swarm/spec/service.h"
@@ -68,6 +69,9 @@ static ExitStatus set_availability(const Invocation *invocation, const char *ava
     if (inventory) {
         inventory->force = invocation->options->force;
         command.plan = cluster_plan_availability(inventory, node, availability);
+        /* With no file, no node is missing from one. */
+        EACH (ReportNode, shown, by_file ? NULL : command.plan->report->nodes)
+            shown->listed = true;
     }
     g_autofree char *success = g_strdup_printf("%s is %s.", node, state);
     return cluster_command_apply(&command, success);

@@ -4,9 +4,11 @@
 #include "swarm/manager/feasibility.h"
 #include "swarm/manager/forecast.h"
 #include "swarm/plan/rollout/node_rejections.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/constraint.h"
 #include "swarm/spec/platform_list.h"
 #include "swarm/spec/service.h"
+#include "swarm/spec/stored_job.h"
 
 #include <inttypes.h>
 
@@ -140,6 +142,7 @@ static void count_tasks(const Rehearsal *rehearsal, Impact *impact)
 {
     const json_t *service = impact->service;
     g_autoptr(GArray) changes = manager_task_changes(rehearsal->manager, object_id(service));
+    const NodeChange *replacing = NULL;
     EACH_TASK_CHANGE (task, changes) {
         /* A task may also start on a node that does not change, in room that another has left. */
         const NodeChange *node = g_hash_table_lookup(rehearsal->by_id, task->from ?: task->to ?: "")
@@ -152,7 +155,12 @@ static void count_tasks(const Rehearsal *rehearsal, Impact *impact)
             warn_of_volumes(rehearsal, node, service);
         if (task->from && !task->to && (!impact->losing || !node->future))
             impact->losing = node;
+        replacing = task->to ? node : replacing;
     }
+    if (replacing && canary_kept(json_at(service, "Spec")))
+        plan_problem(rehearsal->plan, SEVERITY_WARNING, replacing->machine, "",
+                     "a canary of %s is waiting, and each task that this starts has the new spec",
+                     object_name(service));
 }
 
 static char *describe_loss(const Rehearsal *rehearsal, const Impact *impact, int64_t left,
@@ -197,6 +205,34 @@ static void check_losses(const Rehearsal *rehearsal, const Impact *impact)
         rehearsal->plan, refused ? SEVERITY_ERROR : SEVERITY_WARNING,
         DIAGNOSIS(PROBLEM_UNPLACEABLE, refused && can_force ? REMEDY_FORCE_LOSS : REMEDY_NONE),
         impact->losing->machine, "", "%s %s", name, loss);
+}
+
+static bool could_run(const json_t *node, const json_t *spec)
+{
+    return node_takes_tasks(node) && constraints_admit(json_at(spec, PATH_CONSTRAINTS), node) &&
+           platforms_admit_node(json_at(spec, PATH_PLATFORMS), node);
+}
+
+/* A stored job has no task whose loss would show. */
+static void check_stored_job(const Rehearsal *rehearsal, const json_t *service)
+{
+    const json_t *spec = json_at(service, "Spec");
+    if (!job_is_stored(spec))
+        return;
+    const Machine *losing = NULL;
+    EACH (const Machine, machine, rehearsal->plan->inventory->machines) {
+        const json_t *future = machine->node;
+        EACH (const NodeChange, node, rehearsal->nodes)
+            future = node->machine == machine ? node->future : future;
+        if (future && could_run(future, spec))
+            return;
+        losing = machine->node && could_run(machine->node, spec) ? machine : losing;
+    }
+    if (losing)
+        plan_problem_as(rehearsal->plan, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_UNPLACEABLE), losing,
+                        "",
+                        "the job %s loses its last node, so its runs fail until it has one again",
+                        object_name(service));
 }
 
 static bool swarm_has_cpu(const Inventory *inventory, const json_t *node)
@@ -291,6 +327,7 @@ static void rehearse(const Rehearsal *rehearsal, const Snapshot *swarm)
     for (guint i = 0; i < impacts->len; i++) {
         count_tasks(rehearsal, &g_array_index(impacts, Impact, i));
         check_losses(rehearsal, &g_array_index(impacts, Impact, i));
+        check_stored_job(rehearsal, g_array_index(impacts, Impact, i).service);
     }
 }
 
