@@ -104,11 +104,11 @@ def test_a_canary_that_fails_is_not_promoted(stack):
     assert len(stack.running("app")) == 3 and stack.changes() == {}
 
 
-def test_a_promotion_that_fails_pauses_where_swarm_would_roll_back_to_the_canary(stack):
+def add_one_that_cannot_be_promoted(stack, **policy):
     # Whichever replica gets the second version first, no other one does.
     lock = stack.directory / "locks"
     lock.mkdir()
-    app = add(stack, failure_action="rollback")
+    app = add(stack, **policy)
     app["volumes"] = [f"{lock}:/locks"]
     stack.apply()
     app["deploy"]["update_config"]["monitor"] = "60s"
@@ -116,11 +116,51 @@ def test_a_promotion_that_fails_pauses_where_swarm_would_roll_back_to_the_canary
     app["healthcheck"] = {"test": "pidof sleep", "interval": "200ms"}
     release(stack, 2)
     stack.apply("--canary", 1)
+
+
+def test_a_promotion_that_fails_pauses_where_swarm_would_roll_back_to_the_canary(stack):
+    add_one_that_cannot_be_promoted(stack, failure_action="rollback")
     assert "paused" in stack.verb("promote", "--yes", status=1).stderr
     assert versions(stack) == {1: 1, 2: 1}
     stack.verb("rollback", "--yes")
     assert versions(stack) == {1: 3}
     assert stack.service("app")["Spec"]["UpdateConfig"]["FailureAction"] == "rollback"
+
+
+def test_an_atomic_apply_takes_back_a_promotion_that_fails(stack):
+    add_one_that_cannot_be_promoted(stack)
+    assert json.loads(stack.apply("--atomic", "--json", status=1).stdout)["result"] == "rolled-back"
+    assert versions(stack) == {1: 3}
+
+
+def test_an_atomic_promotion_undoes_no_later_revision_and_a_rerun_fails_too(stack):
+    add_one_that_cannot_be_promoted(stack)
+    add(stack, "later", {"replicas": 0})
+    stack.apply("--only", "later")
+    assert "not of the last revision" in stack.apply("--atomic", status=1).stderr
+    assert "later" in stack.names("services")
+    assert "paused" in stack.verb("promote", "--yes", status=1).stderr
+
+
+def test_the_ended_tasks_of_a_replica_that_was_removed_are_not_kept_for_a_promotion(stack):
+    add(stack, parallelism=0)
+    for version in 1, 2:
+        release(stack, version)
+        stack.apply()
+    stack.run("scale", "--yes", stack.name, "app=0")
+    release(stack, 3)
+    assert "canary" not in stack.apply("--canary", 1).stdout
+    assert versions(stack) == {3: 3} and stack.changes() == {}
+
+
+def test_promote_waits_for_a_promotion_that_is_under_way(stack):
+    add(stack, delay="1s")
+    stack.apply()
+    release(stack, 2)
+    stack.apply("--canary", 1)
+    stack.verb("promote", "--yes", "--detach")
+    stack.verb("promote", "--yes")
+    assert versions(stack) == {2: 3}
 
 
 def test_apply_promotes_a_canary_of_the_first_format_with_no_new_revision(stack):

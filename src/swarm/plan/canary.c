@@ -4,6 +4,7 @@
 #include "swarm/plan/planner.h"
 #include "swarm/plan/rollout/rollout.h"
 #include "swarm/spec/canary_spec.h"
+#include "swarm/spec/service.h"
 
 #include <inttypes.h>
 
@@ -19,7 +20,11 @@ static Replicas count_replicas(const Planner *planner, const json_t *live, json_
     json_object_set(written, "Spec", spec);
     g_autoptr(Census) census = census_new(planner->snapshot);
     g_auto(CensusCounts) counts = census_count(census, written);
-    return (Replicas){counts.wanted, counts.outdated};
+    /* A slot that has only ended tasks is filled at once, and not by the update. */
+    int64_t in_place = 0;
+    JSON_EACH (task, snapshot_tasks(planner->snapshot, live))
+        in_place += task_is_wanted(task) && census_is_outdated(census, written, task);
+    return (Replicas){counts.wanted, MIN(counts.outdated, in_place)};
 }
 
 static void put_canary(Change *change, int64_t count, int64_t old)

@@ -61,8 +61,9 @@ static void check_untouched(Planner *planner, const Wanted *wanted, const json_t
                         DIAGNOSIS(PROBLEM_ROLLOUT_PAUSED, REMEDY_RESUME_TO_RETRY), wanted, "",
                         "its rollout is paused (%s); fix the service", rollout->summary);
     else
-        planner_problem(planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_READY), wanted, "",
-                        "it is as the file says, but %s", rollout->summary);
+        planner_problem(
+            planner, SEVERITY_WARNING, DIAGNOSIS(PROBLEM_NOT_READY), wanted, "", "%s, but %s",
+            wanted->exact ? "it needs no change" : "it is as the file says", rollout->summary);
     if (alone || rollout->moving)
         stage_wait_add(watched, wanted_name(wanted), NEED_STARTED);
 }

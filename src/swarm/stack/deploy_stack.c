@@ -2,6 +2,7 @@
 #include "swarm/stack/deploy_internal.h"
 
 #include "swarm/plan/history/record.h"
+#include "swarm/spec/canary_spec.h"
 #include "swarm/spec/hold.h"
 #include "swarm/stack/holds.h"
 
@@ -63,14 +64,12 @@ static bool apply(const Deploy *deploy, const Plan *plan)
     return applied;
 }
 
-/* The stack alone, with the state before `failed` as its goal. It runs under the lock that is held.
- */
-static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
+/* The stack alone, with the state before `revision` as its goal. It runs under the held lock. */
+static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed, int64_t revision)
 {
     StackOptions options = group->options;
     options.goal = GOAL_HISTORY;
-    options.restore =
-        (Restore){RESTORE_BEFORE, unfinished_revision(group, failed) ?: failed->revision};
+    options.restore = (Restore){RESTORE_BEFORE, revision};
     options.admitter = (Admitter){0};
     options.order = NULL;
     options.whole = false;
@@ -91,9 +90,9 @@ static StackGroup *group_for_undo(const StackGroup *group, const Plan *failed)
 }
 
 /* Returns whether the stack is back as it was. */
-static bool undo(const Deploy *deploy, const Plan *failed)
+static bool undo(const Deploy *deploy, const Plan *failed, int64_t revision)
 {
-    g_autoptr(StackGroup) undoing = group_for_undo(deploy->group, failed);
+    g_autoptr(StackGroup) undoing = group_for_undo(deploy->group, failed, revision);
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) plans = group_plan(undoing, &error);
     const Plan *plan = each_item(plans, 0);
@@ -110,14 +109,48 @@ static bool undo(const Deploy *deploy, const Plan *failed)
     return false;
 }
 
+static bool writes_canary(const Change *change)
+{
+    return change->kind == KIND_SERVICE && spec_is_canary(json_at(change->live, "Spec"));
+}
+
+/* A promotion has no record but the canary's. To undo an older one would undo later ones too. */
+static DeployResult undo_promotion(const Deploy *deploy, const Plan *failed)
+{
+    const char *stack = failed->desired->stack;
+    g_autoptr(Diagnostics) said_by_the_plan = diagnostics_new();
+    g_autoptr(History) history = history_new(failed->snapshot, stack, said_by_the_plan);
+    Revision *newest = each_item(history->revisions, 0);
+    const json_t *written = json_at(history_record(history, newest), "found.services");
+    bool promotes = false, is_newest = true;
+    EACH (const Change, change, failed->changes) {
+        promotes |= writes_canary(change);
+        is_newest &= !writes_canary(change) || json_object_get(written, change->name);
+    }
+    if (!promotes)
+        return DEPLOY_FAILED;
+    if (!is_newest) {
+        g_autoptr(Diagnostics) failure = diagnostics_new();
+        diagnose_as(failure, SEVERITY_ERROR, DIAGNOSIS(PROBLEM_HISTORY, REMEDY_CHOOSE_REVISION),
+                    NOWHERE, NULL,
+                    "the canary is not of the last revision; roll back to one before it");
+        diagnostics_add_for_stack(deploy->problems, failure, stack);
+        return DEPLOY_UNDO_FAILED;
+    }
+    record_outcome(deploy->group->engine, stack, newest->number, OUTCOME_FAILED);
+    return undo(deploy, failed, newest->number) ? DEPLOY_ROLLED_BACK : DEPLOY_UNDO_FAILED;
+}
+
 static DeployResult apply_or_undo(const Deploy *deploy, const Plan *plan)
 {
     if (apply(deploy, plan))
         return plan_has_changes(plan) ? DEPLOY_APPLIED : DEPLOY_UNCHANGED;
-    bool recorded = plan->revision || unfinished_revision(deploy->group, plan);
-    if (!deploy->options->atomic || !recorded || cancel_requested(deploy->options->cancel))
+    if (!deploy->options->atomic || cancel_requested(deploy->options->cancel))
         return DEPLOY_FAILED;
-    return undo(deploy, plan) ? DEPLOY_ROLLED_BACK : DEPLOY_UNDO_FAILED;
+    int64_t revision = unfinished_revision(deploy->group, plan) ?: plan->revision;
+    if (!revision)
+        return undo_promotion(deploy, plan);
+    return undo(deploy, plan, revision) ? DEPLOY_ROLLED_BACK : DEPLOY_UNDO_FAILED;
 }
 
 /* Before the first write, or a sync could undo the rollback while it is under way. */

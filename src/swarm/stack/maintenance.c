@@ -2,6 +2,7 @@
 #include "swarm/stack/internal.h"
 
 #include "swarm/plan/balance.h"
+#include "swarm/plan/rollout/rollout.h"
 #include "swarm/spec/canary_spec.h"
 
 bool desire_scaled(Desired *desired, const json_t *replicas, GError **error)
@@ -36,12 +37,26 @@ void desire_balanced(Desired *desired, const Snapshot *cluster, Diagnostics *war
     desired_keep(desired, uneven);
 }
 
+/* A promotion that was cut short, or that failed, has already taken the label off. */
+static bool awaits_promotion(Census *census, const char *name)
+{
+    const Snapshot *cluster = census_snapshot(census);
+    const json_t *live = snapshot_find(cluster, KIND_SERVICE, name);
+    if (spec_is_canary(json_at(live, "Spec")))
+        return true;
+    if (!spec_is_canary(json_at(live, "PreviousSpec")))
+        return false;
+    g_autoptr(Rollout) rollout = rollout_new(cluster, name, false);
+    rollout_observe(rollout, census, 0);
+    return rollout->moving || rollout->paused;
+}
+
 void desire_promoted(Desired *desired, const Snapshot *cluster)
 {
+    g_autoptr(Census) census = census_new(cluster);
     json_auto_t *waiting = json_object();
     EACH (const Wanted, service, desired->objects[KIND_SERVICE])
-        if (spec_is_canary(
-                json_at(snapshot_find(cluster, KIND_SERVICE, wanted_name(service)), "Spec")))
+        if (awaits_promotion(census, wanted_name(service)))
             json_object_set(waiting, wanted_name(service), service->spec);
     desired_keep(desired, waiting);
 }
