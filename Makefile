@@ -189,7 +189,7 @@ bench-run: deps all kube-lab pytest
 	@$(ON_PROGRAM) $(BENCH).run
 
 bench-sync: deps all lab pytest
-	@$(ON_PROGRAM) $(BENCH).sync
+	@$(ON_PROGRAM) $(BENCH).sync $(ONLY)
 
 bench-serve: deps all lab podman pytest
 	@$(ON_PROGRAM) $(BENCH).serve

@@ -72,15 +72,16 @@ static Snapshot *follow_repository(Pass *pass, bool woken)
     g_autofree char *quiet = g_steal_pointer(&sync->quiet);
     g_autofree char *head =
         checkout_lock(sync->checkout, &error) ? checkout_ask(sync->checkout, &error) : NULL;
-    g_autoptr(Snapshot) cluster = head && sync->record ? read_cluster(sync, NULL) : NULL;
+    bool is_known = head && g_strcmp0(head, sync->files.head) == 0;
+    g_autoptr(Snapshot) cluster = is_known && sync->record ? read_cluster(sync, NULL) : NULL;
     if (!head || (cluster && !memory_check(sync, &error))) {
         pass_fail(pass, error);
         return NULL;
     }
 
     int64_t now = clock_now();
-    pass->checks_tags = woken || g_strcmp0(head, sync->files.head) != 0 ||
-                        now - sync->tags_checked >= sync->options->tag_interval;
+    pass->checks_tags =
+        woken || !is_known || now - sync->tags_checked >= sync->options->tag_interval;
     g_autofree char *digest = cluster ? digest_of(cluster) : NULL;
     if (!pass->checks_tags && digest && g_strcmp0(digest, quiet) == 0) {
         sync->quiet = g_steal_pointer(&digest);

@@ -1,4 +1,7 @@
-"""Times berth sync on the project of 20 stacks: a quiet pass, and a push. Watches its memory."""
+"""
+Times berth sync on the project of 20 stacks, and watches its memory. Arguments pick the cases whose
+names contain one of them.
+"""
 
 import json
 import re
@@ -123,7 +126,10 @@ def watch_memory(project):
         yield f"memory must stay flat, and under {MEMORY_LIMIT} MB"
 
 
-def measure():
+CASES = count_quiet_requests, time_quiet_passes, time_pushes, watch_memory
+
+
+def measure(words):
     with project_of(20) as project:
         directory = project.berth.directory
         git(directory, "init", "-qb", "main")
@@ -135,11 +141,12 @@ def measure():
                                "--listen=127.0.0.1", f"--base-path={directory}"]) as server:
             try:
                 eventually(lambda: socket.socket().connect_ex(("127.0.0.1", 9418)) == 0, "git")
-                for case in (count_quiet_requests, time_quiet_passes, time_pushes, watch_memory):
-                    yield from case(project)
+                for case in CASES:
+                    if not words or any(word in case.__name__ for word in words):
+                        yield from case(project)
             finally:
                 server.terminate()
 
 
 if __name__ == "__main__":
-    sys.exit(why_no_lab() or "\n".join(measure()) or None)
+    sys.exit(why_no_lab() or "\n".join(measure(sys.argv[1:])) or None)

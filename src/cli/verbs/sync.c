@@ -4,6 +4,7 @@
 #include "monitor/monitor.h"
 #include "project/project.h"
 
+#include <malloc.h>
 #include <syslog.h>
 
 #define DEFAULT_TIMEOUT (5 * MINUTE)
@@ -157,6 +158,8 @@ static bool run(const Invocation *invocation, const SyncOptions *options, const 
 
 ExitStatus verb_sync(const Invocation *invocation)
 {
+    /* Each thread's own heap would keep the most that it has ever needed. */
+    mallopt(M_ARENA_MAX, 1);
     const Options *given = invocation->options;
     g_autoptr(Diagnostics) problems = diagnostics_new();
     g_auto(GStrv) variables = variables_of(given->vars, problems);
