@@ -288,3 +288,13 @@ def test_a_plan_of_format_2_still_applies(project):
                 env={"PASSWORD": "not-a-real-password"})
     for stack in ("first-live", "second-live"):
         assert project.container_spec(stack)["Env"] == ["GREETING=hello"]
+
+
+def test_a_rollback_of_a_run_takes_a_stack_that_has_left_the_file_since(project):
+    for user in "12":
+        for key in "ab":
+            project.add(key, service(user=user))
+        project.apply()
+    del project.file["stacks"]["b"]
+    assert project.results("rollback") == {"a": "applied", "b": "applied"}
+    assert [project.container_spec(key)["User"] for key in "ab"] == ["1", "1"]

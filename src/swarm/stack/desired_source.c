@@ -67,7 +67,7 @@ static Desired *desire_history(StackGroup *group, const char *stack, const Snaps
 
 const Desired *stack_desire(StackGroup *group, Stack *stack, PlanOptions *options, GError **error)
 {
-    options->destroy |= stack->unlisted;
+    options->destroy |= stack->unlisted && group->options.goal == GOAL_DESIRED;
     if (group->options.goal <= GOAL_IMAGES)
         return stack->desired;
     const char *name = stack->desired->stack;

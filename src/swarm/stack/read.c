@@ -36,7 +36,8 @@ static bool needs_content(const json_t *config, const void *data)
         return true;
     if (object_is_bookkeeping(config))
         return options->plan.retired ||
-               (options->whole && (options->plan.prune || options->plan.destroy));
+               (options->whole &&
+                (options->plan.prune || options->plan.destroy || options->goal == GOAL_HISTORY));
     return options->goal == GOAL_HISTORY || json_object_get(read->configs, object_name(config)) ||
            json_object_get(read->configs, object_label(config, LABEL_VERSION_OF));
 }

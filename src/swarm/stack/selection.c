@@ -78,8 +78,13 @@ static LastRevision *find_last_revision(const StackGroup *group, Stack *stack)
     return g_memdup2(&last, sizeof last);
 }
 
-static GPtrArray *stacks_of_last_run(const StackGroup *group, GError **error)
+static GPtrArray *stacks_of_last_run(StackGroup *group, GError **error)
 {
+    /* One that has left the file since that run may still be deployed. */
+    json_auto_t *unlisted = find_unlisted(group);
+    JSON_EACH (name, unlisted)
+        unlisted_stack(group, json_string_value(name));
+
     g_autoptr(GPtrArray) revisions = g_ptr_array_new_with_free_func(last_revision_free);
     const LastRevision *newest = NULL;
     EACH (Stack, stack, group->stacks) {
