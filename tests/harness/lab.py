@@ -175,7 +175,8 @@ class Lab:
 
     def clear(self, stack):
         """Removes a stack without berth's help. It waits only for tasks on its networks."""
-        self._remove(self._paths(lambda collection: self.list(collection, stack)))
+        self._remove([*self._paths(lambda collection: self.list(collection, stack)),
+                      f"/configs/berth.{stack}.hold"])
 
     @contextlib.contextmanager
     def tidied(self):
