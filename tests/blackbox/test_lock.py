@@ -41,6 +41,7 @@ def holder(stack, proxy, request):
         yield process
         gate.opened.set()
         process.kill()
+    proxy.await_idle()  # or the write at the gate could come after the stack is cleared
 
 
 def users(stack):

@@ -11,6 +11,7 @@ import pytest
 import shop
 from harness.lab import IMAGE
 from harness.proxy import Reply
+from harness.served import ServedLab
 from harness.terminal import Terminal
 
 FROZEN = Path(__file__).parents[1] / "frozen" / "one-off-1.json"
@@ -48,8 +49,9 @@ def test_a_task_has_the_services_settings_but_serves_nothing(stack):
         "networks": {"back": {}}, "volumes": {"data": {}},
         "secrets": {"password": {"file": "password"}}, "configs": {"site": {"file": "site"}}}
     stack.apply()
+    pause = 3 * isinstance(stack.lab, ServedLab)  # see docs/serve.md on a burst just before the end
     script = ('echo $OF "$@" $(cat /site /run/secrets/password); echo kept >/data/note; '
-              "seq 3000; sleep 1; echo trouble >&2; seq 3000; printf end; exit 42")
+              f"seq 3000; sleep 1; echo trouble >&2; seq 3000; sleep {pause}; printf end; exit 42")
     result = task(stack, "sh", "-c", script, "sh", "$HOME", "*", status=42)
     numbers = "".join(f"{number}\n" for number in range(1, 3001))
     assert result.stdout == f"{stack.name}_app $HOME * greetingmarked-password\n{numbers * 2}end"
