@@ -4,8 +4,6 @@
 #include "cli/plan_output.h"
 #include "swarm/cluster/apply.h"
 
-#define DEFAULT_TIMEOUT (5 * MINUTE)
-
 bool cluster_command_show(ClusterCommand *command, bool may_ask)
 {
     const Report *report = command->plan->report;

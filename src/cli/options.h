@@ -2,7 +2,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/units.h"
 #include "cli/console.h"
+
+/* Of --timeout and --lock-timeout. */
+#define DEFAULT_TIMEOUT (5 * MINUTE)
 
 /* A verb names the groups that it takes. */
 typedef enum {

@@ -5,8 +5,6 @@
 #include "swarm/spec/sync_record.h"
 #include "swarm/stack/deploy.h"
 
-#define DEFAULT_TIMEOUT (5 * MINUTE)
-
 typedef struct {
     StackCommand *command;
     const Wording *wording;

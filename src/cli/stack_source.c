@@ -49,9 +49,8 @@ static void check_engine(const StackCommand *command)
 {
     const Options *options = command->invocation->options;
     const Project *project = command->project;
-    const char *fixed = project->host ?: project->context;
-    if (fixed && ((options->host && g_strcmp0(options->host, project->host) != 0) ||
-                  (options->context && g_strcmp0(options->context, project->context) != 0)))
+    const char *fixed = project_conflicting_engine(project, options->host, options->context);
+    if (fixed)
         refuse_input(command, "the environment %s has its own engine, %s; leave out %s",
                      project->owner.environment, fixed, options->host ? "--host" : "--context");
 }

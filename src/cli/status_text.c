@@ -47,15 +47,6 @@ static bool is_ready(const json_t *status)
     return json_text_is(status, "state", "ready");
 }
 
-/* With an empty line before it. A table with no rows is left out. */
-static void print_section(const Console *console, const json_t *table)
-{
-    if (json_array_size(table) < 2)
-        return;
-    console_end_line(console);
-    table_print(console, table);
-}
-
 static json_t *services_table(const char *title, const json_t *services)
 {
     json_t *rows =
@@ -87,7 +78,7 @@ static void print_tasks(const Console *console, const json_t *status)
             table_add(rows, json_text(task, "name"), json_text_or(task, "node", NO_CELL),
                       json_text_or(task, "platform", NO_CELL), restarts, since, state);
         }
-    print_section(console, rows);
+    table_print_section(console, rows);
 }
 
 /* "2026-12-31 03:00", from RFC 3339. */
@@ -124,8 +115,8 @@ static void print_jobs(const Console *console, const json_t *stack)
         JSON_EACH (run, json_at(service, "schedule.runs"))
             table_add(runs, json_text(run, "name"), json_text(run, "state"),
                       json_text(run, "message"));
-    print_section(console, jobs);
-    print_section(console, runs);
+    table_print_section(console, jobs);
+    table_print_section(console, runs);
 }
 
 static const char *node_state(const json_t *node)
@@ -141,7 +132,7 @@ static void print_nodes(const Console *console, const json_t *status)
     JSON_EACH (node, json_at(status, "nodes"))
         table_add(rows, json_text(node, "name"), json_text(node, "platform"),
                   json_text(node, "role"), node_state(node), json_text(node, "availability"));
-    print_section(console, rows);
+    table_print_section(console, rows);
 }
 
 void status_print_stack(const Console *console, const json_t *status)
@@ -180,7 +171,7 @@ static void print_stacks(const Console *console, const json_t *stacks)
                   json_text_or(stack, "locked_by", NO_CELL));
     }
     table_drop_empty_columns(rows);
-    print_section(console, rows);
+    table_print_section(console, rows);
 }
 
 void status_print_swarm(const Console *console, const json_t *status)
@@ -199,10 +190,10 @@ void status_print_swarm(const Console *console, const json_t *status)
 
     status_print_verdict(console, status);
     print_stacks(console, json_at(status, "stacks"));
-    print_section(console, in_stacks);
-    print_section(console, waiting);
-    print_section(console, jobs);
-    print_section(console, alone);
+    table_print_section(console, in_stacks);
+    table_print_section(console, waiting);
+    table_print_section(console, jobs);
+    table_print_section(console, alone);
     print_nodes(console, status);
     status_print_sync(console, status);
 }

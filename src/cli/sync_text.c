@@ -15,15 +15,6 @@ static const char *first_problem(const json_t *status)
     return json_text_or(json_array_get(json_at(status, "problems"), 0), "message", NO_CELL);
 }
 
-static void print_rows(const Console *console, json_t *rows)
-{
-    if (json_array_size(rows) < 2)
-        return;
-    table_drop_empty_columns(rows);
-    console_end_line(console);
-    table_print(console, rows);
-}
-
 static void print_syncs(const Console *console, const json_t *syncs)
 {
     json_auto_t *rows =
@@ -40,7 +31,8 @@ static void print_syncs(const Console *console, const json_t *syncs)
                   json_flag(sync, "running") ? "running" : "not running", tried, applied,
                   json_at(sync, "last_success") ? ago : "never", first_problem(sync));
     }
-    print_rows(console, rows);
+    table_drop_empty_columns(rows);
+    table_print_section(console, rows);
 }
 
 static char *describe_hold(const json_t *hold)
@@ -74,5 +66,6 @@ void status_print_sync(const Console *console, const json_t *status)
             add_stack(rows, stack);
     if (json_at(status, "stacks") || json_at(status, "sync"))
         print_syncs(console, json_at(status, "syncs"));
-    print_rows(console, rows);
+    table_drop_empty_columns(rows);
+    table_print_section(console, rows);
 }

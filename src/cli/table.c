@@ -30,3 +30,11 @@ void table_print(const Console *console, const json_t *table)
         console_end_line(console);
     }
 }
+
+void table_print_section(const Console *console, const json_t *table)
+{
+    if (json_array_size(table) < 2)
+        return;
+    console_end_line(console);
+    table_print(console, table);
+}

@@ -15,3 +15,6 @@
 void table_drop_empty_columns(json_t *table);
 
 void table_print(const Console *console, const json_t *table);
+
+/* With an empty line before it. A table with no rows is left out. */
+void table_print_section(const Console *console, const json_t *table);

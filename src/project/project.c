@@ -225,6 +225,14 @@ bool project_is_whole(const Project *project)
     return !project->input.stacks || !*project->input.stacks;
 }
 
+const char *project_conflicting_engine(const Project *project, const char *host,
+                                       const char *context)
+{
+    bool differs = (host && g_strcmp0(host, project->host) != 0) ||
+                   (context && g_strcmp0(context, project->context) != 0);
+    return differs ? project->host ?: project->context : NULL;
+}
+
 bool project_pulls_first(const Project *project)
 {
     return json_flag(project->model, "pull_first");

@@ -57,6 +57,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 /* Whether the user chose no stack, and so all. */
 bool project_is_whole(const Project *project);
 
+/* The environment's engine, if it has one and `host` or `context` names another. Else NULL. */
+const char *project_conflicting_engine(const Project *project, const char *host,
+                                       const char *context);
+
 /* For PlanOptions.pull_first. */
 bool project_pulls_first(const Project *project);
 

@@ -10,24 +10,19 @@ typedef struct {
     void *data;
 } RecordEdit;
 
-static void put_text(json_t *record, const char *key, const char *text)
-{
-    json_put(record, key, text ? json_string(text) : NULL);
-}
-
 /* These go along with other changes. Two syncs would otherwise take turns to write their own. */
 static void sign(const Sync *sync, json_t *record)
 {
     const SyncOptions *options = sync->options;
     const Owner owner = target_owner(sync->target);
     json_put(record, "format", json_integer(SYNC_RECORD_FORMAT));
-    put_text(record, "project", owner.project);
-    put_text(record, "environment", owner.environment);
+    json_put(record, "project", json_string(owner.project));
+    json_put(record, "environment", json_string(owner.environment));
     if (options->once && sync_record_is_running(record, sync_now(sync)))
         return; /* or this would keep a sync that has died alive */
-    put_text(record, "by", sync->author);
-    put_text(record, "repository", sync->repository);
-    put_text(record, "branch", options->branch);
+    json_put(record, "by", json_string(sync->author));
+    json_put(record, "repository", json_string(sync->repository));
+    json_put(record, "branch", json_string(options->branch));
     json_put(record, "interval_seconds",
              options->once ? NULL : json_integer(options->interval / SECOND));
     json_put(record, "written", json_integer(sync_now(sync)));
@@ -78,7 +73,7 @@ static void put_note(json_t *record, void *data)
     const Note *note = data;
     const Pass *pass = note->pass;
     entry_update(record, note->stack, note->verdict, pass->commit, sync_now(pass->sync));
-    put_text(record, "commit_tried", pass->commit);
+    json_put(record, "commit_tried", json_string(pass->commit));
     if (!pass->sync->options->once)
         json_put(record, "running", json_true());
 }

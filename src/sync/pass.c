@@ -91,9 +91,10 @@ static Snapshot *follow_repository(Pass *pass, bool woken)
 
     for (unsigned restarts = 0; reconcile(pass); restarts++) {
         pass->checks_tags = true;
-        pass->must_repeat |= restarts == RESTARTS_AT_MOST;
-        if (restarts == RESTARTS_AT_MOST)
+        if (restarts == RESTARTS_AT_MOST) {
+            pass->must_repeat = true;
             break;
+        }
     }
     JSON_EACH_MEMBER (stack, verdict, pass->verdicts)
         pass->must_repeat |= state_of(verdict) >= STATE_REFUSED;
@@ -214,8 +215,7 @@ static void put_outcome(json_t *record, void *data)
     if (runs) {
         json_put(record, "running", json_true());
         json_put(record, "written", json_integer(now));
-        json_put(record, "branch",
-                 sync->options->branch ? json_string(sync->options->branch) : NULL);
+        json_put(record, "branch", json_string(sync->options->branch));
     }
 }
 

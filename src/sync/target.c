@@ -8,9 +8,8 @@
 bool target_set(Sync *sync, const Project *project, GError **error)
 {
     const EngineChoice *given = &sync->options->engine;
-    const char *fixed = project->host ?: project->context;
-    if (fixed && ((given->host && g_strcmp0(given->host, project->host) != 0) ||
-                  (given->context && g_strcmp0(given->context, project->context) != 0)))
+    const char *fixed = project_conflicting_engine(project, given->host, given->context);
+    if (fixed)
         return fail(error, ERROR_INVALID,
                     "the environment %s has its own engine, %s, and sync was given another",
                     project->owner.environment, fixed);

@@ -7,7 +7,6 @@
 #include <malloc.h>
 #include <syslog.h>
 
-#define DEFAULT_TIMEOUT (5 * MINUTE)
 #define DEFAULT_TAG_INTERVAL (15 * MINUTE)
 
 #define BY_HAND(option) "%m; berth apply " option ", by hand, goes on all the same"
